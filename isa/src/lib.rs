@@ -1,0 +1,1 @@
+//! Target descriptions for mirverify.

@@ -1,0 +1,1 @@
+//! A parser for LLVM Machine IR that keeps a span for everything.

@@ -1,0 +1,1 @@
+//! Finds the configuration and target descriptions that apply to a MIR file.

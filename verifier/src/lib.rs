@@ -1,0 +1,1 @@
+//! The model, analyses and rules of mirverify.
