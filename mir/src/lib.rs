@@ -1,1 +1,51 @@
-//! A parser for LLVM Machine IR that keeps a span for everything.
+//! Text to syntax for LLVM Machine IR.
+//!
+//! This crate knows no target. It always gives a result, with the errors beside it, and everything in the result has
+//! a [`Span`] in the file's text. [`Outline`] cuts a file into documents; each is then read on its own, by
+//! [`ir::Module::skim`] or [`Function::parse`], so that a caller can work in parallel or on one function only.
+
+pub mod body;
+pub mod ir;
+mod outline;
+mod span;
+mod types;
+pub mod yaml;
+
+pub use outline::Outline;
+pub use span::{Run, Span};
+pub use types::{Element, Type};
+
+/// The largest file, in bytes, that may be handed to this crate.
+pub const MAX_FILE_SIZE: usize = 1 << 30;
+
+/// The deepest nesting of YAML collections, and of inline metadata, that is read.
+pub const MAX_NESTING: usize = 64;
+
+/// Text that does not follow the grammar.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct SyntaxError {
+    pub span: Span,
+    pub message: String,
+}
+
+/// One machine function: a YAML document, and the machine code under its `body` key.
+#[derive(Debug)]
+pub struct Function {
+    pub span: Span,
+    pub header: yaml::Document,
+    pub body: body::Body,
+    pub errors: Vec<SyntaxError>,
+}
+
+impl Function {
+    /// Parses one of the [`Outline::functions`] of `text`.
+    pub fn parse(text: &str, span: Span) -> Function {
+        let mut errors = Vec::new();
+        let header = yaml::Document::parse(text, span, &mut errors);
+        let body = match header.root(text).get("body").and_then(yaml::Node::content) {
+            Some(code) => body::Body::parse(text, code, &mut errors),
+            None => body::Body::default(),
+        };
+        Function { span, header, body, errors }
+    }
+}

@@ -1,0 +1,59 @@
+//! The machine code of a function: blocks, instructions and operands, in flat tables.
+
+mod blocks;
+mod instructions;
+mod lexer;
+mod memory;
+mod metadata;
+mod operands;
+mod parser;
+mod registers;
+mod syntax;
+#[cfg(test)]
+mod tests;
+
+pub(crate) use lexer::is_name_byte;
+use parser::Parser;
+pub use syntax::*;
+
+use crate::{Span, SyntaxError};
+
+impl Body {
+    pub(crate) fn parse(text: &str, span: Span, errors: &mut Vec<SyntaxError>) -> Body {
+        let mut parser = Parser::new(text, span);
+        parser.blocks();
+        errors.append(&mut parser.errors);
+        parser.body
+    }
+}
+
+/// One operand that stands alone in a header field, such as `'$sgpr32'`, `'%stack.0'` or `'!12'`.
+#[derive(Debug)]
+pub struct Fragment {
+    pub operand: Operand,
+    pub references: Vec<Reference>,
+}
+
+impl Fragment {
+    pub fn parse(text: &str, span: Span) -> Result<Fragment, SyntaxError> {
+        let mut parser = Parser::new(text, span);
+        let operand = parser.standalone_operand()?;
+        parser.expect_end()?;
+        Ok(Fragment { operand, references: parser.body.references })
+    }
+}
+
+/// An item of `machineMetadataNodes`, such as `'!9 = distinct !{!9, !"scope"}'`.
+#[derive(Debug)]
+pub struct MetadataDefinition {
+    pub id: u32,
+    pub references: Vec<Reference>,
+}
+
+impl MetadataDefinition {
+    pub fn parse(text: &str, span: Span) -> Result<MetadataDefinition, SyntaxError> {
+        let mut parser = Parser::new(text, span);
+        let id = parser.metadata_definition()?;
+        Ok(MetadataDefinition { id, references: parser.body.references })
+    }
+}

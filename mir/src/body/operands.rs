@@ -1,0 +1,338 @@
+//! Operands other than registers.
+
+use super::lexer::Kind;
+use super::parser::{Parser, Result, error};
+use super::{Operand, OperandKind, Referent, RegisterFlags, RegisterOperand};
+use crate::{Run, Span};
+
+const INTEGER_PREDICATES: [&str; 10] = ["eq", "ne", "sgt", "sge", "slt", "sle", "ugt", "uge", "ult", "ule"];
+const FLOAT_PREDICATES: [&str; 16] =
+    ["false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord", "uno", "ueq", "ugt", "uge", "ult", "ule", "une", "true"];
+
+#[rustfmt::skip]
+const ASM_KEYWORDS: [&str; 15] = [
+    "sideeffect", "mayload", "maystore", "isconvergent", "alignstack", "unwind", "attdialect", "inteldialect",
+    "regdef", "regdef-ec", "reguse", "clobber", "imm", "mem", "func",
+];
+
+#[derive(Clone, Copy)]
+enum CfiArgument {
+    Register,
+    Offset,
+    AddressSpace,
+    Bytes,
+}
+
+const CFI_DIRECTIVES: [(&str, &[CfiArgument]); 17] = {
+    use CfiArgument::*;
+    [
+        ("same_value", &[Register]),
+        ("offset", &[Register, Offset]),
+        ("rel_offset", &[Register, Offset]),
+        ("def_cfa_register", &[Register]),
+        ("def_cfa_offset", &[Offset]),
+        ("adjust_cfa_offset", &[Offset]),
+        ("def_cfa", &[Register, Offset]),
+        ("llvm_def_aspace_cfa", &[Register, Offset, AddressSpace]),
+        ("remember_state", &[]),
+        ("restore", &[Register]),
+        ("restore_state", &[]),
+        ("undefined", &[Register]),
+        ("register", &[Register, Register]),
+        ("window_save", &[]),
+        ("negate_ra_sign_state", &[]),
+        ("negate_ra_sign_state_with_pc", &[]),
+        ("escape", &[Bytes]),
+    ]
+};
+
+#[derive(Clone, Copy)]
+struct FloatFormat {
+    bits: u32,
+    /// The letter after `0x` that gives the format's own bits.
+    hex_letter: Option<char>,
+    /// The significand's bits and the largest exponent, where a double can be converted to the format.
+    precision: Option<(i32, i32)>,
+}
+
+const FLOAT_FORMATS: [(&str, FloatFormat); 7] = [
+    ("half", FloatFormat { bits: 16, hex_letter: Some('H'), precision: Some((11, 15)) }),
+    ("bfloat", FloatFormat { bits: 16, hex_letter: Some('R'), precision: Some((8, 127)) }),
+    ("float", FloatFormat { bits: 32, hex_letter: None, precision: Some((24, 127)) }),
+    ("double", FloatFormat { bits: 64, hex_letter: None, precision: Some((53, 1023)) }),
+    ("x86_fp80", FloatFormat { bits: 80, hex_letter: Some('K'), precision: None }),
+    ("fp128", FloatFormat { bits: 128, hex_letter: Some('L'), precision: None }),
+    ("ppc_fp128", FloatFormat { bits: 128, hex_letter: Some('M'), precision: None }),
+];
+
+impl FloatFormat {
+    /// Whether `literal` is a value of this format, with no rounding.
+    fn holds(self, literal: &str) -> bool {
+        let value = match literal.strip_prefix("0x") {
+            Some(hex) if hex.starts_with(['H', 'K', 'L', 'M', 'R']) => return hex.chars().next() == self.hex_letter,
+            Some(hex) => u64::from_str_radix(hex, 16).ok().map(f64::from_bits),
+            None => literal.parse().ok(),
+        };
+        let (Some(value), Some((digits, max_exponent))) = (value, self.precision) else { return false };
+        if self.bits == 64 || value == 0.0 || !value.is_finite() {
+            return true;
+        }
+        let exponent = (value.to_bits() >> 52 & 0x7ff) as i32 - 1023;
+        let last_place = 2f64.powi(exponent.max(1 - max_exponent) - (digits - 1));
+        exponent <= max_exponent && (value / last_place).fract() == 0.0
+    }
+}
+
+impl Parser<'_> {
+    #[inline]
+    pub(super) fn operand(&mut self, opcode: &str) -> Result<Operand> {
+        if self.at_register() {
+            return self.register(RegisterFlags::empty());
+        }
+        let start = self.token.span;
+        if self.eat_word("target-flags") {
+            self.target_flags()?;
+            if self.at_register() {
+                return Err(error(self.since(start), "a register cannot have target flags"));
+            }
+        }
+        let kind = if self.at(Kind::Word) { self.word_operand(opcode)? } else { self.sigil_operand()? };
+        Ok(Operand { span: self.since(start), kind })
+    }
+
+    /// An operand in a header field, where a register has no flags, index or class.
+    pub(super) fn standalone_operand(&mut self) -> Result<Operand> {
+        if !self.at(Kind::PhysicalRegister) && !self.at(Kind::VirtualRegister) {
+            return self.operand("");
+        }
+        let name = self.bump();
+        Ok(Operand { span: name, kind: OperandKind::Register(RegisterOperand { name, ..RegisterOperand::default() }) })
+    }
+
+    fn target_flags(&mut self) -> Result {
+        let mut is_first = true;
+        self.parenthesised(|parser| {
+            parser.separated(|parser| {
+                let flag = Referent::TargetFlag { is_first: std::mem::take(&mut is_first) };
+                parser.refer_with(Kind::Word, "the name of a target flag", flag)
+            })
+        })
+    }
+
+    fn sigil_operand(&mut self) -> Result<OperandKind> {
+        let kind = match self.token.kind {
+            Kind::Integer => return self.immediate(),
+            Kind::SubRegIndex => return Ok(OperandKind::SubRegIndex(self.bump().skip("%subreg.".len()))),
+            Kind::Block | Kind::Stack | Kind::FixedStack | Kind::JumpTable => return self.numbered_operand(),
+            Kind::Exclaim | Kind::MetadataWord => return self.metadata_operand().map(|()| OperandKind::Metadata),
+            Kind::Dot => {
+                self.bump();
+                self.eat(Kind::Integer);
+                self.expect(Kind::Word, "an operand's name after `.`")?;
+                return Ok(OperandKind::Mnemonic);
+            }
+            Kind::Constant => self.numbered_operand()?,
+            Kind::Global => self.global().map(|()| OperandKind::Global)?,
+            Kind::ExternalSymbol => self.token_as(OperandKind::ExternalSymbol),
+            Kind::McSymbol => self.token_as(OperandKind::McSymbol),
+            Kind::Hex => return Err(error(self.token.span, "an immediate must be written in decimal")),
+            _ => return Err(self.expected("an operand")),
+        };
+        self.offset()?;
+        Ok(kind)
+    }
+
+    fn token_as(&mut self, kind: OperandKind) -> OperandKind {
+        self.bump();
+        kind
+    }
+
+    #[inline]
+    fn immediate(&mut self) -> Result<OperandKind> {
+        let span = self.bump();
+        let digits = &self.text[span];
+        let value = digits.parse::<i64>().or_else(|_| digits.parse::<u64>().map(u64::cast_signed));
+        value.map(OperandKind::Immediate).map_err(|_| error(span, "an immediate must fit 64 bits"))
+    }
+
+    /// A block, a stack object, a constant or a jump table.
+    pub(super) fn numbered_operand(&mut self) -> Result<OperandKind> {
+        let token = self.token;
+        let (number, name) = self.numbered()?;
+        let (kind, referent) = match token.kind {
+            Kind::Block => (OperandKind::Block(number), Referent::Block { number, name }),
+            Kind::Stack => (OperandKind::Stack(number), Referent::Stack { number, name }),
+            Kind::FixedStack => (OperandKind::FixedStack(number), Referent::FixedStack(number)),
+            Kind::Constant => (OperandKind::Constant(number), Referent::Constant(number)),
+            _ => (OperandKind::JumpTable(number), Referent::JumpTable(number)),
+        };
+        self.refer(token.span, referent);
+        Ok(kind)
+    }
+
+    pub(super) fn global(&mut self) -> Result {
+        let start = self.token.span;
+        if !self.at(Kind::Global) {
+            return Err(self.expected("a global such as `@name`"));
+        }
+        let name = self.ir_name("@")?;
+        self.refer(start, Referent::Global(name));
+        Ok(())
+    }
+
+    fn word_operand(&mut self, opcode: &str) -> Result<OperandKind> {
+        if let Some(format) = self.keyword(&FLOAT_FORMATS) {
+            return self.float(format);
+        }
+        if let Some(arguments) = self.keyword(&CFI_DIRECTIVES) {
+            return self.cfi_directive(arguments);
+        }
+        let word = self.word();
+        if word == "lanemask" {
+            self.note_release(22);
+        }
+        let span = self.bump();
+        Ok(match word {
+            "intpred" => self.parenthesised(|parser| parser.predicate(&INTEGER_PREDICATES))?,
+            "floatpred" => self.parenthesised(|parser| parser.predicate(&FLOAT_PREDICATES))?,
+            "intrinsic" => {
+                let name = self.parenthesised(|parser| parser.expect(Kind::Global, "a name such as `@llvm.trap`"))?;
+                OperandKind::Intrinsic(name.skip(1))
+            }
+            "shufflemask" => self.parenthesised(Self::shuffle_mask)?,
+            "CustomRegMask" => OperandKind::CustomMask(self.parenthesised(Self::mask_registers)?),
+            "liveout" => {
+                if self.parenthesised(Self::mask_registers)?.is_empty() {
+                    return Err(error(self.since(span), "`liveout` needs at least one register"));
+                }
+                OperandKind::LiveOut
+            }
+            "lanemask" => {
+                self.parenthesised(|parser| parser.any_integer::<u64>("a lane mask"))?;
+                OperandKind::LaneMask
+            }
+            "dbg-instr-ref" => self.parenthesised(Self::instruction_reference)?,
+            "blockaddress" => {
+                self.parenthesised(Self::block_address)?;
+                self.offset().map(|_| OperandKind::BlockAddress)?
+            }
+            "target-index" => {
+                self.parenthesised(|parser| parser.refer_with(Kind::Word, "the index's name", Referent::TargetIndex))?;
+                self.offset().map(|_| OperandKind::TargetIndex)?
+            }
+            _ if opcode.starts_with("INLINEASM") && ASM_KEYWORDS.contains(&word) => {
+                while matches!(self.token.kind, Kind::Word | Kind::Colon | Kind::PhysicalRegister) {
+                    self.bump();
+                }
+                OperandKind::AsmKeywords
+            }
+            _ => match word.strip_prefix('i').map(str::parse) {
+                Some(Ok(bits)) => self.typed_integer(span, bits)?,
+                _ if self.at(Kind::Integer) => return Err(error(span, "expected an integer type such as `i32`")),
+                _ if self.at(Kind::PhysicalRegister) || self.at(Kind::VirtualRegister) => {
+                    return Err(error(span, format!("`{word}` is not a register flag")));
+                }
+                _ => OperandKind::NamedMask,
+            },
+        })
+    }
+
+    fn typed_integer(&mut self, ty: Span, bits: u32) -> Result<OperandKind> {
+        if !(1..=1 << 23).contains(&bits) {
+            return Err(error(ty, "an integer type has from 1 to 8388608 bits"));
+        }
+        let value: i128 = match self.word() {
+            "true" if bits == 1 => 1,
+            "false" if bits == 1 => 0,
+            _ if !self.at(Kind::Integer) => return Err(self.expected("an integer")),
+            _ => self.token_text().parse().unwrap_or(i128::MAX),
+        };
+        self.bump();
+        let unused = 128_u32.saturating_sub(bits);
+        let value = (value << unused >> unused).clamp(i64::MIN.into(), i64::MAX.into()) as i64;
+        Ok(OperandKind::TypedInteger { bits, value })
+    }
+
+    fn float(&mut self, format: FloatFormat) -> Result<OperandKind> {
+        let ty = self.bump();
+        if !self.at(Kind::Float) && !self.at(Kind::Hex) {
+            return Err(self.expected("a floating-point literal such as `1.0`"));
+        }
+        let literal = self.bump();
+        if !format.holds(&self.text[literal]) {
+            return Err(error(literal, format!("this is not exactly a value of type `{}`", &self.text[ty])));
+        }
+        Ok(OperandKind::Float { bits: format.bits })
+    }
+
+    fn predicate(&mut self, names: &[&str]) -> Result<OperandKind> {
+        if !names.contains(&self.word()) {
+            return Err(self.expected(&format!("one of {}", names.join(", "))));
+        }
+        Ok(self.token_as(OperandKind::Predicate))
+    }
+
+    fn shuffle_mask(&mut self) -> Result<OperandKind> {
+        let start = self.body.shuffle_lanes.len();
+        self.separated(|parser| {
+            let lane = if parser.eat_word("undef") { -1 } else { parser.integer("a lane number or `undef`")? };
+            parser.body.shuffle_lanes.push(lane);
+            Ok(())
+        })?;
+        Ok(OperandKind::ShuffleMask(Run::since(start, &self.body.shuffle_lanes)))
+    }
+
+    fn mask_registers(&mut self) -> Result<Run> {
+        let start = self.body.references.len();
+        self.separated(|parser| {
+            if parser.at(Kind::CloseParen) {
+                return Ok(());
+            }
+            parser.refer_with(Kind::PhysicalRegister, "a physical register", Referent::Register)
+        })?;
+        Ok(Run::since(start, &self.body.references))
+    }
+
+    fn instruction_reference(&mut self) -> Result<OperandKind> {
+        self.integer::<u64>("an instruction number")?;
+        self.expect(Kind::Comma, "`,`")?;
+        self.integer::<u64>("an operand index")?;
+        Ok(OperandKind::InstructionReference)
+    }
+
+    fn block_address(&mut self) -> Result {
+        let start = self.token.span;
+        if !self.at(Kind::Global) {
+            return Err(self.expected("a function such as `@name`"));
+        }
+        let function = self.ir_name("@")?;
+        self.expect(Kind::Comma, "`,`")?;
+        if !self.at(Kind::IrBlock) {
+            return Err(self.expected("an IR block such as `%ir-block.entry`"));
+        }
+        let block = self.ir_name("%ir-block.")?;
+        self.refer(start, Referent::BlockAddress { function, block });
+        Ok(())
+    }
+
+    fn cfi_directive(&mut self, arguments: &[CfiArgument]) -> Result<OperandKind> {
+        self.bump();
+        for (index, argument) in arguments.iter().enumerate() {
+            if index > 0 {
+                self.expect(Kind::Comma, "`,`")?;
+            }
+            match argument {
+                CfiArgument::Register => {
+                    self.refer_with(Kind::PhysicalRegister, "a physical register", Referent::DwarfRegister)?;
+                }
+                CfiArgument::Offset => self.integer::<i32>("an offset").map(drop)?,
+                CfiArgument::AddressSpace => self.integer::<u32>("an address space").map(drop)?,
+                CfiArgument::Bytes => self.separated(|parser| match parser.token.kind {
+                    Kind::Hex => parser.any_integer::<u8>("a byte").map(drop),
+                    _ => Err(parser.expected("a byte in hexadecimal")),
+                })?,
+            }
+        }
+        Ok(OperandKind::Cfi)
+    }
+}

@@ -1,0 +1,109 @@
+//! Register operands and their types.
+
+use super::lexer::Kind;
+use super::parser::{Parser, Result, error};
+use super::{Operand, OperandKind, RegisterFlags, RegisterOperand};
+use crate::{Element, Type};
+
+impl Parser<'_> {
+    #[inline]
+    pub(super) fn at_register(&self) -> bool {
+        match self.token.kind {
+            Kind::PhysicalRegister | Kind::VirtualRegister => true,
+            Kind::Word => self.word() == "_" || RegisterFlags::from_keyword(self.word()).is_some(),
+            _ => false,
+        }
+    }
+
+    pub(super) fn register(&mut self, flags: RegisterFlags) -> Result<Operand> {
+        let start = self.token.span;
+        let mut register = RegisterOperand { flags, ..RegisterOperand::default() };
+        while self.at(Kind::Word)
+            && let Some(flag) = RegisterFlags::from_keyword(self.word())
+        {
+            if register.flags.contains(flag) {
+                return Err(error(self.token.span, format!("`{}` says nothing new here", self.word())));
+            }
+            register.flags |= flag;
+            self.bump();
+        }
+        let is_virtual = self.at(Kind::VirtualRegister);
+        if !is_virtual && !self.at(Kind::PhysicalRegister) && self.word() != "_" {
+            return Err(self.expected("a register after the flags"));
+        }
+        register.name = self.bump();
+        if self.eat(Kind::Dot) {
+            register.subreg = self.expect(Kind::Word, "a sub-register index after `.`")?;
+        }
+        if self.eat(Kind::Colon) {
+            register.class = self.expect(Kind::Word, "a register class, a bank or `_` after `:`")?;
+        }
+        let is_def = register.flags.contains(RegisterFlags::DEF);
+        if self.eat(Kind::OpenParen) {
+            if !is_def && self.eat_word("tied-def") {
+                register.tied_def = Some(self.integer("the index of the tied result")?);
+            } else {
+                register.ty = Some(self.low_level_type()?);
+            }
+            self.expect(Kind::CloseParen, "`)`")?;
+        }
+
+        let span = self.since(start);
+        let fault = if !is_virtual && !register.subreg.is_empty() {
+            "only a virtual register can have a sub-register index"
+        } else if !is_virtual && !register.class.is_empty() {
+            "only a virtual register can have a class or a bank"
+        } else if !is_virtual && register.ty.is_some() {
+            "only a virtual register can have a type"
+        } else if is_def && register.flags.contains(RegisterFlags::KILLED) {
+            "a definition cannot be `killed`; an unused one is `dead`"
+        } else if !is_def && register.flags.contains(RegisterFlags::DEAD) {
+            "a use cannot be `dead`; a last use is `killed`"
+        } else {
+            return Ok(Operand { span, kind: OperandKind::Register(register) });
+        };
+        Err(error(span, fault))
+    }
+
+    pub(super) fn low_level_type(&mut self) -> Result<Type> {
+        if !self.eat(Kind::Less) {
+            return self.element("a type such as `s32`, `p0` or `<2 x s16>`").map(Type::from);
+        }
+        let scalable = self.eat_word("vscale");
+        if scalable {
+            self.times()?;
+        }
+        let count = self.token.span;
+        let lanes = self.integer("the number of elements")?;
+        if lanes == 0 {
+            return Err(error(count, "a vector needs at least one element"));
+        }
+        self.times()?;
+        let span = self.token.span;
+        let element = self.element("an element type such as `s32` or `p0`")?;
+        if element == (Element::Scalar { bits: 0 }) {
+            return Err(error(span, "a vector's elements need at least one bit"));
+        }
+        self.expect(Kind::Greater, "`>`")?;
+        Ok(Type { element, lanes, scalable })
+    }
+
+    fn times(&mut self) -> Result {
+        if self.eat_word("x") { Ok(()) } else { Err(self.expected("`x`")) }
+    }
+
+    #[inline]
+    fn element(&mut self, what: &str) -> Result<Element> {
+        let (letter, digits) = self.word().split_at_checked(1).unwrap_or_default();
+        let number = digits.parse::<u64>().ok();
+        let element = match (letter, number) {
+            ("s", Some(bits @ ..0x1_0000)) => Element::Scalar { bits: bits as u32 },
+            ("p", Some(space @ ..0x100_0000)) => Element::Pointer { address_space: space as u32 },
+            ("s", Some(_)) => return Err(error(self.token.span, "a scalar has at most 65535 bits")),
+            ("p", Some(_)) => return Err(error(self.token.span, "an address space must fit 24 bits")),
+            _ => return Err(self.expected(what)),
+        };
+        self.bump();
+        Ok(element)
+    }
+}

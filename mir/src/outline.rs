@@ -1,0 +1,92 @@
+//! Cuts a file into its YAML documents without reading them.
+
+use memchr::memmem;
+
+use crate::Span;
+use crate::yaml::{block_scalar, line_end};
+
+/// Where a file's documents are.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Outline {
+    /// The embedded LLVM IR.
+    pub module: Option<Span>,
+    /// One span per machine function, from its first key to the end of its document.
+    pub functions: Vec<Span>,
+}
+
+impl Outline {
+    pub fn of(text: &str) -> Outline {
+        let bytes = text.as_bytes();
+        let mut outline = Outline::default();
+        let mut start = text.len() - text.trim_start_matches('\u{feff}').len();
+        for marker in markers(bytes, start).into_iter().chain([text.len()]) {
+            outline.add_document(&bytes[..marker], start);
+            start = marker + "---".len();
+        }
+        outline
+    }
+
+    /// Adds the document that runs from `start` to the end of `bytes`, unless it is empty.
+    fn add_document(&mut self, bytes: &[u8], start: usize) {
+        let Some(start) = first_content(bytes, start) else { return };
+        if matches!(bytes[start], b'|' | b'>') && self.module.is_none() && self.functions.is_empty() {
+            let module = block_scalar(bytes, start, 1);
+            self.module = Some(module);
+            // llc lets the first function follow the module with no marker in between.
+            self.add_document(bytes, module.end as usize);
+        } else {
+            self.functions.push(Span::new(start, bytes.len()));
+        }
+    }
+}
+
+/// The offsets of the `---` and `...` lines, in order.
+fn markers(bytes: &[u8], start: usize) -> Vec<usize> {
+    let after_newline = |needle| memmem::find_iter(bytes, needle).map(|newline| newline + 1);
+    let is_marker = |&at: &usize| match &bytes[at..] {
+        [b'-', b'-', b'-', rest @ ..] | [b'.', b'.', b'.', rest @ ..] => {
+            rest.first().is_none_or(u8::is_ascii_whitespace)
+        }
+        _ => false,
+    };
+    let candidates = [start].into_iter().chain(after_newline("\n---")).chain(after_newline("\n..."));
+    let mut markers: Vec<usize> = candidates.filter(is_marker).collect();
+    markers.sort_unstable();
+    markers
+}
+
+/// Skips white space, comments and directives.
+fn first_content(bytes: &[u8], mut at: usize) -> Option<usize> {
+    loop {
+        match *bytes.get(at)? {
+            b'#' => at = line_end(bytes, at),
+            b'%' if bytes[at..].starts_with(b"%YAML") || bytes[at..].starts_with(b"%TAG") => at = line_end(bytes, at),
+            byte if byte.is_ascii_whitespace() => at += 1,
+            _ => return Some(at),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn documents(text: &str) -> (Option<&str>, Vec<&str>) {
+        let outline = Outline::of(text);
+        (
+            outline.module.map(|span| text[span].trim()),
+            outline.functions.iter().map(|&span| text[span].trim()).collect(),
+        )
+    }
+
+    #[test]
+    fn markers_are_optional_where_llc_allows_it() {
+        assert_eq!(documents("name: a\n...\nname: b\n"), (None, vec!["name: a", "name: b"]));
+        assert_eq!(documents("--- |\n  ir\nname: a\n"), (Some("ir"), vec!["name: a"]));
+    }
+
+    #[test]
+    fn empty_documents_and_a_byte_order_mark_are_skipped() {
+        assert_eq!(documents("\u{feff}--- # none\n...\n...\n---\r\nname: a\r\n---"), (None, vec!["name: a"]));
+    }
+}
