@@ -1,0 +1,26 @@
+import { commands, type ExtensionContext } from "vscode";
+import { CfgPanel } from "./cfg/panel";
+import { Server } from "./server";
+import { StatusBar } from "./status-bar";
+
+let server: Server | undefined;
+
+export async function activate(context: ExtensionContext): Promise<void> {
+  server = new Server(context.extensionPath);
+  const cfg = new CfgPanel(server, context.extensionUri);
+  context.subscriptions.push(
+    server,
+    cfg,
+    new StatusBar(server),
+    commands.registerCommand("mirverify.restart", () => server?.restart()),
+    commands.registerCommand("mirverify.showLog", () => server?.log.show()),
+    commands.registerCommand("mirverify.showCfg", () => {
+      cfg.show();
+    }),
+  );
+  await server.restart();
+}
+
+export async function deactivate(): Promise<void> {
+  await server?.stop();
+}

@@ -1,0 +1,61 @@
+// What the server speaks beyond standard LSP.
+
+import {
+  NotificationType,
+  RequestType,
+  type Range,
+  type TextDocumentPositionParams,
+} from "vscode-languageclient/node";
+
+/** An empty value means "not set". */
+export interface Settings {
+  triple: string;
+  cpu: string;
+  features: string;
+  llvm: number | null;
+  select: string[];
+  ignore: string[];
+  targetFiles: string[];
+}
+
+export interface Target {
+  triple: string;
+  /** Empty if unknown. */
+  cpu: string;
+  features: string;
+}
+
+/** What a document is checked for. */
+export interface Status {
+  uri: string;
+  llvm: number;
+  targets: Target[];
+  /** Where the targets came from, such as "RUN lines". */
+  source: string;
+}
+
+export interface Block {
+  id: number;
+  label: string;
+  /** The range of the label. */
+  range: Range;
+  instructions: number;
+  liveIns: string[];
+  pressure: { kind: string; peak: number }[];
+  errors: number;
+  warnings: number;
+}
+
+export interface Cfg {
+  function: string;
+  range: Range;
+  blocks: Block[];
+  edges: { from: number; to: number }[];
+}
+
+export const statusNotification = new NotificationType<Status>("mirverify/status");
+
+/** The graph of the function at a position, or null outside any function. */
+export const cfgRequest = new RequestType<TextDocumentPositionParams, Cfg | null, void>(
+  "mirverify/cfg",
+);

@@ -1,0 +1,147 @@
+import {
+  commands,
+  Disposable,
+  EventEmitter,
+  Uri,
+  window,
+  workspace,
+  type Position,
+  type TextDocument,
+} from "vscode";
+import {
+  DidChangeConfigurationNotification,
+  LanguageClient,
+  State,
+} from "vscode-languageclient/node";
+import { findBinary } from "./binary";
+import { documentSelector } from "./language";
+import { cfgRequest, statusNotification, type Cfg, type Settings, type Status } from "./protocol";
+
+/** The language server's process, and what it has said about each open document. */
+export class Server implements Disposable {
+  readonly log = window.createOutputChannel("mirverify", { log: true });
+  private readonly changed = new EventEmitter<void>();
+  private readonly statuses = new Map<string, Status>();
+  private readonly subscriptions: Disposable;
+  private client: LanguageClient | undefined;
+  private lastTransition = Promise.resolve();
+
+  /** Fires when the server starts or stops, or reports a document's status. */
+  readonly onDidChange = this.changed.event;
+
+  constructor(private readonly extensionPath: string) {
+    this.subscriptions = Disposable.from(
+      this.log,
+      this.changed,
+      workspace.onDidCloseTextDocument(({ uri }) => this.statuses.delete(uri.toString())),
+      workspace.onDidChangeConfiguration(async (event) => {
+        if (event.affectsConfiguration("mirverify.path")) await this.restart();
+        else if (event.affectsConfiguration("mirverify")) await this.sendSettings();
+      }),
+    );
+  }
+
+  get state(): State {
+    return this.client?.state ?? State.Stopped;
+  }
+
+  status(document: TextDocument): Status | undefined {
+    return this.statuses.get(document.uri.toString());
+  }
+
+  async cfg(document: TextDocument, position: Position): Promise<Cfg | null> {
+    if (!this.client?.isRunning()) throw new Error("The mirverify server is not running.");
+    const params = this.client.code2ProtocolConverter.asTextDocumentPositionParams(
+      document,
+      position,
+    );
+    return this.client.sendRequest(cfgRequest, params);
+  }
+
+  restart(): Promise<void> {
+    void this.stop();
+    return this.enqueue(
+      () => this.start(),
+      (error) => void this.reportFailure(error),
+    );
+  }
+
+  stop(): Promise<void> {
+    return this.enqueue(
+      async () => {
+        const client = this.client;
+        this.client = undefined;
+        if (client?.isRunning()) await client.dispose();
+      },
+      (error) => {
+        this.log.warn(`The server did not stop cleanly: ${error.message}`);
+      },
+    );
+  }
+
+  dispose(): void {
+    this.subscriptions.dispose();
+  }
+
+  /** Starts and stops take turns, so two quick restarts cannot leave two servers. */
+  private enqueue(transition: () => Promise<void>, onError: (error: Error) => void): Promise<void> {
+    this.lastTransition = this.lastTransition.then(transition).catch((error: unknown) => {
+      onError(error instanceof Error ? error : new Error(String(error)));
+    });
+    return this.lastTransition;
+  }
+
+  private async start(): Promise<void> {
+    const command = await findBinary(this.extensionPath);
+    this.log.info(`Starting ${command}`);
+    this.client = new LanguageClient(
+      "mirverify",
+      "mirverify",
+      { command, args: ["lsp"] },
+      { documentSelector, outputChannel: this.log, initializationOptions: readSettings },
+    );
+    this.client.onNotification(statusNotification, (status) => {
+      this.statuses.set(Uri.parse(status.uri).toString(), status);
+      this.changed.fire();
+    });
+    this.client.onDidChangeState(({ newState }) => {
+      if (newState !== State.Running) this.statuses.clear();
+      this.changed.fire();
+    });
+    await this.client.start();
+  }
+
+  private async sendSettings(): Promise<void> {
+    // A server that is still starting may have been given the old ones.
+    await this.lastTransition;
+    if (!this.client?.isRunning()) return;
+    await this.client.sendNotification(DidChangeConfigurationNotification.type, {
+      settings: { mirverify: readSettings() },
+    });
+  }
+
+  private async reportFailure({ message }: Error): Promise<void> {
+    this.log.error(message);
+    const choice = await window.showErrorMessage(
+      `mirverify could not start. ${message}`,
+      "Open Setting",
+      "Try Again",
+    );
+    if (choice === "Try Again") await this.restart();
+    if (choice === "Open Setting")
+      await commands.executeCommand("workbench.action.openSettings", "mirverify.path");
+  }
+}
+
+function readSettings(): Settings {
+  const section = workspace.getConfiguration("mirverify");
+  return {
+    triple: section.get("triple", ""),
+    cpu: section.get("cpu", ""),
+    features: section.get("features", ""),
+    llvm: section.get("llvm", null),
+    select: section.get("select", []),
+    ignore: section.get("ignore", []),
+    targetFiles: section.get("targetFiles", []),
+  };
+}

@@ -1,0 +1,82 @@
+import {
+  Disposable,
+  StatusBarAlignment,
+  ThemeColor,
+  window,
+  workspace,
+  type Command,
+} from "vscode";
+import { State } from "vscode-languageclient/node";
+import { isMir } from "./language";
+import type { Status, Target } from "./protocol";
+import type { Server } from "./server";
+
+/** Targets past this many are only counted; the tooltip lists them all. */
+const NAMED_TARGETS = 2;
+
+const openSettings: Command = {
+  title: "Open Settings",
+  command: "workbench.action.openSettings",
+  arguments: ["@ext:mirverify.mirverify"],
+};
+
+/** Shows the target and LLVM release that the active document is checked for. */
+export class StatusBar implements Disposable {
+  private readonly item = window.createStatusBarItem("status", StatusBarAlignment.Right, 100);
+  private readonly subscriptions: Disposable;
+
+  constructor(private readonly server: Server) {
+    const update = () => {
+      this.update();
+    };
+    this.item.name = "mirverify";
+    this.subscriptions = Disposable.from(
+      this.item,
+      server.onDidChange(update),
+      window.onDidChangeActiveTextEditor(update),
+      // Also fires when a document's language changes.
+      workspace.onDidOpenTextDocument(update),
+    );
+    update();
+  }
+
+  dispose(): void {
+    this.subscriptions.dispose();
+  }
+
+  private update(): void {
+    const { item, server } = this;
+    const document = window.activeTextEditor?.document;
+    if (!document || !isMir(document)) {
+      item.hide();
+      return;
+    }
+    if (server.state === State.Stopped || server.state === State.StartFailed) {
+      item.text = "$(error) mirverify";
+      item.tooltip = "The server is not running. Click to restart it.";
+      item.command = "mirverify.restart";
+      item.backgroundColor = new ThemeColor("statusBarItem.errorBackground");
+    } else {
+      const status = server.status(document);
+      item.text = status ? summary(status) : "mirverify";
+      item.tooltip = status && details(status);
+      item.command = openSettings;
+      item.backgroundColor = undefined;
+    }
+    item.show();
+  }
+}
+
+function summary({ targets, llvm }: Status): string {
+  const names = [...new Set(targets.map(({ cpu, triple }) => cpu || triple))];
+  const more = names.length > NAMED_TARGETS ? ` +${names.length - NAMED_TARGETS}` : "";
+  // The names come from the file, and the status bar reads `$(name)` as an icon.
+  const named = names.slice(0, NAMED_TARGETS).join(", ").replaceAll("$(", "\\$(");
+  return `$(chip) ${named || "no target"}${more} · LLVM ${llvm}`;
+}
+
+function details({ targets, llvm, source }: Status): string {
+  const describe = ({ triple, cpu, features }: Target) =>
+    [triple, cpu, features].filter(Boolean).join(" ");
+  return [`Checked as LLVM ${llvm}. Target from: ${source}`, ...targets.map(describe)].join("\n");
+}

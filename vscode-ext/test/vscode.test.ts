@@ -1,0 +1,173 @@
+// One session in real VS Code, step by step, on the binary that MIRVERIFY names.
+// tests/editors/run installs what it needs.
+
+import assert from "node:assert/strict";
+import { readFileSync, rmSync } from "node:fs";
+import { test } from "node:test";
+import type { FrameLocator, Locator, Page } from "playwright-core";
+import { closeWorkbench, openWorkbench, writeMachineSettings, writeProjectFile } from "./workbench";
+
+const SCREENSHOTS = "../tests/editors/screenshots";
+const fixture = readFileSync("../tests/editors/fixtures/mistyped.mir", "utf8");
+
+/** The one-based number of the fixture's first line that starts with the text. */
+const lineOf = (text: string) => fixture.split("\n").findIndex((line) => line.startsWith(text)) + 1;
+const TYPO_LINE = lineOf("    $vgpr1 = V_ADDD_U32_e32");
+
+let page: Page;
+let cfg: FrameLocator;
+
+const squiggle = () => page.locator(".squiggly-error");
+const statusBar = (text: string | RegExp) => page.locator(".statusbar-item", { hasText: text });
+const editorLine = (text: string | RegExp) => page.locator(".view-line", { hasText: text });
+const block = (label: string) => cfg.locator("#canvas .block", { hasText: label });
+const gone = (locator: Locator) => locator.first().waitFor({ state: "detached" });
+const screenshot = (name: string) => page.screenshot({ path: `${SCREENSHOTS}/${name}.png` });
+
+/** Each step builds on those before it. */
+const steps: Record<string, () => Promise<void>> = {
+  async "the bundled server underlines the mistyped opcode"() {
+    await squiggle().waitFor();
+    await runCommand("View: Close Primary Side Bar");
+    await runCommand("View: Focus Problems");
+    const problem = page.locator(".markers-panel .marker-message-line", {
+      hasText: "V_ADDD_U32_e32",
+    });
+    await problem.waitFor();
+    assert.match(
+      await page.locator(".markers-panel").innerText(),
+      new RegExp(`mirverify[^]*Ln ${TYPO_LINE}, Col 14`),
+    );
+    await statusBar(/gfx90a · LLVM \d+/).waitFor();
+    await screenshot("1-diagnostic");
+    await runCommand("View: Toggle Panel Visibility");
+  },
+
+  async "the CFG marks the faulty block"() {
+    await goTo(TYPO_LINE, 16);
+    await runCommand("mirverify: Show CFG");
+    await block("bb.1").and(cfg.locator(".has-error[aria-current]")).waitFor();
+    assert.deepEqual(await cfg.locator(".label").allTextContents(), ["bb.0", "bb.1", "bb.2"]);
+    assert.equal(await cfg.locator(".edge").count(), 3);
+    assert.equal(await cfg.locator(".has-error").count(), 1);
+    await screenshot("2-cfg");
+  },
+
+  async "the quick fix clears the squiggle and the mark"() {
+    await page.keyboard.press("Control+.");
+    await page.locator(".action-widget").getByText("Replace with `V_ADD_U32_e32`").waitFor();
+    await screenshot("3-quick-fix");
+    await page.keyboard.press("Enter");
+    await editorLine("V_ADD_U32_e32").waitFor();
+    await gone(squiggle());
+    await gone(cfg.locator(".has-error"));
+    await block("bb.2").locator(".live-in", { hasText: "$vgpr1" }).waitFor();
+    await block("bb.1").locator(".pressure", { hasText: "2 VGPR" }).waitFor();
+  },
+
+  async "a click or Enter on a block jumps to it"() {
+    await block("bb.2").click();
+    await statusBar(`Ln ${lineOf("  bb.2:")}, Col 3`).waitFor();
+    await block("bb.2").and(cfg.locator("[aria-current]")).waitFor();
+    await screenshot("4-jump");
+    await block("bb.0").press("Enter");
+    await statusBar(`Ln ${lineOf("  bb.0:")}, Col 3`).waitFor();
+  },
+
+  async "the graph zooms"() {
+    const width = async () => (await block("bb.0").boundingBox())?.width ?? NaN;
+    const before = await width();
+    await cfg.getByRole("button", { name: "Zoom in" }).click();
+    assert.ok((await width()) > before * 1.1);
+    await cfg.getByRole("button", { name: "Fit" }).click();
+    assert.equal(Math.round(await width()), Math.round(before));
+    await editorLine("S_CMP_LG_U32").click();
+  },
+
+  async "the CFG follows the cursor, and a name stays text"() {
+    await goTo(lineOf("name: do_nothing"), "name: do_nothing".length + 1);
+    await cfg.getByRole("heading", { name: "do_nothing" }).waitFor();
+    assert.equal(await cfg.locator(".block").count(), 1);
+    await page.keyboard.insertText("<b>bold</b>");
+    await cfg.getByRole("heading", { name: "do_nothing<b>bold</b>" }).waitFor();
+    assert.equal(await cfg.locator("b").count(), 0);
+  },
+
+  async "comments start with ; in a body and # outside"() {
+    await page.keyboard.press("Control+/");
+    await editorLine(/#\sname:\sdo_nothing/).waitFor();
+    await page.keyboard.press("Control+/");
+    await goTo(TYPO_LINE, 1);
+    await page.keyboard.press("Control+/");
+    await editorLine(/;\s\$vgpr1\s=\sV_ADD_U32_e32/).waitFor();
+  },
+
+  async "a wrong mirverify.path is explained, and clearing it recovers"() {
+    await runCommand("File: Revert File");
+    await squiggle().waitFor();
+    writeMachineSettings({ "mirverify.path": "/nonexistent/mirverify" });
+    await page.locator(".notification-toast", { hasText: "does not name an executable" }).waitFor();
+    await gone(squiggle());
+    await cfg.getByText("The mirverify server is not running.").waitFor();
+    await screenshot("5-missing-binary");
+    writeMachineSettings({});
+    await squiggle().waitFor();
+    await runCommand("Notifications: Clear All Notifications");
+  },
+
+  async "the restart command starts a new server"() {
+    await runCommand("mirverify: Restart Server");
+    await runCommand("mirverify: Show Log");
+    await editorLine(/Starting\s/)
+      .nth(2)
+      .waitFor();
+    await squiggle().waitFor();
+    await runCommand("View: Toggle Panel Visibility");
+  },
+
+  async "a huge function is refused with the limit"() {
+    const blocks = Array.from({ length: 1001 }, (_, index) => `  bb.${index}:\n    S_NOP 0\n`);
+    writeProjectFile(
+      "mistyped.mir",
+      `# RUN: llc -mtriple=amdgcn %s\n---\nname: huge\nbody: |\n${blocks.join("")}`,
+    );
+    await editorLine("S_NOP").first().waitFor();
+    await goTo(5, 1);
+    await cfg.getByText(/huge has 1001 blocks .* at most 1000 blocks/).waitFor();
+  },
+};
+
+test("VS Code", async (session) => {
+  assert.ok(process.env.MIRVERIFY, "MIRVERIFY must name the binary to test");
+  rmSync(SCREENSHOTS, { recursive: true, force: true });
+  writeProjectFile("mistyped.mir", fixture);
+  // No step would pass if a workspace could choose the program.
+  writeProjectFile(".vscode/settings.json", '{ "mirverify.path": "/nonexistent/from-workspace" }');
+  session.after(closeWorkbench);
+  page = await openWorkbench("mistyped.mir");
+  cfg = page.frameLocator("iframe.webview").frameLocator("#active-frame");
+
+  for (const [name, step] of Object.entries(steps)) {
+    try {
+      await step();
+      session.diagnostic(`ok: ${name}`);
+    } catch (cause) {
+      await screenshot("failure");
+      throw new Error(`Failed: ${name}`, { cause });
+    }
+  }
+});
+
+async function runCommand(title: string): Promise<void> {
+  await page.keyboard.press("F1");
+  await page.locator(".quick-input-box input").fill(`>${title}`);
+  await page.locator(".quick-input-list .monaco-list-row", { hasText: title }).first().click();
+}
+
+async function goTo(line: number, column: number): Promise<void> {
+  await runCommand("View: Focus First Editor Group");
+  await page.keyboard.press("Control+g");
+  await page.locator(".quick-input-box input").fill(`:${line}:${column}`);
+  await page.keyboard.press("Enter");
+  await statusBar(`Ln ${line}, Col ${column}`).waitFor();
+}
