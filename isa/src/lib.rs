@@ -1,1 +1,29 @@
-//! Target descriptions for mirverify.
+//! Target descriptions: the opcodes, registers, classes and CPUs of one LLVM target in one release.
+//!
+//! The extractor prints [`facts::Facts`], which are packed into one flat file, which a [`Description`] reads in
+//! place. A [`Catalog`] finds the description for a [`Triple`], and a [`Subtarget`] narrows it to a CPU.
+
+mod catalog;
+mod description;
+pub mod facts;
+mod features;
+mod format;
+mod ids;
+pub mod import;
+mod load;
+mod opcode;
+mod pack;
+mod registers;
+mod subtarget;
+mod triple;
+
+pub use catalog::{Catalog, NEWEST_BUNDLED};
+pub use description::{Description, Intrinsic, NameKind, Origin};
+pub use format::FORMAT_VERSION;
+pub use ids::{BankId, ClassId, Key, LaneMask, Reg, SubRegIdx, Unit};
+pub use load::LoadError;
+pub use opcode::{Opcode, OpcodeFlags, Slot, SlotKind};
+pub use pack::PackError;
+pub use registers::RegMask;
+pub use subtarget::Subtarget;
+pub use triple::{Os, Triple};

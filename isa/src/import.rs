@@ -1,0 +1,1 @@
+//! Makes descriptions from an installed LLVM.
