@@ -9,13 +9,18 @@ import {
   type TextDocument,
 } from "vscode";
 import {
+  CloseAction,
   DidChangeConfigurationNotification,
+  ErrorAction,
   LanguageClient,
   State,
 } from "vscode-languageclient/node";
 import { findBinary } from "./binary";
 import { documentSelector } from "./language";
 import { cfgRequest, statusNotification, type Cfg, type Settings, type Status } from "./protocol";
+
+/** A program that stays silent would otherwise hold up every later restart. */
+const START_LIMIT_MS = 20_000;
 
 /** The language server's process, and what it has said about each open document. */
 export class Server implements Disposable {
@@ -72,6 +77,7 @@ export class Server implements Disposable {
         const client = this.client;
         this.client = undefined;
         if (client?.isRunning()) await client.dispose();
+        else client?.serverProcess?.kill();
       },
       (error) => {
         this.log.warn(`The server did not stop cleanly: ${error.message}`);
@@ -94,21 +100,49 @@ export class Server implements Disposable {
   private async start(): Promise<void> {
     const command = await findBinary(this.extensionPath);
     this.log.info(`Starting ${command}`);
-    this.client = new LanguageClient(
+    const client: LanguageClient = new LanguageClient(
       "mirverify",
       "mirverify",
       { command, args: ["lsp"] },
-      { documentSelector, outputChannel: this.log, initializationOptions: readSettings },
+      {
+        documentSelector,
+        outputChannel: this.log,
+        initializationOptions: readSettings,
+        initializationFailedHandler: () => false,
+        // A server that crashed is worth restarting; a program that never answered is not.
+        errorHandler: {
+          error: (...details) =>
+            client.isRunning()
+              ? afterCrash.error(...details)
+              : { action: ErrorAction.Continue, handled: true },
+          closed: () =>
+            client.isRunning()
+              ? afterCrash.closed()
+              : { action: CloseAction.DoNotRestart, handled: true },
+        },
+      },
     );
-    this.client.onNotification(statusNotification, (status) => {
+    const afterCrash = client.createDefaultErrorHandler();
+    client.onNotification(statusNotification, (status) => {
       this.statuses.set(Uri.parse(status.uri).toString(), status);
       this.changed.fire();
     });
-    this.client.onDidChangeState(({ newState }) => {
+    client.onDidChangeState(({ newState }) => {
       if (newState !== State.Running) this.statuses.clear();
       this.changed.fire();
     });
-    await this.client.start();
+    this.client = client;
+
+    const watchdog = setTimeout(() => client.serverProcess?.kill(), START_LIMIT_MS);
+    try {
+      await client.start();
+    } catch (cause) {
+      throw new Error("The program did not answer as a language server; see mirverify's log.", {
+        cause,
+      });
+    } finally {
+      clearTimeout(watchdog);
+    }
   }
 
   private async sendSettings(): Promise<void> {

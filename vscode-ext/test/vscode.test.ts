@@ -22,7 +22,8 @@ const statusBar = (text: string | RegExp) => page.locator(".statusbar-item", { h
 const editorLine = (text: string | RegExp) => page.locator(".view-line", { hasText: text });
 const block = (label: string) => cfg.locator("#canvas .block", { hasText: label });
 const gone = (locator: Locator) => locator.first().waitFor({ state: "detached" });
-const screenshot = (name: string) => page.screenshot({ path: `${SCREENSHOTS}/${name}.png` });
+const screenshot = (name: string) =>
+  page.screenshot({ path: `${SCREENSHOTS}/${name}.png`, animations: "disabled" });
 
 /** Each step builds on those before it. */
 const steps: Record<string, () => Promise<void>> = {
@@ -162,6 +163,8 @@ async function runCommand(title: string): Promise<void> {
   await page.keyboard.press("F1");
   await page.locator(".quick-input-box input").fill(`>${title}`);
   await page.locator(".quick-input-list .monaco-list-row", { hasText: title }).first().click();
+  // Left where it is, the pointer would raise tooltips in the screenshots.
+  await page.mouse.move(0, 0);
 }
 
 async function goTo(line: number, column: number): Promise<void> {
