@@ -2,9 +2,11 @@
 //
 //     extract TARGET ANCHORS
 //
-// It uses installed headers only. `targets.def`, written by the importer, lists the targets to link.
+// It uses installed headers only. `targets.def`, written by the importer, lists the targets to link, and
+// defines WITH_AMDGPU if that is one of them.
 
 #include "amdgpu.h"
+#include "availability.h"
 #include "survey.h"
 
 #include "llvm/CodeGen/TargetFrameLowering.h"
@@ -15,6 +17,7 @@
   extern "C" void LLVMInitialize##Name##TargetInfo(), LLVMInitialize##Name##Target(), LLVMInitialize##Name##TargetMC();
 #include "targets.def"
 #undef TARGET
+extern "C" void LLVMInitializeAMDGPUAsmParser(), LLVMInitializeAMDGPUDisassembler();
 
 namespace {
 
@@ -26,10 +29,12 @@ class Writer {
   const TargetInstrInfo &TII = *STI.getInstrInfo();
   const TargetRegisterInfo &TRI = *STI.getRegisterInfo();
   const amdgpu::OperandNames &OperandNames;
+  const amdgpu::Availability &Available;
 
 public:
-  Writer(StringRef Name, const Survey &Found, const TargetSubtargetInfo &STI, const amdgpu::OperandNames &OperandNames)
-      : Name(Name), Found(Found), STI(STI), OperandNames(OperandNames) {}
+  Writer(StringRef Name, const Survey &Found, const TargetSubtargetInfo &STI, const amdgpu::OperandNames &OperandNames,
+         const amdgpu::Availability &Available)
+      : Name(Name), Found(Found), STI(STI), OperandNames(OperandNames), Available(Available) {}
 
   void write() {
     J.object([&] {
@@ -46,6 +51,7 @@ public:
       writeNames();
       writeIntrinsics();
       writeSubtargets();
+      writeAvailability();
     });
   }
 
@@ -98,6 +104,8 @@ private:
       objects("slots", seq(0u, Desc.getNumOperands()), [&](unsigned I) { writeSlot(Desc, I, Names[I], NextSlot++); });
       if (Name == "AMDGPU")
         amdgpu::writeImageFacts(J, Opcode);
+      if (Opcode < Available.OfOpcode.size())
+        optional("availability", Available.OfOpcode[Opcode]);
     });
   }
 
@@ -270,6 +278,20 @@ private:
     });
     list("suspect_features", Found.Suspects);
   }
+
+  void writeAvailability() {
+    objects("machines", Available.Machines, [&](const amdgpu::Availability::Machine &M) {
+      J.attribute("cpu", M.CPU);
+      J.attribute("wave_size", M.WaveSize);
+    });
+    J.attributeArray("availabilities", [&] {
+      for (const Row &Answers : Available.Answers)
+        J.array([&] {
+          for (int Answer : Answers)
+            J.value(Answer < 0 ? json::Value(nullptr) : json::Value(Answer > 0));
+        });
+    });
+  }
 };
 
 } // namespace
@@ -294,7 +316,14 @@ int main(int Count, char **Arguments) {
   const MachineFunction &First = loadFunction({P.Triples[0]});
   const TargetSubtargetInfo &STI = First.getSubtarget();
   amdgpu::OperandNames OperandNames;
-  if (Name == "AMDGPU")
+  amdgpu::Availability Available;
+#ifdef WITH_AMDGPU
+  if (Name == "AMDGPU") {
+    LLVMInitializeAMDGPUAsmParser();
+    LLVMInitializeAMDGPUDisassembler();
     OperandNames = amdgpu::OperandNames(*STI.getInstrInfo(), (*Anchors)->getBuffer());
-  Writer(Name, Survey(P, First), STI, OperandNames).write();
+    Available = amdgpu::Availability(P.Triples[0], STI);
+  }
+#endif
+  Writer(Name, Survey(P, First), STI, OperandNames, Available).write();
 }

@@ -184,7 +184,19 @@ inline bool hasPointerClass([[maybe_unused]] const MachineFunction &MF) {
 #endif
 }
 
-inline Rows probe(const MachineFunction &MF, [[maybe_unused]] bool HasPointerClass) {
+inline const TargetRegisterClass *slotClass(const MachineFunction &MF, const MCInstrDesc &Desc, unsigned Index,
+                                            [[maybe_unused]] bool HasPointerClass = true) {
+  const TargetSubtargetInfo &STI = MF.getSubtarget();
+#if LLVM_VERSION_MAJOR >= 22
+  return STI.getInstrInfo()->getRegClass(Desc, Index);
+#else
+  if (Desc.operands()[Index].isLookupPtrRegClass() && !HasPointerClass)
+    return nullptr;
+  return STI.getInstrInfo()->getRegClass(Desc, Index, STI.getRegisterInfo(), MF);
+#endif
+}
+
+inline Rows probe(const MachineFunction &MF, bool HasPointerClass) {
   const TargetSubtargetInfo &STI = MF.getSubtarget();
   const TargetInstrInfo &TII = *STI.getInstrInfo();
   const TargetRegisterInfo &TRI = *STI.getRegisterInfo();
@@ -193,13 +205,7 @@ inline Rows probe(const MachineFunction &MF, [[maybe_unused]] bool HasPointerCla
   for (unsigned Opcode = 0; Opcode < TII.getNumOpcodes(); ++Opcode) {
     const MCInstrDesc &Desc = TII.get(Opcode);
     for (unsigned I = 0; I < Desc.getNumOperands(); ++I)
-#if LLVM_VERSION_MAJOR >= 22
-      Out[SlotClasses].push_back(classId(TII.getRegClass(Desc, I)));
-#else
-      Out[SlotClasses].push_back(Desc.operands()[I].isLookupPtrRegClass() && !HasPointerClass
-                                     ? -1
-                                     : classId(TII.getRegClass(Desc, I, &TRI, MF)));
-#endif
+      Out[SlotClasses].push_back(classId(slotClass(MF, Desc, I, HasPointerClass)));
   }
   for (const TargetRegisterClass *Class : TRI.regclasses()) {
     const TargetRegisterClass *Super = TRI.getLargestLegalSuperClass(Class, MF);

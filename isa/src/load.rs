@@ -71,6 +71,14 @@ impl Description {
         Tables::read(body).ok_or(LoadError::Damaged("its table sizes"))?.check()
     }
 
+    /// Gives edited bytes a good checksum, so that a fuzzer gets past it.
+    #[doc(hidden)]
+    pub fn reseal(bytes: &mut [u8]) {
+        if let Ok((header, body)) = Header::mut_from_prefix(bytes) {
+            header.checksum = hash(body).into();
+        }
+    }
+
     /// Trusts the contents of the tables.
     pub(crate) fn open(bytes: &'static [u8], origin: Origin) -> Option<Description> {
         let (_, body) = Header::ref_from_prefix(bytes).ok().filter(|(header, _)| header.version == FORMAT_VERSION)?;
@@ -130,7 +138,10 @@ impl Tables<'_> {
         })?;
         each("its opcodes", self.opcodes, |opcode| {
             let slot_count = opcode.slots.len();
-            all(opcode.slots, self.slots, |slot| present(slot.tied_to).is_none_or(|to| usize::from(to) < slot_count))
+            usize::from(opcode.def_count.get()) <= slot_count
+                && all(opcode.slots, self.slots, |slot| {
+                    present(slot.tied_to).is_none_or(|to| usize::from(to) < slot_count)
+                })
                 && self.are_in(opcode.implicit_uses, self.registers)
                 && self.are_in(opcode.implicit_defs, self.registers)
         })

@@ -205,3 +205,39 @@ fn classes_and_sizes_depend_on_the_subtarget() {
         assert_eq!(systems.map(|triple| on(triple, "", "").reserved_by_default(x18)), [true, false, true, false]);
     }
 }
+
+#[test]
+fn cpus_have_only_their_own_opcodes() {
+    const DUAL: &str = "V_DUAL_MUL_F32_e32_X_MUL_F32_e32_gfx11";
+    for release in [21, 22] {
+        for (opcode, cpu, features, expected) in [
+            ("V_MAC_F32_e32", "gfx900", "", Some(true)),
+            ("V_MAC_F32_e32", "gfx1100", "", Some(false)),
+            ("V_MAC_F32_e32", "", "", None),
+            ("V_FMAC_F32_e32", "gfx906", "", Some(true)),
+            ("V_FMAC_F32_e32", "gfx900", "+xnack", Some(false)),
+            ("V_FMAC_F32_e32", "gfx900", "+dl-insts", None),
+            ("V_MUL_LO_I32_e64", "gfx900", "", None),
+            ("V_MOV_B64_PSEUDO", "gfx900", "", None),
+            ("COPY", "gfx900", "", None),
+            ("FLAT_LOAD_DWORD", "tahiti", "", Some(false)),
+            ("FLAT_LOAD_DWORD", "gfx700", "", Some(true)),
+            ("GLOBAL_LOAD_DWORD", "gfx803", "", Some(false)),
+            ("BUFFER_LOAD_DWORDX4_LDS_OFFEN", "gfx942", "", Some(false)),
+            ("BUFFER_LOAD_DWORDX4_LDS_OFFEN", "gfx950", "", Some(true)),
+            ("IMAGE_SAMPLE_V1_V1_gfx10", "gfx1100", "", Some(false)),
+            ("IMAGE_SAMPLE_V1_V1_gfx11", "gfx1100", "", Some(true)),
+            ("V_WMMA_F32_16X16X16_F16_twoaddr_w64", "gfx1100", "", Some(false)),
+            ("V_WMMA_F32_16X16X16_F16_twoaddr_w64", "gfx1100", "+wavefrontsize64", Some(true)),
+            (DUAL, "gfx1100", "", Some(true)),
+            (DUAL, "gfx1100", "+wavefrontsize64", Some(false)),
+        ] {
+            let gpu = subtarget("amdgcn-amd-amdhsa", release, cpu, features);
+            let answer = gpu.supports(gpu.description().opcode_named(opcode).unwrap());
+            assert_eq!(answer, expected, "{release} {opcode} {cpu} {features}");
+        }
+        let dual = description("amdgcn", release).opcode_named(DUAL).unwrap();
+        let in_wave32 = |cpu| subtarget("amdgcn", release, cpu, "+wavefrontsize64").supports_in_other_wave_size(dual);
+        assert_eq!(["gfx1100", "gfx1030"].map(in_wave32), [true, false]);
+    }
+}

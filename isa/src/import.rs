@@ -1,1 +1,0 @@
-//! Makes descriptions from an installed LLVM.
