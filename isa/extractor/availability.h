@@ -197,6 +197,8 @@ private:
     for (auto [Index, CPU] : enumerate(STI.getAllProcessorDescriptions())) {
       if (StringRef(CPU.Key).starts_with("generic"))
         continue; // These stand for no hardware.
+      if (LLVM_VERSION_MAJOR < 22 && StringRef(CPU.Key) == "gfx1250")
+        continue; // Many of its opcodes had no encoding yet.
       for (int WaveSize : {32, 64}) {
         Row &Result = Done[{featureList(STI, CPU.Implies.getAsBitset()), WaveSize}];
         if (Result.empty()) {

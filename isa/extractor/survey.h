@@ -3,6 +3,8 @@
 
 #include "probe.h"
 
+#include "llvm/TargetParser/AArch64TargetParser.h"
+
 #include <algorithm>
 #include <array>
 
@@ -12,6 +14,8 @@ struct Plan {
   std::vector<std::string> Triples;
   // Features that are suspected of changing operand classes. Every combination is tried.
   std::vector<std::string> Suspects;
+  // Names that llc accepts for a CPU, though its table may not list them.
+  SmallVector<StringRef> CPUAliases;
 };
 
 inline Plan planFor(StringRef Name) {
@@ -38,6 +42,8 @@ inline Plan planFor(StringRef Name) {
                       "unknown-linux-gnu_ilp32"});
     add({"arm64e", "aarch64_32"}, {"apple-ios"});
     add({"arm64ec"}, {Windows});
+    AArch64::fillValidCPUArchList(P.CPUAliases);
+    P.CPUAliases.push_back("apple-latest");
   } else if (Name == "RISCV") {
     add({"riscv64", "riscv32"}, {Bare, Linux});
   } else if (Name == "ARM") {
@@ -104,7 +110,10 @@ struct Survey {
     if (Variants.empty())
       fail("LLVM crashed on every triple of this target");
     for (const SubtargetSubTypeKV &CPU : STI.getAllProcessorDescriptions())
-      addCPU(CPU);
+      addCPU(CPU.Key, featureList(STI, CPU.Implies.getAsBitset() | CPU.TuneImplies.getAsBitset()));
+    for (StringRef Alias : P.CPUAliases)
+      if (none_of(CPUs, [&](const Processor &CPU) { return CPU.Name == Alias; }))
+        addCPU(Alias.str(), {});
   }
 
 private:
@@ -161,6 +170,7 @@ private:
     bool NewMode = none_of(Variants, [Mode = Mode](const Variant &V) { return V.Mode == Mode; });
     // A CPU that does not exist has no features, so what is left comes from the triple.
     Variants.push_back({TripleName, Default, Mode, featuresOf(TripleName, "generic"), featuresOf(TripleName, "?")});
+    // ARM has hundreds of triples, and its first ones cover every system.
     if (NewMode || Index < 16)
       findReservedRegisters(TripleName);
     if (!NewMode)
@@ -185,19 +195,18 @@ private:
       run({TripleName, "", Reserving});
   }
 
-  void addCPU(const SubtargetSubTypeKV &CPU) {
-    Row Own = featureList(STI, CPU.Implies.getAsBitset() | CPU.TuneImplies.getAsBitset());
+  void addCPU(const std::string &Name, Row Own) {
     for (int Index : Representatives) {
-      std::optional<Row> Found = sample(Index, CPU.Key, "");
+      std::optional<Row> Found = sample(Index, Name, "");
       if (!Found)
         continue;
       // What the target's C++ adds to the CPU's definition, as opposed to the triple.
-      if (StringRef(CPU.Key) != "generic")
+      if (Name != "generic")
         for (int Feature : *Found)
           if (!is_contained(Variants[Index].TripleFeatures, Feature) && !is_contained(Own, Feature))
             Own.push_back(Feature);
       break;
     }
-    CPUs.push_back({CPU.Key, Own});
+    CPUs.push_back({Name, Own});
   }
 };

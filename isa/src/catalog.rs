@@ -87,3 +87,18 @@ impl Description {
         nearest.and_then(Bundled::open).expect("the standard description is bundled")
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Nothing checks them at run time.
+    #[test]
+    fn bundled_files_are_sound_and_rightly_named() {
+        for file in &BUNDLED {
+            Description::check(file.bytes).unwrap();
+            let description = file.open().unwrap();
+            assert_eq!((description.name(), description.release()), (file.name, file.release));
+        }
+    }
+}

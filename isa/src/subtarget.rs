@@ -10,12 +10,13 @@ use crate::{BankId, ClassId, Description, Opcode, Reg, Slot, Triple};
 
 const WAVE32: &str = "wavefrontsize32";
 const WAVE64: &str = "wavefrontsize64";
+const FLAT_FOR_GLOBAL: &str = "flat-for-global";
 
 /// AMDGPU features that are switched on and off without making another instruction set.
 #[rustfmt::skip]
 const OPTIONS: &[&str] = &[
     WAVE32, WAVE64, "wavefrontsize16", "xnack", "sramecc", "cumode", "tgsplit", "real-true16", "precise-memory",
-    "flat-for-global", "enable-flat-scratch", "promote-alloca", "load-store-opt", "enable-ds128", "trap-handler",
+    FLAT_FOR_GLOBAL, "enable-flat-scratch", "promote-alloca", "load-store-opt", "enable-ds128", "trap-handler",
     "unaligned-access-mode", "enable-prt-strict-null", "max-private-element-size-4", "max-private-element-size-8",
     "max-private-element-size-16",
 ];
@@ -37,7 +38,8 @@ pub struct Subtarget {
 
 impl Subtarget {
     /// An empty `cpu` is llc's default for the triple, and an unknown one has no features of its own. `features` is
-    /// a list such as `+a,-b`, in which later entries win and unknown ones are ignored.
+    /// a list such as `+a,-b`, in which later entries win and unknown ones are ignored. As with `-mattr`, an entry
+    /// with no sign turns its feature on.
     pub fn new(description: &'static Description, triple: &Triple, cpu: &str, features: &str) -> Subtarget {
         let tables = &description.tables;
         let variant = description.variant(triple);
@@ -91,6 +93,13 @@ impl Subtarget {
             let is_wave32 = !self.features.contains(wave64) && (self.features.contains(wave32) || wave32_by_default);
             self.features.set(wave32, is_wave32);
             self.features.set(wave64, !is_wave32);
+        }
+        // Unless told otherwise, a GPU that has only one way to address global memory uses that one.
+        if let Some(flat) = self.description.feature_index(FLAT_FOR_GLOBAL)
+            && !features.contains(FLAT_FOR_GLOBAL)
+        {
+            let wanted = self.features.contains(flat) || self.has("gfx8-insts");
+            self.features.set(flat, wanted && self.has("flat-address-space"));
         }
     }
 

@@ -90,7 +90,7 @@ const ARM_VERSION_SYNONYMS: &[(&str, &[&str])] = &[
     ("v9a", &["v9"]),
 ];
 
-/// The environments that change a target's tables, by how the last component ends or starts.
+// The environments that change a target's tables.
 const NARROW_POINTERS: u8 = 1;
 const ANDROID: u8 = 2;
 

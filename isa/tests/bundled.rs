@@ -176,6 +176,10 @@ fn features_come_from_the_triple_the_cpu_and_the_string() {
             ("riscv64", "generic", "", "64bit", true),
             ("riscv32", "", "+v", "zve32x", true),
             ("arm64e-apple-ios", "", "", "pauth", true),
+            ("arm64-apple-macos", "apple-m1", "", "lse", true),
+            ("amdgcn", "fiji", "", "flat-for-global", true),
+            ("amdgcn", "fiji", "-flat-for-global", "flat-for-global", false),
+            ("amdgcn-amd-amdhsa", "tahiti", "", "flat-for-global", false),
         ] {
             let has = subtarget(triple, release, cpu, features).has(feature);
             assert_eq!(has, expected, "{release} {triple} {cpu} {features}: {feature}");
@@ -218,8 +222,11 @@ fn cpus_have_only_their_own_opcodes() {
             ("V_FMAC_F32_e32", "gfx900", "+xnack", Some(false)),
             ("V_FMAC_F32_e32", "gfx900", "+dl-insts", None),
             ("V_MUL_LO_I32_e64", "gfx900", "", None),
+            ("V_FMA_F16_e64", "gfx900", "", None),
+            ("V_DIV_FIXUP_F16_e64", "gfx900", "", None),
             ("V_MOV_B64_PSEUDO", "gfx900", "", None),
             ("COPY", "gfx900", "", None),
+            ("V_PK_ADD_F32", "gfx1250", "", (release > 21).then_some(true)),
             ("FLAT_LOAD_DWORD", "tahiti", "", Some(false)),
             ("FLAT_LOAD_DWORD", "gfx700", "", Some(true)),
             ("GLOBAL_LOAD_DWORD", "gfx803", "", Some(false)),
