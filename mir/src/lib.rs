@@ -48,4 +48,12 @@ impl Function {
         };
         Function { span, header, body, errors }
     }
+
+    /// The name of one of the [`Outline::functions`], and where it is, without parsing the rest.
+    pub fn name(text: &str, span: Span) -> Option<(String, Span)> {
+        let line = text[span].lines().find(|line| line.trim_start().starts_with("name"))?;
+        let document = yaml::Document::parse(text, Span::of(line.trim_start(), text), &mut Vec::new());
+        let name = document.root(text).get("name")?;
+        Some((name.string()?.into_owned(), name.span()))
+    }
 }

@@ -1,1 +1,24 @@
-//! The model, analyses and rules of mirverify.
+//! Checks LLVM Machine IR. This crate does no I/O, and broken input is an ordinary case for it.
+//!
+//! Data flows one way: a function's syntax is resolved for one subtarget into a [`model::Function`], the
+//! [`analysis`] module derives facts from that, and the rules turn both into [`Diagnostic`]s.
+
+pub mod analysis;
+mod backend;
+mod choice;
+mod diagnostic;
+mod file;
+pub mod model;
+mod options;
+mod release;
+mod report;
+mod resolve;
+mod rules;
+pub mod schema;
+pub mod spelling;
+
+pub use choice::Target;
+pub use diagnostic::{Diagnostic, Edit, Fix, LlcReport, Related, Severity, Subject};
+pub use file::File;
+pub use options::{Options, TargetFlags};
+pub use rules::{Example, Rule};

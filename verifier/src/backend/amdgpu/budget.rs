@@ -1,0 +1,221 @@
+//! Reserved registers: the special ones, those that the header names, and all beyond the function's budget.
+//!
+//! The waves that share an execution unit share its register file. The more waves a function must allow, the fewer
+//! registers it may use.
+
+use std::ops::RangeInclusive;
+
+use isa::Os;
+use mir::yaml::Node;
+
+use super::gpu::Gpu;
+use crate::model::Reserved;
+use crate::release;
+
+#[rustfmt::skip]
+const ALWAYS: [&str; 24] = [
+    "exec", "m0", "mode", "flat_scr", "xnack_mask", "tba", "tma", "sgpr_null64", "lds_direct", "asynccnt", "tensorcnt",
+    "src_vccz", "src_execz", "src_scc", "src_pops_exiting_wave_id",
+    "src_shared_base", "src_shared_limit", "src_private_base", "src_private_limit",
+    "src_flat_scratch_base", "src_flat_scratch_base_lo", "src_flat_scratch_base_hi", "sgpr_null", "sgpr_null_hi",
+];
+
+/// The keys that name a reserved register, and the placeholder that stands in when one is absent.
+const NAMED: [(&str, &str); 5] = [
+    ("scratchRSrcReg", "private_rsrc_reg"),
+    ("frameOffsetReg", "fp_reg"),
+    ("stackPtrOffsetReg", "sp_reg"),
+    ("sgprForEXECCopy", "noreg"),
+    ("longBranchReservedReg", "noreg"),
+];
+
+const SHADERS: [&str; 6] = ["amdgpu_vs", "amdgpu_ls", "amdgpu_hs", "amdgpu_es", "amdgpu_gs", "amdgpu_ps"];
+
+pub(super) fn reserve(gpu: &Gpu, reserved: &mut Reserved) {
+    let function = gpu.function;
+    let named = |key| function.info(key).and_then(|field| function.register_in(field));
+    ALWAYS.iter().for_each(|name| reserved.add_named(name));
+    gpu.members("ttmp_32").for_each(|reg| reserved.add(reg));
+    for (key, placeholder) in NAMED {
+        named(key).or_else(|| gpu.isa.reg_named(placeholder)).into_iter().for_each(|reg| reserved.add(reg));
+    }
+    let whole_wave = function.info("wwmReservedRegs").into_iter().flat_map(Node::items);
+    whole_wave.filter_map(|field| function.register_in(field)).for_each(|reg| reserved.add(reg));
+    if has_base_pointer(gpu) {
+        reserved.add_named("sgpr34");
+    }
+
+    let budget = Budget::of(gpu);
+    // With an unknown CPU the budget is a guess. Unless an attribute lowers it, no CPU's is below these.
+    let is_plain = ["amdgpu-num-vgpr", "amdgpu-num-sgpr", "amdgpu-waves-per-eu"]
+        .iter()
+        .all(|key| function.attribute(key).is_none());
+    let is_certain = function.cpu_is_known && function.attribute("amdgpu-lds-size").is_none();
+    for (class, limit, least) in
+        [("sgpr_32", budget.sgprs, 80), ("vgpr_32", budget.vgprs, 63), ("agpr_32", budget.agprs, 0)]
+    {
+        // These classes list their members in numerical order.
+        if is_certain {
+            gpu.members(class).skip(limit as usize).for_each(|reg| reserved.add(reg));
+        } else {
+            gpu.members(class).skip(if is_plain { least } else { 0 }).for_each(|reg| reserved.doubt(reg));
+        }
+    }
+    if !function.cpu_is_known {
+        // Whether an implicit `$vcc` is all of it depends on the wave size.
+        gpu.isa.reg_named("vcc").into_iter().chain(named("vgprForAGPRCopy")).for_each(|reg| reserved.doubt(reg));
+    } else if gpu.has("mai-insts") && !gpu.is_gfx90a {
+        let last = || gpu.members("vgpr_32").take(budget.vgprs as usize).last();
+        named("vgprForAGPRCopy").or_else(last).into_iter().for_each(|reg| reserved.add(reg));
+    }
+}
+
+fn has_base_pointer(gpu: &Gpu) -> bool {
+    let function = gpu.function;
+    let is_bottom_of_stack = function.info("isEntryFunction").and_then(Node::boolean) == Some(true)
+        || function.calling_convention().is_some_and(|convention| convention.starts_with("amdgpu_cs_chain"));
+    let is_realigned = function.frame.max_alignment > 16
+        || ["stackrealign", "alignstack"].iter().any(|key| function.attribute(key).is_some());
+    let needs_one =
+        function.has(release::AMDGPU_BASE_POINTER_FOR_ANY_REALIGNMENT) || function.frame.has_fixed_objects();
+    is_realigned && needs_one && !is_bottom_of_stack
+}
+
+struct Budget {
+    sgprs: u32,
+    vgprs: u32,
+    agprs: u32,
+}
+
+impl Budget {
+    fn of(gpu: &Gpu) -> Budget {
+        let waves = waves(gpu);
+        let vectors = vector_budget(gpu, &waves);
+        let (vgprs, agprs) =
+            match pair(gpu, "amdgpu-agpr-alloc").filter(|_| gpu.function.has(release::AMDGPU_AGPR_ALLOCATION)) {
+                _ if !gpu.is_gfx90a => (vectors, if gpu.has("mai-insts") { vectors } else { 0 }),
+                None => (vectors / 2, vectors / 2),
+                Some((least, most)) => {
+                    let least = least.min(256).next_multiple_of(4).min(vectors);
+                    let vgprs = (vectors - least).min(256);
+                    (vgprs, (vectors - vgprs).min(most.unwrap_or(u32::MAX).max(least)))
+                }
+            };
+        Budget { sgprs: scalar_budget(gpu, &waves), vgprs, agprs }
+    }
+}
+
+/// An attribute such as `"amdgpu-waves-per-eu"="2,4"`, whose second number is optional.
+fn pair(gpu: &Gpu, attribute: &str) -> Option<(u32, Option<u32>)> {
+    let mut numbers = gpu.function.attribute(attribute)?.split(',').map(|number| number.trim().parse().ok());
+    Some((numbers.next()??, numbers.next().flatten()))
+}
+
+fn most_waves(gpu: &Gpu) -> u32 {
+    match gpu.generation {
+        _ if gpu.is_gfx90a => 8,
+        ..10 => 10,
+        _ if gpu.has("gfx10-3-insts") => 16,
+        _ => 20,
+    }
+}
+
+/// The numbers of waves per execution unit that the function must allow.
+fn waves(gpu: &Gpu) -> RangeInclusive<u32> {
+    let lanes = if gpu.is_wave32 { 32 } else { 64 };
+    let is_shader = gpu.function.calling_convention().is_some_and(|convention| SHADERS.contains(&convention));
+    let group_size = match pair(gpu, "amdgpu-flat-work-group-size") {
+        Some((least, Some(most))) if (1..=most).contains(&least) && most <= 1024 => most,
+        _ if is_shader => lanes,
+        _ => 1024,
+    };
+    let has_four_units = gpu.has("gfx1250-insts") && gpu.function.has(release::AMDGPU_GFX1250_CHECKS);
+    let units = if gpu.generation >= 10 && gpu.has("cumode") && !has_four_units { 2 } else { 4 };
+    let most = most_waves(gpu);
+    let least = group_size.div_ceil(lanes).div_ceil(units).min(most);
+    match pair(gpu, "amdgpu-waves-per-eu").map(|(low, high)| (low, high.unwrap_or(most))) {
+        Some((low, high)) if least <= low && low <= high && high <= most => low..=high,
+        _ => least..=most,
+    }
+}
+
+fn round_down(value: u32, granule: u32) -> u32 {
+    value / granule * granule
+}
+
+/// VGPRs and AGPRs together.
+fn vector_budget(gpu: &Gpu, waves: &RangeInclusive<u32>) -> u32 {
+    let scale = if gpu.is_wave32 { 2 } else { 1 };
+    let (file, mut granule, mut addressable) = match gpu.generation {
+        _ if gpu.is_gfx90a => (512, 8, 512),
+        ..10 => (256, 4 * scale, 256),
+        _ if gpu.has("allocate1_5xvgprs") => (768 * scale, 12 * scale, 256),
+        _ if gpu.has("1024-addressable-vgprs") => (512 * scale, 8 * scale, 512 * scale),
+        _ if gpu.has("gfx10-3-insts") => (512 * scale, 8 * scale, 256),
+        _ => (512 * scale, 4 * scale, 256),
+    };
+    if let Some((block @ (16 | 32), _)) = pair(gpu, "amdgpu-dynamic-vgpr-block-size").filter(|_| !gpu.is_gfx90a) {
+        (granule, addressable) = (block, 8 * block);
+    }
+    let share = |waves: u32| round_down(file / waves, granule);
+    let most = share(*waves.start()).min(addressable);
+    let Some((asked, _)) = pair(gpu, "amdgpu-num-vgpr") else { return most };
+    // Any fewer, and more waves would fit than the function wants.
+    let high = (*waves.end()).max(file / addressable.next_multiple_of(granule)).min(most_waves(gpu));
+    let least = if share(high) == share(most_waves(gpu)) {
+        0
+    } else {
+        1 + share(high).saturating_sub(granule).min(share(high + 1))
+    };
+    let asked = if gpu.is_gfx90a && asked != most { asked.saturating_mul(2) } else { asked };
+    asked.max(least).min(most)
+}
+
+fn scalar_budget(gpu: &Gpu, waves: &RangeInclusive<u32>) -> u32 {
+    let (file, granule, allocatable, addressable) =
+        if gpu.generation >= 8 { (800, 16, 112, 102) } else { (512, 8, 104, 104) };
+    let for_traps = if gpu.has("trap-handler") { 16 } else { 0 };
+    let share = |waves: u32| round_down((file / waves).saturating_sub(for_traps), granule);
+    let (mut most, least, addressable) = match gpu.generation {
+        10.. => (108, 0, 106),
+        _ => {
+            let least = if *waves.end() >= most_waves(gpu) { 0 } else { (share(waves.end() + 1) + 1).min(addressable) };
+            (share(*waves.start()).min(allocatable), least, share(*waves.start()).min(addressable))
+        }
+    };
+    let overhead = scalar_overhead(gpu);
+    if let Some((asked, _)) = pair(gpu, "amdgpu-num-sgpr").filter(|&(asked, _)| asked > overhead) {
+        most = Some(asked.max(preloaded_sgprs(gpu))).filter(|asked| (least..=most).contains(asked)).unwrap_or(most);
+    }
+    if gpu.has("sgpr-init-bug") {
+        most = 96;
+    }
+    most.saturating_sub(overhead).min(addressable)
+}
+
+/// The SGPRs that `vcc`, `xnack_mask` and `flat_scratch` take from the budget.
+fn scalar_overhead(gpu: &Gpu) -> u32 {
+    let function = gpu.function;
+    let initialises_scratch = matches!(function.calling_convention(), Some("amdgpu_kernel" | "spir_kernel"))
+        && matches!(function.subtarget.triple().os(), Os::AmdHsa | Os::Mesa3d)
+        && gpu.has("flat-address-space")
+        && function.attribute("amdgpu-no-flat-scratch-init").is_none();
+    let has_flat_scratch = initialises_scratch || gpu.has("architected-flat-scratch");
+    match gpu.generation {
+        10.. => 2,
+        8.. if has_flat_scratch => 6,
+        7 if has_flat_scratch => 4,
+        _ if gpu.has("xnack-support") && !function.turns_off("xnack") => 4,
+        _ => 2,
+    }
+}
+
+fn preloaded_sgprs(gpu: &Gpu) -> u32 {
+    let function = gpu.function;
+    let arguments = function.info("argumentInfo").into_iter().flat_map(Node::entries);
+    let classes = arguments.filter_map(|(_, argument)| gpu.isa.base_class(function.register_in(argument.get("reg")?)?));
+    classes
+        .filter(|&class| !gpu.kinds.includes_vectors(class))
+        .map(|class| function.subtarget.class_bits(class) / 32)
+        .sum()
+}

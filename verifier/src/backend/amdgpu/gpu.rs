@@ -1,0 +1,158 @@
+//! The subtarget, in the terms that the checks use.
+
+use isa::{ClassId, Description, Os, Reg, Slot};
+
+use super::constants::SlotTypes;
+use crate::model::{Function, Operand};
+use crate::release;
+
+pub(super) struct Gpu<'f> {
+    pub function: &'f Function<'f>,
+    pub isa: &'static Description,
+    /// 6 to 12: the first part of the `gfx` number.
+    pub generation: u32,
+    pub is_wave32: bool,
+    /// gfx90a, gfx942 and gfx950, whose VGPRs and AGPRs are one file.
+    pub is_gfx90a: bool,
+    /// Vector tuples must start at an even register.
+    pub needs_alignment: bool,
+    pub kinds: RegisterKinds,
+    pub types: SlotTypes,
+    /// The classes whose physical members use the constant bus.
+    scalar_classes: [Option<ClassId>; 2],
+}
+
+const GENERATIONS: [(&str, u32); 7] = [
+    ("gfx12", 12),
+    ("gfx11", 11),
+    ("gfx10", 10),
+    ("gfx9", 9),
+    ("volcanic-islands", 8),
+    ("sea-islands", 7),
+    ("southern-islands", 6),
+];
+
+impl<'f> Gpu<'f> {
+    pub fn of(function: &'f Function<'f>) -> Gpu<'f> {
+        let (isa, subtarget) = (function.isa, &function.subtarget);
+        let unnamed = if subtarget.triple().os() == Os::AmdHsa { 7 } else { 6 };
+        let is_gfx90a = subtarget.has("gfx90a-insts");
+        Gpu {
+            function,
+            isa,
+            generation: GENERATIONS
+                .iter()
+                .find(|(feature, _)| subtarget.has(feature))
+                .map_or(unnamed, |&(_, number)| number),
+            is_wave32: Gpu::is_wave32(function),
+            is_gfx90a,
+            needs_alignment: is_gfx90a || subtarget.has("gfx1250-insts"),
+            kinds: RegisterKinds::of(isa),
+            types: SlotTypes::of(function),
+            scalar_classes: ["sreg_32", "sreg_64"].map(|name| isa.class_named(name)),
+        }
+    }
+
+    pub fn is_wave32(function: &Function) -> bool {
+        function.subtarget.has("wavefrontsize32") && !function.subtarget.has("wavefrontsize64")
+    }
+
+    pub fn has(&self, feature: &str) -> bool {
+        self.function.subtarget.has(feature)
+    }
+
+    pub fn members(&self, class: &str) -> impl Iterator<Item = Reg> + use<> {
+        let isa = self.isa;
+        isa.class_named(class).into_iter().flat_map(move |class| isa.class_members(class))
+    }
+
+    /// The number of a VGPR, AGPR or SGPR, or of the first in a tuple.
+    pub fn number(&self, reg: Reg) -> u32 {
+        let name = self.isa.reg_name(reg).trim_start_matches(|c: char| !c.is_ascii_digit());
+        name.bytes().take_while(u8::is_ascii_digit).fold(0, |number, digit| number * 10 + u32::from(digit - b'0'))
+    }
+
+    pub fn is_named(&self, operand: &Operand, name: &str) -> bool {
+        operand.reg().is_some_and(|reg| self.isa.reg_name(reg) == name)
+    }
+
+    /// `None` unless the operand is a register whose class holds one kind only.
+    pub fn kind_of(&self, operand: &Operand) -> Option<Kind> {
+        self.kinds.kind(self.function.class_of(operand)?)
+    }
+
+    pub fn is_scalar_source(&self, reg: Reg) -> bool {
+        self.scalar_classes.iter().flatten().any(|&class| self.isa.class_contains(class, reg))
+    }
+
+    /// The class that the opcode's table gives a slot. Before LLVM 22, the generic checks narrow it further.
+    pub fn declared_class(&self, slot: Slot) -> Option<ClassId> {
+        if self.function.has(release::AMDGPU_CHECKS_EVERY_SLOT) {
+            return self.function.slot_class(slot);
+        }
+        let is_lane_mask = |class| matches!(self.isa.class_name(class), "SReg_1" | "SReg_1_XEXEC");
+        slot.raw_class().filter(|&class| !is_lane_mask(class)).or_else(|| self.function.slot_class(slot))
+    }
+
+    /// Whether every member of `class` is allowed where vector tuples must be aligned.
+    pub fn is_aligned(&self, class: ClassId) -> bool {
+        let bits = self.function.subtarget.class_bits(class);
+        if bits <= 32 || self.isa.class_name(class).ends_with("_Align2") {
+            return true;
+        }
+        let family = match (self.kinds.includes(class, Kind::Vgpr), self.kinds.includes(class, Kind::Agpr)) {
+            _ if self.kinds.includes(class, Kind::Sgpr) => return true,
+            (true, false) => "vreg",
+            (false, true) => "areg",
+            (true, true) => "av",
+            (false, false) => return true,
+        };
+        self.isa
+            .class_named(&format!("{family}_{bits}_align2"))
+            .is_none_or(|aligned| self.isa.is_subclass(class, aligned))
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Kind {
+    Sgpr,
+    Vgpr,
+    Agpr,
+}
+
+impl Kind {
+    const ALL: [Kind; 3] = [Kind::Sgpr, Kind::Vgpr, Kind::Agpr];
+
+    pub fn name(self) -> &'static str {
+        ["SGPR", "VGPR", "AGPR"][self as usize]
+    }
+}
+
+/// The bit of a class's flags that stands for each [`Kind`]. They move between releases, so they are read off known classes.
+pub(super) struct RegisterKinds {
+    isa: &'static Description,
+    bits: [u8; 3],
+}
+
+impl RegisterKinds {
+    pub fn of(isa: &'static Description) -> RegisterKinds {
+        let flags = ["sgpr_32", "vgpr_32", "agpr_32"]
+            .map(|name| isa.class_named(name).map_or(0, |class| isa.class_flags(class)));
+        RegisterKinds { isa, bits: [0, 1, 2].map(|kind| flags[kind] & !flags[(kind + 1) % 3] & !flags[(kind + 2) % 3]) }
+    }
+
+    #[inline]
+    pub fn includes(&self, class: ClassId, kind: Kind) -> bool {
+        self.isa.class_flags(class) & self.bits[kind as usize] != 0
+    }
+
+    pub fn includes_vectors(&self, class: ClassId) -> bool {
+        self.includes(class, Kind::Vgpr) || self.includes(class, Kind::Agpr)
+    }
+
+    #[inline]
+    pub fn kind(&self, class: ClassId) -> Option<Kind> {
+        let mut kinds = Kind::ALL.into_iter().filter(|&kind| self.includes(class, kind));
+        kinds.next().filter(|_| kinds.next().is_none())
+    }
+}

@@ -1,0 +1,140 @@
+//! AMDGPU, from gfx6 on.
+
+mod budget;
+mod checks;
+mod constants;
+mod function_info;
+mod gpu;
+mod mnemonics;
+mod names;
+
+use isa::{ClassId, Opcode, OpcodeFlags, Reg};
+
+use self::gpu::{Gpu, RegisterKinds};
+use super::{Backend, Branch, Exit};
+use crate::Rule;
+use crate::model::{Block, Function, Reserved, Value};
+use crate::report::Report;
+use crate::schema::Field;
+
+pub(super) struct Amdgpu;
+
+impl Backend for Amdgpu {
+    fn function_info(&self) -> Option<&'static [Field]> {
+        Some(function_info::FIELDS)
+    }
+
+    fn stack_ids(&self) -> Option<&'static [&'static str]> {
+        Some(&["default", "sgpr-spill", "noalloc"])
+    }
+
+    fn register_flags(&self) -> Option<&'static [&'static str]> {
+        Some(&["WWM_REG"])
+    }
+
+    fn mnemonic(&self, opcode: Opcode, written: &str) -> Result<i64, String> {
+        match opcode.name() {
+            "S_DELAY_ALU" => mnemonics::delay(written),
+            other => Err(format!("{other} has no named immediates")),
+        }
+    }
+
+    fn has_custom_memory(&self, name: &str) -> bool {
+        name == "GWSResource"
+    }
+
+    /// In wave32, an implicit `$vcc` means `$vcc_lo`.
+    fn adjust(&self, function: &mut Function) {
+        let (Some(vcc), Some(vcc_lo)) = (function.isa.reg_named("vcc"), function.isa.reg_named("vcc_lo")) else {
+            return;
+        };
+        if !function.cpu_is_known || !Gpu::is_wave32(function) {
+            return;
+        }
+        for instr in
+            function.instrs.iter().filter(|instr| !instr.is_in_bundle && !instr.opcode.name().starts_with("INLINEASM"))
+        {
+            for operand in &mut function.operands[instr.operands.range()] {
+                if operand.is_implicit() && operand.value == Value::Physical(vcc) {
+                    operand.value = Value::Physical(vcc_lo);
+                }
+            }
+        }
+    }
+
+    fn reserve(&self, function: &Function, reserved: &mut Reserved) {
+        budget::reserve(&Gpu::of(function), reserved);
+    }
+
+    fn callee_saved(&self, function: &Function) -> Option<Vec<Reg>> {
+        let gpu = Gpu::of(function);
+        let mask = match (function.calling_convention().unwrap_or("ccc"), gpu.is_gfx90a) {
+            _ if !function.cpu_is_known => return None,
+            ("ccc" | "fastcc" | "coldcc", false) => "csr_amdgpu",
+            ("ccc" | "fastcc" | "coldcc", true) => "csr_amdgpu_gfx90ainsts",
+            ("amdgpu_gfx" | "amdgpu_gfx_whole_wave", false) => "csr_amdgpu_si_gfx",
+            ("amdgpu_gfx" | "amdgpu_gfx_whole_wave", true) => "csr_amdgpu_si_gfx_gfx90ainsts",
+            ("amdgpu_cs_chain_preserve", _) => "csr_amdgpu_cs_chainpreserve",
+            (other, _) => return other.starts_with("amdgpu_").then(Vec::new),
+        };
+        let mask = function.isa.mask_named(mask)?;
+        Some(
+            ["sgpr_32", "vgpr_32", "agpr_32"]
+                .into_iter()
+                .flat_map(|class| gpu.members(class))
+                .filter(|&reg| mask.preserves(reg))
+                .collect(),
+        )
+    }
+
+    fn exit<'f>(&self, block: Block<'f>) -> Option<Exit<'f>> {
+        let trailing =
+            block.top_level().rev().take_while(|instr| instr.is(OpcodeFlags::TERMINATOR) || instr.is_debug());
+        let Some(first) = trailing.filter(|instr| instr.is(OpcodeFlags::TERMINATOR)).last() else {
+            return Some(Exit::FallThrough);
+        };
+        // The `_term` pseudos are ordinary moves that have to stay at the end of the block.
+        let mut rest = block
+            .top_level()
+            .skip_while(|instr| instr.id() != first.id())
+            .skip_while(|instr| instr.name().ends_with("_term"));
+        let Some(branch) = rest.next() else { return Some(Exit::FallThrough) };
+        match branch.name().strip_prefix("S_CBRANCH_") {
+            None if branch.name() == "S_BRANCH" => Some(Exit::Jump(Branch::at(branch, 0)?)),
+            Some("SCC0" | "SCC1" | "VCCZ" | "VCCNZ" | "EXECZ" | "EXECNZ") => match rest.next() {
+                None => Some(Exit::Conditional(Branch::at(branch, 0)?)),
+                Some(jump) if jump.name() == "S_BRANCH" => {
+                    Some(Exit::TwoWay(Branch::at(branch, 0)?, Branch::at(jump, 0)?))
+                }
+                Some(_) => None,
+            },
+            _ => None,
+        }
+    }
+
+    fn allows_register_in_pc_relative_slot(&self) -> bool {
+        false
+    }
+
+    fn composition(&self, function: &Function, class: ClassId) -> Option<(usize, &'static str)> {
+        let bits = function.subtarget.class_bits(class) as usize;
+        let kind = RegisterKinds::of(function.isa).kind(class)?;
+        (bits >= 32 && bits.is_multiple_of(32)).then_some((bits / 32, kind.name()))
+    }
+
+    fn may_use_setjmp_exceptions(&self, _: &Function) -> bool {
+        false
+    }
+
+    fn vector_index_bits(&self, _: &Function) -> Option<u64> {
+        Some(32)
+    }
+
+    fn check_instructions(&self, function: &Function, report: &mut Report) {
+        checks::run(&Gpu::of(function), report);
+    }
+
+    fn rules(&self) -> Vec<&'static Rule> {
+        checks::RULES.to_vec()
+    }
+}

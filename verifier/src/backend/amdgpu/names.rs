@@ -1,0 +1,51 @@
+//! The operand names and format bits that the checks use.
+
+use isa::{Key, Opcode};
+
+macro_rules! keys {
+    ($($constant:ident = $name:literal),* $(,)?) => { $(pub const $constant: Key = Key::new($name);)* };
+}
+
+keys! {
+    VDST = "vdst", SDST = "sdst", SRC0 = "src0", SRC1 = "src1", SRC2 = "src2", IMM = "imm", SIMM16 = "simm16",
+    SRC0_X = "src0X", VSRC1_X = "vsrc1X", SRC0_Y = "src0Y", VSRC1_Y = "vsrc1Y",
+    SRC0_MODIFIERS = "src0_modifiers", SRC1_MODIFIERS = "src1_modifiers", SRC2_MODIFIERS = "src2_modifiers",
+    CLAMP = "clamp", OMOD = "omod", DPP_CTRL = "dpp_ctrl",
+    SRC0_SEL = "src0_sel", SRC1_SEL = "src1_sel", DST_SEL = "dst_sel", DST_UNUSED = "dst_unused",
+    VDATA = "vdata", DATA0 = "data0", DATA1 = "data1", VADDR = "vaddr", VADDR0 = "vaddr0", SADDR = "saddr",
+    SRSRC = "srsrc", RSRC = "rsrc", OFFSET = "offset", SOFFSET = "soffset", GDS = "gds", CPOL = "cpol",
+    DMASK = "dmask", DIM = "dim", TFE = "tfe", LWE = "lwe", D16 = "d16", A16 = "a16", R128 = "r128",
+}
+
+bitflags::bitflags! {
+    /// An opcode's encoding family, from its target flags. These bits have not moved between releases.
+    #[derive(Clone, Copy)]
+    pub struct Format: u64 {
+        const SALU = 1;
+        const VALU = 1 << 1;
+        const SOP2 = 1 << 3;
+        const SOPC = 1 << 4;
+        const SOPK = 1 << 5;
+        const VOPC = 1 << 9;
+        const VOP3 = 1 << 10;
+        const SDWA = 1 << 14;
+        const SMRD = 1 << 19;
+        const MIMG = 1 << 20;
+        const VIMAGE = 1 << 21;
+        const VSAMPLE = 1 << 22;
+        const FLAT = 1 << 24;
+        const DS = 1 << 25;
+        const SPILL = 1 << 26;
+        const GATHER4 = 1 << 37;
+        const SCRATCH = 1 << 56;
+        const IMAGE = Self::MIMG.bits() | Self::VIMAGE.bits() | Self::VSAMPLE.bits();
+    }
+}
+
+impl Format {
+    /// Whether `opcode` is in any of these families.
+    #[inline]
+    pub fn has(self, opcode: Opcode) -> bool {
+        opcode.target_flags() & self.bits() != 0
+    }
+}

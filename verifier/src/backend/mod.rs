@@ -1,0 +1,139 @@
+//! What LLVM keeps as logic for each target, and so cannot be dumped into a description.
+
+pub(crate) mod amdgpu;
+
+use isa::{ClassId, Description, Opcode, Reg, SubRegIdx};
+
+use crate::model::{Block, BlockId, Function, Instr, Reserved};
+use crate::report::Report;
+use crate::rules::Rule;
+use crate::schema::Field;
+
+const BACKENDS: [(&str, &dyn Backend); 1] = [("AMDGPU", &amdgpu::Amdgpu)];
+
+pub(crate) fn for_description(isa: &Description) -> &'static dyn Backend {
+    BACKENDS.iter().find(|(name, _)| *name == isa.name()).map_or(&Unknown, |&(_, backend)| backend)
+}
+
+/// The rules that only a backend reports.
+pub(crate) fn rules() -> impl Iterator<Item = &'static Rule> {
+    BACKENDS.iter().flat_map(|(_, backend)| backend.rules())
+}
+
+/// Each default answers "not known", so that the checks that need the answer are skipped.
+pub(crate) trait Backend: Sync {
+    /// The keys of `machineFunctionInfo`.
+    fn function_info(&self) -> Option<&'static [Field]> {
+        None
+    }
+
+    /// The values that `stack-id` may have.
+    fn stack_ids(&self) -> Option<&'static [&'static str]> {
+        None
+    }
+
+    /// The `flags` that a virtual register may have.
+    fn register_flags(&self) -> Option<&'static [&'static str]> {
+        None
+    }
+
+    /// The value of an immediate in the target's own notation, or what is wrong with it.
+    fn mnemonic(&self, _opcode: Opcode, _written: &str) -> Result<i64, String> {
+        Err("this target has no named immediates".to_owned())
+    }
+
+    /// Whether a memory operand may say `custom "name"`.
+    fn has_custom_memory(&self, _name: &str) -> bool {
+        true
+    }
+
+    /// Makes the changes that llc makes between parsing a function and verifying it.
+    fn adjust(&self, _function: &mut Function) {}
+
+    fn reserve(&self, _function: &Function, reserved: &mut Reserved) {
+        reserved.doubt_all();
+    }
+
+    /// The registers that the function's calling convention preserves.
+    fn callee_saved(&self, _function: &Function) -> Option<Vec<Reg>> {
+        None
+    }
+
+    /// How a block ends, if llc's branch analysis understands it.
+    fn exit<'f>(&self, _block: Block<'f>) -> Option<Exit<'f>> {
+        None
+    }
+
+    fn is_predicated(&self, _instr: Instr) -> bool {
+        false
+    }
+
+    /// Whether `instr` is a terminator whose result can be neither spilled nor copied.
+    fn is_unspillable_terminator(&self, _instr: Instr) -> bool {
+        false
+    }
+
+    fn allows_register_in_pc_relative_slot(&self) -> bool {
+        true
+    }
+
+    /// The sub-register index that a class must have for llc to allow it `part`.
+    fn stricter_part(&self, _function: &Function, part: SubRegIdx) -> SubRegIdx {
+        part
+    }
+
+    /// The number and kind of the registers that make up a member of `class`, such as 5 and "VGPR".
+    fn composition(&self, _function: &Function, _class: ClassId) -> Option<(usize, &'static str)> {
+        None
+    }
+
+    /// Whether exceptions may be handled with `setjmp` and `longjmp`.
+    fn may_use_setjmp_exceptions(&self, _function: &Function) -> bool {
+        true
+    }
+
+    /// The width of the index of `G_EXTRACT_VECTOR_ELT`.
+    fn vector_index_bits(&self, _function: &Function) -> Option<u64> {
+        None
+    }
+
+    /// Reports what llc's own checks of this target's instructions would.
+    fn check_instructions(&self, _function: &Function, _report: &mut Report) {}
+
+    /// Reports what llc lets through on this target.
+    fn lint(&self, _function: &Function, _report: &mut Report) {}
+
+    fn rules(&self) -> Vec<&'static Rule> {
+        Vec::new()
+    }
+}
+
+/// A target of which only the tables are known.
+struct Unknown;
+
+impl Backend for Unknown {}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Exit<'f> {
+    FallThrough,
+    Jump(Branch<'f>),
+    /// A conditional branch that otherwise falls through.
+    Conditional(Branch<'f>),
+    /// A conditional branch, then a jump.
+    TwoWay(Branch<'f>, Branch<'f>),
+}
+
+/// A branch instruction and the operand that names its target.
+#[derive(Clone, Copy)]
+pub(crate) struct Branch<'f> {
+    pub instr: Instr<'f>,
+    pub operand: usize,
+    pub target: BlockId,
+}
+
+impl<'f> Branch<'f> {
+    /// `None` if that operand is not a block.
+    pub fn at(instr: Instr<'f>, operand: usize) -> Option<Branch<'f>> {
+        Some(Branch { instr, operand, target: instr.operand(operand)?.block()? })
+    }
+}

@@ -1,0 +1,261 @@
+//! One function, resolved for one subtarget, as llc holds it after parsing.
+//!
+//! The data is in flat tables under dense ids. [`Block`] and [`Instr`] are handles that pair an id with the function.
+//! Ids follow the text, and equal those of the syntax tables.
+
+mod block;
+mod frame;
+mod instr;
+mod operand;
+mod registers;
+
+use std::borrow::Cow;
+use std::cell::OnceCell;
+
+use isa::{ClassId, Description, Reg, Slot, Subtarget};
+use mir::yaml::Node;
+use mir::{Run, Span, Type, ir};
+
+pub(crate) use self::block::BlockData;
+pub use self::block::{Block, LiveIn};
+pub use self::frame::{Frame, StackObject};
+pub use self::instr::Instr;
+pub(crate) use self::instr::InstrData;
+pub use self::operand::{Operand, Value};
+pub use self::registers::{Constraint, Reserved, VirtualRegister};
+use crate::analysis::Cfg;
+use crate::backend::Backend;
+use crate::release::Change;
+
+macro_rules! dense_id {
+    ($(#[$doc:meta])* $name:ident) => {
+        $(#[$doc])*
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $name(u32);
+
+        impl $name {
+            #[inline]
+            pub(crate) fn new(index: usize) -> Self {
+                Self(index as u32)
+            }
+
+            #[inline]
+            pub fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+    };
+}
+
+dense_id!(
+    /// A block's position in the text, whatever number its label has.
+    BlockId
+);
+dense_id!(InstrId);
+dense_id!(
+    /// A virtual register, numbered by first mention as llc numbers it.
+    VReg
+);
+
+pub struct Function<'a> {
+    pub text: &'a str,
+    pub syntax: &'a mir::Function,
+    pub header: Node<'a>,
+    pub name: Cow<'a, str>,
+    pub isa: &'static Description,
+    pub subtarget: Subtarget,
+    /// If false, [`Self::subtarget`] is a guess, and nothing that depends on the CPU may be reported.
+    pub cpu_is_known: bool,
+    /// The LLVM release whose verdict is wanted.
+    pub release: u32,
+    pub module: Option<&'a ir::Module<'a>>,
+    pub ir: Option<&'a ir::Function<'a>>,
+    pub properties: Properties,
+    pub frame: Frame,
+    /// `calleeSavedRegisters`, if the header has it.
+    pub callee_saved: Option<Vec<Reg>>,
+    /// Nothing in the header was refused, so what it seems to say is what its author meant.
+    pub header_is_intact: bool,
+    /// Every label and every `successors` list was understood.
+    pub cfg_is_intact: bool,
+    pub(crate) backend: &'static dyn Backend,
+    /// The function's own features, then those of the target.
+    pub(crate) features: String,
+    pub(crate) attributes: Vec<ir::Attribute<'a>>,
+    pub(crate) blocks: Vec<BlockData>,
+    pub(crate) instrs: Vec<InstrData>,
+    pub(crate) operands: Vec<Operand<'a>>,
+    pub(crate) vregs: Vec<VirtualRegister>,
+    pub(crate) live_ins: Vec<LiveIn>,
+    /// The successor lists, then the predecessor lists.
+    pub(crate) edges: Vec<BlockId>,
+    pub(crate) blocks_by_number: rustc_hash::FxHashMap<u32, BlockId>,
+    pub(crate) cfg: OnceCell<Cfg>,
+    pub(crate) reserved: OnceCell<Reserved>,
+}
+
+/// As written in the header, or else as llc infers them.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Properties {
+    pub tracks_liveness: bool,
+    pub reg_bank_selected: bool,
+    pub selected: bool,
+    pub failed_isel: bool,
+    pub tracks_debug_user_values: bool,
+    pub is_ssa: bool,
+    pub no_phis: bool,
+    pub no_vregs: bool,
+    /// Tied operands name the same register, as after two-address lowering.
+    pub ties_are_rewritten: bool,
+}
+
+impl<'a> Function<'a> {
+    #[inline]
+    pub fn blocks(&self) -> impl DoubleEndedIterator<Item = Block<'_>> + ExactSizeIterator + Clone {
+        (0..self.blocks.len()).map(|index| self.block(BlockId::new(index)))
+    }
+
+    #[inline]
+    pub fn block(&self, id: BlockId) -> Block<'_> {
+        Block::new(self, id)
+    }
+
+    /// The block that `%bb.number` refers to.
+    pub fn block_numbered(&self, number: u32) -> Option<Block<'_>> {
+        self.blocks_by_number.get(&number).map(|&id| self.block(id))
+    }
+
+    /// Every instruction in text order, bundle members included.
+    #[inline]
+    pub fn instructions(&self) -> impl DoubleEndedIterator<Item = Instr<'_>> + ExactSizeIterator + Clone {
+        self.instructions_in(Run::new(0, self.instrs.len()))
+    }
+
+    #[inline]
+    fn instructions_in(&self, run: Run) -> impl DoubleEndedIterator<Item = Instr<'_>> + ExactSizeIterator + Clone {
+        run.range().map(|index| self.instr(InstrId::new(index)))
+    }
+
+    #[inline]
+    pub fn instr(&self, id: InstrId) -> Instr<'_> {
+        Instr::new(self, id)
+    }
+
+    pub fn vregs(&self) -> impl ExactSizeIterator<Item = VReg> + use<> {
+        (0..self.vregs.len()).map(VReg::new)
+    }
+
+    #[inline]
+    pub fn vreg(&self, vreg: VReg) -> &VirtualRegister {
+        &self.vregs[vreg.index()]
+    }
+
+    /// `%3` or `%sum`.
+    pub fn vreg_name(&self, vreg: VReg) -> Cow<'a, str> {
+        let written = &self.text[self.vreg(vreg).first_mention];
+        if written.starts_with('%') { written.into() } else { format!("%{written}").into() }
+    }
+
+    pub fn cfg(&self) -> &Cfg {
+        self.cfg.get_or_init(|| Cfg::of(self))
+    }
+
+    /// The registers that need no definition and may not be allocated.
+    #[inline]
+    pub fn reserved(&self) -> &Reserved {
+        self.reserved.get_or_init(|| {
+            let mut reserved = Reserved::none(self.isa);
+            self.backend.reserve(self, &mut reserved);
+            reserved
+        })
+    }
+
+    /// The value of an attribute of the IR function. It is empty for one that has no value.
+    pub fn attribute(&self, key: &str) -> Option<&'a str> {
+        self.attributes.iter().rfind(|attribute| attribute.key == key).map(|attribute| attribute.value)
+    }
+
+    /// Whether the last mention of `feature` is `-feature`, which for a few features differs from not having them.
+    pub(crate) fn turns_off(&self, feature: &str) -> bool {
+        self.features
+            .rsplit(',')
+            .find(|entry| entry.get(1..) == Some(feature))
+            .is_some_and(|entry| entry.starts_with('-'))
+    }
+
+    pub fn calling_convention(&self) -> Option<&'a str> {
+        self.ir?.calling_convention()
+    }
+
+    /// The value of a key of `machineFunctionInfo`.
+    pub fn info(&self, key: &str) -> Option<Node<'a>> {
+        self.header.get("machineFunctionInfo")?.get(key)
+    }
+
+    /// The physical register that a header field names.
+    pub fn register_in(&self, field: Node) -> Option<Reg> {
+        self.isa.reg_named(field.raw()?.trim().strip_prefix('$')?)
+    }
+
+    /// The class that `slot` requires. With an unknown CPU it is the class that holds for every CPU, if there is one.
+    #[inline]
+    pub fn slot_class(&self, slot: Slot) -> Option<ClassId> {
+        if self.cpu_is_known {
+            return self.subtarget.slot_class(slot);
+        }
+        let classes = || self.isa.slot_class_everywhere(slot).flatten();
+        classes().find(|&widest| classes().all(|class| self.isa.is_subclass(class, widest)))
+    }
+
+    /// The class of a virtual register, or the base class of a physical one. Any sub-register index is ignored.
+    #[inline]
+    pub fn class_of(&self, operand: &Operand) -> Option<ClassId> {
+        match operand.value {
+            Value::Virtual(vreg) => self.vreg(vreg).class(),
+            Value::Physical(reg) => self.isa.base_class(reg).or_else(|| self.isa.minimal_class(reg)),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    pub fn type_of(&self, operand: &Operand) -> Option<Type> {
+        self.vreg(operand.vreg()?).ty
+    }
+
+    /// The size of a type, or its least size if it is scalable.
+    #[inline]
+    pub fn bits(&self, ty: Type) -> u64 {
+        self.element_bits(ty) * u64::from(ty.lanes.max(1))
+    }
+
+    #[inline]
+    pub fn element_bits(&self, ty: Type) -> u64 {
+        u64::from(match ty.element {
+            mir::Element::Scalar { bits } => bits,
+            mir::Element::Pointer { address_space } => self.subtarget.pointer_bits(address_space),
+        })
+    }
+
+    /// "a VReg_160 register (5 VGPRs)"
+    pub fn describe_class(&self, class: ClassId) -> String {
+        let name = self.isa.class_name(class);
+        match self.composition(class) {
+            Some((number, kind)) => format!("a {name} register ({})", crate::spelling::count(number, kind)),
+            None => format!("a {name} register"),
+        }
+    }
+
+    /// The number and kind of the registers that make up a member of `class`, if the target thinks of it that way.
+    pub fn composition(&self, class: ClassId) -> Option<(usize, &'static str)> {
+        self.backend.composition(self, class)
+    }
+
+    /// Where to show a finding about the function as a whole.
+    pub fn name_span(&self) -> Span {
+        self.header.get("name").map_or(Span::at(self.syntax.span.start), Node::span)
+    }
+
+    pub(crate) fn has(&self, change: Change) -> bool {
+        self.release >= change.0
+    }
+}

@@ -1,0 +1,30 @@
+//! Where the rules differ between LLVM releases.
+//!
+//! Every such difference is named here, and the rules ask [`Function::has`](crate::model::Function::has). Header keys
+//! and keywords carry their release in their own tables.
+
+/// The first release with some behaviour.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Change(pub u32);
+
+/// The operands of `REG_SEQUENCE` are checked.
+pub(crate) const REG_SEQUENCE_IS_CHECKED: Change = Change(20);
+/// `savePoint` and `restorePoint` are lists instead of single blocks.
+pub(crate) const SAVE_POINTS_ARE_LISTS: Change = Change(22);
+/// `G_SHUFFLE_VECTOR` takes and gives vectors only, so a mask needs two lanes.
+pub(crate) const SHUFFLES_NEED_VECTORS: Change = Change(22);
+/// A headline of `G_BUILD_VECTOR` lost its typo.
+pub(crate) const BUILD_VECTOR_HEADLINE_IS_MENDED: Change = Change(22);
+
+/// AMDGPU: vector-to-scalar copies and SDWA selectors are checked, a frame index is no literal, and `sext` is bit 4.
+pub(crate) const AMDGPU_CHECKS_COPIES_AND_SELECTORS: Change = Change(21);
+/// AMDGPU: `"amdgpu-agpr-alloc"` splits the vector budget.
+pub(crate) const AMDGPU_AGPR_ALLOCATION: Change = Change(21);
+/// AMDGPU: a realigned frame has a base pointer even without fixed stack objects.
+pub(crate) const AMDGPU_BASE_POINTER_FOR_ANY_REALIGNMENT: Change = Change(21);
+/// AMDGPU: class and alignment are checked in every slot, against the class for the subtarget.
+pub(crate) const AMDGPU_CHECKS_EVERY_SLOT: Change = Change(22);
+/// AMDGPU: the limits on 64-bit DPP apply only with the feature `dpp-64bit`.
+pub(crate) const AMDGPU_WIDE_DPP_NEEDS_FEATURE: Change = Change(22);
+/// AMDGPU: offset scaling, packed scalar sources and `flat_scratch_base_hi` are checked.
+pub(crate) const AMDGPU_GFX1250_CHECKS: Change = Change(22);

@@ -1,0 +1,243 @@
+//! Collects a function's findings and turns them into one diagnostic per fault.
+//!
+//! Rules report every symptom that llc would, and need not know of each other. Symptoms on the same text are merged
+//! here, and those of an instruction that could not be understood are dropped.
+
+use std::borrow::Cow;
+
+use mir::Span;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::model::{Block, Function, Instr, InstrId};
+use crate::{Diagnostic, Fix, LlcReport, Related, Rule, Severity, Subject};
+
+#[derive(Default)]
+pub(crate) struct Report {
+    findings: Vec<Finding>,
+    /// The part of llc's run that the current pass belongs to.
+    pub stage: Stage,
+}
+
+/// The parts of llc's run, in order.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Stage {
+    #[default]
+    Parsing,
+    Edges,
+    Frames,
+    /// Block by block, instruction by instruction, operand by operand.
+    Code,
+    Convergence,
+    Phis,
+    Flow,
+    Numbers,
+}
+
+pub(crate) struct Finding {
+    diagnostic: Diagnostic,
+    stage: Stage,
+    instruction: Option<InstrId>,
+    /// Findings with the same cause are one fault.
+    cause: Span,
+    explains_instruction: bool,
+}
+
+impl Report {
+    /// A finding for which llc's verifier has no headline: one of its parser's errors, or a warning.
+    pub fn add(&mut self, rule: &'static Rule, span: Span, message: impl Into<String>) -> &mut Finding {
+        let diagnostic = Diagnostic::new(rule, span, message);
+        let finding =
+            Finding { diagnostic, stage: self.stage, instruction: None, cause: span, explains_instruction: false };
+        let index = self.findings.len();
+        self.findings.push(finding);
+        &mut self.findings[index]
+    }
+
+    /// A warning on `span`, a part of `instr`. It is dropped if the instruction has an error.
+    pub fn warn(&mut self, rule: &'static Rule, instr: Instr, span: Span, message: impl Into<String>) -> &mut Finding {
+        let finding = self.add(rule, span, message);
+        finding.instruction = Some(instr.id());
+        finding
+    }
+
+    /// What llc reports against one operand.
+    pub fn operand(
+        &mut self,
+        rule: &'static Rule,
+        instr: Instr,
+        index: usize,
+        headline: impl Into<Cow<'static, str>>,
+        message: impl Into<String>,
+    ) -> &mut Finding {
+        self.add(rule, instr.operand_span(index), message).llc(headline, Subject::Operand(instr.id(), index))
+    }
+
+    /// What llc reports against a whole instruction, of which `span` is the part to blame.
+    pub fn instruction(
+        &mut self,
+        rule: &'static Rule,
+        instr: Instr,
+        span: Span,
+        headline: impl Into<Cow<'static, str>>,
+        message: impl Into<String>,
+    ) -> &mut Finding {
+        self.add(rule, span, message).llc(headline, Subject::Instruction(instr.id()))
+    }
+
+    /// What llc reports against a block.
+    pub fn block(
+        &mut self,
+        rule: &'static Rule,
+        block: Block,
+        span: Span,
+        headline: impl Into<Cow<'static, str>>,
+        message: impl Into<String>,
+    ) -> &mut Finding {
+        self.add(rule, span, message).llc(headline, Subject::Block(block.id()))
+    }
+
+    pub fn len(&self) -> usize {
+        self.findings.len()
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.findings.iter().any(Finding::is_error)
+    }
+
+    pub fn finish(self, function: &Function) -> Vec<Diagnostic> {
+        let mut findings = self.findings;
+        findings.retain(|finding| finding.instruction.is_none_or(|id| !function.instr(id).is_muted()));
+        let faulty: FxHashSet<_> = findings.iter().filter(|f| f.is_error()).filter_map(|f| f.instruction).collect();
+        findings.retain(|finding| finding.is_error() || finding.instruction.is_none_or(|id| !faulty.contains(&id)));
+        for (sequence, finding) in findings.iter_mut().enumerate() {
+            finding.rank_reports(function, sequence as u32);
+        }
+
+        // The finding that speaks for a fault is the first, so those that explain a whole instruction go first.
+        findings.sort_by_key(|finding| !finding.explains_instruction);
+        let mut diagnostics: Vec<Diagnostic> = Vec::new();
+        let mut by_cause = FxHashMap::default();
+        let mut by_instruction = FxHashMap::default();
+        for Finding { mut diagnostic, instruction, cause, explains_instruction, .. } in findings {
+            // Warnings of different rules stay apart, as each can be switched off.
+            let key = (cause, (diagnostic.severity() != Severity::Error).then_some(diagnostic.rule.name));
+            if let Some(&index) = by_instruction.get(&instruction) {
+                absorb(&mut diagnostics[index], diagnostic, false);
+            } else if let Some(&index) = by_cause.get(&key) {
+                absorb(&mut diagnostics[index], diagnostic, true);
+            } else {
+                by_cause.insert(key, diagnostics.len());
+                if explains_instruction && instruction.is_some() {
+                    by_instruction.insert(instruction, diagnostics.len());
+                }
+                diagnostic.function = Some(function.name.to_string()).filter(|name| !name.is_empty());
+                diagnostics.push(diagnostic);
+            }
+        }
+        for diagnostic in &mut diagnostics {
+            diagnostic.llc_reports.sort_by_key(|report| report.order);
+        }
+        diagnostics.sort_by_key(|diagnostic| diagnostic.span);
+        diagnostics
+    }
+}
+
+/// Adds another symptom of the same fault to its diagnostic.
+fn absorb(diagnostic: &mut Diagnostic, symptom: Diagnostic, worth_telling: bool) {
+    if worth_telling && symptom.rule.name != diagnostic.rule.name && diagnostic.related.len() < 4 {
+        diagnostic.related.push(Related { span: symptom.span, message: format!("also, {}", symptom.message) });
+    }
+    if worth_telling && diagnostic.fixes.is_empty() {
+        diagnostic.fixes = symptom.fixes;
+    }
+    diagnostic.llc_reports.extend(symptom.llc_reports);
+}
+
+impl Finding {
+    /// Adds one of llc's reports.
+    pub fn llc(&mut self, headline: impl Into<Cow<'static, str>>, subject: Subject) -> &mut Self {
+        if let Subject::Instruction(id) | Subject::Operand(id, _) = subject {
+            self.instruction = Some(id);
+        }
+        let order = [self.stage as u32, 0, 0, 0, 0];
+        self.diagnostic.llc_reports.push(LlcReport {
+            headline: headline.into(),
+            subject,
+            detail: None,
+            quoted: None,
+            order,
+        });
+        self
+    }
+
+    /// The lines that llc prints at the end of the report added last, without the final newline.
+    pub fn detail(&mut self, lines: impl Into<String>) -> &mut Self {
+        if let Some(report) = self.diagnostic.llc_reports.last_mut() {
+            report.detail = Some(lines.into());
+        }
+        self
+    }
+
+    /// llc ends the report added last with `lead` and this instruction.
+    pub fn quoting(&mut self, instr: Instr, lead: &'static str) -> &mut Self {
+        if let Some(report) = self.diagnostic.llc_reports.last_mut() {
+            report.quoted = Some((lead, instr.id()));
+        }
+        self
+    }
+
+    /// What llc's parser says, and the offset that it points at.
+    pub fn llc_refusal(&mut self, offset: u32, words: impl Into<String>) -> &mut Self {
+        self.diagnostic.llc_refusal = Some((offset, words.into()));
+        self
+    }
+
+    pub fn related(&mut self, span: Span, message: impl Into<String>) -> &mut Self {
+        self.diagnostic.related.push(Related { span, message: message.into() });
+        self
+    }
+
+    pub fn fix(&mut self, fix: impl Into<Option<Fix>>) -> &mut Self {
+        self.diagnostic.fixes.extend(fix.into());
+        self
+    }
+
+    /// Offers `name` in place of the finding's text.
+    pub fn suggest(&mut self, name: Option<String>) -> &mut Self {
+        if let Some(name) = name {
+            self.diagnostic.message.push_str(&format!("; did you mean `{name}`?"));
+            self.fix(Fix::offered(format!("Replace with `{name}`"), self.diagnostic.span, name));
+        }
+        self
+    }
+
+    /// Merges this with the other findings whose text, or cause, is `span`.
+    pub fn caused_by(&mut self, span: Span) -> &mut Self {
+        self.cause = span;
+        self
+    }
+
+    /// Whatever else is found on the instruction is a symptom of this, as when its operands have shifted.
+    pub fn explains_instruction(&mut self) -> &mut Self {
+        self.explains_instruction = true;
+        self
+    }
+
+    fn is_error(&self) -> bool {
+        self.diagnostic.severity() == Severity::Error
+    }
+
+    fn rank_reports(&mut self, function: &Function, sequence: u32) {
+        for report in &mut self.diagnostic.llc_reports {
+            let block_of = |id| function.instr(id).block().id().index();
+            let [block, instr, operand] = match report.subject {
+                _ if self.stage != Stage::Code => [0; 3],
+                Subject::Function => [0; 3],
+                Subject::Block(id) => [id.index(), 0, 0],
+                Subject::Instruction(id) => [block_of(id), id.index() + 1, 0],
+                Subject::Operand(id, index) => [block_of(id), id.index() + 1, index + 1],
+            };
+            report.order = [self.stage as u32, block as u32, instr as u32, operand as u32, sequence];
+        }
+    }
+}

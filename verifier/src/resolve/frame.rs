@@ -1,0 +1,116 @@
+//! `frameInfo`, the stack objects, and the debug information that hangs on them.
+
+use mir::body::{OperandKind, Referent};
+use mir::yaml::Node;
+
+use super::faults::{HEADER_VALUE, UNDEFINED_REFERENCE};
+use super::header::{filled, is_set, number};
+use super::{Entity, Resolver};
+use crate::model::StackObject;
+use crate::release;
+
+const DEBUG_FIELDS: [(&str, &str); 3] = [
+    ("debug-info-variable", "!DILocalVariable"),
+    ("debug-info-expression", "!DIExpression"),
+    ("debug-info-location", "!DILocation"),
+];
+
+impl<'f> Resolver<'f, '_> {
+    pub(super) fn frame(&mut self) {
+        let header = self.function.header;
+        for (key, entity) in [("fixedStack", Entity::FixedStack), ("stack", Entity::Stack)] {
+            header.list(key).for_each(|object| self.stack_object(object, entity));
+        }
+        for value in header.list("entry_values") {
+            value.get("entry-value-register").and_then(|reg| self.physical_field(reg));
+            self.debug_fields(value);
+        }
+        let Some(info) = header.get("frameInfo") else { return };
+        self.save_points(info);
+        filled(info, "functionContext").and_then(|field| self.stack_field(field));
+        let protector = filled(info, "stackProtector").and_then(|field| Some((self.stack_field(field)?, field.span())));
+        let frame = &mut self.function.frame;
+        frame.protector = protector;
+        frame.size = number(info, "stackSize").unwrap_or(0);
+        frame.max_alignment = frame.max_alignment.max(number(info, "maxAlignment").unwrap_or(0));
+        frame.adjusts_stack = is_set(info, "adjustsStack");
+        frame.saves_are_known |= is_set(info, "isCalleeSavedInfoValid");
+    }
+
+    fn save_points(&mut self, info: Node<'f>) {
+        for key in ["savePoint", "restorePoint"] {
+            if let Some(block) = filled(info, key).filter(|_| !self.function.has(release::SAVE_POINTS_ARE_LISTS)) {
+                self.block_field(block);
+            }
+            for point in info.list(key) {
+                point.get("point").into_iter().for_each(|block| self.block_field(block));
+                point.list("registers").for_each(|reg| _ = self.physical_field(reg));
+            }
+        }
+    }
+
+    fn stack_object(&mut self, item: Node<'f>, entity: Entity) {
+        let word = |key| item.get(key).and_then(Node::raw).unwrap_or("default");
+        let Some(id) = self.define(entity, item, self.function.frame.objects.len()) else { return };
+        let object = StackObject {
+            id,
+            span: item.get("id").unwrap_or(item).span(),
+            name: item.get("name").and_then(Node::string).unwrap_or_default().into_owned(),
+            is_fixed: entity == Entity::FixedStack,
+            is_spill_slot: word("type") == "spill-slot",
+            is_variable_sized: word("type") == "variable-sized",
+            is_on_default_stack: word("stack-id") == "default",
+            offset: number(item, "offset").unwrap_or(0),
+            size: number(item, "size").unwrap_or(0),
+            callee_saved: filled(item, "callee-saved-register").and_then(|reg| self.physical_field(reg)),
+        };
+        if let Some(name) = filled(item, "name")
+            && self.locals().is_some_and(|locals| !locals.has_value(&object.name))
+        {
+            let message = format!("the IR function has no `alloca` named `{}`", object.name);
+            self.report.add(&UNDEFINED_REFERENCE, name.span(), message);
+        }
+        if self.function.backend.stack_ids().is_some_and(|known| !known.contains(&word("stack-id"))) {
+            let span = item.get("stack-id").unwrap_or(item).span();
+            // llc names the line of the `id`, which need not be that of the `stack-id`.
+            let shown = if self.text[object.span.to(span)].contains('\n') { object.span } else { span };
+            let message = format!("{} has no stack `{}`", self.isa.name(), word("stack-id"));
+            self.unrecognised(&HEADER_VALUE, shown, message);
+        }
+        self.debug_fields(item);
+
+        let frame = &mut self.function.frame;
+        if !object.is_fixed && !matches!(word("stack-id"), "sgpr-spill" | "wasm-local" | "noalloc") {
+            frame.max_alignment = frame.max_alignment.max(number(item, "alignment").unwrap_or(1));
+        }
+        frame.saves_are_known |= object.callee_saved.is_some();
+        frame.objects.push(object);
+    }
+
+    /// The index of the object that a field names.
+    fn stack_field(&mut self, field: Node) -> Option<usize> {
+        let id =
+            self.fragment(field, "a stack object such as `'%stack.0'`", |fragment| match fragment.operand.kind {
+                OperandKind::Stack(id) => Some(id),
+                _ => None,
+            })?;
+        self.entities.get(&(Entity::Stack, id)).map(|&(_, index)| index)
+    }
+
+    fn debug_fields(&mut self, item: Node<'f>) {
+        let (text, module) = (self.text, self.function.module);
+        for (key, node_kind) in DEBUG_FIELDS {
+            let Some(field) = filled(item, key) else { continue };
+            self.fragment(field, &format!("a `{node_kind}` node"), |fragment| {
+                let written = &text[fragment.operand.span];
+                let node = match fragment.references.first().map(|reference| reference.to) {
+                    Some(Referent::Metadata { id, .. }) if !written.starts_with("!DI") => {
+                        module.and_then(|module| module.metadata(id)).unwrap_or(node_kind)
+                    }
+                    _ => written,
+                };
+                node.starts_with(node_kind).then_some(())
+            });
+        }
+    }
+}

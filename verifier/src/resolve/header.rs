@@ -1,0 +1,248 @@
+//! What the header's values name: registers, constants, metadata, jump tables and calls.
+
+use isa::{OpcodeFlags, Reg};
+use mir::Span;
+use mir::body::{Fragment, MetadataDefinition, OperandKind};
+use mir::yaml::Node;
+
+use super::faults::{DUPLICATE_DEFINITION, HEADER_VALUE, UNDEFINED_REFERENCE};
+use super::{Entity, Resolver, shapes};
+use crate::model::{InstrId, VReg};
+use crate::schema::{Field, Shape};
+use crate::spelling::count;
+
+/// A field's value, unless it is absent or `''`.
+pub(super) fn filled<'f>(mapping: Node<'f>, key: &str) -> Option<Node<'f>> {
+    mapping.get(key).filter(|value| value.raw().is_some_and(|raw| !raw.is_empty()))
+}
+
+pub(super) fn number<T: TryFrom<i128>>(mapping: Node, key: &str) -> Option<T> {
+    mapping.get(key)?.integer()?.try_into().ok()
+}
+
+pub(super) fn is_set(mapping: Node, key: &str) -> bool {
+    mapping.get(key).and_then(Node::boolean) == Some(true)
+}
+
+impl<'f> Resolver<'f, '_> {
+    pub(super) fn header_entities(&mut self) {
+        let header = self.function.header;
+        self.declared_vregs();
+        for live_in in header.list("liveins") {
+            live_in.get("reg").and_then(|reg| self.physical_field(reg));
+            filled(live_in, "virtual-reg").and_then(|vreg| self.virtual_field(vreg));
+        }
+        if let Some(list) = header.get("calleeSavedRegisters") {
+            self.function.callee_saved = Some(list.items().filter_map(|reg| self.physical_field(reg)).collect());
+        }
+        self.constants();
+        self.machine_metadata();
+        self.frame();
+        for table in header.get("jumpTable").into_iter().flat_map(|tables| tables.list("entries")) {
+            self.define(Entity::JumpTable, table, 0);
+            table.list("blocks").for_each(|block| self.block_field(block));
+        }
+    }
+
+    /// Records the `id` of `item`, and returns it if it is new.
+    pub(super) fn define(&mut self, entity: Entity, item: Node, index: usize) -> Option<u32> {
+        self.define_number(entity, number(item, "id")?, item.get("id")?.span(), index)
+    }
+
+    fn define_number(&mut self, entity: Entity, id: u32, span: Span, index: usize) -> Option<u32> {
+        let (first, _) = *self.entities.entry((entity, id)).or_insert((span, index));
+        if first != span {
+            let message = format!("`{}{id}` is defined twice", entity.prefix());
+            self.report.add(&DUPLICATE_DEFINITION, span, message).related(first, "first defined here");
+        }
+        (first == span).then_some(id)
+    }
+
+    fn constants(&mut self) {
+        for constant in self.function.header.list("constants") {
+            self.define(Entity::Constant, constant, 0);
+            if is_set(constant, "isTargetSpecific") {
+                let span = constant.get("value").unwrap_or(constant).span();
+                self.report.add(&HEADER_VALUE, span, "llc cannot read a target-specific constant");
+            }
+        }
+    }
+
+    fn machine_metadata(&mut self) {
+        let mut references = Vec::new();
+        for span in self.function.header.list("machineMetadataNodes").filter_map(Node::content) {
+            match MetadataDefinition::parse(self.text, span) {
+                Ok(definition) => {
+                    self.define_number(Entity::Metadata, definition.id, span, 0);
+                    references.extend(definition.references);
+                }
+                Err(error) => drop(self.report.add(&HEADER_VALUE, error.span, error.message)),
+            }
+        }
+        self.references(&references);
+    }
+
+    /// Parses the operand in a field and checks what it refers to. `accept` says whether it is `what`.
+    pub(super) fn fragment<T>(&mut self, field: Node, what: &str, accept: impl Fn(Fragment) -> Option<T>) -> Option<T> {
+        let span = field.content()?;
+        let Ok(fragment) = Fragment::parse(self.text, span) else { return self.expected_in(field, what) };
+        let references = fragment.references.clone();
+        let value = accept(fragment).or_else(|| self.expected_in(field, what))?;
+        self.references(&references).then_some(value)
+    }
+
+    fn expected_in<T>(&mut self, field: Node, what: &str) -> Option<T> {
+        let finding = self.report.add(&HEADER_VALUE, field.span(), format!("expected {what}"));
+        let content = field.content()?;
+        if what == PHYSICAL_REGISTER {
+            match self.text[content].trim().split_once(|c: char| !c.is_ascii_alphanumeric() && !"$_-".contains(c)) {
+                Some((name, rest)) if name.starts_with('$') => {
+                    let offset = Span::of(rest.trim_start(), self.text).start;
+                    finding.llc_refusal(offset, "expected end of string after the register reference")
+                }
+                _ => finding.llc_refusal(content.start, "expected a named register"),
+            };
+        }
+        None
+    }
+
+    /// The name of the register in a field, if it starts with one of `sigils`.
+    pub(super) fn register_field(&mut self, field: Node, what: &str, sigils: &[char]) -> Option<Span> {
+        let text = self.text;
+        self.fragment(field, what, |fragment| match fragment.operand.kind {
+            OperandKind::Register(register) if text[register.name].starts_with(sigils) => Some(register.name),
+            _ => None,
+        })
+    }
+
+    pub(super) fn physical_field(&mut self, field: Node) -> Option<Reg> {
+        let name = self.register_field(field, PHYSICAL_REGISTER, &['$'])?;
+        self.physical(name)
+    }
+
+    fn virtual_field(&mut self, field: Node) -> Option<VReg> {
+        let name = self.register_field(field, "a virtual register such as `'%0'`", &['%'])?;
+        Some(self.vreg(name))
+    }
+
+    pub(super) fn block_field(&mut self, field: Node) {
+        self.fragment(field, "a block such as `'%bb.0'`", |f| {
+            matches!(f.operand.kind, OperandKind::Block(_)).then_some(())
+        });
+    }
+
+    pub(super) fn function_info_values(&mut self) {
+        let before = self.report.len();
+        if let (Some(info), Some(fields)) =
+            (self.function.header.get("machineFunctionInfo"), self.function.backend.function_info())
+        {
+            self.info_mapping(info, fields);
+        }
+        self.function.header_is_intact &= self.report.len() == before;
+    }
+
+    fn info_mapping(&mut self, mapping: Node<'f>, fields: &'static [Field]) {
+        for (key, value) in mapping.entries() {
+            let release = self.function.release;
+            if let Some(field) = fields.iter().find(|field| Some(field.key) == key.raw() && field.exists_in(release)) {
+                self.info_value(value, field, field.shape);
+            }
+        }
+    }
+
+    fn info_value(&mut self, value: Node<'f>, field: &Field, shape: Shape) {
+        match shape {
+            Shape::Mapping(fields) => self.info_mapping(value, fields),
+            Shape::List(item) => value.items().for_each(|node| self.info_value(node, field, *item)),
+            Shape::Register(_) if value.raw() == field.default.map(|default| default.trim_matches('\'')) => {}
+            Shape::Register(class) => self.classed_register(value, field, class),
+            Shape::Argument { class, may_be_on_stack } => match value.get("reg") {
+                Some(reg) => self.classed_register(reg, field, Some(class)),
+                None if may_be_on_stack || value.get("offset").is_none() => {}
+                None => {
+                    let words = format!("{} must be a register, not a stack location", field.key);
+                    let message = format!("`{}` needs `reg`; it cannot be on the stack", field.key);
+                    self.report.add(&HEADER_VALUE, value.span(), message).llc_refusal(value.span().start, words);
+                }
+            },
+            Shape::FrameIndex => self.frame_position(value),
+            _ => {}
+        }
+    }
+
+    fn classed_register(&mut self, value: Node, field: &Field, class: Option<&str>) {
+        let Some(reg) = self.physical_field(value) else { return };
+        let Some(class) = class.and_then(|name| self.isa.class_named(name)) else { return };
+        if !self.isa.class_contains(class, reg) {
+            let span = value.content().unwrap_or(value.span());
+            let wanted = self.function.describe_class(class);
+            let message = format!("`{}` needs {wanted}, but `{}` is not one", field.key, &self.text[span]);
+            self.report.add(&HEADER_VALUE, span, message).llc_refusal(span.end, "incorrect register class for field");
+        }
+    }
+
+    fn frame_position(&mut self, value: Node) {
+        let Some(Ok((is_fixed, position))) = value.raw().map(shapes::frame_index) else { return };
+        let objects = self.function.frame.objects.iter().filter(|object| object.is_fixed == is_fixed).count();
+        if !(0..objects as i64).contains(&position) {
+            let (list, fixed) = if is_fixed { ("fixedStack", "fixed ") } else { ("stack", "") };
+            let message = format!("`{list}` has {}, so none is at position {position}", count(objects, "object"));
+            self.report
+                .add(&UNDEFINED_REFERENCE, value.span(), message)
+                .llc_refusal(value.span().start, format!("invalid {fixed}frame index {position}"));
+        }
+    }
+
+    pub(super) fn call_sites(&mut self) {
+        let header = self.function.header;
+        for site in header.list("callSites").chain(header.list("calledGlobals")) {
+            self.call_position(site);
+            for reg in site.list("fwdArgRegs").filter_map(|argument| argument.get("reg")) {
+                self.physical_field(reg);
+            }
+            if let Some(callee) = site.get("callee")
+                && let Some(name) = callee.string().filter(|name| !self.has_global(name))
+            {
+                self.report.add(&UNDEFINED_REFERENCE, callee.span(), format!("the IR module has no global `{name}`"));
+            }
+        }
+    }
+
+    fn call_position(&mut self, site: Node) {
+        let (Some(block), Some(offset)) = (number::<usize>(site, "bb"), number::<usize>(site, "offset")) else {
+            return;
+        };
+        let function = &self.function;
+        let Some(instructions) = function.syntax.body.blocks.get(block).map(|block| block.instructions) else {
+            let message = format!("the function has {}", count(function.blocks.len(), "block"));
+            self.report.add(&UNDEFINED_REFERENCE, site.get("bb").unwrap_or(site).span(), message);
+            return;
+        };
+        let span = site.get("offset").unwrap_or(site).span();
+        match instructions.range().nth(offset).map(|index| function.instr(InstrId::new(index))) {
+            Some(instr) if instr.is_broken() || instr.opcode().is(OpcodeFlags::CALL) => {}
+            Some(instr) => {
+                let message = format!("the instruction at this position is {}, which is not a call", instr.name());
+                self.report.add(&UNDEFINED_REFERENCE, span, message).related(instr.opcode_span(), "this instruction");
+            }
+            None => {
+                let message = format!("the block has {}", count(instructions.len(), "instruction"));
+                self.report.add(&UNDEFINED_REFERENCE, span, message);
+            }
+        }
+    }
+}
+
+const PHYSICAL_REGISTER: &str = "one physical register, with its `$`";
+
+impl Entity {
+    pub(super) fn prefix(self) -> &'static str {
+        match self {
+            Entity::Stack => "%stack.",
+            Entity::FixedStack => "%fixed-stack.",
+            Entity::Constant => "%const.",
+            Entity::JumpTable => "%jump-table.",
+            Entity::Metadata => "!",
+        }
+    }
+}

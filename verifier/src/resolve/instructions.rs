@@ -1,0 +1,256 @@
+//! Opcodes and operands, put in llc's order and tied as llc ties them.
+
+use isa::{Opcode, OpcodeFlags, Reg, SubRegIdx};
+use mir::body::{self, OperandKind, RegisterFlags, RegisterOperand};
+use mir::{Run, Span};
+use smallvec::SmallVec;
+
+use super::faults::{MISSING_IMPLICIT_OPERAND, SYNTAX};
+use super::{Coverage, Resolver};
+use crate::model::{BlockId, InstrData, InstrId, Operand, Value};
+use crate::{Fix, release};
+
+impl<'f> Resolver<'f, '_> {
+    pub(super) fn instructions(&mut self) {
+        let body = &self.function.syntax.body;
+        let Some(stand_in) = self.isa.opcode_named("KILL") else { return };
+        let mut bundle_start = 0;
+        for (index, block) in body.blocks.iter().enumerate() {
+            for syntax in block.instructions.of(&body.instructions) {
+                let start = self.function.operands.len();
+                let resolved = self.instruction(syntax);
+                let opcode = resolved.unwrap_or(stand_in);
+                let operands = Run::since(start, &self.function.operands);
+                self.count_definitions(operands, resolved.is_none());
+
+                let instrs = &mut self.function.instrs;
+                if syntax.is_in_bundle {
+                    instrs[bundle_start].flags |= opcode.flags();
+                } else {
+                    bundle_start = instrs.len();
+                }
+                instrs.push(InstrData {
+                    opcode,
+                    flags: opcode.flags(),
+                    operands,
+                    block: BlockId::new(index),
+                    is_in_bundle: syntax.is_in_bundle,
+                    is_broken: resolved.is_none(),
+                    is_muted: resolved.is_none(),
+                });
+            }
+        }
+    }
+
+    /// Adds the instruction's operands, and returns its opcode unless it is broken.
+    fn instruction(&mut self, syntax: &'f body::Instruction) -> Option<Opcode> {
+        let (isa, body) = (self.isa, &self.function.syntax.body);
+        let opcode = isa.opcode_named(&self.text[syntax.opcode]);
+        if opcode.is_none() && !syntax.is_broken {
+            self.unknown("opcode", syntax.opcode, "", isa.opcodes().map(|opcode| opcode.name()));
+        }
+        // The names on a line with a syntax error may be mere fragments, so they are not reported.
+        let coverage = self.coverage;
+        if syntax.is_broken {
+            self.coverage = Coverage::NoDescription;
+        }
+        let start = self.function.operands.len();
+        let mut is_intact = !syntax.is_broken && self.references(syntax.references.of(&body.references));
+        for written in syntax.operands.of(&body.operands) {
+            let mut operand = Operand {
+                value: Value::Other,
+                flags: RegisterFlags::empty(),
+                subreg: None,
+                tied_to: None,
+                syntax: written,
+            };
+            is_intact &= self.operand(&mut operand, opcode).is_some();
+            self.function.operands.push(operand);
+        }
+        self.coverage = coverage;
+
+        let opcode = opcode.filter(|_| is_intact)?;
+        let ties = self.written_ties(start)?;
+        self.implicit_operands(syntax, opcode, start)?;
+        arrange(&mut self.function.operands[start..], opcode, &ties);
+        Some(opcode)
+    }
+
+    #[inline]
+    fn operand(&mut self, operand: &mut Operand, opcode: Option<Opcode>) -> Option<()> {
+        let (isa, span) = (self.isa, operand.syntax.span);
+        match operand.syntax.kind {
+            OperandKind::Register(ref register) => return self.register(operand, register),
+            OperandKind::Immediate(value) => operand.value = Value::Immediate(value),
+            OperandKind::Block(number) => operand.value = Value::Block(*self.function.blocks_by_number.get(&number)?),
+            OperandKind::SubRegIndex(name) => operand.value = Value::Immediate(self.subreg(name)?.index() as i64),
+            OperandKind::Intrinsic(name) => return self.intrinsic(name).then_some(()),
+            OperandKind::Mnemonic => match self.function.backend.mnemonic(opcode?, &self.text[span]) {
+                Ok(value) => operand.value = Value::Immediate(value),
+                // Releases after the bundled ones spell more immediates this way.
+                Err(_) if self.coverage == Coverage::NoDescription || self.function.release > isa::NEWEST_BUNDLED => {
+                    return None;
+                }
+                Err(message) => return self.refuse(span, message),
+            },
+            OperandKind::AsmKeywords => {
+                return self.spelling_since(span, isa::NEWEST_BUNDLED + 1).then_some(()).and(None);
+            }
+            OperandKind::NamedMask if isa.mask_named(&self.text[span]).is_none() => {
+                let names = isa.masks().take(self.suggestion_budget()).map(|mask| mask.name().to_ascii_lowercase());
+                let names: Vec<String> = names.collect();
+                let written = &self.text[span];
+                if isa.reg_named(written).is_some() {
+                    let fix = Fix::offered(format!("Replace with `${written}`"), span, format!("${written}"));
+                    self.report.add(&SYNTAX, span, format!("a physical register is written `${written}`")).fix(fix);
+                } else {
+                    self.unknown("operand keyword or register mask", span, "", names.iter().map(String::as_str));
+                }
+                return None;
+            }
+            OperandKind::ShuffleMask(lanes) if lanes.len() < 2 && self.function.has(release::SHUFFLES_NEED_VECTORS) => {
+                return self.refuse(span, "a shuffle mask needs at least two lanes".to_owned());
+            }
+            _ => {}
+        }
+        Some(())
+    }
+
+    fn refuse<T>(&mut self, span: Span, message: String) -> Option<T> {
+        self.report.add(&SYNTAX, span, message);
+        None
+    }
+
+    #[inline]
+    fn register(&mut self, operand: &mut Operand, register: &RegisterOperand) -> Option<()> {
+        operand.flags = register.flags;
+        operand.value = match self.text.as_bytes()[register.name.start as usize] {
+            b'$' => Value::Physical(self.physical(register.name)?),
+            b'%' => {
+                let vreg = self.vreg(register.name);
+                self.declare(vreg, register, operand.syntax.span);
+                Value::Virtual(vreg)
+            }
+            _ => Value::Physical(Reg::NONE),
+        };
+        if !register.subreg.is_empty() {
+            operand.subreg = Some(self.subreg(register.subreg)?);
+        }
+        Some(())
+    }
+
+    fn subreg(&mut self, span: Span) -> Option<SubRegIdx> {
+        let isa = self.isa;
+        let index = isa.subreg_named(&self.text[span]);
+        if index.is_none() {
+            self.unknown("sub-register index", span, "", isa.subregs().map(|index| isa.subreg_name(index)));
+        }
+        index
+    }
+
+    /// The pairs of definition and use that `(tied-def N)` asks for.
+    fn written_ties(&mut self, start: usize) -> Option<Ties> {
+        let mut ties = Ties::new();
+        let count = self.function.operands.len() - start;
+        for (index, operand) in self.function.operands[start..].iter().enumerate() {
+            let OperandKind::Register(RegisterOperand { tied_def: Some(def), .. }) = *operand.kind() else { continue };
+            let def = def as usize;
+            let fault = match self.function.operands[start..].get(def) {
+                None => format!("there is no operand {def} to tie to; the last is {}", count - 1),
+                Some(other) if !other.is_def() => {
+                    format!("operand {def} is not a definition, so nothing can be tied to it")
+                }
+                Some(_) if ties.iter().any(|&(taken, _)| taken == def) => format!("operand {def} is already tied"),
+                Some(_) if index > usize::from(u16::MAX) || def > usize::from(u16::MAX) => continue,
+                Some(_) => {
+                    ties.push((def, index));
+                    continue;
+                }
+            };
+            return self.refuse(operand.syntax.span, fault);
+        }
+        Some(ties)
+    }
+
+    fn implicit_operands(&mut self, syntax: &body::Instruction, opcode: Opcode, start: usize) -> Option<()> {
+        if opcode.is(OpcodeFlags::CALL | OpcodeFlags::VARIADIC) {
+            return Some(());
+        }
+        let operands = &self.function.operands[start..];
+        let wanted =
+            opcode.implicit_defs().map(|reg| (reg, true)).chain(opcode.implicit_uses().map(|reg| (reg, false)));
+        let is_listed =
+            |(reg, is_def)| operands.iter().rev().any(|o| o.value == Value::Physical(reg) && o.is_def() == is_def);
+        let spell = |(reg, is_def)| format!("implicit{} ${}", if is_def { "-def" } else { "" }, self.isa.reg_name(reg));
+        let missing: Vec<String> = wanted.filter(|&wanted| !is_listed(wanted)).map(spell).collect();
+        if missing.is_empty() {
+            return Some(());
+        }
+        let missing = missing.join(", ");
+        let last =
+            operands.get(syntax.result_count as usize..).and_then(<[_]>::last).map(|operand| operand.syntax.span);
+        let (end, mut added) =
+            last.map_or((syntax.opcode.end, format!(" {missing}")), |last| (last.end, format!(", {missing}")));
+        if last.is_none() && !syntax.annotations.is_empty() {
+            added.push(',');
+        }
+        self.report
+            .add(&MISSING_IMPLICIT_OPERAND, syntax.opcode, format!("{} must list `{missing}`", opcode.name()))
+            .fix(Fix::safe(format!("Add `{missing}`"), Span::at(end), added));
+        None
+    }
+
+    fn count_definitions(&mut self, operands: Run, is_broken: bool) {
+        let instr = InstrId::new(self.function.instrs.len());
+        for operand in operands.of(&self.function.operands) {
+            let Some(vreg) = operand.vreg() else { continue };
+            let register = &mut self.function.vregs[vreg.index()];
+            register.may_have_lost_def |= is_broken;
+            if operand.is_def() {
+                register.def_count += 1;
+                register.first_def.get_or_insert(instr);
+            }
+        }
+    }
+}
+
+type Ties = SmallVec<[(usize, usize); 2]>;
+
+/// Moves implicit registers to the end, then sets the flags and ties that the opcode and the text ask for.
+fn arrange(operands: &mut [Operand], opcode: Opcode, written_ties: &Ties) {
+    let standard = if opcode.is_standard() { opcode.name() } else { "" };
+    let is_asm = standard.starts_with("INLINEASM");
+    if !is_asm && !operands.is_sorted_by_key(Operand::is_implicit) {
+        operands.sort_by_key(Operand::is_implicit);
+    }
+    for (index, slot) in opcode.slots().enumerate().take(operands.len()) {
+        let operand = &mut operands[index];
+        if !operand.is_register() || operand.is_implicit() {
+            continue;
+        }
+        if slot.is_early_clobber() {
+            operand.flags |= RegisterFlags::EARLY_CLOBBER;
+        }
+        if let Some(def) = slot.tied_to().filter(|_| operand.is_use()) {
+            tie(operands, def, index);
+        }
+    }
+    for &(def, using) in written_ties {
+        // llc has four bits for the index, and can recover a larger one only for these two.
+        let def = if is_asm || standard == "STATEPOINT" { def } else { def.min(14) };
+        tie(operands, def, using);
+    }
+    if standard.starts_with("DBG_") {
+        for operand in operands.iter_mut().filter(|operand| operand.is_use()) {
+            operand.flags |= RegisterFlags::DEBUG_USE;
+        }
+    }
+}
+
+fn tie(operands: &mut [Operand], def: usize, using: usize) {
+    for (one, other) in [(def, using), (using, def)] {
+        if let Some(operand) = operands.get_mut(one).filter(|operand| operand.is_register()) {
+            operand.tied_to = Some(other as u16);
+        }
+    }
+}

@@ -1,0 +1,216 @@
+//! Turns a function's syntax into its model, and reports what llc's parser would refuse.
+//!
+//! What cannot be resolved is reported once and marked, so that the rules stay silent about its knock-on effects.
+
+mod blocks;
+mod faults;
+mod frame;
+mod header;
+mod instructions;
+mod properties;
+mod references;
+mod shapes;
+mod vregs;
+
+use std::cell::OnceCell;
+
+use isa::{Description, Origin, Subtarget};
+use mir::Span;
+use mir::ir::Locals;
+use rustc_hash::FxHashMap;
+
+pub(crate) use self::faults::{FUNCTION_PROPERTY, RULES};
+use self::faults::{SYNTAX, UNDEFINED_REFERENCE, UNDESCRIBED_NAME, UNKNOWN_NAME};
+use crate::model::{Frame, Function, Properties};
+use crate::report::{Finding, Report};
+use crate::{File, Rule, Target, backend, spelling};
+
+/// Looking for a near name scans a whole table, so a function that is all wrong gets only this many suggestions.
+const MAX_SUGGESTIONS: u32 = 12;
+
+pub(crate) fn function<'f>(
+    file: &'f File,
+    syntax: &'f mir::Function,
+    target: &Target,
+    report: &mut Report,
+) -> Function<'f> {
+    let mut resolver = Resolver::new(file, syntax, target, report);
+    resolver.syntax_errors();
+    resolver.header_shapes();
+    resolver.ir_function();
+    resolver.block_labels();
+    resolver.header_entities();
+    resolver.function.header_is_intact &= resolver.report.len() == syntax.errors.len();
+    resolver.instructions();
+    resolver.edges();
+    resolver.finish_vregs();
+    resolver.function_info_values();
+    resolver.properties();
+    resolver.call_sites();
+    let mut function = resolver.function;
+    function.backend.adjust(&mut function);
+    function
+}
+
+struct Resolver<'f, 'r> {
+    function: Function<'f>,
+    file: &'f File<'f>,
+    report: &'r mut Report,
+    text: &'f str,
+    isa: &'static Description,
+    coverage: Coverage,
+    suggestions_left: u32,
+    locals: OnceCell<Locals<'f>>,
+    vreg_names: vregs::Names<'f>,
+    /// What the header defines under a number, with the place of the definition.
+    entities: FxHashMap<(Entity, u32), (Span, usize)>,
+}
+
+/// How far the description can be trusted to know every name.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Coverage {
+    Exact,
+    OtherRelease,
+    NoDescription,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Entity {
+    Stack,
+    FixedStack,
+    Constant,
+    JumpTable,
+    Metadata,
+}
+
+impl<'f, 'r> Resolver<'f, 'r> {
+    fn new(file: &'f File, syntax: &'f mir::Function, target: &Target, report: &'r mut Report) -> Self {
+        let (text, release) = (file.text, file.options.release);
+        let (isa, coverage) = match file.options.catalog.nearest(&target.triple, release) {
+            Some(isa) if isa.release() == release || isa.origin() == Origin::Handwritten => (isa, Coverage::Exact),
+            Some(isa) => (isa, Coverage::OtherRelease),
+            None => (Description::standard(release), Coverage::NoDescription),
+        };
+        let header = syntax.header.root(text);
+        let name = header.get("name").and_then(|name| name.string()).unwrap_or_default();
+        let module = file.module.as_ref();
+        let ir = module.and_then(|module| module.function_named(&name));
+        let attributes = module.zip(ir).map(|(module, ir)| module.attributes(ir)).unwrap_or_default();
+
+        let attribute =
+            |key| attributes.iter().rfind(|attribute| attribute.key == key).map(|attribute| attribute.value);
+        let cpu = attribute("target-cpu").or(target.cpu.as_deref());
+        let features = [attribute("target-features").unwrap_or(""), &target.features].join(",");
+        let subtarget = Subtarget::new(isa, &target.triple, cpu.unwrap_or(""), features.trim_matches(','));
+        // A CPU that another release's description lacks may well exist in this one.
+        let cpu_is_known = cpu.is_some_and(|cpu| coverage == Coverage::Exact || cpu.is_empty() || isa.knows_cpu(cpu));
+
+        let function = Function {
+            text,
+            syntax,
+            header,
+            name,
+            isa,
+            subtarget,
+            cpu_is_known,
+            release,
+            module,
+            ir,
+            properties: Properties::default(),
+            frame: Frame::default(),
+            callee_saved: None,
+            header_is_intact: true,
+            cfg_is_intact: true,
+            backend: backend::for_description(isa),
+            features,
+            attributes,
+            blocks: Vec::with_capacity(syntax.body.blocks.len()),
+            instrs: Vec::with_capacity(syntax.body.instructions.len()),
+            operands: Vec::with_capacity(syntax.body.operands.len()),
+            vregs: Vec::new(),
+            live_ins: Vec::with_capacity(syntax.body.live_ins.len()),
+            edges: Vec::new(),
+            blocks_by_number: FxHashMap::default(),
+            cfg: OnceCell::new(),
+            reserved: OnceCell::new(),
+        };
+        Resolver {
+            function,
+            file,
+            report,
+            text,
+            isa,
+            coverage,
+            suggestions_left: MAX_SUGGESTIONS,
+            locals: OnceCell::new(),
+            vreg_names: vregs::Names::new(syntax.span.range().len()),
+            entities: FxHashMap::default(),
+        }
+    }
+
+    fn syntax_errors(&mut self) {
+        let code = self.function.header.get("body").map(|body| body.span());
+        for error in &self.function.syntax.errors {
+            self.report.add(&SYNTAX, error.span, &error.message);
+            self.function.header_is_intact &= code.is_some_and(|code| code.covers(error.span));
+        }
+    }
+
+    fn ir_function(&mut self) {
+        let Function { module: Some(module), ir: None, name, .. } = &self.function else { return };
+        if let Some(span) = self.function.header.get("name").and_then(|name| name.content()) {
+            let nearest = spelling::nearest(name, module.function_names()).map(str::to_owned);
+            let message = format!("the IR module has no function `{name}`");
+            self.report.add(&UNDEFINED_REFERENCE, span, message).suggest(nearest);
+        }
+    }
+
+    /// Reports that the target has no `what` of the name at `span`, which starts with `sigil`.
+    fn unknown<'n>(
+        &mut self,
+        what: &str,
+        span: Span,
+        sigil: &str,
+        names: impl Iterator<Item = &'n str>,
+    ) -> Option<&mut Finding> {
+        let written = &self.text[span];
+        let (target, release) = (self.isa.name(), self.isa.release());
+        let message = match self.coverage {
+            Coverage::NoDescription => return None,
+            Coverage::Exact => format!("{target} has no {what} `{written}`"),
+            Coverage::OtherRelease => format!("{target} has no {what} `{written}` in LLVM {release}"),
+        };
+        let nearest = self.nearest(written.strip_prefix(sigil).unwrap_or(written), sigil, names);
+        Some(self.unrecognised(&UNKNOWN_NAME, span, message).suggest(nearest))
+    }
+
+    /// Reports a fault of `rule`, unless the text may be right in the user's release, for which there is no description.
+    fn unrecognised(&mut self, rule: &'static Rule, span: Span, message: String) -> &mut Finding {
+        let release = self.function.release;
+        if self.coverage == Coverage::OtherRelease
+            || (self.coverage == Coverage::NoDescription && release > isa::NEWEST_BUNDLED)
+        {
+            let advice = format!("so this is not checked (`mirverify target import` describes LLVM {release})");
+            return self.report.add(&UNDESCRIBED_NAME, span, format!("{message}, {advice}"));
+        }
+        self.report.add(rule, span, message)
+    }
+
+    fn nearest<'n>(&mut self, word: &str, sigil: &str, names: impl Iterator<Item = &'n str>) -> Option<String> {
+        self.suggestions_left = self.suggestions_left.checked_sub(1)?;
+        spelling::nearest(word, names).map(|name| format!("{sigil}{name}"))
+    }
+
+    /// The register that `span`, which includes the `$`, names.
+    #[inline]
+    fn physical(&mut self, span: Span) -> Option<isa::Reg> {
+        let isa = self.isa;
+        let reg = isa.reg_named(&self.text[span.skip(1)]);
+        if reg.is_none() {
+            let words = format!("unknown register name '{}'", &self.text[span.skip(1)]);
+            self.unknown("register", span, "$", isa.regs().map(|reg| isa.reg_name(reg)))?
+                .llc_refusal(span.start, words);
+        }
+        reg
+    }
+}

@@ -1,0 +1,227 @@
+//! Virtual registers: their names, and the classes, banks and types that their mentions give them.
+
+use mir::body::{RegisterFlags, RegisterOperand};
+use mir::yaml::Node;
+use mir::{Span, Type};
+use rustc_hash::FxHashMap;
+
+use super::Resolver;
+use super::faults::{DUPLICATE_DEFINITION, HEADER_VALUE, REGISTER_DECLARATION};
+use super::header::{filled, number};
+use crate::model::{Constraint, VReg, VirtualRegister};
+
+pub(super) struct Names<'f> {
+    by_number: Vec<Option<VReg>>,
+    /// `by_number` never grows past this, so that a number in the file cannot size it.
+    dense_limit: usize,
+    by_name: FxHashMap<&'f str, VReg>,
+    /// Runs of operands tend to name the same class.
+    last_constraint: Option<(&'f str, Constraint)>,
+}
+
+impl Names<'_> {
+    pub fn new(text_length: usize) -> Self {
+        Names {
+            by_number: Vec::new(),
+            dense_limit: text_length / 2,
+            by_name: FxHashMap::default(),
+            last_constraint: None,
+        }
+    }
+}
+
+impl<'f> Resolver<'f, '_> {
+    /// The register that `span`, which includes the `%`, names.
+    #[inline]
+    pub(super) fn vreg(&mut self, span: Span) -> VReg {
+        let name = &self.text[span.skip(1)];
+        self.vreg_called(name.parse().ok(), name, span)
+    }
+
+    #[inline]
+    fn vreg_called(&mut self, number: Option<usize>, name: &'f str, mention: Span) -> VReg {
+        let (names, vregs) = (&mut self.vreg_names, &mut self.function.vregs);
+        let fresh = VReg::new(vregs.len());
+        let vreg = match number {
+            Some(number) if number < names.dense_limit => {
+                if number >= names.by_number.len() {
+                    names.by_number.resize(number + 1, None);
+                }
+                *names.by_number[number].get_or_insert(fresh)
+            }
+            _ => *names.by_name.entry(name.trim_start_matches('0')).or_insert(fresh),
+        };
+        if vreg == fresh {
+            vregs.push(VirtualRegister {
+                first_mention: mention,
+                constraint: None,
+                ty: None,
+                type_span: mention,
+                def_count: 0,
+                first_def: None,
+                may_have_lost_def: false,
+                is_doubtful: false,
+            });
+            if number.is_none_or(|number| number > u32::MAX as usize) && name.starts_with(|c: char| c.is_ascii_digit())
+            {
+                self.doubt(vreg, mention, "a register's number must fit 32 bits".to_owned(), None);
+            }
+        }
+        vreg
+    }
+
+    pub(super) fn declared_vregs(&mut self) {
+        for item in self.function.header.list("registers") {
+            let (Some(id), Some(class)) = (item.get("id"), item.get("class").and_then(Node::content)) else { continue };
+            let Some(number) = number::<u32>(item, "id") else { continue };
+            let vreg = self.vreg_called(Some(number as usize), id.raw().unwrap_or(""), id.span());
+            if let Some((_, first)) = self.function.vreg(vreg).constraint {
+                let message = format!("`%{number}` is declared twice");
+                self.report.add(&DUPLICATE_DEFINITION, id.span(), message).related(first, "first declared here");
+                continue;
+            }
+            self.constrain(vreg, class);
+            if let Some(preferred) = filled(item, "preferred-register") {
+                self.preferred_register(vreg, class, preferred);
+            }
+            item.list("flags").filter_map(Node::content).for_each(|flag| self.register_flag(flag));
+        }
+    }
+
+    fn preferred_register(&mut self, vreg: VReg, class: Span, preferred: Node) {
+        if let Some((Constraint::Bank(_), _)) = self.function.vreg(vreg).constraint {
+            self.report.add(&HEADER_VALUE, class, "only a register with a class can have a `preferred-register`");
+        }
+        match self.register_field(preferred, "a register", &['$', '%']) {
+            Some(name) if self.text[name].starts_with('$') => _ = self.physical(name),
+            Some(name) => _ = self.vreg(name),
+            None => {}
+        }
+    }
+
+    fn register_flag(&mut self, flag: Span) {
+        if let Some(known) = self.function.backend.register_flags().filter(|known| !known.contains(&&self.text[flag])) {
+            self.unknown("register flag", flag, "", known.iter().copied());
+        }
+    }
+
+    /// Applies what one mention says of its register.
+    #[inline]
+    pub(super) fn declare(&mut self, vreg: VReg, mention: &RegisterOperand, whole: Span) {
+        if !mention.class.is_empty() {
+            self.constrain(vreg, mention.class);
+        }
+        match (mention.ty, self.function.vreg(vreg).constraint) {
+            (Some(ty), _) => self.give_type(vreg, ty, Span { start: mention.name.start, end: whole.end }),
+            (None, Some((Constraint::Bank(_), _))) if mention.flags.contains(RegisterFlags::DEF) => {
+                let message = format!(
+                    "`{}` is generic, so its definition needs a type such as `(s32)`",
+                    &self.text[mention.name]
+                );
+                self.doubt(vreg, Span { start: mention.name.start, end: whole.end }, message, None);
+            }
+            _ => {}
+        }
+    }
+
+    fn constrain(&mut self, vreg: VReg, span: Span) {
+        let Some(constraint) = self.constraint_named(span) else {
+            self.function.vregs[vreg.index()].is_doubtful = true;
+            return;
+        };
+        let (known, first) = *self.function.vregs[vreg.index()].constraint.get_or_insert((constraint, span));
+        if known != constraint {
+            let (name, here, before) = (self.function.vreg_name(vreg), &self.text[span], &self.text[first]);
+            self.doubt(vreg, span, format!("`{name}` is `{here}` here, but it was declared `{before}`"), Some(first));
+        }
+    }
+
+    fn constraint_named(&mut self, span: Span) -> Option<Constraint> {
+        let (isa, name) = (self.isa, &self.text[span]);
+        if let Some((_, constraint)) = self.vreg_names.last_constraint.filter(|&(last, _)| last == name) {
+            return Some(constraint);
+        }
+        let constraint = match name {
+            "_" => Some(Constraint::Bank(None)),
+            _ => isa
+                .class_named(name)
+                .map(Constraint::Class)
+                .or_else(|| Some(Constraint::Bank(Some(isa.bank_named(name)?)))),
+        };
+        let Some(constraint) = constraint else {
+            let classes = isa.classes().map(|class| isa.class_mir_name(class));
+            self.unknown(
+                "register class or bank",
+                span,
+                "",
+                classes.chain(isa.banks().map(|bank| isa.bank_mir_name(bank))),
+            );
+            return None;
+        };
+        self.vreg_names.last_constraint = Some((name, constraint));
+        Some(constraint)
+    }
+
+    fn give_type(&mut self, vreg: VReg, ty: Type, span: Span) {
+        let register = &mut self.function.vregs[vreg.index()];
+        match register.ty {
+            None => (register.ty, register.type_span) = (Some(ty), span),
+            Some(known) if known == ty => {}
+            Some(known) => {
+                let first = register.type_span;
+                let message =
+                    format!("`{}` is `{ty}` here, but it was declared `{known}`", self.function.vreg_name(vreg));
+                self.doubt(vreg, span, message, Some(first));
+            }
+        }
+    }
+
+    /// Reports the first fault in a register's declaration. Its other mentions then stay silent.
+    fn doubt(&mut self, vreg: VReg, span: Span, message: String, first: Option<Span>) {
+        if !std::mem::replace(&mut self.function.vregs[vreg.index()].is_doubtful, true) {
+            let finding = self.report.add(&REGISTER_DECLARATION, span, message);
+            if let Some(first) = first {
+                finding.related(first, "declared here");
+            }
+        }
+    }
+
+    pub(super) fn finish_vregs(&mut self) {
+        // A line that broke before its opcode may have lost the very name of its result.
+        let body = &self.function.syntax.body;
+        let names_were_lost = body.instructions.iter().any(|instruction| instruction.opcode.is_empty());
+        for vreg in self.function.vregs() {
+            let register = &mut self.function.vregs[vreg.index()];
+            register.may_have_lost_def |= names_were_lost && register.def_count == 0;
+            match register.constraint {
+                None if register.may_have_lost_def || !self.function.header_is_intact => register.is_doubtful = true,
+                None => self.undeclared(vreg),
+                Some((Constraint::Class(class), span)) if !self.isa.class_is_allocatable(class) => {
+                    let message = format!(
+                        "a virtual register cannot have class `{}`, which is not allocatable",
+                        &self.text[span]
+                    );
+                    self.doubt(vreg, span, message, None);
+                }
+                Some(_) => {}
+            }
+        }
+        let function = &mut self.function;
+        if function.vregs.iter().any(|register| register.is_doubtful) {
+            for instr in &mut function.instrs {
+                let mut vregs = instr.operands.of(&function.operands).iter().filter_map(|operand| operand.vreg());
+                instr.is_muted |= vregs.any(|vreg| function.vregs[vreg.index()].is_doubtful);
+            }
+        }
+    }
+
+    fn undeclared(&mut self, vreg: VReg) {
+        let (name, register) = (self.function.vreg_name(vreg), self.function.vreg(vreg));
+        let message = match (register.def_count, register.ty) {
+            (0, _) => format!("`{name}` is never defined, and has no class or bank"),
+            (_, Some(ty)) => format!("`{name}` has no class or bank; a generic register is written `{name}:_({ty})`"),
+            (_, None) => format!("`{name}` has no class or bank; give it one here, as in `{name}:CLASS`"),
+        };
+        self.doubt(vreg, register.first_mention, message, None);
+    }
+}

@@ -1,0 +1,213 @@
+//! Registers against the classes of their slots; sub-register indices; and what a generic register needs.
+
+use isa::{ClassId, OpcodeFlags, Reg, SubRegIdx};
+use mir::body::RegisterFlags;
+
+use super::operands::{OPERAND_FLAG, drop_flag};
+use super::{Rule, rule};
+use crate::model::{Function, Instr, Value, VirtualRegister};
+use crate::report::{Finding, Report};
+
+pub(super) static RULES: &[&Rule] = &[&OPERAND_REGISTER_CLASS, &SUBREGISTER_INDEX, &GENERIC_REGISTER];
+
+rule! {
+    /// A register is not in the class that its slot requires.
+    ///
+    /// A virtual register's class must be that class or a subclass of it; overlapping it is not enough. With a
+    /// sub-register index, it is that part of the register that must fit.
+    pub(crate) static OPERAND_REGISTER_CLASS: Error "operand-register-class"
+    bad "$vgpr0 = GLOBAL_LOAD_DWORD $vgpr2, 0, 0, implicit $exec"
+    good "$vgpr0 = GLOBAL_LOAD_DWORD $vgpr2_vgpr3, 0, 0, implicit $exec"
+}
+
+rule! {
+    /// A virtual register has a sub-register index that some or all registers of its class lack.
+    static SUBREGISTER_INDEX: Error "subregister-index"
+    bad "%0:vreg_64 = IMPLICIT_DEF\n$vgpr0 = COPY %0.sub2"
+    good "%0:vreg_64 = IMPLICIT_DEF\n$vgpr0 = COPY %0.sub1"
+}
+
+rule! {
+    /// A register with no class lacks the type or bank that the function's stage needs, or stands where a class is needed.
+    static GENERIC_REGISTER: Error "generic-register"
+    bad "regBankSelected: true\n\n%0:_(s32) = G_IMPLICIT_DEF"
+    good "regBankSelected: true\n\n%0:vgpr(s32) = G_IMPLICIT_DEF"
+}
+
+pub(super) fn check(function: &Function, report: &mut Report) {
+    for instr in function.instructions().filter(|instr| !instr.is_muted()) {
+        let opcode = instr.opcode();
+        for (index, operand) in instr.operands().iter().enumerate() {
+            let wanted = || opcode.slot(index).and_then(|slot| function.slot_class(slot));
+            match operand.value {
+                Value::Physical(reg) if reg != Reg::NONE => check_physical(instr, index, reg, wanted(), report),
+                Value::Virtual(vreg) => match function.vreg(vreg).class() {
+                    Some(class) => check_virtual(instr, index, class, wanted(), report),
+                    None => check_generic(instr, index, function.vreg(vreg), wanted(), report),
+                },
+                _ => {}
+            }
+        }
+    }
+}
+
+fn check_physical(instr: Instr, index: usize, reg: Reg, wanted: Option<ClassId>, report: &mut Report) {
+    let (function, operand) = (instr.function, &instr.operands()[index]);
+    let isa = function.isa;
+    if let Some(wanted) = wanted.filter(|&wanted| !isa.class_contains(wanted, reg)) {
+        let message = class_message(instr, index, wanted);
+        report
+            .operand(&OPERAND_REGISTER_CLASS, instr, index, "Illegal physical register for instruction", message)
+            .detail(format!("${} is not a {} register.", isa.reg_name(reg), isa.class_name(wanted)));
+    }
+    let pinned =
+        if operand.is_def() { OpcodeFlags::EXTRA_DEF_REG_ALLOC_REQ } else { OpcodeFlags::EXTRA_SRC_REG_ALLOC_REQ };
+    if operand.has(RegisterFlags::RENAMABLE)
+        && !instr.opcode().is(pinned)
+        && function.header_is_intact
+        && function.reserved().contains(reg)
+    {
+        let message =
+            format!("`{}` is reserved in this function, so it cannot be `renamable`", instr.operand_text(index));
+        report.operand(&OPERAND_FLAG, instr, index, "isRenamable set on reserved register", message).fix(drop_flag(
+            function,
+            operand,
+            "renamable",
+        ));
+    }
+}
+
+fn check_virtual(instr: Instr, index: usize, class: ClassId, wanted: Option<ClassId>, report: &mut Report) {
+    let (function, isa) = (instr.function, instr.function.isa);
+    let subreg = instr.operands()[index].subreg;
+    if subreg.is_some_and(|part| !check_index(instr, index, class, part, report)) {
+        return;
+    }
+    let Some(wanted) = wanted else { return };
+    let whole = match subreg {
+        None => Some(wanted),
+        Some(part) => {
+            let widest = function.subtarget.largest_legal_superclass(class);
+            let needed = function.backend.stricter_part(function, part);
+            let widest = if needed == part { Some(widest) } else { isa.subclass_with_subreg(widest, needed) };
+            widest.and_then(|widest| isa.matching_super_class(widest, wanted, part))
+        }
+    };
+    if whole.is_some_and(|whole| isa.is_subclass(class, whole)) {
+        return;
+    }
+    let message = class_message(instr, index, wanted);
+    let finding = match whole {
+        None => report.operand(&OPERAND_REGISTER_CLASS, instr, index, "No matching super-reg register class.", message),
+        Some(whole) => report
+            .operand(&OPERAND_REGISTER_CLASS, instr, index, "Illegal virtual register for instruction", message)
+            .detail(format!(
+                "Expected a {} register, but got a {} register",
+                isa.class_name(whole),
+                isa.class_name(class)
+            )),
+    };
+    point_at_declaration(finding, instr, index);
+}
+
+/// Returns whether every register of `class` has `part`.
+fn check_index(instr: Instr, index: usize, class: ClassId, part: SubRegIdx, report: &mut Report) -> bool {
+    let (function, isa) = (instr.function, instr.function.isa);
+    let having = isa.subclass_with_subreg(class, function.backend.stricter_part(function, part));
+    if having == Some(class) {
+        return true;
+    }
+    let (class, part) = (isa.class_name(class), isa.subreg_name(part));
+    let (headline, message, degree) = match having.map(|having| isa.class_name(having)) {
+        None => {
+            ("Invalid subregister index for virtual register", format!("a {class} register has no part `{part}`"), "")
+        }
+        Some(having) => (
+            "Invalid register class for subregister index",
+            format!("not every {class} register has a part `{part}`; those of {having} do"),
+            "fully ",
+        ),
+    };
+    let finding = report.operand(&SUBREGISTER_INDEX, instr, index, headline, message);
+    finding.detail(format!("Register class {class} does not {degree}support subreg index {part}"));
+    point_at_declaration(finding, instr, index);
+    false
+}
+
+fn point_at_declaration(finding: &mut Finding, instr: Instr, index: usize) {
+    let declaration = instr.operands()[index].vreg().and_then(|vreg| instr.function.vreg(vreg).constraint);
+    if let Some((_, span)) = declaration.filter(|&(_, span)| !instr.syntax().span.covers(span)) {
+        finding.related(span, "declared here");
+    }
+}
+
+/// Says what a slot needs and how the register in it differs.
+pub(crate) fn class_message(instr: Instr, index: usize, wanted: ClassId) -> String {
+    let (function, operand, written) = (instr.function, &instr.operands()[index], instr.operand_text(index));
+    let (isa, class) = (function.isa, function.class_of(operand));
+    let part = class.zip(operand.subreg).and_then(|(class, part)| isa.subreg_class(class, part));
+    let composition = |class| function.composition(class);
+    let found = match (composition(wanted), part.or(class).and_then(composition)) {
+        (Some((needed, kind)), Some((has, other))) if kind == other && has != needed => format!("this one has {has}"),
+        _ => match (operand.vreg(), class) {
+            (Some(_), Some(class)) if operand.subreg.is_some() => {
+                format!("`{written}` is a part of a {}", isa.class_name(class))
+            }
+            (Some(_), Some(class)) => format!("`{written}` is a {}", isa.class_name(class)),
+            _ => format!("`{written}` is not one"),
+        },
+    };
+    format!("{} needs {}, but {found}", instr.slot_name(index), function.describe_class(wanted))
+}
+
+fn check_generic(instr: Instr, index: usize, register: &VirtualRegister, wanted: Option<ClassId>, report: &mut Report) {
+    let (function, operand) = (instr.function, &instr.operands()[index]);
+    let (isa, properties) = (function.isa, function.properties);
+    if operand.has(RegisterFlags::UNDEF) {
+        let message = "a generic register cannot be `undef`; define it with G_IMPLICIT_DEF";
+        report.operand(&OPERAND_FLAG, instr, index, "Generic virtual register use cannot be undef", message);
+    }
+    let is_dangling_debug_use = register.def_count == 0
+        && !properties.tracks_debug_user_values
+        && matches!(instr.name(), "DBG_VALUE" | "DBG_VALUE_LIST");
+    let too_small = |bank| {
+        let (needed, most) =
+            (function.bits(register.ty.filter(|ty| !ty.scalable)?), function.subtarget.bank_bits(bank));
+        (needed > u64::from(most)).then(|| (isa.bank_name(bank), needed, most))
+    };
+    let mut detail = None;
+    let (headline, problem) = if !is_dangling_debug_use && properties.selected {
+        (
+            "Generic virtual register invalid in a Selected function",
+            "needs a class, as the function is `selected`".to_owned(),
+        )
+    } else if !is_dangling_debug_use && register.ty.is_none() {
+        ("Generic virtual register must have a valid type", "has neither a class nor a type".to_owned())
+    } else if !is_dangling_debug_use && properties.reg_bank_selected && register.bank().is_none() {
+        let problem = "needs a bank, as the function is `regBankSelected`".to_owned();
+        ("Generic virtual register must have a bank in a RegBankSelected function", problem)
+    } else if let Some((bank, needed, most)) = register.bank().filter(|_| !is_dangling_debug_use).and_then(too_small) {
+        detail = Some(format!("Register bank {bank} too small({most}) to fit {needed}-bits"));
+        (
+            "Register bank is too small for virtual register",
+            format!("has {needed} bits, but bank {bank} holds at most {most}"),
+        )
+    } else if operand.subreg.is_some() {
+        (
+            "Generic virtual register does not allow subregister index",
+            "is generic, so it has no sub-registers".to_owned(),
+        )
+    } else if let Some(wanted) = wanted.filter(|_| !instr.opcode().is_generic()) {
+        detail = Some(format!("Expect register class {} but got nothing", isa.class_name(wanted)));
+        let problem = format!("is generic, but {} needs {}", instr.slot_name(index), function.describe_class(wanted));
+        ("Virtual register does not match instruction constraint", problem)
+    } else {
+        return;
+    };
+    let name = operand.vreg().map(|vreg| function.vreg_name(vreg)).unwrap_or_default();
+    let finding = report.operand(&GENERIC_REGISTER, instr, index, headline, format!("`{name}` {problem}"));
+    finding.caused_by(instr.opcode_span());
+    if let Some(detail) = detail {
+        finding.detail(detail);
+    }
+}

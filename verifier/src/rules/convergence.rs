@@ -1,0 +1,226 @@
+//! Convergence control tokens.
+
+use isa::OpcodeFlags;
+use mir::Span;
+use mir::body::InstructionFlags;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::inline_asm::{self, AsmFlag};
+use super::{Rule, rule};
+use crate::Subject;
+use crate::analysis::Cycles;
+use crate::model::{Function, Instr, InstrId, VReg};
+use crate::report::Report;
+
+pub(super) static RULES: &[&Rule] = &[&CONVERGENCE];
+
+rule! {
+    /// A convergence token is defined or used against the rules of convergence control.
+    ///
+    /// A token comes from `CONVERGENCECTRL_ENTRY`, `_ANCHOR` or `_LOOP`. Only convergent instructions use tokens, one
+    /// each; if any of them does, all must. The regions from tokens to their uses must nest, and a token enters a cycle
+    /// only through one `CONVERGENCECTRL_LOOP` in its header.
+    pub(super) static CONVERGENCE: Error "convergence"
+    bad "%0:sreg_64 = CONVERGENCECTRL_ANCHOR\nS_BARRIER"
+    good "%0:sreg_64 = CONVERGENCECTRL_ANCHOR\nS_BARRIER implicit %0"
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Control {
+    Entry,
+    Anchor,
+    Loop,
+}
+
+fn control(instr: Instr) -> Option<Control> {
+    match instr.opcode().is(OpcodeFlags::CONVERGENT).then(|| instr.name())? {
+        "CONVERGENCECTRL_ENTRY" => Some(Control::Entry),
+        "CONVERGENCECTRL_ANCHOR" => Some(Control::Anchor),
+        "CONVERGENCECTRL_LOOP" => Some(Control::Loop),
+        _ => None,
+    }
+}
+
+fn is_convergent(instr: Instr) -> bool {
+    inline_asm::has_flag(instr, AsmFlag::Convergent)
+        || (instr.is(OpcodeFlags::CONVERGENT) && !instr.has_flag(InstructionFlags::NO_CONVERGENT))
+}
+
+struct Checker<'f, 'r> {
+    function: &'f Function<'f>,
+    report: &'r mut Report,
+    /// The token that each instruction uses, as its definition and the operand that names it.
+    uses: FxHashMap<InstrId, (Instr<'f>, Span)>,
+    is_controlled: Option<bool>,
+}
+
+pub(super) fn check(function: &Function, report: &mut Report) {
+    if !function.instructions().any(|instr| control(instr).is_some()) || function.instructions().any(Instr::is_muted) {
+        return;
+    }
+    let mut checker = Checker { function, report, uses: FxHashMap::default(), is_controlled: None };
+    for block in function.blocks() {
+        let mut follows_convergent = false;
+        block.instructions().for_each(|instr| _ = checker.check_instruction(instr, &mut follows_convergent));
+    }
+    if checker.is_controlled == Some(true) && function.cfg_is_intact {
+        checker.check_regions();
+    }
+}
+
+impl<'f> Checker<'f, '_> {
+    /// Reports the fault unless `holds`, and returns `None` if it did.
+    fn require(&mut self, holds: bool, instr: Instr, span: Span, headline: &'static str, message: &str) -> Option<()> {
+        if !holds {
+            self.report.add(&CONVERGENCE, span, message).llc(headline, Subject::Function).quoting(instr, "");
+        }
+        holds.then_some(())
+    }
+
+    /// The one instruction that defines `vreg`, if there is just one.
+    fn sole_definition(&self, vreg: VReg) -> Option<Instr<'f>> {
+        let register = self.function.vreg(vreg);
+        let first = self.function.instr(register.first_def?);
+        let own = first.operands().iter().filter(|operand| operand.is_def() && operand.vreg() == Some(vreg)).count();
+        (own == register.def_count as usize).then_some(first)
+    }
+
+    fn token_of(&mut self, instr: Instr<'f>) -> Option<(Instr<'f>, Span)> {
+        let mut token = None;
+        for operand in instr.operands().iter().filter(|operand| operand.is_use()) {
+            let Some(def) =
+                operand.vreg().and_then(|vreg| self.sole_definition(vreg)).filter(|&def| control(def).is_some())
+            else {
+                continue;
+            };
+            let headline = "Convergence control tokens can only be used by convergent operations.";
+            self.require(
+                is_convergent(instr),
+                instr,
+                operand.span(),
+                headline,
+                "only a convergent instruction can use a token",
+            )?;
+            let headline = "An operation can use at most one convergence control token.";
+            self.require(token.is_none(), instr, operand.span(), headline, "an instruction can use only one token")?;
+            token = Some((def, operand.span()));
+        }
+        token
+    }
+
+    fn check_instruction(&mut self, instr: Instr<'f>, follows_convergent: &mut bool) -> Option<()> {
+        let (token, control, span) = (self.token_of(instr), control(instr), instr.opcode_span());
+        self.uses.extend(token.map(|token| (instr.id(), token)));
+        let must_lead = "this must come before every other convergent instruction of its block";
+        if control == Some(Control::Entry) {
+            let headline = "Entry intrinsic can occur only in the entry block.";
+            self.require(instr.block().is_entry(), instr, span, headline, "this belongs in the entry block")?;
+            let headline = "Entry intrinsic cannot be preceded by a convergent operation in the same basic block.";
+            self.require(!*follows_convergent, instr, span, headline, must_lead)?;
+        }
+        if control == Some(Control::Loop) {
+            let headline = "Loop intrinsic must have a convergencectrl token operand.";
+            self.require(token.is_some(), instr, span, headline, "this needs a token as its operand")?;
+            let headline = "Loop intrinsic cannot be preceded by a convergent operation in the same basic block.";
+            self.require(!*follows_convergent, instr, span, headline, must_lead)?;
+        } else if control.is_some() {
+            let headline = "Entry or anchor intrinsic cannot have a convergencectrl token operand.";
+            self.require(token.is_none(), instr, span, headline, "this starts a region, so it cannot use a token")?;
+        }
+        if control.is_some() {
+            self.check_definition(instr);
+        }
+        if !is_convergent(instr) {
+            return Some(());
+        }
+        *follows_convergent = true;
+        let is_controlled = token.is_some() || control.is_some();
+        let agrees = *self.is_controlled.get_or_insert(is_controlled) == is_controlled;
+        let message = match is_controlled {
+            true => "this is under convergence control, but an earlier convergent instruction is not",
+            false => "this is convergent, so it needs a token like the function's other convergent instructions",
+        };
+        self.require(
+            agrees,
+            instr,
+            span,
+            "Cannot mix controlled and uncontrolled convergence in the same function.",
+            message,
+        )
+    }
+
+    fn check_definition(&mut self, instr: Instr) -> Option<()> {
+        let is_explicit = !instr.operands().iter().any(|operand| operand.is_def() && operand.is_implicit());
+        let message = "an instruction that defines a token cannot have an implicit definition";
+        self.require(
+            is_explicit,
+            instr,
+            instr.opcode_span(),
+            "Convergence control tokens are defined explicitly.",
+            message,
+        )?;
+        let is_unique = self.sole_definition(instr.operand(0)?.vreg()?).is_some();
+        let headline = "Convergence control tokens must have unique definitions.";
+        self.require(is_unique, instr, instr.operand_span(0), headline, "a token can be defined only once")
+    }
+
+    fn check_regions(&mut self) {
+        let (function, cfg) = (self.function, self.function.cfg());
+        let cycles = Cycles::of(function);
+        let mut hearts = FxHashSet::default();
+        // The tokens that are open on entry to each block, oldest first.
+        let mut open_at: FxHashMap<_, Vec<InstrId>> = FxHashMap::default();
+        for block in cfg.reverse_post_order().iter().map(|&id| function.block(id)) {
+            let mut open = open_at.remove(&block.id()).unwrap_or_default();
+            for instr in block.top_level() {
+                self.check_use(instr, &mut open, &cycles, &mut hearts);
+                open.extend(control(instr).map(|_| instr.id()));
+            }
+            for successor in block.successors() {
+                let dominates = |&token: &InstrId| cfg.dominates(function.instr(token).block().id(), successor.id());
+                open_at
+                    .entry(successor.id())
+                    .and_modify(|tokens| tokens.retain(|token| open.contains(token)))
+                    .or_insert_with(|| open.iter().copied().take_while(dominates).collect());
+            }
+        }
+    }
+
+    fn check_use(
+        &mut self,
+        user: Instr,
+        open: &mut Vec<InstrId>,
+        cycles: &Cycles,
+        hearts: &mut FxHashSet<usize>,
+    ) -> Option<()> {
+        let &(token, span) = self.uses.get(&user.id())?;
+        let (home, block) = (token.block().id(), user.block().id());
+        let headline = "Convergence control token must dominate all its uses.";
+        self.require(
+            self.function.cfg().dominates(home, block),
+            user,
+            span,
+            headline,
+            "this token is not defined on every path to here",
+        )?;
+        let depth = open.iter().rposition(|&other| other == token.id());
+        let message = "this token's region has been closed by the use of an older token";
+        self.require(depth.is_some(), user, span, "Convergence region is not well-nested.", message)?;
+        open.truncate(depth? + 1);
+
+        let cycle = cycles.outermost_without(block, home)?;
+        let headline = "Convergence token used by an instruction other than llvm.experimental.convergence.loop in a cycle that does not contain the token's definition.";
+        let message = "a token from outside a cycle can be used inside it only by CONVERGENCECTRL_LOOP";
+        self.require(control(user) == Some(Control::Loop), user, span, headline, message)?;
+        let message = "this must be in the header of its cycle, which must have no other way in";
+        self.require(
+            cycle.is_reducible && cycle.header == block,
+            user,
+            span,
+            "Cycle heart must dominate all blocks in the cycle.",
+            message,
+        )?;
+        let headline = "Two static convergence token uses in a cycle that does not contain either token's definition.";
+        self.require(hearts.insert(block.index()), user, span, headline, "the cycle already uses a token from outside")
+    }
+}

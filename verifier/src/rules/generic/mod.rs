@@ -1,0 +1,160 @@
+//! GlobalISel's `G_*` opcodes: what holds for all of them, and the engine for the [`table`] of each one's demands.
+
+#[rustfmt::skip]
+mod table;
+mod view;
+
+use isa::{OpcodeFlags, SlotKind};
+
+use self::view::View;
+use super::{Rule, rule};
+use crate::model::{Function, Instr};
+use crate::report::Report;
+
+pub(super) static RULES: &[&Rule] = &[&GENERIC_TYPE, &GENERIC_OPERAND];
+
+rule! {
+    /// The types in a generic instruction do not fit its opcode or each other.
+    static GENERIC_TYPE: Error "generic-type"
+    bad "%0:_(s32) = G_IMPLICIT_DEF\n%1:_(s16) = G_ZEXT %0"
+    good "%0:_(s32) = G_IMPLICIT_DEF\n%1:_(s64) = G_ZEXT %0"
+}
+
+rule! {
+    /// An operand or memory operand of a generic instruction is of the wrong kind or out of range.
+    static GENERIC_OPERAND: Error "generic-operand"
+    bad "%0:_(s32) = G_CONSTANT 7"
+    good "%0:_(s32) = G_CONSTANT i32 7"
+}
+
+/// One demand of an opcode.
+struct Row {
+    rule: &'static Rule,
+    /// `{op}` stands for the opcode. Empty for a row that only ends the checks.
+    headline: &'static str,
+    /// It follows the opcode's name. `{0}` to `{3}` stand for those operands' types, and `{last}` for the last one's.
+    message: &'static str,
+    test: Test,
+    /// The rows after it are skipped if it fails.
+    stops: bool,
+}
+
+enum Test {
+    /// Fails, with this operand to blame.
+    At(usize, fn(View) -> bool),
+    /// Fails once for each operand, from this one on, for which the test holds.
+    Each(usize, fn(View, usize) -> bool),
+    /// Fails this many times.
+    Times(usize, fn(View) -> usize),
+}
+
+/// Stand-ins for an operand's index in a [`Test`].
+const OPCODE: usize = usize::MAX;
+const MEMORY: usize = usize::MAX - 1;
+const LAST: usize = usize::MAX - 2;
+
+pub(super) fn check(function: &Function, report: &mut Report) {
+    for instr in function.instructions().filter(|instr| instr.opcode().is_generic() && !instr.is_muted()) {
+        check_common(instr, report);
+        if instr.operands().len() < instr.opcode().slot_count() {
+            continue;
+        }
+        for row in table::rows(instr.name()).iter().copied().flatten() {
+            if check_row(View(instr), row, report) && row.stops {
+                break;
+            }
+        }
+    }
+}
+
+fn check_common(instr: Instr, report: &mut Report) {
+    let (function, name, cause) = (instr.function, instr.name(), instr.opcode_span());
+    let is_direct_branch = instr.is(OpcodeFlags::BRANCH) && !instr.is(OpcodeFlags::INDIRECT_BRANCH);
+    if is_direct_branch && instr.operands().iter().all(|operand| operand.block().is_none()) {
+        let headline = "Branch instruction is missing a basic block operand or isIndirectBranch property";
+        report.instruction(&GENERIC_OPERAND, instr, cause, headline, format!("{name} needs a block to branch to"));
+    }
+    // The first operand seen for each type variable.
+    let mut bound = [None; 8];
+    for (index, (slot, operand)) in instr.opcode().slots().zip(instr.operands()).enumerate() {
+        let SlotKind::GenericType(variable) = slot.kind() else { continue };
+        let finding = match function.type_of(operand) {
+            Some(ty) => {
+                let (first, wanted) = *bound[usize::from(variable) % 8].get_or_insert((index, ty));
+                if ty == wanted {
+                    continue;
+                }
+                let (this, other) = (instr.operand_text(index), instr.operand_text(first));
+                let message =
+                    format!("{name} needs `{this}` and `{other}` to have one type, but they are `{ty}` and `{wanted}`");
+                report.operand(&GENERIC_TYPE, instr, index, "Type mismatch in generic instruction", message)
+            }
+            None if operand.is_register() => {
+                let message = format!("{name} needs a virtual register with a type here");
+                report.operand(
+                    &GENERIC_TYPE,
+                    instr,
+                    index,
+                    "Generic instruction is missing a virtual register type",
+                    message,
+                )
+            }
+            None => {
+                let message = format!("{name} needs a register here, but this is {}", operand.describe());
+                report.instruction(
+                    &GENERIC_OPERAND,
+                    instr,
+                    operand.span(),
+                    "generic instruction must use register operands",
+                    message,
+                )
+            }
+        };
+        finding.caused_by(cause);
+    }
+    for index in (0..instr.operands().len()).filter(|&index| instr.operands()[index].reg().is_some()) {
+        let message = format!("{name} cannot have a physical register; COPY it to or from a virtual one");
+        report
+            .operand(&GENERIC_OPERAND, instr, index, "Generic instruction cannot have physical register", message)
+            .caused_by(cause);
+    }
+}
+
+/// Returns whether the row failed.
+#[inline]
+fn check_row(view: View, row: &Row, report: &mut Report) -> bool {
+    let mut failed = false;
+    let mut fail = |blame| {
+        failed = true;
+        report_row(view, row, blame, report);
+    };
+    match row.test {
+        Test::At(blame, fails) if fails(view) => fail(blame),
+        Test::At(..) => {}
+        Test::Each(first, fails) => (first..view.count()).filter(|&index| fails(view, index)).for_each(fail),
+        Test::Times(blame, times) => (0..times(view)).for_each(|_| fail(blame)),
+    }
+    failed
+}
+
+#[cold]
+fn report_row(view: View, row: &Row, blame: usize, report: &mut Report) {
+    let View(instr) = view;
+    if row.headline.is_empty() {
+        return;
+    }
+    let last = view.count().saturating_sub(1);
+    let span = match blame {
+        MEMORY => instr.memory().iter().map(|memory| memory.span).reduce(mir::Span::to).unwrap_or(instr.opcode_span()),
+        LAST => instr.operand_span(last),
+        _ => instr.operand_span(blame),
+    };
+    let placeholders = [("{0}", 0), ("{1}", 1), ("{2}", 2), ("{3}", 3), ("{last}", last), ("{this}", blame)];
+    let message = placeholders
+        .into_iter()
+        .fold(row.message.to_owned(), |text, (name, index)| text.replace(name, &view.ty(index).to_string()));
+    let headline = row.headline.replace("{op}", instr.name());
+    report
+        .instruction(row.rule, instr, span, headline, format!("{} {message}", instr.name()))
+        .caused_by(instr.opcode_span());
+}

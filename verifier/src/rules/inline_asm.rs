@@ -1,0 +1,97 @@
+//! The layout of inline asm: a string, a flag word, groups of operands, metadata, and implicit registers.
+
+use mir::body::OperandKind;
+
+use super::{Rule, rule};
+use crate::Subject;
+use crate::model::{Function, Instr, Operand};
+use crate::report::Report;
+use crate::spelling::count;
+
+pub(super) static RULES: &[&Rule] = &[&INLINE_ASM];
+
+rule! {
+    /// The operands of inline asm are not laid out as its flag words say.
+    ///
+    /// After the string and the flag word come groups. Each is an immediate, followed by as many operands as its bits 3
+    /// to 15 say.
+    static INLINE_ASM: Error "inline-asm"
+    bad "INLINEASM &\"s_nop $0\", 1, 13"
+    good "INLINEASM &\"s_nop $0\", 1, 13, 7"
+}
+
+/// The bits of operand 1.
+#[derive(Clone, Copy)]
+pub(super) enum AsmFlag {
+    MayLoad = 8,
+    MayStore = 16,
+    Convergent = 32,
+}
+
+pub(super) fn has_flag(instr: Instr, flag: AsmFlag) -> bool {
+    instr.is_inline_asm() && instr.operand(1).and_then(Operand::immediate).is_some_and(|word| word & flag as i64 != 0)
+}
+
+pub(super) fn check(function: &Function, report: &mut Report) {
+    for instr in function.instructions().filter(|instr| instr.is_inline_asm()) {
+        let [string, flags, ..] = instr.operands() else {
+            let message = "inline asm needs a string and a flag word";
+            report.instruction(&INLINE_ASM, instr, instr.opcode_span(), "Too few operands on inline asm", message);
+            continue;
+        };
+        if !matches!(string.kind(), OperandKind::ExternalSymbol) {
+            let message = "inline asm starts with its text, written `&\"...\"`";
+            report.instruction(&INLINE_ASM, instr, string.span(), "Asm string must be an external symbol", message);
+        }
+        match flags.immediate() {
+            Some(0..64) => {}
+            Some(_) => {
+                _ = report.operand(&INLINE_ASM, instr, 1, "Unknown asm flags", "the flag word must be from 0 to 63")
+            }
+            None => {
+                let message = "the flag word must be an immediate";
+                report.instruction(&INLINE_ASM, instr, flags.span(), "Asm flags must be an immediate", message);
+            }
+        }
+        check_groups(instr, report);
+        if instr.name() == "INLINEASM_BR" && function.cfg_is_intact {
+            check_targets(instr, report);
+        }
+    }
+}
+
+fn check_groups(instr: Instr, report: &mut Report) {
+    let operands = instr.operands();
+    let mut next = 2;
+    while let Some(word) = operands.get(next).and_then(Operand::immediate) {
+        let (group, size) = (next, (word as usize & 0xffff) >> 3);
+        next += 1 + size;
+        if next > operands.len() {
+            let message =
+                format!("this group announces {}, but has {}", count(size, "operand"), operands.len() - group - 1);
+            report.instruction(&INLINE_ASM, instr, operands[group].span(), "Missing operands in last group", message);
+        }
+    }
+    next += usize::from(operands.get(next).is_some_and(|operand| matches!(operand.kind(), OperandKind::Metadata)));
+    for index in (next..operands.len()).filter(|&index| !operands[index].is_implicit()) {
+        let message = "this is in no group, and only implicit registers may follow the groups";
+        report
+            .operand(&INLINE_ASM, instr, index, "Expected implicit register after groups", message)
+            .explains_instruction();
+    }
+}
+
+fn check_targets(instr: Instr, report: &mut Report) {
+    for (index, operand) in instr.operands().iter().enumerate() {
+        let Some(target) = operand.block().map(|id| instr.function.block(id)) else { continue };
+        if !instr.block().has_successor(target) {
+            let message = format!("the asm can jump to {}, which is not among the block's successors", target.name());
+            report
+                .operand(&INLINE_ASM, instr, index, "INLINEASM_BR indirect target missing from successor list", message)
+                .llc(
+                    "INLINEASM_BR indirect target predecessor list missing parent",
+                    Subject::Operand(instr.id(), index),
+                );
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! Where an instruction may stand, and what its flags and memory operands may say.
+
+use isa::OpcodeFlags;
+use mir::body::{InstructionFlags, MemoryFlags};
+
+use super::inline_asm::{self, AsmFlag};
+use super::{Rule, rule};
+use crate::model::{Function, Instr};
+use crate::report::Report;
+use crate::resolve::FUNCTION_PROPERTY;
+
+pub(super) static RULES: &[&Rule] = &[&MISPLACED_INSTRUCTION, &MEMORY_OPERAND, &UNSPILLABLE_RESULT];
+
+rule! {
+    /// An instruction follows a terminator and is not one itself, or a bundle has no members.
+    static MISPLACED_INSTRUCTION: Error "misplaced-instruction"
+    bad "S_ENDPGM 0\nS_NOP 0"
+    good "S_NOP 0\nS_ENDPGM 0"
+}
+
+rule! {
+    /// A memory operand is missing, or says that an instruction loads or stores when it cannot.
+    pub(crate) static MEMORY_OPERAND: Error "memory-operand"
+    bad "$vgpr0 = GLOBAL_LOAD_DWORD $vgpr2_vgpr3, 0, 0, implicit $exec :: (store (s32), addrspace 1)"
+    good "$vgpr0 = GLOBAL_LOAD_DWORD $vgpr2_vgpr3, 0, 0, implicit $exec :: (load (s32), addrspace 1)"
+}
+
+rule! {
+    /// The result of a terminator that cannot be spilled, such as an Arm loop counter, is missing or is used twice.
+    static UNSPILLABLE_RESULT: Error "unspillable-result" with "-mtriple=thumbv8.1m.main -mattr=+lob"
+    bad "noPhis: false\n\nbb.0:\n  %0:gprlr = t2DoLoopStartTP $r0, $r1\nbb.1:\n  $r2 = COPY %0\n  $r3 = COPY %0"
+    good "noPhis: false\n\nbb.0:\n  %0:gprlr = t2DoLoopStartTP $r0, $r1\nbb.1:\n  $r2 = COPY %0"
+}
+
+pub(super) fn check_order(function: &Function, report: &mut Report) {
+    for block in function.blocks() {
+        let mut from_terminator = block.top_level().skip_while(|instr| !instr.is(OpcodeFlags::TERMINATOR));
+        if let Some(terminator) = from_terminator.next().filter(|first| first.name() != "G_INVOKE_REGION_START") {
+            for instr in from_terminator.filter(|instr| !instr.is(OpcodeFlags::TERMINATOR)) {
+                let message =
+                    format!("{} is not a terminator, so it cannot follow {}", instr.name(), terminator.name());
+                report
+                    .instruction(
+                        &MISPLACED_INSTRUCTION,
+                        instr,
+                        instr.opcode_span(),
+                        "Non-terminator instruction after the first terminator",
+                        message,
+                    )
+                    .related(terminator.opcode_span(), "the block's first terminator")
+                    .quoting(terminator, "First terminator was:\t");
+            }
+        }
+        let mut instructions = block.instructions().peekable();
+        while let Some(instr) = instructions.next() {
+            if instr.syntax().opens_bundle && instructions.peek().is_none_or(|next| !next.is_in_bundle()) {
+                let message = "this bundle has no members";
+                match instructions.peek() {
+                    // llc hangs on this.
+                    None => report.add(&MISPLACED_INSTRUCTION, instr.opcode_span(), message),
+                    Some(&next) => {
+                        let headline = "Missing BundledPred flag, BundledSucc was set on predecessor";
+                        report
+                            .instruction(
+                                &MISPLACED_INSTRUCTION,
+                                next,
+                                next.opcode_span(),
+                                headline,
+                                "the bundle before this has no members",
+                            )
+                            .related(instr.opcode_span(), "the empty bundle")
+                    }
+                };
+            }
+        }
+    }
+}
+
+pub(super) fn check(function: &Function, report: &mut Report) {
+    for instr in function.instructions() {
+        if instr.has_flag(InstructionFlags::NO_CONVERGENT) && !instr.opcode().is(OpcodeFlags::CONVERGENT) {
+            let headline = "NoConvergent flag expected only on convergent instructions.";
+            let message = format!("{} is not convergent, so it cannot be `noconvergent`", instr.name());
+            report.instruction(&super::convergence::CONVERGENCE, instr, instr.opcode_span(), headline, message);
+        }
+        if instr.is(OpcodeFlags::TERMINATOR) && function.backend.is_unspillable_terminator(instr) {
+            check_unspillable(instr, report);
+        }
+        check_memory(instr, report);
+        if function.properties.selected && instr.opcode().is_generic() {
+            let message = format!("{} is generic, but the function is `selected`", instr.name());
+            report.instruction(
+                &FUNCTION_PROPERTY,
+                instr,
+                instr.opcode_span(),
+                "Unexpected generic instruction in a Selected function",
+                message,
+            );
+        }
+    }
+}
+
+fn check_unspillable(instr: Instr, report: &mut Report) {
+    let (function, span) = (instr.function, instr.operand_span(0));
+    let Some(result) = instr.operand(0) else { return };
+    if !result.is_def() {
+        let message = format!("{} must define a register", instr.name());
+        report.instruction(&UNSPILLABLE_RESULT, instr, span, "Unspillable Terminator does not define a reg", message);
+    }
+    if result.vreg().is_none() || function.properties.no_phis {
+        return;
+    }
+    let operands = function.instructions().filter(|user| !user.is_debug()).flat_map(Instr::operands);
+    if let Some(second) = operands.filter(|operand| operand.is_use() && operand.value == result.value).nth(1) {
+        let message =
+            format!("the result of {} can be neither spilled nor copied, so it may have only one use", instr.name());
+        report
+            .instruction(
+                &UNSPILLABLE_RESULT,
+                instr,
+                span,
+                "Unspillable Terminator expected to have at most one use!",
+                message,
+            )
+            .related(second.span(), "a second use");
+    }
+}
+
+fn check_memory(instr: Instr, report: &mut Report) {
+    const ACCESSES: [(MemoryFlags, OpcodeFlags, AsmFlag, &str, &str); 2] = [
+        (MemoryFlags::LOAD, OpcodeFlags::MAY_LOAD, AsmFlag::MayLoad, "load", "Missing mayLoad flag"),
+        (MemoryFlags::STORE, OpcodeFlags::MAY_STORE, AsmFlag::MayStore, "store", "Missing mayStore flag"),
+    ];
+    for memory in instr.memory() {
+        for (access, ability, asm_flag, verb, headline) in ACCESSES {
+            let is_able =
+                || instr.is(ability) || inline_asm::has_flag(instr, asm_flag) || instr.bundle().any(Instr::is_broken);
+            if memory.flags.contains(access) && !is_able() {
+                let message = format!("this says `{verb}`, but {} does not {verb}", instr.name());
+                report.instruction(&MEMORY_OPERAND, instr, memory.span, headline, message);
+            }
+        }
+    }
+}

@@ -1,0 +1,241 @@
+//! Virtual registers across blocks.
+//!
+//! A block meets a demand if the register is live at its end. Otherwise it must *carry* the register, and demands it
+//! from its own predecessors. Carrying is a fault in a block that kills the register, and in the entry block.
+//!
+//! Each register is followed on its own, so the cost is the size of the live ranges and no table is blocks by
+//! registers. Where the ranges are long, the dominator tree answers for registers that are never killed.
+
+use mir::Span;
+use mir::body::RegisterFlags;
+
+use super::{KILLED_REGISTER, UNDEFINED_REGISTER};
+use crate::Subject;
+use crate::model::{Block, BlockId, Function, Instr, Operand, VReg};
+use crate::report::{Report, Stage};
+use crate::rules::operands::drop_flag;
+use crate::rules::phis;
+
+/// What the scan of the blocks leaves for this stage.
+#[derive(Default)]
+pub(super) struct Summary<'f> {
+    pub events: Vec<(VReg, BlockId, Event<'f>)>,
+    pub demands: Vec<Demand<'f>>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Event<'f> {
+    LiveOut,
+    Kill(&'f Operand<'f>),
+}
+
+/// A read of a register that its block does not have.
+#[derive(Clone, Copy)]
+pub(super) struct Demand<'f> {
+    pub vreg: VReg,
+    pub instr: Instr<'f>,
+    pub index: usize,
+    /// The predecessor that a PHI names. Any other read demands from them all.
+    pub from: Option<Block<'f>>,
+}
+
+/// What is known of one block. A field counts only while it holds the register that is being followed.
+#[derive(Clone, Copy, Default)]
+struct Marks<'f> {
+    live_out: Option<VReg>,
+    kill: Option<(VReg, &'f Operand<'f>)>,
+    carries: Option<VReg>,
+    /// The number of the last search that came by.
+    searched: u32,
+}
+
+struct Flow<'f, 'r> {
+    function: &'f Function<'f>,
+    report: &'r mut Report,
+    marks: Vec<Marks<'f>>,
+    pending: Vec<Block<'f>>,
+    searches: u32,
+    /// The visits to blocks that may still be made before it pays to build the dominator tree.
+    cheap_steps: usize,
+}
+
+pub(super) fn check<'f>(
+    function: &'f Function<'f>,
+    Summary { mut events, mut demands }: Summary<'f>,
+    report: &mut Report,
+) {
+    for phi in function.blocks().flat_map(phis::leading) {
+        for (index, from) in phis::inputs(phi) {
+            let input = &phi.operands()[index];
+            if let Some(vreg) =
+                input.vreg().filter(|&vreg| !input.has(RegisterFlags::UNDEF) && !function.vreg(vreg).may_have_lost_def)
+            {
+                demands.push(Demand { vreg, instr: phi, index, from: Some(from) });
+            }
+        }
+    }
+    if demands.is_empty() {
+        return;
+    }
+    let mut is_demanded = vec![false; function.vregs().len()];
+    demands.iter().for_each(|demand| is_demanded[demand.vreg.index()] = true);
+    events.retain(|(vreg, ..)| is_demanded[vreg.index()]);
+    events.sort_by_key(|&(vreg, ..)| vreg);
+    demands.sort_by_key(|demand| demand.vreg);
+
+    let marks = vec![Marks::default(); function.blocks().len()];
+    let cheap_steps = 16 * function.instructions().len();
+    let mut flow = Flow { function, report, marks, pending: Vec::new(), searches: 0, cheap_steps };
+    let mut events = &events[..];
+    for demands in demands.chunk_by(|a, b| a.vreg == b.vreg) {
+        let own;
+        (own, events) = events.split_at(events.partition_point(|&(vreg, ..)| vreg == demands[0].vreg));
+        flow.follow(own, demands);
+    }
+}
+
+impl<'f> Flow<'f, '_> {
+    fn follow(&mut self, events: &[(VReg, BlockId, Event<'f>)], demands: &[Demand<'f>]) {
+        for &(vreg, block, event) in events {
+            match event {
+                Event::LiveOut => self.marks[block.index()].live_out = Some(vreg),
+                Event::Kill(operand) => self.marks[block.index()].kill = Some((vreg, operand)),
+            }
+        }
+        let is_never_killed = events.iter().all(|(.., event)| matches!(event, Event::LiveOut));
+        let source = events.first().filter(|_| is_never_killed).map(|&(_, block, _)| block);
+        for &demand in demands {
+            let is_surely_met = |source| {
+                let (cfg, reader) = (self.function.cfg(), demand.instr.block().id());
+                demand
+                    .from
+                    .map_or(source != reader && cfg.dominates(source, reader), |from| cfg.dominates(source, from.id()))
+            };
+            if self.cheap_steps == 0 && source.is_some_and(is_surely_met) {
+                continue;
+            }
+            if let Some(from) = demand.from {
+                self.check_phi_input(demand, from);
+            }
+            self.carry(demand);
+        }
+    }
+
+    fn check_phi_input(&mut self, demand: Demand<'f>, from: Block<'f>) {
+        let (function, cfg) = (self.function, self.function.cfg());
+        if !cfg.is_reachable(from.id()) || self.is_available(demand.vreg, from) {
+            return;
+        }
+        let name = function.vreg_name(demand.vreg);
+        let (message, cause) = if function.properties.tracks_liveness {
+            (format!("`{name}` is not live at the end of {}", from.name()), demand.instr.operand_span(demand.index))
+        } else {
+            (
+                "a PHI can have inputs only in a function with `tracksRegLiveness: true`".to_owned(),
+                demand.instr.opcode_span(),
+            )
+        };
+        self.report.stage = Stage::Phis;
+        let headline = "PHI operand is not live-out from predecessor";
+        let finding =
+            self.report.operand(&UNDEFINED_REGISTER, demand.instr, demand.index, headline, message).caused_by(cause);
+        if let Some((_, kill)) = self.marks[from.id().index()].kill.filter(|&(killed, _)| killed == demand.vreg) {
+            finding.related(kill.syntax.span, "killed here");
+        }
+    }
+
+    /// Whether `vreg` reaches the end of `block` along some path. llc sweeps the blocks once, in reverse post-order,
+    /// so a back edge brings only what its source has itself.
+    fn is_available(&mut self, vreg: VReg, block: Block<'f>) -> bool {
+        let cfg = self.function.cfg();
+        self.searches += 1;
+        self.pending.clear();
+        self.pending.push(block);
+        let has_it = |marks: &[Marks], block: Block| marks[block.id().index()].live_out == Some(vreg);
+        while let Some(block) = self.pending.pop() {
+            self.cheap_steps = self.cheap_steps.saturating_sub(1);
+            let marks = &mut self.marks[block.id().index()];
+            if marks.live_out == Some(vreg) {
+                return true;
+            }
+            if std::mem::replace(&mut marks.searched, self.searches) == self.searches
+                || marks.kill.is_some_and(|(killed, _)| killed == vreg)
+            {
+                continue;
+            }
+            let reachable = block.predecessors().filter(|from| cfg.is_reachable(from.id()));
+            self.pending.extend(
+                reachable.filter(|&from| cfg.rank(from.id()) < cfg.rank(block.id()) || has_it(&self.marks, from)),
+            );
+        }
+        false
+    }
+
+    fn carry(&mut self, demand: Demand<'f>) {
+        let vreg = demand.vreg;
+        self.pending.clear();
+        match demand.from {
+            Some(_) if !demand.instr.operands()[demand.index].reads() => return,
+            Some(from) => self.pending.push(from),
+            None => self.pending.extend(demand.instr.block().predecessors()),
+        }
+        while let Some(block) = self.pending.pop() {
+            self.cheap_steps = self.cheap_steps.saturating_sub(1);
+            let marks = &mut self.marks[block.id().index()];
+            if marks.live_out == Some(vreg) || marks.carries.replace(vreg) == Some(vreg) {
+                continue;
+            }
+            if let Some((_, kill)) = marks.kill.filter(|&(killed, _)| killed == vreg) {
+                self.report_kill(demand, block, kill);
+            }
+            if block.is_entry() {
+                self.report_no_definition(demand);
+            }
+            self.pending.extend(block.predecessors());
+        }
+    }
+
+    /// The text by which everything that follows from one demand is merged.
+    fn cause(&self, demand: Demand) -> Span {
+        if self.function.properties.tracks_liveness {
+            demand.instr.operand_span(demand.index)
+        } else {
+            demand.instr.opcode_span()
+        }
+    }
+
+    fn report_kill(&mut self, demand: Demand, block: Block, kill: &Operand) {
+        let (name, span, cause) =
+            (self.function.vreg_name(demand.vreg), demand.instr.operand_span(demand.index), self.cause(demand));
+        let message = format!("`{name}` is killed in {}, on a path to this read", block.name());
+        self.report.stage = Stage::Flow;
+        self.report
+            .block(&KILLED_REGISTER, block, span, "Virtual register killed in block, but needed live out.", message)
+            .detail(format!("Virtual register %{} is used after the block.", demand.vreg.index()))
+            .related(kill.syntax.span, "killed here")
+            .fix(drop_flag(self.function, kill, "killed"))
+            .caused_by(cause);
+    }
+
+    fn report_no_definition(&mut self, demand: Demand) {
+        let (function, cause) = (self.function, self.cause(demand));
+        let message = format!(
+            "some path from the entry reaches this read of `{}` with no live definition",
+            function.vreg_name(demand.vreg)
+        );
+        self.report.stage = Stage::Flow;
+        let finding = self.report.add(&UNDEFINED_REGISTER, demand.instr.operand_span(demand.index), message);
+        finding
+            .llc("Virtual register defs don't dominate all uses.", Subject::Function)
+            .detail(format!("- v. register: %{}", demand.vreg.index()))
+            .caused_by(cause);
+        let definitions = function.vreg(demand.vreg).first_def.into_iter().flat_map(|id| function.instr(id).operands());
+        match definitions.into_iter().find(|operand| operand.is_def() && operand.vreg() == Some(demand.vreg)) {
+            Some(def) if def.has(RegisterFlags::DEAD) => {
+                finding.related(def.syntax.span, "marked `dead` here").fix(drop_flag(function, def, "dead"))
+            }
+            Some(def) => finding.related(def.span(), "defined here"),
+            None => finding,
+        };
+    }
+}

@@ -1,0 +1,365 @@
+//! The live set within each block.
+//!
+//! Adding or removing a physical register also adds or removes its sub-registers, and nothing else. A bundle is one
+//! step: its reads see the set as it was before, and its live definitions beat its kills.
+
+use fixedbitset::FixedBitSet;
+use isa::Reg;
+use mir::Span;
+use mir::body::{ListKind, RegisterFlags};
+
+use super::flow::{Demand, Event, Summary};
+use super::{KILLED_REGISTER, UNDEFINED_REGISTER};
+use crate::model::{Block, BlockId, Function, Instr, Operand, VReg, Value};
+use crate::report::{Report, Stage};
+use crate::rules::operands::drop_flag;
+use crate::rules::phis;
+use crate::{Fix, Subject};
+
+/// How far back, in instructions, to look for the reason why a register is not live.
+const LOOK_BACK: usize = 1000;
+
+pub(super) fn scan<'f>(function: &'f Function<'f>, report: &mut Report) -> Summary<'f> {
+    let mut scan = Scan {
+        function,
+        report,
+        physical: FixedBitSet::with_capacity(function.isa.reg_count()),
+        physical_is_doubtful: false,
+        virtuals: vec![VirtualState::default(); function.vregs().len()],
+        defined: Vec::new(),
+        summary: Summary::default(),
+    };
+    let tracks = function.properties.tracks_liveness;
+    let pristine = if tracks { pristine(function) } else { Some(Vec::new()) };
+    let mut wanted = wanted_at_ends(function).into_iter().peekable();
+    for block in function.blocks() {
+        if tracks {
+            scan.enter(block, pristine.as_deref());
+            block.top_level().for_each(|instr| scan.step(instr));
+            scan.leave(block);
+        }
+        while let Some((_, reg, want)) = wanted.next_if(|(from, ..)| *from == block.id()) {
+            scan.check_wanted(block, reg, want);
+        }
+    }
+    scan.summary
+}
+
+/// The callee-saved registers that the prologue leaves alone. `None` if the calling convention is not known.
+fn pristine(function: &Function) -> Option<Vec<Reg>> {
+    if !function.frame.saves_are_known {
+        return Some(Vec::new());
+    }
+    let mut regs = function.callee_saved.clone().or_else(|| function.backend.callee_saved(function))?;
+    for saved in function.frame.objects.iter().filter_map(|object| object.callee_saved) {
+        regs.retain(|&reg| reg != saved && function.isa.sub_regs(saved).all(|(_, part)| part != reg));
+    }
+    Some(regs)
+}
+
+/// Why a physical register has to be live at the end of a block.
+#[derive(Clone, Copy)]
+enum Want<'f> {
+    /// A flag-like register in a successor's `liveins`.
+    LiveIn(Block<'f>, Span),
+    PhiInput(Instr<'f>, usize),
+}
+
+fn wanted_at_ends<'f>(function: &'f Function<'f>) -> Vec<(BlockId, Reg, Want<'f>)> {
+    let isa = function.isa;
+    let mut wanted = Vec::new();
+    for block in function.blocks().filter(|_| function.cfg_is_intact) {
+        for live_in in block.live_ins().iter().filter(|_| function.properties.tracks_liveness) {
+            let reg = live_in.reg;
+            if reg != Reg::NONE
+                && !isa.has_aliases(reg)
+                && !isa.is_allocatable(reg)
+                && !function.reserved().may_contain(reg)
+            {
+                wanted.extend(block.predecessors().map(|from| (from.id(), reg, Want::LiveIn(block, live_in.span))));
+            }
+        }
+        for phi in phis::leading(block) {
+            for (index, from) in phis::inputs(phi) {
+                let input = &phi.operands()[index];
+                if let Value::Physical(reg) = input.value
+                    && !input.has(RegisterFlags::UNDEF)
+                    && [block, from].iter().all(|block| function.cfg().is_reachable(block.id()))
+                {
+                    wanted.push((from.id(), reg, Want::PhiInput(phi, index)));
+                }
+            }
+        }
+    }
+    wanted.sort_by_key(|&(from, ..)| from);
+    wanted
+}
+
+/// Holding the block in place of a flag spares clearing the table for each block.
+#[derive(Clone, Copy, Default)]
+struct VirtualState<'f> {
+    live_in: Option<BlockId>,
+    demanded_by: Option<BlockId>,
+    /// The last kill, in whichever block.
+    kill: Option<(BlockId, &'f Operand<'f>)>,
+}
+
+struct Scan<'f, 'r> {
+    function: &'f Function<'f>,
+    report: &'r mut Report,
+    physical: FixedBitSet,
+    /// Something that was not understood may have defined any physical register.
+    physical_is_doubtful: bool,
+    virtuals: Vec<VirtualState<'f>>,
+    /// The virtual registers that the current block has defined.
+    defined: Vec<VReg>,
+    summary: Summary<'f>,
+}
+
+impl<'f> Scan<'f, '_> {
+    fn enter(&mut self, block: Block, pristine: Option<&[Reg]>) {
+        self.physical.clear();
+        self.physical_is_doubtful = pristine.is_none() || !block.live_ins_are_intact();
+        for reg in block.live_ins().iter().map(|live_in| live_in.reg).chain(pristine.into_iter().flatten().copied()) {
+            self.set_physical(reg, true);
+        }
+    }
+
+    fn leave(&mut self, block: Block) {
+        let still_live = self.defined.drain(..).filter(|vreg| self.virtuals[vreg.index()].live_in == Some(block.id()));
+        self.summary.events.extend(still_live.map(|vreg| (vreg, block.id(), Event::LiveOut)));
+    }
+
+    #[inline]
+    fn set_physical(&mut self, reg: Reg, is_live: bool) {
+        self.physical.set(reg.index(), is_live);
+        for (_, part) in self.function.isa.sub_regs(reg) {
+            self.physical.set(part.index(), is_live);
+        }
+    }
+
+    fn step(&mut self, head: Instr<'f>) {
+        let block = head.block().id();
+        let members = head.bundle().filter(|instr| !instr.is_debug());
+        let mut ends_values = false;
+        for instr in members.clone().filter(|instr| !instr.is_broken()) {
+            for (index, operand) in instr.operands().iter().enumerate() {
+                ends_values |= operand.has(RegisterFlags::KILLED | RegisterFlags::DEAD) || operand.is_mask();
+                match operand.value {
+                    Value::Physical(reg) if reg != Reg::NONE && operand.reads() => {
+                        self.read_physical(instr, index, reg)
+                    }
+                    Value::Virtual(vreg) if operand.reads() => self.read_virtual(instr, index, vreg),
+                    _ => {}
+                }
+            }
+        }
+        if ends_values {
+            members.clone().flat_map(Instr::operands).for_each(|operand| self.end_values(block, operand));
+        }
+        for instr in members {
+            let is_broken = instr.is_broken();
+            self.physical_is_doubtful |= is_broken && may_hide_physical_def(instr);
+            for operand in instr.operands().iter().filter(|o| is_broken || (o.is_def() && !o.has(RegisterFlags::DEAD)))
+            {
+                match operand.value {
+                    Value::Physical(reg) => self.set_physical(reg, true),
+                    Value::Virtual(vreg) => {
+                        self.virtuals[vreg.index()].live_in = Some(block);
+                        self.defined.push(vreg);
+                    }
+                    _ => {}
+                }
+            }
+        }
+    }
+
+    fn end_values(&mut self, block: BlockId, operand: &'f Operand<'f>) {
+        let is_kill = operand.has(RegisterFlags::KILLED) && operand.reads();
+        let ends = is_kill || operand.has(RegisterFlags::DEAD);
+        match operand.value {
+            Value::Physical(reg) if ends => self.set_physical(reg, false),
+            Value::Virtual(vreg) if ends => {
+                let state = &mut self.virtuals[vreg.index()];
+                state.live_in = None;
+                if is_kill {
+                    state.kill = Some((block, operand));
+                    self.summary.events.push((vreg, block, Event::Kill(operand)));
+                }
+            }
+            Value::Other => {
+                let Some(preserves) = operand.preserved(self.function) else { return };
+                let clobbered: Vec<_> = self.physical.ones().filter(|&reg| !preserves(Reg::from_index(reg))).collect();
+                clobbered.into_iter().for_each(|reg| self.physical.remove(reg));
+            }
+            _ => {}
+        }
+    }
+
+    #[inline]
+    fn read_physical(&mut self, instr: Instr<'f>, index: usize, reg: Reg) {
+        let isa = self.function.isa;
+        let is_covered_by =
+            |other: Reg| other != reg && isa.units(reg).all(|(unit, _)| isa.units(other).any(|(u, _)| u == unit));
+        let is_excused = self.physical.contains(reg.index())
+            || self.physical_is_doubtful
+            || self.function.reserved().may_contain(reg)
+            || isa.sub_regs(reg).any(|(_, part)| self.physical.contains(part.index()))
+            || instr.operands().iter().filter(|other| other.is_implicit()).filter_map(Operand::reg).any(is_covered_by);
+        if !is_excused {
+            report_physical(instr, index, reg, self.report);
+        }
+    }
+
+    #[inline]
+    fn read_virtual(&mut self, instr: Instr<'f>, index: usize, vreg: VReg) {
+        let (function, block) = (self.function, instr.block().id());
+        let (state, register) = (&mut self.virtuals[vreg.index()], function.vreg(vreg));
+        if state.live_in == Some(block) || register.may_have_lost_def {
+            return;
+        }
+        let name = || function.vreg_name(vreg);
+        if register.def_count == 0 {
+            let message = format!("`{}` is never defined", name());
+            self.report
+                .operand(&UNDEFINED_REGISTER, instr, index, "Reading virtual register without a def", message)
+                .caused_by(first_mention(instr, index));
+        } else if let Some((_, kill)) = state.kill.filter(|&(at, _)| at == block) {
+            let message = format!("`{}` is read after it was killed", name());
+            self.report
+                .operand(&KILLED_REGISTER, instr, index, "Using a killed virtual register", message)
+                .caused_by(first_mention(instr, index))
+                .related(kill.syntax.span, "killed here")
+                .fix(drop_flag(function, kill, "killed"));
+        } else if !instr.is_phi() && state.demanded_by.replace(block) != Some(block) {
+            self.summary.demands.push(Demand { vreg, instr, index, from: None });
+        }
+    }
+
+    fn check_wanted(&mut self, block: Block, reg: Reg, want: Want) {
+        if self.physical.contains(reg.index()) || self.physical_is_doubtful {
+            return;
+        }
+        let name = format!("${}", self.function.isa.reg_name(reg));
+        let message = format!("`{name}` is not live at the end of the predecessor {}", block.name());
+        let stage = std::mem::replace(
+            &mut self.report.stage,
+            if matches!(want, Want::LiveIn(..)) { Stage::Flow } else { Stage::Phis },
+        );
+        let finding = match want {
+            Want::LiveIn(successor, span) => self
+                .report
+                .block(
+                    &UNDEFINED_REGISTER,
+                    successor,
+                    span,
+                    "Live in register not found to be live out from predecessor.",
+                    message,
+                )
+                .detail(format!(
+                    "{} not found to be live out from %bb.{}",
+                    name[1..].to_uppercase(),
+                    block.id().index()
+                )),
+            Want::PhiInput(phi, index) => self.report.operand(
+                &UNDEFINED_REGISTER,
+                phi,
+                index,
+                "PHI operand is not live-out from predecessor",
+                message,
+            ),
+        };
+        if let Some(end) = last_end(block.instructions().rev(), reg) {
+            finding.related(end.syntax.span, "its value ends here");
+        }
+        self.report.stage = stage;
+    }
+}
+
+/// Whether a broken line might define a physical register other than those that it names.
+fn may_hide_physical_def(instr: Instr) -> bool {
+    let is_unresolved =
+        |operand: &Operand| matches!(operand.kind(), mir::body::OperandKind::Register(_)) && !operand.is_register();
+    instr.opcode_span().is_empty()
+        || instr.operands().iter().any(is_unresolved)
+        || instr.written_opcode().is_none_or(|opcode| opcode.implicit_defs().next().is_some())
+}
+
+/// Two reads of one register by one instruction are one fault.
+fn first_mention(instr: Instr, index: usize) -> Span {
+    let value = instr.operands()[index].value;
+    let nearby = index.saturating_sub(32)..=index;
+    instr.operand_span(
+        nearby
+            .into_iter()
+            .find(|&at| instr.operands()[at].value == value && instr.operands()[at].reads())
+            .unwrap_or(index),
+    )
+}
+
+/// The kill, dead definition or mask that last ended the value of `reg`, among instructions in reverse order.
+fn last_end<'f>(earlier: impl Iterator<Item = Instr<'f>>, reg: Reg) -> Option<&'f Operand<'f>> {
+    let mut was_clobbered_by = None;
+    for instr in earlier.take(LOOK_BACK).filter(|instr| !instr.is_debug()) {
+        let function = instr.function;
+        let overlapping =
+            || instr.operands().iter().filter(|o| o.reg().is_some_and(|other| function.isa.overlap(reg, other)));
+        let flagged = overlapping()
+            .find(|o| o.has(RegisterFlags::DEAD))
+            .or_else(|| overlapping().find(|o| o.has(RegisterFlags::KILLED) && o.reads()));
+        if flagged.is_some() || overlapping().any(|operand| operand.is_def()) {
+            return was_clobbered_by.or(flagged);
+        }
+        let clobbers = |operand: &&Operand| operand.preserved(function).is_some_and(|preserves| !preserves(reg));
+        was_clobbered_by = was_clobbered_by.or_else(|| instr.operands().iter().find(clobbers));
+    }
+    was_clobbered_by
+}
+
+#[cold]
+fn report_physical(instr: Instr, index: usize, reg: Reg, report: &mut Report) {
+    let (function, block) = (instr.function, instr.block());
+    let name = format!("${}", function.isa.reg_name(reg));
+    let position = instr.id().index() - block.syntax().instructions.range().start;
+    let end = last_end(block.instructions().take(position).rev(), reg);
+    let span = instr.operand_span(index);
+    let finding = match end {
+        Some(mask) if mask.is_mask() => report
+            .add(&KILLED_REGISTER, span, format!("`{name}` is read after a call clobbered it"))
+            .related(mask.span(), "this mask does not preserve it"),
+        Some(end) => {
+            let flag = if end.is_def() { "dead" } else { "killed" };
+            report
+                .add(&KILLED_REGISTER, span, format!("`{name}` is read after it was marked `{flag}`"))
+                .related(end.syntax.span, format!("marked `{flag}` here"))
+                .fix(drop_flag(function, end, flag))
+        }
+        None => report
+            .add(
+                &UNDEFINED_REGISTER,
+                span,
+                format!("`{name}` is neither defined earlier in the block nor in its `liveins`"),
+            )
+            .fix(add_live_in(block, &name).filter(|_| position <= LOOK_BACK)),
+    };
+    finding
+        .llc("Using an undefined physical register", Subject::Operand(instr.id(), index))
+        .caused_by(first_mention(instr, index));
+}
+
+fn add_live_in(block: Block, name: &str) -> Option<Fix> {
+    let function = block.function;
+    let title = format!("Add `{name}` to the block's `liveins`");
+    let (at, text) = match block.list(ListKind::LiveIns) {
+        Some(list) if function.text[list.span].ends_with(':') => (list.span.end, format!(" {name}")),
+        Some(list) => (list.span.end, format!(", {name}")),
+        None => {
+            let first = block.instructions().next()?.syntax().span.start;
+            let indent =
+                function.text[..first as usize].rsplit('\n').next().filter(|indent| indent.trim().is_empty())?;
+            (first, format!("liveins: {name}\n{indent}"))
+        }
+    };
+    // With PHIs, only the entry block may have allocatable live-ins.
+    Some(Fix { safe: block.is_entry() || function.properties.no_phis, ..Fix::safe(title, Span::at(at), text) })
+}

@@ -1,0 +1,72 @@
+//! The rules, and the passes that report them.
+
+mod call_frames;
+pub(crate) mod classes;
+mod convergence;
+mod debug;
+mod generic;
+mod inline_asm;
+pub(crate) mod instructions;
+mod liveness;
+pub(crate) mod operands;
+mod phis;
+mod pseudos;
+mod rule;
+mod statepoints;
+mod successors;
+mod ties;
+
+pub(crate) use self::rule::rule;
+pub use self::rule::{Example, Rule};
+use crate::model::Function;
+use crate::report::{Report, Stage};
+use crate::{backend, resolve};
+
+struct Pass {
+    stage: Stage,
+    run: fn(&Function, &mut Report),
+    /// The rules that are declared beside it.
+    rules: &'static [&'static Rule],
+}
+
+const fn pass(stage: Stage, run: fn(&Function, &mut Report), rules: &'static [&'static Rule]) -> Pass {
+    Pass { stage, run, rules }
+}
+
+/// In the order of llc's reports about any one block, instruction or operand.
+static PASSES: &[Pass] = &[
+    pass(Stage::Edges, successors::check_repeats, &[]),
+    pass(Stage::Frames, call_frames::check, call_frames::RULES),
+    pass(Stage::Code, successors::check, successors::RULES),
+    pass(Stage::Code, instructions::check_order, &[]),
+    pass(Stage::Code, operands::check_counts, &[]),
+    pass(Stage::Code, phis::check_positions, &[]),
+    pass(Stage::Code, inline_asm::check, inline_asm::RULES),
+    pass(Stage::Code, debug::check, debug::RULES),
+    pass(Stage::Code, instructions::check, instructions::RULES),
+    pass(Stage::Code, generic::check, generic::RULES),
+    pass(Stage::Code, |function, report| function.backend.check_instructions(function, report), &[]),
+    pass(Stage::Code, pseudos::check, pseudos::RULES),
+    pass(Stage::Code, operands::check, operands::RULES),
+    pass(Stage::Code, ties::check, ties::RULES),
+    pass(Stage::Code, liveness::check, liveness::RULES),
+    pass(Stage::Code, classes::check, classes::RULES),
+    pass(Stage::Convergence, convergence::check, convergence::RULES),
+    pass(Stage::Phis, phis::check, phis::RULES),
+    pass(Stage::Numbers, debug::check_numbers, &[]),
+    pass(Stage::Numbers, |function, report| function.backend.lint(function, report), &[]),
+];
+
+pub(crate) fn run(function: &Function, report: &mut Report) {
+    if function.properties.failed_isel {
+        return;
+    }
+    for pass in PASSES {
+        report.stage = pass.stage;
+        (pass.run)(function, report);
+    }
+}
+
+fn declared() -> impl Iterator<Item = &'static Rule> {
+    resolve::RULES.iter().chain(PASSES.iter().flat_map(|pass| pass.rules)).copied().chain(backend::rules())
+}

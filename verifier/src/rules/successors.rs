@@ -1,0 +1,283 @@
+//! A block's successors against its branches, and what its heading claims.
+
+use isa::OpcodeFlags;
+use mir::Span;
+use mir::body::{BlockFlags, IrName, ListKind};
+use mir::ir::decode_name;
+use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
+
+use super::{Rule, rule};
+use crate::backend::{Branch, Exit};
+use crate::model::{Block, BlockId, Function};
+use crate::report::{Finding, Report};
+use crate::{Fix, Subject};
+
+pub(super) static RULES: &[&Rule] = &[&SUCCESSOR_LIST, &BLOCK_ENDING, &BLOCK_HEADING];
+
+rule! {
+    /// A block's successors are not the blocks that it branches or falls through to.
+    ///
+    /// Without a `successors` line, llc takes the blocks that the instructions name, and the next block unless a
+    /// barrier ends this one. Landing pads and `asm goto` targets may always be listed.
+    static SUCCESSOR_LIST: Error "successor-list"
+    bad "bb.0:\n  successors: %bb.2\n  S_CBRANCH_EXECZ %bb.2, implicit $exec\nbb.1:\n  S_NOP 0\nbb.2:\n  S_ENDPGM 0"
+    good "bb.0:\n  successors: %bb.2, %bb.1\n  S_CBRANCH_EXECZ %bb.2, implicit $exec\nbb.1:\n  S_NOP 0\nbb.2:\n  S_ENDPGM 0"
+}
+
+rule! {
+    /// The last instruction of a block does not fit the way that the block ends.
+    ///
+    /// A jump must be last, and nothing may stop a conditional branch from falling through into a next block.
+    static BLOCK_ENDING: Error "block-ending"
+    bad "bb.0:\n  S_CBRANCH_EXECZ %bb.0, implicit $exec"
+    good "bb.0:\n  S_CBRANCH_EXECZ %bb.0, implicit $exec\nbb.1:\n  S_ENDPGM 0"
+}
+
+rule! {
+    /// A block has a live-in or an attribute that it cannot have.
+    ///
+    /// While a function has PHIs, values pass between blocks in virtual registers, so only the entry block, landing
+    /// pads and `asm goto` targets may have allocatable live-ins.
+    static BLOCK_HEADING: Error "block-heading"
+    bad "tracksRegLiveness: true\nnoPhis: false\n\nbb.0:\n  liveins: $vgpr0\nbb.1:\n  liveins: $vgpr0\n  S_ENDPGM 0"
+    good "tracksRegLiveness: true\nnoPhis: true\n\nbb.0:\n  liveins: $vgpr0\nbb.1:\n  liveins: $vgpr0\n  S_ENDPGM 0"
+}
+
+/// The personalities that allow a block several landing pads.
+const SCOPED_PERSONALITIES: [&str; 6] = [
+    "__CxxFrameHandler3",
+    "_except_handler3",
+    "_except_handler4",
+    "__C_specific_handler",
+    "ProcessCLRException",
+    "__gxx_wasm_personality_v0",
+];
+
+pub(super) fn check_repeats(function: &Function, report: &mut Report) {
+    let mut last_source = vec![None; function.blocks().len()];
+    for block in function.blocks().filter(|_| function.cfg_is_intact) {
+        for (index, successor) in block.successors().enumerate() {
+            if last_source[successor.id().index()].replace(block.id()) == Some(block.id()) {
+                let (span, message) = (successor_span(block, index), format!("{} is listed twice", successor.name()));
+                report
+                    .block(&SUCCESSOR_LIST, block, span, "MBB has duplicate entries in its successor list.", message)
+                    .llc("MBB has duplicate entries in its predecessor list.", Subject::Block(successor.id()))
+                    .caused_by(block.syntax().label);
+            }
+        }
+    }
+}
+
+pub(super) fn check(function: &Function, report: &mut Report) {
+    let mut addressed = None;
+    for block in function.blocks() {
+        check_live_ins(block, report);
+        if let Some(IrName::Named(name)) = block.syntax().address_taken_ir_block {
+            let addressed = addressed.get_or_insert_with(|| addressed_blocks(function));
+            if !addressed.contains(&*decode_name(&function.text[name])) {
+                let headline = "ir-block-address-taken is associated with basic block not used by a blockaddress.";
+                report.block(&BLOCK_HEADING, block, name, headline, "no `blockaddress` refers to this IR block");
+            }
+        }
+        if !function.cfg_is_intact {
+            continue;
+        }
+        check_landing_pads(block, report);
+        if let Some(exit) = function.backend.exit(block).filter(|_| block.is_intact()) {
+            check_ending(block, exit, report);
+            check_targets(block, exit, report);
+        }
+    }
+}
+
+/// The IR blocks of this function that a `blockaddress` names, in the IR or in the machine code.
+fn addressed_blocks(function: &Function) -> FxHashSet<String> {
+    let in_ir = function.module.into_iter().flat_map(|module| module.block_addresses());
+    let in_ir = in_ir.filter(|(owner, _)| *owner == function.name).map(|(_, block)| block.into_owned());
+    let in_code = function.syntax.body.references.iter().filter_map(|reference| match reference.to {
+        mir::body::Referent::BlockAddress { block: IrName::Named(name), .. } => {
+            Some(decode_name(&function.text[name]).into_owned())
+        }
+        _ => None,
+    });
+    in_ir.chain(in_code).collect()
+}
+
+fn check_live_ins(block: Block, report: &mut Report) {
+    let function = block.function;
+    if !function.properties.tracks_liveness || !function.header_is_intact {
+        return;
+    }
+    let may_have_any =
+        function.properties.no_phis || block.is_entry() || block.is_entered_abnormally() || block.syntax().is_broken;
+    for live_in in block.live_ins() {
+        let name = &function.text[live_in.span];
+        if live_in.reg == isa::Reg::NONE {
+            let headline = "MBB live-in list contains non-physical register";
+            report.block(&BLOCK_HEADING, block, live_in.span, headline, "`$noreg` cannot be a live-in");
+        } else if !may_have_any
+            && function.isa.is_allocatable(live_in.reg)
+            && !function.reserved().may_contain(live_in.reg)
+        {
+            let headline =
+                "MBB has allocatable live-in, but isn't entry, landing-pad, or inlineasm-br-indirect-target.";
+            let message = format!(
+                "`{name}` is allocatable, so while the function has PHIs it can be live into the entry block only"
+            );
+            report
+                .block(&BLOCK_HEADING, block, live_in.span, headline, message)
+                .detail(format!("- p. register: {name}"))
+                .caused_by(block.live_ins()[0].span);
+        }
+    }
+}
+
+fn check_landing_pads(block: Block, report: &mut Report) {
+    let function = block.function;
+    let mut pads = block
+        .successors()
+        .enumerate()
+        .filter(|(_, successor)| successor.syntax().flags.contains(BlockFlags::LANDING_PAD));
+    let Some((_, first)) = pads.next() else { return };
+    let Some((index, _)) = pads.find(|&(_, pad)| pad != first) else { return };
+    let personality = function.ir.and_then(|ir| ir.personality.as_deref());
+    let is_scoped = personality.is_some_and(|name| SCOPED_PERSONALITIES.contains(&name));
+    let may_dispatch = function.backend.may_use_setjmp_exceptions(function)
+        && function.ir.is_some_and(|ir| ir.text().contains("switch"));
+    if !is_scoped && !may_dispatch {
+        let message = "with this function's personality, a block can have only one landing pad among its successors";
+        report.block(
+            &SUCCESSOR_LIST,
+            block,
+            successor_span(block, index),
+            "MBB has more than one landing pad successor",
+            message,
+        );
+    }
+}
+
+fn check_ending(block: Block, exit: Exit, report: &mut Report) {
+    let Some(last) = block.top_level().next_back() else { return };
+    let (is_barrier, is_terminator) = (last.is(OpcodeFlags::BARRIER), last.is(OpcodeFlags::TERMINATOR));
+    let (way, must_be_barrier) = match exit {
+        Exit::FallThrough if block.function.backend.is_predicated(last) => return,
+        Exit::FallThrough => ("unconditional fall-through", false),
+        Exit::Jump(_) => ("unconditional branch", true),
+        Exit::Conditional(_) => ("conditional branch/fall-through", false),
+        Exit::TwoWay(..) => ("conditional branch/branch", true),
+    };
+    let (complaint, message) = match (must_be_barrier, is_barrier) {
+        (false, true) => {
+            ("ends with a barrier instruction", "the block should fall through, but control never passes this")
+        }
+        (true, false) => ("doesn't end with a barrier instruction", "nothing may follow the block's jump"),
+        _ if is_terminator || matches!(exit, Exit::FallThrough) => return,
+        _ => ("the branch isn't a terminator instruction", "only terminators may follow the block's branch"),
+    };
+    report.block(&BLOCK_ENDING, block, last.opcode_span(), format!("MBB exits via {way} but {complaint}!"), message);
+}
+
+fn check_targets(block: Block, exit: Exit, report: &mut Report) {
+    const HEADLINES: [&str; 2] = [
+        "MBB exits via jump or conditional branch, but its target isn't a CFG successor!",
+        "MBB exits via conditional branch, but its target isn't a CFG successor!",
+    ];
+    let function = block.function;
+    let (branches, falls_through): (SmallVec<[Branch; 2]>, bool) = match exit {
+        Exit::FallThrough => (SmallVec::new(), true),
+        Exit::Jump(jump) => ([jump][..].into(), false),
+        Exit::Conditional(branch) => ([branch][..].into(), true),
+        Exit::TwoWay(branch, jump) => ([branch, jump].into(), false),
+    };
+    let next = block.next().filter(|_| falls_through);
+    let targets: SmallVec<[BlockId; 3]> =
+        branches.iter().map(|branch| branch.target).chain(next.map(Block::id)).collect();
+    let is_expected = |successor: Block| targets.contains(&successor.id()) || successor.is_entered_abnormally();
+    // However many symptoms there are, one list is wrong.
+    let as_one_fault = |finding: &mut Finding| {
+        _ = finding.caused_by(block.syntax().label).fix(rewrite_list(block, &targets, is_expected))
+    };
+
+    for (branch, headline) in branches.iter().zip(HEADLINES) {
+        let target = function.block(branch.target);
+        if !block.has_successor(target) {
+            let message = format!("this branches to {}, which is not among the block's successors", target.name());
+            let finding =
+                report.block(&SUCCESSOR_LIST, block, branch.instr.operand_span(branch.operand), headline, message);
+            as_one_fault(point_at_list(finding, block));
+        }
+    }
+    match (exit, next) {
+        (Exit::Conditional(branch), None) => {
+            let message = "if this branch is not taken, control falls off the end of the function";
+            report.block(
+                &BLOCK_ENDING,
+                block,
+                branch.instr.opcode_span(),
+                "MBB conditionally falls through out of function!",
+                message,
+            );
+        }
+        (Exit::Conditional(branch), Some(next)) if !block.has_successor(next) => {
+            let headline = "MBB exits via conditional branch/fall-through but the CFG successors don't match the actual successors!";
+            let message =
+                format!("this can fall through to {}, which is not among the block's successors", next.name());
+            as_one_fault(point_at_list(
+                report.block(&SUCCESSOR_LIST, block, branch.instr.opcode_span(), headline, message),
+                block,
+            ));
+        }
+        _ => {}
+    }
+    for (index, successor) in block.successors().enumerate().filter(|&(_, successor)| !is_expected(successor)) {
+        let headline =
+            "MBB has unexpected successors which are not branch targets, fallthrough, EHPads, or inlineasm_br targets.";
+        let message =
+            format!("{} is a successor, but the block neither branches nor falls through to it", successor.name());
+        let finding = report.block(&SUCCESSOR_LIST, block, successor_span(block, index), headline, message);
+        if index < 4 { as_one_fault(finding) } else { _ = finding.caused_by(block.syntax().label) }
+    }
+}
+
+fn point_at_list<'r>(finding: &'r mut Finding, block: Block) -> &'r mut Finding {
+    match block.list(ListKind::Successors) {
+        Some(list) => finding.related(list.span, "the successors"),
+        None => finding,
+    }
+}
+
+/// Where a successor is listed, or the operand or label from which llc infers it.
+fn successor_span(block: Block, index: usize) -> Span {
+    let inferred = || {
+        let id = block.successors().nth(index)?.id();
+        let operands = block.top_level().filter(|instr| !instr.is_phi()).flat_map(|instr| instr.operands());
+        operands.into_iter().find(|operand| operand.block() == Some(id)).map(|operand| operand.span())
+    };
+    block
+        .written_successors()
+        .get(index)
+        .map(|written| written.block.span)
+        .or_else(inferred)
+        .unwrap_or(block.syntax().label)
+}
+
+/// Makes the list match the branches. Adding to it is safe; dropping from it takes the branches' word over the list's.
+fn rewrite_list(block: Block, targets: &[BlockId], is_expected: impl Fn(Block) -> bool) -> Option<Fix> {
+    let (function, list) = (block.function, block.list(ListKind::Successors)?);
+    let written = block.written_successors();
+    if written.first().is_some_and(|first| !list.span.covers(first.span)) {
+        return None;
+    }
+    let kept = block.successors().zip(written).filter(|&(successor, _)| is_expected(successor));
+    let mut entries: Vec<String> = kept.map(|(_, written)| function.text[written.span].to_owned()).collect();
+    let only_adds = entries.len() == written.len();
+    for target in targets.iter().map(|&id| function.block(id)).filter(|&target| !block.has_successor(target)) {
+        if !entries.contains(&target.name()) {
+            entries.push(target.name());
+        }
+    }
+    let text = format!("successors: {}", entries.join(", ")).trim_end().to_owned();
+    let title = if only_adds { "Add the missing successors" } else { "List the blocks that are branched to" };
+    Some(Fix { safe: only_adds, ..Fix::safe(title, list.span, text) })
+}

@@ -1,0 +1,97 @@
+//! Tied operands: a use that must be in the same register as a result.
+
+use super::{Rule, rule};
+use crate::model::{Function, Instr, Operand};
+use crate::report::Report;
+
+pub(super) static RULES: &[&Rule] = &[&TIED_OPERAND];
+
+rule! {
+    /// A tie between a result and a source is broken, or is not the one that the opcode has.
+    ///
+    /// A two-address opcode overwrites one of its sources, so after register allocation both operands must name the
+    /// same register.
+    static TIED_OPERAND: Error "tied-operand"
+    bad "$sgpr0 = S_ADDK_I32 $sgpr1, 4, implicit-def $scc"
+    good "$sgpr0 = S_ADDK_I32 $sgpr0, 4, implicit-def $scc"
+}
+
+type Fault = (&'static str, String);
+
+pub(super) fn check(function: &Function, report: &mut Report) {
+    for instr in function.instructions() {
+        let opcode = instr.opcode();
+        for (index, operand) in instr.operands().iter().enumerate() {
+            let wanted = opcode.slot(index).filter(|_| index >= opcode.def_count()).map(|slot| slot.tied_to());
+            if wanted.flatten().is_none() && operand.tied_to().is_none() {
+                continue;
+            }
+            let against_slot = wanted.and_then(|wanted| against_slot(instr, index, operand, wanted));
+            let partner = operand.tied_to().filter(|_| operand.reg().is_some() || operand.vreg().is_some());
+            let against_partner = partner.map(|partner| against_partner(instr, index, partner)).unwrap_or_default();
+            // Both ends of a tie are reported, but the use is where it was written.
+            let written_at = if operand.is_def() { operand.tied_to().unwrap_or(index) } else { index };
+            for (headline, message) in against_slot.into_iter().chain(against_partner) {
+                // llc reports this one against the result.
+                let subject = if headline.starts_with("Tied counterpart") || headline.starts_with("Tied physical") {
+                    wanted.flatten()
+                } else {
+                    None
+                };
+                report
+                    .add(&TIED_OPERAND, instr.operand_span(written_at), message)
+                    .llc(headline, crate::Subject::Operand(instr.id(), subject.unwrap_or(index)));
+            }
+        }
+    }
+}
+
+fn against_slot(instr: Instr, index: usize, operand: &Operand, wanted: Option<usize>) -> Option<Fault> {
+    let name = instr.slot_name(index);
+    let Some(def) = wanted else {
+        return Some(("Explicit operand should not be tied", format!("{name} is not tied to any result")));
+    };
+    let result = instr.operand(def)?;
+    let (headline, problem) = if !operand.is_register() {
+        ("Tied use must be a register", format!("it must be a register, not {}", operand.describe()))
+    } else if operand.tied_to().is_none() {
+        ("Operand should be tied", "it must be an explicit use".to_owned())
+    } else if operand.tied_to() != Some(def) {
+        ("Tied def doesn't match MCInstrDesc", "`tied-def` cannot name another operand".to_owned())
+    } else if operand.reg().is_some() && !result.is_register() {
+        ("Tied counterpart must be a register", "that must be a register too".to_owned())
+    } else if operand.reg().zip(result.reg()).is_some_and(|(used, defined)| used != defined) {
+        ("Tied physical registers must match.", "both must be the same register".to_owned())
+    } else {
+        return None;
+    };
+    Some((headline, format!("{name} is tied to the result `{}`, so {problem}", instr.operand_text(def))))
+}
+
+fn against_partner(instr: Instr, index: usize, partner: usize) -> Vec<Fault> {
+    let (opcode, operand) = (instr.opcode(), &instr.operands()[index]);
+    let Some(other) = instr.operand(partner) else { return Vec::new() };
+    let is_result = index < opcode.def_count();
+    let must_be_identical = instr.function.properties.ties_are_rewritten && operand.is_use();
+    let faults = [
+        (!other.is_register(), "Must be tied to a register", "only two registers can be tied"),
+        (other.tied_to().is_none(), "Missing tie flags on tied operand", "only two registers can be tied"),
+        (other.tied_to() != Some(index), "Inconsistent tie links", "the result is also tied to another operand"),
+        (
+            is_result && opcode.slot(partner).is_some_and(|slot| slot.tied_to().is_none()),
+            "Explicit def tied to explicit use without tie constraint",
+            "the opcode does not tie this operand to its result",
+        ),
+        (
+            is_result && opcode.slot(partner).is_none() && !other.is_implicit(),
+            "Explicit def should be tied to implicit use",
+            "beyond the opcode's own operands, only an implicit use can be tied to a result",
+        ),
+        (
+            must_be_identical && operand.value != other.value,
+            "Two-address instruction operands must be identical",
+            "the function is in two-address form, so this must be the register that it is tied to",
+        ),
+    ];
+    faults.into_iter().filter(|fault| fault.0).map(|(_, headline, message)| (headline, message.to_owned())).collect()
+}

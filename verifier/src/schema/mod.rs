@@ -1,0 +1,96 @@
+//! The keys of a function's header, as tables. Checking, completion, hover and printing all read them.
+
+mod function;
+
+pub use function::FUNCTION;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Field {
+    pub key: &'static str,
+    pub shape: Shape,
+    /// As llc writes it. `None` if the key has no value when it is absent.
+    pub default: Option<&'static str>,
+    pub is_required: bool,
+    pub meaning: &'static str,
+    /// The first release that has the key.
+    pub since: u32,
+    /// The first release that no longer has it in this shape.
+    pub removed_in: u32,
+    /// The key does not exist if a sibling key has this value.
+    pub unless: Option<(&'static str, &'static str)>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum Shape {
+    Bool,
+    /// With this many bits.
+    Unsigned(u32),
+    Signed(u32),
+    /// A power of two, in decimal.
+    Alignment,
+    AlignmentOrZero,
+    Text,
+    OneOf(&'static [&'static str]),
+    List(&'static Shape),
+    Mapping(&'static [Field]),
+    /// A physical register, or the field's default; of this class, if one is named.
+    Register(Option<&'static str>),
+    /// `{ reg: R }`, with `R` of this class, or `{ offset: N }`; either with an optional `mask`.
+    Argument {
+        class: &'static str,
+        may_be_on_stack: bool,
+    },
+    /// `%stack.N` or `%fixed-stack.N`, where `N` is a position in the list and not an `id`.
+    FrameIndex,
+    /// The target's own keys; see [`function_info`].
+    FunctionInfo,
+    /// Not checked.
+    Any,
+}
+
+impl Field {
+    pub(crate) const fn new(key: &'static str, shape: Shape, default: &'static str, meaning: &'static str) -> Field {
+        Field { default: Some(default), ..Field::optional(key, shape, meaning) }
+    }
+
+    pub(crate) const fn optional(key: &'static str, shape: Shape, meaning: &'static str) -> Field {
+        Field { key, shape, default: None, is_required: false, meaning, since: 0, removed_in: u32::MAX, unless: None }
+    }
+
+    pub(crate) const fn required(key: &'static str, shape: Shape, meaning: &'static str) -> Field {
+        Field { is_required: true, ..Field::optional(key, shape, meaning) }
+    }
+
+    /// A boolean that is false by default.
+    pub(crate) const fn flag(key: &'static str, meaning: &'static str) -> Field {
+        Field::new(key, Shape::Bool, "false", meaning)
+    }
+
+    pub(crate) const fn since(self, since: u32) -> Field {
+        Field { since, ..self }
+    }
+
+    pub(crate) const fn removed_in(self, removed_in: u32) -> Field {
+        Field { removed_in, ..self }
+    }
+
+    pub(crate) const fn unless(self, key: &'static str, value: &'static str) -> Field {
+        Field { unless: Some((key, value)), ..self }
+    }
+
+    pub fn exists_in(&self, release: u32) -> bool {
+        (self.since..self.removed_in).contains(&release)
+    }
+}
+
+/// The keys of a [`Shape::Argument`].
+pub const ARGUMENT: &[Field] = &[
+    Field::optional("reg", Shape::Text, "The register that holds the argument."),
+    Field::optional("offset", Shape::Unsigned(32), "The argument's offset on the stack."),
+    Field::optional("mask", Shape::Unsigned(32), "The bits that hold the argument, if it shares its place."),
+];
+
+/// The keys of a target's `machineFunctionInfo`, if they are known.
+pub fn function_info(isa: &isa::Description) -> Option<&'static [Field]> {
+    crate::backend::for_description(isa).function_info()
+}
