@@ -1,1 +1,77 @@
-fn main() {}
+//! The command line: arguments, files and output formats. What counts as a finding is decided in `verifier`.
+
+mod arguments;
+mod check;
+mod input;
+mod output;
+mod rules;
+mod target;
+mod terminal;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+use std::{env, panic};
+
+use clap::CommandFactory;
+use tracing::level_filters::LevelFilter;
+
+use crate::arguments::{Arguments, Command};
+
+/// The exit status. Where there are several, the greatest counts.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Status {
+    #[default]
+    Clean = 0,
+    Faulty = 1,
+    /// We could not do the job.
+    Failed = 2,
+}
+
+fn main() -> ExitCode {
+    let arguments = Arguments::read();
+    start_logging(arguments.verbose);
+    panic::set_hook(Box::new(|panic| terminal::complain(format_args!("internal fault: {panic}"))));
+    let status = match panic::catch_unwind(|| run(arguments)) {
+        Ok(Ok(status)) => status,
+        Ok(Err(error)) => {
+            terminal::complain(format_args!("{error:#}"));
+            Status::Failed
+        }
+        Err(_) => Status::Failed,
+    };
+    ExitCode::from(status as u8)
+}
+
+fn run(Arguments { command, check, settings, .. }: Arguments) -> anyhow::Result<Status> {
+    let finder = settings::Finder::new(settings.overrides()?);
+    match command {
+        None => check::run(&check, &finder),
+        Some(Command::Rules) => print(&rules::list()),
+        Some(Command::Explain { rule }) => print(&verifier::Rule::find(&rule)?.documentation()),
+        Some(Command::Target(command)) => target::run(command, &finder),
+        Some(Command::Completions { shell }) => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "mirverify", &mut script);
+            print(&String::from_utf8(script)?)
+        }
+    }
+}
+
+/// Ends a command whose whole result is `text`.
+fn print(text: &str) -> anyhow::Result<Status> {
+    let mut stdout = terminal::Stdout::new();
+    writeln!(stdout, "{}", text.trim_end())?;
+    stdout.flush()?;
+    Ok(Status::Clean)
+}
+
+/// `MIRVERIFY_LOG` holds a level; any other word means `debug`.
+fn start_logging(verbosity: u8) {
+    let level = match (verbosity, env::var("MIRVERIFY_LOG").unwrap_or_default().as_str()) {
+        (0, "") => return,
+        (0, "1") | (1, _) => LevelFilter::DEBUG,
+        (0, level) => level.parse().unwrap_or(LevelFilter::DEBUG),
+        _ => LevelFilter::TRACE,
+    };
+    tracing_subscriber::fmt().with_max_level(level).without_time().with_writer(io::stderr).init();
+}

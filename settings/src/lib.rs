@@ -1,1 +1,150 @@
 //! Finds the configuration and target descriptions that apply to a MIR file.
+//!
+//! The command line and the language server both get their [`verifier::Options`] from a [`Finder`], so that they
+//! cannot disagree. A finder remembers what it has read; make a new one to see changes.
+
+mod checkout;
+mod config;
+mod store;
+
+use std::collections::HashMap;
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use isa::Description;
+use verifier::{Options, RuleSet, TargetFlags};
+
+use crate::config::Config;
+pub use crate::store::store_folder;
+
+pub const CONFIG_FILE_NAME: &str = "mirverify.toml";
+
+/// From the command line or the editor. These win over `mirverify.toml`.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Overrides {
+    pub flags: TargetFlags,
+    pub release: Option<u32>,
+    /// Is used in place of the nearest `mirverify.toml`.
+    pub config: Option<PathBuf>,
+    pub target_files: Vec<PathBuf>,
+    /// Replaces the configured rules.
+    pub select: Option<RuleSet>,
+    pub ignore: Option<RuleSet>,
+}
+
+/// All that applies to one file.
+pub struct Settings {
+    pub options: Options,
+    pub deny_warnings: bool,
+    /// The `mirverify.toml` that was read.
+    pub config: Option<PathBuf>,
+    /// What decided the release, in a few words.
+    pub release_source: &'static str,
+}
+
+/// A configuration or description file that cannot be used.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Error {
+    pub path: PathBuf,
+    /// The line and column, from 1.
+    pub position: Option<(usize, usize)>,
+    pub message: String,
+}
+
+impl Error {
+    fn new(path: &Path, message: impl ToString) -> Error {
+        Error { path: path.to_owned(), position: None, message: message.to_string() }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.position {
+            Some((line, column)) => write!(f, "{}:{line}:{column}: {}", self.path.display(), self.message),
+            None => write!(f, "{}: {}", self.path.display(), self.message),
+        }
+    }
+}
+
+impl std::error::Error for Error {}
+
+type Found = Result<Arc<Settings>, Error>;
+
+pub struct Finder {
+    overrides: Overrides,
+    cache: Mutex<Cache>,
+}
+
+#[derive(Default)]
+struct Cache {
+    by_folder: HashMap<PathBuf, Found>,
+    by_surroundings: HashMap<Surroundings, Found>,
+}
+
+/// What the folders above a file hold.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Surroundings {
+    config: Option<PathBuf>,
+    checkout_release: Option<u32>,
+}
+
+impl Finder {
+    pub fn new(overrides: Overrides) -> Finder {
+        Finder { overrides, cache: Mutex::default() }
+    }
+
+    /// The settings for the file at `path`, which need not exist.
+    pub fn settings_for(&self, path: &Path) -> Result<Arc<Settings>, Error> {
+        let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
+        let mut cache = self.cache.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(found) = cache.by_folder.get(folder) {
+            return found.clone();
+        }
+        let entry = cache.by_surroundings.entry(self.survey(folder));
+        let found = entry.or_insert_with_key(|surroundings| self.load(surroundings).map(Arc::new)).clone();
+        cache.by_folder.insert(folder.to_owned(), found.clone());
+        found
+    }
+
+    fn survey(&self, folder: &Path) -> Surroundings {
+        let folder = folder.canonicalize().or_else(|_| std::path::absolute(folder)).unwrap_or_default();
+        let nearest_config =
+            || folder.ancestors().map(|above| above.join(CONFIG_FILE_NAME)).find(|path| path.is_file());
+        Surroundings {
+            config: self.overrides.config.clone().or_else(nearest_config),
+            checkout_release: folder.ancestors().find_map(checkout::release),
+        }
+    }
+
+    fn load(&self, surroundings: &Surroundings) -> Result<Settings, Error> {
+        let overrides = &self.overrides;
+        let config = surroundings.config.as_deref().map(Config::read).transpose()?.unwrap_or_default();
+        let releases = [
+            (overrides.release, "flags"),
+            (config.release, CONFIG_FILE_NAME),
+            (surroundings.checkout_release, "the LLVM checkout"),
+        ];
+        let chosen = releases.into_iter().find_map(|(release, source)| Some((release?, source)));
+        let (release, release_source) = chosen.unwrap_or((isa::NEWEST_BUNDLED, "the newest bundled"));
+
+        let mut catalog = store::catalog()?;
+        for path in config.target_files.iter().chain(&overrides.target_files) {
+            catalog.add(load_description(path)?);
+        }
+        let mut rules = overrides.select.clone().unwrap_or(config.rules);
+        overrides.ignore.iter().for_each(|ignored| rules.remove(ignored));
+
+        tracing::debug!(config = ?surroundings.config, release, release_source, "loaded settings");
+        Ok(Settings {
+            options: Options { flags: overrides.flags.clone(), defaults: config.target, release, catalog, rules },
+            deny_warnings: config.deny_warnings,
+            config: surroundings.config.clone(),
+            release_source,
+        })
+    }
+}
+
+fn load_description(path: &Path) -> Result<&'static Description, Error> {
+    Description::load(path).map_err(|error| Error::new(path, error))
+}

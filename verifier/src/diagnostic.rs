@@ -42,6 +42,8 @@ pub struct Diagnostic {
     pub llc_reports: Vec<LlcReport>,
     /// What llc's parser says, and at which offset, where tests match on its words.
     pub llc_refusal: Option<(u32, String)>,
+    /// This is an error in a lit test that means llc to fail.
+    pub is_expected: bool,
 }
 
 impl Diagnostic {
@@ -55,7 +57,12 @@ impl Diagnostic {
             fixes: Vec::new(),
             llc_reports: Vec::new(),
             llc_refusal: None,
+            is_expected: false,
         }
+    }
+
+    pub(crate) fn mark_expected(&mut self) {
+        self.is_expected = self.severity() == Severity::Error;
     }
 
     pub fn severity(&self) -> Severity {

@@ -1,15 +1,17 @@
 //! A file, ready to have its functions checked one by one.
 
-use std::sync::OnceLock;
+use std::hash::BuildHasher;
 
 use mir::ir::Module;
 use mir::{Outline, Span};
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use crate::allow::{self, Allowances};
+use crate::lit::Script;
 use crate::model::Function;
 use crate::report::Report;
-use crate::{Diagnostic, Options, Target, choice, resolve, rules};
+use crate::{Diagnostic, Options, Rule, Target, TargetSource, choice, merge, names, resolve, rules, text};
 
 pub struct File<'a> {
     pub text: &'a str,
@@ -18,27 +20,102 @@ pub struct File<'a> {
     pub module: Option<Module<'a>>,
     /// Never empty.
     pub targets: Vec<Target>,
-    functions_by_name: OnceLock<FxHashMap<String, Span>>,
+    pub target_source: TargetSource,
+    /// False if the text as a whole is not MIR, so that checking its functions would only bury the cause.
+    is_readable: bool,
+    file_diagnostics: Vec<Diagnostic>,
+    allowances: Allowances,
+    functions_by_name: FxHashMap<String, Span>,
+}
+
+/// Why a file cannot be checked with the options given. It is no fault of the machine code.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum Refusal {
+    #[error("the file is larger than the limit of {} MiB", mir::MAX_FILE_SIZE >> 20)]
+    TooLarge,
+    #[error("{0}")]
+    BadTarget(String),
 }
 
 impl<'a> File<'a> {
-    /// Finds the file's functions and targets. This reads none of the machine code.
-    pub fn open(text: &'a str, options: &'a Options) -> File<'a> {
+    /// Finds the file's functions and targets. This checks none of the machine code.
+    pub fn open(text: &'a str, options: &'a Options) -> Result<File<'a>, Refusal> {
+        if text.len() > mir::MAX_FILE_SIZE {
+            return Err(Refusal::TooLarge);
+        }
         let outline = Outline::of(text);
         let module = outline.module.map(|span| Module::skim(text, span));
-        let targets = choice::targets(module.as_ref(), options);
-        File { text, options, outline, module, targets, functions_by_name: OnceLock::new() }
+        let script = Script::read(text);
+        let functions = names::of_functions(text, &outline);
+        let choice = choice::choose(text, &outline, module.as_ref(), &functions, &script, options)?;
+        options.check_catalog()?;
+
+        let rewriter = script.rewriter.as_ref().filter(|_| !options.flags.names_target());
+        let obstacle = text::obstacle(text, &outline, &functions, rewriter);
+        let is_readable = obstacle.is_none();
+        let mut found = Vec::from_iter(obstacle);
+        let allowances = Allowances::read(text, &outline, &mut found);
+        if is_readable {
+            found.extend(choice.notes);
+            found.extend(names::duplicates(&functions));
+        }
+        found.retain(|diagnostic| is_wanted(diagnostic, options, &allowances));
+        found.sort_by_key(|diagnostic| diagnostic.span.start);
+        if choice.targets.iter().all(|target| target.expects_failure) {
+            // No test means to hold the remains of a merge.
+            let deliberate = found.iter_mut().filter(|diagnostic| diagnostic.rule.name != text::MERGE_CONFLICT.name);
+            deliberate.for_each(Diagnostic::mark_expected);
+        }
+        let named = functions.into_iter().zip(&outline.functions).filter_map(|(name, &span)| Some((name?.text, span)));
+        let functions_by_name = named.rev().collect();
+        Ok(File {
+            text,
+            options,
+            outline,
+            module,
+            targets: choice.targets,
+            target_source: choice.source,
+            is_readable,
+            file_diagnostics: found,
+            allowances,
+            functions_by_name,
+        })
     }
 
     /// Everything that is wrong with the file, in source order.
     pub fn check(&self) -> Vec<Diagnostic> {
-        self.outline.functions.par_iter().flat_map_iter(|&span| self.check_function(span)).collect()
+        let mut found = self.file_diagnostics.clone();
+        found.par_extend(self.outline.functions.par_iter().flat_map_iter(|&span| self.check_function(span)));
+        found.sort_by_key(|diagnostic| diagnostic.span.start);
+        found
     }
 
-    /// Checks one of the [`Outline::functions`] for every target.
+    /// The part of [`Self::check`] that [`Self::check_function`] does not give. It costs nothing.
+    pub fn file_diagnostics(&self) -> &[Diagnostic] {
+        &self.file_diagnostics
+    }
+
+    /// Checks one of the [`Outline::functions`] for every target, and keeps what the user wants reported.
     pub fn check_function(&self, span: Span) -> Vec<Diagnostic> {
+        if !self.is_readable {
+            return Vec::new();
+        }
         let syntax = mir::Function::parse(self.text, span);
-        self.targets.iter().flat_map(|target| self.analyse(&syntax, target).1).collect()
+        let by_target = self.targets.iter().map(|target| {
+            let mut found = self.analyse(&syntax, target).1;
+            found.retain(|diagnostic| is_wanted(diagnostic, self.options, &self.allowances));
+            if target.expects_failure {
+                found.iter_mut().for_each(Diagnostic::mark_expected);
+            }
+            found
+        });
+        merge::across_targets(&self.targets, by_target)
+    }
+
+    /// A hash of all that [`Self::check_function`] depends on, other than the options and the function's own text.
+    pub fn context_hash(&self) -> u64 {
+        let module = self.outline.module.map(|span| &self.text[span]);
+        FxBuildHasher.hash_one((module, &self.targets, self.is_readable, self.allowances.context_hash()))
     }
 
     /// The model of a function for one target, and its faults in source order.
@@ -52,13 +129,20 @@ impl<'a> File<'a> {
 
     /// The first machine function of this name.
     pub(crate) fn function_named(&self, name: &str) -> Option<Span> {
-        let name_of = |span| Some(mir::Function::name(self.text, span)?.0);
-        let named = || self.outline.functions.iter().rev().filter_map(|&span| Some((name_of(span)?, span))).collect();
-        self.functions_by_name.get_or_init(named).get(name).copied()
+        self.functions_by_name.get(name).copied()
     }
 
     /// The model alone, with no rule run.
     pub fn resolve<'f>(&'f self, syntax: &'f mir::Function, target: &Target) -> Function<'f> {
         resolve::function(self, syntax, target, &mut Report::default())
     }
+}
+
+/// The rules about a file as a whole.
+pub(crate) fn rules() -> impl Iterator<Item = &'static Rule> {
+    [text::RULES, choice::RULES, names::RULES, allow::RULES].into_iter().flatten().copied()
+}
+
+fn is_wanted(diagnostic: &Diagnostic, options: &Options, allowances: &Allowances) -> bool {
+    options.rules.contains(diagnostic.rule) && !allowances.cover(diagnostic)
 }

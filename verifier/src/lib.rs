@@ -3,12 +3,16 @@
 //! Data flows one way: a function's syntax is resolved for one subtarget into a [`model::Function`], the
 //! [`analysis`] module derives facts from that, and the rules turn both into [`Diagnostic`]s.
 
+mod allow;
 pub mod analysis;
 mod backend;
 mod choice;
 mod diagnostic;
 mod file;
+mod lit;
+mod merge;
 pub mod model;
+mod names;
 mod options;
 mod release;
 mod report;
@@ -16,9 +20,11 @@ mod resolve;
 mod rules;
 pub mod schema;
 pub mod spelling;
+mod text;
 
-pub use choice::Target;
+pub use choice::{Target, TargetSource};
 pub use diagnostic::{Diagnostic, Edit, Fix, LlcReport, Related, Severity, Subject};
-pub use file::File;
-pub use options::{Options, TargetFlags};
+pub use file::{File, Refusal};
+pub use options::{Options, RuleSet, TargetFlags, UnknownRule};
 pub use rules::{Example, Rule};
+pub use text::decode;

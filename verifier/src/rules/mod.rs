@@ -20,7 +20,7 @@ pub(crate) use self::rule::rule;
 pub use self::rule::{Example, Rule};
 use crate::model::Function;
 use crate::report::{Report, Stage};
-use crate::{backend, resolve};
+use crate::{backend, file, resolve};
 
 struct Pass {
     stage: Stage,
@@ -68,5 +68,10 @@ pub(crate) fn run(function: &Function, report: &mut Report) {
 }
 
 fn declared() -> impl Iterator<Item = &'static Rule> {
-    resolve::RULES.iter().chain(PASSES.iter().flat_map(|pass| pass.rules)).copied().chain(backend::rules())
+    resolve::RULES
+        .iter()
+        .chain(PASSES.iter().flat_map(|pass| pass.rules))
+        .copied()
+        .chain(backend::rules())
+        .chain(file::rules())
 }

@@ -66,7 +66,8 @@ impl Rule {
             _ = writeln!(text, "{}", line.strip_prefix(' ').unwrap_or(line));
         }
         let Example { target, bad, good } = self.example;
-        _ = write!(text, "\nWith `{target}`, this is reported:\n\n```yaml\n{}```\n", Example::file(bad));
+        let flags = if target.is_empty() { "no flags".to_owned() } else { format!("`{target}`") };
+        _ = write!(text, "\nWith {flags}, this is reported:\n\n```yaml\n{}```\n", Example::file(bad));
         _ = write!(text, "\nand this is not:\n\n```yaml\n{}```\n", Example::file(good));
         text
     }

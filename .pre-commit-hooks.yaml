@@ -1,0 +1,8 @@
+- id: mirverify
+  name: mirverify
+  description: Check LLVM Machine IR as llc does, without LLVM
+  entry: mirverify --lit
+  language: rust
+  files: \.mir$
+  # mirverify spreads the files over the cores itself.
+  require_serial: true

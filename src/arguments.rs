@@ -1,0 +1,124 @@
+//! The grammar of the command line.
+
+use std::env;
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use anyhow::Context;
+use clap::{ArgAction, Args, Parser, Subcommand, ValueHint};
+use settings::Overrides;
+use verifier::{RuleSet, TargetFlags};
+
+use crate::{check, target};
+
+/// Checks LLVM Machine IR (.mir) as llc does, without LLVM, and finds what llc misses.
+#[derive(Parser)]
+#[command(
+    version,
+    args_override_self = true,
+    arg_required_else_help = true,
+    subcommand_negates_reqs = true,
+    disable_help_subcommand = true,
+    override_usage = "mirverify [OPTIONS] <PATH>...\n       mirverify [OPTIONS] <COMMAND>",
+    after_help = "Exit status: 0 no errors, 1 errors, 2 the job could not be done."
+)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub check: check::Arguments,
+    /// Log to standard error what is chosen, and why [env: MIRVERIFY_LOG]
+    #[arg(short, long, global = true, action = ArgAction::Count)]
+    pub verbose: u8,
+    #[command(flatten)]
+    pub settings: SettingsArguments,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// List the rules
+    Rules,
+    /// Explain a rule, with examples
+    Explain { rule: String },
+    /// List, look into and import target descriptions
+    #[command(subcommand)]
+    Target(target::Command),
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+/// The options that every command shares.
+#[derive(Args)]
+#[command(next_help_heading = "Target and rules")]
+pub struct SettingsArguments {
+    /// Check for this triple, whatever the file says
+    #[arg(long, global = true, value_name = "TRIPLE")]
+    mtriple: Option<String>,
+    /// Check for this architecture, whatever the file says
+    #[arg(long, global = true, value_name = "ARCH")]
+    march: Option<String>,
+    /// Check for this CPU
+    #[arg(long, global = true, value_name = "CPU")]
+    mcpu: Option<String>,
+    /// Switch features on or off: +a,-b
+    #[arg(long, global = true, value_name = "FEATURES", allow_hyphen_values = true)]
+    mattr: Vec<String>,
+    /// Give the verdict of this LLVM release
+    #[arg(long, global = true, value_name = "N")]
+    llvm: Option<u32>,
+    /// Load a target description
+    #[arg(long, global = true, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    target_file: Vec<PathBuf>,
+    /// Read this in place of the nearest mirverify.toml
+    #[arg(long, global = true, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    config: Option<PathBuf>,
+    /// Report only these rules; `default` and `all` stand for many
+    #[arg(long, global = true, value_name = "RULES", value_delimiter = ',')]
+    select: Vec<String>,
+    /// Do not report these rules
+    #[arg(long, global = true, value_name = "RULES", value_delimiter = ',')]
+    ignore: Vec<String>,
+}
+
+impl Arguments {
+    /// Exits if the arguments are wrong, or ask for help.
+    pub fn read() -> Arguments {
+        let mut is_ours = true;
+        Arguments::parse_from(env::args_os().map(|argument| {
+            is_ours &= argument != "--" && argument != "llc";
+            if is_ours { with_two_dashes(argument) } else { argument }
+        }))
+    }
+}
+
+/// Accepts llc's spelling of the target options, so that they can be pasted from a RUN line.
+fn with_two_dashes(argument: OsString) -> OsString {
+    match argument.to_str().map(|text| (text, text.split('=').next())) {
+        Some((text, Some("-mtriple" | "-march" | "-mcpu" | "-mattr"))) => format!("-{text}").into(),
+        _ => argument,
+    }
+}
+
+impl SettingsArguments {
+    pub fn overrides(self) -> anyhow::Result<Overrides> {
+        let rules = |names: &[String]| {
+            let given = names.iter().map(|name| name.trim()).filter(|name| !name.is_empty());
+            (!names.is_empty()).then(|| RuleSet::named(given)).transpose()
+        };
+        // As for llc, an empty value is none.
+        let given = |value: Option<String>| value.filter(|value| !value.is_empty());
+        Ok(Overrides {
+            flags: TargetFlags {
+                triple: given(self.mtriple),
+                arch: given(self.march),
+                cpu: given(self.mcpu),
+                features: given(Some(self.mattr.join(","))),
+            },
+            release: self.llvm,
+            config: self.config,
+            target_files: self.target_file,
+            select: rules(&self.select).context("--select")?,
+            ignore: rules(&self.ignore).context("--ignore")?,
+        })
+    }
+}

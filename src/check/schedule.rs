@@ -1,0 +1,52 @@
+//! Spreads the files over threads, where that pays.
+
+use std::collections::HashMap;
+use std::io;
+use std::num::NonZeroUsize;
+use std::sync::mpsc;
+
+use rayon::ThreadPoolBuilder;
+use rayon::prelude::*;
+
+use crate::input::Input;
+
+/// Less text than this is checked in the time that threads take to start.
+const PARALLEL_FROM_BYTES: u64 = 128 << 10;
+
+/// That of a main thread, so that no file passes with one thread and fails with more.
+const STACK_SIZE: usize = 8 << 20;
+
+/// Runs `work` on every input, and hands the results to `take` on this thread, in the order of the inputs.
+pub fn in_order<T: Send>(
+    inputs: &[Input],
+    jobs: Option<NonZeroUsize>,
+    work: impl Fn(&Input) -> T + Sync,
+    mut take: impl FnMut(T) -> io::Result<()>,
+) -> anyhow::Result<()> {
+    let jobs = jobs.map_or(0, NonZeroUsize::get);
+    if jobs == 1 || inputs.iter().filter_map(|input| input.size).sum::<u64>() < PARALLEL_FROM_BYTES {
+        // The verifier shares a file's functions out over the global pool, which must then be this thread alone.
+        ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global()?;
+        return Ok(inputs.iter().map(work).try_for_each(take)?);
+    }
+
+    ThreadPoolBuilder::new().num_threads(jobs).stack_size(STACK_SIZE).build_global()?;
+    let (sender, receiver) = mpsc::channel();
+    rayon::in_place_scope(|scope| {
+        scope.spawn(|_| {
+            // The bridge hands the inputs out in order, so few results wait. Sending fails only after `take` has.
+            let numbered = inputs.iter().enumerate().par_bridge();
+            numbered.try_for_each_with(sender, |sender, (index, input)| sender.send((index, work(input))).ok());
+        });
+        let mut waiting = HashMap::new();
+        let mut next = 0;
+        for (index, result) in receiver {
+            waiting.insert(index, result);
+            while let Some(result) = waiting.remove(&next) {
+                take(result)?;
+                next += 1;
+            }
+        }
+        Ok(())
+    })
+}

@@ -1,0 +1,99 @@
+//! `--format=json`. Scripts rely on these fields: add to them, and never change one.
+
+use std::borrow::Cow;
+use std::path::Path;
+
+use mir::Span;
+use serde::Serialize;
+
+use super::{Findings, headlines};
+
+pub const OPENING: &str = "{\"version\":1,\"files\":[\n";
+pub const CLOSING: &str = "\n]}\n";
+
+#[derive(Serialize)]
+struct File<'a> {
+    path: Cow<'a, str>,
+    diagnostics: Vec<Diagnostic<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    failure: Option<&'a str>,
+}
+
+#[derive(Serialize)]
+struct Diagnostic<'a> {
+    rule: &'a str,
+    severity: String,
+    message: &'a str,
+    function: Option<&'a str>,
+    #[serde(flatten)]
+    range: Range,
+    llvm_headlines: Vec<&'a str>,
+    related: Vec<Related<'a>>,
+    fixes: Vec<Fix<'a>>,
+    expected: bool,
+}
+
+#[derive(Serialize)]
+struct Range {
+    line: usize,
+    column: usize,
+    end_line: usize,
+    end_column: usize,
+}
+
+#[derive(Serialize)]
+struct Related<'a> {
+    #[serde(flatten)]
+    range: Range,
+    message: &'a str,
+}
+
+#[derive(Serialize)]
+struct Fix<'a> {
+    title: &'a str,
+    safe: bool,
+    edits: Vec<Edit>,
+}
+
+#[derive(Serialize)]
+struct Edit {
+    #[serde(flatten)]
+    range: Range,
+    text: String,
+}
+
+pub fn findings<'a>(findings: &Findings<'a>) -> String {
+    let range = |span: Span| {
+        let (start, end) = (findings.positions.at(span.start), findings.positions.at(span.end));
+        Range { line: start.line, column: start.column, end_line: end.line, end_column: end.column }
+    };
+    let related = |related: &'a verifier::Related| Related { range: range(related.span), message: &related.message };
+    let edit =
+        |edit: &verifier::Edit| Edit { range: range(edit.span), text: edit.text.replace('\n', findings.line_ending) };
+    let fix =
+        |fix: &'a verifier::Fix| Fix { title: &fix.title, safe: fix.safe, edits: fix.edits.iter().map(edit).collect() };
+    let diagnostic = |found: &'a verifier::Diagnostic| Diagnostic {
+        rule: found.rule.name,
+        severity: found.severity().to_string(),
+        message: &found.message,
+        function: found.function.as_deref(),
+        range: range(found.span),
+        llvm_headlines: headlines(found),
+        related: found.related.iter().map(related).collect(),
+        fixes: found.fixes.iter().map(fix).collect(),
+        expected: found.is_expected,
+    };
+    render(&File {
+        path: findings.name(),
+        diagnostics: findings.diagnostics.iter().map(diagnostic).collect(),
+        failure: None,
+    })
+}
+
+pub fn failure(path: &Path, reason: &str) -> String {
+    render(&File { path: path.to_string_lossy(), diagnostics: Vec::new(), failure: Some(reason) })
+}
+
+fn render(file: &File) -> String {
+    serde_json::to_string(file).expect("every key is a string")
+}

@@ -1,0 +1,13 @@
+//! `mirverify rules`.
+
+use verifier::Rule;
+
+use crate::terminal;
+
+pub fn list() -> String {
+    let row = |rule: &Rule| {
+        let summary = format!("{}{}", rule.summary, if rule.on_by_default { "" } else { " (off by default)" });
+        [rule.name.to_owned(), rule.severity.to_string(), summary]
+    };
+    terminal::table(&Rule::all().map(row).collect::<Vec<_>>())
+}

@@ -1,0 +1,84 @@
+//! Files as people really save them, and text that is not MIR.
+
+use crate::*;
+
+#[test]
+fn the_way_a_file_is_saved_does_not_change_its_findings() {
+    let clean = test_file(&["S_NOP 0 ; né", TYPO]);
+    let expected = Project::with(&clean).diagnostics("a.mir");
+    assert_eq!((expected.len(), &expected[0]["line"]), (1, &7.into()));
+    let variants = [
+        clean.replace('\n', "\r\n"),
+        format!("\u{feff}{clean}"),
+        clean.replace(": f", ":\tf").replace(" = ", "\t=\t"),
+        clean.trim_end_matches("\n...\n").to_owned(),
+        clean.replace('\n', " \n"),
+    ];
+    for variant in variants {
+        assert_eq!(Project::with(&variant).diagnostics("a.mir"), expected, "{variant:?}");
+    }
+}
+
+#[test]
+fn an_empty_file_is_clean_as_for_llc() {
+    assert_eq!(Project::with("").findings("a.mir"), NOTHING);
+}
+
+#[test]
+fn another_encoding_is_named() {
+    let text = test_file(&["S_NOP 0 ; é?", TYPO]);
+    let latin = Project::with(text.bytes().map(|byte| if byte == b'?' { 0xe9 } else { byte }).collect::<Vec<_>>());
+    assert_eq!(latin.findings("a.mir"), ["6:16 invalid-character"]);
+    latin.run("--fix a.mir").exits(1).prints("byte 0xe9 is not valid UTF-8");
+
+    for text in [format!("\u{feff}{text}"), test_file(&[])] {
+        for order in [u16::to_le_bytes, u16::to_be_bytes] {
+            let wide = Project::with(text.encode_utf16().flat_map(order).collect::<Vec<_>>());
+            wide.run("a.mir").exits(1).prints("the file is UTF-16").says(": 1 error.");
+        }
+    }
+}
+
+#[test]
+fn invisible_characters_get_one_message() {
+    let project = Project::with(test_file(&["S_NOP\u{200b} 0"]).replace("    ", "\u{a0} \u{a0} "));
+    assert_eq!(project.findings("a.mir"), ["6:1 invalid-character"]);
+    project.run("a.mir").prints("no-break space (U+00A0); the file has 5 such");
+}
+
+#[test]
+fn invisible_characters_are_fine_where_llc_takes_them() {
+    let instructions = ["S_NOP 0 ; a\u{a0}b", "S_NOP 0 /* \u{a0} */", "INLINEASM &\"a\u{a0}b\", 1"];
+    let text = format!("{RUN}# a\u{a0}b\n{}", function("a\u{a0}b", &instructions));
+    assert_eq!(Project::with(text).findings("a.mir"), NOTHING);
+}
+
+#[test]
+fn a_merge_conflict_gets_one_message() {
+    let conflict = "<<<<<<< HEAD\n    S_NOP 0\n=======\n    S_NOP 1\n>>>>>>> topic\n    S_ENDPGM";
+    let project = Project::with(test_file(&[]).replace("    S_ENDPGM", conflict).replace("llc", "not llc"));
+    assert_eq!(project.findings("a.mir"), ["6:1 merge-conflict"]);
+    project.run("--lit a.mir").exits(1);
+}
+
+#[test]
+fn a_dump_gets_one_message_but_its_banner_is_only_a_comment() {
+    let banner = "# *** IR Dump After Greedy ***:\n# Machine code for function f: NoPHIs\n";
+    let dump = format!("{banner}Function Live Ins: $sgpr0\n\n0B\tbb.0:\n16B\t  S_ENDPGM 0\n\n# End machine code.\n");
+    assert_eq!(Project::with(dump).findings("a.mir"), ["2:1 debug-dump"]);
+    assert_eq!(Project::with(format!("{banner}{}", test_file(&[]))).findings("a.mir"), NOTHING);
+}
+
+#[test]
+fn rustcs_mir_is_skipped() {
+    let project =
+        Project::with("// MIR for `main` after built\n\nfn main() -> () {\n    bb0: {\n        return;\n    }\n}\n");
+    assert_eq!(project.findings("a.mir"), ["1:1 skipped-file"]);
+    project.run("--deny-warnings a.mir").exits(0);
+}
+
+#[test]
+fn a_name_may_be_used_once() {
+    let functions = ["f", "g", "'f' # again", "''", "''"].map(|name| function(name, &[])).concat();
+    assert_eq!(Project::with(format!("{RUN}{functions}")).findings("a.mir"), ["15:7 duplicate-function"]);
+}

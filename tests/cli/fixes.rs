@@ -1,0 +1,59 @@
+//! `--fix` and `--diff`.
+
+use crate::*;
+
+/// The second fault shows only once the first is mended. The typo's fix is not safe.
+const BEFORE: [&str; 2] = ["$vgpr0 =\u{a0}V_MOV_B32_e32 0 ; a\u{a0}b ", TYPO];
+const AFTER: [&str; 2] = ["$vgpr0 = V_MOV_B32_e32 0, implicit $exec ; a\u{a0}b ", TYPO];
+
+#[test]
+fn safe_fixes_are_applied_to_a_fixpoint_and_every_other_byte_stays() {
+    let save = |instructions| format!("\u{feff}{}", test_file(instructions).replace('\n', "\r\n").trim_end());
+    let project = Project::with(save(&BEFORE));
+    project.run("--fix --format=short a.mir").exits(1).prints("a.mir:7:14: error").says("1 error. Fixed 1 file.");
+    assert_eq!(project.read("a.mir"), save(&AFTER));
+    assert_eq!(project.run("--fix a.mir").stderr, "Checked 1 file: 1 error.\n");
+    assert_eq!(project.read("a.mir"), save(&AFTER));
+}
+
+#[test]
+fn an_ignored_rule_is_not_fixed() {
+    let text = test_file(&["$vgpr0 = V_MOV_B32_e32 0"]);
+    let project = Project::with(&text);
+    project.run("--fix --ignore=missing-implicit-operand a.mir").exits(0);
+    assert_eq!(project.read("a.mir"), text);
+}
+
+#[test]
+fn diff_prints_a_patch_and_writes_nothing() {
+    let project = Project::with(test_file(&BEFORE));
+    let run = project.run("--diff a.mir");
+    run.exits(1).says("Would fix 1 file.").prints("--- a.mir\n+++ a.mir\n@@ -3,7 +3,7 @@\n");
+    run.prints(&format!("\n-    {}\n+    {}\n", BEFORE[0], AFTER[0]));
+    assert_eq!(project.read("a.mir"), test_file(&BEFORE));
+}
+
+#[test]
+fn standard_input_comes_back_on_standard_output_whatever_happens() {
+    let project = Project::new();
+    let comment = "# \x1b[1m\n";
+    let [before, after] = [BEFORE, AFTER].map(|instructions| test_file(&instructions) + comment);
+    assert_eq!(project.pipe(&before, "--fix -").exits(1).says("unknown-name").stdout, after);
+    assert_eq!(project.pipe(&after, "--fix -").stdout, after);
+    assert_eq!(project.pipe(&before, "--fix --mcpu=wrong -").exits(2).stdout, before);
+}
+
+#[cfg(unix)]
+#[test]
+fn permissions_and_symbolic_links_stay() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    let project = Project::with(test_file(&BEFORE));
+    fs::set_permissions(project.path("a.mir"), fs::Permissions::from_mode(0o751)).unwrap();
+    symlink("a.mir", project.path("link.mir")).unwrap();
+    project.run("--fix link.mir").exits(1);
+    assert!(project.path("link.mir").is_symlink());
+    assert_eq!(project.read("a.mir"), test_file(&AFTER));
+    assert_eq!(fs::metadata(project.path("a.mir")).unwrap().permissions().mode() & 0o777, 0o751);
+    assert_eq!(fs::read_dir(project.path("")).unwrap().count(), 2);
+}

@@ -1,0 +1,38 @@
+//! `--lit`, and tests that rewrite themselves.
+
+use crate::*;
+
+#[test]
+fn expected_errors_pass_only_with_lit() {
+    let faulty = test_file(&[TYPO]);
+    Project::with(&faulty).run("--lit a.mir").exits(1);
+    for text in [faulty.replace("llc", "not --crash llc"), format!("# XFAIL: *\n{faulty}")] {
+        let project = Project::with(text);
+        project.run("a.mir").exits(1);
+        assert_eq!(project.run("--lit a.mir").exits(0).says("no unexpected errors, 1 expected error.").stdout, "");
+        assert_eq!(project.diagnostics("--lit a.mir")[0]["expected"], true);
+    }
+}
+
+#[test]
+fn an_error_is_expected_only_on_the_targets_that_should_fail() {
+    let runs = format!("# RUN: not llc -mtriple=x86_64 %s\n{RUN}");
+    Project::with(format!("{runs}{}", function("f", &[]))).run("--lit a.mir").exits(0).says("1 expected error");
+    Project::with(format!("{runs}{}", function("f", &["S_BRANCH %bb.7"]))).run("--lit a.mir").exits(1);
+}
+
+#[test]
+fn a_deliberate_error_is_not_fixed() {
+    let text = test_file(&["S_NOP\u{a0}0"]).replace("llc", "not llc");
+    let project = Project::with(&text);
+    project.run("--lit --fix a.mir").exits(0);
+    assert_eq!(project.read("a.mir"), text);
+}
+
+#[test]
+fn a_template_is_skipped_unless_flags_name_the_target() {
+    let runs = "# RUN: sed s/OPCODE/S_NOP/ %s > %t.mir\n# RUN: llc -mtriple=amdgcn %t.mir\n";
+    let project = Project::with(format!("{runs}{}", function("f", &["OPCODE 0"])));
+    assert_eq!(project.findings("a.mir"), ["1:3 skipped-file"]);
+    assert_eq!(project.findings("--mtriple=amdgcn a.mir"), ["7:5 unknown-name"]);
+}

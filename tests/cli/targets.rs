@@ -1,0 +1,104 @@
+//! The choice of target and release.
+
+use crate::*;
+
+const MODULE: &str = "--- |\n  target triple = \"amdgcn-amd-amdpal\"\n  define void @f() #0 { ret void }\n  attributes #0 = { nounwind }\n...\n";
+
+/// What `-v` says, between `target` and the release.
+fn chosen(project: &Project, arguments: &str) -> Vec<String> {
+    let log = project.run(&format!("-v {arguments} a.mir")).stderr;
+    let choice = |line: &str| Some(line.split_once("target ")?.1.split_once("; LLVM")?.0.replace('"', ""));
+    log.lines().filter_map(choice).collect()
+}
+
+#[test]
+fn each_source_wins_over_those_after_it() {
+    let code = function("f", &[]);
+    let project = Project::with(&code);
+    assert_eq!(chosen(&project, ""), ["amdgcn-amd-amdhsa, from the opcodes and registers"]);
+    project.write("mirverify.toml", "mtriple = 'amdgcn-mesa-mesa3d'\nmcpu = 'gfx1010'");
+    assert_eq!(chosen(&project, ""), ["amdgcn-mesa-mesa3d gfx1010, from mirverify.toml"]);
+    project.write("a.mir", format!("{MODULE}{code}"));
+    assert_eq!(chosen(&project, ""), ["amdgcn-amd-amdpal gfx1010, from the IR module's triple"]);
+    project.write("a.mir", format!("{RUN}{RUN}# RUN: llc -mattr=+xnack %s\n{MODULE}{code}"));
+    assert_eq!(chosen(&project, ""), ["amdgcn gfx900, from RUN lines", "amdgcn-amd-amdpal +xnack, from RUN lines"]);
+    assert_eq!(chosen(&project, "-mtriple amdgcn--"), ["amdgcn--, from flags"]);
+    assert_eq!(chosen(&project, "-march=amdgcn -mcpu=gfx90a"), ["amdgcn-amd-amdpal gfx90a, from flags"]);
+}
+
+#[test]
+fn a_lone_cpu_or_feature_refines_what_is_found() {
+    let project = Project::with(test_file(&[]).replace("-o -", "-mattr=+xnack"));
+    assert_eq!(chosen(&project, "--mcpu=gfx906"), ["amdgcn gfx906 +xnack, from RUN lines"]);
+    assert_eq!(chosen(&project, "-mattr -xnack --mattr=+dpp"), ["amdgcn gfx900 +xnack,-xnack,+dpp, from RUN lines"]);
+}
+
+#[test]
+fn a_configured_cpu_is_kept_from_other_targets() {
+    let project = Project::with("name: f\nbody: |\n  bb.0:\n    $rax = MOV64ri 0\n    RET64\n");
+    project.write("mirverify.toml", "mcpu = 'gfx1010'");
+    assert_eq!(chosen(&project, ""), ["x86_64, from the opcodes and registers"]);
+}
+
+#[test]
+fn names_that_a_target_merely_shares_do_not_choose_it() {
+    let project = Project::with("name: f\nbody: |\n  bb.0:\n    $r0 = A2_addi $r1, 1\n    $r2 = COPY $r3\n");
+    assert_eq!(project.findings("a.mir"), ["1:1 missing-description"]);
+}
+
+#[test]
+fn a_finding_is_shown_once_and_names_its_cpus_if_not_all() {
+    let runs = [RUN, &RUN.replace("gfx900", "gfx906"), "# RUN: llc -mtriple=x86_64 -mcpu=znver4 %s\n"].concat();
+    let project = Project::with(format!("{runs}name: f\nbody: |\n  bb.0:\n    RET64\n  bb.1:\n    COPY %bb.7\n"));
+    let found = project.diagnostics("--select=unknown-name,undefined-reference a.mir");
+    let messages: Vec<&str> = found.iter().map(|found| found["message"].as_str().unwrap()).collect();
+    assert_eq!(messages.len(), 2, "{messages:?}");
+    assert!(messages[0].ends_with(" (on gfx900, gfx906)") && !messages[1].contains("(on "), "{messages:?}");
+}
+
+#[test]
+fn an_unknown_cpu_gets_a_note_unless_the_functions_name_theirs() {
+    let text = format!("{MODULE}{}", function("f", &[]));
+    assert_eq!(Project::with(&text).findings("a.mir"), ["2:20 unknown-cpu"]);
+    assert_eq!(Project::with(text.replace("nounwind", "\"target-cpu\"=\"gfx900\"")).findings("a.mir"), NOTHING);
+}
+
+#[test]
+fn a_mistyped_cpu_is_refused_in_flags_and_noted_on_a_run_line() {
+    let project = Project::with(test_file(&[]).replace("gfx900", "gfx90aa"));
+    project.run("a.mir").exits(0).prints("note[unknown-cpu]").prints("did you mean `gfx90a`?");
+    project.write("b.mir", test_file(&[]));
+    let run = project.run("--mcpu=gfx90aa a.mir b.mir");
+    assert_eq!((run.status, &*run.stderr), (2, "error: --mcpu: AMDGPU has no CPU `gfx90aa`; did you mean `gfx90a`?\n"));
+    // It may be real in a release that we have no description of.
+    project.run("--llvm=99 --mcpu=gfx90aa b.mir").exits(0).prints("note[unknown-cpu]");
+}
+
+#[test]
+fn a_missing_description_gets_one_note() {
+    let functions = function("f", &[]) + &function("g", &[]);
+    let project = Project::with(format!("{RUN}{}{functions}", RUN.replace("gfx900", "gfx906")));
+    assert_eq!(project.findings("--llvm=99 a.mir"), ["1:3 missing-description"]);
+    project.run("--mtriple=sparc a.mir").exits(0).prints("mirverify target import").says("1 note");
+}
+
+#[test]
+fn a_newer_release_may_name_the_gpu_in_the_triple() {
+    let project = Project::with(test_file(&[]));
+    assert_eq!(chosen(&project, "--llvm=99 --mtriple=amdgpu9.0a-amd-amdhsa"), ["amdgcn-amd-amdhsa gfx90a, from flags"]);
+    assert_eq!(chosen(&project, "--llvm=99 --mtriple=amdgpu10.3"), ["amdgcn gfx10-3-generic, from flags"]);
+    project.run("--llvm=22 --mtriple=amdgpu9.0a-amd-amdhsa a.mir").exits(2).says("LLVM 22 has no architecture");
+}
+
+#[test]
+fn the_release_comes_from_flags_then_configuration_then_the_checkout() {
+    let project = Project::new();
+    project.write("llvm/test/a.mir", test_file(&[]));
+    project.run("-v llvm").says(&format!("LLVM {}, from the newest bundled", isa::NEWEST_BUNDLED));
+    project
+        .write("cmake/Modules/LLVMVersion.cmake", "if(NOT DEFINED LLVM_VERSION_MAJOR)\n  set(LLVM_VERSION_MAJOR 35)\n");
+    project.run("-v llvm").says("LLVM 35, from the LLVM checkout");
+    project.write("mirverify.toml", "llvm = 21");
+    project.run("-v llvm").says("LLVM 21, from mirverify.toml");
+    Run::of(project.command("--llvm=22 llvm").env("MIRVERIFY_LOG", "debug")).says("LLVM 22, from flags");
+}

@@ -1,0 +1,203 @@
+//! Chooses the targets that a file is checked for.
+
+mod infer;
+mod vet;
+
+use std::cell::LazyCell;
+use std::fmt;
+
+use isa::Triple;
+use mir::ir::Module;
+use mir::{Outline, Span};
+
+pub(crate) use self::vet::RULES;
+use crate::lit::Script;
+use crate::names::Name;
+use crate::{Diagnostic, Options, Refusal, TargetFlags};
+
+/// Every function is checked once for each target, so their number is bounded. LLVM's own tests stay far below this.
+const MAX_TARGETS: usize = 128;
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Target {
+    pub triple: Triple,
+    /// Empty for llc's default CPU. `None` if it is not known, so that checks that depend on it are skipped.
+    pub cpu: Option<String>,
+    pub features: String,
+    /// The file is a lit test that means llc to fail on this target.
+    pub expects_failure: bool,
+}
+
+impl Target {
+    fn is_same_machine(&self, other: &Target) -> bool {
+        (&self.triple, &self.cpu, &self.features) == (&other.triple, &other.cpu, &other.features)
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let parts = [self.cpu.as_deref().unwrap_or_default(), &self.features];
+        write!(f, "{}", self.triple)?;
+        parts.iter().filter(|part| !part.is_empty()).try_for_each(|part| write!(f, " {part}"))
+    }
+}
+
+/// What decided a file's targets. It displays as a few words.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum TargetSource {
+    Flags,
+    RunLines,
+    Module,
+    Configuration,
+    Inferred,
+    /// Nothing did, so only what all targets share is checked.
+    Nothing,
+}
+
+impl fmt::Display for TargetSource {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            TargetSource::Flags => "flags",
+            TargetSource::RunLines => "RUN lines",
+            TargetSource::Module => "the IR module's triple",
+            TargetSource::Configuration => "mirverify.toml",
+            TargetSource::Inferred => "the opcodes and registers",
+            TargetSource::Nothing => "nothing",
+        })
+    }
+}
+
+pub(crate) struct Choice {
+    pub targets: Vec<Target>,
+    pub source: TargetSource,
+    /// What cannot be checked for these targets.
+    pub notes: Vec<Diagnostic>,
+}
+
+pub(crate) fn choose(
+    text: &str,
+    outline: &Outline,
+    module: Option<&Module>,
+    functions: &[Option<Name>],
+    script: &Script,
+    options: &Options,
+) -> Result<Choice, Refusal> {
+    let flags = &options.flags;
+    let module_triple = module.and_then(|module| module.triple);
+    let fallback = LazyCell::new(|| fallback_triple(text, outline, module_triple, options));
+    // llc applies `-march` to whichever triple it would use otherwise.
+    let triple_in = |flags: &TargetFlags| match (flags.triple.as_deref(), flags.arch.as_deref()) {
+        (None, None) => None,
+        (Some(triple), None) => Some(Triple::parse(triple)),
+        (triple, Some(arch)) => Some(match triple.or(module_triple) {
+            Some(triple) => Triple::parse(triple).with_march(arch),
+            None => Triple::from_march(arch),
+        }),
+    };
+
+    // Each candidate comes with the text that asks for it.
+    let (source, candidates): (_, Vec<(Target, Span)>) = if let Some(triple) = triple_in(flags) {
+        let expects_failure = script.expects_failure;
+        let target = Target { triple, cpu: Some(String::new()), features: String::new(), expects_failure };
+        (TargetSource::Flags, vec![(target, Span::at(0))])
+    } else if !script.runs.is_empty() {
+        let candidates = script.runs.iter().map(|run| {
+            let triple = triple_in(&run.flags).unwrap_or_else(|| match &*fallback {
+                // llc compiles for its host, which we take to be the usual one.
+                (_, TargetSource::Nothing) if !run.hides_triple => Triple::from_march("x86-64"),
+                (triple, _) => triple.clone(),
+            });
+            let cpu = (!run.hides_cpu).then(|| run.flags.cpu.clone().unwrap_or_default());
+            let features = run.flags.features.clone().unwrap_or_default();
+            (Target { triple, cpu, features, expects_failure: run.expects_failure }, run.span)
+        });
+        (TargetSource::RunLines, candidates.collect())
+    } else {
+        let (triple, source) = (*fallback).clone();
+        let mut target = Target { triple, cpu: None, features: String::new(), expects_failure: false };
+        apply_defaults(&mut target, options)?;
+        if flags.features.is_some() {
+            target.cpu.get_or_insert_default();
+        }
+        (source, vec![(target, module_triple.map_or(Span::at(0), |triple| Span::of(triple, text)))])
+    };
+
+    let needs_cpu = || !functions.iter().all(|name| has_own_cpu(module, name.as_ref()));
+    let mut choice = Choice { targets: Vec::new(), source, notes: Vec::new() };
+    let mut seen: Vec<Target> = Vec::new();
+    for (mut target, span) in candidates {
+        refine(&mut target, flags);
+        if seen.contains(&target) {
+            continue;
+        }
+        if seen.len() == MAX_TARGETS {
+            return Err(Refusal::BadTarget(format!(
+                "the RUN lines name more than {MAX_TARGETS} targets; choose one with --mtriple and --mcpu"
+            )));
+        }
+        seen.push(target.clone());
+        for note in vet::target(&mut target, source, span, needs_cpu, options)? {
+            if !functions.is_empty() && choice.notes.iter().all(|other| other.message != note.message) {
+                choice.notes.push(note);
+            }
+        }
+        match choice.targets.iter_mut().find(|other| other.is_same_machine(&target)) {
+            Some(other) => other.expects_failure |= target.expects_failure,
+            None => choice.targets.push(target),
+        }
+    }
+    Ok(choice)
+}
+
+/// The triple of a file whose flags and RUN lines give none.
+fn fallback_triple(
+    text: &str,
+    outline: &Outline,
+    in_module: Option<&str>,
+    options: &Options,
+) -> (Triple, TargetSource) {
+    if let Some(triple) = in_module {
+        (Triple::parse(triple), TargetSource::Module)
+    } else if let Some(triple) = &options.defaults.triple {
+        (Triple::parse(triple), TargetSource::Configuration)
+    } else if let Some(triple) = infer::triple(text, outline, options) {
+        (triple, TargetSource::Inferred)
+    } else {
+        (Triple::parse("unknown"), TargetSource::Nothing)
+    }
+}
+
+/// The configured CPU and features are for one target, and a folder may hold files for others too.
+fn apply_defaults(target: &mut Target, options: &Options) -> Result<(), Refusal> {
+    let TargetFlags { triple, cpu, features, .. } = &options.defaults;
+    let describe = |triple: &Triple| options.catalog.nearest(triple, options.release);
+    let Some(description) = describe(&target.triple) else { return Ok(()) };
+    let is_meant = match (triple, cpu) {
+        (Some(triple), _) => describe(&Triple::parse(triple)) == Some(description),
+        (None, Some(cpu)) => description.knows_cpu(cpu) || !options.catalog.iter().any(|other| other.knows_cpu(cpu)),
+        (None, None) => vet::unknown_features(description, features.as_deref().unwrap_or_default()).next().is_none(),
+    };
+    if is_meant {
+        cpu.iter().try_for_each(|cpu| vet::requested_cpu(cpu, &target.triple, "mirverify.toml", options))?;
+        target.cpu = cpu.clone();
+        target.features = features.clone().unwrap_or_default();
+    }
+    Ok(())
+}
+
+/// `--mcpu` replaces the CPU that was found, and `--mattr` has the last word on features.
+fn refine(target: &mut Target, flags: &TargetFlags) {
+    if flags.cpu.is_some() {
+        target.cpu = flags.cpu.clone();
+    }
+    if let Some(features) = &flags.features {
+        let separator = if target.features.is_empty() { "" } else { "," };
+        target.features.extend([separator, features]);
+    }
+}
+
+fn has_own_cpu(module: Option<&Module>, name: Option<&Name>) -> bool {
+    let Some((module, name)) = module.zip(name) else { return false };
+    let function = module.function_named(&name.text);
+    function.is_some_and(|function| module.attributes(function).iter().any(|attribute| attribute.key == "target-cpu"))
+}
