@@ -2,6 +2,10 @@
 
 mod cfg;
 mod cycles;
+pub(crate) mod dataflow;
+mod lane_maps;
+pub(crate) mod liveness;
 
 pub use cfg::Cfg;
 pub(crate) use cycles::Cycles;
+pub use liveness::Liveness;

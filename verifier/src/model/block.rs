@@ -102,6 +102,11 @@ impl<'f> Block<'f> {
         edges.of(&self.function.edges).iter().map(move |&id| self.function.block(id))
     }
 
+    /// The predecessors and the successors.
+    pub(crate) fn edges(self) -> (&'f [BlockId], &'f [BlockId]) {
+        (self.data().predecessors.of(&self.function.edges), self.data().successors.of(&self.function.edges))
+    }
+
     pub fn has_successor(self, other: Block) -> bool {
         other.data().predecessors.of(&self.function.edges).binary_search(&self.id).is_ok()
     }
