@@ -51,9 +51,18 @@ impl Function {
 
     /// The name of one of the [`Outline::functions`], and where it is, without parsing the rest.
     pub fn name(text: &str, span: Span) -> Option<(String, Span)> {
-        let line = text[span].lines().find(|line| line.trim_start().starts_with("name"))?;
-        let document = yaml::Document::parse(text, Span::of(line.trim_start(), text), &mut Vec::new());
-        let name = document.root(text).get("name")?;
-        Some((name.string()?.into_owned(), name.span()))
+        let start = span.start as usize;
+        let indentation_at = |at: usize| text[..at].bytes().rev().take_while(|byte| b" \t".contains(byte)).count();
+        let indentation = indentation_at(start);
+        // A stack object has a `name` too.
+        let is_outermost = |&at: &usize| {
+            at == start || (indentation_at(at) == indentation && text[..at - indentation].ends_with('\n'))
+        };
+        let keys = memchr::memmem::find_iter(text[span].as_bytes(), "name").map(|at| start + at).filter(is_outermost);
+        keys.filter_map(|at| text[at..span.end as usize].lines().next()).find_map(|line| {
+            let document = yaml::Document::parse(text, Span::of(line, text), &mut Vec::new());
+            let name = document.root(text).get("name")?;
+            Some((name.string()?.into_owned(), name.span()))
+        })
     }
 }

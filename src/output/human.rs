@@ -11,8 +11,8 @@ use crate::terminal::harmless;
 
 /// A longer line is clipped. All widths are in characters.
 const LINE_WIDTH: usize = 120;
-/// Of a clipped line, this much of the start is kept, as that is where the opcode is.
-const HEAD_WIDTH: usize = 48;
+/// Of a clipped line the start is kept up to the end of the opcode, but no more than this.
+const HEAD_WIDTH: usize = 80;
 /// And at least this much on each side of what is marked.
 const CONTEXT_WIDTH: usize = 20;
 const MARK_WIDTH: usize = 72;
@@ -93,9 +93,11 @@ fn excerpt(text: &str, line_start: usize, mark: Range<usize>) -> (String, Range<
     let (before, marked, after) = if width(before) + width(marked) + width(after) <= LINE_WIDTH {
         (before.to_owned(), marked.to_owned(), after.to_owned())
     } else {
+        let start = through_opcode(head(before, HEAD_WIDTH));
         let before = match before.char_indices().nth_back(CONTEXT_WIDTH) {
-            Some((tail, _)) if width(before) > HEAD_WIDTH + CONTEXT_WIDTH + 2 * GAP.len() => {
-                format!("{}{GAP}{}", head(before, HEAD_WIDTH), &before[tail..])
+            Some((tail, _)) if tail > start.len() + 2 * GAP.len() => {
+                let whole_words = before[tail..].split_once(' ').map_or(&before[tail..], |(_, rest)| rest);
+                format!("{start} {GAP} {whole_words}")
             }
             _ => before.to_owned(),
         };
@@ -105,6 +107,12 @@ fn excerpt(text: &str, line_start: usize, mark: Range<usize>) -> (String, Range<
     };
     let [before, marked, after] = [&before, &marked, &after].map(|part| harmless(part));
     (format!("{before}{marked}{after}"), before.len()..before.len() + marked.len())
+}
+
+/// Up to the end of the first word that has a capital letter.
+fn through_opcode(line: &str) -> &str {
+    let end = line.find(char::is_uppercase).and_then(|capital| Some(capital + line[capital..].find(' ')?));
+    &line[..end.unwrap_or(line.len())]
 }
 
 fn head(text: &str, width: usize) -> &str {

@@ -20,6 +20,12 @@ fn the_way_a_file_is_saved_does_not_change_its_findings() {
 }
 
 #[test]
+fn bare_carriage_returns_are_named() {
+    let project = Project::with(test_file(&[TYPO]).replace('\n', "\r"));
+    project.run("a.mir").exits(0).prints("note[skipped-file]").prints("bare carriage return");
+}
+
+#[test]
 fn an_empty_file_is_clean_as_for_llc() {
     assert_eq!(Project::with("").findings("a.mir"), NOTHING);
 }
@@ -75,6 +81,13 @@ fn rustcs_mir_is_skipped() {
         Project::with("// MIR for `main` after built\n\nfn main() -> () {\n    bb0: {\n        return;\n    }\n}\n");
     assert_eq!(project.findings("a.mir"), ["1:1 skipped-file"]);
     project.run("--deny-warnings a.mir").exits(0);
+}
+
+#[test]
+fn a_stack_objects_name_is_not_its_functions() {
+    let function = |name| format!("---\nstack:\n  - id: 0\n    size: 4\n    name: ''\nname: {name}\n");
+    let project = Project::with(RUN.to_owned() + &["f", "g", "f"].map(function).concat());
+    assert_eq!(project.findings("a.mir"), ["19:7 duplicate-function"]);
 }
 
 #[test]

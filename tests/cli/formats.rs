@@ -27,7 +27,10 @@ fn a_long_line_is_clipped_to_its_opcode_and_the_fault() {
     let run = Project::with(test_file(&[&format!("S_NOP 0{operands}, implicit $exce{operands}")])).run("a.mir");
     run.prints("--> a.mir:6:8023\n").prints("= help: ");
     let lines: Vec<&str> = run.stdout.lines().collect();
-    assert!(lines[3].starts_with("6 |     S_NOP 0, ") && lines[3].ends_with("...") && lines[3].len() < 140, "{run:#?}");
+    assert!(
+        lines[3].starts_with("6 |     S_NOP ... ") && lines[3].ends_with("...") && lines[3].len() < 140,
+        "{run:#?}"
+    );
     assert_eq!(lines[3].find("$exce"), lines[4].find("^^^^^"));
 }
 
@@ -58,7 +61,7 @@ fn colour_is_off_in_a_pipe_and_with_no_color() {
 
 #[test]
 fn text_from_the_file_stays_text() {
-    let twice = function("\"\\e[2J\\n::error::100% {0} [a](b)\" # \x1b[2J\u{202e}", &[]).repeat(2);
+    let twice = function("\"\x1b[2J\\n::error::100% {0} [a](b)\" # \x1b[2J\u{202e}", &[]).repeat(2);
     let project = Project::with(format!("{RUN}{twice}"));
     for format in ["human", "short", "github"] {
         let run = project.run(&format!("--select=duplicate-function --format={format} a.mir"));
@@ -93,7 +96,7 @@ fn sarif_gives_regions_rules_and_failures() {
     let project = Project::with(test_file(&[]));
     assert_eq!(project.run("--format=sarif a.mir").json()["runs"][0]["results"], json!([]));
     project.write("t/é #1.mir", test_file(&[TYPO]));
-    project.write("t/z.mir", test_file(&[TYPO]));
+    project.write("t/ü.mir", test_file(&[TYPO]));
     let log = project.run("--format=sarif a.mir t gone.mir").exits(2).json();
     let run = &log["runs"][0];
     assert_eq!(log["version"], "2.1.0");

@@ -37,7 +37,19 @@ fn a_lone_cpu_or_feature_refines_what_is_found() {
 fn a_configured_cpu_is_kept_from_other_targets() {
     let project = Project::with("name: f\nbody: |\n  bb.0:\n    $rax = MOV64ri 0\n    RET64\n");
     project.write("mirverify.toml", "mcpu = 'gfx1010'");
-    assert_eq!(chosen(&project, ""), ["x86_64, from the opcodes and registers"]);
+    assert_eq!(
+        chosen(&project, ""),
+        ["x86_64, from the opcodes and registers", "i386, from the opcodes and registers"]
+    );
+}
+
+#[test]
+fn an_inferred_target_gives_only_errors_that_no_width_explains() {
+    let copy = |bits| format!("name: f\nbody: |\n  bb.0:\n    %0:_(s{bits}) = COPY $x10\n    PseudoRET\n");
+    Project::with(copy(32)).run("a.mir").exits(0);
+    Project::with(copy(64)).run("a.mir").exits(0);
+    Project::with(copy(32)).run("--mtriple=riscv64 a.mir").exits(1);
+    Project::with(copy(16)).run("a.mir").says(": 1 error,");
 }
 
 #[test]

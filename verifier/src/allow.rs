@@ -1,11 +1,9 @@
 //! Comments that switch rules off: `; mirverify: allow(RULE, ...)`.
 
 use std::cmp::Reverse;
-use std::hash::{Hash, Hasher};
 
 use memchr::{memmem, memrchr};
 use mir::{Outline, Span};
-use rustc_hash::FxHasher;
 
 use crate::rules::rule;
 use crate::{Diagnostic, Fix, Rule};
@@ -28,14 +26,12 @@ const KEYWORD: &str = "mirverify:";
 pub(crate) struct Allowances {
     /// By rule, then in text order. No two of one rule overlap.
     scopes: Vec<(&'static str, Span)>,
-    context_hash: u64,
 }
 
 impl Allowances {
     /// Faulty comments are added to `found`.
     pub fn read(text: &str, outline: &Outline, found: &mut Vec<Diagnostic>) -> Allowances {
         let mut scopes = Vec::new();
-        let mut context = FxHasher::default();
         let mut finder =
             ScopeFinder { text, outline, preamble_end: None, next_code: Span::default(), header: Span::default() };
         let mut line = Span::default();
@@ -50,27 +46,27 @@ impl Allowances {
                 continue;
             }
             let scope = finder.scope(line, !is_code(code));
-            for rule in rules_in(directive, text, found) {
-                scopes.push((rule.name, scope));
-                if !scope.covers(line) || scope.end as usize == text.len() {
-                    (rule.name, finder.identity(scope)).hash(&mut context);
-                }
-            }
+            scopes.extend(rules_in(directive, text, found).iter().map(|rule| (rule.name, scope)));
         }
         scopes.sort_unstable_by_key(|&(rule, scope)| (rule, scope.start, Reverse(scope.end)));
         scopes.dedup_by(|inner, outer| inner.0 == outer.0 && outer.1.covers(inner.1));
-        Allowances { scopes, context_hash: context.finish() }
+        Allowances { scopes }
     }
 
     pub fn cover(&self, diagnostic: &Diagnostic) -> bool {
-        let (rule, at) = (diagnostic.rule.name, diagnostic.span.start);
-        let after = self.scopes.partition_point(|&(name, scope)| (name, scope.start) <= (rule, at));
-        self.scopes[..after].last().is_some_and(|&(name, scope)| name == rule && scope.touches(at))
+        self.allow(diagnostic.rule.name, Span::at(diagnostic.span.start))
     }
 
-    /// Changes when a comment changes that may stand outside the function that it applies to.
-    pub fn context_hash(&self) -> u64 {
-        self.context_hash
+    /// The rules that are off in all of `span`.
+    pub fn covering(&self, span: Span) -> impl Iterator<Item = &'static str> {
+        let next_rule = |&rule: &&str| self.scopes.get(self.scopes.partition_point(|&(name, _)| name <= rule));
+        let rules = std::iter::successors(self.scopes.first(), move |(rule, _)| next_rule(rule));
+        rules.map(|&(rule, _)| rule).filter(move |rule| self.allow(rule, span))
+    }
+
+    fn allow(&self, rule: &str, span: Span) -> bool {
+        let after = self.scopes.partition_point(|&(name, scope)| (name, scope.start) <= (rule, span.start));
+        self.scopes[..after].last().is_some_and(|&(name, scope)| name == rule && scope.covers(span))
     }
 }
 
@@ -131,11 +127,6 @@ impl ScopeFinder<'_> {
         }
         let names_function = ["name:", "body:"].iter().any(|key| text[line].starts_with(key));
         if line.start < self.header.end && (is_alone || names_function) { function } else { code }
-    }
-
-    /// Tells scopes apart in a way that edits elsewhere do not change.
-    fn identity(&self, scope: Span) -> Option<&str> {
-        (scope.start != 0).then(|| self.text[scope].lines().next().unwrap_or_default())
     }
 }
 

@@ -1,17 +1,18 @@
 //! A file, ready to have its functions checked one by one.
 
-use std::hash::BuildHasher;
+use std::hash::{Hash, Hasher};
 
 use mir::ir::Module;
 use mir::{Outline, Span};
 use rayon::prelude::*;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHasher;
 
 use crate::allow::{self, Allowances};
 use crate::lit::Script;
 use crate::model::Function;
+use crate::names::{self, Names};
 use crate::report::Report;
-use crate::{Diagnostic, Options, Rule, Target, TargetSource, choice, merge, names, resolve, rules, text};
+use crate::{Diagnostic, Options, Rule, Target, TargetSource, choice, merge, resolve, rules, text};
 
 pub struct File<'a> {
     pub text: &'a str,
@@ -25,7 +26,7 @@ pub struct File<'a> {
     is_readable: bool,
     file_diagnostics: Vec<Diagnostic>,
     allowances: Allowances,
-    functions_by_name: FxHashMap<String, Span>,
+    names: Names,
 }
 
 /// Why a file cannot be checked with the options given. It is no fault of the machine code.
@@ -46,18 +47,18 @@ impl<'a> File<'a> {
         let outline = Outline::of(text);
         let module = outline.module.map(|span| Module::skim(text, span));
         let script = Script::read(text);
-        let functions = names::of_functions(text, &outline);
-        let choice = choice::choose(text, &outline, module.as_ref(), &functions, &script, options)?;
+        let names = Names::of(text, &outline);
+        let choice = choice::choose(text, &outline, module.as_ref(), &names, &script, options)?;
         options.check_catalog()?;
 
         let rewriter = script.rewriter.as_ref().filter(|_| !options.flags.names_target());
-        let obstacle = text::obstacle(text, &outline, &functions, rewriter);
+        let obstacle = text::obstacle(text, &outline, &names, rewriter);
         let is_readable = obstacle.is_none();
         let mut found = Vec::from_iter(obstacle);
         let allowances = Allowances::read(text, &outline, &mut found);
         if is_readable {
             found.extend(choice.notes);
-            found.extend(names::duplicates(&functions));
+            found.extend(names.duplicates());
         }
         found.retain(|diagnostic| is_wanted(diagnostic, options, &allowances));
         found.sort_by_key(|diagnostic| diagnostic.span.start);
@@ -66,8 +67,6 @@ impl<'a> File<'a> {
             let deliberate = found.iter_mut().filter(|diagnostic| diagnostic.rule.name != text::MERGE_CONFLICT.name);
             deliberate.for_each(Diagnostic::mark_expected);
         }
-        let named = functions.into_iter().zip(&outline.functions).filter_map(|(name, &span)| Some((name?.text, span)));
-        let functions_by_name = named.rev().collect();
         Ok(File {
             text,
             options,
@@ -78,7 +77,7 @@ impl<'a> File<'a> {
             is_readable,
             file_diagnostics: found,
             allowances,
-            functions_by_name,
+            names,
         })
     }
 
@@ -109,13 +108,23 @@ impl<'a> File<'a> {
             }
             found
         });
-        merge::across_targets(&self.targets, by_target)
+        match self.target_source {
+            TargetSource::Inferred => merge::most_lenient(by_target),
+            _ => merge::across_targets(&self.targets, by_target),
+        }
     }
 
     /// A hash of all that [`Self::check_function`] depends on, other than the options and the function's own text.
     pub fn context_hash(&self) -> u64 {
+        let mut hasher = FxHasher::default();
         let module = self.outline.module.map(|span| &self.text[span]);
-        FxBuildHasher.hash_one((module, &self.targets, self.is_readable, self.allowances.context_hash()))
+        (module, &self.targets, self.is_readable).hash(&mut hasher);
+        // Without a module, a function may refer to those before it. And a comment may stand above its function.
+        for (name, &function) in self.names.iter().zip(&self.outline.functions) {
+            name.hash(&mut hasher);
+            self.allowances.covering(function).for_each(|rule| rule.hash(&mut hasher));
+        }
+        hasher.finish()
     }
 
     /// The model of a function for one target, and its faults in source order.
@@ -129,7 +138,7 @@ impl<'a> File<'a> {
 
     /// The first machine function of this name.
     pub(crate) fn function_named(&self, name: &str) -> Option<Span> {
-        self.functions_by_name.get(name).copied()
+        self.names.position(name).map(|index| self.outline.functions[index])
     }
 
     /// The model alone, with no rule run.
@@ -145,4 +154,22 @@ pub(crate) fn rules() -> impl Iterator<Item = &'static Rule> {
 
 fn is_wanted(diagnostic: &Diagnostic, options: &Options, allowances: &Allowances) -> bool {
     options.rules.contains(diagnostic.rule) && !allowances.cover(diagnostic)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_context_changes_with_what_a_function_depends_on() {
+        let options = Options::default();
+        let context = |text: &str| File::open(text, &options).unwrap().context_hash();
+        let text = "# RUN: llc -mtriple=amdgcn %s\n---\nname: f\nalignment: 1\n...\n---\nname: g\n";
+        let after = |old, new| context(&text.replace(old, new));
+        assert_eq!(after("alignment: 1", "alignment: 128"), context(text));
+        assert_ne!(after("amdgcn", "x86_64"), context(text));
+        assert_ne!(after("name: f", "name: e"), context(text));
+        assert_ne!(after("...", "...\n# mirverify: allow(syntax)"), context(text));
+        assert_ne!(after("%s", "%s\n# mirverify: allow(syntax)"), after("...", "...\n# mirverify: allow(syntax)"));
+    }
 }

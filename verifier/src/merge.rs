@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::{Diagnostic, Target};
+use crate::{Diagnostic, Severity, Target};
 
 /// `by_target` has one list for each of `targets`. The result is in source order.
 pub(crate) fn across_targets(targets: &[Target], by_target: impl Iterator<Item = Vec<Diagnostic>>) -> Vec<Diagnostic> {
@@ -28,6 +28,19 @@ pub(crate) fn across_targets(targets: &[Target], by_target: impl Iterator<Item =
     }
     merged.sort_by_key(|(diagnostic, _)| diagnostic.span.start);
     merged.into_iter().map(|(diagnostic, holders)| qualify(diagnostic, &holders, targets)).collect()
+}
+
+/// For targets that are only guesses: the list with the fewest errors. No more lists are made once one is empty.
+pub(crate) fn most_lenient(by_target: impl Iterator<Item = Vec<Diagnostic>>) -> Vec<Diagnostic> {
+    let mut lists = Vec::new();
+    for found in by_target {
+        if found.is_empty() {
+            return found;
+        }
+        lists.push(found);
+    }
+    let errors = |found: &[Diagnostic]| found.iter().filter(|found| found.severity() == Severity::Error).count();
+    lists.into_iter().min_by_key(|found| (errors(found), found.len())).unwrap_or_default()
 }
 
 fn named_cpu<'t>(target: &'t Target, diagnostic: &Diagnostic) -> Option<&'t str> {

@@ -1,8 +1,5 @@
-//! The names of a file's functions, found without parsing the functions.
+//! The names of a file's functions.
 
-use std::collections::hash_map::Entry;
-
-use memchr::memmem;
 use mir::{Outline, Span};
 use rustc_hash::FxHashMap;
 
@@ -21,47 +18,41 @@ rule! {
     good "---\nname: f\n...\n---\nname: g\n...\n"
 }
 
-pub(crate) struct Name {
-    pub text: String,
-    pub span: Span,
+pub(crate) struct Names {
+    /// One for each of the [`Outline::functions`].
+    written: Vec<Option<(String, Span)>>,
+    /// The first function of each name.
+    positions: FxHashMap<String, usize>,
 }
 
-/// One for each of the [`Outline::functions`].
-pub(crate) fn of_functions(text: &str, outline: &Outline) -> Vec<Option<Name>> {
-    outline.functions.iter().map(|&function| name(text, function)).collect()
-}
-
-fn name(text: &str, function: Span) -> Option<Name> {
-    let indentation_at = |at: usize| text[..at].bytes().rev().take_while(|&byte| byte == b' ').count();
-    let start = function.start as usize;
-    let indentation = indentation_at(start);
-    let is_outermost_key =
-        |&at: &usize| at == start || (indentation_at(at) == indentation && text[..at - indentation].ends_with('\n'));
-    let keys = memmem::find_iter(text[function].as_bytes(), "name").map(|at| start + at).filter(is_outermost_key);
-    keys.filter_map(|at| text[at..function.end as usize].lines().next()).find_map(|line| {
-        let entry = mir::Function::parse(text, Span::of(line, text));
-        let value = entry.header.root(text).get("name")?;
-        Some(Name { text: value.string()?.into_owned(), span: value.span() })
-    })
-}
-
-pub(crate) fn duplicates(names: &[Option<Name>]) -> Vec<Diagnostic> {
-    let mut firsts = FxHashMap::default();
-    let mut found = Vec::new();
-    // llc makes a new function for each empty name.
-    for name in names.iter().flatten().filter(|name| !name.text.is_empty()) {
-        match firsts.entry(&*name.text) {
-            Entry::Vacant(entry) => drop(entry.insert(name.span)),
-            Entry::Occupied(first) => {
-                let message = format!("there is already a function named `{}`", name.text);
-                let mut diagnostic = Diagnostic::new(&DUPLICATE_FUNCTION, name.span, message);
-                diagnostic.function = Some(name.text.clone());
-                diagnostic.related.push(Related { span: *first.get(), message: "first defined here".into() });
-                let refusal = format!("redefinition of machine function '{}'", name.text);
-                diagnostic.llc_refusal = Some((name.span.start, refusal));
-                found.push(diagnostic);
-            }
-        }
+impl Names {
+    pub fn of(text: &str, outline: &Outline) -> Names {
+        let written: Vec<_> = outline.functions.iter().map(|&function| mir::Function::name(text, function)).collect();
+        let named = written.iter().enumerate().filter_map(|(index, name)| Some((name.as_ref()?.0.clone(), index)));
+        Names { positions: named.rev().collect(), written }
     }
-    found
+
+    pub fn iter(&self) -> impl Iterator<Item = Option<&str>> {
+        self.written.iter().map(|name| Some(&*name.as_ref()?.0))
+    }
+
+    pub fn position(&self, name: &str) -> Option<usize> {
+        self.positions.get(name).copied()
+    }
+
+    pub fn duplicates(&self) -> impl Iterator<Item = Diagnostic> {
+        self.written.iter().flatten().filter_map(|(name, span)| {
+            let (_, first) = self.written[self.position(name)?].as_ref()?;
+            // llc makes a new function for each empty name.
+            if first == span || name.is_empty() {
+                return None;
+            }
+            let message = format!("there is already a function named `{name}`");
+            let mut diagnostic = Diagnostic::new(&DUPLICATE_FUNCTION, *span, message);
+            diagnostic.function = Some(name.clone());
+            diagnostic.related.push(Related { span: *first, message: "first defined here".into() });
+            diagnostic.llc_refusal = Some((span.start, format!("redefinition of machine function '{name}'")));
+            Some(diagnostic)
+        })
+    }
 }

@@ -2,11 +2,11 @@
 
 use std::borrow::Cow;
 
-use memchr::memmem;
+use memchr::{memchr_iter, memmem};
 use mir::{Outline, Span};
 
 use crate::lit::Rewriter;
-use crate::names::Name;
+use crate::names::Names;
 use crate::rules::rule;
 use crate::{Diagnostic, Edit, Fix, Rule};
 
@@ -43,10 +43,11 @@ rule! {
 }
 
 rule! {
-    /// The file is not Machine IR as it stands, so it was not checked.
+    /// The file cannot be read as Machine IR as it stands, so it was not checked.
     ///
-    /// rustc also writes files that end in `.mir`. And some lit tests are templates, which a RUN line passes through
-    /// `sed`, `split-file` or a script before llc sees them. With `--mtriple` such a test is checked as it stands.
+    /// rustc also writes files that end in `.mir`. Some lit tests are templates, which a RUN line passes through `sed`,
+    /// `split-file` or a script before llc sees them; with `--mtriple` such a test is checked as it stands. And lines
+    /// must end in LF or CRLF, though llc also takes a bare CR.
     static SKIPPED_FILE: Note "skipped-file" with ""
     bad "# RUN: sed s/CODE/0/ %s | llc -x mir -mtriple=amdgcn -run-pass=none\nname: f\nbody: |\n  bb.0:\n    S_ENDPGM CODE\n"
     good "# RUN: llc -mtriple=amdgcn -run-pass=none %s\nname: f\nbody: |\n  bb.0:\n    S_ENDPGM 0\n"
@@ -82,13 +83,14 @@ fn wide_encoding(bytes: &[u8]) -> Option<Diagnostic> {
 pub(crate) fn obstacle(
     text: &str,
     outline: &Outline,
-    names: &[Option<Name>],
+    names: &Names,
     rewriter: Option<&Rewriter>,
 ) -> Option<Diagnostic> {
     wide_encoding(text.as_bytes())
         .or_else(|| merge_conflict(text))
         .or_else(|| rewriter.map(template))
         .or_else(|| rust_mir(text))
+        .or_else(|| bare_carriage_return(text))
         .or_else(|| debug_dump(text, outline, names))
         .or_else(|| invisible_characters(text, outline))
 }
@@ -117,9 +119,17 @@ fn rust_mir(text: &str) -> Option<Diagnostic> {
     is_rust.then(|| Diagnostic::new(&SKIPPED_FILE, Span::at(0), message))
 }
 
-fn debug_dump(text: &str, outline: &Outline, names: &[Option<Name>]) -> Option<Diagnostic> {
+/// To llc this ends a line. To git, grep and our parser it does not.
+fn bare_carriage_return(text: &str) -> Option<Diagnostic> {
+    let bytes = text.as_bytes();
+    let at = memchr_iter(b'\r', bytes).find(|at| !matches!(bytes.get(at + 1), None | Some(b'\r' | b'\n')))?;
+    let message = "skipped, because a line ends in a bare carriage return; save the file with LF or CRLF line endings";
+    Some(Diagnostic::new(&SKIPPED_FILE, Span::new(at, at + 1), message))
+}
+
+fn debug_dump(text: &str, outline: &Outline, names: &Names) -> Option<Diagnostic> {
     // To YAML the banner is a comment, which real MIR may have too.
-    let mut nameless = outline.functions.iter().zip(names).filter(|(_, name)| name.is_none());
+    let mut nameless = outline.functions.iter().zip(names.iter()).filter(|(_, name)| name.is_none());
     let (document, _) = nameless.next()?;
     let banner = first_line_with(&text[..document.end as usize], "# Machine code for function ")?;
     let has_body = first_line_with(&text[*document], "body").is_some();

@@ -12,15 +12,11 @@ use crate::{Options, spelling};
 /// How many bytes of the functions are looked at.
 const SAMPLE_SIZE: usize = 32 << 10;
 
-/// One description serves several architectures. The first row that fits a name in the sample replaces its default.
-const ARCHITECTURES: &[(&str, &str, fn(&str) -> bool)] = &[
-    ("ARM", "thumbv8.1m.main", |name| name.starts_with("MVE_")),
-    ("ARM", "thumbv7", |name| name.starts_with('t') && name.contains(char::is_uppercase)),
-    ("RISCV", "riscv64", |name| ["LD", "SD", "LWU", "ADDW", "ADDIW", "SUBW", "SLLIW", "s64"].contains(&name)),
-    ("RISCV", "riscv32", |_| true),
-    ("X86", "x86_64", |name| name.starts_with('r') || name.contains("64")),
-    ("X86", "i386", |name| ["esp", "ebp", "RET32", "CALLpcrel32"].contains(&name)),
-    ("X86", "x86_64", |_| true),
+/// Where one description serves architectures that share their names, the likeliest first.
+const ARCHITECTURES: &[(&str, &[&str])] = &[
+    ("ARM", &["armv7a", "thumbv7a", "thumbv8.1m.main", "thumbv6m"]),
+    ("RISCV", &["riscv64", "riscv32"]),
+    ("X86", &["x86_64", "i386"]),
 ];
 
 #[derive(Default)]
@@ -30,10 +26,10 @@ struct Sample<'a> {
     registers: FxHashSet<&'a str>,
     /// Register classes and banks.
     classes: FxHashSet<&'a str>,
-    has_wide_scalar: bool,
 }
 
-pub(super) fn triple(text: &str, outline: &Outline, options: &Options) -> Option<Triple> {
+/// The triples that the file may be for. They are all of one target.
+pub(super) fn triples(text: &str, outline: &Outline, options: &Options) -> Option<Vec<Triple>> {
     let sample = Sample::take(text, outline, Description::standard(options.release));
     let catalog = &options.catalog;
     let in_use = catalog.iter().filter(|&description| {
@@ -45,11 +41,9 @@ pub(super) fn triple(text: &str, outline: &Outline, options: &Options) -> Option
     if scores.last().is_some_and(|&(second, _)| second == best) {
         return None;
     }
-    let names =
-        || sample.opcodes.iter().chain(&sample.registers).copied().chain(sample.has_wide_scalar.then_some("s64"));
-    let row =
-        ARCHITECTURES.iter().find(|(target, _, fits)| *target == description.name() && names().chain([""]).any(fits));
-    Some(Triple::parse(row.map_or(description.default_triple(), |(_, arch, _)| arch)))
+    let default = [description.default_triple()];
+    let row = ARCHITECTURES.iter().find(|(target, _)| *target == description.name());
+    Some(row.map_or(&default[..], |(_, architectures)| architectures).iter().copied().map(Triple::parse).collect())
 }
 
 impl<'a> Sample<'a> {
@@ -87,7 +81,6 @@ impl<'a> Sample<'a> {
             code.split('%').skip(1).filter_map(|rest| rest[name(rest)?.len()..].strip_prefix(':'));
         let classes = after_virtual_register.chain(code.split_once("class: ").map(|(_, rest)| rest.trim_start()));
         self.classes.extend(classes.filter_map(name).filter(is_telling));
-        self.has_wide_scalar |= code.contains("(s64) = COPY $x");
     }
 
     /// How many of the names the description knows, if that is enough.

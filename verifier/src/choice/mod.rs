@@ -12,7 +12,7 @@ use mir::{Outline, Span};
 
 pub(crate) use self::vet::RULES;
 use crate::lit::Script;
-use crate::names::Name;
+use crate::names::Names;
 use crate::{Diagnostic, Options, Refusal, TargetFlags};
 
 /// Every function is checked once for each target, so their number is bounded. LLVM's own tests stay far below this.
@@ -49,6 +49,7 @@ pub enum TargetSource {
     RunLines,
     Module,
     Configuration,
+    /// The targets are alternatives, and each function is judged by the one that it fits best.
     Inferred,
     /// Nothing did, so only what all targets share is checked.
     Nothing,
@@ -78,13 +79,13 @@ pub(crate) fn choose(
     text: &str,
     outline: &Outline,
     module: Option<&Module>,
-    functions: &[Option<Name>],
+    names: &Names,
     script: &Script,
     options: &Options,
 ) -> Result<Choice, Refusal> {
     let flags = &options.flags;
     let module_triple = module.and_then(|module| module.triple);
-    let fallback = LazyCell::new(|| fallback_triple(text, outline, module_triple, options));
+    let fallback = LazyCell::new(|| fallback_triples(text, outline, module_triple, options));
     // llc applies `-march` to whichever triple it would use otherwise.
     let triple_in = |flags: &TargetFlags| match (flags.triple.as_deref(), flags.arch.as_deref()) {
         (None, None) => None,
@@ -105,7 +106,7 @@ pub(crate) fn choose(
             let triple = triple_in(&run.flags).unwrap_or_else(|| match &*fallback {
                 // llc compiles for its host, which we take to be the usual one.
                 (_, TargetSource::Nothing) if !run.hides_triple => Triple::from_march("x86-64"),
-                (triple, _) => triple.clone(),
+                (triples, _) => triples[0].clone(),
             });
             let cpu = (!run.hides_cpu).then(|| run.flags.cpu.clone().unwrap_or_default());
             let features = run.flags.features.clone().unwrap_or_default();
@@ -113,16 +114,13 @@ pub(crate) fn choose(
         });
         (TargetSource::RunLines, candidates.collect())
     } else {
-        let (triple, source) = (*fallback).clone();
-        let mut target = Target { triple, cpu: None, features: String::new(), expects_failure: false };
-        apply_defaults(&mut target, options)?;
-        if flags.features.is_some() {
-            target.cpu.get_or_insert_default();
-        }
-        (source, vec![(target, module_triple.map_or(Span::at(0), |triple| Span::of(triple, text)))])
+        let (triples, source) = &*fallback;
+        let span = module_triple.map_or(Span::at(0), |triple| Span::of(triple, text));
+        let candidates = triples.iter().map(|triple| Ok((configured_target(triple, options)?, span)));
+        (*source, candidates.collect::<Result<_, _>>()?)
     };
 
-    let needs_cpu = || !functions.iter().all(|name| has_own_cpu(module, name.as_ref()));
+    let needs_cpu = || !names.iter().all(|name| has_own_cpu(module, name));
     let mut choice = Choice { targets: Vec::new(), source, notes: Vec::new() };
     let mut seen: Vec<Target> = Vec::new();
     for (mut target, span) in candidates {
@@ -137,7 +135,7 @@ pub(crate) fn choose(
         }
         seen.push(target.clone());
         for note in vet::target(&mut target, source, span, needs_cpu, options)? {
-            if !functions.is_empty() && choice.notes.iter().all(|other| other.message != note.message) {
+            if !outline.functions.is_empty() && choice.notes.iter().all(|other| other.message != note.message) {
                 choice.notes.push(note);
             }
         }
@@ -149,40 +147,41 @@ pub(crate) fn choose(
     Ok(choice)
 }
 
-/// The triple of a file whose flags and RUN lines give none.
-fn fallback_triple(
+/// The triples of a file whose flags and RUN lines give none. Only inference gives more than one.
+fn fallback_triples(
     text: &str,
     outline: &Outline,
     in_module: Option<&str>,
     options: &Options,
-) -> (Triple, TargetSource) {
+) -> (Vec<Triple>, TargetSource) {
     if let Some(triple) = in_module {
-        (Triple::parse(triple), TargetSource::Module)
+        (vec![Triple::parse(triple)], TargetSource::Module)
     } else if let Some(triple) = &options.defaults.triple {
-        (Triple::parse(triple), TargetSource::Configuration)
-    } else if let Some(triple) = infer::triple(text, outline, options) {
-        (triple, TargetSource::Inferred)
+        (vec![Triple::parse(triple)], TargetSource::Configuration)
+    } else if let Some(triples) = infer::triples(text, outline, options) {
+        (triples, TargetSource::Inferred)
     } else {
-        (Triple::parse("unknown"), TargetSource::Nothing)
+        (vec![Triple::parse("unknown")], TargetSource::Nothing)
     }
 }
 
-/// The configured CPU and features are for one target, and a folder may hold files for others too.
-fn apply_defaults(target: &mut Target, options: &Options) -> Result<(), Refusal> {
-    let TargetFlags { triple, cpu, features, .. } = &options.defaults;
+/// The triple with the configured CPU and features, unless those are for another target: a folder may hold several.
+fn configured_target(triple: &Triple, options: &Options) -> Result<Target, Refusal> {
+    let TargetFlags { triple: default_triple, cpu, features, .. } = &options.defaults;
+    let features = features.as_deref().unwrap_or_default();
     let describe = |triple: &Triple| options.catalog.nearest(triple, options.release);
-    let Some(description) = describe(&target.triple) else { return Ok(()) };
-    let is_meant = match (triple, cpu) {
-        (Some(triple), _) => describe(&Triple::parse(triple)) == Some(description),
+    let is_meant = describe(triple).is_some_and(|description| match (default_triple, cpu) {
+        (Some(default), _) => describe(&Triple::parse(default)) == Some(description),
         (None, Some(cpu)) => description.knows_cpu(cpu) || !options.catalog.iter().any(|other| other.knows_cpu(cpu)),
-        (None, None) => vet::unknown_features(description, features.as_deref().unwrap_or_default()).next().is_none(),
-    };
-    if is_meant {
-        cpu.iter().try_for_each(|cpu| vet::requested_cpu(cpu, &target.triple, "mirverify.toml", options))?;
-        target.cpu = cpu.clone();
-        target.features = features.clone().unwrap_or_default();
+        (None, None) => vet::unknown_features(description, features).next().is_none(),
+    });
+    let (cpu, features) = if is_meant { (cpu.clone(), features.to_owned()) } else { (None, String::new()) };
+    if let Some(cpu) = cpu.as_ref().filter(|_| options.flags.cpu.is_none()) {
+        vet::requested_cpu(cpu, triple, "mirverify.toml", options)?;
     }
-    Ok(())
+    // With flags, a missing CPU means llc's default.
+    let cpu = cpu.or_else(|| options.flags.features.is_some().then(String::new));
+    Ok(Target { triple: triple.clone(), cpu, features, expects_failure: false })
 }
 
 /// `--mcpu` replaces the CPU that was found, and `--mattr` has the last word on features.
@@ -196,8 +195,8 @@ fn refine(target: &mut Target, flags: &TargetFlags) {
     }
 }
 
-fn has_own_cpu(module: Option<&Module>, name: Option<&Name>) -> bool {
+fn has_own_cpu(module: Option<&Module>, name: Option<&str>) -> bool {
     let Some((module, name)) = module.zip(name) else { return false };
-    let function = module.function_named(&name.text);
+    let function = module.function_named(name);
     function.is_some_and(|function| module.attributes(function).iter().any(|attribute| attribute.key == "target-cpu"))
 }
