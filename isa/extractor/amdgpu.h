@@ -7,8 +7,6 @@
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Support/JSON.h"
 
-// Declared weak, by mangled name: those that this LLVM lacks or hides are null.
-#define PRIVATE_SYMBOL(Name) __asm__(Name) __attribute__((weak))
 int16_t operandIndexByNumber(uint16_t, uint16_t) PRIVATE_SYMBOL("_ZN4llvm6AMDGPU18getNamedOperandIdxEtt");
 int16_t operandIndexByEnum(uint16_t, unsigned) PRIVATE_SYMBOL("_ZN4llvm6AMDGPU18getNamedOperandIdxEtNS0_6OpNameE");
 const uint8_t *imageInfo(unsigned) PRIVATE_SYMBOL("_ZN4llvm6AMDGPU11getMIMGInfoEj");

@@ -5,6 +5,7 @@
 // It uses installed headers only. `targets.def`, written by the importer, lists the targets to link, and
 // defines WITH_AMDGPU if that is one of them.
 
+#include "aarch64.h"
 #include "amdgpu.h"
 #include "availability.h"
 #include "survey.h"
@@ -104,6 +105,8 @@ private:
       objects("slots", seq(0u, Desc.getNumOperands()), [&](unsigned I) { writeSlot(Desc, I, Names[I], NextSlot++); });
       if (Name == "AMDGPU")
         amdgpu::writeImageFacts(J, Opcode);
+      if (Name == "AArch64")
+        aarch64::writeOffsetFacts(J, Opcode);
       if (Opcode < Available.OfOpcode.size())
         optional("availability", Available.OfOpcode[Opcode]);
     });

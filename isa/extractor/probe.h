@@ -29,6 +29,9 @@
 
 using namespace llvm;
 
+// Declares a function weak, by mangled name. Those that this LLVM lacks or hides are null.
+#define PRIVATE_SYMBOL(Name) __asm__(Name) __attribute__((weak))
+
 using Row = std::vector<int>;
 using Rows = std::vector<Row>;
 

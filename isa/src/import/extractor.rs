@@ -13,8 +13,15 @@ macro_rules! sources {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("../../extractor/", $name)))),*] };
 }
 
-const SOURCES: &[(&str, &str)] =
-    &sources!("extract.cpp", "probe.h", "survey.h", "amdgpu.h", "availability.h", "amdgpu-operand-anchors.tsv");
+const SOURCES: &[(&str, &str)] = &sources!(
+    "extract.cpp",
+    "probe.h",
+    "survey.h",
+    "aarch64.h",
+    "amdgpu.h",
+    "availability.h",
+    "amdgpu-operand-anchors.tsv"
+);
 
 pub(super) struct Extractor {
     folder: TempDir,

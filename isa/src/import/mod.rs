@@ -140,12 +140,15 @@ pub fn stored(store: &Path) -> io::Result<Vec<Stored>> {
 
 fn warning(facts: &Facts) -> Option<&'static str> {
     let has_names = facts.opcodes.iter().flat_map(|opcode| &opcode.slots).any(|slot| slot.name.is_some());
-    let has_images = facts.opcodes.iter().any(|opcode| !opcode.facts.is_empty());
-    let complete = has_names && has_images && !facts.availabilities.is_empty();
-    (facts.name == "AMDGPU" && !complete).then_some(
-        "operand names, image sizes or the opcodes of each CPU are missing, so checks that need them are skipped; \
-         they come only from LLVM's static libraries",
-    )
+    let has_extras = facts.opcodes.iter().any(|opcode| !opcode.facts.is_empty());
+    match &*facts.name {
+        "AMDGPU" if !has_names || !has_extras || facts.availabilities.is_empty() => Some(
+            "operand names, image sizes or the opcodes of each CPU are missing, so checks that need them are skipped; \
+             they come only from LLVM's static libraries",
+        ),
+        "AArch64" if !has_extras => Some("the offset ranges of loads and stores are missing, so they are not checked"),
+        _ => None,
+    }
 }
 
 fn replace(path: &Path, folder: &Path, bytes: &[u8]) -> io::Result<()> {
