@@ -28,3 +28,15 @@ pub(crate) const AMDGPU_CHECKS_EVERY_SLOT: Change = Change(22);
 pub(crate) const AMDGPU_WIDE_DPP_NEEDS_FEATURE: Change = Change(22);
 /// AMDGPU: offset scaling, packed scalar sources and `flat_scratch_base_hi` are checked.
 pub(crate) const AMDGPU_GFX1250_CHECKS: Change = Change(22);
+
+/// AArch64: the offsets of loads and stores are checked.
+pub(crate) const AARCH64_CHECKS_OFFSETS: Change = Change(20);
+/// AArch64: immediates that must be 0 or an `msl` shift are checked.
+pub(crate) const AARCH64_CHECKS_SLOT_KINDS: Change = Change(22);
+/// AArch64: `reserve-lr-for-ra` reserves `$w30` as well as `$lr`.
+pub(crate) const AARCH64_RESERVES_ALL_OF_LR: Change = Change(22);
+/// AArch64: a function that changes the streaming mode keeps a frame pointer for the unwinder.
+pub(crate) const AARCH64_STREAMING_NEEDS_FRAME_POINTER: Change = Change(22);
+
+/// X86: each convention has its own tail call opcode, so no operand's class depends on the convention.
+pub(crate) const X86_TAIL_CALLS_HAVE_FIXED_CLASSES: Change = Change(22);

@@ -16,6 +16,8 @@ use crate::yaml::line_end;
 pub struct Module<'a> {
     source: &'a str,
     pub triple: Option<&'a str>,
+    /// The module flag `override-stack-alignment`.
+    pub stack_alignment: Option<u64>,
     functions: FxHashMap<Cow<'a, str>, Function<'a>>,
     /// Variables and aliases.
     globals: FxHashSet<Cow<'a, str>>,
@@ -85,6 +87,9 @@ impl<'a> Module<'a> {
             Some(Token::Metadata(id)) if tokens.eat(Token::Punct(b'=')) => {
                 if let Ok(id) = id.parse() {
                     let node = tokens.rest_of_line().trim();
+                    if let Some((_, value)) = node.split_once("!\"override-stack-alignment\", i32 ") {
+                        self.stack_alignment = value.split('}').next().and_then(|bytes| bytes.trim().parse().ok());
+                    }
                     self.metadata.insert(id, node.strip_prefix("distinct").unwrap_or(node).trim_start());
                 }
             }

@@ -1,6 +1,9 @@
 //! What LLVM keeps as logic for each target, and so cannot be dumped into a description.
 
+mod aarch64;
 pub(crate) mod amdgpu;
+mod frame;
+mod x86;
 
 use isa::{ClassId, Description, Opcode, Reg, SubRegIdx};
 
@@ -9,7 +12,8 @@ use crate::report::Report;
 use crate::rules::Rule;
 use crate::schema::Field;
 
-const BACKENDS: [(&str, &dyn Backend); 1] = [("AMDGPU", &amdgpu::Amdgpu)];
+const BACKENDS: &[(&str, &dyn Backend)] =
+    &[("AArch64", &aarch64::AArch64), ("AMDGPU", &amdgpu::Amdgpu), ("X86", &x86::X86)];
 
 pub(crate) fn for_description(isa: &Description) -> &'static dyn Backend {
     BACKENDS.iter().find(|(name, _)| *name == isa.name()).map_or(&Unknown, |&(_, backend)| backend)

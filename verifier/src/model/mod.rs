@@ -82,6 +82,8 @@ pub struct Function<'a> {
     /// The function's own features, then those of the target.
     pub(crate) features: String,
     pub(crate) attributes: Vec<ir::Attribute<'a>>,
+    /// A class that slots get from the subtarget, and the one that this function has in its place.
+    pub(crate) replaced_class: Option<(ClassId, ClassId)>,
     pub(crate) blocks: Vec<BlockData>,
     pub(crate) instrs: Vec<InstrData>,
     pub(crate) operands: Vec<Operand<'a>>,
@@ -200,6 +202,12 @@ impl<'a> Function<'a> {
     /// The class that `slot` requires. With an unknown CPU it is the class that holds for every CPU, if there is one.
     #[inline]
     pub fn slot_class(&self, slot: Slot) -> Option<ClassId> {
+        if let Some((usual, own)) = self.replaced_class
+            && slot.raw_class().is_none()
+            && self.subtarget.slot_class(slot) == Some(usual)
+        {
+            return Some(own);
+        }
         if self.cpu_is_known {
             return self.subtarget.slot_class(slot);
         }

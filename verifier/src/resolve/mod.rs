@@ -124,6 +124,7 @@ impl<'f, 'r> Resolver<'f, 'r> {
             backend: backend::for_description(isa),
             features,
             attributes,
+            replaced_class: None,
             blocks: Vec::with_capacity(syntax.body.blocks.len()),
             instrs: Vec::with_capacity(syntax.body.instructions.len()),
             operands: Vec::with_capacity(syntax.body.operands.len()),

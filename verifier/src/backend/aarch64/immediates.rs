@@ -1,0 +1,102 @@
+//! The immediates that llc checks. Like llc, this stops at an instruction's first fault.
+
+use isa::{Key, SlotKind};
+
+use crate::model::{Function, Instr};
+use crate::release;
+use crate::report::Report;
+use crate::rules::rule;
+
+rule! {
+    /// The offset of an AArch64 load or store is out of range.
+    ///
+    /// Most opcodes count the offset in units of what they access, not in bytes. An offset from a stack object may
+    /// be anything, as it is rewritten when the frame is laid out.
+    pub(super) static OFFSET: Error "aarch64-offset"
+    with "-mtriple=aarch64"
+    bad "$x0 = LDRXui $x1, -1"
+    good "$x0 = LDURXi $x1, -8"
+}
+
+rule! {
+    /// An AArch64 operand that allows only one or two values has another.
+    ///
+    /// The slice offset of a 128-bit tile is always 0. A shift that brings in ones (`msl`) is written 264 for 8 bits
+    /// and 272 for 16. llc checks these from LLVM 22.
+    pub(super) static IMMEDIATE: Error "aarch64-immediate"
+    with "-mtriple=aarch64"
+    bad "$d0 = MOVIv2s_msl 1, 8"
+    good "$d0 = MOVIv2s_msl 1, 264"
+}
+
+const OFFSET_SLOT: Key = Key::new("offset.slot");
+const OFFSET_MIN: Key = Key::new("offset.min");
+const OFFSET_MAX: Key = Key::new("offset.max");
+const OFFSET_SCALE: Key = Key::new("offset.scale");
+
+/// A kind of slot that allows few values.
+struct Restriction {
+    /// An opcode whose last slot is of this kind. The kind's own number changes between releases.
+    example: &'static str,
+    allows: fn(i64) -> bool,
+    expected: &'static str,
+    headline: &'static str,
+}
+
+const RESTRICTIONS: [Restriction; 2] = [
+    Restriction {
+        example: "EXTRACT_ZPMXI_H_Q",
+        allows: |value| value == 0,
+        expected: "0",
+        headline: "OPERAND_IMPLICIT_IMM_0 should be 0",
+    },
+    Restriction {
+        example: "MOVIv2s_msl",
+        // Three bits of kind, then six of amount.
+        allows: |value| matches!(value & 0x1ff, 264 | 272),
+        expected: "264 (`msl #8`) or 272 (`msl #16`)",
+        headline: "OPERAND_SHIFT_MSL should be msl shift of 8 or 16",
+    },
+];
+
+pub(super) fn check(function: &Function, report: &mut Report) {
+    if !function.has(release::AARCH64_CHECKS_OFFSETS) {
+        return;
+    }
+    let kinds = RESTRICTIONS.each_ref().map(|restriction| {
+        let kind = function.isa.opcode_named(restriction.example)?.slots().next_back()?.kind();
+        (function.has(release::AARCH64_CHECKS_SLOT_KINDS) && matches!(kind, SlotKind::Target(_))).then_some(kind)
+    });
+    for instr in function.instructions().filter(|instr| !instr.opcode().is_standard()) {
+        if let Some((slot, message)) = offset_fault(instr) {
+            let headline = "Unexpected immediate on load/store instruction";
+            report.instruction(&OFFSET, instr, instr.operand_span(slot), headline, message);
+        } else if let Some((slot, Restriction { expected, headline, .. })) = restricted_fault(instr, kinds) {
+            let message = format!("{} must be {expected}", instr.slot_name(slot));
+            report.instruction(&IMMEDIATE, instr, instr.operand_span(slot), *headline, message);
+        }
+    }
+}
+
+fn offset_fault(instr: Instr) -> Option<(usize, String)> {
+    let opcode = instr.opcode();
+    let slot = usize::try_from(opcode.fact(OFFSET_SLOT)?).ok()?;
+    let (base, offset) = (instr.operand(slot.checked_sub(1)?)?, instr.operand(slot)?.immediate()?);
+    let (min, max) = (opcode.fact(OFFSET_MIN)?, opcode.fact(OFFSET_MAX)?);
+    if base.is_frame_index() || (min..=max).contains(&offset) {
+        return None;
+    }
+    let unit = match opcode.fact(OFFSET_SCALE)? {
+        0 => "vector lengths".to_owned(),
+        1 => "bytes".to_owned(),
+        bytes => format!("units of {bytes} bytes"),
+    };
+    Some((slot, format!("the offset of {} must be from {min} to {max}, in {unit}, but this is {offset}", instr.name())))
+}
+
+fn restricted_fault(instr: Instr, kinds: [Option<SlotKind>; 2]) -> Option<(usize, &'static Restriction)> {
+    instr.opcode().slots().zip(instr.operands()).enumerate().find_map(|(index, (slot, operand))| {
+        let restriction = &RESTRICTIONS[kinds.iter().position(|&kind| kind == Some(slot.kind()))?];
+        (!operand.immediate().is_some_and(restriction.allows)).then_some((index, restriction))
+    })
+}

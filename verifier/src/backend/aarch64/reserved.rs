@@ -1,0 +1,126 @@
+//! Reserved registers: the special ones, the frame's pointers, and those that the system or the user keeps.
+
+use isa::{Os, Reg};
+use mir::yaml::Node;
+
+use crate::backend::frame;
+use crate::model::{Function, Reserved};
+use crate::release;
+
+const ALWAYS: [&str; 6] = ["sp", "xzr", "vg", "fpcr", "fpmr", "fpsr"];
+
+/// State that is reserved where a feature gives it a meaning.
+const STATE: [(&str, &str); 3] = [("ffr", "sve"), ("za", "sme"), ("zt0", "sme2")];
+
+/// Besides the upper sixteen vectors, these have no counterpart in the x86-64 code that Arm64EC runs beside.
+const UNUSABLE_IN_ARM64EC: [&str; 5] = ["w13", "w14", "w23", "w24", "w28"];
+
+const STACK_ALIGNMENT: u64 = 16;
+/// The bytes that the shortest offset of a load or store reaches.
+const SHORT_REACH: i128 = 255;
+/// What `maxCallFrameSize` is until it has been worked out.
+const NOT_COMPUTED: i128 = u32::MAX as i128;
+
+pub(super) fn reserve(function: &Function, reserved: &mut Reserved) {
+    let (isa, subtarget) = (function.isa, &function.subtarget);
+    let triple = subtarget.triple();
+    ALWAYS.iter().for_each(|name| reserved.add_named(name));
+    upper_halves(function).for_each(|reg| reserved.add_alone(reg));
+    let mut reserve_if = |name: &str, holds: Option<bool>| match (isa.reg_named(name), holds) {
+        (Some(reg), Some(true)) => reserved.add(reg),
+        (Some(reg), None) => reserved.doubt(reg),
+        _ => {}
+    };
+
+    for (name, feature) in STATE {
+        reserve_if(name, has(function, feature));
+    }
+    reserve_if("w29", reserves_frame_pointer(function));
+    reserve_if("w19", has_base_pointer(function));
+    let has_platform_register = matches!(triple.os(), Os::Darwin | Os::Windows | Os::Fuchsia)
+        || ["android", "ohos", "liteos"].iter().any(|name| triple.has_component(name));
+    reserve_if("w18", Some(has_platform_register));
+    reserve_if("w16", Some(function.attribute("speculative_load_hardening").is_some()));
+
+    // No CPU has these features of its own.
+    for number in
+        function.features.split(',').filter_map(|entry| entry.trim_start_matches('+').strip_prefix("reserve-x"))
+    {
+        reserve_if(&format!("w{number}"), Some(subtarget.has(&format!("reserve-x{number}"))));
+    }
+    match isa.reg_named("lr").filter(|_| subtarget.has("reserve-lr-for-ra")) {
+        Some(_) if function.has(release::AARCH64_RESERVES_ALL_OF_LR) => reserved.add_named("w30"),
+        Some(lr) => reserved.add_alone(lr),
+        None => {}
+    }
+    if triple.arch() == "arm64ec" {
+        UNUSABLE_IN_ARM64EC.iter().for_each(|name| reserved.add_named(name));
+        (16..32).for_each(|number| reserved.add_named(&format!("b{number}")));
+    }
+    if function.calling_convention() == Some("graalcc") {
+        ["w27", "w28"].iter().for_each(|name| reserved.add_named(name));
+    }
+}
+
+/// The upper halves that exist only to tell a register from its lower half. llc leaves out the last of each kind.
+fn upper_halves(function: &Function) -> impl Iterator<Item = Reg> {
+    let isa = function.isa;
+    let runs = [("w0_hi", 30), ("b0_hi", 31), ("h0_hi", 31), ("s0_hi", 31), ("d0_hi", 31), ("q0_hi", 31)];
+    runs.into_iter()
+        .filter_map(|(first, count)| Some(isa.regs().skip(isa.reg_named(first)?.index()).take(count)))
+        .flatten()
+}
+
+/// `None` if it depends on a CPU that is not known.
+fn has(function: &Function, feature: &str) -> Option<bool> {
+    let has = function.subtarget.has(feature);
+    (has || function.cpu_is_known).then_some(has)
+}
+
+fn reserves_frame_pointer(function: &Function) -> Option<bool> {
+    let call_frame = frame::field(function, "maxCallFrameSize").and_then(Node::integer).unwrap_or(NOT_COMPUTED);
+    let is_needed = matches!(function.subtarget.triple().os(), Os::Darwin | Os::Windows)
+        || call_frame > SHORT_REACH
+        || frame::attribute_reserves_pointer(function)
+        || frame::contents_need_pointer(function)
+        || frame::is_realigned(function, STACK_ALIGNMENT);
+    if is_needed || !vector_length_changes_under_frame(function) {
+        return Some(is_needed);
+    }
+    // Only an unwinder needs the pointer then. Debug information anywhere in the module may call for one too.
+    let unwinds = function.attribute("nounwind").is_none()
+        || function.attribute("uwtable").is_some()
+        || function.ir.is_some_and(|ir| ir.personality.is_some());
+    unwinds.then_some(true)
+}
+
+/// Whether scalable stack objects may be laid out for another vector length than the one that an unwinder finds.
+fn vector_length_changes_under_frame(function: &Function) -> bool {
+    let changes_mode = function.info("hasStreamingModeChanges").and_then(Node::boolean) == Some(true)
+        || function.attribute("aarch64_pstate_sm_body").is_some();
+    changes_mode && function.has(release::AARCH64_STREAMING_NEEDS_FRAME_POINTER) && may_have_scalable_objects(function)
+}
+
+fn may_have_scalable_objects(function: &Function) -> bool {
+    let keys = ["stackSizeSVE", "stackSizeZPR", "stackSizePPR"];
+    keys.iter().filter_map(|key| function.info(key)?.integer()).max() != Some(0)
+}
+
+/// With a stack pointer that moves, there is one if the locals are out of the frame pointer's reach.
+fn has_base_pointer(function: &Function) -> Option<bool> {
+    if !function.frame.has_variable_sized_objects() && !frame::header_has_flag(function, "hasEHFunclets") {
+        return Some(false);
+    }
+    let has_any = |attributes: &[&str]| attributes.iter().any(|key| function.attribute(key).is_some());
+    let is_streaming = has_any(&["aarch64_pstate_sm_enabled", "aarch64_pstate_sm_body"]);
+    let locals = frame::field(function, "localFrameSize").and_then(Node::integer).unwrap_or(0);
+    if locals > SHORT_REACH
+        || frame::is_realigned(function, STACK_ALIGNMENT)
+        || (is_streaming && may_have_scalable_objects(function))
+    {
+        return Some(true);
+    }
+    // With both SVE and SME, a frame that streaming code may use has padding between its vectors and its integers.
+    let may_stream = is_streaming || has_any(&["aarch64_pstate_sm_compatible"]);
+    Some(has(function, "sve")? && (may_have_scalable_objects(function) || (may_stream && has(function, "sme")?)))
+}

@@ -1,0 +1,66 @@
+//! The questions about a function's frame and calling convention that most targets ask in the same way.
+
+use isa::Reg;
+use mir::yaml::Node;
+
+use crate::model::Function;
+
+/// Whether `frameInfo` sets this flag.
+pub(super) fn has_flag(function: &Function, key: &str) -> bool {
+    field(function, key).and_then(Node::boolean) == Some(true)
+}
+
+pub(super) fn field<'a>(function: &Function<'a>, key: &str) -> Option<Node<'a>> {
+    function.header.get("frameInfo")?.get(key)
+}
+
+/// Whether the top level of the header sets this flag.
+pub(super) fn header_has_flag(function: &Function, key: &str) -> bool {
+    function.header.get(key).and_then(Node::boolean) == Some(true)
+}
+
+/// Whether the `"frame-pointer"` attribute keeps the frame pointer from the allocator, be it used or not.
+pub(super) fn attribute_reserves_pointer(function: &Function) -> bool {
+    match function.attribute("frame-pointer") {
+        Some("all" | "non-leaf" | "reserved") => true,
+        Some("non-leaf-no-reserve") => has_flag(function, "hasCalls"),
+        _ => false,
+    }
+}
+
+/// Whether something in the function can only be found from a frame pointer.
+pub(super) fn contents_need_pointer(function: &Function) -> bool {
+    function.frame.has_variable_sized_objects()
+        || header_has_flag(function, "hasEHFunclets")
+        || ["isFrameAddressTaken", "hasStackMap", "hasPatchPoint"].iter().any(|key| has_flag(function, key))
+}
+
+pub(super) fn may_be_realigned(function: &Function) -> bool {
+    function.attribute("no-realign-stack").is_none()
+}
+
+/// Whether the prologue must align a stack that arrives aligned to `alignment` bytes.
+pub(super) fn is_realigned(function: &Function, alignment: u64) -> bool {
+    let is_forced = ["stackrealign", "alignstack"].iter().any(|key| function.attribute(key).is_some());
+    may_be_realigned(function) && (is_forced || function.frame.max_alignment > alignment)
+}
+
+/// The calling convention's keyword. `None` if it is given by a number.
+pub(super) fn convention<'a>(function: &Function<'a>) -> Option<&'a str> {
+    match function.calling_convention().unwrap_or("ccc") {
+        "ccc" => Some("ccc"),
+        keyword => (!keyword.starts_with("cc")).then_some(keyword),
+    }
+}
+
+pub(super) fn has_swift_error(function: &Function) -> bool {
+    function.ir.is_some_and(|ir| ir.parameters.split([' ', ',']).any(|word| word == "swifterror"))
+}
+
+/// The members of `classes` that a mask preserves. A mask also has the tuples that they make up, which nobody saves.
+pub(super) fn preserved(function: &Function, mask: &str, classes: &[&str]) -> Option<Vec<Reg>> {
+    let isa = function.isa;
+    let mask = isa.mask_named(mask)?;
+    let members = classes.iter().filter_map(|name| isa.class_named(name)).flat_map(|class| isa.class_members(class));
+    Some(members.filter(|&reg| mask.preserves(reg)).collect())
+}

@@ -1,0 +1,73 @@
+//! Reserved registers: the special ones, the frame's pointers, and those that the mode or the CPU lacks.
+
+use std::ops::Range;
+
+use isa::Os;
+
+use super::is_64_bit;
+use crate::backend::frame;
+use crate::model::{Function, Reserved};
+
+#[rustfmt::skip]
+const ALWAYS: [&str; 20] = [
+    "rsp", "rip", "ssp", "fpcw", "fpsw", "mxcsr", "cs", "ds", "es", "fs", "gs", "ss",
+    "st0", "st1", "st2", "st3", "st4", "st5", "st6", "st7",
+];
+
+/// Tile pairs that are reserved while their halves are not.
+const TILE_PAIRS: [&str; 2] = ["tmm0_tmm1", "tmm2_tmm3"];
+
+/// Bytes that only 64-bit mode can name, of registers that both modes have.
+const BYTES_OF_64_BIT_MODE: [&str; 6] = ["sil", "sih", "dil", "dih", "bpl", "bph"];
+
+/// Numbered registers that need 64-bit mode, and the feature that they need besides.
+const EXTENSIONS: [(&str, Range<u32>, Option<&str>); 4] =
+    [("r", 8..16, None), ("xmm", 8..16, None), ("r", 16..32, Some("egpr")), ("xmm", 16..32, Some("avx512f"))];
+
+pub(super) fn reserve(function: &Function, reserved: &mut Reserved) {
+    let (isa, is_64_bit) = (function.isa, is_64_bit(function));
+    ALWAYS.iter().for_each(|name| reserved.add_named(name));
+    let alone = TILE_PAIRS.iter().chain(BYTES_OF_64_BIT_MODE.iter().filter(|_| !is_64_bit));
+    alone.filter_map(|name| isa.reg_named(name)).for_each(|reg| reserved.add_alone(reg));
+
+    for (prefix, numbers, feature) in EXTENSIONS {
+        let regs = numbers.filter_map(|number| isa.reg_named(&format!("{prefix}{number}")));
+        match feature {
+            _ if !is_64_bit => regs.for_each(|reg| reserved.add(reg)),
+            Some(_) if !function.cpu_is_known => regs.for_each(|reg| reserved.doubt(reg)),
+            Some(feature) if !function.subtarget.has(feature) => regs.for_each(|reg| reserved.add(reg)),
+            _ => {}
+        }
+    }
+
+    let is_realigned = is_realigned(function);
+    let stack_pointer_moves =
+        function.frame.has_variable_sized_objects() || frame::has_flag(function, "hasOpaqueSPAdjustment");
+    let unwinds = ["callsEHReturn", "callsUnwindInit"].iter().any(|key| frame::header_has_flag(function, key));
+    if is_realigned
+        || stack_pointer_moves
+        || unwinds
+        || frame::contents_need_pointer(function)
+        || frame::attribute_reserves_pointer(function)
+    {
+        reserved.add_named("rbp");
+    }
+    // Neither of the other two pointers is at a known distance from the locals.
+    if is_realigned && stack_pointer_moves {
+        reserved.add_named(if is_64_bit { "rbx" } else { "rsi" });
+    }
+    if function.calling_convention() == Some("graalcc") {
+        ["r14", "r15"].iter().for_each(|name| reserved.add_named(name));
+    }
+}
+
+fn is_realigned(function: &Function) -> bool {
+    let triple = function.subtarget.triple();
+    let is_wide = is_64_bit(function)
+        || matches!(triple.os(), Os::Linux | Os::Darwin)
+        || ["kfreebsd", "nacl"].iter().any(|system| triple.has_component(system));
+    let alignment = function.module.and_then(|module| module.stack_alignment).unwrap_or(if is_wide { 16 } else { 4 });
+    // In 32-bit mode, an interrupt can arrive with the stack in any state.
+    let is_interrupt = !is_64_bit(function) && function.calling_convention() == Some("x86_intrcc");
+    frame::is_realigned(function, alignment) || (is_interrupt && frame::may_be_realigned(function))
+}
