@@ -3,6 +3,7 @@
 //! A line that must get a finding ends in `; ERROR: rule` or `; WARNING: rule`, with `#` in the header and commas
 //! between several rules. Missing and surplus findings both fail. A file is checked for every bundled release unless
 //! it has a line `# LLVM: N`. `NAME.fixed`, if it exists, is what `--fix` must make of `NAME.mir`.
+//! `# TARGET-FILE: PATH` adds a description, by its path from the project's root.
 
 use std::collections::BTreeSet;
 use std::fmt::Write as _;
@@ -39,7 +40,11 @@ impl Fixture {
     }
 
     fn options(&self, release: u32) -> Options {
-        Options { release, ..Options::default() }
+        let mut options = Options { release, ..Options::default() };
+        if let Some(path) = self.directive("TARGET-FILE") {
+            options.catalog.add(isa::Description::load(path).unwrap());
+        }
+        options
     }
 
     fn line_of(&self, span: Span) -> usize {
@@ -93,6 +98,7 @@ fn fixes_give_the_fixed_files() {
             fs::write(&copy, &fixture.text).unwrap();
             for run in ["first", "second"] {
                 let mut command = Command::new(env!("CARGO_BIN_EXE_mirverify"));
+                command.args(fixture.directive("TARGET-FILE").map(|path| format!("--target-file={path}")));
                 command.arg(format!("--llvm={release}")).arg("--fix").arg(&copy).output().unwrap();
                 let diff = similar::TextDiff::from_lines(&fixed, &fs::read_to_string(&copy).unwrap()).unified_diff().to_string();
                 assert!(diff.is_empty(), "{} (LLVM {release}), {run} run:\n{diff}", fixture.path.display());

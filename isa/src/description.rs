@@ -3,6 +3,7 @@
 use std::fmt;
 
 use crate::format::{IntrinsicRecord, Tables, TargetRecord, VariantRecord};
+use crate::handwritten::Constraints;
 use crate::{Triple, triple};
 
 /// The tables of one target in one LLVM release.
@@ -10,6 +11,8 @@ pub struct Description {
     pub(crate) tables: Tables<'static>,
     pub(crate) target: &'static TargetRecord,
     pub(crate) origin: Origin,
+    /// Only of a hand-written target. Such a target is never stored, so the file format has no place for these.
+    pub(crate) constraints: Constraints,
 }
 
 /// Where a description came from. Where several fit, the greatest is used.

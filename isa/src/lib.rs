@@ -2,24 +2,30 @@
 //!
 //! The extractor prints [`facts::Facts`], which are packed into one flat file, which a [`Description`] reads in
 //! place. A [`Catalog`] finds the description for a [`Triple`], and a [`Subtarget`] narrows it to a CPU.
+//! [`Description::from_toml`] makes the facts of a target that is described by hand.
 
 mod catalog;
+mod constraint;
 mod description;
 pub mod facts;
 mod features;
 mod format;
+mod handwritten;
 mod ids;
 pub mod import;
 mod load;
 mod opcode;
 mod pack;
 mod registers;
+pub mod spelling;
 mod subtarget;
 mod triple;
 
 pub use catalog::{Catalog, NEWEST_BUNDLED};
+pub use constraint::{Case, Choice, Condition, Constraint};
 pub use description::{Description, Intrinsic, NameKind, Origin};
 pub use format::FORMAT_VERSION;
+pub use handwritten::Mistake;
 pub use ids::{BankId, ClassId, Key, LaneMask, Reg, SubRegIdx, Unit};
 pub use load::LoadError;
 pub use opcode::{Opcode, OpcodeFlags, Slot, SlotKind};

@@ -8,7 +8,7 @@ use zerocopy::FromBytes;
 use zerocopy::little_endian::{U16, U32};
 
 use crate::format::*;
-use crate::{Description, Origin};
+use crate::{Description, Mistake, Origin};
 
 /// The largest description is a few megabytes.
 const MAX_FILE_BYTES: u64 = 256 << 20;
@@ -18,7 +18,9 @@ const MAX_FILE_BYTES: u64 = 256 << 20;
 pub enum LoadError {
     #[error(transparent)]
     Io(#[from] io::Error),
-    #[error("this is not a mirverify target description")]
+    #[error(transparent)]
+    Mistake(#[from] Mistake),
+    #[error("this is not a mirverify target description; the name of a hand-written one ends in `.toml`")]
     NotADescription,
     #[error(
         "this description has format {0}, and this mirverify reads format {FORMAT_VERSION}: upgrade mirverify, or import the target again"
@@ -33,11 +35,14 @@ pub enum LoadError {
 }
 
 impl Description {
-    /// Loads a file that [`crate::import`] wrote.
+    /// Loads a hand-written description if the name ends in `.toml`, and otherwise a file that [`crate::import`] wrote.
     pub fn load(path: impl AsRef<Path>) -> Result<&'static Description, LoadError> {
         let metadata = fs::metadata(&path)?;
         if !metadata.is_file() || metadata.len() > MAX_FILE_BYTES {
             return Err(LoadError::NotADescription);
+        }
+        if path.as_ref().extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {
+            return Ok(Self::from_toml(&fs::read_to_string(path)?)?);
         }
         Self::from_bytes(fs::read(path)?)
     }
@@ -84,7 +89,8 @@ impl Description {
         let (_, body) = Header::ref_from_prefix(bytes).ok().filter(|(header, _)| header.version == FORMAT_VERSION)?;
         let tables = Tables::read(body)?;
         let target = tables.target.first()?;
-        Some(Description { tables, target, origin: if target.handwritten != 0 { Origin::Handwritten } else { origin } })
+        let origin = if target.handwritten != 0 { Origin::Handwritten } else { origin };
+        Some(Description { tables, target, origin, constraints: Vec::new() })
     }
 }
 

@@ -7,7 +7,7 @@ use zerocopy::little_endian::U16;
 
 use crate::format::{OpcodeRecord, SlotRecord, Span, present};
 use crate::registers::optional_class;
-use crate::{ClassId, Description, Key, Reg};
+use crate::{ClassId, Constraint, Description, Key, Reg};
 
 impl Description {
     #[inline]
@@ -165,6 +165,11 @@ impl Opcode {
     #[inline]
     pub fn slot_named(self, key: Key) -> Option<usize> {
         self.slot_records().iter().position(|slot| slot.key == key.0)
+    }
+
+    /// What each slot accepts, if the opcode was described by hand.
+    pub fn constraints(self) -> impl ExactSizeIterator<Item = &'static Constraint> + Clone {
+        self.description.constraints.get(self.index()).map_or(&[][..], Vec::as_slice).iter().map(|shared| &**shared)
     }
 
     #[inline]

@@ -141,6 +141,11 @@ impl Subtarget {
         &self.triple
     }
 
+    /// Of the description's own triples, the one that stands in for [`Self::triple`].
+    pub fn described_triple(&self) -> &'static str {
+        self.description.tables.text(self.variant.triple)
+    }
+
     /// As it was given, so empty for the default.
     #[inline]
     pub fn cpu(&self) -> &str {

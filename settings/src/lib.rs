@@ -12,7 +12,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use isa::Description;
+use isa::{Description, LoadError, Mistake};
 use verifier::{Options, RuleSet, TargetFlags};
 
 use crate::config::Config;
@@ -146,5 +146,10 @@ impl Finder {
 }
 
 fn load_description(path: &Path) -> Result<&'static Description, Error> {
-    Description::load(path).map_err(|error| Error::new(path, error))
+    Description::load(path).map_err(|error| match error {
+        LoadError::Mistake(Mistake { line, column, message }) => {
+            Error { position: Some((line, column)), ..Error::new(path, message) }
+        }
+        other => Error::new(path, other),
+    })
 }

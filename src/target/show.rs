@@ -1,6 +1,6 @@
 //! `mirverify target show`.
 
-use isa::{ClassId, Description, Opcode, Reg, Slot, SlotKind, Subtarget, Triple};
+use isa::{ClassId, Constraint, Description, Opcode, Reg, Slot, SlotKind, Subtarget, Triple};
 use verifier::Options;
 
 use crate::terminal::table;
@@ -71,7 +71,8 @@ fn opcode(opcode: Opcode, subtarget: &Subtarget) -> String {
         let early_clobber = slot.is_early_clobber().then(|| "early-clobber".to_owned());
         let constraints = slot.tied_to().map(|other| format!("tied to {other}")).into_iter().chain(early_clobber);
         let name = slot.name().unwrap_or_default().to_owned();
-        [format!("  {index}"), role.to_owned(), name, accepted(slot, subtarget), list(constraints)]
+        let accepted = opcode.constraints().nth(index).map_or_else(|| accepted(slot, subtarget), Constraint::to_string);
+        [format!("  {index}"), role.to_owned(), name, accepted, list(constraints)]
     };
     let operands: Vec<_> = opcode.slots().enumerate().map(operand).collect();
     let target = if opcode.is_standard() { "every target" } else { description.name() };

@@ -2,10 +2,11 @@
 
 mod aarch64;
 pub(crate) mod amdgpu;
+mod described;
 mod frame;
 mod x86;
 
-use isa::{ClassId, Description, Opcode, Reg, SubRegIdx};
+use isa::{ClassId, Description, Opcode, Origin, Reg, SubRegIdx};
 
 use crate::model::{Block, BlockId, Function, Instr, Reserved};
 use crate::report::Report;
@@ -16,12 +17,15 @@ const BACKENDS: &[(&str, &dyn Backend)] =
     &[("AArch64", &aarch64::AArch64), ("AMDGPU", &amdgpu::Amdgpu), ("X86", &x86::X86)];
 
 pub(crate) fn for_description(isa: &Description) -> &'static dyn Backend {
+    if isa.origin() == Origin::Handwritten {
+        return &described::Described;
+    }
     BACKENDS.iter().find(|(name, _)| *name == isa.name()).map_or(&Unknown, |&(_, backend)| backend)
 }
 
 /// The rules that only a backend reports.
 pub(crate) fn rules() -> impl Iterator<Item = &'static Rule> {
-    BACKENDS.iter().flat_map(|(_, backend)| backend.rules())
+    BACKENDS.iter().flat_map(|(_, backend)| backend.rules()).chain(described::Described.rules())
 }
 
 /// Each default answers "not known", so that the checks that need the answer are skipped.

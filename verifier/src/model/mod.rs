@@ -66,6 +66,8 @@ pub struct Function<'a> {
     pub subtarget: Subtarget,
     /// If false, [`Self::subtarget`] is a guess, and nothing that depends on the CPU may be reported.
     pub cpu_is_known: bool,
+    /// If false, the triple was inferred from the code, and another triple of the same target may be meant.
+    pub triple_is_known: bool,
     /// The LLVM release whose verdict is wanted.
     pub release: u32,
     pub module: Option<&'a ir::Module<'a>>,

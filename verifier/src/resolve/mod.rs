@@ -23,7 +23,7 @@ pub(crate) use self::faults::{FUNCTION_PROPERTY, RULES};
 use self::faults::{SYNTAX, UNDEFINED_REFERENCE, UNDESCRIBED_NAME, UNKNOWN_NAME};
 use crate::model::{Frame, Function, Properties};
 use crate::report::{Finding, Report};
-use crate::{File, Rule, Target, backend, spelling};
+use crate::{File, Rule, Target, TargetSource, backend, spelling};
 
 /// Looking for a near name scans a whole table, so a function that is all wrong gets only this many suggestions.
 const MAX_SUGGESTIONS: u32 = 12;
@@ -113,6 +113,7 @@ impl<'f, 'r> Resolver<'f, 'r> {
             isa,
             subtarget,
             cpu_is_known,
+            triple_is_known: file.target_source != TargetSource::Inferred,
             release,
             module,
             ir,

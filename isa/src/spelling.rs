@@ -1,0 +1,35 @@
+//! "Did you mean".
+
+/// The candidate that `word` is most likely a slip for, if any is close enough.
+pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let limit = word.len().div_ceil(4).clamp(1, 4);
+    let (folded, letters) = (word.to_ascii_lowercase(), letter_set(word));
+    let shared_prefix = |candidate: &str| word.bytes().zip(candidate.bytes()).take_while(|(a, b)| a == b).count();
+    candidates
+        .into_iter()
+        // Two cheap bounds on the distance spare computing it for tens of thousands of opcodes.
+        .filter(|candidate| candidate.len().abs_diff(word.len()) <= limit && *candidate != word)
+        .filter(|candidate| (letter_set(candidate) ^ letters).count_ones() as usize <= 2 * limit)
+        .map(|candidate| (strsim::osa_distance(&folded, &candidate.to_ascii_lowercase()), candidate))
+        .filter(|&(distance, _)| distance <= limit)
+        // A dropped character is a likelier slip than a wrong one.
+        .min_by_key(|&(distance, name)| (distance, name.len() <= word.len(), word.len() - shared_prefix(name), name))
+        .map(|(_, candidate)| candidate)
+}
+
+fn letter_set(word: &str) -> u128 {
+    word.bytes().fold(0, |set, byte| set | 1 << (byte.to_ascii_lowercase() & 127))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn finds_slips_and_nothing_else() {
+        let names = ["V_MOV_B32_e32", "V_MOV_B32_e64", "S_MOV_B32", "ldsSize"];
+        assert_eq!(nearest("V_MOV_B23_e32", names), Some("V_MOV_B32_e32"));
+        assert_eq!(nearest("s_mov_b32", names), Some("S_MOV_B32"));
+        assert_eq!(nearest("occupancy", names), None);
+    }
+}
