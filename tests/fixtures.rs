@@ -24,8 +24,10 @@ type Finding = (usize, Severity, String);
 
 impl Fixture {
     fn all() -> Vec<Fixture> {
-        let walk = ignore::WalkBuilder::new("tests/fixtures").standard_filters(false).sort_by_file_path(Path::cmp).build();
-        let paths = walk.map(|entry| entry.unwrap().into_path()).filter(|path| path.extension().is_some_and(|e| e == "mir"));
+        let walk =
+            ignore::WalkBuilder::new("tests/fixtures").standard_filters(false).sort_by_file_path(Path::cmp).build();
+        let paths =
+            walk.map(|entry| entry.unwrap().into_path()).filter(|path| path.extension().is_some_and(|e| e == "mir"));
         let fixtures: Vec<_> = paths.map(|path| Fixture { text: fs::read_to_string(&path).unwrap(), path }).collect();
         assert!(!fixtures.is_empty());
         fixtures
@@ -36,7 +38,8 @@ impl Fixture {
     }
 
     fn releases(&self) -> Vec<u32> {
-        self.directive("LLVM").map_or_else(|| Options::default().catalog.releases(), |release| vec![release.parse().unwrap()])
+        self.directive("LLVM")
+            .map_or_else(|| Options::default().catalog.releases(), |release| vec![release.parse().unwrap()])
     }
 
     fn options(&self, release: u32) -> Options {
@@ -77,7 +80,9 @@ fn findings_are_as_marked() {
                 match missing.iter().position(|expected| *expected == finding) {
                     Some(index) => _ = missing.remove(index),
                     None if found.severity() == Severity::Note => {}
-                    None => writeln!(problems, "{}: surplus {}: {}", place(finding.0), finding.2, found.message).unwrap(),
+                    None => {
+                        writeln!(problems, "{}: surplus {}: {}", place(finding.0), finding.2, found.message).unwrap()
+                    }
                 }
             }
             for (line, severity, rule) in missing {
@@ -100,7 +105,9 @@ fn fixes_give_the_fixed_files() {
                 let mut command = Command::new(env!("CARGO_BIN_EXE_mirverify"));
                 command.args(fixture.directive("TARGET-FILE").map(|path| format!("--target-file={path}")));
                 command.arg(format!("--llvm={release}")).arg("--fix").arg(&copy).output().unwrap();
-                let diff = similar::TextDiff::from_lines(&fixed, &fs::read_to_string(&copy).unwrap()).unified_diff().to_string();
+                let diff = similar::TextDiff::from_lines(&fixed, &fs::read_to_string(&copy).unwrap())
+                    .unified_diff()
+                    .to_string();
                 assert!(diff.is_empty(), "{} (LLVM {release}), {run} run:\n{diff}", fixture.path.display());
             }
         }
@@ -115,16 +122,21 @@ fn llc_agrees() {
     let banner = String::from_utf8(Command::new(&llc).arg("--version").output().unwrap().stdout).unwrap();
     let release = banner.split("LLVM version ").nth(1).and_then(|rest| rest.split('.').next()?.parse().ok()).unwrap();
     let (mut problems, mut asked) = (String::new(), 0);
-    for fixture in Fixture::all().iter().filter(|f| f.releases().contains(&release) && f.directive("TARGET-FILE").is_none()) {
+    for fixture in
+        Fixture::all().iter().filter(|f| f.releases().contains(&release) && f.directive("TARGET-FILE").is_none())
+    {
         let options = fixture.options(release);
         let file = File::open(&fixture.text, &options).unwrap();
-        for (&function, target) in file.outline.functions.iter().flat_map(|span| file.targets.iter().map(move |t| (span, t))) {
+        for (&function, target) in
+            file.outline.functions.iter().flat_map(|span| file.targets.iter().map(move |t| (span, t)))
+        {
             let syntax = mir::Function::parse(&fixture.text, function);
             let (_, ours) = file.analyse(&syntax, target);
             let prelude = &fixture.text[..file.outline.module.map_or(0, |module| module.end as usize)];
             let (accepts, said) = ask(&llc, target, &format!("{prelude}\n---\n{}", &fixture.text[function]));
             let headlines: BTreeSet<_> = ours.iter().flat_map(Diagnostic::llvm_headlines).collect();
-            let theirs = said.lines().filter_map(|line| line.strip_prefix("*** Bad machine code: ")?.strip_suffix(" ***"));
+            let theirs =
+                said.lines().filter_map(|line| line.strip_prefix("*** Bad machine code: ")?.strip_suffix(" ***"));
             let unexplained: Vec<_> = theirs.filter(|headline| !headlines.contains(headline)).collect();
             if accepts == ours.iter().any(|found| found.severity() == Severity::Error) || !unexplained.is_empty() {
                 let place = format!("{}:{}", fixture.path.display(), fixture.line_of(function));

@@ -16,9 +16,13 @@ fn findings(rule: &Rule, short: &str) -> Vec<String> {
         command.arg(format!("--select={}", rule.name));
     }
     let output = command.output().unwrap();
-    let json: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{}: {output:?}", rule.name));
+    let json: serde_json::Value =
+        serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{}: {output:?}", rule.name));
     let found = json["files"][0]["diagnostics"].as_array().unwrap().iter();
-    found.filter(|d| d["severity"] != "note" || d["rule"] == rule.name).map(|d| d["rule"].as_str().unwrap().to_owned()).collect()
+    found
+        .filter(|d| d["severity"] != "note" || d["rule"] == rule.name)
+        .map(|d| d["rule"].as_str().unwrap().to_owned())
+        .collect()
 }
 
 #[test]

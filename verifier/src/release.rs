@@ -13,6 +13,14 @@ pub(crate) const REG_SEQUENCE_IS_CHECKED: Change = Change(20);
 pub(crate) const SAVE_POINTS_ARE_LISTS: Change = Change(22);
 /// `G_SHUFFLE_VECTOR` takes and gives vectors only, so a mask needs two lanes.
 pub(crate) const SHUFFLES_NEED_VECTORS: Change = Change(22);
+/// A typed `COPY` accepts a physical register if any of its classes can hold the type, whatever the class's size.
+pub(crate) const COPIES_TRUST_CLASS_TYPES: Change = Change(22);
+/// Integer minimum and maximum refuse pointers.
+pub(crate) const EXTREMA_REFUSE_POINTERS: Change = Change(22);
+/// An early-clobber slot is checked for its register and its flag.
+pub(crate) const EARLY_CLOBBER_IS_CHECKED: Change = Change(22);
+/// The flag word of inline asm has a seventh bit, for unwinding.
+pub(crate) const INLINE_ASM_MAY_UNWIND: Change = Change(22);
 /// A headline of `G_BUILD_VECTOR` lost its typo.
 pub(crate) const BUILD_VECTOR_HEADLINE_IS_MENDED: Change = Change(22);
 

@@ -125,8 +125,10 @@ impl Parser<'_> {
         let mut previous = None;
         while let Some(kind) = self.keyword_of_annotation().filter(|&kind| Some(kind as u8) > previous) {
             previous = Some(kind as u8);
-            if matches!(kind, AnnotationKind::MemoryModel | AnnotationKind::DeactivationSymbol) {
-                self.note_release(22);
+            match kind {
+                AnnotationKind::DeactivationSymbol => self.note_release(22),
+                AnnotationKind::MemoryModel => self.note_release(23),
+                _ => {}
             }
             let keyword = self.bump();
             let value = self.token.span;

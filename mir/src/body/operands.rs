@@ -207,10 +207,7 @@ impl Parser<'_> {
                 }
                 OperandKind::LiveOut
             }
-            "lanemask" => {
-                self.parenthesised(|parser| parser.any_integer::<u64>("a lane mask"))?;
-                OperandKind::LaneMask
-            }
+            "lanemask" => OperandKind::LaneMask(self.parenthesised(|parser| parser.any_integer("a lane mask"))?),
             "dbg-instr-ref" => self.parenthesised(Self::instruction_reference)?,
             "blockaddress" => {
                 self.parenthesised(Self::block_address)?;

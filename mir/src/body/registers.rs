@@ -53,7 +53,8 @@ impl Parser<'_> {
             "only a virtual register can have a sub-register index"
         } else if !is_virtual && !register.class.is_empty() {
             "only a virtual register can have a class or a bank"
-        } else if !is_virtual && register.ty.is_some() {
+        } else if !is_virtual && is_def && register.ty.is_some() {
+            // llc ignores a type on a physical use.
             "only a virtual register can have a type"
         } else if is_def && register.flags.contains(RegisterFlags::KILLED) {
             "a definition cannot be `killed`; an unused one is `dead`"

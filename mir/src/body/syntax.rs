@@ -248,7 +248,7 @@ pub enum OperandKind {
     /// The registers, as a run of [`Body::references`].
     CustomMask(Run),
     LiveOut,
-    LaneMask,
+    LaneMask(u64),
     Predicate,
     /// A run of [`Body::shuffle_lanes`].
     ShuffleMask(Run),

@@ -132,7 +132,7 @@ impl<'a> Operand<'a> {
             OperandKind::Metadata => "metadata",
             OperandKind::Cfi => "a CFI directive",
             OperandKind::NamedMask | OperandKind::CustomMask(_) | OperandKind::LiveOut => "a register mask",
-            OperandKind::LaneMask => "a lane mask",
+            OperandKind::LaneMask(_) => "a lane mask",
             OperandKind::Predicate => "a predicate",
             OperandKind::ShuffleMask(_) => "a shuffle mask",
             OperandKind::InstructionReference => "an instruction reference",

@@ -3,10 +3,10 @@
 use mir::body::OperandKind;
 
 use super::{Rule, rule};
-use crate::Subject;
 use crate::model::{Function, Instr, Operand};
 use crate::report::Report;
 use crate::spelling::count;
+use crate::{Subject, release};
 
 pub(super) static RULES: &[&Rule] = &[&INLINE_ASM];
 
@@ -43,10 +43,17 @@ pub(super) fn check(function: &Function, report: &mut Report) {
             let message = "inline asm starts with its text, written `&\"...\"`";
             report.instruction(&INLINE_ASM, instr, string.span(), "Asm string must be an external symbol", message);
         }
+        let limit = if function.has(release::INLINE_ASM_MAY_UNWIND) { 128 } else { 64 };
         match flags.immediate() {
-            Some(0..64) => {}
+            Some(word) if (0..limit).contains(&word) => {}
             Some(_) => {
-                _ = report.operand(&INLINE_ASM, instr, 1, "Unknown asm flags", "the flag word must be from 0 to 63")
+                _ = report.operand(
+                    &INLINE_ASM,
+                    instr,
+                    1,
+                    "Unknown asm flags",
+                    format!("the flag word must be below {limit}"),
+                )
             }
             None => {
                 let message = "the flag word must be an immediate";

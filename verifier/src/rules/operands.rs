@@ -8,7 +8,7 @@ use super::{Rule, rule};
 use crate::model::{Function, Instr, Operand};
 use crate::report::Report;
 use crate::spelling::count;
-use crate::{Fix, Subject};
+use crate::{Fix, Subject, release};
 
 pub(super) static RULES: &[&Rule] = &[&OPERAND_COUNT, &OPERAND_KIND, &OPERAND_FLAG];
 
@@ -60,6 +60,18 @@ pub(super) fn check(function: &Function, report: &mut Report) {
                 Some(slot) => check_source(instr, index, slot, report),
                 None if is_variadic || may_follow_slots(operand) => {}
                 None => miscounted(instr, index, "Extra explicit operand on non-variadic instruction", report),
+            }
+            if !operand.has(RegisterFlags::EARLY_CLOBBER)
+                && opcode.slot(index).is_some_and(Slot::is_early_clobber)
+                && function.has(release::EARLY_CLOBBER_IS_CHECKED)
+            {
+                // llc sets the flag on any explicit register there.
+                let headline = if operand.is_register() {
+                    "Missing earlyClobber flag"
+                } else {
+                    "Early clobber must be a register"
+                };
+                miscounted(instr, index, headline, report);
             }
             if operand.has(RegisterFlags::DEBUG_USE | RegisterFlags::UNDEF) {
                 check_flags(instr, index, report);

@@ -21,11 +21,16 @@ pub(super) fn leading(block: Block<'_>) -> impl Iterator<Item = Instr<'_>> {
     block.top_level().take_while(|instr| instr.is_phi() || instr.is_broken()).filter(|instr| instr.is_phi())
 }
 
-/// The index of each input that is a register, with the block beside it if that is a predecessor.
+/// The [`pairs`] whose block is a predecessor.
 pub(super) fn inputs(phi: Instr<'_>) -> impl Iterator<Item = (usize, Block<'_>)> {
+    pairs(phi).filter(move |(_, from)| from.has_successor(phi.block()))
+}
+
+/// The index of each input that is a register, with the block beside it.
+pub(super) fn pairs(phi: Instr<'_>) -> impl Iterator<Item = (usize, Block<'_>)> {
     (1..phi.operands().len()).step_by(2).filter_map(move |index| {
         let from = phi.function.block(phi.operand(index + 1)?.block()?);
-        (phi.operands()[index].is_register() && from.has_successor(phi.block())).then_some((index, from))
+        phi.operands()[index].is_register().then_some((index, from))
     })
 }
 

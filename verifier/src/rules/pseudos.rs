@@ -1,7 +1,8 @@
-//! `COPY`, `INSERT_SUBREG` and `REG_SEQUENCE`.
+//! Copies, `INSERT_SUBREG` and `REG_SEQUENCE`.
 
 use isa::{ClassId, Reg};
 use mir::Type;
+use mir::body::OperandKind;
 
 use super::{Rule, rule, statepoints};
 use crate::model::{Function, Instr, Operand, Value};
@@ -18,7 +19,7 @@ rule! {
 }
 
 rule! {
-    /// The operands of `REG_SEQUENCE`, `INSERT_SUBREG` or `STATEPOINT` do not have the form that the opcode prescribes.
+    /// The operands of a pseudo such as `REG_SEQUENCE`, `INSERT_SUBREG` or `STATEPOINT` are not in its prescribed form.
     pub(super) static PSEUDO_OPERAND: Error "pseudo-operand"
     bad "%0:vreg_64 = REG_SEQUENCE $vgpr0, %subreg.sub0, $vgpr1"
     good "%0:vreg_64 = REG_SEQUENCE $vgpr0, %subreg.sub0, $vgpr1, %subreg.sub1"
@@ -28,6 +29,7 @@ pub(super) fn check(function: &Function, report: &mut Report) {
     for instr in function.instructions().filter(|instr| instr.opcode().is_standard() && !instr.opcode().is_generic()) {
         match instr.name() {
             "COPY" => check_copy(instr, report),
+            "COPY_LANEMASK" => check_partial_copy(instr, report),
             "INSERT_SUBREG" => check_insert(instr, report),
             "REG_SEQUENCE" if function.has(release::REG_SEQUENCE_IS_CHECKED) => check_sequence(instr, report),
             "STATEPOINT" => statepoints::check(instr, report),
@@ -47,7 +49,7 @@ impl std::fmt::Display for Size {
 }
 
 fn class_size(function: &Function, class: ClassId) -> Size {
-    Size(function.subtarget.class_bits(class).into(), function.isa.class_is_scalable(class))
+    Size(function.subtarget.class_bits(class).into(), false)
 }
 
 /// The size of a register's type, or else of its class. A physical register has its smallest class.
@@ -105,10 +107,11 @@ fn check_copy(instr: Instr, report: &mut Report) {
         return;
     }
     if let Some(reg) = untyped.reg() {
-        untyped_size = smallest_class_for(function, reg, ty).map_or(untyped_size, |class| class_size(function, class));
-        if ty.scalable && !untyped_size.1 {
+        let class = smallest_class_for(function, reg, ty);
+        if ty.scalable || (class.is_some() && function.has(release::COPIES_TRUST_CLASS_TYPES)) {
             return;
         }
+        untyped_size = class.map_or(untyped_size, |class| class_size(function, class));
     }
     if untyped_size != typed_size && typed_size.0 != 0 && untyped_size.0 != 0 {
         let (to, from) =
@@ -124,6 +127,27 @@ fn check_copy(instr: Instr, report: &mut Report) {
             )
             .detail(format!("Def Size = {to}, Src Size = {from}"));
     }
+}
+
+fn check_partial_copy(instr: Instr, report: &mut Report) {
+    let (function, isa) = (instr.function, instr.function.isa);
+    let [_, source, mask, ..] = instr.operands() else { return };
+    for index in (0..2).filter(|&index| instr.operands()[index].subreg.is_some()) {
+        let message = "COPY_LANEMASK picks its lanes with the mask, so it cannot have a sub-register index";
+        report.operand(&PSEUDO_OPERAND, instr, index, "COPY_LANEMASK must not use a subregister index", message);
+    }
+    let OperandKind::LaneMask(lanes) = *mask.kind() else { return };
+    let class = source.reg().map_or_else(|| function.class_of(source), |reg| isa.minimal_class(reg));
+    let (headline, message) = match class.map_or(u64::MAX, |class| isa.class_lanes(class)) {
+        _ if lanes == 0 => ("COPY_LANEMASK must read at least one lane", "this mask has no lane"),
+        all if all == lanes => ("COPY_LANEMASK cannot be used to do full copy", "this mask has every lane; use COPY"),
+        all if all < lanes => (
+            "COPY_LANEMASK attempts to read from the lanes that don't exist in the source register",
+            "this mask has lanes that the source lacks",
+        ),
+        _ => return,
+    };
+    report.instruction(&PSEUDO_OPERAND, instr, mask.span(), headline, message);
 }
 
 fn check_insert(instr: Instr, report: &mut Report) {

@@ -5,7 +5,7 @@ use mir::body::{MemoryFlags, OperandKind, Ordering};
 
 use super::view::View;
 use super::{GENERIC_OPERAND, GENERIC_TYPE, LAST, MEMORY, OPCODE, Row, Test};
-use crate::release::{BUILD_VECTOR_HEADLINE_IS_MENDED, SHUFFLES_NEED_VECTORS};
+use crate::release::{BUILD_VECTOR_HEADLINE_IS_MENDED, EXTREMA_REFUSE_POINTERS, SHUFFLES_NEED_VECTORS};
 
 type Rows = &'static [Row];
 
@@ -60,6 +60,7 @@ pub(super) fn rows(opcode: &str) -> &'static [Rows] {
         "BZERO" => &[MEMORY_ZERO, FILL_TAIL_FLAG],
         "UBSANTRAP" => &[UBSAN_TRAP],
         "VECREDUCE_SEQ_FADD" | "VECREDUCE_SEQ_FMUL" => &[REDUCTION, SEQUENTIAL_REDUCTION],
+        "SMIN" | "SMAX" | "UMIN" | "UMAX" => &[EXTREMUM],
         "SBFX" | "UBFX" => &[BITFIELD],
         "SHL" | "LSHR" | "ASHR" | "ROTL" | "ROTR" => &[SHIFT],
         "LROUND" | "LLROUND" => &[BOTH_TYPED, ROUND, SAME_SHAPE],
@@ -333,7 +334,7 @@ const INSERT_ELEMENT: Rows = &[
 
 const STACK_ALLOCATION: Rows = &[
     stop(types(0, |g| !g.ty(0).is_pointer(), "dst operand 0 must be a pointer type", "gives a pointer, not {0}")),
-    stop(types(1, |g| !g.ty(1).is_scalar(), "src operand 1 must be a scalar reg type", "needs a scalar register as its size")),
+    stop(types(1, |g| !g.is_register(1) || !g.ty(1).is_scalar(), "src operand 1 must be a scalar reg type", "needs a scalar register as its size")),
     operand(2, |g| g.imm(2).is_none(), "src operand 2 must be an immediate type", "takes its alignment as an immediate"),
 ];
 const OTHER_SPACE: &str = "has a memory operand in another address space than this {this}";
@@ -369,6 +370,7 @@ const SEQUENTIAL_REDUCTION: Rows = &[
     types(1, |g| !g.ty(1).is_scalar(), "Sequential FADD/FMUL vector reduction requires a scalar 1st operand", "starts from a scalar, not {1}"),
     types(2, |g| !g.ty(2).is_vector(), "Sequential FADD/FMUL vector reduction must have a vector 2nd operand", "reduces a vector, not {2}"),
 ];
+const EXTREMUM: Rows = &[types(0, |g| g.has(EXTREMA_REFUSE_POINTERS) && g.ty(0).has_pointers(), "Generic smin/smax/umin/umax does not support pointer operands", "compares integers, not {0}")];
 const BITFIELD: Rows = &[types(0, |g| g.ty(0).is_vector(), "Bitfield extraction is not supported on vectors", "does not work on vectors such as {0}")];
 const SHIFT: Rows = &[types(2, |g| g.ty(1).is_vector() != g.ty(2).is_vector(), "Shifts and rotates require operands to be either all scalars or all vectors", "needs both or neither of {1} and {2} to be vectors")];
 const ROUND: Rows = &[
@@ -391,7 +393,7 @@ const PREFETCH: Rows = &[
     stop(operand(2, |g| !g.imm_in(2, 0, 3), "locality operand must be an immediate 0-3", "needs a locality from 0 to 3")),
     operand(3, |g| !g.imm_in(3, 0, 1), "cache type operand must be an immediate 0-1", "needs 0 (instructions) or 1 (data) here"),
 ];
-const SIGNED_GLOBAL: Rows = &[types(1, |g| !g.ty(1).is_pointer(), "addr operand must be a pointer", "needs a pointer, not {1}")];
+const SIGNED_GLOBAL: Rows = &[types(1, |g| !g.is_register(1) || !g.ty(1).is_pointer(), "addr operand must be a pointer", "needs a pointer, not {1}")];
 const CONSTANT_POOL: Rows = &[
     operand(1, |g| !matches!(g.kind(1), Some(OperandKind::Constant(_))), "Src operand 1 must be a constant pool index", "takes a `%const`"),
     types(0, |g| !g.ty(0).is_pointer(), "Dst operand 0 must be a pointer", "gives a pointer, not {0}"),

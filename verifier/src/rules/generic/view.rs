@@ -33,10 +33,16 @@ impl<'f> View<'f> {
         self.count().saturating_sub(1) as u64
     }
 
+    /// Asked for the type of an immediate, llc finds that of the register before it, and its verdict follows from that.
     #[inline]
     pub fn ty(self, index: usize) -> Ty<'f> {
         let function = self.0.function;
-        Ty { ty: self.0.operand(index).and_then(|operand| function.type_of(operand)), function }
+        let register = self
+            .0
+            .operands()
+            .get(..=index.min(self.count()))
+            .and_then(|so_far| so_far.iter().rev().take(8).find(|o| o.is_register()));
+        Ty { ty: register.and_then(|operand| function.type_of(operand)), function }
     }
 
     pub fn last(self) -> Ty<'f> {

@@ -65,7 +65,7 @@ pub(super) fn check<'f>(
     report: &mut Report,
 ) {
     for phi in function.blocks().flat_map(phis::leading) {
-        for (index, from) in phis::inputs(phi) {
+        for (index, from) in phis::pairs(phi) {
             let input = &phi.operands()[index];
             if let Some(vreg) =
                 input.vreg().filter(|&vreg| !input.has(RegisterFlags::UNDEF) && !function.vreg(vreg).may_have_lost_def)
@@ -114,7 +114,7 @@ impl<'f> Flow<'f, '_> {
             if self.cheap_steps == 0 && source.is_some_and(is_surely_met) {
                 continue;
             }
-            if let Some(from) = demand.from {
+            if let Some(from) = demand.from.filter(|from| from.has_successor(demand.instr.block())) {
                 self.check_phi_input(demand, from);
             }
             self.carry(demand);
@@ -197,7 +197,8 @@ impl<'f> Flow<'f, '_> {
 
     /// The text by which everything that follows from one demand is merged.
     fn cause(&self, demand: Demand) -> Span {
-        if self.function.properties.tracks_liveness {
+        let is_phi_at_fault = demand.from.is_some_and(|from| !from.has_successor(demand.instr.block()));
+        if self.function.properties.tracks_liveness && !is_phi_at_fault {
             demand.instr.operand_span(demand.index)
         } else {
             demand.instr.opcode_span()

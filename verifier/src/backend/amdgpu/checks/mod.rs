@@ -93,9 +93,9 @@ pub(super) fn run(gpu: &Gpu, report: &mut Report) {
                 && !matches!(formats, Formats::Only(format) if !format.has(opcode))
         };
         let verdict = match opcode.is_standard() {
-            _ if instr.operands().len() < opcode.slot_count() => Ok(()),
             true if checks_copies && instr.name() == "COPY" => vector::copy(gpu, instr),
             true => Ok(()),
+            false if instr.operands().len() < opcode.slot_count() => slots::incomplete(gpu, instr),
             false => CHECKS.iter().filter(applies).try_for_each(|Check(check, ..)| check(gpu, instr)),
         };
         if let Err(Fault { rule, span, headline, message }) = verdict {

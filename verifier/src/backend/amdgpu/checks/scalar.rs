@@ -59,7 +59,7 @@ pub(super) fn short_immediate(_: &Gpu, instr: Instr) -> Verdict {
     let is_unsigned = (name.starts_with("S_CMPK_") && name.ends_with("_U32"))
         || matches!(name, "S_GETREG_B32" | "S_GETREG_B32_const");
     let (low, high) = if is_unsigned { (0, 0xffff) } else { (-0x8000, 0x7fff) };
-    if operand.immediate().is_some_and(|value| !(low..=high).contains(&value)) {
+    if operand.is_register() || operand.immediate().is_some_and(|value| !(low..=high).contains(&value)) {
         let message = format!("simm16 of {name} must be from {low} to {high}");
         return fault(&SCALAR_IMMEDIATE, operand.span(), "invalid immediate for SOPK instruction", message);
     }

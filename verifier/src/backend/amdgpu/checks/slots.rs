@@ -30,6 +30,8 @@ rule! {
     good "$vgpr0 = GLOBAL_LOAD_DWORD $vgpr2_vgpr3, 0, 0, implicit $exec"
 }
 
+const NOT_IMMEDIATE: &str = "Expected immediate, but got non-immediate";
+
 pub(super) fn operands(gpu: &Gpu, instr: Instr) -> Verdict {
     for (index, (slot, operand)) in instr.opcode().slots().zip(instr.operands()).enumerate() {
         let ty = gpu.types.get(slot);
@@ -49,6 +51,15 @@ pub(super) fn operands(gpu: &Gpu, instr: Instr) -> Verdict {
                 );
             }
         }
+    }
+    Ok(())
+}
+
+/// With operands missing, llc still goes through every slot, and finds no immediate past the end.
+pub(super) fn incomplete(gpu: &Gpu, instr: Instr) -> Verdict {
+    operands(gpu, instr)?;
+    if instr.opcode().slots().skip(instr.operands().len()).any(|slot| slot.kind() == SlotKind::Immediate) {
+        return fault(&OPERAND_KIND, instr.opcode_span(), NOT_IMMEDIATE, "an immediate is missing");
     }
     Ok(())
 }
@@ -94,7 +105,7 @@ fn kind(gpu: &Gpu, instr: Instr, index: usize, slot: Slot, is_examined: bool) ->
         (SlotKind::Immediate, ..) | (_, SlotType::Literal(32 | 64) | SlotType::PseudoImmediate, _)
             if operand.immediate().is_none() && !operand.is_frame_index() =>
         {
-            wrong("Expected immediate, but got non-immediate", "an immediate")
+            wrong(NOT_IMMEDIATE, "an immediate")
         }
         _ => Ok(()),
     }

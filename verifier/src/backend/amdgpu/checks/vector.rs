@@ -244,10 +244,8 @@ pub(super) fn reads_exec(gpu: &Gpu, instr: Instr) -> Verdict {
         false => (Format::SALU | Format::SMRD).has(opcode) || opcode.is(OpcodeFlags::PRE_ISEL),
     };
     if is_exempt
-        || instr
-            .operands()
+        || instr.operands()[opcode.slot_count()..]
             .iter()
-            .rev()
             .any(|operand| operand.is_implicit() && operand.is_use() && gpu.is_named(operand, "exec"))
     {
         return Ok(());
