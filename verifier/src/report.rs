@@ -14,6 +14,8 @@ use crate::{Diagnostic, Fix, LlcReport, Related, Rule, Severity, Subject};
 #[derive(Default)]
 pub(crate) struct Report {
     findings: Vec<Finding>,
+    /// Fixes for errors that other passes report, each with the texts that such an error may blame.
+    remedies: Vec<([Span; 2], Fix)>,
     /// The part of llc's run that the current pass belongs to.
     pub stage: Stage,
 }
@@ -96,6 +98,11 @@ impl Report {
         self.add(rule, span, message).llc(headline, Subject::Block(block.id()))
     }
 
+    /// Gives `fix` to the error on the first of `causes` that has one, if any does.
+    pub fn mend_error(&mut self, causes: [Span; 2], fix: Fix) {
+        self.remedies.push((causes, fix));
+    }
+
     pub fn len(&self) -> usize {
         self.findings.len()
     }
@@ -132,6 +139,11 @@ impl Report {
                 }
                 diagnostic.function = Some(function.name.to_string()).filter(|name| !name.is_empty());
                 diagnostics.push(diagnostic);
+            }
+        }
+        for (causes, fix) in self.remedies {
+            if let Some(&index) = causes.iter().find_map(|&cause| by_cause.get(&(cause, None))) {
+                diagnostics[index].fixes.push(fix);
             }
         }
         for diagnostic in &mut diagnostics {

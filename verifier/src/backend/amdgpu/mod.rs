@@ -5,6 +5,7 @@ mod checks;
 mod constants;
 mod function_info;
 mod gpu;
+mod lints;
 mod mnemonics;
 mod names;
 
@@ -134,7 +135,11 @@ impl Backend for Amdgpu {
         checks::run(&Gpu::of(function), report);
     }
 
+    fn lint(&self, function: &Function, report: &mut Report) {
+        lints::run(&Gpu::of(function), report);
+    }
+
     fn rules(&self) -> Vec<&'static Rule> {
-        checks::RULES.to_vec()
+        [checks::RULES, lints::RULES].concat()
     }
 }

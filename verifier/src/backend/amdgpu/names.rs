@@ -9,11 +9,14 @@ macro_rules! keys {
 keys! {
     VDST = "vdst", SDST = "sdst", SRC0 = "src0", SRC1 = "src1", SRC2 = "src2", IMM = "imm", SIMM16 = "simm16",
     SRC0_X = "src0X", VSRC1_X = "vsrc1X", SRC0_Y = "src0Y", VSRC1_Y = "vsrc1Y",
+    VDST_X = "vdstX", SRC2_X = "src2X", VSRC2_X = "vsrc2X", IMM_X = "immX",
+    VDST_Y = "vdstY", SRC2_Y = "src2Y", VSRC2_Y = "vsrc2Y",
     SRC0_MODIFIERS = "src0_modifiers", SRC1_MODIFIERS = "src1_modifiers", SRC2_MODIFIERS = "src2_modifiers",
     CLAMP = "clamp", OMOD = "omod", DPP_CTRL = "dpp_ctrl",
     SRC0_SEL = "src0_sel", SRC1_SEL = "src1_sel", DST_SEL = "dst_sel", DST_UNUSED = "dst_unused",
     VDATA = "vdata", DATA0 = "data0", DATA1 = "data1", VADDR = "vaddr", VADDR0 = "vaddr0", SADDR = "saddr",
     SRSRC = "srsrc", RSRC = "rsrc", OFFSET = "offset", SOFFSET = "soffset", GDS = "gds", CPOL = "cpol",
+    SBASE = "sbase", OFFSET0 = "offset0", OFFSET1 = "offset1",
     DMASK = "dmask", DIM = "dim", TFE = "tfe", LWE = "lwe", D16 = "d16", A16 = "a16", R128 = "r128",
 }
 
@@ -23,12 +26,17 @@ bitflags::bitflags! {
     pub struct Format: u64 {
         const SALU = 1;
         const VALU = 1 << 1;
+        const SOP1 = 1 << 2;
         const SOP2 = 1 << 3;
         const SOPC = 1 << 4;
         const SOPK = 1 << 5;
+        const VOP1 = 1 << 7;
+        const VOP2 = 1 << 8;
         const VOPC = 1 << 9;
         const VOP3 = 1 << 10;
         const SDWA = 1 << 14;
+        const MUBUF = 1 << 17;
+        const MTBUF = 1 << 18;
         const SMRD = 1 << 19;
         const MIMG = 1 << 20;
         const VIMAGE = 1 << 21;
@@ -36,8 +44,19 @@ bitflags::bitflags! {
         const FLAT = 1 << 24;
         const DS = 1 << 25;
         const SPILL = 1 << 26;
+        const VOPD3 = 1 << 30;
         const GATHER4 = 1 << 37;
+        const GLOBAL = 1 << 51;
         const SCRATCH = 1 << 56;
+        const ATOMIC_WITHOUT_RESULT = 1 << 57;
+        const ATOMIC_WITH_RESULT = 1 << 58;
+        const ATOMIC = Self::ATOMIC_WITHOUT_RESULT.bits() | Self::ATOMIC_WITH_RESULT.bits();
+        const BUFFER = Self::MUBUF.bits() | Self::MTBUF.bits();
+        /// The memory instructions that add a constant offset to an address.
+        const ADDRESSED = Self::BUFFER.bits() | Self::SMRD.bits() | Self::FLAT.bits() | Self::DS.bits();
+        /// The encodings that a literal can follow.
+        const WITH_LITERAL = Self::SOP1.bits() | Self::SOP2.bits() | Self::SOPC.bits()
+            | Self::VOP1.bits() | Self::VOP2.bits() | Self::VOPC.bits() | Self::VOP3.bits();
         const IMAGE = Self::MIMG.bits() | Self::VIMAGE.bits() | Self::VSAMPLE.bits();
     }
 }

@@ -1,5 +1,7 @@
 //! Image instructions: the sizes of their data and their address.
 
+use std::fmt;
+
 use isa::{Key, OpcodeFlags};
 
 use super::{Verdict, fault, nonzero};
@@ -50,38 +52,43 @@ pub(super) fn memory_operand(_: &Gpu, instr: Instr) -> Verdict {
     Ok(())
 }
 
-/// The registers that the data of an image instruction takes.
+/// The registers that the data of an image instruction takes. It displays as how that comes about.
 pub(in crate::backend::amdgpu) struct DataSize {
     pub registers: usize,
-    /// How that comes about, such as "dmask 7 selects 3 channels".
-    pub reason: String,
+    /// `None` for a gather.
+    dmask: Option<i64>,
+    is_packed: bool,
+    /// The operand that asks for a status word.
+    status: Option<&'static str>,
 }
 
 impl DataSize {
     pub fn of(gpu: &Gpu, instr: Instr, dmask: i64) -> DataSize {
-        let (mut registers, mut reason) = match Format::GATHER4.has(instr.opcode()) {
-            true => (4, "a gather returns 4 values".to_owned()),
-            false => (
-                dmask.count_ones() as usize,
-                format!("dmask {dmask} selects {}", count(dmask.count_ones() as usize, "channel")),
-            ),
-        };
-        if nonzero(instr, D16).is_some() && !gpu.has("unpacked-d16-vmem") {
-            registers = registers.div_ceil(2);
-            reason += ", d16 packs two into a register";
+        let dmask = (!Format::GATHER4.has(instr.opcode())).then_some(dmask);
+        let is_packed = nonzero(instr, D16).is_some() && !gpu.has("unpacked-d16-vmem");
+        let status =
+            [(TFE, "tfe"), (LWE, "lwe")].into_iter().find_map(|(key, name)| nonzero(instr, key).and(Some(name)));
+        let values = dmask.map_or(4, |dmask| dmask.count_ones() as usize);
+        let registers = values.div_ceil(if is_packed { 2 } else { 1 }) + usize::from(status.is_some());
+        DataSize { registers, dmask, is_packed, status }
+    }
+}
+
+impl fmt::Display for DataSize {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.dmask {
+            Some(dmask) => write!(f, "dmask {dmask} selects {}", count(dmask.count_ones() as usize, "channel"))?,
+            None => f.write_str("a gather returns 4 values")?,
         }
-        if let Some((_, name)) =
-            [(TFE, "tfe"), (LWE, "lwe")].into_iter().find(|&(key, _)| nonzero(instr, key).is_some())
-        {
-            registers += 1;
-            reason += &format!(", and {name} adds a status");
+        if self.is_packed {
+            f.write_str(", d16 packs two into a register")?;
         }
-        DataSize { registers, reason }
+        self.status.map_or(Ok(()), |name| write!(f, ", and {name} adds a status"))
     }
 }
 
 /// The registers in the slot's own class, whatever register is written there.
-fn declared_width(gpu: &Gpu, instr: Instr, index: usize) -> Option<usize> {
+pub(in crate::backend::amdgpu) fn declared_width(gpu: &Gpu, instr: Instr, index: usize) -> Option<usize> {
     let class = gpu.declared_class(instr.opcode().slot(index)?)?;
     Some(gpu.function.subtarget.class_bits(class) as usize / 32)
 }
@@ -95,11 +102,11 @@ pub(super) fn result_size(gpu: &Gpu, instr: Instr) -> Verdict {
     let (Some(dmask), Some(bits), Some(room)) = (instr.named(DMASK), instr.named_immediate(DMASK), room) else {
         return Ok(());
     };
-    let DataSize { registers, reason } = DataSize::of(gpu, instr, bits);
+    let size @ DataSize { registers, .. } = DataSize::of(gpu, instr, bits);
     if registers <= room {
         return Ok(());
     }
-    let message = format!("{reason}, so the result needs {}, but this opcode's has {room}", count(registers, "VGPR"));
+    let message = format!("{size}, so the result needs {}, but this opcode's has {room}", count(registers, "VGPR"));
     fault(
         &IMAGE_DMASK_SIZE,
         dmask.span(),

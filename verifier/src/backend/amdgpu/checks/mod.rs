@@ -1,7 +1,7 @@
 //! What llc checks of each AMDGPU instruction. Like llc, this stops at an instruction's first fault.
 
 mod dpp;
-mod images;
+pub(super) mod images;
 mod memory;
 mod scalar;
 mod sdwa;

@@ -1,0 +1,126 @@
+//! Values of `machineFunctionInfo` that llc takes on trust.
+
+use isa::Os;
+use mir::yaml::Node;
+
+use super::Chip;
+use crate::backend::amdgpu::gpu::{Gpu, Kind};
+use crate::report::Report;
+use crate::rules::rule;
+
+rule! {
+    /// AMDGPU: the input masks of a pixel shader hang the GPU, or contradict each other.
+    ///
+    /// `psInputAddr` needs an interpolation mode: one of the perspective ones (bits 0 to 3) or the linear ones (4 to 6).
+    /// With POS_W (bit 11) it needs a perspective one. On `amdpal` the same holds for `psInputEnable`, which may never
+    /// have a bit that `psInputAddr` lacks. Instruction selection sees to all this, but llc copies masks that it reads from
+    /// a file into the shader's registers unchanged.
+    ///
+    /// A function that has neither key is not reported.
+    pub(super) static PIXEL_SHADER_INPUTS: Warning "pixel-shader-inputs"
+    bad "--- |\n  define amdgpu_ps void @shader() { ret void }\n...\n---\nname: shader\nmachineFunctionInfo:\n  psInputAddr: 256\n  psInputEnable: 256\nbody: |\n  bb.0:\n    S_ENDPGM 0"
+    good "--- |\n  define amdgpu_ps void @shader() { ret void }\n...\n---\nname: shader\nmachineFunctionInfo:\n  psInputAddr: 257\n  psInputEnable: 257\nbody: |\n  bb.0:\n    S_ENDPGM 0"
+}
+
+rule! {
+    /// AMDGPU: a value in `machineFunctionInfo` cannot work.
+    ///
+    /// `ldsSize` must fit the GPU's local data share. A register that is set aside for a purpose must be of the kind that
+    /// serves it, and the stack and frame pointers must lie outside `scratchRSrcReg`.
+    pub(super) static FUNCTION_INFO_VALUE: Warning "function-info-value"
+    bad "machineFunctionInfo:\n  ldsSize: 65537\n\nS_ENDPGM 0"
+    good "machineFunctionInfo:\n  ldsSize: 65536\n\nS_ENDPGM 0"
+}
+
+const PERSPECTIVE_MODES: i128 = 0xf;
+const INTERPOLATION_MODES: i128 = 0x7f;
+const POS_W: i128 = 1 << 11;
+
+/// The kinds of register that each key may name, and what to call them.
+const RESERVATIONS: [(&str, &[Kind], &str); 5] = [
+    ("vgprForAGPRCopy", &[Kind::Vgpr], "a VGPR"),
+    ("spillPhysVGPRs", &[Kind::Vgpr], "VGPRs"),
+    ("wwmReservedRegs", &[Kind::Vgpr, Kind::Agpr], "vector registers"),
+    ("sgprForEXECCopy", &[Kind::Sgpr], "a scalar register"),
+    ("longBranchReservedReg", &[Kind::Sgpr], "a pair of SGPRs"),
+];
+
+pub(super) fn check(gpu: &Gpu, chip: Option<&Chip>, report: &mut Report) {
+    let function = gpu.function;
+    let Some(info) = function.header.get("machineFunctionInfo").filter(|_| function.header_is_intact) else { return };
+    if function.calling_convention() == Some("amdgpu_ps") {
+        pixel_inputs(gpu, info, report);
+    }
+    if let Some(chip) = chip {
+        lds_size(gpu, chip, info, report);
+    }
+    reserved_kinds(gpu, info, report);
+    stack_registers(gpu, info, report);
+}
+
+fn pixel_inputs(gpu: &Gpu, info: Node, report: &mut Report) {
+    let (addressed, enabled) = (info.get("psInputAddr"), info.get("psInputEnable"));
+    let (Some(addressed_at), Some(enabled_at)) = (addressed.or(enabled), enabled.or(addressed)) else { return };
+    let [addressed, enabled] = [addressed, enabled].map(|mask| mask.and_then(Node::integer).unwrap_or(0));
+    let lack = |mask: i128| match mask {
+        _ if mask & INTERPOLATION_MODES == 0 => Some("has no interpolation mode (bits 0 to 6)"),
+        _ if mask & POS_W != 0 && mask & PERSPECTIVE_MODES == 0 => {
+            Some("has POS_W (bit 11) but no perspective mode (bits 0 to 3)")
+        }
+        _ => None,
+    };
+    let mut warn = |field: Node, message: String| _ = report.add(&PIXEL_SHADER_INPUTS, field.span(), message);
+    if let Some(lack) = lack(addressed) {
+        warn(addressed_at, format!("psInputAddr {addressed:#x} {lack}, which hangs the GPU"));
+    }
+    let surplus = enabled & !addressed;
+    if surplus != 0 {
+        let message =
+            format!("psInputEnable has bits that psInputAddr lacks ({surplus:#x}), so those inputs get no VGPRs");
+        warn(enabled_at, message);
+    } else if let (None, Some(lack)) = (lack(addressed), lack(enabled))
+        && gpu.function.subtarget.triple().os() == Os::AmdPal
+    {
+        warn(enabled_at, format!("psInputEnable {enabled:#x} {lack}, which hangs the GPU"));
+    }
+}
+
+fn lds_size(gpu: &Gpu, chip: &Chip, info: Node, report: &mut Report) {
+    const SMALLEST: i128 = 32768;
+    let Some(field) = info.get("ldsSize") else { return };
+    let Some(size) = field.integer().filter(|&size| size > SMALLEST) else { return };
+    let limit_of = |feature: &str| feature.strip_prefix("addressablelocalmemorysize")?.parse::<i128>().ok();
+    let limit = gpu.isa.features().filter_map(|feature| limit_of(feature).filter(|_| gpu.has(feature))).max();
+    if let Some(limit) = limit.filter(|&limit| size > limit) {
+        let message = format!("ldsSize is {size}, but {} has only {limit} bytes of LDS for a work-group", chip.name);
+        report.add(&FUNCTION_INFO_VALUE, field.span(), message);
+    }
+}
+
+fn reserved_kinds(gpu: &Gpu, info: Node, report: &mut Report) {
+    for (key, kinds, wanted) in RESERVATIONS {
+        let Some(value) = info.get(key) else { continue };
+        for field in value.items().chain([value]) {
+            let Some(reg) = gpu.function.register_in(field) else { continue };
+            let kind = gpu.isa.base_class(reg).and_then(|class| gpu.kinds.kind(class));
+            if let Some(kind) = kind.filter(|kind| !kinds.contains(kind)) {
+                let (name, kind) = (gpu.isa.reg_name(reg), kind.name());
+                let message = format!("{key} needs {wanted}, but `${name}` is one of the {kind}s");
+                report.add(&FUNCTION_INFO_VALUE, field.span(), message);
+            }
+        }
+    }
+}
+
+fn stack_registers(gpu: &Gpu, info: Node, report: &mut Report) {
+    let register = |key| info.get(key).and_then(|field| Some((field, gpu.function.register_in(field)?)));
+    let Some((descriptor_at, descriptor)) = register("scratchRSrcReg") else { return };
+    for (key, role) in [("stackPtrOffsetReg", "stack"), ("frameOffsetReg", "frame")] {
+        if let Some((field, pointer)) = register(key).filter(|&(_, pointer)| gpu.isa.overlap(pointer, descriptor)) {
+            let name = gpu.isa.reg_name(pointer);
+            let message =
+                format!("the {role} pointer `${name}` is part of scratchRSrcReg, so setting one corrupts the other");
+            report.add(&FUNCTION_INFO_VALUE, field.span(), message).related(descriptor_at.span(), "the descriptor");
+        }
+    }
+}
