@@ -133,7 +133,7 @@ fn llc_agrees() {
             let syntax = mir::Function::parse(&fixture.text, function);
             let (_, ours) = file.analyse(&syntax, target);
             let prelude = &fixture.text[..file.outline.module.map_or(0, |module| module.end as usize)];
-            let (accepts, said) = ask(&llc, target, &format!("{prelude}\n---\n{}", &fixture.text[function]));
+            let (accepts, said) = ask(&llc, target, &format!("{prelude}\n---\n{}", &fixture.text[function.range()]));
             let headlines: BTreeSet<_> = ours.iter().flat_map(Diagnostic::llvm_headlines).collect();
             let theirs =
                 said.lines().filter_map(|line| line.strip_prefix("*** Bad machine code: ")?.strip_suffix(" ***"));

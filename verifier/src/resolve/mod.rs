@@ -38,9 +38,9 @@ pub(crate) fn function<'f>(
     resolver.syntax_errors();
     resolver.header_shapes();
     resolver.ir_function();
+    resolver.function.header_is_intact &= resolver.report.len() == syntax.errors.len();
     resolver.block_labels();
     resolver.header_entities();
-    resolver.function.header_is_intact &= resolver.report.len() == syntax.errors.len();
     resolver.instructions();
     resolver.edges();
     resolver.finish_vregs();

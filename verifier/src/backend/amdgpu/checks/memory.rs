@@ -70,8 +70,9 @@ pub(super) fn data_kinds(gpu: &Gpu, instr: Instr) -> Verdict {
     ];
     for (pair, headline) in pairs {
         if let Some((one, other)) = pair.filter(|(one, other)| is_agpr(one) != is_agpr(other)) {
-            let message = format!("this and `{}` must both be VGPRs or both be AGPRs", &gpu.function.text[one.span()]);
-            return fault(&OPERAND_REGISTER_CLASS, other.span(), headline, message);
+            let (agpr, vgpr) = if is_agpr(one) { (one, other) } else { (other, one) };
+            let message = format!("this and `{}` must both be VGPRs or both be AGPRs", &gpu.function.text[vgpr.span()]);
+            return fault(&OPERAND_REGISTER_CLASS, agpr.span(), headline, message);
         }
     }
     Ok(())

@@ -1,0 +1,141 @@
+//! Measures mirverify beside llc, in one run, as whole processes.
+//!
+//! ```text
+//! cargo bench --bench speed -- LLC PATH... [--target PREFIX]
+//! ```
+//!
+//! A file is checked on one thread, several times, and the median is shown. A folder is checked on all cores: by one
+//! mirverify, and by one llc per file. `--target` keeps a folder's files whose triple starts with the prefix. Last
+//! comes the growth of time and memory with a function's size, which needs no llc.
+
+use std::fmt::Write as _;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use clap::Parser;
+use rayon::prelude::*;
+use verifier::{File, Options};
+use wait4::Wait4;
+
+#[derive(Parser)]
+struct Arguments {
+    llc: PathBuf,
+    paths: Vec<PathBuf>,
+    #[arg(long, default_value = "")]
+    target: String,
+    /// Cargo passes this.
+    #[arg(long, hide = true)]
+    bench: bool,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Cost {
+    wall: Duration,
+    cpu: Duration,
+    peak_bytes: u64,
+}
+
+fn main() -> Result<()> {
+    let Arguments { llc, paths, target, .. } = Arguments::parse();
+    for path in &paths {
+        let (ours, theirs) = if path.is_dir() { folder(&llc, path, &target)? } else { file(&llc, path)? };
+        println!("{}", path.display());
+        compare(("mirverify", ours), ("llc", theirs));
+    }
+    println!("a function of small loops");
+    compare(("5,000 blocks", loops(5_000)?), ("50,000 blocks", loops(50_000)?));
+    Ok(())
+}
+
+fn compare(small: (&str, Cost), large: (&str, Cost)) {
+    let figures =
+        |cost: Cost| [cost.wall.as_secs_f64() * 1e3, cost.cpu.as_secs_f64() * 1e3, cost.peak_bytes as f64 / 1048576.0];
+    for (name, cost) in [small, large] {
+        let [wall, cpu, peak] = figures(cost);
+        println!("  {name:<14}{wall:>10.1} ms{cpu:>10.1} ms of CPU{peak:>8.1} MiB");
+    }
+    let [wall, cpu, peak] = [0, 1, 2].map(|index| figures(large.1)[index] / figures(small.1)[index]);
+    println!("  {:<14}{wall:>10.1} x {cpu:>10.1} x {peak:>15.1} x", "ratio");
+}
+
+fn file(llc: &Path, path: &Path) -> Result<(Cost, Cost)> {
+    let flags = llc_flags(path)?;
+    // Taking turns spreads any disturbance over both.
+    let rounds = (0..15).map(|_| Ok((run(mirverify().arg("-j1").arg(path))?, run(&mut llc_on(llc, &flags, path))?)));
+    let (ours, theirs): (Vec<_>, Vec<_>) = rounds.collect::<Result<_>>()?;
+    Ok((median(ours), median(theirs)))
+}
+
+fn folder(llc: &Path, folder: &Path, triple: &str) -> Result<(Cost, Cost)> {
+    let paths = ignore::Walk::new(folder).filter_map(|entry| Some(entry.ok()?.into_path()));
+    let mut files = Vec::new();
+    for path in paths.filter(|path| path.extension().is_some_and(|extension| extension == "mir")) {
+        let flags = llc_flags(&path).ok().filter(|flags| flags[0].starts_with(&format!("-mtriple={triple}")));
+        files.extend(flags.map(|flags| (path, flags)));
+    }
+    ensure!(!files.is_empty(), "no such file in {}", folder.display());
+    let ours = (0..7).map(|_| run(mirverify().args(files.iter().map(|(path, _)| path)))).collect::<Result<_>>()?;
+
+    let start = Instant::now();
+    let costs: Vec<Cost> =
+        files.par_iter().map(|(path, flags)| run(&mut llc_on(llc, flags, path))).collect::<Result<_>>()?;
+    let peak_bytes = costs.iter().map(|cost| cost.peak_bytes).max().unwrap_or(0);
+    println!("{} files of", files.len());
+    Ok((median(ours), Cost { wall: start.elapsed(), cpu: costs.iter().map(|cost| cost.cpu).sum(), peak_bytes }))
+}
+
+/// Loops of two blocks, with a PHI each, and with registers that are live from the first block to the last.
+fn loops(blocks: usize) -> Result<Cost> {
+    let mut text = String::from("# RUN: llc -mtriple=amdgcn -mcpu=gfx900 -run-pass=none %s\n");
+    text += "name: loops\ntracksRegLiveness: true\nbody: |\n  bb.0:\n    %0:sreg_32 = S_MOV_B32 0\n    %step:sreg_32 = S_MOV_B32 1\n";
+    for head in (1..blocks).step_by(2) {
+        let (before, latch) = (head - 1, head + 1);
+        writeln!(text, "  bb.{head}:\n    %{head}:sreg_32 = PHI %{before}, %bb.{before}, %{latch}, %bb.{latch}")?;
+        writeln!(text, "  bb.{latch}:\n    %{latch}:sreg_32 = S_ADD_U32 %{head}, %step, implicit-def $scc")?;
+        writeln!(text, "    S_CBRANCH_SCC0 %bb.{head}, implicit $scc")?;
+    }
+    writeln!(text, "  bb.{}:\n    S_ENDPGM 0, implicit %0, implicit %step", blocks + 1)?;
+    let input = tempfile::NamedTempFile::with_suffix(".mir")?;
+    fs::write(&input, text)?;
+    let check = || {
+        let mut command = mirverify();
+        command.args(["-j1", "--deny-warnings"]).arg(input.path());
+        command
+    };
+    ensure!(check().status()?.success(), "the generated function is not clean");
+    (0..9).map(|_| run(&mut check())).collect::<Result<_>>().map(median)
+}
+
+/// The flags for the first target that the file's RUN lines name. mirverify checks it for all of them.
+fn llc_flags(path: &Path) -> Result<[String; 3]> {
+    let (text, options) = (fs::read_to_string(path)?, Options::default());
+    let target = File::open(&text, &options)?.targets.remove(0);
+    let cpu = target.cpu.unwrap_or_default();
+    Ok([format!("-mtriple={}", target.triple), format!("-mcpu={cpu}"), format!("-mattr={}", target.features)])
+}
+
+fn mirverify() -> Command {
+    Command::new(env!("CARGO_BIN_EXE_mirverify"))
+}
+
+fn llc_on(llc: &Path, flags: &[String], path: &Path) -> Command {
+    let mut command = Command::new(llc);
+    // Otherwise llc spends most of a failing run on its stack trace.
+    command.env("LLVM_DISABLE_SYMBOLIZATION", "1").args(flags).args(["-run-pass=none", "-o", "/dev/null"]).arg(path);
+    command
+}
+
+fn run(command: &mut Command) -> Result<Cost> {
+    let start = Instant::now();
+    let child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn();
+    let usage = child.with_context(|| format!("cannot run {:?}", command.get_program()))?.wait4()?.rusage;
+    Ok(Cost { wall: start.elapsed(), cpu: usage.utime + usage.stime, peak_bytes: usage.maxrss })
+}
+
+fn median(mut costs: Vec<Cost>) -> Cost {
+    costs.sort();
+    costs[costs.len() / 2]
+}
