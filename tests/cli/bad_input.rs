@@ -65,6 +65,7 @@ fn a_merge_conflict_gets_one_message() {
     let project = Project::with(test_file(&[]).replace("    S_ENDPGM", conflict).replace("llc", "not llc"));
     assert_eq!(project.findings("a.mir"), ["6:1 merge-conflict"]);
     project.run("--lit a.mir").exits(1);
+    project.run("--select=syntax a.mir").exits(1).prints("error[syntax]");
 }
 
 #[test]

@@ -12,7 +12,7 @@ use crate::lit::Script;
 use crate::model::Function;
 use crate::names::{self, Names};
 use crate::report::Report;
-use crate::{Diagnostic, Options, Rule, Target, TargetSource, choice, merge, resolve, rules, text};
+use crate::{Diagnostic, Options, Rule, Severity, Target, TargetSource, choice, merge, resolve, rules, text};
 
 pub struct File<'a> {
     pub text: &'a str,
@@ -52,10 +52,13 @@ impl<'a> File<'a> {
         options.check_catalog()?;
 
         let rewriter = script.rewriter.as_ref().filter(|_| !options.flags.names_target());
-        let obstacle = text::obstacle(text, &outline, &names, rewriter);
-        let is_readable = obstacle.is_none();
-        let mut found = Vec::from_iter(obstacle);
+        let mut found = Vec::new();
         let allowances = Allowances::read(text, &outline, &mut found);
+        // An error that is switched off must not keep the other rules from running, or a broken file would look clean.
+        let obstacle = text::obstacle(text, &outline, &names, rewriter)
+            .filter(|obstacle| obstacle.severity() == Severity::Note || is_wanted(obstacle, options, &allowances));
+        let is_readable = obstacle.is_none();
+        found.extend(obstacle);
         if is_readable {
             found.extend(choice.notes);
             found.extend(names.duplicates());

@@ -96,7 +96,8 @@ impl<'a> Sample<'a> {
         let is_mostly_known = |known: usize, all: usize| 4 * (all - known) <= all.max(4);
         let (known, all) = (opcodes + registers, self.opcodes.len() + self.registers.len() + self.classes.len());
         let is_enough = is_mostly_known(opcodes, self.opcodes.len()) && is_mostly_known(known, all) && 2 * known > all;
-        let is_typo = |name: &&str| spelling::nearest(name, description.opcodes().map(Opcode::name)).is_some();
+        let own_opcodes = || description.opcodes().filter(|opcode| !opcode.is_standard()).map(Opcode::name);
+        let is_typo = |name: &&str| spelling::nearest(name, own_opcodes()).is_some();
         (is_enough && (opcodes > 0 || self.opcodes.iter().all(is_typo))).then_some(known)
     }
 }
