@@ -48,3 +48,10 @@ pub(crate) const AARCH64_STREAMING_NEEDS_FRAME_POINTER: Change = Change(22);
 
 /// X86: each convention has its own tail call opcode, so no operand's class depends on the convention.
 pub(crate) const X86_TAIL_CALLS_HAVE_FIXED_CLASSES: Change = Change(22);
+
+/// RISC-V: the target flags of vector pseudos have the layout that we know.
+pub(crate) const RISCV_VECTOR_FLAGS_ARE_KNOWN: Change = Change(21);
+/// RISC-V: only a slot that can be relocated takes a symbol, and an immediate vector length has a range.
+pub(crate) const RISCV_CHECKS_OPERAND_KINDS: Change = Change(22);
+/// RISC-V: the class of a vector length may not include `$x0`.
+pub(crate) const RISCV_VECTOR_LENGTH_EXCLUDES_X0: Change = Change(22);

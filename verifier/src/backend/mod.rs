@@ -2,8 +2,11 @@
 
 mod aarch64;
 pub(crate) mod amdgpu;
+mod arm;
 mod described;
+mod fault;
 mod frame;
+mod riscv;
 mod x86;
 
 use isa::{ClassId, Description, Opcode, Origin, Reg, SubRegIdx};
@@ -13,8 +16,13 @@ use crate::report::Report;
 use crate::rules::Rule;
 use crate::schema::Field;
 
-const BACKENDS: &[(&str, &dyn Backend)] =
-    &[("AArch64", &aarch64::AArch64), ("AMDGPU", &amdgpu::Amdgpu), ("X86", &x86::X86)];
+const BACKENDS: &[(&str, &dyn Backend)] = &[
+    ("AArch64", &aarch64::AArch64),
+    ("AMDGPU", &amdgpu::Amdgpu),
+    ("ARM", &arm::Arm),
+    ("RISCV", &riscv::RiscV),
+    ("X86", &x86::X86),
+];
 
 pub(crate) fn for_description(isa: &Description) -> &'static dyn Backend {
     if isa.origin() == Origin::Handwritten {

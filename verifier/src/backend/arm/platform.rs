@@ -1,0 +1,48 @@
+//! What the triple decides.
+
+use isa::{Os, Subtarget};
+
+use crate::model::Function;
+
+#[derive(Clone, Copy)]
+pub(super) struct Platform<'f>(&'f Subtarget);
+
+impl<'f> Platform<'f> {
+    pub fn of(function: &'f Function) -> Self {
+        Platform(&function.subtarget)
+    }
+
+    pub fn is_darwin(self) -> bool {
+        self.0.triple().os() == Os::Darwin
+    }
+
+    pub fn is_windows(self) -> bool {
+        self.0.triple().os() == Os::Windows
+    }
+
+    pub fn is_mach_o(self) -> bool {
+        let names = |format| self.0.triple().as_str().ends_with(format);
+        names("macho") || self.is_darwin() && !names("elf") && !names("coff")
+    }
+
+    /// Apple Watch has an ABI of its own, which goes by the architecture and not by the system.
+    fn is_watch(self) -> bool {
+        self.0.triple().arch().ends_with("v7k")
+    }
+
+    pub fn uses_setjmp_exceptions(self) -> bool {
+        self.is_darwin() && !self.is_watch()
+    }
+
+    /// In bytes: 8 under the standard procedure call convention, and 4 under the one before it.
+    pub fn stack_alignment(self) -> u64 {
+        let triple = self.0.triple();
+        let is_eabi = ["eabi", "gnueabi", "musleabi"].iter().any(|name| triple.has_component(name));
+        let is_apple = self.is_mach_o() && triple.os() != Os::Unknown && !self.0.has("mclass");
+        match is_eabi {
+            false if is_apple && self.is_watch() => 16,
+            false if is_apple || triple.has_component("netbsd") => 4,
+            _ => 8,
+        }
+    }
+}

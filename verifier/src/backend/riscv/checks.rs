@@ -1,0 +1,185 @@
+//! What llc checks of each RISC-V instruction. Like llc, this stops at an instruction's first fault.
+
+use isa::Opcode;
+
+use super::immediates::{self, SlotType, SlotTypes, Values};
+use super::register_bits;
+use crate::backend::fault::{Verdict, fault, report_first};
+use crate::model::{Function, Instr, Operand};
+use crate::release;
+use crate::report::Report;
+use crate::rules::classes::OPERAND_REGISTER_CLASS;
+use crate::rules::operands::OPERAND_KIND;
+use crate::rules::rule;
+
+rule! {
+    /// RISC-V: an immediate does not fit its field.
+    ///
+    /// That includes the operands that configure a vector pseudo: its length, its element width (written as a
+    /// logarithm, so 5 means 32 bits), its policy and its rounding mode.
+    pub(super) static RISCV_IMMEDIATE: Error "riscv-immediate"
+    with "-mtriple=riscv64"
+    bad "$x10 = ADDI $x0, 2048"
+    good "$x10 = ADDI $x0, 2047"
+}
+
+rule! {
+    /// RISC-V: a vector instruction has the dynamic rounding mode, 7, but does not read `$frm`.
+    ///
+    /// Without the operand, nothing keeps the instruction on its side of a write to `$frm`.
+    pub(super) static RISCV_ROUNDING_MODE: Error "riscv-rounding-mode"
+    with "-mtriple=riscv64 -mattr=+v"
+    bad "$v8 = PseudoVFADD_VV_M1_E32 undef $v8, $v9, $v10, 7, 4, 5, 0"
+    good "$v8 = PseudoVFADD_VV_M1_E32 undef $v8, $v9, $v10, 7, 4, 5, 0, implicit $frm"
+}
+
+const DYNAMIC_ROUNDING: i64 = 7;
+
+bitflags::bitflags! {
+    /// The bits of an opcode's target flags that say which configuration operands end a vector pseudo.
+    #[derive(Clone, Copy)]
+    struct Trailer: u64 {
+        const ELEMENT_WIDTH = 1 << 12;
+        const LENGTH = 1 << 13;
+        const POLICY = 1 << 14;
+        const ROUNDING = 1 << 18;
+        const FIXED_POINT = 1 << 19;
+        /// A matrix operation has this in place of a policy, and up to two more dimensions around its length.
+        const WIDENING = 1 << 29;
+        const ROWS = 1 << 30;
+        const DEPTH = 1 << 31;
+    }
+}
+
+/// Where a vector pseudo has its configuration.
+#[derive(Default)]
+struct Configuration {
+    float_rounding: Option<usize>,
+    length: Option<usize>,
+    element_width: Option<usize>,
+    policy: Option<usize>,
+}
+
+impl Configuration {
+    fn of(opcode: Opcode) -> Configuration {
+        let trailer = Trailer::from_bits_truncate(opcode.target_flags());
+        let mut slots = (0..opcode.slot_count()).rev();
+        let mut take = |part| if trailer.contains(part) { slots.next() } else { None };
+        let (_, policy, element_width) = (take(Trailer::WIDENING), take(Trailer::POLICY), take(Trailer::ELEMENT_WIDTH));
+        let (_, length, _) = (take(Trailer::DEPTH), take(Trailer::LENGTH), take(Trailer::ROWS));
+        let float_rounding = take(Trailer::ROUNDING).filter(|_| !trailer.contains(Trailer::FIXED_POINT));
+        Configuration { float_rounding, length, element_width, policy }
+    }
+}
+
+pub(super) fn run(function: &Function, report: &mut Report) {
+    let types = SlotTypes::of(function.isa);
+    report_first(function, report, |instr| {
+        let configuration = match function.has(release::RISCV_VECTOR_FLAGS_ARE_KNOWN) {
+            true => Configuration::of(instr.opcode()),
+            false => Configuration::default(),
+        };
+        for (index, (slot, operand)) in instr.opcode().slots().zip(instr.operands()).enumerate() {
+            types.get(slot).map_or(Ok(()), |slot_type| typed_slot(instr, index, operand, slot_type, &configuration))?;
+        }
+        // Past the last operand, llc reads whatever is in memory.
+        if instr.operands().len() < instr.opcode().slot_count() {
+            return Ok(());
+        }
+        configuration.length.map_or(Ok(()), |index| length(instr, index))?;
+        configuration.element_width.map_or(Ok(()), |index| element_width(instr, index))?;
+        configuration.policy.map_or(Ok(()), |index| policy(instr, index))?;
+        configuration.float_rounding.map_or(Ok(()), |index| dynamic_rounding(instr, index))
+    });
+}
+
+fn typed_slot(instr: Instr, index: usize, operand: &Operand, slot: SlotType, vector: &Configuration) -> Verdict {
+    let is_strict = instr.function.has(release::RISCV_CHECKS_OPERAND_KINDS);
+    let Some(value) = operand.immediate() else {
+        return match slot {
+            SlotType::VectorLength if is_strict && !operand.is_register() => {
+                wrong_kind(instr, index, "a register or an immediate", "Expected a register or immediate operand.")
+            }
+            SlotType::VectorLength => Ok(()),
+            _ if is_strict && !matches!(slot, SlotType::Relocatable(_)) => {
+                wrong_kind(instr, index, "an immediate", "Expected an immediate operand.")
+            }
+            _ if operand.is_register() => wrong_kind(instr, index, "an immediate", "Expected a non-register operand."),
+            _ => Ok(()),
+        };
+    };
+    let (values, value) = match slot {
+        SlotType::Number(values) | SlotType::Relocatable(values) => (values, value),
+        SlotType::BitIndex(least) => (immediates::range(least, i64::from(register_bits(instr.function)) - 1), value),
+        SlotType::VectorRounding if vector.float_rounding.is_none() => (immediates::FIXED_POINT_ROUNDING_MODES, value),
+        // llc looks at the low half only.
+        SlotType::FloatRounding | SlotType::VectorRounding => (immediates::FLOAT_ROUNDING_MODES, (value as u32).into()),
+        SlotType::VectorLength if is_strict => (immediates::VECTOR_LENGTHS, value),
+        SlotType::VectorLength | SlotType::Unchecked => return Ok(()),
+    };
+    fits(instr, index, value, values, "Invalid immediate")
+}
+
+fn length(instr: Instr, index: usize) -> Verdict {
+    let (function, operand) = (instr.function, &instr.operands()[index]);
+    if !operand.is_register() && operand.immediate().is_none() {
+        return wrong_kind(instr, index, "a register or an immediate", "Invalid operand type for VL operand");
+    }
+    let wanted = if function.has(release::RISCV_VECTOR_LENGTH_EXCLUDES_X0) { "gprnox0" } else { "gpr" };
+    let class = operand.vreg().and_then(|vreg| function.vreg(vreg).class());
+    match class.zip(function.isa.class_named(wanted)) {
+        Some((class, wanted)) if !function.isa.is_subclass(class, wanted) => {
+            let (wanted, class) = (function.describe_class(wanted), function.isa.class_name(class));
+            let message = format!("the vector length needs {wanted}, but this one is {class}");
+            fault(&OPERAND_REGISTER_CLASS, operand.span(), "Invalid register class for VL operand", message)
+        }
+        _ => Ok(()),
+    }
+}
+
+fn element_width(instr: Instr, index: usize) -> Verdict {
+    match instr.operands()[index].immediate() {
+        None => wrong_kind(instr, index, "an immediate", "SEW value expected to be an immediate"),
+        // The width of an operation on masks.
+        Some(0) => Ok(()),
+        Some(value) => fits(instr, index, value, immediates::ELEMENT_WIDTHS, "Unexpected SEW value"),
+    }
+}
+
+fn policy(instr: Instr, index: usize) -> Verdict {
+    let Some(value) = instr.operands()[index].immediate() else {
+        return wrong_kind(instr, index, "an immediate", "Policy operand expected to be an immediate");
+    };
+    fits(instr, index, value, immediates::POLICIES, "Invalid Policy Value")?;
+    let result = &instr.operands()[0];
+    if result.is_def() && result.tied_to().is_some() {
+        return Ok(());
+    }
+    // The fault is in the operand that should have been tied.
+    let pass_through = instr.opcode().slots().position(|slot| slot.tied_to() == Some(0)).filter(|_| result.is_def());
+    let message = format!("{} has a policy, so it needs a result that is tied to a register", instr.name());
+    fault(&OPERAND_KIND, instr.operand_span(pass_through.unwrap_or(0)), "policy operand w/o tied operand?", message)
+}
+
+fn dynamic_rounding(instr: Instr, index: usize) -> Verdict {
+    let is_frm = |operand: &Operand| operand.is_use() && operand.reg() == instr.function.isa.reg_named("frm");
+    if instr.operands()[index].immediate() != Some(DYNAMIC_ROUNDING) || instr.operands().iter().any(is_frm) {
+        return Ok(());
+    }
+    let message = "rounding mode 7 takes the mode from `$frm`, so the instruction needs `implicit $frm`";
+    fault(&RISCV_ROUNDING_MODE, instr.operand_span(index), "dynamic rounding mode should read FRM", message)
+}
+
+fn fits(instr: Instr, index: usize, value: i64, values: Values, headline: &'static str) -> Verdict {
+    if values.contains(value) {
+        return Ok(());
+    }
+    let message = format!("{} must be {values}, but this is {}", instr.slot_name(index), instr.operand_text(index));
+    fault(&RISCV_IMMEDIATE, instr.operand_span(index), headline, message)
+}
+
+fn wrong_kind(instr: Instr, index: usize, wanted: &str, headline: &'static str) -> Verdict {
+    let found = instr.operands()[index].describe();
+    let message = format!("{} must be {wanted}, but this is {found}", instr.slot_name(index));
+    fault(&OPERAND_KIND, instr.operand_span(index), headline, message)
+}

@@ -1,0 +1,83 @@
+//! Reserved and callee-saved registers.
+
+use isa::Reg;
+use mir::yaml::Node;
+
+use super::register_bits;
+use crate::backend::frame;
+use crate::model::{Function, Reserved};
+
+#[rustfmt::skip]
+const ALWAYS: [&str; 14] = [
+    "x0", "x2", "x3", "x4", "dummy_reg_pair_with_x0",
+    "vl", "vlenb", "vtype", "vxrm", "vxsat", "frm", "fflags", "ssp", "sf_vcix_state",
+];
+
+const FRAME_POINTER: &str = "x8";
+const BASE_POINTER: &str = "x9";
+/// GraalVM's thread pointer and heap base.
+const GRAAL: [&str; 2] = ["x23", "x27"];
+
+pub(super) fn reserve(function: &Function, reserved: &mut Reserved) {
+    let (isa, subtarget) = (function.isa, &function.subtarget);
+    let members = |class| isa.class_named(class).into_iter().flat_map(|class| isa.class_members(class));
+    ALWAYS.iter().for_each(|name| reserved.add_named(name));
+    // The matrix tiles.
+    members("tr").for_each(|reg| reserved.add(reg));
+
+    let is_embedded = subtarget.has("e");
+    let has_requests = function.features.contains("reserve-");
+    let is_requested = |reg| has_requests && subtarget.has(&format!("reserve-{}", isa.reg_name(reg)));
+    let is_absent = |reg| is_embedded && isa.encoding(reg) >= 16;
+    members("gpr").filter(|&reg| is_absent(reg) || is_requested(reg)).for_each(|reg| reserved.add(reg));
+
+    let is_realigned = frame::is_realigned(function, if is_embedded { register_bits(function) / 8 } else { 16 }.into());
+    let is_variable = function.frame.has_variable_sized_objects();
+    let is_kept = match function.attribute("frame-pointer") {
+        Some("all") => true,
+        Some("non-leaf" | "non-leaf-no-reserve") => frame::has_flag(function, "hasCalls"),
+        _ => false,
+    };
+    if is_kept || is_realigned || is_variable || frame::has_flag(function, "isFrameAddressTaken") {
+        reserved.add_named(FRAME_POINTER);
+    }
+
+    // A frame that may hold vectors keeps no room for outgoing arguments, so the stack pointer moves at each call.
+    let may_pass_on_stack = frame::field(function, "maxCallFrameSize").and_then(Node::integer) != Some(0);
+    if is_realigned && (is_variable || may_pass_on_stack && subtarget.has("zve32x")) {
+        reserved.add_named(BASE_POINTER);
+    } else if is_realigned && may_pass_on_stack && !function.cpu_is_known {
+        isa.reg_named(BASE_POINTER).into_iter().for_each(|reg| reserved.doubt(reg));
+    }
+
+    match frame::convention(function) {
+        Some("graalcc") => GRAAL.iter().for_each(|name| reserved.add_named(name)),
+        Some(_) => {}
+        None => GRAAL.iter().filter_map(|name| isa.reg_named(name)).for_each(|reg| reserved.doubt(reg)),
+    }
+}
+
+/// Those of the widest ABI that the features allow, which is llc's default.
+pub(super) fn callee_saved(function: &Function) -> Option<Vec<Reg>> {
+    let convention = frame::convention(function).filter(|_| function.cpu_is_known)?;
+    let has = |feature| function.subtarget.has(feature);
+    let embedded = if has("e") { "_rve" } else { "" };
+    let vectors = if has("zve32x") { "_v" } else { "" };
+    let (abi, floats) = match (has("d"), has("f")) {
+        (true, _) => ("ilp32d_lp64d", "_f64"),
+        (_, true) => ("ilp32f_lp64f", "_f32"),
+        _ => ("ilp32_lp64", ""),
+    };
+    let mask = match convention {
+        "ghccc" => return Some(Vec::new()),
+        "preserve_mostcc" => format!("csr_rt_mostregs{embedded}"),
+        _ if function.attribute("interrupt").is_some() => {
+            let base = if floats.is_empty() && vectors.is_empty() { "" } else { "_xlen" };
+            format!("csr{base}{floats}{vectors}_interrupt{embedded}")
+        }
+        _ if has("e") => "csr_ilp32e_lp64e".to_owned(),
+        "riscv_vector_cc" => format!("csr_{abi}{vectors}"),
+        _ => format!("csr_{abi}"),
+    };
+    frame::preserved(function, &mask, &["gpr", "fpr32", "fpr64", "vr", "vrm2", "vrm4", "vrm8"])
+}
