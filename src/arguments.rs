@@ -9,7 +9,7 @@ use clap::{ArgAction, Args, Parser, Subcommand, ValueHint};
 use settings::Overrides;
 use verifier::{RuleSet, TargetFlags};
 
-use crate::{check, target};
+use crate::{check, print, target};
 
 /// Checks LLVM Machine IR (.mir) as llc does, without LLVM, and finds what llc misses.
 #[derive(Parser)]
@@ -40,6 +40,14 @@ pub enum Command {
     Rules,
     /// Explain a rule, with examples
     Explain { rule: String },
+    /// Write a file's functions back, with the header's defaults filled in
+    Print(print::Arguments),
+    /// Stand in for llc in a test that only reads and verifies MIR
+    Llc {
+        /// As for llc, such as: -mtriple=amdgcn -run-pass=none -o - FILE
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true, value_hint = ValueHint::FilePath)]
+        arguments: Vec<OsString>,
+    },
     /// List, look into and import target descriptions
     #[command(subcommand)]
     Target(target::Command),

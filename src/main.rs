@@ -3,7 +3,9 @@
 mod arguments;
 mod check;
 mod input;
+mod llc;
 mod output;
+mod print;
 mod rules;
 mod target;
 mod terminal;
@@ -43,11 +45,15 @@ fn main() -> ExitCode {
 }
 
 fn run(Arguments { command, check, settings, .. }: Arguments) -> anyhow::Result<Status> {
-    let finder = settings::Finder::new(settings.overrides()?);
+    let overrides = settings.overrides()?;
+    let flags = overrides.flags.clone();
+    let finder = settings::Finder::new(overrides);
     match command {
         None => check::run(&check, &finder),
         Some(Command::Rules) => print(&rules::list()),
         Some(Command::Explain { rule }) => print(&verifier::Rule::find(&rule)?.documentation()),
+        Some(Command::Print(arguments)) => print::run(&arguments, &finder),
+        Some(Command::Llc { arguments }) => llc::run(arguments, flags, &finder),
         Some(Command::Target(command)) => target::run(command, &finder),
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();

@@ -74,6 +74,10 @@ impl Report {
         Report { body, notification: None }
     }
 
+    pub fn as_str(&self) -> &str {
+        &self.body
+    }
+
     pub fn is_empty(&self) -> bool {
         self.body.is_empty() && self.notification.is_none()
     }

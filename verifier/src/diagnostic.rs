@@ -7,6 +7,7 @@ use mir::Span;
 
 use crate::Rule;
 use crate::model::{BlockId, InstrId};
+use crate::report::Stage;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Severity {
@@ -44,6 +45,8 @@ pub struct Diagnostic {
     pub llc_refusal: Option<(u32, String)>,
     /// This is an error in a lit test that means llc to fail.
     pub is_expected: bool,
+    /// The stage that found it, and its rank among the function's findings.
+    pub(crate) origin: (Stage, u32),
 }
 
 impl Diagnostic {
@@ -58,6 +61,7 @@ impl Diagnostic {
             llc_reports: Vec::new(),
             llc_refusal: None,
             is_expected: false,
+            origin: Default::default(),
         }
     }
 

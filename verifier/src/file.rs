@@ -139,6 +139,11 @@ impl<'a> File<'a> {
         (function, diagnostics)
     }
 
+    /// False if the text as a whole is not MIR. [`Self::file_diagnostics`] then says why.
+    pub(crate) fn is_readable(&self) -> bool {
+        self.is_readable
+    }
+
     /// The first machine function of this name.
     pub(crate) fn function_named(&self, name: &str) -> Option<Span> {
         self.names.position(name).map(|index| self.outline.functions[index])

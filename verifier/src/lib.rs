@@ -14,6 +14,7 @@ mod merge;
 pub mod model;
 mod names;
 mod options;
+pub mod print;
 mod release;
 mod report;
 mod resolve;

@@ -9,6 +9,8 @@ pub(crate) struct Change(pub u32);
 
 /// The operands of `REG_SEQUENCE` are checked.
 pub(crate) const REG_SEQUENCE_IS_CHECKED: Change = Change(20);
+/// The header states `isSSA`, `noPhis`, `noVRegs` and `hasFakeUses`.
+pub(crate) const PROPERTIES_ARE_WRITTEN: Change = Change(20);
 /// `savePoint` and `restorePoint` are lists instead of single blocks.
 pub(crate) const SAVE_POINTS_ARE_LISTS: Change = Change(22);
 /// `G_SHUFFLE_VECTOR` takes and gives vectors only, so a mask needs two lanes.

@@ -21,10 +21,18 @@ pub(crate) struct Report {
 }
 
 /// The parts of llc's run, in order.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Stage {
+    /// The header's syntax, keys and types.
+    Yaml,
     #[default]
-    Parsing,
+    Name,
+    Labels,
+    Entities,
+    Instructions,
+    /// What can be judged only when all instructions have been read.
+    Summary,
+    /// The verifier starts here.
     Edges,
     Frames,
     /// Block by block, instruction by instruction, operand by operand.
@@ -33,6 +41,12 @@ pub(crate) enum Stage {
     Phis,
     Flow,
     Numbers,
+}
+
+impl Stage {
+    pub fn is_parsing(self) -> bool {
+        self < Stage::Edges
+    }
 }
 
 pub(crate) struct Finding {
@@ -47,7 +61,8 @@ pub(crate) struct Finding {
 impl Report {
     /// A finding for which llc's verifier has no headline: one of its parser's errors, or a warning.
     pub fn add(&mut self, rule: &'static Rule, span: Span, message: impl Into<String>) -> &mut Finding {
-        let diagnostic = Diagnostic::new(rule, span, message);
+        let origin = (self.stage, self.findings.len() as u32);
+        let diagnostic = Diagnostic { origin, ..Diagnostic::new(rule, span, message) };
         let finding =
             Finding { diagnostic, stage: self.stage, instruction: None, cause: span, explains_instruction: false };
         let index = self.findings.len();
@@ -163,6 +178,7 @@ fn absorb(diagnostic: &mut Diagnostic, symptom: Diagnostic, worth_telling: bool)
         diagnostic.fixes = symptom.fixes;
     }
     diagnostic.llc_reports.extend(symptom.llc_reports);
+    diagnostic.origin = diagnostic.origin.min(symptom.origin);
 }
 
 impl Finding {

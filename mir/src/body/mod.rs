@@ -27,6 +27,13 @@ impl Body {
     }
 }
 
+/// The tokens of some machine code, which leave out its spaces and comments.
+pub fn tokens(text: &str, span: Span) -> impl Iterator<Item = Span> {
+    let mut lexer = lexer::Lexer::new(text, span);
+    let tokens = std::iter::repeat_with(move || lexer.next_token());
+    tokens.take_while(|token| token.kind != lexer::Kind::End).map(|token| token.span)
+}
+
 /// One operand that stands alone in a header field, such as `'$sgpr32'`, `'%stack.0'` or `'!12'`.
 #[derive(Debug)]
 pub struct Fragment {

@@ -12,6 +12,7 @@ mod x86;
 use isa::{ClassId, Description, Opcode, Origin, Reg, SubRegIdx};
 
 use crate::model::{Block, BlockId, Function, Instr, Reserved};
+use crate::print::tree::Mapping;
 use crate::report::Report;
 use crate::rules::Rule;
 use crate::schema::Field;
@@ -43,6 +44,14 @@ pub(crate) trait Backend: Sync {
         None
     }
 
+    /// Adds to `machineFunctionInfo` what llc works out before it writes it.
+    fn complete_function_info(&self, _function: &Function, _info: &mut Mapping) {}
+
+    /// Where local objects start, from the stack pointer before the call.
+    fn local_area_offset(&self, _function: &Function) -> i64 {
+        0
+    }
+
     /// The values that `stack-id` may have.
     fn stack_ids(&self) -> Option<&'static [&'static str]> {
         None
@@ -56,6 +65,11 @@ pub(crate) trait Backend: Sync {
     /// The value of an immediate in the target's own notation, or what is wrong with it.
     fn mnemonic(&self, _opcode: Opcode, _written: &str) -> Result<i64, String> {
         Err("this target has no named immediates".to_owned())
+    }
+
+    /// The inverse of [`Self::mnemonic`], where llc writes one.
+    fn spell_immediate(&self, _opcode: Opcode, _value: i64) -> Option<String> {
+        None
     }
 
     /// Whether a memory operand may say `custom "name"`.

@@ -1,4 +1,4 @@
-use isa::Reg;
+use isa::{OpcodeFlags, Reg};
 use mir::body::{self, BlockFlags, List, ListKind};
 use mir::{Run, Span};
 
@@ -89,6 +89,18 @@ impl<'f> Block<'f> {
     #[inline]
     pub fn successors(self) -> impl DoubleEndedIterator<Item = Block<'f>> + ExactSizeIterator + Clone {
         self.neighbours(self.data().successors)
+    }
+
+    /// The blocks that the instructions name, repeats included, and the next one unless a barrier ends the block.
+    pub(crate) fn implied_successors(self) -> impl Iterator<Item = BlockId> {
+        let named = self.top_level().filter(|instr| !instr.is_phi()).flat_map(Instr::operands);
+        let next = self.next().filter(|_| self.last_real().is_none_or(|last| !last.is(OpcodeFlags::BARRIER)));
+        named.filter_map(|operand| operand.block()).chain(next.map(Block::id))
+    }
+
+    /// The last top-level instruction that is not there just for debuggers or profilers.
+    pub(crate) fn last_real(self) -> Option<Instr<'f>> {
+        self.top_level().rfind(|instr| !instr.is_debug() && instr.name() != "PSEUDO_PROBE")
     }
 
     /// In text order, once per edge.

@@ -1,6 +1,5 @@
 //! Block labels, live-ins and edges.
 
-use isa::OpcodeFlags;
 use mir::Run;
 use mir::body::{IrName, ListKind, Referent};
 
@@ -78,14 +77,11 @@ impl Resolver<'_, '_> {
         }
     }
 
-    /// The blocks that the instructions name, and the next one unless a barrier ends the block.
     fn inferred_successors(&mut self, id: BlockId, last_source: &mut [usize]) {
         let mut edges = std::mem::take(&mut self.function.edges);
         let block = self.function.block(id);
-        let named = block.top_level().filter(|instr| !instr.is_phi()).flat_map(|instr| instr.operands());
-        let last = block.top_level().rfind(|instr| !instr.is_debug() && instr.name() != "PSEUDO_PROBE");
-        let next = block.next().filter(|_| last.is_none_or(|last| !last.is(OpcodeFlags::BARRIER)));
-        for successor in named.filter_map(|operand| operand.block()).chain(next.map(|next| next.id())) {
+        let last = block.last_real();
+        for successor in block.implied_successors() {
             if std::mem::replace(&mut last_source[successor.index()], id.index()) != id.index() {
                 edges.push(successor);
             }

@@ -187,9 +187,10 @@ impl<'f> Resolver<'f, '_> {
         if !(0..objects as i64).contains(&position) {
             let (list, fixed) = if is_fixed { ("fixedStack", "fixed ") } else { ("stack", "") };
             let message = format!("`{list}` has {}, so none is at position {position}", count(objects, "object"));
-            self.report
-                .add(&UNDEFINED_REFERENCE, value.span(), message)
-                .llc_refusal(value.span().start, format!("invalid {fixed}frame index {position}"));
+            self.report.add(&UNDEFINED_REFERENCE, value.span(), message).llc_refusal(
+                value.content().unwrap_or(value.span()).start + 1,
+                format!("invalid {fixed}frame index {position}"),
+            );
         }
     }
 

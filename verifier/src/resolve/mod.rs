@@ -22,7 +22,7 @@ use rustc_hash::FxHashMap;
 pub(crate) use self::faults::{FUNCTION_PROPERTY, RULES};
 use self::faults::{SYNTAX, UNDEFINED_REFERENCE, UNDESCRIBED_NAME, UNKNOWN_NAME};
 use crate::model::{Frame, Function, Properties};
-use crate::report::{Finding, Report};
+use crate::report::{Finding, Report, Stage};
 use crate::{File, Rule, Target, TargetSource, backend, spelling};
 
 /// Looking for a near name scans a whole table, so a function that is all wrong gets only this many suggestions.
@@ -36,13 +36,19 @@ pub(crate) fn function<'f>(
 ) -> Function<'f> {
     let mut resolver = Resolver::new(file, syntax, target, report);
     resolver.syntax_errors();
+    resolver.report.stage = Stage::Yaml;
     resolver.header_shapes();
+    resolver.report.stage = Stage::Name;
     resolver.ir_function();
     resolver.function.header_is_intact &= resolver.report.len() == syntax.errors.len();
+    resolver.report.stage = Stage::Labels;
     resolver.block_labels();
+    resolver.report.stage = Stage::Entities;
     resolver.header_entities();
+    resolver.report.stage = Stage::Instructions;
     resolver.instructions();
     resolver.edges();
+    resolver.report.stage = Stage::Summary;
     resolver.finish_vregs();
     resolver.function_info_values();
     resolver.properties();
@@ -153,8 +159,10 @@ impl<'f, 'r> Resolver<'f, 'r> {
     fn syntax_errors(&mut self) {
         let code = self.function.header.get("body").map(|body| body.span());
         for error in &self.function.syntax.errors {
+            let is_in_code = code.is_some_and(|code| code.covers(error.span));
+            self.report.stage = if is_in_code { Stage::Instructions } else { Stage::Yaml };
             self.report.add(&SYNTAX, error.span, &error.message);
-            self.function.header_is_intact &= code.is_some_and(|code| code.covers(error.span));
+            self.function.header_is_intact &= is_in_code;
         }
     }
 

@@ -5,7 +5,7 @@
 
 use std::ops::RangeInclusive;
 
-use isa::Os;
+use isa::{Os, Reg};
 use mir::yaml::Node;
 
 use super::gpu::Gpu;
@@ -64,10 +64,15 @@ pub(super) fn reserve(gpu: &Gpu, reserved: &mut Reserved) {
     if !function.cpu_is_known {
         // Whether an implicit `$vcc` is all of it depends on the wave size.
         gpu.isa.reg_named("vcc").into_iter().chain(named("vgprForAGPRCopy")).for_each(|reg| reserved.doubt(reg));
-    } else if gpu.has("mai-insts") && !gpu.is_gfx90a {
-        let last = || gpu.members("vgpr_32").take(budget.vgprs as usize).last();
-        named("vgprForAGPRCopy").or_else(last).into_iter().for_each(|reg| reserved.add(reg));
+    } else if let Some(last) = vgpr_for_agpr_copy(gpu) {
+        reserved.add(named("vgprForAGPRCopy").unwrap_or(last));
     }
+}
+
+/// The VGPR through which AGPRs are copied if the header names none. Only gfx908 needs one.
+pub(super) fn vgpr_for_agpr_copy(gpu: &Gpu) -> Option<Reg> {
+    let last = || gpu.members("vgpr_32").take(Budget::of(gpu).vgprs as usize).last();
+    (gpu.has("mai-insts") && !gpu.is_gfx90a).then(last)?
 }
 
 fn has_base_pointer(gpu: &Gpu) -> bool {
@@ -106,12 +111,12 @@ impl Budget {
 }
 
 /// An attribute such as `"amdgpu-waves-per-eu"="2,4"`, whose second number is optional.
-fn pair(gpu: &Gpu, attribute: &str) -> Option<(u32, Option<u32>)> {
+pub(super) fn pair(gpu: &Gpu, attribute: &str) -> Option<(u32, Option<u32>)> {
     let mut numbers = gpu.function.attribute(attribute)?.split(',').map(|number| number.trim().parse().ok());
     Some((numbers.next()??, numbers.next().flatten()))
 }
 
-fn most_waves(gpu: &Gpu) -> u32 {
+pub(super) fn most_waves(gpu: &Gpu) -> u32 {
     match gpu.generation {
         _ if gpu.is_gfx90a => 8,
         ..10 => 10,
@@ -120,19 +125,30 @@ fn most_waves(gpu: &Gpu) -> u32 {
     }
 }
 
+pub(super) fn lanes(gpu: &Gpu) -> u32 {
+    if gpu.is_wave32 { 32 } else { 64 }
+}
+
+/// The numbers of work-items that a work-group may have.
+pub(super) fn group_sizes(gpu: &Gpu) -> RangeInclusive<u32> {
+    let is_shader = gpu.function.calling_convention().is_some_and(|convention| SHADERS.contains(&convention));
+    match pair(gpu, "amdgpu-flat-work-group-size") {
+        Some((least, Some(most))) if (1..=most).contains(&least) && most <= 1024 => least..=most,
+        _ if is_shader => 1..=lanes(gpu),
+        _ => 1..=1024,
+    }
+}
+
+/// The execution units over which a work-group spreads.
+pub(super) fn execution_units(gpu: &Gpu) -> u32 {
+    let has_four_units = gpu.has("gfx1250-insts") && gpu.function.has(release::AMDGPU_GFX1250_CHECKS);
+    if gpu.generation >= 10 && gpu.has("cumode") && !has_four_units { 2 } else { 4 }
+}
+
 /// The numbers of waves per execution unit that the function must allow.
 fn waves(gpu: &Gpu) -> RangeInclusive<u32> {
-    let lanes = if gpu.is_wave32 { 32 } else { 64 };
-    let is_shader = gpu.function.calling_convention().is_some_and(|convention| SHADERS.contains(&convention));
-    let group_size = match pair(gpu, "amdgpu-flat-work-group-size") {
-        Some((least, Some(most))) if (1..=most).contains(&least) && most <= 1024 => most,
-        _ if is_shader => lanes,
-        _ => 1024,
-    };
-    let has_four_units = gpu.has("gfx1250-insts") && gpu.function.has(release::AMDGPU_GFX1250_CHECKS);
-    let units = if gpu.generation >= 10 && gpu.has("cumode") && !has_four_units { 2 } else { 4 };
     let most = most_waves(gpu);
-    let least = group_size.div_ceil(lanes).div_ceil(units).min(most);
+    let least = group_sizes(gpu).end().div_ceil(lanes(gpu)).div_ceil(execution_units(gpu)).min(most);
     match pair(gpu, "amdgpu-waves-per-eu").map(|(low, high)| (low, high.unwrap_or(most))) {
         Some((low, high)) if least <= low && low <= high && high <= most => low..=high,
         _ => least..=most,

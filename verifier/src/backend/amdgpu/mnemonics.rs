@@ -20,6 +20,22 @@ pub(super) fn delay(written: &str) -> Result<i64, String> {
     })
 }
 
+pub(super) fn spell_delay(value: i64) -> String {
+    let dependency = |id: i64| match id {
+        0 => "NONE".to_owned(),
+        1..5 => format!("VALU_DEP_{id}"),
+        5..8 => format!("TRANS32_DEP_{}", id - 4),
+        _ => format!("SALU_CYCLE_{}", id - 8),
+    };
+    let (first, second) = (dependency(value & 15), dependency(value >> 7 & 15));
+    match value >> 4 & 7 {
+        0 if second == "NONE" => format!(".id0_{first}"),
+        0 => format!(".id0_{first}_skip_SAME_id1_{second}"),
+        1 => format!(".id0_{first}_skip_NEXT_id1_{second}"),
+        skip => format!(".id0_{first}_skip_SKIP_{}_id1_{second}", skip - 1),
+    }
+}
+
 fn dependency(name: &str) -> Option<i64> {
     const BASES: [(&str, i64); 3] = [("VALU_DEP_", 0), ("TRANS32_DEP_", 4), ("SALU_CYCLE_", 8)];
     if name == "NONE" { Some(0) } else { BASES.iter().find_map(|(prefix, base)| Some(numbered(name, prefix)? + base)) }

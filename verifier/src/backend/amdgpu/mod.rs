@@ -5,6 +5,7 @@ mod checks;
 mod constants;
 mod function_info;
 mod gpu;
+mod launch;
 mod lints;
 mod mnemonics;
 mod names;
@@ -15,6 +16,7 @@ use self::gpu::{Gpu, RegisterKinds};
 use super::{Backend, Branch, Exit};
 use crate::Rule;
 use crate::model::{Block, Function, Reserved, Value};
+use crate::print::tree::Mapping;
 use crate::report::Report;
 use crate::schema::Field;
 
@@ -23,6 +25,10 @@ pub(super) struct Amdgpu;
 impl Backend for Amdgpu {
     fn function_info(&self) -> Option<&'static [Field]> {
         Some(function_info::FIELDS)
+    }
+
+    fn complete_function_info(&self, function: &Function, info: &mut Mapping) {
+        launch::complete(&Gpu::of(function), info);
     }
 
     fn stack_ids(&self) -> Option<&'static [&'static str]> {
@@ -38,6 +44,10 @@ impl Backend for Amdgpu {
             "S_DELAY_ALU" => mnemonics::delay(written),
             other => Err(format!("{other} has no named immediates")),
         }
+    }
+
+    fn spell_immediate(&self, opcode: Opcode, value: i64) -> Option<String> {
+        (opcode.name() == "S_DELAY_ALU").then(|| mnemonics::spell_delay(value))
     }
 
     fn has_custom_memory(&self, name: &str) -> bool {

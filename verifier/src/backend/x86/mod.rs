@@ -28,6 +28,11 @@ impl Backend for X86 {
         Some(FUNCTION_INFO)
     }
 
+    /// The return address comes first.
+    fn local_area_offset(&self, function: &Function) -> i64 {
+        if is_64_bit(function) { -8 } else { -4 }
+    }
+
     fn stack_ids(&self) -> Option<&'static [&'static str]> {
         Some(&["default", "noalloc"])
     }

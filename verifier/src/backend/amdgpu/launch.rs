@@ -1,0 +1,86 @@
+//! The parts of `machineFunctionInfo` that llc works out when the header leaves them open.
+
+use super::budget;
+use super::gpu::Gpu;
+use crate::print::tree::{Mapping, Value};
+
+/// Where a function that is called finds the values that a kernel gets from the hardware.
+const CALLEE_ARGUMENTS: [(&str, &str, Option<u32>); 11] = [
+    ("dispatchPtr", "$sgpr4_sgpr5", None),
+    ("queuePtr", "$sgpr6_sgpr7", None),
+    ("implicitArgPtr", "$sgpr8_sgpr9", None),
+    ("dispatchID", "$sgpr10_sgpr11", None),
+    ("workGroupIDX", "$sgpr12", None),
+    ("workGroupIDY", "$sgpr13", None),
+    ("workGroupIDZ", "$sgpr14", None),
+    ("LDSKernelId", "$sgpr15", None),
+    ("workItemIDX", "$vgpr31", Some(0x3ff)),
+    ("workItemIDY", "$vgpr31", Some(0x3ff << 10)),
+    ("workItemIDZ", "$vgpr31", Some(0x3ff << 20)),
+];
+
+const LDS_SIZES: [u32; 4] = [32_768, 65_536, 163_840, 327_680];
+
+pub(super) fn complete(gpu: &Gpu, info: &mut Mapping) {
+    info.pin("maxKernArgAlign", Value::word(1));
+    for key in ["vgprForAGPRCopy", "sgprForEXECCopy", "longBranchReservedReg"] {
+        if matches!(info.scalar(key), Some("$noreg" | "")) {
+            info.remove(key);
+        }
+    }
+    if let Some(reg) = budget::vgpr_for_agpr_copy(gpu) {
+        info.fill("vgprForAGPRCopy", Value::text(format!("${}", gpu.isa.reg_name(reg))));
+    }
+    if let Some((size, _)) = budget::pair(gpu, "amdgpu-dynamic-vgpr-block-size") {
+        info.fill("dynamicVGPRBlockSize", Value::word(size));
+    }
+    if info.number("occupancy").unwrap_or(0) == 0 {
+        let lds = info.number("ldsSize").unwrap_or(0) as u32;
+        info.set("occupancy", Value::word(occupancy(gpu, lds)));
+    }
+    // gfx12 has no such bit, so the header's default gives way to that of the calling convention.
+    let convention = gpu.function.calling_convention().unwrap_or("ccc");
+    let is_shader = convention.starts_with("amdgpu_") && !["amdgpu_kernel", "amdgpu_gfx"].contains(&convention);
+    if gpu.generation >= 12 && is_shader {
+        info.edit("mode", |mode| mode.fill("ieee", Value::word(false)));
+    }
+    info.edit("argumentInfo", |arguments| default_arguments(gpu, convention, arguments));
+}
+
+fn default_arguments(gpu: &Gpu, convention: &str, arguments: &mut Mapping) {
+    let has_flat_scratch = gpu.has("enable-flat-scratch") || gpu.has("architected-flat-scratch");
+    let (buffer, others) = match convention {
+        "amdgpu_cs_chain" | "amdgpu_cs_chain_preserve" => (Some("$sgpr48_sgpr49_sgpr50_sgpr51"), &[][..]),
+        "amdgpu_gfx" | "amdgpu_gfx_whole_wave" => ((!has_flat_scratch).then_some("$sgpr0_sgpr1_sgpr2_sgpr3"), &[][..]),
+        _ if convention.starts_with("amdgpu_") || convention == "spir_kernel" => return,
+        _ => (Some("$sgpr0_sgpr1_sgpr2_sgpr3"), &CALLEE_ARGUMENTS[..]),
+    };
+    for (key, reg, mask) in buffer.map(|reg| ("privateSegmentBuffer", reg, None)).iter().chain(others) {
+        let mut argument = Mapping::default();
+        argument.set("reg", Value::text(*reg));
+        mask.iter().for_each(|mask| argument.set("mask", Value::word(mask)));
+        arguments.fill(key, Value::Mapping(argument));
+    }
+}
+
+/// The most waves per execution unit, given the sizes that a work-group may have and the LDS that each group takes.
+fn occupancy(gpu: &Gpu, lds_per_group: u32) -> u32 {
+    let (units, most) = (budget::execution_units(gpu), budget::most_waves(gpu));
+    let slots = units * most;
+    // From gfx10 on, a work-group may spread over two compute units.
+    let compute_units = if gpu.generation >= 10 && !gpu.has("cumode") { 2 } else { 1 };
+    let has_size = |size: &u32| gpu.has(&format!("addressablelocalmemorysize{size}"));
+    let lds = compute_units * LDS_SIZES.into_iter().rfind(has_size).unwrap_or(LDS_SIZES[0]);
+    // A group of one wave needs none of the 16 barriers.
+    let groups_of = |waves: u32| {
+        let barriers = if waves == 1 { slots } else { 16 * compute_units };
+        (slots / waves).min(barriers).min(lds / lds_per_group.max(1))
+    };
+
+    let (sizes, lanes) = (budget::group_sizes(gpu), budget::lanes(gpu));
+    let (smallest, largest) = (sizes.start().div_ceil(lanes), sizes.end().div_ceil(lanes));
+    let (groups, with_largest) = (groups_of(smallest), largest * groups_of(largest));
+    // llc looks at the largest groups, and else at the largest of which as many fit as of the smallest.
+    let waves = if with_largest >= smallest * groups { with_largest } else { groups * largest.min(slots / groups) };
+    waves.div_ceil(units).clamp(1, most)
+}
