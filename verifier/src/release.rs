@@ -57,3 +57,5 @@ pub(crate) const RISCV_VECTOR_FLAGS_ARE_KNOWN: Change = Change(21);
 pub(crate) const RISCV_CHECKS_OPERAND_KINDS: Change = Change(22);
 /// RISC-V: the class of a vector length may not include `$x0`.
 pub(crate) const RISCV_VECTOR_LENGTH_EXCLUDES_X0: Change = Change(22);
+/// X86: Hurd's 32-bit stack is aligned to 16 bytes. Native Client, whose stack was, is gone.
+pub(crate) const X86_HURD_ALIGNS_STACK: Change = Change(22);

@@ -19,20 +19,16 @@ pub(super) fn header_has_flag(function: &Function, key: &str) -> bool {
     function.header.get(key).and_then(Node::boolean) == Some(true)
 }
 
-/// Whether the `"frame-pointer"` attribute keeps the frame pointer from the allocator, be it used or not.
-pub(super) fn attribute_reserves_pointer(function: &Function) -> bool {
-    match function.attribute("frame-pointer") {
-        Some("all" | "non-leaf" | "reserved") => true,
-        Some("non-leaf-no-reserve") => has_flag(function, "hasCalls"),
-        _ => false,
-    }
-}
-
-/// Whether something in the function can only be found from a frame pointer.
-pub(super) fn contents_need_pointer(function: &Function) -> bool {
-    function.frame.has_variable_sized_objects()
+/// Whether the allocator may not use the frame pointer. `target_needs_it` adds the target's own reasons to have one.
+pub(super) fn reserves_pointer(function: &Function, target_needs_it: bool) -> bool {
+    let wish = function.attribute("frame-pointer");
+    let is_needed = target_needs_it
+        || function.frame.has_variable_sized_objects()
         || header_has_flag(function, "hasEHFunclets")
         || ["isFrameAddressTaken", "hasStackMap", "hasPatchPoint"].iter().any(|key| has_flag(function, key))
+        || (wish == Some("non-leaf-no-reserve") && has_flag(function, "hasCalls"));
+    // A naked function has no prologue to set one up.
+    matches!(wish, Some("all" | "non-leaf" | "reserved")) || (is_needed && function.attribute("naked").is_none())
 }
 
 pub(super) fn may_be_realigned(function: &Function) -> bool {

@@ -79,13 +79,15 @@ fn has(function: &Function, feature: &str) -> Option<bool> {
 
 fn reserves_frame_pointer(function: &Function) -> Option<bool> {
     let call_frame = frame::field(function, "maxCallFrameSize").and_then(Node::integer).unwrap_or(NOT_COMPUTED);
-    let is_needed = matches!(function.subtarget.triple().os(), Os::Darwin | Os::Windows)
-        || call_frame > SHORT_REACH
-        || frame::attribute_reserves_pointer(function)
-        || frame::contents_need_pointer(function)
-        || frame::is_realigned(function, STACK_ALIGNMENT);
-    if is_needed || !vector_length_changes_under_frame(function) {
-        return Some(is_needed);
+    let is_needed = call_frame > SHORT_REACH || frame::is_realigned(function, STACK_ALIGNMENT);
+    // These systems walk the chain of frames at any time.
+    if matches!(function.subtarget.triple().os(), Os::Darwin | Os::Windows)
+        || frame::reserves_pointer(function, is_needed)
+    {
+        return Some(true);
+    }
+    if !frame::reserves_pointer(function, vector_length_changes_under_frame(function)) {
+        return Some(false);
     }
     // Only an unwinder needs the pointer then. Debug information anywhere in the module may call for one too.
     let unwinds = function.attribute("nounwind").is_none()

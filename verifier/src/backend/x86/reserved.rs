@@ -7,6 +7,7 @@ use isa::Os;
 use super::is_64_bit;
 use crate::backend::frame;
 use crate::model::{Function, Reserved};
+use crate::release;
 
 #[rustfmt::skip]
 const ALWAYS: [&str; 20] = [
@@ -44,12 +45,7 @@ pub(super) fn reserve(function: &Function, reserved: &mut Reserved) {
     let stack_pointer_moves =
         function.frame.has_variable_sized_objects() || frame::has_flag(function, "hasOpaqueSPAdjustment");
     let unwinds = ["callsEHReturn", "callsUnwindInit"].iter().any(|key| frame::header_has_flag(function, key));
-    if is_realigned
-        || stack_pointer_moves
-        || unwinds
-        || frame::contents_need_pointer(function)
-        || frame::attribute_reserves_pointer(function)
-    {
+    if frame::reserves_pointer(function, is_realigned || stack_pointer_moves || unwinds) {
         reserved.add_named("rbp");
     }
     // Neither of the other two pointers is at a known distance from the locals.
@@ -65,7 +61,8 @@ fn is_realigned(function: &Function) -> bool {
     let triple = function.subtarget.triple();
     let is_wide = is_64_bit(function)
         || matches!(triple.os(), Os::Linux | Os::Darwin)
-        || ["kfreebsd", "nacl"].iter().any(|system| triple.has_component(system));
+        || triple.has_component("kfreebsd")
+        || triple.has_component(if function.has(release::X86_HURD_ALIGNS_STACK) { "hurd" } else { "nacl" });
     let alignment = function.module.and_then(|module| module.stack_alignment).unwrap_or(if is_wide { 16 } else { 4 });
     // In 32-bit mode, an interrupt can arrive with the stack in any state.
     let is_interrupt = !is_64_bit(function) && function.calling_convention() == Some("x86_intrcc");
