@@ -158,6 +158,7 @@ fn ask(llc: &str, target: &Target, text: &str) -> (bool, String) {
         .arg(format!("-mtriple={}", target.triple))
         .arg(format!("-mcpu={}", target.cpu.as_deref().unwrap_or("")))
         .arg(format!("-mattr={}", target.features))
+        .args(target.frame_pointer.map(|kind| format!("-frame-pointer={kind}")))
         .args(["-run-pass=none", "-emit-call-site-info", "-o", "-"])
         .arg(input.path())
         .output()

@@ -90,6 +90,7 @@ fn label(target: &Target, targets: &[Target]) -> String {
             "" => "with no -mattr".to_owned(),
             features => format!("with {features}"),
         }),
+        target.frame_pointer.map(|kind| format!("-frame-pointer={kind}")),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
 }
@@ -109,6 +110,7 @@ mod tests {
             triple: Triple::parse("amdgcn"),
             cpu: Some(cpu.into()),
             features: features.into(),
+            frame_pointer: None,
             expects_failure: false,
         };
         let diagnostic = |message| {

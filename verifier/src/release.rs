@@ -45,6 +45,8 @@ pub(crate) const AARCH64_CHECKS_OFFSETS: Change = Change(20);
 pub(crate) const AARCH64_CHECKS_SLOT_KINDS: Change = Change(22);
 /// AArch64: `reserve-lr-for-ra` reserves `$w30` as well as `$lr`.
 pub(crate) const AARCH64_RESERVES_ALL_OF_LR: Change = Change(22);
+/// AArch64: a `swifterror` parameter decides what is saved, whatever the calling convention.
+pub(crate) const AARCH64_SWIFT_ERROR_OVERRIDES_CONVENTION: Change = Change(22);
 /// AArch64: a function that changes the streaming mode keeps a frame pointer for the unwinder.
 pub(crate) const AARCH64_STREAMING_NEEDS_FRAME_POINTER: Change = Change(22);
 

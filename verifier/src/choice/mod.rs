@@ -24,6 +24,8 @@ pub struct Target {
     /// Empty for llc's default CPU. `None` if it is not known, so that checks that depend on it are skipped.
     pub cpu: Option<String>,
     pub features: String,
+    /// llc's `-frame-pointer`, which stands in for the attribute in functions that lack it.
+    pub frame_pointer: Option<&'static str>,
     /// The file is a lit test that means llc to fail on this target.
     pub expects_failure: bool,
 }
@@ -31,6 +33,7 @@ pub struct Target {
 impl Target {
     fn is_same_machine(&self, other: &Target) -> bool {
         (&self.triple, &self.cpu, &self.features) == (&other.triple, &other.cpu, &other.features)
+            && self.frame_pointer == other.frame_pointer
     }
 }
 
@@ -99,7 +102,8 @@ pub(crate) fn choose(
     // Each candidate comes with the text that asks for it.
     let (source, candidates): (_, Vec<(Target, Span)>) = if let Some(triple) = triple_in(flags) {
         let expects_failure = script.expects_failure;
-        let target = Target { triple, cpu: Some(String::new()), features: String::new(), expects_failure };
+        let target =
+            Target { triple, cpu: Some(String::new()), features: String::new(), frame_pointer: None, expects_failure };
         (TargetSource::Flags, vec![(target, Span::at(0))])
     } else if !script.runs.is_empty() {
         let candidates = script.runs.iter().map(|run| {
@@ -110,7 +114,16 @@ pub(crate) fn choose(
             });
             let cpu = (!run.hides_cpu).then(|| run.flags.cpu.clone().unwrap_or_default());
             let features = run.flags.features.clone().unwrap_or_default();
-            (Target { triple, cpu, features, expects_failure: run.expects_failure }, run.span)
+            (
+                Target {
+                    triple,
+                    cpu,
+                    features,
+                    frame_pointer: run.frame_pointer,
+                    expects_failure: run.expects_failure,
+                },
+                run.span,
+            )
         });
         (TargetSource::RunLines, candidates.collect())
     } else {
@@ -181,7 +194,7 @@ fn configured_target(triple: &Triple, options: &Options) -> Result<Target, Refus
     }
     // With flags, a missing CPU means llc's default.
     let cpu = cpu.or_else(|| options.flags.features.is_some().then(String::new));
-    Ok(Target { triple: triple.clone(), cpu, features, expects_failure: false })
+    Ok(Target { triple: triple.clone(), cpu, features, frame_pointer: None, expects_failure: false })
 }
 
 /// `--mcpu` replaces the CPU that was found, and `--mattr` has the last word on features.

@@ -10,6 +10,9 @@ use self::shell::Command;
 use self::substitution::Definitions;
 use crate::TargetFlags;
 
+/// The values of `-frame-pointer` other than its default.
+const FRAME_POINTER_KINDS: [&str; 4] = ["all", "non-leaf", "non-leaf-no-reserve", "reserved"];
+
 #[derive(Debug, Default)]
 pub(crate) struct Script {
     /// The llc commands that read the file itself.
@@ -26,6 +29,7 @@ pub(crate) struct Run {
     pub span: Span,
     /// Without the values that only lit knows.
     pub flags: TargetFlags,
+    pub frame_pointer: Option<&'static str>,
     /// A substitution that only lit knows may give the triple.
     pub hides_triple: bool,
     /// The same for the CPU or its features.
@@ -101,7 +105,8 @@ fn is_llc(program: &str) -> bool {
 
 fn run(command: &Command, span: Span, expects_failure: bool) -> Run {
     let hides_triple = command.program().starts_with('%');
-    let mut run = Run { span, flags: TargetFlags::default(), hides_triple, hides_cpu: false, expects_failure };
+    let flags = TargetFlags::default();
+    let mut run = Run { span, flags, frame_pointer: None, hides_triple, hides_cpu: false, expects_failure };
     let mut words = command.words.iter().skip(1).map(String::as_str);
     while let Some(word) = words.next() {
         let Some(option) = word.strip_prefix('-') else {
@@ -117,6 +122,11 @@ fn run(command: &Command, span: Span, expects_failure: bool) -> Run {
             "march" => &mut run.flags.arch,
             "mcpu" => &mut run.flags.cpu,
             "mattr" => &mut run.flags.features,
+            "frame-pointer" => {
+                let kind = value.or_else(|| words.next());
+                run.frame_pointer = FRAME_POINTER_KINDS.into_iter().find(|&known| Some(known) == kind);
+                continue;
+            }
             _ => continue,
         };
         match (value.or_else(|| words.next()).unwrap_or_default(), flag) {

@@ -16,7 +16,7 @@ use std::cell::OnceCell;
 
 use isa::{Description, Origin, Subtarget};
 use mir::Span;
-use mir::ir::Locals;
+use mir::ir::{Attribute, Locals};
 use rustc_hash::FxHashMap;
 
 pub(crate) use self::faults::{FUNCTION_PROPERTY, RULES};
@@ -101,7 +101,9 @@ impl<'f, 'r> Resolver<'f, 'r> {
         let name = header.get("name").and_then(|name| name.string()).unwrap_or_default();
         let module = file.module.as_ref();
         let ir = module.and_then(|module| module.function_named(&name));
-        let attributes = module.zip(ir).map(|(module, ir)| module.attributes(ir)).unwrap_or_default();
+        let mut attributes =
+            Vec::from_iter(target.frame_pointer.map(|value| Attribute { key: "frame-pointer", value }));
+        attributes.extend(module.zip(ir).into_iter().flat_map(|(module, ir)| module.attributes(ir)));
 
         let attribute =
             |key| attributes.iter().rfind(|attribute| attribute.key == key).map(|attribute| attribute.value);

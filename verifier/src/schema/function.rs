@@ -97,7 +97,12 @@ const STACK_ID: Field = Field::new(
     OneOf(&["default", "sgpr-spill", "scalable-vector", "scalable-predicate-vector", "wasm-local", "noalloc"]),
     "default",
     "The stack that the object is on.",
-);
+)
+.since(22);
+const EARLIER_STACK_ID: Field = Field {
+    shape: OneOf(&["default", "sgpr-spill", "scalable-vector", "wasm-local", "noalloc"]),
+    ..STACK_ID.since(0).removed_in(22)
+};
 const SAVED: Field = Field::new("callee-saved-register", Text, "''", "The register that is saved in the object.");
 const RESTORED: Field = Field::new("callee-saved-restored", Bool, "true", "The epilogue restores that register.");
 const VARIABLE: Field = Field::new("debug-info-variable", Text, "''", "A `DILocalVariable`.");
@@ -111,6 +116,7 @@ const FIXED_OBJECT: &[Field] = &[
     Field::new("size", Unsigned(64), "0", "The size, in bytes."),
     ALIGNMENT,
     STACK_ID,
+    EARLIER_STACK_ID,
     Field::flag("isImmutable", "The function never writes the object.").unless("type", "spill-slot"),
     Field::flag("isAliased", "An IR value may point at the object.").unless("type", "spill-slot"),
     SAVED,
@@ -128,6 +134,7 @@ const OBJECT: &[Field] = &[
     Field::required("size", Unsigned(64), "The size, in bytes.").unless("type", "variable-sized"),
     ALIGNMENT,
     STACK_ID,
+    EARLIER_STACK_ID,
     SAVED,
     RESTORED,
     Field::optional("local-offset", Signed(64), "The offset in the block of local objects."),

@@ -4,6 +4,7 @@ use isa::{Os, Reg};
 
 use crate::backend::frame;
 use crate::model::Function;
+use crate::release;
 
 /// Stands for any convention in a function that has a `swifterror` parameter.
 const SWIFT_ERROR: &str = "swifterror";
@@ -52,9 +53,10 @@ const SAVED: &[(&str, Option<Os>, &str)] = {
 };
 
 pub(super) fn callee_saved(function: &Function) -> Option<Vec<Reg>> {
-    let (convention, os) = (frame::convention(function)?, function.subtarget.triple().os());
-    let fits =
-        |name: &str| name == ANY || name == convention || (name == SWIFT_ERROR && frame::has_swift_error(function));
+    let (has_swift_error, os) = (frame::has_swift_error(function), function.subtarget.triple().os());
+    let is_overridden = has_swift_error && function.has(release::AARCH64_SWIFT_ERROR_OVERRIDES_CONVENTION);
+    let convention = if is_overridden { SWIFT_ERROR } else { frame::convention(function)? };
+    let fits = |name: &str| name == ANY || name == convention || (name == SWIFT_ERROR && has_swift_error);
     SAVED
         .iter()
         .filter(|(name, system, _)| fits(name) && system.is_none_or(|system| system == os))
