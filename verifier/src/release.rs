@@ -52,6 +52,8 @@ pub(crate) const AARCH64_STREAMING_NEEDS_FRAME_POINTER: Change = Change(22);
 
 /// X86: each convention has its own tail call opcode, so no operand's class depends on the convention.
 pub(crate) const X86_TAIL_CALLS_HAVE_FIXED_CLASSES: Change = Change(22);
+/// X86: Hurd's 32-bit stack is aligned to 16 bytes. Native Client, whose stack was, is gone.
+pub(crate) const X86_HURD_ALIGNS_STACK: Change = Change(22);
 
 /// RISC-V: the target flags of vector pseudos have the layout that we know.
 pub(crate) const RISCV_VECTOR_FLAGS_ARE_KNOWN: Change = Change(21);
@@ -59,5 +61,3 @@ pub(crate) const RISCV_VECTOR_FLAGS_ARE_KNOWN: Change = Change(21);
 pub(crate) const RISCV_CHECKS_OPERAND_KINDS: Change = Change(22);
 /// RISC-V: the class of a vector length may not include `$x0`.
 pub(crate) const RISCV_VECTOR_LENGTH_EXCLUDES_X0: Change = Change(22);
-/// X86: Hurd's 32-bit stack is aligned to 16 bytes. Native Client, whose stack was, is gone.
-pub(crate) const X86_HURD_ALIGNS_STACK: Change = Change(22);
