@@ -32,7 +32,7 @@ const PORTS: [&str; 4] = ["results", "first sources", "second sources", "addends
 /// An instruction names a VGPR by 8 bits. Both halves take the bits above those from one mode register.
 const GROUP_SIZE: u32 = 256;
 
-pub(super) fn check(gpu: &Gpu, _: Option<&Chip>, instr: Instr, report: &mut Report) {
+pub(super) fn check(gpu: &Gpu, chip: Option<&Chip>, instr: Instr, report: &mut Report) {
     let opcode = instr.opcode();
     if opcode.def_count() != 2 || opcode.slot_named(VDST_X).is_none() {
         return;
@@ -46,10 +46,10 @@ pub(super) fn check(gpu: &Gpu, _: Option<&Chip>, instr: Instr, report: &mut Repo
     }
 
     let is_extended = Format::VOPD3.has(opcode);
-    let may_share_source = opcode.name().ends_with("_gfx1250");
+    let may_share_source = chip.is_none_or(|chip| chip.is_gfx1250);
     let [x, y] = HALVES.map(|half| ports(gpu, instr, half));
     let is_two_moves = [VSRC1_X, VSRC1_Y].iter().all(|&name| opcode.slot_named(name).is_none());
-    let reads_any_bank = is_two_moves && !opcode.name().ends_with("_gfx11");
+    let reads_any_bank = is_two_moves && chip.is_none_or(|chip| chip.generation >= 12);
     for (port, (x, y)) in x.into_iter().zip(y).enumerate() {
         let (Some(x), Some(y)) = (x, y) else { continue };
         let (Some(in_x), Some(in_y)) = (vgprs(gpu, instr, x), vgprs(gpu, instr, y)) else { continue };

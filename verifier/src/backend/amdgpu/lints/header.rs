@@ -105,7 +105,7 @@ fn reserved_kinds(gpu: &Gpu, info: Node, report: &mut Report) {
             let kind = gpu.isa.base_class(reg).and_then(|class| gpu.kinds.kind(class));
             if let Some(kind) = kind.filter(|kind| !kinds.contains(kind)) {
                 let (name, kind) = (gpu.isa.reg_name(reg), kind.name());
-                let message = format!("{key} needs {wanted}, but `${name}` is one of the {kind}s");
+                let message = format!("{key} needs {wanted}, not the {kind} `${name}`");
                 report.add(&FUNCTION_INFO_VALUE, field.span(), message);
             }
         }

@@ -53,7 +53,7 @@ pub(super) fn check(gpu: &Gpu, chip: Option<&Chip>, instr: Instr, report: &mut R
         (true, false) => "the rest is not stored",
         (false, _) => "the hardware also uses the registers after it",
     };
-    let cause = if bits == 0 { "an empty dmask counts as 1, and " } else { "" };
+    let cause = if bits == 0 { "dmask 0 counts as 1; " } else { "" };
     let message = format!(
         "{cause}{size}, so the data takes {}, but this opcode's has {room}: {outcome}",
         count(size.registers, "VGPR")

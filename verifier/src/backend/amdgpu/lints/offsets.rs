@@ -80,7 +80,8 @@ fn offset_field(gpu: &Gpu, chip: &Chip, opcode: Opcode) -> (&'static str, Field)
     let base = opcode.slot_named(SBASE).and_then(|index| gpu.declared_class(opcode.slot(index)?));
     let has_descriptor = base.is_some_and(|class| gpu.function.subtarget.class_bits(class) == 128);
     let field = match (generation, has_descriptor) {
-        (..8, _) => Unsigned(if opcode.name().ends_with("_ci") { 32 } else { 8 }),
+        (..8, _) if opcode.name().ends_with("_ci") => Bits(32),
+        (..8, _) => Unsigned(8),
         (8, _) | (9..12, true) => Unsigned(20),
         (9..12, false) => Signed(21),
         (12.., true) => Unsigned(23),

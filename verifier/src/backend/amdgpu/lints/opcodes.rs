@@ -1,5 +1,7 @@
 //! Opcodes that the GPU lacks, or has only in the other wave size.
 
+use isa::Opcode;
+
 use super::Chip;
 use crate::backend::amdgpu::gpu::Gpu;
 use crate::backend::amdgpu::names::*;
@@ -33,7 +35,7 @@ rule! {
 #[inline]
 pub(super) fn check(gpu: &Gpu, chip: &Chip, instr: Instr, report: &mut Report) -> bool {
     let opcode = instr.opcode();
-    if gpu.function.subtarget.supports(opcode) == Some(false) {
+    if gpu.function.subtarget.supports(opcode) == Some(false) && !has_true16_encoding(gpu, chip, opcode) {
         report_missing(gpu, chip, instr, report);
         return false;
     }
@@ -51,6 +53,14 @@ pub(super) fn check(gpu: &Gpu, chip: &Chip, instr: Instr, report: &mut Report) -
         report.warn(&WAVE_SIZE, instr, instr.opcode_span(), message);
     }
     true
+}
+
+/// Whether this generation can encode an opcode for halves of VGPRs. Descriptions learn what a CPU has from its
+/// disassembler, which knows some of these only where `real-true16` is the default.
+#[cold]
+fn has_true16_encoding(gpu: &Gpu, chip: &Chip, opcode: Opcode) -> bool {
+    let name = opcode.name();
+    name.contains("_t16") && gpu.isa.opcode_named(&format!("{name}_gfx{}", chip.generation)).is_some()
 }
 
 #[cold]
