@@ -12,8 +12,9 @@ use crate::{Options, spelling};
 /// How many bytes of the functions are looked at.
 const SAMPLE_SIZE: usize = 32 << 10;
 
-/// Where one description serves architectures that share their names, the likeliest first.
-const ARCHITECTURES: &[(&str, &[&str])] = &[
+/// Where one description serves triples that names cannot tell apart, the likeliest first.
+const TRIPLES: &[(&str, &[&str])] = &[
+    ("AArch64", &["aarch64-linux-gnu", "arm64-apple-darwin"]),
     ("ARM", &["armv7a", "thumbv7a", "thumbv8.1m.main", "thumbv6m"]),
     ("RISCV", &["riscv64", "riscv32"]),
     ("X86", &["x86_64", "i386"]),
@@ -42,8 +43,8 @@ pub(super) fn triples(text: &str, outline: &Outline, options: &Options) -> Optio
         return None;
     }
     let default = [description.default_triple()];
-    let row = ARCHITECTURES.iter().find(|(target, _)| *target == description.name());
-    Some(row.map_or(&default[..], |(_, architectures)| architectures).iter().copied().map(Triple::parse).collect())
+    let row = TRIPLES.iter().find(|(target, _)| *target == description.name());
+    Some(row.map_or(&default[..], |(_, triples)| triples).iter().copied().map(Triple::parse).collect())
 }
 
 impl<'a> Sample<'a> {
