@@ -45,11 +45,14 @@ fn a_configured_cpu_is_kept_from_other_targets() {
 
 #[test]
 fn an_inferred_target_gives_only_errors_that_no_width_explains() {
-    let copy = |bits| format!("name: f\nbody: |\n  bb.0:\n    %0:_(s{bits}) = COPY $x10\n    PseudoRET\n");
-    Project::with(copy(32)).run("a.mir").exits(0);
-    Project::with(copy(64)).run("a.mir").exits(0);
-    Project::with(copy(32)).run("--mtriple=riscv64 a.mir").exits(1);
-    Project::with(copy(16)).run("a.mir").says(": 1 error,");
+    let offset = |bits| {
+        let code = format!("%0:_(p0) = COPY $x2\n    %1:_(s{bits}) = G_IMPLICIT_DEF\n    %2:_(p0) = G_PTR_ADD %0, %1");
+        Project::with(format!("name: f\nbody: |\n  bb.0:\n    {code}\n    PseudoRET\n"))
+    };
+    offset(32).run("a.mir").exits(0);
+    offset(64).run("a.mir").exits(0);
+    offset(32).run("--mtriple=riscv64 a.mir").exits(1);
+    offset(16).run("a.mir").says(": 1 error,");
 }
 
 #[test]
