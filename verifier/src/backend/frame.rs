@@ -31,6 +31,18 @@ pub(super) fn reserves_pointer(function: &Function, target_needs_it: bool) -> bo
     matches!(wish, Some("all" | "non-leaf" | "reserved")) || (is_needed && function.attribute("naked").is_none())
 }
 
+/// Whether the function has a prologue, and it must set up a frame pointer for one of the reasons that all targets have.
+pub(super) fn sets_up_pointer(function: &Function, is_realigned: bool) -> bool {
+    let is_wanted = match function.attribute("frame-pointer") {
+        Some("all") => true,
+        Some("non-leaf" | "non-leaf-no-reserve") => has_flag(function, "hasCalls"),
+        _ => false,
+    };
+    let is_needed =
+        is_realigned || function.frame.has_variable_sized_objects() || has_flag(function, "isFrameAddressTaken");
+    (is_wanted || is_needed) && function.attribute("naked").is_none()
+}
+
 pub(super) fn may_be_realigned(function: &Function) -> bool {
     function.attribute("no-realign-stack").is_none()
 }

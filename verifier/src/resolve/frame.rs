@@ -80,7 +80,7 @@ impl<'f> Resolver<'f, '_> {
         self.debug_fields(item);
 
         let frame = &mut self.function.frame;
-        if !object.is_fixed && !matches!(word("stack-id"), "sgpr-spill" | "wasm-local" | "noalloc") {
+        if !matches!(word("stack-id"), "sgpr-spill" | "wasm-local" | "noalloc") {
             frame.max_alignment = frame.max_alignment.max(number(item, "alignment").unwrap_or(1));
         }
         frame.saves_are_known |= object.callee_saved.is_some();

@@ -56,6 +56,10 @@ impl Backend for Arm {
         matches!(instr.name(), "t2LoopEndDec" | "t2DoLoopStartTP" | "t2WhileLoopStartLR" | "t2WhileLoopStartTP")
     }
 
+    fn allows_register_in_pc_relative_slot(&self) -> bool {
+        false
+    }
+
     fn may_use_setjmp_exceptions(&self, function: &Function) -> bool {
         Platform::of(function).uses_setjmp_exceptions()
     }

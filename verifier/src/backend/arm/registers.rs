@@ -18,15 +18,11 @@ pub(super) fn reserve(function: &Function, reserved: &mut Reserved) {
 
     let is_thumb = has("thumb-mode");
     let is_realigned = frame::is_realigned(function, platform.stack_alignment());
-    let is_kept = match function.attribute("frame-pointer") {
-        Some("all" | "non-leaf" | "reserved") => true,
-        Some("non-leaf-no-reserve") => frame::has_flag(function, "hasCalls"),
-        _ => false,
-    };
-    let has_frame_pointer = is_kept
-        || is_realigned
-        || function.frame.has_variable_sized_objects()
-        || frame::has_flag(function, "isFrameAddressTaken");
+    let has_frame_pointer = frame::sets_up_pointer(function, is_realigned)
+        || match function.attribute("frame-pointer") {
+            Some("non-leaf-no-reserve") => frame::has_flag(function, "hasCalls"),
+            wish => matches!(wish, Some("all" | "non-leaf" | "reserved")),
+        };
     let chains_through_r7 = platform.is_darwin() || is_thumb && !platform.is_windows() && !has("aapcs-frame-chain");
     let upper_doubles = || {
         let doubles = isa.class_named("dpr").into_iter().flat_map(|class| isa.class_members(class));
@@ -55,10 +51,14 @@ pub(super) fn reserve(function: &Function, reserved: &mut Reserved) {
     }
 }
 
+fn is_thumb1(function: &Function) -> bool {
+    function.subtarget.has("thumb-mode") && !function.subtarget.has("thumb2")
+}
+
 /// Whether neither the stack pointer nor the frame pointer reaches the whole frame.
 fn has_base_pointer(function: &Function, is_realigned: bool) -> bool {
     let is_thumb = function.subtarget.has("thumb-mode");
-    let is_thumb1 = is_thumb && !function.subtarget.has("thumb2");
+    let is_thumb1 = is_thumb1(function);
     // Below the frame pointer, Thumb-1 reaches nothing and Thumb-2 little.
     let is_out_of_reach = is_thumb
         && function.frame.has_variable_sized_objects()
@@ -86,7 +86,7 @@ pub(super) fn callee_saved(function: &Function) -> Option<Vec<Reg>> {
         "cxx_fast_tlscc" => either("csr_ios_cxx_tls", "csr_aapcs"),
         _ => either("csr_ios", "csr_aapcs"),
     };
-    frame::preserved(function, mask, &["gpr", "dpr", "fp_statusregs"])
+    frame::preserved(function, mask, &["gpr", "dpr", "fp_status_regs"])
 }
 
 /// Windows unwind codes can describe a frame of unknown size only if the frame record is pushed last.
@@ -95,9 +95,10 @@ fn splits_windows_frame(function: &Function) -> bool {
     let unwinds = function.attribute("nounwind").is_none()
         || function.attribute("uwtable").is_some()
         || function.ir.is_some_and(|ir| ir.personality.is_some());
-    platform.is_windows()
-        && unwinds
-        && (function.frame.has_variable_sized_objects() || frame::is_realigned(function, platform.stack_alignment()))
+    let is_realigned =
+        frame::is_realigned(function, platform.stack_alignment()) && function.attribute("naked").is_none();
+    let has_unknown_size = is_realigned || function.frame.has_variable_sized_objects();
+    platform.is_windows() && unwinds && has_unknown_size && !is_thumb1(function)
 }
 
 fn interrupt_mask(function: &Function) -> Option<&'static str> {

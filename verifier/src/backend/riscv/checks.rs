@@ -79,10 +79,9 @@ pub(super) fn run(function: &Function, report: &mut Report) {
             true => Configuration::of(instr.opcode()),
             false => Configuration::default(),
         };
-        for (index, (slot, operand)) in instr.opcode().slots().zip(instr.operands()).enumerate() {
-            types.get(slot).map_or(Ok(()), |slot_type| typed_slot(instr, index, operand, slot_type, &configuration))?;
+        for (index, slot) in instr.opcode().slots().enumerate() {
+            types.get(slot).map_or(Ok(()), |slot_type| typed_slot(instr, index, slot_type, &configuration))?;
         }
-        // Past the last operand, llc reads whatever is in memory.
         if instr.operands().len() < instr.opcode().slot_count() {
             return Ok(());
         }
@@ -93,18 +92,21 @@ pub(super) fn run(function: &Function, report: &mut Report) {
     });
 }
 
-fn typed_slot(instr: Instr, index: usize, operand: &Operand, slot: SlotType, vector: &Configuration) -> Verdict {
+fn typed_slot(instr: Instr, index: usize, slot: SlotType, vector: &Configuration) -> Verdict {
     let is_strict = instr.function.has(release::RISCV_CHECKS_OPERAND_KINDS);
-    let Some(value) = operand.immediate() else {
+    let operand = instr.operand(index);
+    let Some(value) = operand.and_then(Operand::immediate) else {
+        // llc reads on past the last operand, and takes the blank memory there for a register.
+        let is_register = operand.is_none_or(Operand::is_register);
         return match slot {
-            SlotType::VectorLength if is_strict && !operand.is_register() => {
+            SlotType::VectorLength if is_strict && !is_register => {
                 wrong_kind(instr, index, "a register or an immediate", "Expected a register or immediate operand.")
             }
             SlotType::VectorLength => Ok(()),
             _ if is_strict && !matches!(slot, SlotType::Relocatable(_)) => {
                 wrong_kind(instr, index, "an immediate", "Expected an immediate operand.")
             }
-            _ if operand.is_register() => wrong_kind(instr, index, "an immediate", "Expected a non-register operand."),
+            _ if is_register => wrong_kind(instr, index, "an immediate", "Expected a non-register operand."),
             _ => Ok(()),
         };
     };
@@ -179,7 +181,7 @@ fn fits(instr: Instr, index: usize, value: i64, values: Values, headline: &'stat
 }
 
 fn wrong_kind(instr: Instr, index: usize, wanted: &str, headline: &'static str) -> Verdict {
-    let found = instr.operands()[index].describe();
+    let found = instr.operand(index).map_or("missing", Operand::describe);
     let message = format!("{} must be {wanted}, but this is {found}", instr.slot_name(index));
     fault(&OPERAND_KIND, instr.operand_span(index), headline, message)
 }

@@ -59,6 +59,10 @@ impl Backend for RiscV {
         }
     }
 
+    fn allows_register_in_pc_relative_slot(&self) -> bool {
+        false
+    }
+
     fn may_use_setjmp_exceptions(&self, _: &Function) -> bool {
         false
     }

@@ -28,24 +28,20 @@ pub(super) fn reserve(function: &Function, reserved: &mut Reserved) {
     let is_embedded = subtarget.has("e");
     let has_requests = function.features.contains("reserve-");
     let is_requested = |reg| has_requests && subtarget.has(&format!("reserve-{}", isa.reg_name(reg)));
-    let is_absent = |reg| is_embedded && isa.encoding(reg) >= 16;
-    members("gpr").filter(|&reg| is_absent(reg) || is_requested(reg)).for_each(|reg| reserved.add(reg));
+    members("gpr").filter(|&reg| is_requested(reg)).for_each(|reg| reserve_whole(function, reg, reserved));
+    members("gpr").filter(|&reg| is_embedded && isa.encoding(reg) >= 16).for_each(|reg| reserved.add(reg));
 
     let is_realigned = frame::is_realigned(function, if is_embedded { register_bits(function) / 8 } else { 16 }.into());
     let is_variable = function.frame.has_variable_sized_objects();
-    let is_kept = match function.attribute("frame-pointer") {
-        Some("all") => true,
-        Some("non-leaf" | "non-leaf-no-reserve") => frame::has_flag(function, "hasCalls"),
-        _ => false,
-    };
-    if is_kept || is_realigned || is_variable || frame::has_flag(function, "isFrameAddressTaken") {
+    let has_frame_pointer = frame::sets_up_pointer(function, is_realigned);
+    if has_frame_pointer {
         reserved.add_named(FRAME_POINTER);
     }
 
     // A frame that may hold vectors keeps no room for outgoing arguments, so the stack pointer moves at each call.
     let may_pass_on_stack = frame::field(function, "maxCallFrameSize").and_then(Node::integer) != Some(0);
-    if is_realigned && (is_variable || may_pass_on_stack && subtarget.has("zve32x")) {
-        reserved.add_named(BASE_POINTER);
+    if is_realigned && (is_variable || has_frame_pointer && may_pass_on_stack && subtarget.has("zve32x")) {
+        isa.reg_named(BASE_POINTER).into_iter().for_each(|reg| reserve_whole(function, reg, reserved));
     } else if is_realigned && may_pass_on_stack && !function.cpu_is_known {
         isa.reg_named(BASE_POINTER).into_iter().for_each(|reg| reserved.doubt(reg));
     }
@@ -55,6 +51,13 @@ pub(super) fn reserve(function: &Function, reserved: &mut Reserved) {
         Some(_) => {}
         None => GRAAL.iter().filter_map(|name| isa.reg_named(name)).for_each(|reg| reserved.doubt(reg)),
     }
+}
+
+/// Reserves a register and its pair, but not the views of its low bits such as `$x9_w`.
+fn reserve_whole(function: &Function, reg: Reg, reserved: &mut Reserved) {
+    let isa = function.isa;
+    let pairs = isa.class_named("gprpair").into_iter().flat_map(|class| isa.class_members(class));
+    pairs.filter(|&pair| isa.overlap(pair, reg)).chain([reg]).for_each(|reg| reserved.add_alone(reg));
 }
 
 /// Those of the widest ABI that the features allow, which is llc's default.
