@@ -55,6 +55,9 @@ pub(crate) const X86_TAIL_CALLS_HAVE_FIXED_CLASSES: Change = Change(22);
 /// X86: Hurd's 32-bit stack is aligned to 16 bytes. Native Client, whose stack was, is gone.
 pub(crate) const X86_HURD_ALIGNS_STACK: Change = Change(22);
 
+/// Arm: the triple alone chooses the ABI, even if the CPU is of another profile.
+pub(crate) const ARM_ABI_IGNORES_CPU: Change = Change(22);
+
 /// RISC-V: the target flags of vector pseudos have the layout that we know.
 pub(crate) const RISCV_VECTOR_FLAGS_ARE_KNOWN: Change = Change(21);
 /// RISC-V: only a slot that can be relocated takes a symbol, and an immediate vector length has a range.

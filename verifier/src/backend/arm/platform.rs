@@ -1,33 +1,46 @@
 //! What the triple decides.
 
-use isa::{Os, Subtarget};
+use isa::{Os, Triple};
 
 use crate::model::Function;
+use crate::release;
 
 #[derive(Clone, Copy)]
-pub(super) struct Platform<'f>(&'f Subtarget);
+pub(super) struct Platform<'f>(&'f Function<'f>);
 
 impl<'f> Platform<'f> {
-    pub fn of(function: &'f Function) -> Self {
-        Platform(&function.subtarget)
+    pub fn of(function: &'f Function<'f>) -> Self {
+        Platform(function)
+    }
+
+    fn triple(self) -> &'f Triple {
+        self.0.subtarget.triple()
     }
 
     pub fn is_darwin(self) -> bool {
-        self.0.triple().os() == Os::Darwin
+        self.triple().os() == Os::Darwin
     }
 
     pub fn is_windows(self) -> bool {
-        self.0.triple().os() == Os::Windows
+        self.triple().os() == Os::Windows
     }
 
     pub fn is_mach_o(self) -> bool {
-        let names = |format| self.0.triple().as_str().ends_with(format);
+        let names = |format| self.triple().as_str().ends_with(format);
         names("macho") || self.is_darwin() && !names("elf") && !names("coff")
     }
 
     /// Apple Watch has an ABI of its own, which goes by the architecture and not by the system.
     fn is_watch(self) -> bool {
-        self.0.triple().arch().ends_with("v7k")
+        self.triple().arch().ends_with("v7k")
+    }
+
+    fn has_microcontroller_abi(self) -> bool {
+        if self.0.has(release::ARM_ABI_IGNORES_CPU) {
+            self.triple().arch().split_once('v').is_some_and(|(_, version)| version.contains('m'))
+        } else {
+            self.0.subtarget.has("mclass")
+        }
     }
 
     pub fn uses_setjmp_exceptions(self) -> bool {
@@ -36,9 +49,9 @@ impl<'f> Platform<'f> {
 
     /// In bytes: 8 under the standard procedure call convention, and 4 under the one before it.
     pub fn stack_alignment(self) -> u64 {
-        let triple = self.0.triple();
+        let triple = self.triple();
         let is_eabi = ["eabi", "gnueabi", "musleabi"].iter().any(|name| triple.has_component(name));
-        let is_apple = self.is_mach_o() && triple.os() != Os::Unknown && !self.0.has("mclass");
+        let is_apple = self.is_mach_o() && triple.os() != Os::Unknown && !self.has_microcontroller_abi();
         match is_eabi {
             false if is_apple && self.is_watch() => 16,
             false if is_apple || triple.has_component("netbsd") => 4,
