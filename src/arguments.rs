@@ -9,7 +9,7 @@ use clap::{ArgAction, Args, Parser, Subcommand, ValueHint};
 use settings::Overrides;
 use verifier::{RuleSet, TargetFlags};
 
-use crate::{check, print, target};
+use crate::{cfg, check, print, target};
 
 /// Checks LLVM Machine IR (.mir) as llc does, without LLVM, and finds what llc misses.
 #[derive(Parser)]
@@ -51,6 +51,14 @@ pub enum Command {
     /// List, look into and import target descriptions
     #[command(subcommand)]
     Target(target::Command),
+    /// Write the control-flow graph of each function as DOT
+    Cfg(cfg::Arguments),
+    /// Run the language server on standard input and output
+    Lsp {
+        /// Has no effect; some editors pass it
+        #[arg(long)]
+        stdio: bool,
+    },
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
 }

@@ -1,6 +1,7 @@
 //! The command line: arguments, files and output formats. What counts as a finding is decided in `verifier`.
 
 mod arguments;
+mod cfg;
 mod check;
 mod input;
 mod llc;
@@ -46,15 +47,19 @@ fn main() -> ExitCode {
 
 fn run(Arguments { command, check, settings, .. }: Arguments) -> anyhow::Result<Status> {
     let overrides = settings.overrides()?;
-    let flags = overrides.flags.clone();
-    let finder = settings::Finder::new(overrides);
+    let finder = settings::Finder::new(overrides.clone());
     match command {
         None => check::run(&check, &finder),
         Some(Command::Rules) => print(&rules::list()),
         Some(Command::Explain { rule }) => print(&verifier::Rule::find(&rule)?.documentation()),
         Some(Command::Print(arguments)) => print::run(&arguments, &finder),
-        Some(Command::Llc { arguments }) => llc::run(arguments, flags, &finder),
+        Some(Command::Llc { arguments }) => llc::run(arguments, overrides.flags, &finder),
         Some(Command::Target(command)) => target::run(command, &finder),
+        Some(Command::Cfg(arguments)) => print(&cfg::dot(&arguments, &finder)?),
+        Some(Command::Lsp { stdio: _ }) => match lsp_server::serve(overrides)? {
+            lsp_server::Exit::AfterShutdown => Ok(Status::Clean),
+            lsp_server::Exit::Abrupt => Ok(Status::Faulty),
+        },
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "mirverify", &mut script);

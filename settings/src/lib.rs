@@ -39,6 +39,8 @@ pub struct Settings {
     pub deny_warnings: bool,
     /// The `mirverify.toml` that was read.
     pub config: Option<PathBuf>,
+    /// The descriptions that were loaded by name.
+    pub target_files: Vec<PathBuf>,
     /// What decided the release, in a few words.
     pub release_source: &'static str,
 }
@@ -129,7 +131,8 @@ impl Finder {
         let (release, release_source) = chosen.unwrap_or((isa::NEWEST_BUNDLED, "the newest bundled"));
 
         let mut catalog = store::catalog()?;
-        for path in config.target_files.iter().chain(&overrides.target_files) {
+        let target_files = [config.target_files, overrides.target_files.clone()].concat();
+        for path in &target_files {
             catalog.add(load_description(path)?);
         }
         let mut rules = overrides.select.clone().unwrap_or(config.rules);
@@ -140,6 +143,7 @@ impl Finder {
             options: Options { flags: overrides.flags.clone(), defaults: config.target, release, catalog, rules },
             deny_warnings: config.deny_warnings,
             config: surroundings.config.clone(),
+            target_files,
             release_source,
         })
     }

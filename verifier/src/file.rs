@@ -97,6 +97,11 @@ impl<'a> File<'a> {
         &self.file_diagnostics
     }
 
+    /// False if the text as a whole is not MIR. [`Self::file_diagnostics`] then says why.
+    pub fn is_readable(&self) -> bool {
+        self.is_readable
+    }
+
     /// Checks one of the [`Outline::functions`] for every target, and keeps what the user wants reported.
     pub fn check_function(&self, span: Span) -> Vec<Diagnostic> {
         if !self.is_readable {
@@ -117,17 +122,27 @@ impl<'a> File<'a> {
         }
     }
 
-    /// A hash of all that [`Self::check_function`] depends on, other than the options and the function's own text.
-    pub fn context_hash(&self) -> u64 {
-        let mut hasher = FxHasher::default();
-        let module = self.outline.module.map(|span| &self.text[span]);
-        (module, &self.targets, self.is_readable).hash(&mut hasher);
-        // Without a module, a function may refer to those before it. And a comment may stand above its function.
-        for (name, &function) in self.names.iter().zip(&self.outline.functions) {
-            name.hash(&mut hasher);
+    /// For each of the [`Outline::functions`], a hash of all that [`Self::check_function`] depends on but the options.
+    pub fn fingerprints(&self) -> Vec<u64> {
+        let mut shared = FxHasher::default();
+        (self.outline.module.map(|span| &self.text[span]), &self.targets, self.is_readable).hash(&mut shared);
+        let mut names_so_far = FxHasher::default();
+        let fingerprint = |(name, &function): (Option<&str>, &Span)| {
+            let mut hasher = shared.clone();
+            // The indentation of the first key is not part of the span.
+            let start = self.text[..function.start as usize].rfind('\n').map_or(0, |newline| newline + 1);
+            let text = &self.text[start..function.end as usize];
+            text.hash(&mut hasher);
+            // Without a module, the only globals are the functions so far.
+            name.hash(&mut names_so_far);
+            if self.module.is_none() && (text.contains('@') || text.contains("callee:")) {
+                names_so_far.finish().hash(&mut hasher);
+            }
+            // A comment may stand above its function.
             self.allowances.covering(function).for_each(|rule| rule.hash(&mut hasher));
-        }
-        hasher.finish()
+            hasher.finish()
+        };
+        self.names.iter().zip(&self.outline.functions).map(fingerprint).collect()
     }
 
     /// The model of a function for one target, and its faults in source order.
@@ -137,11 +152,6 @@ impl<'a> File<'a> {
         rules::run(&function, &mut report);
         let diagnostics = report.finish(&function);
         (function, diagnostics)
-    }
-
-    /// False if the text as a whole is not MIR. [`Self::file_diagnostics`] then says why.
-    pub(crate) fn is_readable(&self) -> bool {
-        self.is_readable
     }
 
     /// The first machine function of this name.
@@ -169,15 +179,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_context_changes_with_what_a_function_depends_on() {
+    fn a_fingerprint_changes_with_what_its_function_depends_on() {
         let options = Options::default();
-        let context = |text: &str| File::open(text, &options).unwrap().context_hash();
-        let text = "# RUN: llc -mtriple=amdgcn %s\n---\nname: f\nalignment: 1\n...\n---\nname: g\n";
-        let after = |old, new| context(&text.replace(old, new));
-        assert_eq!(after("alignment: 1", "alignment: 128"), context(text));
-        assert_ne!(after("amdgcn", "x86_64"), context(text));
-        assert_ne!(after("name: f", "name: e"), context(text));
-        assert_ne!(after("...", "...\n# mirverify: allow(syntax)"), context(text));
-        assert_ne!(after("%s", "%s\n# mirverify: allow(syntax)"), after("...", "...\n# mirverify: allow(syntax)"));
+        let second = |text: &str| File::open(text, &options).unwrap().fingerprints()[1];
+        let text = "# RUN: llc -mtriple=amdgcn %s\n---\nname: f\nalignment: 1\n...\n---\nname: g # @f\n";
+        let after = |old, new| second(&text.replace(old, new));
+        assert_eq!(after("alignment: 1", "alignment: 128"), second(text));
+        assert_ne!(after("amdgcn", "x86_64"), second(text));
+        assert_ne!(after("name: f", "name: e"), second(text));
+        assert_ne!(after("...", "...\n# mirverify: allow(syntax)"), second(text));
     }
 }

@@ -8,6 +8,7 @@ pub mod analysis;
 mod backend;
 mod choice;
 mod diagnostic;
+mod explain;
 mod file;
 mod lit;
 mod merge;

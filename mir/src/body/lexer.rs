@@ -6,7 +6,7 @@ use crate::Span;
 use crate::yaml::line_end;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Kind {
+pub enum Kind {
     Word,
     Integer,
     Hex,
@@ -51,9 +51,15 @@ pub(super) enum Kind {
 }
 
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Token {
+pub struct Token {
     pub kind: Kind,
     pub span: Span,
+}
+
+/// The tokens of some machine code, which leave out its spaces and comments. The code need not parse.
+pub fn tokens(text: &str, span: Span) -> impl Iterator<Item = Token> {
+    let mut lexer = Lexer::new(text, span);
+    std::iter::from_fn(move || Some(lexer.next_token()).filter(|token| token.kind != Kind::End))
 }
 
 /// The prefixes that may follow `%`, before a number and before a name.

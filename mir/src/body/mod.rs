@@ -13,6 +13,7 @@ mod syntax;
 mod tests;
 
 pub(crate) use lexer::is_name_byte;
+pub use lexer::{Kind as TokenKind, Token, tokens};
 use parser::Parser;
 pub use syntax::*;
 
@@ -25,13 +26,6 @@ impl Body {
         errors.append(&mut parser.errors);
         parser.body
     }
-}
-
-/// The tokens of some machine code, which leave out its spaces and comments.
-pub fn tokens(text: &str, span: Span) -> impl Iterator<Item = Span> {
-    let mut lexer = lexer::Lexer::new(text, span);
-    let tokens = std::iter::repeat_with(move || lexer.next_token());
-    tokens.take_while(|token| token.kind != lexer::Kind::End).map(|token| token.span)
 }
 
 /// One operand that stands alone in a header field, such as `'$sgpr32'`, `'%stack.0'` or `'!12'`.

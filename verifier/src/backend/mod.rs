@@ -72,6 +72,21 @@ pub(crate) trait Backend: Sync {
         None
     }
 
+    /// What `value` means in a slot of `opcode`.
+    fn explain_immediate(&self, _function: &Function, _opcode: Opcode, _slot: usize, _value: i64) -> Option<String> {
+        None
+    }
+
+    /// What `value` means under a key of `machineFunctionInfo`.
+    fn explain_field(&self, _key: &str, _value: i64) -> Option<String> {
+        None
+    }
+
+    /// The number that stands for `reg` in an instruction word.
+    fn encoding(&self, function: &Function, reg: Reg) -> Option<u16> {
+        Some(function.isa.encoding(reg))
+    }
+
     /// Whether a memory operand may say `custom "name"`.
     fn has_custom_memory(&self, _name: &str) -> bool {
         true

@@ -12,7 +12,7 @@ pub(super) fn respaced(text: &str, span: Span) -> Cow<'_, str> {
     }
     let mut line = String::new();
     let mut previous: Option<Span> = None;
-    for token in body::tokens(text, span) {
+    for token in body::tokens(text, span).map(|token| token.span) {
         let has_space = previous.is_some_and(|previous| match (&text[previous], &text[token]) {
             ("(", _) | (_, ")" | ",") => false,
             ("," | "+" | "-" | "=" | "::", _) | (_, "+" | "-" | "=" | "::") => true,

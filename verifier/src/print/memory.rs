@@ -82,7 +82,7 @@ impl Printer<'_> {
 
     fn metadata(&mut self, operand: Span) {
         let text = self.function.text;
-        let tokens: Vec<&str> = body::tokens(text, operand).map(|token| &text[token]).collect();
+        let tokens: Vec<&str> = body::tokens(text, operand).map(|token| &text[token.span]).collect();
         for keyword in METADATA {
             if let Some([_, _, id]) = tokens.windows(3).rfind(|window| window[0] == keyword) {
                 put!(self.out, ", {keyword} !{id}");

@@ -121,7 +121,7 @@ impl SlotTypes {
         }
     }
 
-    fn is_inline_number(&self, number: Number, value: i64) -> bool {
+    pub fn is_inline_number(&self, number: Number, value: i64) -> bool {
         let is_small = |value: i64| (-16..=64).contains(&value);
         let is_float = |bits: u64, width: u32, [magnitudes @ .., inverse_two_pi]: [u64; 5], has_inverse: bool| {
             magnitudes.contains(&(bits & !(1 << (width - 1)))) || (has_inverse && bits == inverse_two_pi)

@@ -5,6 +5,7 @@ mod checks;
 mod constants;
 mod function_info;
 mod gpu;
+mod immediates;
 mod launch;
 mod lints;
 mod mnemonics;
@@ -48,6 +49,18 @@ impl Backend for Amdgpu {
 
     fn spell_immediate(&self, opcode: Opcode, value: i64) -> Option<String> {
         (opcode.name() == "S_DELAY_ALU").then(|| mnemonics::spell_delay(value))
+    }
+
+    fn explain_immediate(&self, function: &Function, opcode: Opcode, slot: usize, value: i64) -> Option<String> {
+        immediates::explain(&Gpu::of(function), opcode, slot, value)
+    }
+
+    fn explain_field(&self, key: &str, value: i64) -> Option<String> {
+        immediates::explain_field(key, value)
+    }
+
+    fn encoding(&self, function: &Function, reg: Reg) -> Option<u16> {
+        immediates::encoding(&Gpu::of(function), reg)
     }
 
     fn has_custom_memory(&self, name: &str) -> bool {

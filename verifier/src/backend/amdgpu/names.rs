@@ -34,6 +34,7 @@ bitflags::bitflags! {
         const VOP2 = 1 << 8;
         const VOPC = 1 << 9;
         const VOP3 = 1 << 10;
+        const VOP3P = 1 << 12;
         const SDWA = 1 << 14;
         const MUBUF = 1 << 17;
         const MTBUF = 1 << 18;

@@ -1,0 +1,97 @@
+//! A function's control-flow graph, with what the CFG view and `mirverify cfg` show of each block.
+
+use mir::Span;
+use verifier::analysis::Liveness;
+use verifier::model::{Block, Value};
+use verifier::{Diagnostic, File, Severity};
+
+use super::with_model;
+
+pub struct Graph {
+    pub function: String,
+    pub span: Span,
+    /// In text order.
+    pub blocks: Vec<GraphBlock>,
+    /// Positions in [`Self::blocks`], each pair once.
+    pub edges: Vec<(usize, usize)>,
+}
+
+pub struct GraphBlock {
+    pub label: String,
+    /// Where the label is.
+    pub span: Span,
+    pub instructions: usize,
+    /// As computed, whatever the block lists.
+    pub live_ins: Vec<String>,
+    /// For each kind of register, the most that are live at once.
+    pub pressure: Vec<(String, usize)>,
+    pub errors: usize,
+    pub warnings: usize,
+}
+
+impl Graph {
+    /// The graph of one of the file's functions, for its first target. `diagnostics` are in source order.
+    pub fn of(file: &File, span: Span, diagnostics: &[Diagnostic]) -> Graph {
+        with_model(file, span, |function| {
+            let liveness = Liveness::of(function);
+            let first_from = |offset| diagnostics.partition_point(|diagnostic| diagnostic.span.start < offset);
+            let blocks = function.blocks().map(|block| {
+                let label = block.syntax().label;
+                let end = block.next().map_or(span.end, |next| next.syntax().label.start);
+                let inside = &diagnostics[first_from(label.start)..first_from(end)];
+                let count = |severity| inside.iter().filter(|diagnostic| diagnostic.severity() == severity).count();
+                GraphBlock {
+                    label: if block.syntax().number.is_some() { &file.text[label] } else { "(no label)" }.to_owned(),
+                    span: label,
+                    instructions: block.instructions().len(),
+                    live_ins: live_in_names(&liveness, block),
+                    pressure: liveness.peak_pressure(block),
+                    errors: count(Severity::Error),
+                    warnings: count(Severity::Warning),
+                }
+            });
+            let edges = function.blocks().flat_map(|from| from.successors().map(move |to| (from.id(), to.id())));
+            let mut edges: Vec<_> = edges.map(|(from, to)| (from.index(), to.index())).collect();
+            edges.sort_unstable();
+            edges.dedup();
+            Graph { function: function.name.to_string(), span, blocks: blocks.collect(), edges }
+        })
+    }
+}
+
+/// A virtual register that is live only in part gets the name of that part, or else its lane mask.
+pub fn live_in_names(liveness: &Liveness, block: Block) -> Vec<String> {
+    let (function, isa) = (block.function, block.function.isa);
+    let name = |(value, lanes)| match value {
+        Value::Physical(reg) => Some(format!("${}", isa.reg_name(reg))),
+        Value::Virtual(vreg) if lanes == Liveness::WHOLE => Some(function.vreg_name(vreg).into_owned()),
+        Value::Virtual(vreg) => Some(match isa.subregs().find(|&part| isa.subreg_lanes(part) == lanes) {
+            Some(part) => format!("{}.{}", function.vreg_name(vreg), isa.subreg_name(part)),
+            None => format!("{}:{lanes:#x}", function.vreg_name(vreg)),
+        }),
+        _ => None,
+    };
+    liveness.live_in(block).into_iter().filter_map(name).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ide::fixture::Fixture;
+
+    #[test]
+    fn blocks_carry_live_ins_pressure_and_faults() {
+        let fixture = Fixture::new(
+            "bb.0:\n  successors: %bb.7, %bb.7\n  %0:vreg_64 = IMPLICIT_DEF\nbb.7:\n  S_NOPP 0\n  S_ENDPGM 0, implicit %0.sub1",
+        );
+        let file = fixture.file();
+        let function = file.outline.functions[0];
+        let on_typo: Vec<_> = file.check().into_iter().filter(|found| found.message.contains("S_NOPP")).collect();
+        let Graph { blocks, edges, .. } = Graph::of(&file, function, &on_typo);
+        assert_eq!(edges, [(0, 1)]);
+        assert_eq!((blocks[0].errors, blocks[1].errors), (0, 1));
+        assert_eq!((&*blocks[1].label, blocks[1].instructions), ("bb.7", 2));
+        assert_eq!(blocks[1].live_ins, ["%0.sub1"]);
+        assert_eq!(blocks[1].pressure, [("VGPR".to_owned(), 1)]);
+    }
+}

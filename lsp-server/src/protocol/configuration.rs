@@ -1,0 +1,79 @@
+//! The settings of a document, and whether the files that they came from have changed since.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use serde_json::Value;
+use settings::{CONFIG_FILE_NAME, Finder, Overrides, Settings};
+use verifier::{RuleSet, TargetFlags};
+
+use super::extensions::EditorSettings;
+
+/// The editor's settings on top of those of the command line. Paths are relative to `root`.
+pub fn overrides(editor: Value, command_line: &Overrides, root: &Path) -> Result<Overrides, String> {
+    let blame = |error: &dyn std::error::Error| format!("the editor's mirverify settings: {error}");
+    let editor: Option<EditorSettings> = serde_json::from_value(editor).map_err(|error| blame(&error))?;
+    let (editor, base) = (editor.unwrap_or_default(), command_line.clone());
+    let word = |value: Option<String>| value.map(|value| value.trim().to_owned()).filter(|value| !value.is_empty());
+    let rules = |names: Option<Vec<String>>| {
+        let named =
+            names.filter(|names| !names.is_empty()).map(|names| RuleSet::named(names.iter().map(|name| name.trim())));
+        named.transpose().map_err(|error| blame(&error))
+    };
+    let target_files = editor.target_files.into_iter().flatten().filter(|path| !path.as_os_str().is_empty());
+    Ok(Overrides {
+        flags: TargetFlags {
+            triple: word(editor.triple).or(base.flags.triple),
+            arch: base.flags.arch,
+            cpu: word(editor.cpu).or(base.flags.cpu),
+            features: word(editor.features).or(base.flags.features),
+        },
+        release: editor.llvm.or(base.release),
+        config: base.config,
+        target_files: base.target_files.into_iter().chain(target_files.map(|path| root.join(path))).collect(),
+        select: rules(editor.select)?.or(base.select),
+        ignore: rules(editor.ignore)?.or(base.ignore),
+    })
+}
+
+pub struct Configuration {
+    /// Or why there are none.
+    pub settings: Result<Arc<Settings>, String>,
+    sources: Vec<(PathBuf, Option<Stamp>)>,
+}
+
+type Stamp = (SystemTime, u64);
+
+fn stamp(path: &Path) -> Option<Stamp> {
+    let metadata = fs::metadata(path).ok()?;
+    Some((metadata.modified().ok()?, metadata.len()))
+}
+
+impl Configuration {
+    pub fn load(overrides: &Result<Overrides, String>, document: &Path) -> Configuration {
+        let overrides = match overrides {
+            Ok(overrides) => overrides,
+            Err(reason) => return Configuration { settings: Err(reason.clone()), sources: Vec::new() },
+        };
+        let stamped = |path: PathBuf| (path.clone(), stamp(&path));
+        // A configuration may yet appear in any folder above.
+        let folder = document.parent().unwrap_or(document);
+        let folder = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
+        let candidates = folder.ancestors().map(|above| above.join(CONFIG_FILE_NAME));
+        let mut sources: Vec<_> =
+            candidates.chain(overrides.config.clone()).chain(settings::store_folder()).map(stamped).collect();
+
+        let found = Finder::new(overrides.clone()).settings_for(document);
+        match &found {
+            Ok(settings) => sources.extend(settings.target_files.iter().cloned().map(stamped)),
+            Err(error) => sources.push(stamped(error.path.clone())),
+        }
+        Configuration { settings: found.map_err(|error| error.to_string()), sources }
+    }
+
+    pub fn is_stale(&self) -> bool {
+        self.sources.iter().any(|(path, seen)| stamp(path) != *seen)
+    }
+}

@@ -1,0 +1,75 @@
+//! What the server speaks beyond standard LSP. `vscode-ext/src/protocol.ts` is the other side.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use tower_lsp::lsp_types::notification::Notification;
+use tower_lsp::lsp_types::{Range, Url};
+
+/// Absent, null and empty all mean "not set".
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct EditorSettings {
+    pub triple: Option<String>,
+    pub cpu: Option<String>,
+    pub features: Option<String>,
+    pub llvm: Option<u32>,
+    pub select: Option<Vec<String>>,
+    pub ignore: Option<Vec<String>>,
+    pub target_files: Option<Vec<PathBuf>>,
+}
+
+/// What a document is checked for.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Status {
+    pub uri: Url,
+    pub llvm: u32,
+    pub targets: Vec<Target>,
+    pub source: String,
+}
+
+impl Notification for Status {
+    type Params = Status;
+    const METHOD: &str = "mirverify/status";
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Target {
+    pub triple: String,
+    pub cpu: String,
+    pub features: String,
+}
+
+/// The answer to `mirverify/cfg`.
+#[derive(Serialize)]
+pub struct Cfg {
+    pub function: String,
+    pub range: Range,
+    pub blocks: Vec<Block>,
+    pub edges: Vec<Edge>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Block {
+    pub id: usize,
+    pub label: String,
+    pub range: Range,
+    pub instructions: usize,
+    pub live_ins: Vec<String>,
+    pub pressure: Vec<Pressure>,
+    pub errors: usize,
+    pub warnings: usize,
+}
+
+#[derive(Serialize)]
+pub struct Pressure {
+    pub kind: String,
+    pub peak: usize,
+}
+
+#[derive(Serialize)]
+pub struct Edge {
+    pub from: usize,
+    pub to: usize,
+}

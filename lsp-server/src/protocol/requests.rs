@@ -1,0 +1,161 @@
+//! The answers to requests. `None` is for a document that is not open or cannot be read, or for nothing to say.
+
+use mir::Span;
+use tower_lsp::jsonrpc::{Error, ErrorCode, Result};
+use tower_lsp::lsp_types::*;
+
+use super::convert;
+use super::document::Document;
+use super::extensions::Cfg;
+use super::session::Session;
+use crate::ide::graph::Graph;
+use crate::ide::mentions::{self, Role};
+use crate::ide::{self, completion, hints, hover, line_at, meet, rename, signature, structure, tokens};
+
+/// The request was valid, and could not be done.
+const REQUEST_FAILED: ErrorCode = ErrorCode::ServerError(-32803);
+
+impl Session {
+    fn document(&self, identifier: &TextDocumentIdentifier) -> Option<&Document> {
+        self.documents.get(&identifier.uri)
+    }
+
+    pub fn hover(&self, at: TextDocumentPositionParams) -> Option<Hover> {
+        let document = self.document(&at.text_document)?;
+        let hover::Hover { span, markdown } = document.at(at.position, hover::hover)?;
+        Some(Hover {
+            contents: HoverContents::Markup(convert::markdown(markdown)),
+            range: Some(document.text.range(span)),
+        })
+    }
+
+    pub fn completion(&self, at: TextDocumentPositionParams) -> Option<CompletionResponse> {
+        let document = self.document(&at.text_document)?;
+        Some(convert::completions(&document.text, document.at(at.position, completion::complete)?).into())
+    }
+
+    pub fn signature_help(&self, at: TextDocumentPositionParams) -> Option<SignatureHelp> {
+        let (signature, active) = self.document(&at.text_document)?.at(at.position, signature::signature_at)?;
+        Some(convert::signature_help(self.peer, signature, active))
+    }
+
+    pub fn definition(&self, at: TextDocumentPositionParams) -> Option<GotoDefinitionResponse> {
+        let document = self.document(&at.text_document)?;
+        let spans = document.at(at.position, |function, offset| Some(mentions::definitions(function, offset)))?;
+        Some(GotoDefinitionResponse::Array(spans.into_iter().map(|span| convert::location(document, span)).collect()))
+    }
+
+    pub fn references(&self, params: ReferenceParams) -> Option<Vec<Location>> {
+        let at = params.text_document_position;
+        let document = self.document(&at.text_document)?;
+        document.at(at.position, |function, offset| {
+            let all = mentions::mentions(function, offset).into_iter();
+            let wanted = all.filter(|mention| params.context.include_declaration || mention.role == Role::Read);
+            Some(wanted.map(|mention| convert::location(document, mention.span)).collect())
+        })
+    }
+
+    pub fn highlights(&self, at: TextDocumentPositionParams) -> Option<Vec<DocumentHighlight>> {
+        let document = self.document(&at.text_document)?;
+        document.at(at.position, |function, offset| {
+            let highlights = mentions::mentions(function, offset).into_iter().map(|mention| DocumentHighlight {
+                range: document.text.range(mention.span),
+                kind: Some(match mention.role {
+                    Role::Declaration => DocumentHighlightKind::TEXT,
+                    Role::Write => DocumentHighlightKind::WRITE,
+                    Role::Read => DocumentHighlightKind::READ,
+                }),
+            });
+            Some(highlights.collect())
+        })
+    }
+
+    pub fn prepare_rename(&self, at: TextDocumentPositionParams) -> Option<PrepareRenameResponse> {
+        let document = self.document(&at.text_document)?;
+        Some(PrepareRenameResponse::Range(document.text.range(document.at(at.position, rename::target)?)))
+    }
+
+    pub fn rename(&self, params: RenameParams) -> Result<Option<WorkspaceEdit>> {
+        let at = params.text_document_position;
+        let Some(document) = self.document(&at.text_document) else { return Ok(None) };
+        let edits =
+            document.at(at.position, |function, offset| Some(rename::rename(function, offset, &params.new_name)));
+        let edits =
+            edits.transpose().map_err(|reason| Error { code: REQUEST_FAILED, message: reason.into(), data: None })?;
+        Ok(edits.map(|edits| convert::workspace_edit(self.peer, document, &edits)))
+    }
+
+    pub fn symbols(&self, identifier: TextDocumentIdentifier) -> Option<DocumentSymbolResponse> {
+        let document = self.document(&identifier)?;
+        let symbols = structure::symbols(&document.file()?).into_iter();
+        let symbols = symbols.map(|function| convert::symbol(&document.text, function, SymbolKind::FUNCTION));
+        Some(DocumentSymbolResponse::Nested(symbols.collect()))
+    }
+
+    pub fn folds(&self, identifier: TextDocumentIdentifier) -> Option<Vec<FoldingRange>> {
+        let document = self.document(&identifier)?;
+        let ranges = structure::folds(&document.file()?).into_iter().map(|fold| document.text.range(fold));
+        let fold = |range: Range| FoldingRange {
+            start_line: range.start.line,
+            end_line: range.end.line,
+            ..Default::default()
+        };
+        Some(ranges.map(fold).collect())
+    }
+
+    pub fn tokens(&self, identifier: TextDocumentIdentifier, range: Option<Range>) -> Option<SemanticTokens> {
+        let document = self.document(&identifier)?;
+        let text = &document.text;
+        let range = range.map_or(Span::new(0, text.as_str().len()), |range| text.span(range));
+        Some(convert::semantic_tokens(text, &tokens::tokens(&document.file()?, range)))
+    }
+
+    pub fn hints(&self, params: InlayHintParams) -> Option<Vec<InlayHint>> {
+        let document = self.document(&params.text_document)?;
+        let hints =
+            hints::hints(&document.file()?, document.text.span(params.range)).into_iter().map(|hint| InlayHint {
+                position: document.text.position(hint.operand.start),
+                label: format!("{}:", hint.name).into(),
+                kind: Some(InlayHintKind::PARAMETER),
+                text_edits: None,
+                tooltip: None,
+                padding_left: None,
+                padding_right: Some(true),
+                data: None,
+            });
+        Some(hints.collect())
+    }
+
+    /// The fixes of all diagnostics on the range's lines, those under the cursor first.
+    pub fn quick_fixes(&mut self, params: CodeActionParams) -> Option<CodeActionResponse> {
+        if params.context.only.is_some_and(|kinds| !kinds.contains(&CodeActionKind::QUICKFIX)) {
+            return None;
+        }
+        let document = self.documents.get_mut(&params.text_document.uri)?;
+        let range = document.text.span(params.range);
+        let (file, cache) = document.open().ok()?;
+        let lines = line_at(file.text, range.start).to(line_at(file.text, range.end));
+        let mut found = cache.check(&file, || false)?;
+        found.retain(|diagnostic| meet(diagnostic.span, lines));
+        found.sort_by_key(|diagnostic| !meet(diagnostic.span, range));
+
+        let fixes = found.iter().flat_map(|diagnostic| diagnostic.fixes.iter().map(move |fix| (diagnostic, fix)));
+        let actions = fixes.map(|(diagnostic, fix)| CodeAction {
+            title: fix.title.clone(),
+            kind: Some(CodeActionKind::QUICKFIX),
+            diagnostics: Some(vec![convert::diagnostic(document, diagnostic, &mut self.pages)]),
+            edit: Some(convert::workspace_edit(self.peer, document, &fix.edits)),
+            is_preferred: Some(fix.safe),
+            ..Default::default()
+        });
+        Some(actions.map(Into::into).collect())
+    }
+
+    pub fn cfg(&mut self, at: TextDocumentPositionParams) -> Option<Cfg> {
+        let document = self.documents.get_mut(&at.text_document.uri)?;
+        let offset = document.text.offset(at.position);
+        let (file, cache) = document.open().ok()?;
+        let graph = Graph::of(&file, ide::function_at(&file, offset)?, &cache.check(&file, || false)?);
+        Some(convert::cfg(&document.text, graph))
+    }
+}

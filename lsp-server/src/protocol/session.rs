@@ -1,0 +1,139 @@
+//! All of the server's state, the notifications that change it, and the publishing of diagnostics.
+
+use std::collections::HashMap;
+use std::panic::{self, AssertUnwindSafe};
+use std::path::PathBuf;
+
+use serde_json::Value;
+use settings::Overrides;
+use tower_lsp::lsp_types::notification::PublishDiagnostics;
+use tower_lsp::lsp_types::request::InlayHintRefreshRequest;
+use tower_lsp::lsp_types::*;
+
+use super::capabilities::Peer;
+use super::configuration::{self, Configuration};
+use super::convert;
+use super::document::Document;
+use super::extensions::Status;
+use super::outbox::Outbox;
+use super::rule_pages::RulePages;
+use super::text::Text;
+
+pub struct Session {
+    pub peer: Peer,
+    pub documents: HashMap<Url, Document>,
+    pub pages: RulePages,
+    outbox: Outbox,
+    /// The first workspace folder, or else the working directory.
+    root: PathBuf,
+    command_line: Overrides,
+    /// With the editor's settings, or what is wrong with those.
+    overrides: Result<Overrides, String>,
+}
+
+impl Session {
+    pub fn new(outbox: Outbox, command_line: Overrides) -> Session {
+        Session {
+            peer: Peer::default(),
+            documents: HashMap::new(),
+            pages: RulePages::default(),
+            outbox,
+            root: std::env::current_dir().unwrap_or_default(),
+            overrides: Ok(command_line.clone()),
+            command_line,
+        }
+    }
+
+    pub fn initialize(&mut self, params: InitializeParams) -> InitializeResult {
+        self.peer = Peer::of(&params.capabilities);
+        let folder =
+            params.workspace_folders.into_iter().flatten().map(|folder| folder.uri).chain(params.root_uri).next();
+        if let Some(root) = folder.and_then(|folder| folder.to_file_path().ok()) {
+            self.root = root;
+        }
+        self.change_settings(params.initialization_options.unwrap_or_default());
+        let info = ServerInfo { name: convert::SOURCE.to_owned(), version: Some(env!("CARGO_PKG_VERSION").to_owned()) };
+        InitializeResult { capabilities: self.peer.server_capabilities(), server_info: Some(info) }
+    }
+
+    /// Takes the settings bare, or under `mirverify`.
+    pub fn change_settings(&mut self, mut settings: Value) {
+        // Editors that have nothing to say send this, and it must not undo their initialization options.
+        if settings.is_null() || settings.as_object().is_some_and(|all| all.is_empty()) {
+            return;
+        }
+        let ours = settings.get_mut("mirverify").map(Value::take).unwrap_or(settings);
+        let overrides = configuration::overrides(ours, &self.command_line, &self.root);
+        if overrides != self.overrides {
+            self.overrides = overrides;
+            self.reconfigure(|_| true);
+        }
+    }
+
+    fn reconfigure(&mut self, is_affected: impl Fn(&Document) -> bool) {
+        let mut any = false;
+        for document in self.documents.values_mut().filter(|document| is_affected(document)) {
+            document.configure(Configuration::load(&self.overrides, &document.path));
+            any = true;
+        }
+        if any && self.peer.refreshes_hints {
+            self.outbox.request::<InlayHintRefreshRequest>();
+        }
+    }
+
+    pub fn open(&mut self, TextDocumentItem { uri, version, text, .. }: TextDocumentItem) {
+        let path = uri.to_file_path().ok().filter(|_| uri.scheme() == "file");
+        let path = path.unwrap_or_else(|| self.root.join("untitled.mir"));
+        let document = Document {
+            uri: uri.clone(),
+            version,
+            text: Text::new(text, self.peer.encoding),
+            configuration: Configuration::load(&self.overrides, &path),
+            path,
+            cache: Default::default(),
+            is_unpublished: true,
+            published_status: None,
+        };
+        self.documents.insert(uri, document);
+    }
+
+    pub fn change(&mut self, params: DidChangeTextDocumentParams) {
+        let Some(document) = self.documents.get_mut(&params.text_document.uri) else { return };
+        for change in params.content_changes {
+            document.text.edit(change.range, &change.text);
+        }
+        (document.version, document.is_unpublished) = (params.text_document.version, true);
+    }
+
+    pub fn close(&mut self, uri: Url) {
+        self.documents.remove(&uri);
+        self.outbox.notify::<PublishDiagnostics>(PublishDiagnosticsParams::new(uri, Vec::new(), None));
+    }
+
+    /// Brings the client up to date. Once `should_stop` has said yes it is not asked again.
+    pub fn publish(&mut self, mut should_stop: impl FnMut() -> bool) {
+        self.reconfigure(|document| document.configuration.is_stale());
+        for document in self.documents.values_mut().filter(|document| document.is_unpublished) {
+            let outcome = panic::catch_unwind(AssertUnwindSafe(|| {
+                let uri = document.uri.clone();
+                let (file, cache) = document.open()?;
+                Ok(cache.check(&file, &mut should_stop).map(|found| (convert::status(uri, &file), found)))
+            }));
+            let outcome = outcome.unwrap_or_else(|_| Err("mirverify has an internal fault; see its log".to_owned()));
+            let (status, diagnostics) = match outcome {
+                Ok(None) => return,
+                Ok(Some((status, found))) => {
+                    (status, found.iter().map(|one| convert::diagnostic(document, one, &mut self.pages)).collect())
+                }
+                Err(reason) => convert::refusal(document, &reason),
+            };
+            document.is_unpublished = false;
+            if document.published_status.as_ref() != Some(&status) {
+                document.published_status = Some(status.clone());
+                self.outbox.notify::<Status>(status);
+            }
+            let params = PublishDiagnosticsParams::new(document.uri.clone(), diagnostics, Some(document.version));
+            self.outbox.notify::<PublishDiagnostics>(params);
+        }
+    }
+}

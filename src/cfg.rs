@@ -1,0 +1,88 @@
+//! `mirverify cfg`: the graph that the editor shows, as DOT.
+
+use std::fmt::Write;
+use std::path::PathBuf;
+
+use anyhow::{Context, bail, ensure};
+use clap::{Args, ValueHint};
+use lsp_server::{Graph, GraphBlock};
+use settings::Finder;
+use verifier::File;
+
+use crate::input::Input;
+use crate::terminal::{count, harmless};
+
+const LIVE_INS_PER_LINE: usize = 6;
+
+#[derive(Args)]
+pub struct Arguments {
+    /// A MIR file, or - for standard input
+    #[arg(value_hint = ValueHint::FilePath)]
+    file: PathBuf,
+    /// Draw only this function
+    #[arg(long, value_name = "NAME")]
+    function: Option<String>,
+}
+
+/// One `digraph`, with a cluster for each function.
+pub fn dot(arguments: &Arguments, finder: &Finder) -> anyhow::Result<String> {
+    let path = || arguments.file.display().to_string();
+    let bytes = Input::named(&arguments.file).read().with_context(path)?;
+    let (text, encoding_fault) = verifier::decode(&bytes);
+    if let Some(fault) = encoding_fault {
+        bail!("{}: {}", path(), fault.message);
+    }
+    let settings = finder.settings_for(&arguments.file)?;
+    let file = File::open(&text, &settings.options).with_context(path)?;
+    if let Some(obstacle) = file.file_diagnostics().first().filter(|_| !file.is_readable()) {
+        bail!("{}: {}", path(), obstacle.message);
+    }
+
+    let is_wanted = |span| match &arguments.function {
+        Some(wanted) => mir::Function::name(&text, span).is_some_and(|(name, _)| name == *wanted),
+        None => true,
+    };
+    let functions: Vec<_> = file.outline.functions.iter().copied().filter(|&span| is_wanted(span)).collect();
+    if let Some(wanted) = &arguments.function {
+        ensure!(!functions.is_empty(), "{} has no function `{wanted}`", path());
+    }
+    let mut dot = String::from("digraph {\n  node [shape=box, fontname=monospace];\n");
+    for (index, span) in functions.into_iter().enumerate() {
+        write_function(&mut dot, index, &Graph::of(&file, span, &file.check_function(span)))?;
+    }
+    Ok(dot + "}")
+}
+
+fn write_function(dot: &mut String, index: usize, graph: &Graph) -> std::fmt::Result {
+    writeln!(dot, "  subgraph cluster_{index} {{\n    label=\"{}\";", escape(&graph.function))?;
+    for (id, block) in graph.blocks.iter().enumerate() {
+        let label: String = lines(block).iter().map(|line| escape(line) + "\\l").collect();
+        let border = match (block.errors, block.warnings) {
+            (0, 0) => "",
+            (0, _) => ", color=orange, penwidth=2",
+            _ => ", color=red, penwidth=2",
+        };
+        writeln!(dot, "    f{index}b{id} [label=\"{label}\"{border}];")?;
+    }
+    for (from, to) in &graph.edges {
+        writeln!(dot, "    f{index}b{from} -> f{index}b{to};")?;
+    }
+    writeln!(dot, "  }}")
+}
+
+fn lines(block: &GraphBlock) -> Vec<String> {
+    let mut lines = vec![format!("{} ({})", block.label, count(block.instructions, "instruction"))];
+    let headings = ["live-in:"].into_iter().chain(std::iter::repeat("        "));
+    let rows = headings.zip(block.live_ins.chunks(LIVE_INS_PER_LINE));
+    lines.extend(rows.map(|(heading, names)| format!("{heading} {}", names.join(" "))));
+    let peaks: Vec<_> = block.pressure.iter().map(|(kind, peak)| format!("{peak} {kind}")).collect();
+    lines.extend((!peaks.is_empty()).then(|| format!("peak: {}", peaks.join(", "))));
+    let findings = [(block.errors, "error"), (block.warnings, "warning")];
+    lines.extend(findings.into_iter().filter(|&(number, _)| number > 0).map(|(number, noun)| count(number, noun)));
+    lines
+}
+
+/// Graphviz reads backslash escapes and HTML entities even in a quoted label.
+fn escape(text: &str) -> String {
+    harmless(text).replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;")
+}

@@ -1,0 +1,73 @@
+//! Each feature's shape on the wire.
+
+use serde_json::{Value, json};
+
+use crate::client::{Client, range};
+use crate::{MISTYPED, test_file};
+
+const CODE: [&str; 2] = ["%0:vreg_64 = IMPLICIT_DEF", "%1:vgpr_32 = GLOBAL_LOAD_DWORD %0, 8, 1, implicit $exec"];
+
+#[test]
+fn a_quick_fix_is_a_versioned_edit() {
+    let mut client = Client::spawn();
+    client.initialize(json!({"workspace": {"workspaceEdit": {"documentChanges": true}}}), Value::Null);
+    client.open(MISTYPED);
+    let params = |line, only| json!({"range": range(line, 0, 0), "context": {"diagnostics": [], "only": only}});
+    let actions = client.ask("codeAction", 0, 0, params(17, Value::Null));
+    assert_eq!(actions[0]["title"], "Replace with `V_ADD_U32_e32`");
+    let edits = [json!({"range": range(17, 13, 27), "newText": "V_ADD_U32_e32"})];
+    let expected = json!([{"textDocument": {"uri": client.uri, "version": 0}, "edits": edits}]);
+    assert_eq!(actions[0]["edit"]["documentChanges"], expected);
+    assert_eq!(client.ask("codeAction", 0, 0, params(18, Value::Null)), json!([]));
+    assert_eq!(client.ask("codeAction", 0, 0, params(17, json!(["refactor"]))), Value::Null);
+}
+
+#[test]
+fn reading_an_instruction() {
+    let mut client = Client::with(&test_file(&CODE));
+    let hints = client.ask("inlayHint", 0, 0, json!({"range": range(6, 0, 99)}));
+    assert_eq!((&hints[1]["label"], &hints[1]["position"]), (&json!("cpol:"), &json!({"line": 6, "character": 42})));
+    assert!(client.ask("hover", 6, 42, Value::Null)["contents"]["value"].as_str().unwrap().ends_with("`glc`"));
+
+    let help = client.ask("signatureHelp", 6, 39, Value::Null);
+    assert_eq!(help["activeParameter"], 2);
+    assert_eq!(help["signatures"][0]["label"], "vdst = GLOBAL_LOAD_DWORD vaddr, offset, cpol, implicit $exec");
+    assert_eq!(help["signatures"][0]["parameters"][2]["label"], json!([32, 38]));
+
+    let list = client.ask("completion", 6, 36, Value::Null);
+    assert_eq!(list["items"][0]["textEdit"], json!({"range": range(6, 35, 36), "newText": "%0"}));
+}
+
+#[test]
+fn navigating_and_renaming() {
+    let mut client = Client::with(&test_file(&CODE));
+    let (definition, usage) = (range(5, 4, 6), range(6, 35, 37));
+    assert_eq!(client.ask("definition", 6, 36, Value::Null), json!([{"uri": client.uri, "range": definition}]));
+    let references = client.ask("references", 5, 5, json!({"context": {"includeDeclaration": false}}));
+    assert_eq!(references, json!([{"uri": client.uri, "range": usage}]));
+    let highlights = client.ask("documentHighlight", 5, 5, Value::Null);
+    assert_eq!(highlights, json!([{"range": definition, "kind": 3}, {"range": usage, "kind": 2}]));
+
+    assert_eq!(client.ask("prepareRename", 5, 5, Value::Null), range(5, 5, 6));
+    let edit = client.ask("rename", 5, 5, json!({"newName": "address"}));
+    assert_eq!(edit["changes"][&client.uri][1], json!({"range": range(6, 36, 37), "newText": "address"}));
+    let mut clash = client.at(5, 5);
+    clash["newName"] = "1".into();
+    assert_eq!(client.call("textDocument/rename", clash)["error"]["message"], "the function already has a `%1`");
+}
+
+#[test]
+fn symbols_folds_and_tokens() {
+    let mut client = Client::spawn();
+    let capabilities = client.initialize(json!({}), Value::Null);
+    client.open(&test_file(&CODE));
+    let symbols = client.ask("documentSymbol", 0, 0, Value::Null);
+    assert_eq!((&symbols[0]["name"], &symbols[0]["children"][0]["name"]), (&json!("f"), &json!("bb.0")));
+    assert_eq!(client.ask("foldingRange", 0, 0, Value::Null)[2], json!({"startLine": 4, "endLine": 7}));
+
+    let types = capabilities["semanticTokensProvider"]["legend"]["tokenTypes"].as_array().unwrap();
+    let [function, number] = ["function", "number"].map(|name| types.iter().position(|known| known == name));
+    let last_line = client.ask("semanticTokens/range", 0, 0, json!({"range": range(7, 0, 0)}));
+    assert_eq!(last_line["data"], json!([7, 4, 8, function, 0, 0, 9, 1, number, 0]));
+    assert_eq!(client.ask("semanticTokens/full", 0, 0, Value::Null)["data"].as_array().unwrap().len(), 16 * 5);
+}

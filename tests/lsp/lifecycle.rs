@@ -1,0 +1,95 @@
+//! Starting, stopping, cancelling and surviving: where tower-lsp needs help.
+
+use std::sync::mpsc::RecvTimeoutError;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use crate::client::Client;
+use crate::{MISTYPED, test_file};
+
+const CANCELLED: i64 = -32800;
+
+/// Leaves the server's input as it is.
+fn exit_status(client: &mut Client) -> Option<i32> {
+    loop {
+        match client.incoming.recv_timeout(Duration::from_secs(120)) {
+            Ok(message) => client.unread.push_back(message),
+            Err(RecvTimeoutError::Disconnected) => return client.process.wait().unwrap().code(),
+            Err(RecvTimeoutError::Timeout) => panic!("the server is still running"),
+        }
+    }
+}
+
+#[test]
+fn exit_ends_the_process_while_its_input_is_open() {
+    for params in [None, Some(Value::Null), Some(json!({}))] {
+        let mut client = Client::with(MISTYPED);
+        let mut shutdown = json!({"id": 100, "method": "shutdown"});
+        params.into_iter().for_each(|params| shutdown["params"] = params);
+        client.send([shutdown, json!({"method": "exit"})]);
+        assert_eq!(exit_status(&mut client), Some(0));
+        assert_eq!(client.response(100).get("result"), Some(&Value::Null));
+    }
+}
+
+#[test]
+fn ending_without_shutdown_is_a_failure() {
+    let mut client = Client::with(MISTYPED);
+    client.notify("exit", Value::Null);
+    assert_eq!(exit_status(&mut client), Some(1));
+
+    let mut client = Client::with(MISTYPED);
+    drop(client.process.stdin.take());
+    assert_eq!(exit_status(&mut client), Some(1));
+}
+
+#[test]
+fn a_cancelled_request_is_answered_and_holds_nothing_up() {
+    let mut client = Client::with(&test_file(&["S_NOP 0"; 20_000]));
+    let ids = 100..150;
+    let requests = ids.clone().map(|id| json!({"id": id, "method": "mirverify/cfg", "params": client.at(5, 0)}));
+    let cancellations = ids.clone().map(|id| json!({"method": "$/cancelRequest", "params": {"id": id}}));
+    let messages: Vec<_> = requests.chain(cancellations).collect();
+    client.send(messages);
+    let responses: Vec<_> = ids.map(|id| client.response(id)).collect();
+    assert_eq!(responses[49]["error"]["code"], CANCELLED);
+    assert_eq!(client.request("mirverify/cfg", client.at(5, 0))["function"], "f");
+}
+
+#[test]
+fn a_late_answer_to_the_server_is_harmless() {
+    let mut client = Client::spawn();
+    client.initialize(json!({"workspace": {"inlayHint": {"refreshSupport": true}}}), Value::Null);
+    client.open(MISTYPED);
+    client.send([
+        json!({"id": 100, "method": "textDocument/hover", "params": client.at(17, 4)}),
+        json!({"method": "workspace/didChangeConfiguration", "params": {"settings": {"cpu": "gfx900"}}}),
+        json!({"method": "$/cancelRequest", "params": {"id": 100}}),
+    ]);
+    let refresh = client.wait_for(|message| message["method"] == "workspace/inlayHint/refresh");
+    client.response(100);
+    assert_eq!(client.errors().len(), 1, "nothing waits for the answer");
+    client.send([json!({"id": refresh["id"], "result": null})]);
+    assert!(client.ask("hover", 17, 5, Value::Null).is_object());
+}
+
+#[test]
+#[cfg(debug_assertions)]
+fn a_panic_fails_only_its_request() {
+    let mut client = Client::with(MISTYPED);
+    client.send([json!({"id": 100, "method": "mirverify/panic"})]);
+    assert_eq!(client.response(100)["error"]["code"], -32603);
+    client.edit(17, 18, 19, "");
+    assert_eq!(client.errors(), [] as [Value; 0]);
+}
+
+#[test]
+fn requests_about_nothing_get_null() {
+    let mut client = Client::plain();
+    client.edit(0, 0, 0, "not open");
+    assert_eq!(client.ask("hover", 0, 0, Value::Null), Value::Null);
+    client.open("");
+    assert_eq!(client.ask("completion", 7, 7, Value::Null), Value::Null);
+    assert_eq!(client.request("mirverify/cfg", client.at(0, 0)), Value::Null);
+}
