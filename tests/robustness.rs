@@ -17,7 +17,8 @@ static SAMPLES: LazyLock<Vec<String>> = LazyLock::new(|| {
     let mut samples = Vec::new();
     for text in paths.map(|path| std::fs::read_to_string(path).unwrap()) {
         let functions = Outline::of(&text).functions;
-        samples.extend(functions.iter().map(|&span| [&text[..functions[0].start as usize], &text[span.range()]].concat()));
+        samples
+            .extend(functions.iter().map(|&span| [&text[..functions[0].start as usize], &text[span.range()]].concat()));
     }
     samples
 });

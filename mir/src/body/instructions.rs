@@ -69,7 +69,11 @@ impl Parser<'_> {
 
         while !self.at_end_of_operands() && self.keyword_of_annotation().is_none() {
             let operand = self.operand(opcode)?;
+            let is_expression = self.at(Kind::Newline) && self.text[operand.span].starts_with("!DIExpression");
             self.body.operands.push(operand);
+            if is_expression {
+                self.refuse_code_after_expression()?;
+            }
             self.operand_separator()?;
         }
         self.annotations()?;
@@ -85,6 +89,14 @@ impl Parser<'_> {
             }
         }
         if self.at_line_end() || self.at(Kind::OpenBrace) { Ok(()) } else { Err(self.expected("the end of the line")) }
+    }
+
+    /// llc loses a line break that follows a `!DIExpression(...)`, so the next line runs on as a further operand.
+    fn refuse_code_after_expression(&self) -> Result {
+        let next = self.token_after_blank_lines();
+        let message = "llc reads this as part of the instruction above, which ends in a `!DIExpression`; \
+                       give that one a `debug-location`";
+        if next.kind == Kind::End { Ok(()) } else { Err(error(next.span, message)) }
     }
 
     fn instruction_flags(&mut self) -> InstructionFlags {

@@ -34,6 +34,17 @@ impl<'a> Parser<'a> {
         (self.lexer, self.token) = (lexer, token);
     }
 
+    /// The first token of the next line that has any, without moving on.
+    pub fn token_after_blank_lines(&self) -> Token {
+        let mut lexer = self.lexer.clone();
+        loop {
+            match lexer.next_token() {
+                Token { kind: Kind::Newline, .. } => {}
+                token => return token,
+            }
+        }
+    }
+
     /// Moves on, and returns the span of the token that was current.
     #[inline]
     pub fn bump(&mut self) -> Span {
