@@ -1,7 +1,8 @@
-//! The immediates that llc checks. Like llc, this stops at an instruction's first fault.
+//! The immediates that llc checks.
 
 use isa::{Key, SlotKind};
 
+use crate::backend::fault::{Verdict, fault, report_first};
 use crate::model::{Function, Instr};
 use crate::release;
 use crate::report::Report;
@@ -67,36 +68,37 @@ pub(super) fn check(function: &Function, report: &mut Report) {
         let kind = function.isa.opcode_named(restriction.example)?.slots().next_back()?.kind();
         (function.has(release::AARCH64_CHECKS_SLOT_KINDS) && matches!(kind, SlotKind::Target(_))).then_some(kind)
     });
-    for instr in function.instructions().filter(|instr| !instr.opcode().is_standard()) {
-        if let Some((slot, message)) = offset_fault(instr) {
-            let headline = "Unexpected immediate on load/store instruction";
-            report.instruction(&OFFSET, instr, instr.operand_span(slot), headline, message);
-        } else if let Some((slot, Restriction { expected, headline, .. })) = restricted_fault(instr, kinds) {
-            let message = format!("{} must be {expected}", instr.slot_name(slot));
-            report.instruction(&IMMEDIATE, instr, instr.operand_span(slot), *headline, message);
-        }
-    }
+    report_first(function, report, |instr| offset(instr).and_then(|()| restricted_slots(instr, kinds)));
 }
 
-fn offset_fault(instr: Instr) -> Option<(usize, String)> {
-    let opcode = instr.opcode();
-    let slot = usize::try_from(opcode.fact(OFFSET_SLOT)?).ok()?;
-    let (base, offset) = (instr.operand(slot.checked_sub(1)?)?, instr.operand(slot)?.immediate()?);
-    let (min, max) = (opcode.fact(OFFSET_MIN)?, opcode.fact(OFFSET_MAX)?);
-    if base.is_frame_index() || (min..=max).contains(&offset) {
-        return None;
-    }
-    let unit = match opcode.fact(OFFSET_SCALE)? {
+fn offset(instr: Instr) -> Verdict {
+    let fact = |key| instr.opcode().fact(key);
+    let Some(slot) = fact(OFFSET_SLOT).and_then(|slot| usize::try_from(slot).ok()) else { return Ok(()) };
+    let (Some([.., base, offset]), Some(min), Some(max)) =
+        (instr.operands().get(..=slot), fact(OFFSET_MIN), fact(OFFSET_MAX))
+    else {
+        return Ok(());
+    };
+    let Some(value) = offset.immediate().filter(|value| !base.is_frame_index() && !(min..=max).contains(value)) else {
+        return Ok(());
+    };
+    let unit = match fact(OFFSET_SCALE).unwrap_or(1) {
         0 => "vector lengths".to_owned(),
         1 => "bytes".to_owned(),
         bytes => format!("units of {bytes} bytes"),
     };
-    Some((slot, format!("the offset of {} must be from {min} to {max}, in {unit}, but this is {offset}", instr.name())))
+    let message = format!("the offset of {} must be from {min} to {max}, in {unit}, but this is {value}", instr.name());
+    fault(&OFFSET, offset.span(), "Unexpected immediate on load/store instruction", message)
 }
 
-fn restricted_fault(instr: Instr, kinds: [Option<SlotKind>; 2]) -> Option<(usize, &'static Restriction)> {
-    instr.opcode().slots().zip(instr.operands()).enumerate().find_map(|(index, (slot, operand))| {
-        let restriction = &RESTRICTIONS[kinds.iter().position(|&kind| kind == Some(slot.kind()))?];
-        (!operand.immediate().is_some_and(restriction.allows)).then_some((index, restriction))
-    })
+fn restricted_slots(instr: Instr, kinds: [Option<SlotKind>; 2]) -> Verdict {
+    for (index, (slot, operand)) in instr.opcode().slots().zip(instr.operands()).enumerate() {
+        if let Some((_, restriction)) = kinds.iter().zip(&RESTRICTIONS).find(|&(&kind, _)| kind == Some(slot.kind()))
+            && !operand.immediate().is_some_and(restriction.allows)
+        {
+            let message = format!("{} must be {}", instr.slot_name(index), restriction.expected);
+            return fault(&IMMEDIATE, operand.span(), restriction.headline, message);
+        }
+    }
+    Ok(())
 }
