@@ -81,6 +81,11 @@ impl Solution {
         self.maps.get(self.inputs[block.index()], key)
     }
 
+    /// What flows out of a block.
+    pub fn output(&self, block: BlockId, key: usize) -> LaneMask {
+        self.maps.get(self.outputs[block.index()], key)
+    }
+
     /// All that flows into a block, by ascending key.
     pub fn inputs(&self, block: BlockId) -> Vec<(usize, LaneMask)> {
         self.maps.entries(self.inputs[block.index()])

@@ -11,7 +11,7 @@ mod x86;
 
 use isa::{ClassId, Description, Opcode, Origin, Reg, SubRegIdx};
 
-use crate::model::{Block, BlockId, Function, Instr, Reserved};
+use crate::model::{Block, BlockId, Function, Instr, Operand, Reserved};
 use crate::print::tree::Mapping;
 use crate::report::Report;
 use crate::rules::Rule;
@@ -129,6 +129,16 @@ pub(crate) trait Backend: Sync {
 
     /// The number and kind of the registers that make up a member of `class`, such as 5 and "VGPR".
     fn composition(&self, _function: &Function, _class: ClassId) -> Option<(usize, &'static str)> {
+        None
+    }
+
+    /// Whether a `COPY` is one of those that the target turns into a conversion, so that its widths may differ.
+    fn copy_converts(&self, _copy: Instr) -> bool {
+        false
+    }
+
+    /// The source that may be the very register of an `early-clobber` result, though it may not overlap it in part.
+    fn accumulator<'f>(&self, _instr: Instr<'f>) -> Option<&'f Operand<'f>> {
         None
     }
 

@@ -10,6 +10,7 @@ mod instructions;
 mod properties;
 mod references;
 mod shapes;
+mod upgrade;
 mod vregs;
 
 use std::cell::OnceCell;

@@ -87,7 +87,8 @@ impl<'f> Resolver<'f, '_> {
         };
         let (name, label_name) = (decode_name(&self.text[name]), decode_name(&self.text[label_name]));
         if !name.is_empty() && name != label_name && !block.is_broken {
-            let fix = crate::Fix::safe("Drop the name", span, format!("%bb.{number}"));
+            // The name may be right, and the number wrong.
+            let fix = crate::Fix::offered("Drop the name", span, format!("%bb.{number}"));
             self.report
                 .add(&UNDEFINED_REFERENCE, span, format!("`%bb.{number}` is not named `{name}`"))
                 .related(block.label, "its label")

@@ -3,8 +3,8 @@
 use mir::Span;
 use mir::yaml::{Kind, Node};
 
-use super::Resolver;
 use super::faults::{HEADER_KEY, HEADER_VALUE};
+use super::{Resolver, upgrade};
 use crate::schema::{self, Field, Shape};
 use crate::spelling;
 
@@ -33,37 +33,38 @@ impl<'f> Resolver<'f, '_> {
                 continue;
             };
             match (next..fields.len()).chain(0..next).find(|&at| fields[at].key == name && applies(&fields[at])) {
-                Some(at) if seen != u128::MAX && seen & 1 << at != 0 => self.repeated_key(mapping, key, name),
+                Some(at) if seen != u128::MAX && seen & 1 << at != 0 => self.repeated_key(mapping, (key, value), name),
                 Some(at) => {
                     (seen, next) = (seen | 1 << at, at + 1);
                     self.value(key, value, &fields[at], fields[at].shape);
                 }
-                None => strangers.push(key),
+                None => strangers.push((key, value)),
             }
         }
         let absent = || fields.iter().enumerate().filter(|&(at, field)| seen & 1 << at == 0 && applies(field));
         for (_, field) in absent().filter(|(_, field)| field.is_required) {
             self.missing_key(mapping, field.key, &mut strangers);
         }
-        for key in strangers {
-            self.unknown_key(key, fields, absent().map(|(_, field)| field.key));
+        for entry in strangers {
+            self.unknown_key(mapping, entry, fields, absent().map(|(_, field)| field.key));
         }
     }
 
-    fn repeated_key(&mut self, mapping: Node, key: Node, name: &str) {
-        let first = mapping.entry(name).map_or(key.span(), |(first, _)| first.span());
+    fn repeated_key(&mut self, mapping: Node, (key, value): (Node, Node), name: &str) {
+        let Some((first, first_value)) = mapping.entry(name) else { return };
         self.report
             .add(&HEADER_KEY, key.span(), format!("`{name}` is given twice"))
-            .related(first, "first given here")
+            .related(first.span(), "first given here")
+            .fix(upgrade::repeated_key(self.text, (key, value), first_value))
             .llc_refusal(key.span().start, format!("duplicated mapping key '{name}'"));
     }
 
     /// A required key is absent. If one of `strangers` is a slip for it, that is the same fault.
-    fn missing_key(&mut self, mapping: Node, name: &str, strangers: &mut Vec<Node>) {
+    fn missing_key(&mut self, mapping: Node, name: &str, strangers: &mut Vec<(Node, Node)>) {
         let first = mapping.entries().next().map_or(mapping.span(), |(key, _)| key.span());
         let start = Span { start: mapping.span().start, end: first.end };
-        let is_slip = |key: &Node| spelling::nearest(key.raw().unwrap_or(""), [name]).is_some();
-        let finding = match strangers.iter().position(is_slip).map(|at| strangers.remove(at).span()) {
+        let is_slip = |(key, _): &(Node, Node)| spelling::nearest(key.raw().unwrap_or(""), [name]).is_some();
+        let finding = match strangers.iter().position(is_slip).map(|at| strangers.remove(at).0.span()) {
             Some(slip) if !self.text[start.to(slip)].contains('\n') => {
                 let message = format!("unknown key `{}`", &self.text[slip]);
                 self.report.add(&HEADER_KEY, slip, message).suggest(Some(name.to_owned()))
@@ -79,9 +80,17 @@ impl<'f> Resolver<'f, '_> {
         finding.llc_refusal(start.start, format!("missing required key '{name}'"));
     }
 
-    fn unknown_key<'n>(&mut self, key: Node, fields: &[Field], absent: impl Iterator<Item = &'n str>) {
+    fn unknown_key<'n>(
+        &mut self,
+        mapping: Node,
+        (key, value): (Node, Node),
+        fields: &[Field],
+        absent: impl Iterator<Item = &'n str>,
+    ) {
         let (span, name, release) = (key.span(), key.raw().unwrap_or(""), self.function.release);
-        let finding = match fields.iter().find(|field| field.key == name) {
+        let known = fields.iter().find(|field| field.key == name);
+        let fix = known.and_then(|field| upgrade::foreign_key(self.text, mapping, (key, value), field));
+        let finding = match known {
             Some(Field { unless: Some((sibling, value)), .. }) => {
                 self.report.add(&HEADER_KEY, span, format!("`{name}` does not go with `{sibling}: {value}`"))
             }
@@ -97,7 +106,7 @@ impl<'f> Resolver<'f, '_> {
                 self.unrecognised(&HEADER_KEY, span, format!("unknown key `{name}`")).suggest(nearest)
             }
         };
-        finding.llc_refusal(span.start, format!("unknown key '{name}'"));
+        finding.fix(fix).llc_refusal(span.start, format!("unknown key '{name}'"));
     }
 
     fn value(&mut self, key: Node<'f>, value: Node<'f>, field: &Field, shape: Shape) {
@@ -141,11 +150,13 @@ impl<'f> Resolver<'f, '_> {
             _ => None,
         };
         let message = format!("`{}` takes {wanted}{since}", field.key);
+        let is_whole_value = matches!(words, "not a sequence" | "unexpected scalar");
+        let fix = upgrade::save_point(self.text, key, value).filter(|_| is_whole_value);
         let finding = match field.shape {
             Shape::OneOf(_) => self.unrecognised(&HEADER_VALUE, span, message),
             _ => self.report.add(&HEADER_VALUE, span, message),
         };
-        finding.suggest(nearest).llc_refusal(value.span().start, words);
+        finding.suggest(nearest).fix(fix).llc_refusal(value.span().start, words);
     }
 
     fn argument(&mut self, argument: Node<'f>) {

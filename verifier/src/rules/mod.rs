@@ -7,6 +7,7 @@ mod debug;
 mod generic;
 mod inline_asm;
 pub(crate) mod instructions;
+mod lints;
 mod liveness;
 pub(crate) mod operands;
 mod phis;
@@ -54,6 +55,7 @@ static PASSES: &[Pass] = &[
     pass(Stage::Convergence, convergence::check, convergence::RULES),
     pass(Stage::Phis, phis::check, phis::RULES),
     pass(Stage::Numbers, debug::check_numbers, &[]),
+    pass(Stage::Numbers, lints::check, lints::RULES),
     pass(Stage::Numbers, |function, report| function.backend.lint(function, report), &[]),
 ];
 

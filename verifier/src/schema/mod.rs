@@ -16,6 +16,8 @@ pub struct Field {
     pub since: u32,
     /// The first release that no longer has it in this shape.
     pub removed_in: u32,
+    /// The key's name in the releases that lack this one.
+    pub other_name: Option<&'static str>,
     /// The key does not exist if a sibling key has this value.
     pub unless: Option<(&'static str, &'static str)>,
 }
@@ -54,7 +56,17 @@ impl Field {
     }
 
     pub(crate) const fn optional(key: &'static str, shape: Shape, meaning: &'static str) -> Field {
-        Field { key, shape, default: None, is_required: false, meaning, since: 0, removed_in: u32::MAX, unless: None }
+        Field {
+            key,
+            shape,
+            default: None,
+            is_required: false,
+            meaning,
+            since: 0,
+            removed_in: u32::MAX,
+            other_name: None,
+            unless: None,
+        }
     }
 
     pub(crate) const fn required(key: &'static str, shape: Shape, meaning: &'static str) -> Field {
@@ -72,6 +84,10 @@ impl Field {
 
     pub(crate) const fn removed_in(self, removed_in: u32) -> Field {
         Field { removed_in, ..self }
+    }
+
+    pub(crate) const fn elsewhere(self, name: &'static str) -> Field {
+        Field { other_name: Some(name), ..self }
     }
 
     pub(crate) const fn unless(self, key: &'static str, value: &'static str) -> Field {

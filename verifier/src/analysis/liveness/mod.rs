@@ -24,6 +24,7 @@ use std::cell::OnceCell;
 
 use isa::{LaneMask, Unit};
 use mir::body::RegisterFlags;
+use rustc_hash::FxHashMap;
 
 use self::pressure::Weights;
 use self::units::Units;
@@ -110,6 +111,19 @@ impl<'f> Liveness<'f> {
             gauge.record();
         }
         gauge.peaks()
+    }
+
+    /// Goes backwards over a block, and gives each step with the lanes of virtual registers that are live after it.
+    pub(crate) fn replay(&self, block: Block<'f>, mut visit: impl FnMut(Instr<'f>, &dyn Fn(VReg) -> LaneMask)) {
+        let at_end = |key| self.solution.input(block.id(), key);
+        let mut changed = FxHashMap::default();
+        for head in block.top_level().rev() {
+            visit(head, &|vreg| changed.get(&vreg.index()).copied().unwrap_or_else(|| at_end(vreg.index())));
+            self.steps.effects(head, |effect| {
+                let lanes = changed.entry(effect.key).or_insert_with(|| at_end(effect.key));
+                *lanes = effect.on(*lanes);
+            });
+        }
     }
 }
 

@@ -16,7 +16,7 @@ use isa::{ClassId, Opcode, OpcodeFlags, Reg};
 use self::gpu::{Gpu, RegisterKinds};
 use super::{Backend, Branch, Exit};
 use crate::Rule;
-use crate::model::{Block, Function, Reserved, Value};
+use crate::model::{Block, Function, Instr, Operand, Reserved, Value};
 use crate::print::tree::Mapping;
 use crate::report::Report;
 use crate::schema::Field;
@@ -144,6 +144,17 @@ impl Backend for Amdgpu {
         let bits = function.subtarget.class_bits(class) as usize;
         let kind = RegisterKinds::of(function.isa).kind(class)?;
         (bits >= 32 && bits.is_multiple_of(32)).then_some((bits / 32, kind.name()))
+    }
+
+    fn copy_converts(&self, copy: Instr) -> bool {
+        // A VGPR becomes a condition by a compare with 0.
+        let (function, [result, source, ..]) = (copy.function, copy.operands()) else { return false };
+        result.reg().is_some_and(|reg| function.isa.reg_name(reg) == "vcc")
+            && function.class_of(source).and_then(|class| function.composition(class)) == Some((1, "VGPR"))
+    }
+
+    fn accumulator<'f>(&self, instr: Instr<'f>) -> Option<&'f Operand<'f>> {
+        instr.named(const { isa::Key::new("src2") }).filter(|_| instr.name().starts_with("V_MFMA"))
     }
 
     fn may_use_setjmp_exceptions(&self, _: &Function) -> bool {

@@ -6,15 +6,15 @@
 use fixedbitset::FixedBitSet;
 use isa::Reg;
 use mir::Span;
-use mir::body::{ListKind, RegisterFlags};
+use mir::body::RegisterFlags;
 
 use super::flow::{Demand, Event, Summary};
-use super::{KILLED_REGISTER, UNDEFINED_REGISTER};
+use super::{KILLED_REGISTER, UNDEFINED_REGISTER, add_live_in};
+use crate::Subject;
 use crate::model::{Block, BlockId, Function, Instr, Operand, VReg, Value};
 use crate::report::{Report, Stage};
 use crate::rules::operands::drop_flag;
 use crate::rules::phis;
-use crate::{Fix, Subject};
 
 /// How far back, in instructions, to look for the reason why a register is not live.
 const LOOK_BACK: usize = 1000;
@@ -46,7 +46,7 @@ pub(super) fn scan<'f>(function: &'f Function<'f>, report: &mut Report) -> Summa
 }
 
 /// The callee-saved registers that the prologue leaves alone. `None` if the calling convention is not known.
-fn pristine(function: &Function) -> Option<Vec<Reg>> {
+pub(crate) fn pristine(function: &Function) -> Option<Vec<Reg>> {
     if !function.frame.saves_are_known {
         return Some(Vec::new());
     }
@@ -340,26 +340,9 @@ fn report_physical(instr: Instr, index: usize, reg: Reg, report: &mut Report) {
                 span,
                 format!("`{name}` is neither defined earlier in the block nor in its `liveins`"),
             )
-            .fix(add_live_in(block, &name).filter(|_| position <= LOOK_BACK)),
+            .fix((position <= LOOK_BACK).then(|| add_live_in(block, reg)).flatten()),
     };
     finding
         .llc("Using an undefined physical register", Subject::Operand(instr.id(), index))
         .caused_by(first_mention(instr, index));
-}
-
-fn add_live_in(block: Block, name: &str) -> Option<Fix> {
-    let function = block.function;
-    let title = format!("Add `{name}` to the block's `liveins`");
-    let (at, text) = match block.list(ListKind::LiveIns) {
-        Some(list) if function.text[list.span].ends_with(':') => (list.span.end, format!(" {name}")),
-        Some(list) => (list.span.end, format!(", {name}")),
-        None => {
-            let first = block.instructions().next()?.syntax().span.start;
-            let indent =
-                function.text[..first as usize].rsplit('\n').next().filter(|indent| indent.trim().is_empty())?;
-            (first, format!("liveins: {name}\n{indent}"))
-        }
-    };
-    // With PHIs, only the entry block may have allocatable live-ins.
-    Some(Fix { safe: block.is_entry() || function.properties.no_phis, ..Fix::safe(title, Span::at(at), text) })
 }

@@ -5,8 +5,11 @@
 //! not flow at all: a block has those of its own `liveins`.
 
 mod flow;
+mod live_ins;
 mod local;
 
+pub(super) use self::live_ins::add_live_in;
+pub(super) use self::local::pristine;
 use super::{Rule, rule};
 use crate::model::Function;
 use crate::report::{Report, Stage};

@@ -1,0 +1,89 @@
+//! Warnings on every target: what llc's verifier lets through, although it is wrong.
+
+mod asm_classes;
+mod copies;
+mod operands;
+mod physical;
+mod virtuals;
+
+use mir::Span;
+
+use super::{Rule, rule};
+use crate::Fix;
+use crate::model::{Function, Instr, Operand};
+use crate::report::{Finding, Report};
+use crate::rules::operands::drop_flag;
+
+pub(super) static RULES: &[&Rule] = &[
+    &UNDEFINED_READ,
+    &PARTLY_UNDEFINED_READ,
+    &WRONG_LIVENESS_FLAG,
+    &virtuals::SELF_DEFINITION,
+    &physical::UNPROVIDED_LIVE_IN,
+    &copies::COPY_WIDTH,
+    &copies::OVERLAPPING_INPUTS,
+    &operands::EARLY_CLOBBER_OVERLAP,
+    &operands::REGISTER_AS_IMMEDIATE,
+    &asm_classes::INLINE_ASM_CLASS,
+];
+
+rule! {
+    /// A register, or a part of one, is read where it has no value.
+    ///
+    /// llc follows whole registers by name, so it misses a read of a part that was never written. It also accepts any
+    /// read of a virtual register in the entry block, and all of them without `tracksRegLiveness: true`. Write `undef`
+    /// on a read whose value does not matter, and on the first definition of a part.
+    static UNDEFINED_READ: Warning "undefined-read"
+    bad "undef %0.sub0:sreg_64 = S_MOV_B32 0\n$sgpr0 = COPY %0.sub1"
+    good "undef %0.sub0:sreg_64 = S_MOV_B32 0\n$sgpr0 = COPY %0.sub0"
+}
+
+rule! {
+    /// A register is read while only some of its parts have a value.
+    ///
+    /// LLVM does this on purpose where the other parts do not matter, so the rule is for code that is written by hand.
+    static PARTLY_UNDEFINED_READ: Warning "partly-undefined-read" by_default false
+    bad "undef %0.sub0:sreg_64 = S_MOV_B32 0\n$sgpr0_sgpr1 = COPY %0"
+    good "undef %0.sub0:sreg_64 = S_MOV_B32 0\n%0.sub1 = S_MOV_B32 0\n$sgpr0_sgpr1 = COPY %0"
+}
+
+rule! {
+    /// A register is marked `killed` or `dead`, but its value is still needed.
+    ///
+    /// Later passes believe the flag, and reuse the register or delete its definition.
+    static WRONG_LIVENESS_FLAG: Warning "wrong-liveness-flag"
+    bad "tracksRegLiveness: true\n\ndead %0:sreg_32 = S_MOV_B32 0\n$sgpr0 = COPY %0"
+    good "tracksRegLiveness: true\n\n%0:sreg_32 = S_MOV_B32 0\n$sgpr0 = COPY %0"
+}
+
+pub(super) fn check(function: &Function, report: &mut Report) {
+    // What flows through faulty code is anybody's guess.
+    let is_sound = function.header_is_intact && function.cfg_is_intact && !report.has_errors();
+    if is_sound {
+        virtuals::check(function, report);
+    }
+    let gaps = if is_sound { physical::check(function, report) } else { None };
+    for instr in function.instructions() {
+        operands::check(instr, gaps.as_ref(), report);
+        if instr.opcode().is_standard() && !instr.opcode().is_generic() {
+            match instr.name() {
+                "COPY" => copies::check_width(instr, report),
+                "REG_SEQUENCE" => copies::check_inputs(instr, report),
+                "INLINEASM" | "INLINEASM_BR" => asm_classes::check(instr, report),
+                _ => {}
+            }
+        }
+    }
+}
+
+/// Reports the `killed` or `dead` on `operand`. `but` says who needs the value.
+fn wrong_flag<'r>(instr: Instr, operand: &Operand, but: &str, report: &'r mut Report) -> &'r mut Finding {
+    let flag = if operand.is_def() { "dead" } else { "killed" };
+    let message = format!("`{}` is marked `{flag}`, but {but}", &instr.function.text[operand.span()]);
+    report.warn(&WRONG_LIVENESS_FLAG, instr, operand.syntax.span, message).fix(drop_flag(instr.function, operand, flag))
+}
+
+/// The fix that says that a register's earlier value does not matter.
+fn add_undef(operand: &Operand) -> Fix {
+    Fix::offered("Mark it `undef`", Span::at(operand.span().start), "undef ")
+}

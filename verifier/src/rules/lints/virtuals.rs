@@ -1,0 +1,230 @@
+//! Reads of virtual registers that no definition reaches, and `dead` definitions that reach a read.
+//!
+//! Two sets of lanes flow forwards for each register: those that are *unset* on some path, and those that are *set* on
+//! some path. Every lane is unset on entry. A definition sets the lanes that it names, and with `undef` it unsets the
+//! others. The fixpoint is found in silence, and then each block is replayed once.
+//!
+//! Most registers need none of this. If there is a single, whole definition, llc's own check is exact but for the
+//! order within the entry block.
+
+use isa::LaneMask;
+use mir::body::RegisterFlags;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use super::{PARTLY_UNDEFINED_READ, UNDEFINED_READ, add_undef, wrong_flag};
+use crate::Fix;
+use crate::analysis::Liveness;
+use crate::analysis::dataflow::{Direction, Effect, Solution, Transfer};
+use crate::analysis::liveness::{all_lanes, named_lanes};
+use crate::model::{Block, BlockId, Function, Instr, Operand, VReg};
+use crate::report::Report;
+use crate::rules::{phis, rule};
+
+rule! {
+    /// An instruction reads a virtual register that only it defines.
+    pub(super) static SELF_DEFINITION: Warning "self-definition"
+    bad "%0:sreg_32 = S_MOV_B32 0\n%1:sreg_32 = S_MUL_I32 %0, %1"
+    good "%0:sreg_32 = S_MOV_B32 0\n%1:sreg_32 = S_MUL_I32 %0, %0"
+}
+
+pub(super) fn check<'f>(function: &'f Function<'f>, report: &mut Report) {
+    if function.vregs().len() == 0 {
+        return;
+    }
+    let survey = Survey::of(function);
+    if survey.followed > 0 {
+        check_reads(function, &survey, report);
+    }
+    if function.properties.tracks_liveness && survey.registers.iter().any(|seen| seen.is_dead && seen.is_read) {
+        check_dead_definitions(function, report);
+    }
+}
+
+/// Which registers need a closer look.
+struct Survey {
+    registers: Vec<Seen>,
+    followed: usize,
+    /// The distinct sets of lanes that a register's partial definitions write.
+    parts: FxHashMap<VReg, SmallVec<[LaneMask; 4]>>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Seen {
+    /// The register's position among those that are followed.
+    position: Option<u32>,
+    is_dead: bool,
+    is_read: bool,
+}
+
+impl Survey {
+    fn of(function: &Function) -> Survey {
+        let mut survey = Survey {
+            registers: vec![Seen::default(); function.vregs().len()],
+            followed: 0,
+            parts: FxHashMap::default(),
+        };
+        let llc_checks = function.properties.tracks_liveness;
+        for instr in function.instructions() {
+            for operand in instr.operands().iter().filter(|operand| !operand.has(RegisterFlags::DEBUG_USE)) {
+                let Some(vreg) = operand.vreg() else { continue };
+                let seen = &mut survey.registers[vreg.index()];
+                let is_suspect = if operand.is_def() {
+                    seen.is_dead |= operand.has(RegisterFlags::DEAD);
+                    operand.subreg.is_some() || !llc_checks || (seen.is_read && instr.block().is_entry())
+                } else {
+                    seen.is_read |= operand.reads();
+                    function.vreg(vreg).first_def == Some(instr.id()) && !instr.is_phi()
+                };
+                if operand.is_def() && operand.subreg.is_some() {
+                    let (parts, lanes) = (survey.parts.entry(vreg).or_default(), named_lanes(function, vreg, operand));
+                    parts.extend((!parts.contains(&lanes)).then_some(lanes));
+                }
+                if is_suspect && seen.position.is_none() {
+                    seen.position = Some(survey.followed as u32);
+                    survey.followed += 1;
+                }
+            }
+        }
+        survey
+    }
+
+    /// The keys of the unset and of the set lanes, if `operand` names a register that is followed.
+    #[inline]
+    fn keys(&self, operand: &Operand) -> Option<(VReg, [usize; 2])> {
+        let vreg = operand.vreg()?;
+        let first = 2 * self.registers[vreg.index()].position? as usize;
+        Some((vreg, [first, first + 1]))
+    }
+
+    /// Whether `lanes` are only ever written together, so that a path that lacks one of them lacks all.
+    fn are_inseparable(&self, vreg: VReg, lanes: LaneMask) -> bool {
+        self.parts.get(&vreg).into_iter().flatten().all(|part| [0, lanes].contains(&(part & lanes)))
+    }
+
+    /// What the definitions of `head` and its bundle do.
+    fn effects(&self, head: Instr, mut emit: impl FnMut(Effect)) {
+        let definitions = || head.bundle().flat_map(Instr::operands).filter(|operand| operand.is_def());
+        // Of two parts that one step defines, neither undoes the other.
+        for (_, [unset, set]) in
+            definitions().filter(|def| def.has(RegisterFlags::UNDEF)).filter_map(|def| self.keys(def))
+        {
+            emit(Effect { key: unset, clears: 0, sets: LaneMask::MAX });
+            emit(Effect { key: set, clears: LaneMask::MAX, sets: 0 });
+        }
+        for (def, (vreg, [unset, set])) in definitions().filter_map(|def| Some((def, self.keys(def)?))) {
+            let lanes = named_lanes(head.function, vreg, def);
+            emit(Effect { key: unset, clears: lanes, sets: 0 });
+            emit(Effect { key: set, clears: 0, sets: lanes });
+        }
+    }
+
+    fn solve(&self, function: &Function) -> Solution {
+        let transfer = |block: Block| {
+            let mut transfer = Transfer::default();
+            if block.is_entry() {
+                let unset = |position| Effect { key: 2 * position, clears: 0, sets: LaneMask::MAX };
+                transfer.on_arrival.extend((0..self.followed).map(unset));
+            }
+            // Nothing comes out of a block that never runs.
+            if function.cfg().is_reachable(block.id()) {
+                block.top_level().for_each(|head| self.effects(head, |effect| transfer.inside.push(effect)));
+            }
+            transfer
+        };
+        Solution::of(function, Direction::Forward, 2 * self.followed, function.blocks().map(transfer).collect())
+    }
+}
+
+fn check_reads(function: &Function, survey: &Survey, report: &mut Report) {
+    let solution = survey.solve(function);
+    // Each entry holds for one block, which spares clearing the table.
+    let mut current: Vec<Option<(BlockId, LaneMask)>> = vec![None; 2 * survey.followed];
+    let mut judge = Judge { survey, report, reported: FxHashSet::default() };
+    for block in function.blocks().filter(|block| function.cfg().is_reachable(block.id())) {
+        let lanes = |current: &[Option<_>], key: usize| match current[key] {
+            Some((at, lanes)) if at == block.id() => lanes,
+            _ => solution.input(block.id(), key),
+        };
+        for head in block.top_level() {
+            for instr in head.bundle().filter(|instr| !instr.is_phi() && !instr.is_debug()) {
+                for operand in instr.operands().iter().filter(|operand| operand.reads()) {
+                    let Some((vreg, keys)) = survey.keys(operand) else { continue };
+                    judge.read(instr, operand, vreg, keys.map(|key| lanes(&current, key)));
+                }
+            }
+            survey.effects(head, |effect| {
+                current[effect.key] = Some((block.id(), effect.on(lanes(&current, effect.key))));
+            });
+        }
+        for phi in phis::leading(block) {
+            for (index, from) in phis::inputs(phi).filter(|(_, from)| function.cfg().is_reachable(from.id())) {
+                let input = &phi.operands()[index];
+                let Some((vreg, keys)) = survey.keys(input).filter(|_| input.reads()) else { continue };
+                judge.read(phi, input, vreg, keys.map(|key| solution.output(from.id(), key)));
+            }
+        }
+    }
+}
+
+struct Judge<'r> {
+    survey: &'r Survey,
+    report: &'r mut Report,
+    /// A missing definition is one fault, however often it is read.
+    reported: FxHashSet<(VReg, &'static str)>,
+}
+
+impl Judge<'_> {
+    fn read(&mut self, instr: Instr, operand: &Operand, vreg: VReg, [unset, set]: [LaneMask; 2]) {
+        let function = instr.function;
+        let read = if operand.is_def() { all_lanes(function, vreg) } else { named_lanes(function, vreg, operand) };
+        let register = function.vreg(vreg);
+        let (rule, fault) = match () {
+            _ if read & unset == 0 => return,
+            _ if operand.is_def() && read & set != 0 => return,
+            _ if operand.is_def() => (&UNDEFINED_READ, "keeps the rest of the register, which has no value yet"),
+            _ if register.def_count == 1 && register.first_def == Some(instr.id()) && !instr.is_phi() => {
+                (&SELF_DEFINITION, "is read by its only definition")
+            }
+            _ if read & set == 0 => (&UNDEFINED_READ, "is read before anything defines it"),
+            _ if self.survey.are_inseparable(vreg, read) => (&UNDEFINED_READ, "has no value on some path to this read"),
+            _ if read & !set != 0 => (&PARTLY_UNDEFINED_READ, "is read, but a part of it has no value"),
+            _ => (&PARTLY_UNDEFINED_READ, "is read, but on some path a part of it has no value"),
+        };
+        if !self.reported.insert((vreg, rule.name)) {
+            return;
+        }
+        let message = format!("`{}` {fault}", &function.text[operand.span()]);
+        let finding = self.report.warn(rule, instr, operand.span(), message);
+        if read & set == 0 {
+            // On a definition the flag only says what is so. On a use it may hide a lost definition.
+            let is_alone = || instr.bundle().len() == 1 && !instr.is_in_bundle() && operand.tied_to().is_none();
+            finding.fix(Fix { safe: operand.is_def() && is_alone(), ..add_undef(operand) });
+        }
+        let first = register.first_def.filter(|&id| id != instr.id()).map(|id| function.instr(id).operands());
+        if let Some(def) = first.into_iter().flatten().find(|def| def.is_def() && def.vreg() == Some(vreg)) {
+            finding.related(def.span(), "the register's first definition");
+        }
+    }
+}
+
+fn check_dead_definitions<'f>(function: &'f Function<'f>, report: &mut Report) {
+    let liveness = Liveness::of(function);
+    for block in function.blocks() {
+        liveness.replay(block, |head, live_after| {
+            for instr in head.bundle() {
+                for def in instr.operands().iter().filter(|operand| operand.has(RegisterFlags::DEAD)) {
+                    let Some(vreg) = def.vreg() else { continue };
+                    let is_defined_again = || {
+                        let mut others = head.bundle().flat_map(Instr::operands);
+                        others
+                            .any(|other| other.value == def.value && other.is_def() && !other.has(RegisterFlags::DEAD))
+                    };
+                    if live_after(vreg) & named_lanes(function, vreg, def) != 0 && !is_defined_again() {
+                        wrong_flag(instr, def, "its value is read later", report);
+                    }
+                }
+            }
+        });
+    }
+}
