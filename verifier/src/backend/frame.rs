@@ -21,25 +21,29 @@ pub(super) fn header_has_flag(function: &Function, key: &str) -> bool {
 
 /// Whether the allocator may not use the frame pointer. `target_needs_it` adds the target's own reasons to have one.
 pub(super) fn reserves_pointer(function: &Function, target_needs_it: bool) -> bool {
-    let wish = function.attribute("frame-pointer");
     let is_needed = target_needs_it
-        || function.frame.has_variable_sized_objects()
         || header_has_flag(function, "hasEHFunclets")
-        || ["isFrameAddressTaken", "hasStackMap", "hasPatchPoint"].iter().any(|key| has_flag(function, key))
-        || (wish == Some("non-leaf-no-reserve") && has_flag(function, "hasCalls"));
-    // A naked function has no prologue to set one up.
-    matches!(wish, Some("all" | "non-leaf" | "reserved")) || (is_needed && function.attribute("naked").is_none())
+        || ["hasStackMap", "hasPatchPoint"].iter().any(|key| has_flag(function, key));
+    attribute_reserves_pointer(function) || sets_up_pointer(function, is_needed)
 }
 
-/// Whether the function has a prologue, and it must set up a frame pointer for one of the reasons that all targets have.
-pub(super) fn sets_up_pointer(function: &Function, is_realigned: bool) -> bool {
+/// Whether `"frame-pointer"` keeps the register from the allocator, be it set up or not.
+pub(super) fn attribute_reserves_pointer(function: &Function) -> bool {
+    match function.attribute("frame-pointer") {
+        Some("non-leaf-no-reserve") => has_flag(function, "hasCalls"),
+        wish => matches!(wish, Some("all" | "non-leaf" | "reserved")),
+    }
+}
+
+/// Whether the prologue sets up a frame pointer. A naked function has no prologue.
+pub(super) fn sets_up_pointer(function: &Function, target_needs_it: bool) -> bool {
     let is_wanted = match function.attribute("frame-pointer") {
         Some("all") => true,
         Some("non-leaf" | "non-leaf-no-reserve") => has_flag(function, "hasCalls"),
         _ => false,
     };
     let is_needed =
-        is_realigned || function.frame.has_variable_sized_objects() || has_flag(function, "isFrameAddressTaken");
+        target_needs_it || function.frame.has_variable_sized_objects() || has_flag(function, "isFrameAddressTaken");
     (is_wanted || is_needed) && function.attribute("naked").is_none()
 }
 

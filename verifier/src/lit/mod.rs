@@ -122,6 +122,14 @@ fn run(command: &Command, span: Span, expects_failure: bool) -> Run {
             "march" => &mut run.flags.arch,
             "mcpu" => &mut run.flags.cpu,
             "mattr" => &mut run.flags.features,
+            // Arm code with position-independent data keeps the data's address in `$r9`.
+            "relocation-model" => {
+                if value.or_else(|| words.next()).is_some_and(|model| model.ends_with("rwpi")) {
+                    let features = run.flags.features.get_or_insert_default();
+                    features.push_str(if features.is_empty() { "+reserve-r9" } else { ",+reserve-r9" });
+                }
+                continue;
+            }
             "frame-pointer" => {
                 let kind = value.or_else(|| words.next());
                 run.frame_pointer = FRAME_POINTER_KINDS.into_iter().find(|&known| Some(known) == kind);

@@ -66,12 +66,10 @@ pub(super) fn check(function: &Function, report: &mut Report) {
                 && function.has(release::EARLY_CLOBBER_IS_CHECKED)
             {
                 // llc sets the flag on any explicit register there.
-                let headline = if operand.is_register() {
-                    "Missing earlyClobber flag"
-                } else {
-                    "Early clobber must be a register"
-                };
-                miscounted(instr, index, headline, report);
+                if !operand.is_register() {
+                    miscounted(instr, index, "Early clobber must be a register", report);
+                }
+                miscounted(instr, index, "Missing earlyClobber flag", report);
             }
             if operand.has(RegisterFlags::DEBUG_USE | RegisterFlags::UNDEF) {
                 check_flags(instr, index, report);

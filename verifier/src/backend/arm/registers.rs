@@ -18,11 +18,8 @@ pub(super) fn reserve(function: &Function, reserved: &mut Reserved) {
 
     let is_thumb = has("thumb-mode");
     let is_realigned = frame::is_realigned(function, platform.stack_alignment());
-    let has_frame_pointer = frame::sets_up_pointer(function, is_realigned)
-        || match function.attribute("frame-pointer") {
-            Some("non-leaf-no-reserve") => frame::has_flag(function, "hasCalls"),
-            wish => matches!(wish, Some("all" | "non-leaf" | "reserved")),
-        };
+    let has_frame_pointer =
+        frame::sets_up_pointer(function, is_realigned) || frame::attribute_reserves_pointer(function);
     let chains_through_r7 = platform.is_darwin() || is_thumb && !platform.is_windows() && !has("aapcs-frame-chain");
     let upper_doubles = || {
         let doubles = isa.class_named("dpr").into_iter().flat_map(|class| isa.class_members(class));
