@@ -8,7 +8,9 @@ mod formats;
 #[cfg(unix)]
 mod git_hook;
 mod lit;
+mod llc;
 mod paths;
+mod print;
 mod targets;
 
 use std::fs;

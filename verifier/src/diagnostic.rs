@@ -119,8 +119,8 @@ pub struct LlcReport {
     pub subject: Subject,
     /// The lines that llc prints after those that name the subject.
     pub detail: Option<String>,
-    /// Another instruction that llc prints last, and the words before it.
-    pub quoted: Option<(&'static str, InstrId)>,
+    /// Other instructions that llc prints last, each with the words before it.
+    pub quoted: Vec<(String, InstrId)>,
     /// Sorting a function's reports by this gives llc's order.
     pub(crate) order: [u32; 5],
 }

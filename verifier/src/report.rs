@@ -35,8 +35,10 @@ pub(crate) enum Stage {
     /// The verifier starts here.
     Edges,
     Frames,
-    /// Block by block, instruction by instruction, operand by operand.
+    /// Block by block, instruction by instruction.
     Code,
+    /// Operand by operand, after each instruction's turn in [`Self::Code`].
+    Operands,
     Convergence,
     Phis,
     Flow,
@@ -192,7 +194,7 @@ impl Finding {
             headline: headline.into(),
             subject,
             detail: None,
-            quoted: None,
+            quoted: Vec::new(),
             order,
         });
         self
@@ -206,10 +208,10 @@ impl Finding {
         self
     }
 
-    /// llc ends the report added last with `lead` and this instruction.
-    pub fn quoting(&mut self, instr: Instr, lead: &'static str) -> &mut Self {
+    /// llc goes on in the report added last with `lead` and this instruction.
+    pub fn quoting(&mut self, instr: Instr, lead: impl Into<String>) -> &mut Self {
         if let Some(report) = self.diagnostic.llc_reports.last_mut() {
-            report.quoted = Some((lead, instr.id()));
+            report.quoted.push((lead.into(), instr.id()));
         }
         self
     }
@@ -258,14 +260,21 @@ impl Finding {
     fn rank_reports(&mut self, function: &Function, sequence: u32) {
         for report in &mut self.diagnostic.llc_reports {
             let block_of = |id| function.instr(id).block().id().index();
-            let [block, instr, operand] = match report.subject {
-                _ if self.stage != Stage::Code => [0; 3],
-                Subject::Function => [0; 3],
-                Subject::Block(id) => [id.index(), 0, 0],
-                Subject::Instruction(id) => [block_of(id), id.index() + 1, 0],
-                Subject::Operand(id, index) => [block_of(id), id.index() + 1, index + 1],
+            // A PHI's missing inputs are reported after those that it has.
+            let whole = if self.stage == Stage::Phis { usize::MAX } else { 0 };
+            let [block, instr, operand] = match (self.stage, report.subject) {
+                (Stage::Edges | Stage::Code, Subject::Block(id)) => [id.index(), 0, 0],
+                (Stage::Code, Subject::Operand(id, _)) => [block_of(id), id.index() + 1, 0],
+                (Stage::Code | Stage::Operands | Stage::Phis, Subject::Instruction(id)) => {
+                    [block_of(id), id.index() + 1, whole]
+                }
+                (Stage::Operands | Stage::Phis, Subject::Operand(id, index)) => {
+                    [block_of(id), id.index() + 1, index + 1]
+                }
+                _ => [0; 3],
             };
-            report.order = [self.stage as u32, block as u32, instr as u32, operand as u32, sequence];
+            let stage = if self.stage == Stage::Operands { Stage::Code } else { self.stage };
+            report.order = [stage as u32, block as u32, instr as u32, operand as u32, sequence];
         }
     }
 }

@@ -121,16 +121,16 @@ impl<'f> Printer<'f> {
 
     pub(super) fn instructions(&mut self, block: Block<'f>, indentation: &str) {
         for instr in block.top_level() {
-            let has_members = instr.bundle().len() > 1;
+            let opens_bundle = instr.syntax().opens_bundle;
             self.out.push_str(indentation);
             self.instruction(instr);
-            self.out.push_str(if has_members { " {\n" } else { "\n" });
+            self.out.push_str(if opens_bundle { " {\n" } else { "\n" });
             for member in instr.bundle().skip(1) {
                 self.out.extend([indentation, "  "]);
                 self.instruction(member);
                 self.out.push('\n');
             }
-            if has_members {
+            if opens_bundle {
                 self.out.extend([indentation, "}\n"]);
             }
         }

@@ -162,10 +162,10 @@ impl<'f> Printer<'f> {
         if let Some(detail) = &report.detail {
             put!(self.out, "{detail}\n");
         }
-        if let Some((lead, id)) = report.quoted {
+        for (lead, id) in &report.quoted {
             self.out.push_str(lead);
-            self.instruction(function.instr(id));
-            self.out.push('\n');
+            self.instruction(function.instr(*id));
+            self.out.push_str(if report.subject == Subject::Function { "\n\n" } else { "\n" });
         }
     }
 

@@ -5,10 +5,13 @@ use mir::Type;
 use mir::body::{InstructionFlags, OperandKind, RegisterOperand};
 
 use super::inline_asm::{self, AsmWords};
+use super::ir;
 use super::literals::respaced;
 use super::operands::Extras;
 use super::printer::{Dialect, Printer};
 use crate::model::{Instr, Operand};
+
+const NOT_IN_DUMPS: InstructionFlags = InstructionFlags::NO_CONVERGENT.union(InstructionFlags::UNPREDICTABLE);
 
 impl<'f> Printer<'f> {
     pub(super) fn instruction(&mut self, instr: Instr<'f>) {
@@ -28,7 +31,8 @@ impl<'f> Printer<'f> {
         if results > 0 {
             self.out.push_str(" = ");
         }
-        self.keywords(&InstructionFlags::KEYWORDS, |flag| instr.has_flag(flag));
+        let hidden = if self.dialect == Dialect::Dump { NOT_IN_DUMPS } else { InstructionFlags::empty() };
+        self.keywords(&InstructionFlags::KEYWORDS, |flag| instr.has_flag(flag) && !hidden.contains(flag));
         self.out.push_str(instr.name());
 
         let mut separator = " ";
@@ -45,6 +49,9 @@ impl<'f> Printer<'f> {
         if !instr.memory().is_empty() {
             self.out.push_str(" :: ");
             self.separated(instr.memory(), Self::memory_operand);
+        }
+        if self.dialect == Dialect::Dump {
+            self.out.push_str(&ir::source_comment(instr));
         }
     }
 

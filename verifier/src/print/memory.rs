@@ -3,6 +3,7 @@
 use mir::Span;
 use mir::body::{self, MemoryFlags, MemoryOperand, Ordering, Referent};
 
+use super::ir;
 use super::literals::{self, respaced};
 use super::printer::{Dialect, Printer};
 
@@ -90,11 +91,17 @@ impl Printer<'_> {
         }
     }
 
-    /// The address space that llc takes from the pointer, as far as it can be told without the IR's types.
+    /// The address space that llc takes from the pointer.
     fn implied_address_space(&self, memory: &MemoryOperand) -> Option<u32> {
-        let pointer = &self.function.text[memory.pointer.filter(|_| self.dialect != Dialect::Faithful)?];
-        let is_on_stack = ["%stack.", "%fixed-stack.", "stack"].iter().any(|prefix| pointer.starts_with(prefix));
-        let mut layout = self.function.subtarget.data_layout().split('-').filter(|_| is_on_stack);
-        layout.find_map(|part| part.strip_prefix('A')?.parse().ok())
+        let function = self.function;
+        let pointer = &function.text[memory.pointer.filter(|_| self.dialect != Dialect::Faithful)?];
+        if let Some(constant) = pointer.strip_prefix('`') {
+            return constant.strip_prefix("ptr addrspace(")?.split(')').next()?.parse().ok();
+        }
+        if ["%stack.", "%fixed-stack.", "stack"].iter().any(|prefix| pointer.starts_with(prefix)) {
+            return function.subtarget.data_layout().split('-').find_map(|part| part.strip_prefix('A')?.parse().ok());
+        }
+        let spaces = self.address_spaces.get_or_init(|| ir::address_spaces(function.ir.map_or("", |ir| ir.text())));
+        spaces.get(&*pointer.replacen("%ir.", "%", 1)).copied()
     }
 }

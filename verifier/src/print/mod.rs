@@ -13,6 +13,7 @@ mod dump;
 mod header;
 mod inline_asm;
 mod instructions;
+mod ir;
 mod literals;
 mod llc;
 mod memory;

@@ -1,5 +1,7 @@
 //! What precedes the machine functions: comments, and the IR module.
 
+use isa::{Os, Subtarget, Triple};
+
 use super::literals::is_bare;
 use crate::File;
 use crate::model::Function;
@@ -33,10 +35,10 @@ impl StandIn {
         let mut ir = format!("; ModuleID = '{}'\nsource_filename = \"{}\"\n", path.replace('\n', " "), escaped(path));
         if let Some(isa) = file.options.catalog.nearest(&target.triple, file.options.release) {
             let cpu = target.cpu.as_deref().unwrap_or_default();
-            let subtarget = isa::Subtarget::new(isa, &target.triple, cpu, &target.features);
+            let subtarget = Subtarget::new(isa, &target.triple, cpu, &target.features);
             put!(ir, "target datalayout = \"{}\"\n", subtarget.data_layout());
         }
-        put!(ir, "target triple = \"{}\"\n", escaped(target.triple.as_str()));
+        put!(ir, "target triple = \"{}\"\n", escaped(&normalised(&target.triple)));
         let attributes = [("cpu", target.cpu.as_deref().unwrap_or_default()), ("features", &target.features)];
         let attributes = attributes.iter().filter(|(_, value)| !value.is_empty());
         let attributes = attributes.map(|(key, value)| format!("\"target-{key}\"=\"{}\" ", escaped(value))).collect();
@@ -56,6 +58,15 @@ impl StandIn {
         }
         document(self.ir.lines())
     }
+}
+
+/// With `unknown` for each part that is empty, and for a vendor that is left out.
+fn normalised(triple: &Triple) -> String {
+    let mut parts: Vec<&str> = triple.as_str().split('-').collect();
+    if parts.get(1).is_some_and(|second| Triple::parse(&format!("unknown--{second}")).os() != Os::Unknown) {
+        parts.insert(1, "");
+    }
+    parts.into_iter().map(|part| if part.is_empty() { "unknown" } else { part }).collect::<Vec<_>>().join("-")
 }
 
 fn document<'a>(lines: impl Iterator<Item = &'a str>) -> String {

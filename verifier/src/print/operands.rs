@@ -1,8 +1,10 @@
 //! One operand.
 
+use isa::OpcodeFlags;
 use mir::Type;
 use mir::body::{OperandKind, RegisterFlags};
 
+use super::ir;
 use super::literals::{self, respaced};
 use super::printer::{Dialect, Printer};
 use crate::model::{Constraint, Function, Instr, Operand, VReg, Value};
@@ -41,7 +43,7 @@ impl<'f> Printer<'f> {
         });
         self.keywords(&REGISTER_FLAGS, |flag| match flag {
             _ if !operand.has(flag) => false,
-            RegisterFlags::RENAMABLE => is_faithful || operand.reg().is_some(),
+            RegisterFlags::RENAMABLE => is_faithful || is_renamable(instr, operand),
             RegisterFlags::DEBUG_USE => is_faithful && !instr.is_debug(),
             _ => true,
         });
@@ -82,13 +84,13 @@ impl<'f> Printer<'f> {
             Value::Immediate(value) => {
                 Some(self.function.backend.spell_immediate(instr.opcode(), value).unwrap_or_else(|| value.to_string()))
             }
-            _ => self.llcs_spelling(operand, written),
+            _ => self.llcs_spelling(instr, operand, written),
         };
         self.out.push_str(spelling.as_deref().unwrap_or(written));
     }
 
     /// `None` if it is as written.
-    fn llcs_spelling(&self, operand: &Operand<'f>, written: &str) -> Option<String> {
+    fn llcs_spelling(&self, instr: Instr, operand: &Operand<'f>, written: &str) -> Option<String> {
         match *operand.kind() {
             OperandKind::Stack(_) | OperandKind::FixedStack(_) | OperandKind::JumpTable(_) => {
                 self.numbering.renumber(written)
@@ -99,6 +101,17 @@ impl<'f> Printer<'f> {
             OperandKind::Global | OperandKind::ExternalSymbol | OperandKind::Constant(_) => {
                 Some(literals::symbol(written.strip_suffix(" + 0").unwrap_or(written)))
             }
+            OperandKind::Intrinsic(name) => {
+                let intrinsic = self.function.isa.intrinsic_named(&mir::ir::decode_name(&self.function.text[name]))?;
+                Some(format!("intrinsic(@{})", intrinsic.name()))
+            }
+            OperandKind::Metadata => match ir::node(self.function, &self.function.text[operand.syntax.span])? {
+                node if node.starts_with("!DIExpression") && node.ends_with(')') => Some(node.to_owned()),
+                node if self.dialect == Dialect::Dump && instr.is_debug() => {
+                    Some(format!("!\"{}\"", ir::field(node, "name")?)).filter(|_| !node.starts_with("!DILabel"))
+                }
+                _ => None,
+            },
             OperandKind::NamedMask if self.dialect != Dialect::Dump => None,
             OperandKind::NamedMask | OperandKind::CustomMask(_) => self.mask(operand),
             _ => None,
@@ -118,6 +131,13 @@ impl<'f> Printer<'f> {
             others => format!("<regmask{shown} and {others} more...>"),
         })
     }
+}
+
+/// llc ignores the flag where the opcode ties the allocator's hands.
+fn is_renamable(instr: Instr, operand: &Operand) -> bool {
+    let fixed =
+        if operand.is_def() { OpcodeFlags::EXTRA_DEF_REG_ALLOC_REQ } else { OpcodeFlags::EXTRA_SRC_REG_ALLOC_REQ };
+    operand.reg().is_some() && !instr.opcode().is(fixed)
 }
 
 pub(super) fn class_or_bank(function: &Function, vreg: VReg) -> &'static str {

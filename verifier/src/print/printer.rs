@@ -1,5 +1,9 @@
 //! The state that all parts of printing a function share.
 
+use std::cell::OnceCell;
+
+use rustc_hash::FxHashMap;
+
 use super::numbering::Numbering;
 use super::{Defaults, computed, header};
 use crate::model::{Function, Instr};
@@ -20,6 +24,8 @@ pub(super) struct Printer<'f> {
     pub numbering: Numbering<'f>,
     /// The function has names that no description at hand knows, so its instructions come from the text.
     pub is_verbatim: bool,
+    /// Those of the IR function's pointers.
+    pub address_spaces: OnceCell<FxHashMap<&'f str, u32>>,
     pub out: String,
 }
 
@@ -30,7 +36,7 @@ impl<'f> Printer<'f> {
         let is_verbatim = has_unknown_names && dialect != Dialect::Dump;
         let dialect = if is_verbatim { Dialect::Faithful } else { dialect };
         let numbering = Numbering::new(function, dialect != Dialect::Faithful);
-        Printer { function, dialect, numbering, is_verbatim, out: String::new() }
+        Printer { function, dialect, numbering, is_verbatim, address_spaces: OnceCell::new(), out: String::new() }
     }
 
     /// The function as a YAML document.

@@ -32,6 +32,10 @@ struct State {
 }
 
 impl State {
+    fn for_llc(self, block: Block, end: &str) -> String {
+        format!("%bb.{} has {end} state ({}, {})", block.id().index(), self.bytes, u8::from(self.is_open))
+    }
+
     fn describe(self) -> String {
         match self {
             State { is_open: true, bytes } => format!("an open frame of {bytes} bytes"),
@@ -155,7 +159,9 @@ fn check_neighbours(states: &[Option<[State; 2]>], [entry, exit]: [State; 2], fa
                 predecessor.name(),
                 other.describe()
             );
-            faults.on_block("The exit stack state of a predecessor is inconsistent.", message, None);
+            let (from, to) = (other.for_llc(predecessor, "exit"), entry.for_llc(block, "entry"));
+            let detail = format!("Predecessor {from}, while {to}.");
+            faults.on_block("The exit stack state of a predecessor is inconsistent.", message, Some(detail));
         }
     }
     for successor in block.successors() {
@@ -166,7 +172,9 @@ fn check_neighbours(states: &[Option<[State; 2]>], [entry, exit]: [State; 2], fa
                 successor.name(),
                 other.describe()
             );
-            faults.on_block("The entry stack state of a successor is inconsistent.", message, None);
+            let (to, from) = (other.for_llc(successor, "entry"), exit.for_llc(block, "exit"));
+            let detail = format!("Successor {to}, while {from}.");
+            faults.on_block("The entry stack state of a successor is inconsistent.", message, Some(detail));
         }
     }
     if block.top_level().next_back().is_some_and(|last| last.is(OpcodeFlags::RETURN)) {

@@ -71,8 +71,21 @@ pub(super) fn check(function: &Function, report: &mut Report) {
 impl<'f> Checker<'f, '_> {
     /// Reports the fault unless `holds`, and returns `None` if it did.
     fn require(&mut self, holds: bool, instr: Instr, span: Span, headline: &'static str, message: &str) -> Option<()> {
+        self.require_of(holds, &[("", instr)], span, headline, message)
+    }
+
+    /// The same, where llc quotes several instructions, each after some words.
+    fn require_of(
+        &mut self,
+        holds: bool,
+        quoted: &[(&str, Instr)],
+        span: Span,
+        headline: &'static str,
+        message: &str,
+    ) -> Option<()> {
         if !holds {
-            self.report.add(&CONVERGENCE, span, message).llc(headline, Subject::Function).quoting(instr, "");
+            let finding = self.report.add(&CONVERGENCE, span, message).llc(headline, Subject::Function);
+            quoted.iter().for_each(|&(lead, instr)| _ = finding.quoting(instr, lead));
         }
         holds.then_some(())
     }
@@ -93,16 +106,18 @@ impl<'f> Checker<'f, '_> {
             else {
                 continue;
             };
+            let register = format!("%{}: ", operand.vreg()?.index());
+            let both = [(&*register, def), ("", instr)];
             let headline = "Convergence control tokens can only be used by convergent operations.";
-            self.require(
+            self.require_of(
                 is_convergent(instr),
-                instr,
+                &both,
                 operand.span(),
                 headline,
                 "only a convergent instruction can use a token",
             )?;
             let headline = "An operation can use at most one convergence control token.";
-            self.require(token.is_none(), instr, operand.span(), headline, "an instruction can use only one token")?;
+            self.require_of(token.is_none(), &both, operand.span(), headline, "an instruction can use only one token")?;
             token = Some((def, operand.span()));
         }
         token
@@ -196,16 +211,17 @@ impl<'f> Checker<'f, '_> {
         let &(token, span) = self.uses.get(&user.id())?;
         let (home, block) = (token.block().id(), user.block().id());
         let headline = "Convergence control token must dominate all its uses.";
-        self.require(
+        let both = [("", token), ("", user)];
+        self.require_of(
             self.function.cfg().dominates(home, block),
-            user,
+            &both,
             span,
             headline,
             "this token is not defined on every path to here",
         )?;
         let depth = open.iter().rposition(|&other| other == token.id());
         let message = "this token's region has been closed by the use of an older token";
-        self.require(depth.is_some(), user, span, "Convergence region is not well-nested.", message)?;
+        self.require_of(depth.is_some(), &both, span, "Convergence region is not well-nested.", message)?;
         open.truncate(depth? + 1);
 
         let cycle = cycles.outermost_without(block, home)?;

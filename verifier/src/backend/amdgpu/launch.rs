@@ -48,14 +48,20 @@ pub(super) fn complete(gpu: &Gpu, info: &mut Mapping) {
 }
 
 fn default_arguments(gpu: &Gpu, convention: &str, arguments: &mut Mapping) {
-    let has_flat_scratch = gpu.has("enable-flat-scratch") || gpu.has("architected-flat-scratch");
-    let (buffer, others) = match convention {
-        "amdgpu_cs_chain" | "amdgpu_cs_chain_preserve" => (Some("$sgpr48_sgpr49_sgpr50_sgpr51"), &[][..]),
-        "amdgpu_gfx" | "amdgpu_gfx_whole_wave" => ((!has_flat_scratch).then_some("$sgpr0_sgpr1_sgpr2_sgpr3"), &[][..]),
+    let is_architected = gpu.has("architected-flat-scratch");
+    let buffer = |reg| ("privateSegmentBuffer", reg, None);
+    let (first, others) = match convention {
+        "amdgpu_cs_chain" | "amdgpu_cs_chain_preserve" => (buffer("$sgpr48_sgpr49_sgpr50_sgpr51"), &[][..]),
+        "amdgpu_gfx" | "amdgpu_gfx_whole_wave" if !is_architected && !gpu.has("enable-flat-scratch") => {
+            (buffer("$sgpr0_sgpr1_sgpr2_sgpr3"), &[][..])
+        }
+        "amdgpu_hs" | "amdgpu_gs" if gpu.generation >= 9 && !is_architected => {
+            (("privateSegmentWaveByteOffset", "$sgpr5", None), &[][..])
+        }
         _ if convention.starts_with("amdgpu_") || convention == "spir_kernel" => return,
-        _ => (Some("$sgpr0_sgpr1_sgpr2_sgpr3"), &CALLEE_ARGUMENTS[..]),
+        _ => (buffer("$sgpr0_sgpr1_sgpr2_sgpr3"), &CALLEE_ARGUMENTS[..]),
     };
-    for (key, reg, mask) in buffer.map(|reg| ("privateSegmentBuffer", reg, None)).iter().chain(others) {
+    for (key, reg, mask) in [first].iter().chain(others) {
         let mut argument = Mapping::default();
         argument.set("reg", Value::text(*reg));
         mask.iter().for_each(|mask| argument.set("mask", Value::word(mask)));

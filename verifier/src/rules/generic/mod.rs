@@ -8,6 +8,7 @@ use isa::{OpcodeFlags, SlotKind};
 
 use self::view::View;
 use super::{Rule, rule};
+use crate::Subject;
 use crate::model::{Function, Instr};
 use crate::report::Report;
 
@@ -37,6 +38,8 @@ struct Row {
     test: Test,
     /// The rows after it are skipped if it fails.
     stops: bool,
+    /// llc's report shows the operand to blame.
+    shows_operand: bool,
 }
 
 enum Test {
@@ -154,7 +157,10 @@ fn report_row(view: View, row: &Row, blame: usize, report: &mut Report) {
         .into_iter()
         .fold(row.message.to_owned(), |text, (name, index)| text.replace(name, &view.ty(index).to_string()));
     let headline = row.headline.replace("{op}", instr.name());
+    let subject =
+        if row.shows_operand { Subject::Operand(instr.id(), blame) } else { Subject::Instruction(instr.id()) };
     report
-        .instruction(row.rule, instr, span, headline, format!("{} {message}", instr.name()))
+        .add(row.rule, span, format!("{} {message}", instr.name()))
+        .llc(headline, subject)
         .caused_by(instr.opcode_span());
 }

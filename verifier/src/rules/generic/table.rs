@@ -74,7 +74,7 @@ pub(super) fn rows(opcode: &str) -> &'static [Rows] {
 }
 
 const fn types(blame: usize, fails: fn(View) -> bool, headline: &'static str, message: &'static str) -> Row {
-    Row { rule: &GENERIC_TYPE, headline, message, test: Test::At(blame, fails), stops: false }
+    Row { rule: &GENERIC_TYPE, headline, message, test: Test::At(blame, fails), stops: false, shows_operand: false }
 }
 
 const fn operand(blame: usize, fails: fn(View) -> bool, headline: &'static str, message: &'static str) -> Row {
@@ -83,6 +83,10 @@ const fn operand(blame: usize, fails: fn(View) -> bool, headline: &'static str, 
 
 const fn stop(row: Row) -> Row {
     Row { stops: true, ..row }
+}
+
+const fn shown(row: Row) -> Row {
+    Row { shows_operand: true, ..row }
 }
 
 const fn done_if(test: fn(View) -> bool) -> Row {
@@ -362,8 +366,8 @@ const MEMORY_ZERO: Rows = &[
 const FILL_TAIL_FLAG: Rows = &[operand(LAST, |g| !g.imm_in(g.count() - 1, 0, 1), "'tail' flag (last operand) must be an immediate 0 or 1", "needs 0 or 1 here, for a tail call")];
 
 const UBSAN_TRAP: Rows = &[
-    stop(operand(0, |g| g.imm(0).is_none(), "Crash kind must be an immediate", "takes an immediate")),
-    operand(0, |g| !g.imm_in(0, -128, 127), "Crash kind must be 8 bit wide", "takes a number from -128 to 127"),
+    stop(shown(operand(0, |g| g.imm(0).is_none(), "Crash kind must be an immediate", "takes an immediate"))),
+    shown(operand(0, |g| !g.imm_in(0, -128, 127), "Crash kind must be 8 bit wide", "takes a number from -128 to 127")),
 ];
 const REDUCTION: Rows = &[types(0, |g| !g.ty(0).is_scalar(), "Vector reduction requires a scalar destination type", "gives a scalar, not {0}")];
 const SEQUENTIAL_REDUCTION: Rows = &[
@@ -388,12 +392,12 @@ const FLOAT_CLASS: Rows = &[
     operand(2, |g| !g.imm_in(2, 0, 1023), "Incorrect floating-point class set (operand 2)", "takes a set of classes from 0 to 1023"),
 ];
 const PREFETCH: Rows = &[
-    stop(types(0, |g| !g.ty(0).is_pointer(), "addr operand must be a pointer", "needs a pointer, not {0}")),
-    stop(operand(1, |g| !g.imm_in(1, 0, 1), "rw operand must be an immediate 0-1", "needs 0 (read) or 1 (write) here")),
-    stop(operand(2, |g| !g.imm_in(2, 0, 3), "locality operand must be an immediate 0-3", "needs a locality from 0 to 3")),
-    operand(3, |g| !g.imm_in(3, 0, 1), "cache type operand must be an immediate 0-1", "needs 0 (instructions) or 1 (data) here"),
+    stop(shown(types(0, |g| !g.ty(0).is_pointer(), "addr operand must be a pointer", "needs a pointer, not {0}"))),
+    stop(shown(operand(1, |g| !g.imm_in(1, 0, 1), "rw operand must be an immediate 0-1", "needs 0 (read) or 1 (write) here"))),
+    stop(shown(operand(2, |g| !g.imm_in(2, 0, 3), "locality operand must be an immediate 0-3", "needs a locality from 0 to 3"))),
+    shown(operand(3, |g| !g.imm_in(3, 0, 1), "cache type operand must be an immediate 0-1", "needs 0 (instructions) or 1 (data) here")),
 ];
-const SIGNED_GLOBAL: Rows = &[types(1, |g| !g.is_register(1) || !g.ty(1).is_pointer(), "addr operand must be a pointer", "needs a pointer, not {1}")];
+const SIGNED_GLOBAL: Rows = &[shown(types(1, |g| !g.is_register(1) || !g.ty(1).is_pointer(), "addr operand must be a pointer", "needs a pointer, not {1}"))];
 const CONSTANT_POOL: Rows = &[
     operand(1, |g| !matches!(g.kind(1), Some(OperandKind::Constant(_))), "Src operand 1 must be a constant pool index", "takes a `%const`"),
     types(0, |g| !g.ty(0).is_pointer(), "Dst operand 0 must be a pointer", "gives a pointer, not {0}"),

@@ -42,5 +42,5 @@ pub(super) fn check(function: &Function, report: &mut Report) {
     if function.cfg_is_intact {
         flow::check(function, summary, report);
     }
-    report.stage = Stage::Code;
+    report.stage = Stage::Operands;
 }

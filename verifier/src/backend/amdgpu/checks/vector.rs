@@ -246,7 +246,7 @@ pub(super) fn reads_exec(gpu: &Gpu, instr: Instr) -> Verdict {
     if is_exempt
         || instr.operands()[opcode.slot_count()..]
             .iter()
-            .any(|operand| operand.is_implicit() && operand.is_use() && gpu.is_named(operand, "exec"))
+            .any(|operand| operand.is_use() && gpu.is_named(operand, "exec"))
     {
         return Ok(());
     }
