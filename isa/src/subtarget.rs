@@ -61,16 +61,18 @@ impl Subtarget {
             extended: false,
             reduced: false,
         };
-        subtarget.apply(features);
+        subtarget.apply(features, cpu_index);
         subtarget.mode = subtarget.choose_mode();
         subtarget.find_machines(cpu_index, stock);
         subtarget
     }
 
-    fn apply(&mut self, features: &str) {
+    fn apply(&mut self, features: &str, cpu: Option<usize>) {
         let known = self.description.tables.features;
         let waves = self.description.feature_index(WAVE32).zip(self.description.feature_index(WAVE64));
-        let wave32_by_default = self.has(WAVE32);
+        // The triple may bring a wave size too, which is only for a CPU that has none of its own.
+        let own = cpu.map(|cpu| self.description.tables.cpus[cpu].features).unwrap_or_default();
+        let wave32_by_default = self.has(WAVE32) && waves.is_some_and(|(_, wave64)| !own.contains(wave64));
         if let Some((wave32, wave64)) = waves {
             self.features.set(wave32, false);
             self.features.set(wave64, false);

@@ -26,6 +26,14 @@ pub const MAX_NESTING: usize = 64;
 pub struct SyntaxError {
     pub span: Span,
     pub message: String,
+    /// The fault is a keyword or a literal that the parser does not know, and a later release of LLVM might.
+    pub may_be_newer: bool,
+}
+
+impl SyntaxError {
+    fn new(span: Span, message: impl Into<String>) -> SyntaxError {
+        SyntaxError { span, message: message.into(), may_be_newer: false }
+    }
 }
 
 /// One machine function: a YAML document, and the machine code under its `body` key.

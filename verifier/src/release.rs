@@ -7,8 +7,10 @@
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Change(pub u32);
 
-/// The operands of `REG_SEQUENCE` are checked.
-pub(crate) const REG_SEQUENCE_IS_CHECKED: Change = Change(20);
+/// The place of the stack protector is checked.
+pub(crate) const STACK_PROTECTOR_IS_CHECKED: Change = Change(20);
+/// The `!range` of a load is held against the type in memory. LLVM 20 holds it against the result, which we do not.
+pub(crate) const RANGE_FITS_MEMORY_TYPE: Change = Change(21);
 /// The header states `isSSA`, `noPhis`, `noVRegs` and `hasFakeUses`.
 pub(crate) const PROPERTIES_ARE_WRITTEN: Change = Change(20);
 /// `savePoint` and `restorePoint` are lists instead of single blocks.
@@ -25,13 +27,21 @@ pub(crate) const EARLY_CLOBBER_IS_CHECKED: Change = Change(22);
 pub(crate) const INLINE_ASM_MAY_UNWIND: Change = Change(22);
 /// A headline of `G_BUILD_VECTOR` lost its typo.
 pub(crate) const BUILD_VECTOR_HEADLINE_IS_MENDED: Change = Change(22);
+/// Scalars of one size may differ in kind, as `i32` and `f32` do. The model keeps only the size.
+pub(crate) const SCALARS_HAVE_KINDS: Change = Change(23);
 
-/// AMDGPU: vector-to-scalar copies and SDWA selectors are checked, a frame index is no literal, and `sext` is bit 4.
-pub(crate) const AMDGPU_CHECKS_COPIES_AND_SELECTORS: Change = Change(21);
+/// AMDGPU: vector-to-scalar copies are checked.
+pub(crate) const AMDGPU_CHECKS_COPIES: Change = Change(20);
+/// AMDGPU: a frame index is no literal.
+pub(crate) const AMDGPU_FRAME_INDEX_IS_FREE: Change = Change(20);
+/// AMDGPU: SDWA selectors are checked, and `sext` is bit 4.
+pub(crate) const AMDGPU_CHECKS_SELECTORS: Change = Change(21);
+/// AMDGPU: a kernel sets up flat scratch even if no attribute says that it has calls or stack objects.
+pub(crate) const AMDGPU_FLAT_SCRATCH_BY_DEFAULT: Change = Change(21);
 /// AMDGPU: `"amdgpu-agpr-alloc"` splits the vector budget.
 pub(crate) const AMDGPU_AGPR_ALLOCATION: Change = Change(21);
 /// AMDGPU: a realigned frame has a base pointer even without fixed stack objects.
-pub(crate) const AMDGPU_BASE_POINTER_FOR_ANY_REALIGNMENT: Change = Change(21);
+pub(crate) const AMDGPU_BASE_POINTER_FOR_ANY_REALIGNMENT: Change = Change(20);
 /// AMDGPU: class and alignment are checked in every slot, against the class for the subtarget.
 pub(crate) const AMDGPU_CHECKS_EVERY_SLOT: Change = Change(22);
 /// AMDGPU: the limits on 64-bit DPP apply only with the feature `dpp-64bit`.

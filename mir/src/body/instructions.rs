@@ -1,7 +1,7 @@
 //! One instruction: results, flags, opcode, operands, annotations and memory operands.
 
 use super::lexer::Kind;
-use super::parser::{Parser, Result, error};
+use super::parser::{Parser, Result, error, unknown_spelling};
 use super::{
     Annotation, AnnotationKind, Instruction, InstructionFlags, MetadataRole, Operand, OperandKind, RegisterFlags,
     RegisterOperand,
@@ -66,6 +66,10 @@ impl Parser<'_> {
         }
         instruction.opcode = self.expect(Kind::Word, "an opcode")?;
         let opcode = &self.text[instruction.opcode];
+        let may_be_flag = opcode.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'-');
+        if may_be_flag && self.at_flag_or_opcode() {
+            return Err(unknown_spelling(instruction.opcode, format!("`{opcode}` is not an instruction flag")));
+        }
 
         while !self.at_end_of_operands() && self.keyword_of_annotation().is_none() {
             let operand = self.operand(opcode)?;
@@ -73,6 +77,9 @@ impl Parser<'_> {
             self.body.operands.push(operand);
             if is_expression {
                 self.refuse_code_after_expression()?;
+            }
+            if may_be_flag && self.at(Kind::Equal) {
+                return Err(unknown_spelling(instruction.opcode, format!("`{opcode}` is not a register flag")));
             }
             self.operand_separator()?;
         }
@@ -99,6 +106,12 @@ impl Parser<'_> {
         if next.kind == Kind::End { Ok(()) } else { Err(error(next.span, message)) }
     }
 
+    /// Of the words that start an operand, only one has capitals.
+    fn at_flag_or_opcode(&self) -> bool {
+        (self.word().contains(char::is_uppercase) && self.word() != "CustomRegMask")
+            || self.keyword(&InstructionFlags::KEYWORDS).is_some()
+    }
+
     fn instruction_flags(&mut self) -> InstructionFlags {
         let mut flags = InstructionFlags::empty();
         while self.word().starts_with(|c: char| c.is_ascii_lowercase())
@@ -116,7 +129,7 @@ impl Parser<'_> {
     }
 
     #[inline]
-    fn at_end_of_operands(&self) -> bool {
+    pub(super) fn at_end_of_operands(&self) -> bool {
         matches!(self.token.kind, Kind::Newline | Kind::End | Kind::ColonColon | Kind::OpenBrace)
     }
 

@@ -1,9 +1,9 @@
 //! Operands other than registers.
 
 use super::lexer::Kind;
-use super::parser::{Parser, Result, error};
+use super::parser::{Parser, Result, error, unknown_spelling};
 use super::{Operand, OperandKind, Referent, RegisterFlags, RegisterOperand};
-use crate::{Run, Span};
+use crate::{Run, Span, SyntaxError};
 
 const INTEGER_PREDICATES: [&str; 10] = ["eq", "ne", "sgt", "sge", "slt", "sle", "ugt", "uge", "ult", "ule"];
 const FLOAT_PREDICATES: [&str; 16] =
@@ -21,9 +21,11 @@ enum CfiArgument {
     Offset,
     AddressSpace,
     Bytes,
+    /// Any number of them. Only directives that are new in LLVM 23 have these.
+    RegistersAndNumbers,
 }
 
-const CFI_DIRECTIVES: [(&str, &[CfiArgument]); 17] = {
+const CFI_DIRECTIVES: [(&str, &[CfiArgument]); 21] = {
     use CfiArgument::*;
     [
         ("same_value", &[Register]),
@@ -43,6 +45,10 @@ const CFI_DIRECTIVES: [(&str, &[CfiArgument]); 17] = {
         ("negate_ra_sign_state", &[]),
         ("negate_ra_sign_state_with_pc", &[]),
         ("escape", &[Bytes]),
+        ("llvm_register_pair", &[RegistersAndNumbers]),
+        ("llvm_vector_registers", &[RegistersAndNumbers]),
+        ("llvm_vector_offset", &[RegistersAndNumbers]),
+        ("llvm_vector_register_mask", &[RegistersAndNumbers]),
     ]
 };
 
@@ -225,9 +231,14 @@ impl Parser<'_> {
             }
             _ => match word.strip_prefix('i').map(str::parse) {
                 Some(Ok(bits)) => self.typed_integer(span, bits)?,
-                _ if self.at(Kind::Integer) => return Err(error(span, "expected an integer type such as `i32`")),
+                _ if self.at(Kind::Integer) => {
+                    return Err(unknown_spelling(span, "expected an integer type such as `i32`"));
+                }
                 _ if self.at(Kind::PhysicalRegister) || self.at(Kind::VirtualRegister) => {
-                    return Err(error(span, format!("`{word}` is not a register flag")));
+                    return Err(unknown_spelling(span, format!("`{word}` is not a register flag")));
+                }
+                _ if !self.at_end_of_operands() && !self.at(Kind::Comma) => {
+                    return Err(unknown_spelling(span, format!("`{word}` is not a keyword, and no `,` follows it")));
                 }
                 _ => OperandKind::NamedMask,
             },
@@ -253,11 +264,11 @@ impl Parser<'_> {
     fn float(&mut self, format: FloatFormat) -> Result<OperandKind> {
         let ty = self.bump();
         if !self.at(Kind::Float) && !self.at(Kind::Hex) {
-            return Err(self.expected("a floating-point literal such as `1.0`"));
+            return Err(SyntaxError { may_be_newer: true, ..self.expected("a floating-point literal such as `1.0`") });
         }
         let literal = self.bump();
         if !format.holds(&self.text[literal]) {
-            return Err(error(literal, format!("this is not exactly a value of type `{}`", &self.text[ty])));
+            return Err(unknown_spelling(literal, format!("this is not exactly a value of type `{}`", &self.text[ty])));
         }
         Ok(OperandKind::Float { bits: format.bits })
     }
@@ -313,6 +324,9 @@ impl Parser<'_> {
     }
 
     fn cfi_directive(&mut self, arguments: &[CfiArgument]) -> Result<OperandKind> {
+        if let [CfiArgument::RegistersAndNumbers] = arguments {
+            self.note_release(23);
+        }
         self.bump();
         for (index, argument) in arguments.iter().enumerate() {
             if index > 0 {
@@ -324,6 +338,16 @@ impl Parser<'_> {
                 }
                 CfiArgument::Offset => self.integer::<i32>("an offset").map(drop)?,
                 CfiArgument::AddressSpace => self.integer::<u32>("an address space").map(drop)?,
+                CfiArgument::RegistersAndNumbers => loop {
+                    if !self.eat(Kind::Integer) {
+                        self.refer_with(Kind::PhysicalRegister, "a register or a number", Referent::Register)?;
+                    }
+                    // A comma may also lead on to an annotation.
+                    let comma = self.checkpoint();
+                    if !self.eat(Kind::Comma) || self.at(Kind::Word) {
+                        break self.rewind(comma);
+                    }
+                },
                 CfiArgument::Bytes => self.separated(|parser| match parser.token.kind {
                     Kind::Hex => parser.any_integer::<u8>("a byte").map(drop),
                     _ => Err(parser.expected("a byte in hexadecimal")),

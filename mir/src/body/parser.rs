@@ -210,6 +210,10 @@ impl<'a> Parser<'a> {
         self.body.references.push(Reference { span: self.token.span, to: Referent::Keyword { since } });
     }
 
+    fn at_possible_keyword(&self) -> bool {
+        self.at(Kind::MetadataWord) || (self.word().starts_with(char::is_lowercase) && !self.at_register())
+    }
+
     #[cold]
     pub fn expected(&self, what: &str) -> SyntaxError {
         let (span, found) = (self.token.span, self.token_text());
@@ -220,6 +224,7 @@ impl<'a> Parser<'a> {
             Kind::UnclosedQuote => error(Span::of(found.trim_end(), self.text), "this is not closed on its line"),
             Kind::Stray => error(span, format!("unexpected character `{}`", found.escape_default())),
             _ if found.len() > 40 => error(span, format!("expected {what}")),
+            _ if self.at_possible_keyword() => unknown_spelling(span, format!("expected {what}, but found `{found}`")),
             _ => error(span, format!("expected {what}, but found `{found}`")),
         }
     }
@@ -227,5 +232,11 @@ impl<'a> Parser<'a> {
 
 #[cold]
 pub(super) fn error(span: Span, message: impl Into<String>) -> SyntaxError {
-    SyntaxError { span, message: message.into() }
+    SyntaxError::new(span, message)
+}
+
+/// An error that may be none in a later release.
+#[cold]
+pub(super) fn unknown_spelling(span: Span, message: impl Into<String>) -> SyntaxError {
+    SyntaxError { may_be_newer: true, ..error(span, message) }
 }

@@ -95,10 +95,15 @@ impl Parser<'_> {
 
     #[inline]
     fn element(&mut self, what: &str) -> Result<Element> {
-        let (letter, digits) = self.word().split_at_checked(1).unwrap_or_default();
+        let (letter, digits) = self.word().split_at(self.word().bytes().take_while(u8::is_ascii_lowercase).count());
         let number = digits.parse::<u64>().ok();
         let element = match (letter, number) {
             ("s", Some(bits @ ..0x1_0000)) => Element::Scalar { bits: bits as u32 },
+            // What kind of scalar it is, is not kept.
+            ("i" | "f" | "bf", Some(bits @ 1..0x1_0000)) => {
+                self.note_release(23);
+                Element::Scalar { bits: bits as u32 }
+            }
             ("p", Some(space @ ..0x100_0000)) => Element::Pointer { address_space: space as u32 },
             ("s", Some(_)) => return Err(error(self.token.span, "a scalar has at most 65535 bits")),
             ("p", Some(_)) => return Err(error(self.token.span, "an address space must fit 24 bits")),

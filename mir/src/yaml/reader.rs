@@ -201,7 +201,7 @@ impl Reader<'_> {
 
     fn flow_collection(&mut self, kind: Kind, closer: u8, element: fn(&mut Self) -> Result) -> Result {
         let (index, opener) = (self.entries.len(), Span::new(self.at, self.at + 1));
-        let unclosed = || SyntaxError { span: opener, message: format!("no `{}` closes this", char::from(closer)) };
+        let unclosed = || SyntaxError::new(opener, format!("no `{}` closes this", char::from(closer)));
         self.collection(kind, |reader| {
             reader.at += 1;
             let mut separated = true;
@@ -380,6 +380,6 @@ impl Reader<'_> {
 
     fn error_on_line(&self, message: impl Into<String>) -> SyntaxError {
         let rest = self.text[self.at..line_end(self.bytes, self.at)].trim_end();
-        SyntaxError { span: Span::of(rest, self.text), message: message.into() }
+        SyntaxError::new(Span::of(rest, self.text), message)
     }
 }

@@ -3,6 +3,7 @@
 use isa::{Description, Origin, Triple};
 use mir::Span;
 
+use crate::resolve::UNDESCRIBED_NAME;
 use crate::rules::rule;
 use crate::{Diagnostic, Options, Refusal, Rule, Target, TargetSource, spelling};
 
@@ -87,11 +88,20 @@ pub(super) fn target(
     let unknown_name = target.cpu.take_if(|cpu| !is_known(description, cpu));
     if target.cpu.is_none() && description.cpus().len() > 0 && needs_cpu() {
         const SKIPPED: &str = "so the checks that depend on it are skipped";
-        let message = match unknown_name.filter(|cpu| cpu != "native") {
-            Some(cpu) => format!("{name} has no CPU `{cpu}`, {SKIPPED}{}", did_you_mean(&cpu, description.cpus())),
-            None => format!("the {name} CPU is not known, {SKIPPED}; name it with --mcpu or in mirverify.toml"),
-        };
-        note(&UNKNOWN_CPU, message);
+        match unknown_name.filter(|cpu| cpu != "native") {
+            Some(cpu) if !is_of_release(description, release) => {
+                let (used, advice) = (description.release(), format!("{IMPORT} describes LLVM {release}"));
+                note(&UNDESCRIBED_NAME, format!("{name} has no CPU `{cpu}` in LLVM {used}, {SKIPPED} ({advice})"));
+            }
+            Some(cpu) => {
+                let hint = did_you_mean(&cpu, description.cpus());
+                note(&UNKNOWN_CPU, format!("{name} has no CPU `{cpu}`, {SKIPPED}{hint}"));
+            }
+            None => {
+                let advice = "name it with --mcpu or in mirverify.toml";
+                note(&UNKNOWN_CPU, format!("the {name} CPU is not known, {SKIPPED}; {advice}"));
+            }
+        }
     }
     if let Some(feature) = unknown_features(description, &target.features).next() {
         let hint = did_you_mean(feature, description.features());

@@ -32,11 +32,12 @@ rule! {
 }
 
 rule! {
-    /// A name or key is not in the nearest target description, which is of another LLVM release than the chosen one.
+    /// A name, key or spelling is unknown, and may be new in the chosen LLVM release.
     ///
     /// It may be a typo, or it may be new. The instruction is not checked. `mirverify target import` makes a
-    /// description of your own LLVM, after which an unknown name is an error.
-    pub(super) static UNDESCRIBED_NAME: Warning "undescribed-name" with "--llvm=99 -mtriple=amdgcn -mcpu=gfx900"
+    /// description of your own LLVM, after which an unknown opcode, register or class is an error. Keys and keywords
+    /// are in no description, so they stay warnings in releases after the bundled ones.
+    pub(crate) static UNDESCRIBED_NAME: Warning "undescribed-name" with "--llvm=99 -mtriple=amdgcn -mcpu=gfx900"
     bad "$sgpr0 = S_NEWLY_ADDED_B32 0"
     good "$sgpr0 = S_MOV_B32 0"
 }

@@ -75,7 +75,7 @@ impl<'f> Resolver<'f, '_> {
             // llc names the line of the `id`, which need not be that of the `stack-id`.
             let shown = if self.text[object.span.to(span)].contains('\n') { object.span } else { span };
             let message = format!("{} has no stack `{}`", self.isa.name(), word("stack-id"));
-            self.unrecognised(&HEADER_VALUE, shown, message);
+            self.unknown_syntax(&HEADER_VALUE, shown, message);
         }
         self.debug_fields(item);
 

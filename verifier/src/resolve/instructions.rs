@@ -23,6 +23,7 @@ impl<'f> Resolver<'f, '_> {
                 let operands = Run::since(start, &self.function.operands);
                 self.count_definitions(operands, resolved.is_none());
 
+                let is_muted = resolved.is_none() || self.has_unread_immediate(operands);
                 let instrs = &mut self.function.instrs;
                 if syntax.is_in_bundle {
                     instrs[bundle_start].flags |= opcode.flags();
@@ -36,10 +37,18 @@ impl<'f> Resolver<'f, '_> {
                     block: BlockId::new(index),
                     is_in_bundle: syntax.is_in_bundle,
                     is_broken: resolved.is_none(),
-                    is_muted: resolved.is_none(),
+                    is_muted,
                 });
             }
         }
+    }
+
+    /// Whether an immediate is spelt by name, in a way that is newer than the bundled releases.
+    fn has_unread_immediate(&self, operands: Run) -> bool {
+        let is_unread = |operand: &Operand| {
+            operand.value == Value::Other && matches!(operand.kind(), OperandKind::Mnemonic | OperandKind::AsmKeywords)
+        };
+        self.function.release > isa::NEWEST_BUNDLED && operands.of(&self.function.operands).iter().any(is_unread)
     }
 
     /// Adds the instruction's operands, and returns its opcode unless it is broken.
@@ -88,14 +97,11 @@ impl<'f> Resolver<'f, '_> {
             OperandKind::Mnemonic => match self.function.backend.mnemonic(opcode?, &self.text[span]) {
                 Ok(value) => operand.value = Value::Immediate(value),
                 // Releases after the bundled ones spell more immediates this way.
-                Err(_) if self.coverage == Coverage::NoDescription || self.function.release > isa::NEWEST_BUNDLED => {
-                    return None;
-                }
+                Err(_) if self.function.release > isa::NEWEST_BUNDLED => {}
+                Err(_) if self.coverage == Coverage::NoDescription => return None,
                 Err(message) => return self.refuse(span, message),
             },
-            OperandKind::AsmKeywords => {
-                return self.spelling_since(span, isa::NEWEST_BUNDLED + 1).then_some(()).and(None);
-            }
+            OperandKind::AsmKeywords => return self.spelling_since(span, 23).then_some(()),
             OperandKind::NamedMask if isa.mask_named(&self.text[span]).is_none() => {
                 let names = isa.masks().take(self.suggestion_budget()).map(|mask| mask.name().to_ascii_lowercase());
                 let names: Vec<String> = names.collect();

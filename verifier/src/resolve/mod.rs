@@ -20,8 +20,8 @@ use mir::Span;
 use mir::ir::{Attribute, Locals};
 use rustc_hash::FxHashMap;
 
-pub(crate) use self::faults::{FUNCTION_PROPERTY, RULES};
-use self::faults::{SYNTAX, UNDEFINED_REFERENCE, UNDESCRIBED_NAME, UNKNOWN_NAME};
+pub(crate) use self::faults::{FUNCTION_PROPERTY, RULES, UNDESCRIBED_NAME};
+use self::faults::{SYNTAX, UNDEFINED_REFERENCE, UNKNOWN_NAME};
 use crate::model::{Frame, Function, Properties};
 use crate::report::{Finding, Report, Stage};
 use crate::{File, Rule, Target, TargetSource, backend, spelling};
@@ -47,6 +47,7 @@ pub(crate) fn function<'f>(
     resolver.report.stage = Stage::Entities;
     resolver.header_entities();
     resolver.report.stage = Stage::Instructions;
+    resolver.own_cpu();
     resolver.instructions();
     resolver.edges();
     resolver.report.stage = Stage::Summary;
@@ -164,7 +165,11 @@ impl<'f, 'r> Resolver<'f, 'r> {
         for error in &self.function.syntax.errors {
             let is_in_code = code.is_some_and(|code| code.covers(error.span));
             self.report.stage = if is_in_code { Stage::Instructions } else { Stage::Yaml };
-            self.report.add(&SYNTAX, error.span, &error.message);
+            if error.may_be_newer && self.function.release > isa::NEWEST_BUNDLED {
+                self.unknown_syntax(&SYNTAX, error.span, error.message.clone());
+            } else {
+                self.report.add(&SYNTAX, error.span, &error.message);
+            }
             self.function.header_is_intact &= is_in_code;
         }
     }
@@ -207,6 +212,25 @@ impl<'f, 'r> Resolver<'f, 'r> {
             return self.report.add(&UNDESCRIBED_NAME, span, format!("{message}, {advice}"));
         }
         self.report.add(rule, span, message)
+    }
+
+    /// As [`Self::unrecognised`], for keys and keywords. No description has those, so an import does not settle them.
+    fn unknown_syntax(&mut self, rule: &'static Rule, span: Span, message: String) -> &mut Finding {
+        if self.coverage == Coverage::Exact && self.function.release > isa::NEWEST_BUNDLED {
+            let advice = format!("so this is not checked (mirverify knows MIR as of LLVM {})", isa::NEWEST_BUNDLED);
+            return self.report.add(&UNDESCRIBED_NAME, span, format!("{message}, {advice}"));
+        }
+        self.unrecognised(rule, span, message)
+    }
+
+    /// The choice of target speaks of a CPU from anywhere else.
+    fn own_cpu(&mut self) {
+        let cpu = self.function.attribute("target-cpu").filter(|_| !self.function.cpu_is_known);
+        if let Some(cpu) = cpu.filter(|_| self.coverage == Coverage::OtherRelease) {
+            let (target, release) = (self.isa.name(), self.isa.release());
+            let message = format!("{target} has no CPU `{cpu}` in LLVM {release}");
+            self.unrecognised(&UNKNOWN_NAME, self.function.name_span(), message);
+        }
     }
 
     fn nearest<'n>(&mut self, word: &str, sigil: &str, names: impl Iterator<Item = &'n str>) -> Option<String> {

@@ -50,7 +50,8 @@ impl<'f> Resolver<'f, '_> {
             Referent::MemoryFlag => self.target_name(unquoted(span), "memory flag", &[NameKind::MemoryFlag]),
             Referent::CustomMemory => {
                 self.function.backend.has_custom_memory(&self.text[unquoted(span)]) || {
-                    self.unknown("custom memory", unquoted(span), "", std::iter::empty());
+                    let message = format!("{} has no custom memory {}", isa.name(), &self.text[span]);
+                    self.unknown_syntax(&UNKNOWN_NAME, unquoted(span), message);
                     false
                 }
             }

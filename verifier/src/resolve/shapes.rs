@@ -103,7 +103,7 @@ impl<'f> Resolver<'f, '_> {
             }
             None => {
                 let nearest = self.nearest(name, "", absent);
-                self.unrecognised(&HEADER_KEY, span, format!("unknown key `{name}`")).suggest(nearest)
+                self.unknown_syntax(&HEADER_KEY, span, format!("unknown key `{name}`")).suggest(nearest)
             }
         };
         finding.fix(fix).llc_refusal(span.start, format!("unknown key '{name}'"));
@@ -153,7 +153,7 @@ impl<'f> Resolver<'f, '_> {
         let is_whole_value = matches!(words, "not a sequence" | "unexpected scalar");
         let fix = upgrade::save_point(self.text, key, value).filter(|_| is_whole_value);
         let finding = match field.shape {
-            Shape::OneOf(_) => self.unrecognised(&HEADER_VALUE, span, message),
+            Shape::OneOf(_) => self.unknown_syntax(&HEADER_VALUE, span, message),
             _ => self.report.add(&HEADER_VALUE, span, message),
         };
         finding.suggest(nearest).fix(fix).llc_refusal(value.span().start, words);

@@ -101,7 +101,9 @@ impl<'f> Resolver<'f, '_> {
 
     fn register_flag(&mut self, flag: Span) {
         if let Some(known) = self.function.backend.register_flags().filter(|known| !known.contains(&&self.text[flag])) {
-            self.unknown("register flag", flag, "", known.iter().copied());
+            let message = format!("{} has no register flag `{}`", self.isa.name(), &self.text[flag]);
+            let nearest = self.nearest(&self.text[flag], "", known.iter().copied());
+            self.unknown_syntax(&super::UNKNOWN_NAME, flag, message).suggest(nearest);
         }
     }
 

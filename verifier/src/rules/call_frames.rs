@@ -49,7 +49,9 @@ pub(super) fn check(function: &Function, report: &mut Report) {
     if function.cfg_is_intact && function.header_is_intact && function.instructions().all(|instr| !instr.is_broken()) {
         check_paths(function, report);
     }
-    check_protector(function, report);
+    if function.has(crate::release::STACK_PROTECTOR_IS_CHECKED) {
+        check_protector(function, report);
+    }
 }
 
 /// Visits the blocks depth first, each starting from the exit state of the block that it was reached from.

@@ -31,7 +31,7 @@ pub(super) fn check(function: &Function, report: &mut Report) {
             "COPY" => check_copy(instr, report),
             "COPY_LANEMASK" => check_partial_copy(instr, report),
             "INSERT_SUBREG" => check_insert(instr, report),
-            "REG_SEQUENCE" if function.has(release::REG_SEQUENCE_IS_CHECKED) => check_sequence(instr, report),
+            "REG_SEQUENCE" => check_sequence(instr, report),
             "STATEPOINT" => statepoints::check(instr, report),
             _ => {}
         }

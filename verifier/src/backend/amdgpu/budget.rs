@@ -215,6 +215,8 @@ fn scalar_overhead(gpu: &Gpu) -> u32 {
     let initialises_scratch = matches!(function.calling_convention(), Some("amdgpu_kernel" | "spir_kernel"))
         && matches!(function.subtarget.triple().os(), Os::AmdHsa | Os::Mesa3d)
         && gpu.has("flat-address-space")
+        && (function.has(release::AMDGPU_FLAT_SCRATCH_BY_DEFAULT)
+            || ["amdgpu-calls", "amdgpu-stack-objects"].iter().any(|key| function.attribute(key).is_some()))
         && function.attribute("amdgpu-no-flat-scratch-init").is_none();
     let has_flat_scratch = initialises_scratch || gpu.has("architected-flat-scratch");
     match gpu.generation {

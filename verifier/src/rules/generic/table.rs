@@ -5,7 +5,7 @@ use mir::body::{MemoryFlags, OperandKind, Ordering};
 
 use super::view::View;
 use super::{GENERIC_OPERAND, GENERIC_TYPE, LAST, MEMORY, OPCODE, Row, Test};
-use crate::release::{BUILD_VECTOR_HEADLINE_IS_MENDED, EXTREMA_REFUSE_POINTERS, SHUFFLES_NEED_VECTORS};
+use crate::release::{BUILD_VECTOR_HEADLINE_IS_MENDED, EXTREMA_REFUSE_POINTERS, RANGE_FITS_MEMORY_TYPE, SCALARS_HAVE_KINDS, SHUFFLES_NEED_VECTORS};
 
 type Rows = &'static [Row];
 
@@ -134,7 +134,7 @@ const ACCESS: Rows = &[
 ];
 const PLAIN_LOAD: Rows = &[
     types(MEMORY, |g| g.memory_type(0).surely_reaches(g.ty(0), 8, 1), "load memory size cannot exceed result size", "reads more than its result, {0}, can hold"),
-    types(MEMORY, |g| g.range_bits().is_some_and(|bits| {
+    types(MEMORY, |g| g.has(RANGE_FITS_MEMORY_TYPE) && g.range_bits().is_some_and(|bits| {
         let (loaded, result) = (g.memory_type(0), g.ty(0));
         !loaded.element().is_scalar() || loaded.element_bits() != bits || loaded.is_scalar() != result.is_scalar() || (result.is_vector() && loaded.lanes() != result.lanes())
     }), "range is incompatible with the result type", "has a `!range` that does not fit what it loads into {0}"),
@@ -157,7 +157,7 @@ const PHI: Rows = &[
 const BITCAST: Rows = &[
     types(1, |g| g.ty(0).is_pointer() != g.ty(1).is_pointer(), "bitcast cannot convert between pointers and other types", "cannot turn {1} into {0}; use G_PTRTOINT or G_INTTOPTR"),
     types(1, |g| g.ty(0).size() != g.ty(1).size(), "bitcast sizes must match", "cannot turn {1} into {0}, which has another size"),
-    types(1, |g| g.ty(0) == g.ty(1), "bitcast must change the type", "must change the type, but both sides are {0}; use COPY"),
+    types(1, |g| g.ty(0) == g.ty(1) && !g.has(SCALARS_HAVE_KINDS), "bitcast must change the type", "must change the type, but both sides are {0}; use COPY"),
 ];
 const INT_TO_POINTER: Rows = &[
     types(0, |g| !g.ty(0).has_pointers(), "inttoptr result type must be a pointer", "gives a pointer, not {0}"),

@@ -85,7 +85,7 @@ const CHECKS: &[Check] = {
 
 pub(super) fn run(gpu: &Gpu, report: &mut Report) {
     let function = gpu.function;
-    let checks_copies = !function.properties.is_ssa && function.has(release::AMDGPU_CHECKS_COPIES_AND_SELECTORS);
+    let checks_copies = !function.properties.is_ssa && function.has(release::AMDGPU_CHECKS_COPIES);
     for instr in function.instructions() {
         let opcode = instr.opcode();
         let applies = |Check(_, formats, cpu): &&Check| {

@@ -22,7 +22,7 @@ pub(super) fn check(gpu: &Gpu, instr: Instr) -> Verdict {
     if !gpu.has("sdwa") {
         return fault(&SDWA, instr.opcode_span(), "SDWA is not supported on this target", "this GPU has no SDWA");
     }
-    let is_modern = gpu.function.has(release::AMDGPU_CHECKS_COPIES_AND_SELECTORS);
+    let is_modern = gpu.function.has(release::AMDGPU_CHECKS_SELECTORS);
     for selector in [SRC0_SEL, SRC1_SEL, DST_SEL].into_iter().filter_map(|name| instr.named(name)) {
         if is_modern && selector.immediate().is_some_and(|value| !(0..=6).contains(&value)) {
             let message = "a selector is 0 to 3 for a byte, 4 or 5 for a word, or 6 for the dword";

@@ -53,7 +53,7 @@ pub(super) fn copy(gpu: &Gpu, instr: Instr) -> Verdict {
 
 pub(super) fn is_literal(gpu: &Gpu, instr: Instr, index: usize) -> bool {
     let (Some(slot), Some(operand)) = (instr.opcode().slot(index), instr.operand(index)) else { return false };
-    let is_free_frame_index = operand.is_frame_index() && gpu.function.has(release::AMDGPU_CHECKS_COPIES_AND_SELECTORS);
+    let is_free_frame_index = operand.is_frame_index() && gpu.function.has(release::AMDGPU_FRAME_INDEX_IS_FREE);
     !operand.is_register() && !is_free_frame_index && !gpu.types.is_inline(slot, operand)
 }
 
