@@ -69,6 +69,18 @@ fn packed_facts_read_back() {
     }
 }
 
+/// LLVM 19 gives wave32 to a CPU that it does not know, so that feature seems to come from the triple.
+#[test]
+fn a_cpus_own_wave_size_beats_the_triples() {
+    let mut facts = toy();
+    facts.features =
+        ["wavefrontsize32", "wavefrontsize64"].map(|name| facts::Feature { name: name.into(), implies: vec![] }).into();
+    facts.cpus.push(facts::Cpu { name: "plain".into(), features: vec![] });
+    facts.variants[0].triple_features = vec![0];
+    let is_wave32 = |cpu| Subtarget::new(load(&facts), &Triple::parse("toy32"), cpu, "").has("wavefrontsize32");
+    assert_eq!(["big", "plain"].map(is_wave32), [false, true]);
+}
+
 #[test]
 fn handwritten_beats_imported_beats_bundled() {
     let mut facts = toy();

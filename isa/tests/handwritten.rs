@@ -34,7 +34,8 @@ fn opcode(keys: &str) -> String {
 fn hsail_has_every_register_and_opcode() {
     let hsail = Description::from_toml(HSAIL).unwrap();
     assert_eq!((hsail.name(), hsail.origin()), ("HSAIL", Origin::Handwritten));
-    let sizes: Vec<_> = hsail.classes().map(|class| (hsail.class_name(class), hsail.class_members(class).len())).collect();
+    let sizes: Vec<_> =
+        hsail.classes().map(|class| (hsail.class_name(class), hsail.class_members(class).len())).collect();
     assert_eq!(sizes, [("gpr32", 128), ("gpr64", 64), ("cr", 8)]);
 
     let own = || hsail.opcodes().filter(|opcode| !opcode.is_standard());
@@ -44,7 +45,7 @@ fn hsail_has_every_register_and_opcode() {
         ("STOF_", 3), ("ACTIVELANEMASK_", 1), ("rd_img", 34), ("ld_img", 20), ("ARG_SCOPE_", 2), ("RET", 1),
     ];
     assert_eq!(families.map(|(start, _)| (start, own().filter(|op| op.name().starts_with(start)).count())), families);
-    assert_eq!(own().count(), families.iter().map(|(_, count)| count).sum());
+    assert_eq!(own().count(), families.iter().map(|(_, count)| count).sum::<usize>());
 
     let read = hsail.opcode_named("rd_imgi_1da_s32").unwrap();
     let names: Vec<_> = read.slots().filter_map(|slot| slot.name()).collect();

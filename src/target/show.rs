@@ -27,7 +27,11 @@ pub fn find(name: &str, options: &Options) -> anyhow::Result<String> {
             let classes = description.classes().map(|class| description.class_mir_name(class));
             description.opcodes().map(Opcode::name).chain(registers).chain(classes)
         });
-        let hint = verifier::spelling::nearest(name.trim_start_matches('$'), names)
+        // An opcode's name often lacks only the suffix of its encoding.
+        let is_completion = |known: &&str| known.strip_prefix(name).is_some_and(|rest| rest.starts_with('_'));
+        let completion = names.clone().filter(is_completion).min_by_key(|known| (known.len(), *known));
+        let hint = completion
+            .or_else(|| verifier::spelling::nearest(name.trim_start_matches('$'), names))
             .map(|near| format!("; did you mean `{near}`?"));
         anyhow::bail!("there is no opcode, register or class `{name}`{}", hint.unwrap_or_default());
     }

@@ -86,7 +86,7 @@ fn a_mistyped_cpu_is_refused_in_flags_and_noted_on_a_run_line() {
     let run = project.run("--mcpu=gfx90aa a.mir b.mir");
     assert_eq!((run.status, &*run.stderr), (2, "error: --mcpu: AMDGPU has no CPU `gfx90aa`; did you mean `gfx90a`?\n"));
     // It may be real in a release that we have no description of.
-    project.run("--llvm=99 --mcpu=gfx90aa b.mir").exits(0).prints("note[unknown-cpu]");
+    project.run("--llvm=99 --mcpu=gfx90aa b.mir").exits(0).prints("warning[undescribed-name]");
 }
 
 #[test]
@@ -94,6 +94,8 @@ fn a_missing_description_gets_one_note() {
     let functions = function("f", &[]) + &function("g", &[]);
     let project = Project::with(format!("{RUN}{}{functions}", RUN.replace("gfx900", "gfx906")));
     assert_eq!(project.findings("--llvm=99 a.mir"), ["1:3 missing-description"]);
+    project.write("b.mir", ["sparc", "sparcv9"].map(|arch| RUN.replace("amdgcn", arch)).concat() + &functions);
+    assert_eq!(project.findings("b.mir"), ["1:3 missing-description"]);
     project.run("--mtriple=sparc a.mir").exits(0).prints("mirverify target import").says("1 note");
 }
 

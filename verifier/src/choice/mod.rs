@@ -148,7 +148,7 @@ pub(crate) fn choose(
         }
         seen.push(target.clone());
         for note in vet::target(&mut target, source, span, needs_cpu, options)? {
-            if !outline.functions.is_empty() && choice.notes.iter().all(|other| other.message != note.message) {
+            if !outline.functions.is_empty() && !choice.notes.iter().any(|earlier| vet::repeats(&note, earlier)) {
                 choice.notes.push(note);
             }
         }

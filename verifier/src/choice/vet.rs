@@ -110,6 +110,11 @@ pub(super) fn target(
     Ok(notes)
 }
 
+/// One pointer to `target import` is enough for a file, however many triples its RUN lines name.
+pub(super) fn repeats(note: &Diagnostic, earlier: &Diagnostic) -> bool {
+    note.message == earlier.message || [note, earlier].iter().all(|each| each.rule.name == MISSING_DESCRIPTION.name)
+}
+
 /// Refuses a CPU that the user asked for and that is surely a mistake: we have the target's description for the very
 /// release, and no other release has the CPU either.
 pub(super) fn requested_cpu(cpu: &str, triple: &Triple, origin: &str, options: &Options) -> Result<(), Refusal> {
