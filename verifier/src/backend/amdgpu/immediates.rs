@@ -162,7 +162,7 @@ fn modifiers(gpu: &Gpu, opcode: Opcode, slot: &str, value: i64) -> String {
         _ => "neg abs op_sel",
     };
     let mut names: Vec<_> = bits(names).collect();
-    if gpu.function.has(release::AMDGPU_CHECKS_COPIES_AND_SELECTORS) {
+    if gpu.function.has(release::AMDGPU_CHECKS_SELECTORS) {
         names.push((1 << 4, "sext"));
     } else if !is_packed {
         names[0].1 = "neg (sext on an integer)";
