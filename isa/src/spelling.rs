@@ -4,7 +4,7 @@
 pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let limit = word.len().div_ceil(4).clamp(1, 4);
     let (folded, letters) = (word.to_ascii_lowercase(), letter_set(word));
-    let shared_prefix = |candidate: &str| word.bytes().zip(candidate.bytes()).take_while(|(a, b)| a == b).count();
+
     candidates
         .into_iter()
         // Two cheap bounds on the distance spare computing it for tens of thousands of opcodes.
@@ -12,14 +12,12 @@ pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
         .filter(|candidate| (letter_set(candidate) ^ letters).count_ones() as usize <= 2 * limit)
         .map(|candidate| (strsim::osa_distance(&folded, &candidate.to_ascii_lowercase()), candidate))
         .filter(|&(distance, _)| distance <= limit)
-        // A doubled character is the likeliest slip, and a dropped one is likelier than a wrong one.
+        // A doubled character is the likeliest slip, and a dropped one is likelier than a wrong one. Else the first wins.
         .min_by_key(|&(distance, name)| {
             (
                 distance,
                 !doubles_a_character(word, name),
                 name.len() <= word.len(),
-                word.len() - shared_prefix(name),
-                name,
             )
         })
         .map(|(_, candidate)| candidate)

@@ -79,7 +79,7 @@ impl Report {
         finding
     }
 
-    /// What llc reports against one operand.
+    /// What llc reports against one operand. All that is wrong with one register in one instruction is one fault.
     pub fn operand(
         &mut self,
         rule: &'static Rule,
@@ -88,7 +88,8 @@ impl Report {
         headline: impl Into<Cow<'static, str>>,
         message: impl Into<String>,
     ) -> &mut Finding {
-        self.add(rule, instr.operand_span(index), message).llc(headline, Subject::Operand(instr.id(), index))
+        let finding = self.add(rule, instr.operand_span(index), message).caused_by(instr.first_mention(index));
+        finding.llc(headline, Subject::Operand(instr.id(), index))
     }
 
     /// What llc reports against a whole instruction, of which `span` is the part to blame.

@@ -76,13 +76,14 @@ impl Parser<'_> {
     }
 
     fn memory_pointer(&mut self, memory: &mut MemoryOperand) -> Result {
-        let preposition = match (memory.flags.contains(MemoryFlags::LOAD), memory.flags.contains(MemoryFlags::STORE)) {
-            (true, true) => "on",
-            (true, false) => "from",
-            (false, _) => "into",
-        };
+        let (access, preposition) =
+            match (memory.flags.contains(MemoryFlags::LOAD), memory.flags.contains(MemoryFlags::STORE)) {
+                (true, true) => ("load store", "on"),
+                (true, false) => ("load", "from"),
+                (false, _) => ("store", "into"),
+            };
         if !self.eat_word(preposition) {
-            return Err(self.expected(&format!("`{preposition}`")));
+            return Err(self.expected(&format!("`{preposition}` before the address of a `{access}`")));
         }
         let start = self.token.span;
         match (self.token.kind, self.word()) {

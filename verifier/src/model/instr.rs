@@ -161,6 +161,15 @@ impl<'f> Instr<'f> {
         self.operand(index).map_or(self.opcode_span(), Operand::span)
     }
 
+    /// Where the instruction first names the register that is at `index`. For any other operand, its own span.
+    pub(crate) fn first_mention(self, index: usize) -> Span {
+        // Only nearby operands are searched, so that an instruction with thousands stays cheap.
+        let is_same = |&at: &usize| {
+            self.operand(at).zip(self.operand(index)).is_some_and(|(a, b)| a.is_register() && a.value == b.value)
+        };
+        self.operand_span((index.saturating_sub(32)..index).find(is_same).unwrap_or(index))
+    }
+
     /// The text of [`Self::operand_span`].
     pub fn operand_text(self, index: usize) -> &'f str {
         &self.function.text[self.operand_span(index)]

@@ -33,7 +33,12 @@ impl<'f> Resolver<'f, '_> {
                 continue;
             };
             match (next..fields.len()).chain(0..next).find(|&at| fields[at].key == name && applies(&fields[at])) {
-                Some(at) if seen != u128::MAX && seen & 1 << at != 0 => self.repeated_key(mapping, (key, value), name),
+                Some(at) if seen != u128::MAX && seen & 1 << at != 0 => {
+                    if name == "name" && mapping.span() == self.function.header.span() {
+                        return self.missing_marker(key);
+                    }
+                    self.repeated_key(mapping, (key, value), name);
+                }
                 Some(at) => {
                     (seen, next) = (seen | 1 << at, at + 1);
                     self.value(key, value, &fields[at], fields[at].shape);
@@ -50,8 +55,16 @@ impl<'f> Resolver<'f, '_> {
         }
     }
 
-    fn repeated_key(&mut self, mapping: Node, (key, value): (Node, Node), name: &str) {
-        let Some((first, first_value)) = mapping.entry(name) else { return };
+    /// A second `name` starts another function, all of whose keys would seem to be repeats.
+    fn missing_marker(&mut self, name: Node) {
+        self.report
+            .add(&HEADER_KEY, name.span(), "`name` is given twice; a new function must start with a `---` line")
+            .fix(crate::Fix::offered("Start a new function here", Span::at(name.span().start), "---\n"))
+            .llc_refusal(name.span().start, "duplicated mapping key 'name'");
+    }
+
+    fn repeated_key(&mut self, mapping: Node, key: Node, name: &str) {
+        let first = mapping.entry(name).map_or(key.span(), |(first, _)| first.span());
         self.report
             .add(&HEADER_KEY, key.span(), format!("`{name}` is given twice"))
             .related(first.span(), "first given here")

@@ -192,11 +192,18 @@ impl<'f> Resolver<'f, '_> {
         // A line that broke before its opcode may have lost the very name of its result.
         let body = &self.function.syntax.body;
         let names_were_lost = body.instructions.iter().any(|instruction| instruction.opcode.is_empty());
+        // A definition that conflicts with another is often one that has the wrong name.
+        let has_conflict = self.function.vregs.iter().any(|register| register.is_doubtful && register.def_count > 1);
         for vreg in self.function.vregs() {
             let register = &mut self.function.vregs[vreg.index()];
             register.may_have_lost_def |= names_were_lost && register.def_count == 0;
             match register.constraint {
-                None if register.may_have_lost_def || !self.function.header_is_intact => register.is_doubtful = true,
+                None if register.may_have_lost_def
+                    || !self.function.header_is_intact
+                    || (has_conflict && register.def_count == 0) =>
+                {
+                    register.is_doubtful = true
+                }
                 None => self.undeclared(vreg),
                 Some((Constraint::Class(class), span)) if !self.isa.class_is_allocatable(class) => {
                     let message = format!(

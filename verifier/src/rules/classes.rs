@@ -7,6 +7,7 @@ use super::operands::{OPERAND_FLAG, drop_flag};
 use super::{Rule, rule};
 use crate::model::{Function, Instr, Value, VirtualRegister};
 use crate::report::{Finding, Report};
+use crate::spelling::count;
 
 pub(super) static RULES: &[&Rule] = &[&OPERAND_REGISTER_CLASS, &SUBREGISTER_INDEX, &GENERIC_REGISTER];
 
@@ -149,6 +150,9 @@ pub(crate) fn class_message(instr: Instr, index: usize, wanted: ClassId) -> Stri
     let composition = |class| function.composition(class);
     let found = match (composition(wanted), part.or(class).and_then(composition)) {
         (Some((needed, kind)), Some((has, other))) if kind == other && has != needed => format!("this one has {has}"),
+        (Some((_, kind)), Some((has, other))) if kind != other && operand.reg().is_some() => {
+            format!("this is {}", count(has, other))
+        }
         _ => match (operand.vreg(), class) {
             (Some(_), Some(class)) if operand.subreg.is_some() => {
                 format!("`{written}` is a part of a {}", isa.class_name(class))

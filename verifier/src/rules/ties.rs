@@ -40,6 +40,7 @@ pub(super) fn check(function: &Function, report: &mut Report) {
                 };
                 report
                     .add(&TIED_OPERAND, instr.operand_span(written_at), message)
+                    .caused_by(instr.first_mention(written_at))
                     .llc(headline, crate::Subject::Operand(instr.id(), subject.unwrap_or(index)));
             }
         }

@@ -39,6 +39,13 @@ pub(super) struct Demand<'f> {
     pub from: Option<Block<'f>>,
 }
 
+impl Demand<'_> {
+    /// The text by which everything that follows from the demand is merged. A PHI's faults are all one.
+    fn cause(self) -> Span {
+        if self.from.is_some() { self.instr.opcode_span() } else { self.instr.operand_span(self.index) }
+    }
+}
+
 /// What is known of one block. A field counts only while it holds the register that is being followed.
 #[derive(Clone, Copy, Default)]
 struct Marks<'f> {
@@ -127,18 +134,17 @@ impl<'f> Flow<'f, '_> {
             return;
         }
         let name = function.vreg_name(demand.vreg);
-        let (message, cause) = if function.properties.tracks_liveness {
-            (format!("`{name}` is not live at the end of {}", from.name()), demand.instr.operand_span(demand.index))
+        let message = if function.properties.tracks_liveness {
+            format!("`{name}` is not live at the end of {}", from.name())
         } else {
-            (
-                "a PHI can have inputs only in a function with `tracksRegLiveness: true`".to_owned(),
-                demand.instr.opcode_span(),
-            )
+            "a PHI can have inputs only in a function with `tracksRegLiveness: true`".to_owned()
         };
         self.report.stage = Stage::Phis;
         let headline = "PHI operand is not live-out from predecessor";
-        let finding =
-            self.report.operand(&UNDEFINED_REGISTER, demand.instr, demand.index, headline, message).caused_by(cause);
+        let finding = self
+            .report
+            .operand(&UNDEFINED_REGISTER, demand.instr, demand.index, headline, message)
+            .caused_by(demand.cause());
         if let Some((_, kill)) = self.marks[from.id().index()].kill.filter(|&(killed, _)| killed == demand.vreg) {
             finding.related(kill.syntax.span, "killed here");
         }
@@ -195,19 +201,9 @@ impl<'f> Flow<'f, '_> {
         }
     }
 
-    /// The text by which everything that follows from one demand is merged.
-    fn cause(&self, demand: Demand) -> Span {
-        let is_phi_at_fault = demand.from.is_some_and(|from| !from.has_successor(demand.instr.block()));
-        if self.function.properties.tracks_liveness && !is_phi_at_fault {
-            demand.instr.operand_span(demand.index)
-        } else {
-            demand.instr.opcode_span()
-        }
-    }
-
     fn report_kill(&mut self, demand: Demand, block: Block, kill: &Operand) {
         let (name, span, cause) =
-            (self.function.vreg_name(demand.vreg), demand.instr.operand_span(demand.index), self.cause(demand));
+            (self.function.vreg_name(demand.vreg), demand.instr.operand_span(demand.index), demand.cause());
         let message = format!("`{name}` is killed in {}, on a path to this read", block.name());
         self.report.stage = Stage::Flow;
         self.report
@@ -219,7 +215,7 @@ impl<'f> Flow<'f, '_> {
     }
 
     fn report_no_definition(&mut self, demand: Demand) {
-        let (function, cause) = (self.function, self.cause(demand));
+        let (function, cause) = (self.function, demand.cause());
         let message = format!(
             "some path from the entry reaches this read of `{}` with no live definition",
             function.vreg_name(demand.vreg)

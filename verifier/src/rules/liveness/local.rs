@@ -221,14 +221,11 @@ impl<'f> Scan<'f, '_> {
         let name = || function.vreg_name(vreg);
         if register.def_count == 0 {
             let message = format!("`{}` is never defined", name());
-            self.report
-                .operand(&UNDEFINED_REGISTER, instr, index, "Reading virtual register without a def", message)
-                .caused_by(first_mention(instr, index));
+            self.report.operand(&UNDEFINED_REGISTER, instr, index, "Reading virtual register without a def", message);
         } else if let Some((_, kill)) = state.kill.filter(|&(at, _)| at == block) {
             let message = format!("`{}` is read after it was killed", name());
             self.report
                 .operand(&KILLED_REGISTER, instr, index, "Using a killed virtual register", message)
-                .caused_by(first_mention(instr, index))
                 .related(kill.syntax.span, "killed here")
                 .fix(drop_flag(function, kill, "killed"));
         } else if !instr.is_phi() && state.demanded_by.replace(block) != Some(block) {
@@ -285,18 +282,6 @@ fn may_hide_physical_def(instr: Instr) -> bool {
         || instr.written_opcode().is_none_or(|opcode| opcode.implicit_defs().next().is_some())
 }
 
-/// Two reads of one register by one instruction are one fault.
-fn first_mention(instr: Instr, index: usize) -> Span {
-    let value = instr.operands()[index].value;
-    let nearby = index.saturating_sub(32)..=index;
-    instr.operand_span(
-        nearby
-            .into_iter()
-            .find(|&at| instr.operands()[at].value == value && instr.operands()[at].reads())
-            .unwrap_or(index),
-    )
-}
-
 /// The kill, dead definition or mask that last ended the value of `reg`, among instructions in reverse order.
 fn last_end<'f>(earlier: impl Iterator<Item = Instr<'f>>, reg: Reg) -> Option<&'f Operand<'f>> {
     let mut was_clobbered_by = None;
@@ -344,5 +329,5 @@ fn report_physical(instr: Instr, index: usize, reg: Reg, report: &mut Report) {
     };
     finding
         .llc("Using an undefined physical register", Subject::Operand(instr.id(), index))
-        .caused_by(first_mention(instr, index));
+        .caused_by(instr.first_mention(index));
 }

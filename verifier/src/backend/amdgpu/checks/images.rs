@@ -106,7 +106,8 @@ pub(super) fn result_size(gpu: &Gpu, instr: Instr) -> Verdict {
     if registers <= room {
         return Ok(());
     }
-    let message = format!("{size}, so the result needs {}, but this opcode's has {room}", count(registers, "VGPR"));
+    let message =
+        format!("{size}, so the result needs {}, but the opcode has room for {room}", count(registers, "VGPR"));
     fault(
         &IMAGE_DMASK_SIZE,
         dmask.span(),

@@ -99,7 +99,10 @@ pub(super) fn run(gpu: &Gpu, report: &mut Report) {
             false => CHECKS.iter().filter(applies).try_for_each(|Check(check, ..)| check(gpu, instr)),
         };
         if let Err(Fault { rule, span, headline, message }) = verdict {
-            report.instruction(rule, instr, span, headline, message);
+            let operand = instr.operands().iter().position(|operand| operand.span() == span);
+            report
+                .instruction(rule, instr, span, headline, message)
+                .caused_by(operand.map_or(span, |index| instr.first_mention(index)));
         }
     }
 }
