@@ -88,6 +88,12 @@ impl<'f> Instr<'f> {
         self.data.is_in_bundle
     }
 
+    /// The instructions before this one in its block, nearest first.
+    pub fn preceding(self) -> impl Iterator<Item = Instr<'f>> {
+        let first = self.block().syntax().instructions.range().start;
+        self.function.instructions_in(Run::new(first, self.id.index())).rev()
+    }
+
     /// This instruction and the members of any bundle that it opens.
     #[inline]
     pub fn bundle(self) -> impl DoubleEndedIterator<Item = Instr<'f>> + ExactSizeIterator + Clone {

@@ -78,8 +78,7 @@ impl<'f> Resolver<'f, '_> {
     fn block_reference(&mut self, span: Span, number: u32, name: Span) -> bool {
         let Some(block) = self.function.blocks_by_number.get(&number) else {
             // A broken label may be the one that is meant.
-            let all_are_numbered = self.function.syntax.body.blocks.iter().all(|block| block.number.is_some());
-            return all_are_numbered && self.undefined(span, "is not a block of this function");
+            return !self.has_lost_label && self.undefined(span, "is not a block of this function");
         };
         let block = &self.function.syntax.body.blocks[block.index()];
         let label_name = match block.ir_block {

@@ -27,8 +27,8 @@ impl<'f> Resolver<'f, '_> {
         let mut strangers = Vec::new();
         // Keys mostly come in the table's order, so the search starts after the last one found.
         let mut next = 0;
-        for (key, value) in mapping.entries() {
-            let Some(name) = key.raw() else {
+        // A mapping with more keys than that has faults enough among its first.
+for (key, value) in mapping.entries().take(2 * u128::BITS as usize) { let Some(name) = key.raw() else {
                 seen = u128::MAX;
                 continue;
             };

@@ -124,7 +124,12 @@ pub(crate) fn kind_message(instr: Instr, index: usize, wanted: &str) -> String {
 /// Reports an operand that is in the wrong place, which means that there are too many or too few before it.
 fn miscounted(instr: Instr, index: usize, headline: &'static str, report: &mut Report) {
     let (opcode, operand) = (instr.opcode(), &instr.operands()[index]);
-    let (slots, explicit) = (opcode.slot_count(), explicit_count(instr));
+    if index > opcode.slot_count() && !may_follow_slots(&instr.operands()[index - 1]) {
+        // The operand before this one is surplus too, and its finding speaks for both.
+        report.operand(&OPERAND_COUNT, instr, index, headline, "");
+        return;
+    }
+let (slots, explicit) = (opcode.slot_count(), explicit_count(instr));
     let results = instr.operands().iter().take_while(|operand| operand.is_def() && !operand.is_implicit()).count();
     let (rule, span, message) = if results != opcode.def_count() && (index < opcode.def_count() || index < results) {
         let message = format!("{} has {}, not {results}", opcode.name(), count(opcode.def_count(), "result"));

@@ -17,7 +17,10 @@ use crate::rules::operands::drop_flag;
 use crate::rules::phis;
 
 /// How far back, in instructions, to look for the reason why a register is not live.
-const LOOK_BACK: usize = 1000;
+const LOOK_BACK: usize = 400;
+
+/// An instruction with more operands than this is not searched, for each of them, for another that excuses it.
+const MOST_OPERANDS_SEARCHED: usize = 4096;
 
 pub(super) fn scan<'f>(function: &'f Function<'f>, report: &mut Report) -> Summary<'f> {
     let mut scan = Scan {
@@ -205,7 +208,8 @@ impl<'f> Scan<'f, '_> {
             || self.physical_is_doubtful
             || self.function.reserved().may_contain(reg)
             || isa.sub_regs(reg).any(|(_, part)| self.physical.contains(part.index()))
-            || instr.operands().iter().filter(|other| other.is_implicit()).filter_map(Operand::reg).any(is_covered_by);
+            || instr.operands().len() > MOST_OPERANDS_SEARCHED
+|| instr.operands().iter().filter(|other| other.is_implicit()).filter_map(Operand::reg).any(is_covered_by);
         if !is_excused {
             report_physical(instr, index, reg, self.report);
         }
@@ -306,7 +310,7 @@ fn report_physical(instr: Instr, index: usize, reg: Reg, report: &mut Report) {
     let (function, block) = (instr.function, instr.block());
     let name = format!("${}", function.isa.reg_name(reg));
     let position = instr.id().index() - block.syntax().instructions.range().start;
-    let end = last_end(block.instructions().take(position).rev(), reg);
+    let end = last_end(instr.preceding(), reg);
     let span = instr.operand_span(index);
     let finding = match end {
         Some(mask) if mask.is_mask() => report
