@@ -236,17 +236,11 @@ impl Description {
 
     /// Whether the class holds this scalar (`lanes` is 0) or vector type on some subtarget.
     #[inline]
-    pub fn class_holds_type(&self, class: ClassId, element_bits: u32, lanes: u32, scalable: bool) -> bool {
+    pub(crate) fn class_holds_type(&self, class: ClassId, element_bits: u32, lanes: u32, scalable: bool) -> bool {
         self.class_types(class).iter().any(|held| {
             let shape = (held.element_bits.get(), held.lanes.get(), held.scalable != 0);
             held.element_bits == 0 || shape == (element_bits, lanes, scalable)
         })
-    }
-
-    /// Whether the class holds any scalable type.
-    #[inline]
-    pub fn class_is_scalable(&self, class: ClassId) -> bool {
-        self.class_types(class).iter().any(|held| held.scalable != 0)
     }
 }
 

@@ -13,13 +13,7 @@ pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
         .map(|candidate| (strsim::osa_distance(&folded, &candidate.to_ascii_lowercase()), candidate))
         .filter(|&(distance, _)| distance <= limit)
         // A doubled character is the likeliest slip, and a dropped one is likelier than a wrong one. Else the first wins.
-        .min_by_key(|&(distance, name)| {
-            (
-                distance,
-                !doubles_a_character(word, name),
-                name.len() <= word.len(),
-            )
-        })
+        .min_by_key(|&(distance, name)| (distance, !doubles_a_character(word, name), name.len() <= word.len()))
         .map(|(_, candidate)| candidate)
 }
 

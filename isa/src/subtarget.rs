@@ -177,6 +177,16 @@ impl Subtarget {
         self.mode().class_bits.of(self.description.tables.words)[class.index()].get()
     }
 
+    /// Whether the class holds this scalar (`lanes` is 0) or vector type here.
+    pub fn class_holds_type(&self, class: ClassId, element_bits: u32, lanes: u32, scalable: bool) -> bool {
+        // The tables list the types of all modes together. A class that changes size holds those of its size.
+        let (tables, bits) = (&self.description.tables, self.class_bits(class));
+        let has_one_size =
+            tables.modes.iter().all(|mode| mode.class_bits.of(tables.words)[class.index()].get() == bits);
+        self.description.class_holds_type(class, element_bits, lanes, scalable)
+            && (has_one_size || element_bits * lanes.max(1) == bits)
+    }
+
     #[inline]
     pub fn largest_legal_superclass(&self, class: ClassId) -> ClassId {
         ClassId(self.mode().legal_superclasses.of(self.description.tables.halves)[class.index()].get())

@@ -93,7 +93,12 @@ fn registers_know_their_parts() {
         assert_eq!(gpu.matching_super_class(class("av_64"), class("vgpr_32"), sub1), Some(class("vreg_64")));
         assert_eq!(gpu.matching_super_class(class("sreg_64"), class("vgpr_32"), sub1), None);
         assert!(Subtarget::new(gpu, &Triple::parse("amdgcn"), "", "").class_holds_type(class("vgpr_32"), 16, 2, false));
-        assert!(!Subtarget::new(gpu, &Triple::parse("amdgcn"), "", "").class_holds_type(class("vgpr_32"), 64, 0, false));
+        assert!(!Subtarget::new(gpu, &Triple::parse("amdgcn"), "", "").class_holds_type(
+            class("vgpr_32"),
+            64,
+            0,
+            false
+        ));
         assert!(gpu.bank_covers(gpu.bank_named("vgpr").unwrap(), class("vreg_160")));
         let mask = gpu.mask_named("csr_amdgpu").unwrap();
         assert!(mask.preserves(reg("vgpr40")) && !mask.preserves(reg("vgpr0")));

@@ -22,6 +22,9 @@ use crate::{Span, SyntaxError};
 impl Body {
     pub(crate) fn parse(text: &str, span: Span, errors: &mut Vec<SyntaxError>) -> Body {
         let mut parser = Parser::new(text, span);
+        // Typical densities, so that the two large tables seldom move.
+        parser.body.instructions.reserve(span.range().len() / 40);
+        parser.body.operands.reserve(span.range().len() / 12);
         parser.blocks();
         errors.append(&mut parser.errors);
         parser.body

@@ -66,11 +66,21 @@ impl<'a> Locals<'a> {
         }
         let mut parentheses = 0;
         let mut previous = None;
-        for token in tokens.by_ref() {
+        while let Some(token) = tokens.next() {
             match (previous, token) {
                 (_, Token::Punct(b'(')) => parentheses += 1,
                 (_, Token::Punct(b')')) => parentheses -= 1,
-                (Some(Token::Local(name)), Token::Punct(b'=')) => self.add(name, Local::Value),
+                (Some(Token::Local(name)), Token::Punct(b'=')) => {
+                    self.add(name, Local::Value);
+                    // Most lines are one instruction, whose operands are of no interest.
+                    let rest = tokens.rest_of_line();
+                    if memchr::memchr3(b'=', b':', b'}', rest.as_bytes()).is_none()
+                        && !rest.ends_with([',', '('])
+                        && !rest.split(' ').nth(1).is_some_and(is_terminator)
+                    {
+                        tokens.skip_line();
+                    }
+                }
                 (_, Token::Label(name)) if parentheses == 0 => {
                     self.add(name, Local::Block);
                     open_blocks += 1;

@@ -4,6 +4,7 @@
 //! tabs as indentation, and flow collections that continue at column 0. The tree is stored flat, in pre-order.
 
 mod reader;
+mod routine;
 
 use std::borrow::Cow;
 
@@ -20,8 +21,17 @@ pub struct Document {
 struct Entry {
     kind: Kind,
     span: Span,
+    /// See [`Node::routine_register`].
+    is_routine_register: bool,
     /// The entries of the subtree, this one included.
     size: u32,
+}
+
+impl Entry {
+    #[inline]
+    fn leaf(kind: Kind, span: Span) -> Entry {
+        Entry { kind, span, is_routine_register: false, size: 1 }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -119,6 +129,18 @@ impl<'a> Node<'a> {
         };
         let value = u64::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with('+'))?;
         Some(sign * i128::from(value))
+    }
+
+    /// The number, `id` and `class` of a mapping that is exactly as llc writes an item of `registers`.
+    ///
+    /// Such lines are half of a typical file, and a caller that knows this one's keys need not look at them.
+    #[inline]
+    pub fn routine_register(self) -> Option<(u32, Span, Span)> {
+        let [mapping, _, id, _, class, ..] = self.subtree else { return None };
+        let number = || {
+            self.text.as_bytes()[id.span.range()].iter().fold(0, |number, digit| number * 10 + u32::from(digit - b'0'))
+        };
+        mapping.is_routine_register.then(|| (number(), id.span, class.span))
     }
 
     /// The items of a sequence. Any other node has none.

@@ -2,7 +2,7 @@
 
 use memchr::{memchr, memrchr};
 
-use super::{Entry, Kind, Style};
+use super::{Entry, Kind, Style, routine};
 use crate::{MAX_NESTING, Span, SyntaxError};
 
 type Result<T = ()> = std::result::Result<T, SyntaxError>;
@@ -11,7 +11,7 @@ pub(super) fn read(text: &str, span: Span, errors: &mut Vec<SyntaxError>) -> Vec
     let text = &text[..span.end as usize];
     let at = span.start as usize;
     let line_start = memrchr(b'\n', &text.as_bytes()[..at]).map_or(text.len() - without_bom(text).len(), |n| n + 1);
-    let mut reader = Reader { text, bytes: text.as_bytes(), at, line_start, depth: 0, entries: Vec::new() };
+    let mut reader = Reader { text, bytes: text.as_bytes(), at, line_start, depth: 0, entries: Vec::with_capacity(64) };
     reader.document(errors);
     reader.entries
 }
@@ -56,7 +56,7 @@ impl Reader<'_> {
     fn document(&mut self, errors: &mut Vec<SyntaxError>) {
         if self.peek() == Some(b'{') {
             if let Err(error) = self.flow_node() {
-                self.entries = vec![Entry { kind: Kind::Broken, span: error.span, size: 1 }];
+                self.entries = vec![Entry::leaf(Kind::Broken, error.span)];
                 errors.push(error);
             }
             return;
@@ -157,7 +157,13 @@ impl Reader<'_> {
         self.collection(Kind::Sequence, |reader| {
             while reader.skip_to_content() && reader.column() == column && reader.at_item() {
                 reader.at += 1;
-                reader.block_value(column, false)?;
+                match routine::register(reader.bytes, reader.at) {
+                    Some(entries) => {
+                        reader.at = entries[0].span.end as usize;
+                        reader.entries.extend(entries);
+                    }
+                    None => reader.block_value(column, false)?,
+                }
             }
             Ok(())
         })
@@ -375,7 +381,7 @@ impl Reader<'_> {
 
     #[inline]
     fn leaf(&mut self, kind: Kind, span: Span) {
-        self.entries.push(Entry { kind, span, size: 1 });
+        self.entries.push(Entry::leaf(kind, span));
     }
 
     fn error_on_line(&self, message: impl Into<String>) -> SyntaxError {

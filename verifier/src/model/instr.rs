@@ -6,6 +6,8 @@ use super::{Block, BlockId, Function, InstrId, Operand};
 
 pub(crate) struct InstrData {
     pub opcode: Opcode,
+    /// The opcode's, which is asked for so often that it pays to keep it.
+    pub name: &'static str,
     /// What the instruction answers for itself and for any bundle that it opens.
     pub flags: OpcodeFlags,
     pub operands: Run,
@@ -56,7 +58,7 @@ impl<'f> Instr<'f> {
 
     #[inline]
     pub fn name(self) -> &'static str {
-        self.data.opcode.name()
+        self.data.name
     }
 
     /// llc's parser refuses the line. Any register on it may be defined by it.

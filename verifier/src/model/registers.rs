@@ -1,3 +1,5 @@
+use std::ops::Range;
+
 use fixedbitset::FixedBitSet;
 use isa::{BankId, ClassId, Description, Reg};
 use mir::{Span, Type};
@@ -92,6 +94,14 @@ impl Reserved {
     /// Records that `reg` and everything that overlaps it may or may not be reserved.
     pub(crate) fn doubt(&mut self, reg: Reg) {
         self.doubtful_units.extend(self.isa.units(reg).map(|(unit, _)| unit.index()));
+    }
+
+    pub(crate) fn add_units(&mut self, units: Range<usize>) {
+        self.units.insert_range(units);
+    }
+
+    pub(crate) fn doubt_units(&mut self, units: Range<usize>) {
+        self.doubtful_units.insert_range(units);
     }
 
     pub(crate) fn doubt_all(&mut self) {

@@ -32,6 +32,7 @@ impl<'f> Resolver<'f, '_> {
                 }
                 instrs.push(InstrData {
                     opcode,
+                    name: opcode.name(),
                     flags: opcode.flags(),
                     operands,
                     block: BlockId::new(index),
@@ -81,7 +82,7 @@ impl<'f> Resolver<'f, '_> {
         let opcode = opcode.filter(|_| is_intact)?;
         let ties = self.written_ties(start)?;
         self.implicit_operands(syntax, opcode, start)?;
-        arrange(&mut self.function.operands[start..], opcode, &ties);
+        arrange(&mut self.function.operands[start..], opcode, &self.text[syntax.opcode], &ties);
         Some(opcode)
     }
 
@@ -223,8 +224,8 @@ impl<'f> Resolver<'f, '_> {
 type Ties = SmallVec<[(usize, usize); 2]>;
 
 /// Moves implicit registers to the end, then sets the flags and ties that the opcode and the text ask for.
-fn arrange(operands: &mut [Operand], opcode: Opcode, written_ties: &Ties) {
-    let standard = if opcode.is_standard() { opcode.name() } else { "" };
+fn arrange(operands: &mut [Operand], opcode: Opcode, name: &str, written_ties: &Ties) {
+    let standard = if opcode.is_standard() { name } else { "" };
     let is_asm = standard.starts_with("INLINEASM");
     if !is_asm && !operands.is_sorted_by_key(Operand::is_implicit) {
         operands.sort_by_key(Operand::is_implicit);

@@ -68,8 +68,8 @@ struct Resolver<'f, 'r> {
     isa: &'static Description,
     coverage: Coverage,
     suggestions_left: u32,
-/// Some block's number could not be read.
-has_lost_label: bool,
+    /// Some block's number could not be read.
+    has_lost_label: bool,
     locals: OnceCell<Locals<'f>>,
     vreg_names: vregs::Names<'f>,
     /// What the header defines under a number, with the place of the definition.
@@ -156,7 +156,7 @@ impl<'f, 'r> Resolver<'f, 'r> {
             isa,
             coverage,
             suggestions_left: MAX_SUGGESTIONS,
-has_lost_label: syntax.body.blocks.iter().any(|block| block.number.is_none()),
+            has_lost_label: syntax.body.blocks.iter().any(|block| block.number.is_none()),
             locals: OnceCell::new(),
             vreg_names: vregs::Names::new(syntax.span.range().len()),
             entities: FxHashMap::default(),

@@ -28,7 +28,8 @@ impl<'f> Resolver<'f, '_> {
         // Keys mostly come in the table's order, so the search starts after the last one found.
         let mut next = 0;
         // A mapping with more keys than that has faults enough among its first.
-for (key, value) in mapping.entries().take(2 * u128::BITS as usize) { let Some(name) = key.raw() else {
+        for (key, value) in mapping.entries().take(2 * u128::BITS as usize) {
+            let Some(name) = key.raw() else {
                 seen = u128::MAX;
                 continue;
             };
@@ -63,8 +64,8 @@ for (key, value) in mapping.entries().take(2 * u128::BITS as usize) { let Some(n
             .llc_refusal(name.span().start, "duplicated mapping key 'name'");
     }
 
-    fn repeated_key(&mut self, mapping: Node, key: Node, name: &str) {
-        let first = mapping.entry(name).map_or(key.span(), |(first, _)| first.span());
+    fn repeated_key(&mut self, mapping: Node, (key, value): (Node, Node), name: &str) {
+        let Some((first, first_value)) = mapping.entry(name) else { return };
         self.report
             .add(&HEADER_KEY, key.span(), format!("`{name}` is given twice"))
             .related(first.span(), "first given here")
@@ -128,6 +129,13 @@ for (key, value) in mapping.entries().take(2 * u128::BITS as usize) { let Some(n
             (Shape::FunctionInfo, _) => {
                 let fields = self.function.backend.function_info();
                 return self.value(key, value, field, fields.map_or(Shape::Any, Shape::Mapping));
+            }
+            (Shape::Mapping(fields), _)
+                if field.key == "registers"
+                    && value.routine_register().is_some()
+                    && fields.iter().all(|field| field.exists_in(self.function.release)) =>
+            {
+                return;
             }
             (Shape::Mapping(fields), Kind::Mapping | Kind::Empty) => return self.mapping(value, fields),
             (Shape::Argument { .. }, Kind::Mapping | Kind::Empty) => return self.argument(value),

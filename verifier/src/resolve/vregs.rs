@@ -35,7 +35,9 @@ impl<'f> Resolver<'f, '_> {
     #[inline]
     pub(super) fn vreg(&mut self, span: Span) -> VReg {
         let name = &self.text[span.skip(1)];
-        self.vreg_called(name.parse().ok(), name, span)
+        let add_digit =
+            |number: usize, byte: u8| number.checked_mul(10)?.checked_add(char::from(byte).to_digit(10)? as usize);
+        self.vreg_called(name.bytes().try_fold(0, add_digit), name, span)
     }
 
     #[inline]
@@ -72,15 +74,19 @@ impl<'f> Resolver<'f, '_> {
 
     pub(super) fn declared_vregs(&mut self) {
         for item in self.function.header.list("registers") {
-            let (Some(id), Some(class)) = (item.get("id"), item.get("class").and_then(Node::content)) else { continue };
-            let Some(number) = number::<u32>(item, "id") else { continue };
-            let vreg = self.vreg_called(Some(number as usize), id.raw().unwrap_or(""), id.span());
+            let routine = item.routine_register();
+            let written = || Some((number(item, "id")?, item.get("id")?.content()?, item.get("class")?.content()?));
+            let Some((number, id, class)) = routine.or_else(written) else { continue };
+            let vreg = self.vreg_called(Some(number as usize), &self.text[id], id);
             if let Some((_, first)) = self.function.vreg(vreg).constraint {
                 let message = format!("`%{number}` is declared twice");
-                self.report.add(&DUPLICATE_DEFINITION, id.span(), message).related(first, "first declared here");
+                self.report.add(&DUPLICATE_DEFINITION, id, message).related(first, "first declared here");
                 continue;
             }
             self.constrain(vreg, class);
+            if routine.is_some() {
+                continue;
+            }
             if let Some(preferred) = filled(item, "preferred-register") {
                 self.preferred_register(vreg, class, preferred);
             }
@@ -127,6 +133,9 @@ impl<'f> Resolver<'f, '_> {
     }
 
     fn constrain(&mut self, vreg: VReg, span: Span) {
+        if self.function.vreg(vreg).constraint.is_some_and(|(_, first)| self.text[first] == self.text[span]) {
+            return;
+        }
         let Some(constraint) = self.constraint_named(span) else {
             self.function.vregs[vreg.index()].is_doubtful = true;
             return;

@@ -129,7 +129,7 @@ fn miscounted(instr: Instr, index: usize, headline: &'static str, report: &mut R
         report.operand(&OPERAND_COUNT, instr, index, headline, "");
         return;
     }
-let (slots, explicit) = (opcode.slot_count(), explicit_count(instr));
+    let (slots, explicit) = (opcode.slot_count(), explicit_count(instr));
     let results = instr.operands().iter().take_while(|operand| operand.is_def() && !operand.is_implicit()).count();
     let (rule, span, message) = if results != opcode.def_count() && (index < opcode.def_count() || index < results) {
         let message = format!("{} has {}, not {results}", opcode.name(), count(opcode.def_count(), "result"));

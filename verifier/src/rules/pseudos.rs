@@ -65,7 +65,8 @@ fn size(function: &Function, operand: &Operand) -> Option<Size> {
 fn smallest_class_for(function: &Function, reg: Reg, ty: Type) -> Option<ClassId> {
     let (isa, element_bits) = (function.isa, function.element_bits(ty) as u32);
     let holds = |&class: &ClassId| {
-        isa.class_contains(class, reg) && isa.class_holds_type(class, element_bits, ty.lanes.into(), ty.scalable)
+        isa.class_contains(class, reg)
+            && function.subtarget.class_holds_type(class, element_bits, ty.lanes.into(), ty.scalable)
     };
     isa.classes().filter(holds).reduce(|best, class| if isa.is_subclass(class, best) { class } else { best })
 }

@@ -8,17 +8,9 @@ use std::ops::RangeInclusive;
 use isa::{Os, Reg};
 use mir::yaml::Node;
 
-use super::gpu::Gpu;
+use super::gpu::{Gpu, Kind};
 use crate::model::Reserved;
 use crate::release;
-
-#[rustfmt::skip]
-const ALWAYS: [&str; 24] = [
-    "exec", "m0", "mode", "flat_scr", "xnack_mask", "tba", "tma", "sgpr_null64", "lds_direct", "asynccnt", "tensorcnt",
-    "src_vccz", "src_execz", "src_scc", "src_pops_exiting_wave_id",
-    "src_shared_base", "src_shared_limit", "src_private_base", "src_private_limit",
-    "src_flat_scratch_base", "src_flat_scratch_base_lo", "src_flat_scratch_base_hi", "sgpr_null", "sgpr_null_hi",
-];
 
 /// The keys that name a reserved register, and the placeholder that stands in when one is absent.
 const NAMED: [(&str, &str); 5] = [
@@ -34,8 +26,7 @@ const SHADERS: [&str; 6] = ["amdgpu_vs", "amdgpu_ls", "amdgpu_hs", "amdgpu_es", 
 pub(super) fn reserve(gpu: &Gpu, reserved: &mut Reserved) {
     let function = gpu.function;
     let named = |key| function.info(key).and_then(|field| function.register_in(field));
-    ALWAYS.iter().for_each(|name| reserved.add_named(name));
-    gpu.members("ttmp_32").for_each(|reg| reserved.add(reg));
+    gpu.landmarks.always_reserved.iter().for_each(|unit| reserved.add_units(unit.index()..unit.index() + 1));
     for (key, placeholder) in NAMED {
         named(key).or_else(|| gpu.isa.reg_named(placeholder)).into_iter().for_each(|reg| reserved.add(reg));
     }
@@ -51,14 +42,13 @@ pub(super) fn reserve(gpu: &Gpu, reserved: &mut Reserved) {
         .iter()
         .all(|key| function.attribute(key).is_none());
     let is_certain = function.cpu_is_known && function.attribute("amdgpu-lds-size").is_none();
-    for (class, limit, least) in
-        [("sgpr_32", budget.sgprs, 80), ("vgpr_32", budget.vgprs, 63), ("agpr_32", budget.agprs, 0)]
+    for (kind, limit, least) in
+        [(Kind::Sgpr, budget.sgprs, 80), (Kind::Vgpr, budget.vgprs, 63), (Kind::Agpr, budget.agprs, 0)]
     {
-        // These classes list their members in numerical order.
         if is_certain {
-            gpu.members(class).skip(limit as usize).for_each(|reg| reserved.add(reg));
+            reserved.add_units(gpu.landmarks.units_from(kind, limit));
         } else {
-            gpu.members(class).skip(if is_plain { least } else { 0 }).for_each(|reg| reserved.doubt(reg));
+            reserved.doubt_units(gpu.landmarks.units_from(kind, if is_plain { least } else { 0 }));
         }
     }
     if !function.cpu_is_known {

@@ -1,7 +1,8 @@
 //! The types of source slots, and the constants that each can hold inline.
 
-use isa::{Slot, SlotKind};
+use isa::{Description, Slot, SlotKind};
 
+use super::landmarks::Landmarks;
 use crate::model::{Function, Operand};
 
 /// What a slot does with an immediate.
@@ -83,23 +84,28 @@ const BRAINS: [u64; 5] = [0x3f00, 0x3f80, 0x4000, 0x4080, 0x3e22];
 const SINGLES: [u64; 5] = [0x3f00_0000, 0x3f80_0000, 0x4000_0000, 0x4080_0000, 0x3e22_f983];
 const DOUBLES: [u64; 5] = [0x3fe0 << 48, 0x3ff0 << 48, 0x4000 << 48, 0x4010 << 48, 0x3fc4_5f30_6dc9_c882];
 
+pub(super) fn slot_types(isa: &'static Description) -> [SlotType; 256] {
+    let mut by_number = [SlotType::Other; 256];
+    // An earlier pin wins, because a later one may be of a type that an older release does not tell apart.
+    for (opcode, index, ty) in PINS.into_iter().rev() {
+        if let Some(SlotKind::Target(number)) =
+            isa.opcode_named(opcode).and_then(|opcode| Some(opcode.slot(index)?.kind()))
+        {
+            by_number[usize::from(number)] = ty;
+        }
+    }
+    by_number
+}
+
 pub(super) struct SlotTypes {
-    by_number: [SlotType; 256],
+    by_number: &'static [SlotType; 256],
     has_inverse_two_pi: bool,
     has_16_bit_floats: bool,
 }
 
 impl SlotTypes {
-    pub fn of(function: &Function) -> SlotTypes {
-        let mut by_number = [SlotType::Other; 256];
-        // An earlier pin wins, because a later one may be of a type that an older release does not tell apart.
-        for (opcode, index, ty) in PINS.into_iter().rev() {
-            if let Some(SlotKind::Target(number)) =
-                function.isa.opcode_named(opcode).and_then(|opcode| Some(opcode.slot(index)?.kind()))
-            {
-                by_number[usize::from(number)] = ty;
-            }
-        }
+    pub fn of(function: &Function, landmarks: &'static Landmarks) -> SlotTypes {
+        let by_number = &landmarks.slot_types;
         let may_have = |feature| !function.cpu_is_known || function.subtarget.has(feature);
         let has_inverse_two_pi = may_have("inv-2pi-inline-imm");
         SlotTypes { by_number, has_inverse_two_pi, has_16_bit_floats: has_inverse_two_pi && may_have("16-bit-insts") }

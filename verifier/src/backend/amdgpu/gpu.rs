@@ -3,6 +3,7 @@
 use isa::{ClassId, Description, Os, Reg, Slot};
 
 use super::constants::SlotTypes;
+use super::landmarks::Landmarks;
 use crate::model::{Function, Operand};
 use crate::release;
 
@@ -16,10 +17,9 @@ pub(super) struct Gpu<'f> {
     pub is_gfx90a: bool,
     /// Vector tuples must start at an even register.
     pub needs_alignment: bool,
-    pub kinds: RegisterKinds,
+    pub kinds: &'static RegisterKinds,
     pub types: SlotTypes,
-    /// The classes whose physical members use the constant bus.
-    scalar_classes: [Option<ClassId>; 2],
+    pub landmarks: &'static Landmarks,
 }
 
 const GENERATIONS: [(&str, u32); 7] = [
@@ -36,6 +36,7 @@ impl<'f> Gpu<'f> {
     pub fn of(function: &'f Function<'f>) -> Gpu<'f> {
         let (isa, subtarget) = (function.isa, &function.subtarget);
         let unnamed = if subtarget.triple().os() == Os::AmdHsa { 7 } else { 6 };
+        let landmarks = Landmarks::of(isa);
         let is_gfx90a = subtarget.has("gfx90a-insts");
         Gpu {
             function,
@@ -47,14 +48,14 @@ impl<'f> Gpu<'f> {
             is_wave32: Gpu::is_wave32(function),
             is_gfx90a,
             needs_alignment: is_gfx90a || subtarget.has("gfx1250-insts"),
-            kinds: RegisterKinds::of(isa),
-            types: SlotTypes::of(function),
-            scalar_classes: ["sreg_32", "sreg_64"].map(|name| isa.class_named(name)),
+            kinds: &landmarks.kinds,
+            types: SlotTypes::of(function, landmarks),
+            landmarks,
         }
     }
 
     pub fn is_wave32(function: &Function) -> bool {
-        function.subtarget.has("wavefrontsize32") && !function.subtarget.has("wavefrontsize64")
+        function.subtarget.has("wavefrontsize32")
     }
 
     pub fn has(&self, feature: &str) -> bool {
@@ -82,7 +83,7 @@ impl<'f> Gpu<'f> {
     }
 
     pub fn is_scalar_source(&self, reg: Reg) -> bool {
-        self.scalar_classes.iter().flatten().any(|&class| self.isa.class_contains(class, reg))
+        self.landmarks.scalar_classes.iter().flatten().any(|&class| self.isa.class_contains(class, reg))
     }
 
     /// The class that the opcode's table gives a slot. Before LLVM 22, the generic checks narrow it further.
@@ -97,7 +98,7 @@ impl<'f> Gpu<'f> {
     /// Whether every member of `class` is allowed where vector tuples must be aligned.
     pub fn is_aligned(&self, class: ClassId) -> bool {
         let bits = self.function.subtarget.class_bits(class);
-        if bits <= 32 || self.isa.class_name(class).ends_with("_Align2") {
+        if bits <= 32 || !self.kinds.includes_vectors(class) || self.isa.class_name(class).ends_with("_Align2") {
             return true;
         }
         let family = match (self.kinds.includes(class, Kind::Vgpr), self.kinds.includes(class, Kind::Agpr)) {

@@ -6,6 +6,7 @@ mod constants;
 mod function_info;
 mod gpu;
 mod immediates;
+mod landmarks;
 mod launch;
 mod lints;
 mod mnemonics;
@@ -13,7 +14,8 @@ mod names;
 
 use isa::{ClassId, Opcode, OpcodeFlags, Reg};
 
-use self::gpu::{Gpu, RegisterKinds};
+use self::gpu::Gpu;
+use self::landmarks::Landmarks;
 use super::{Backend, Branch, Exit};
 use crate::Rule;
 use crate::model::{Block, Function, Instr, Operand, Reserved, Value};
@@ -69,14 +71,11 @@ impl Backend for Amdgpu {
 
     /// In wave32, an implicit `$vcc` means `$vcc_lo`.
     fn adjust(&self, function: &mut Function) {
-        let (Some(vcc), Some(vcc_lo)) = (function.isa.reg_named("vcc"), function.isa.reg_named("vcc_lo")) else {
-            return;
-        };
+        let &Landmarks { vcc, vcc_lo, .. } = Landmarks::of(function.isa);
         if !function.cpu_is_known || !Gpu::is_wave32(function) {
             return;
         }
-        for instr in
-            function.instrs.iter().filter(|instr| !instr.is_in_bundle && !instr.opcode.name().starts_with("INLINEASM"))
+        for instr in function.instrs.iter().filter(|instr| !instr.is_in_bundle && !instr.name.starts_with("INLINEASM"))
         {
             for operand in &mut function.operands[instr.operands.range()] {
                 if operand.is_implicit() && operand.value == Value::Physical(vcc) {
@@ -142,7 +141,7 @@ impl Backend for Amdgpu {
 
     fn composition(&self, function: &Function, class: ClassId) -> Option<(usize, &'static str)> {
         let bits = function.subtarget.class_bits(class) as usize;
-        let kind = RegisterKinds::of(function.isa).kind(class)?;
+        let kind = Landmarks::of(function.isa).kinds.kind(class)?;
         (bits >= 32 && bits.is_multiple_of(32)).then_some((bits / 32, kind.name()))
     }
 

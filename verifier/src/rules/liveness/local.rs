@@ -209,7 +209,7 @@ impl<'f> Scan<'f, '_> {
             || self.function.reserved().may_contain(reg)
             || isa.sub_regs(reg).any(|(_, part)| self.physical.contains(part.index()))
             || instr.operands().len() > MOST_OPERANDS_SEARCHED
-|| instr.operands().iter().filter(|other| other.is_implicit()).filter_map(Operand::reg).any(is_covered_by);
+            || instr.operands().iter().filter(|other| other.is_implicit()).filter_map(Operand::reg).any(is_covered_by);
         if !is_excused {
             report_physical(instr, index, reg, self.report);
         }

@@ -82,7 +82,7 @@ pub(super) fn constant_bus(gpu: &Gpu, instr: Instr) -> Verdict {
         if opcode.slot_named(SRC0).is_some() { &[SRC0, SRC1, SRC2] } else { &[SRC0_X, VSRC1_X, SRC0_Y, VSRC1_Y] };
     let mut literal = instr.named(IMM);
     let mut users: SmallVec<[&Operand; 6]> = literal.into_iter().collect();
-    if opcode.name() == "V_WRITELANE_B32" {
+    if instr.name() == "V_WRITELANE_B32" {
         return Ok(());
     }
     for index in names.iter().filter_map(|&name| opcode.slot_named(name)) {
@@ -113,11 +113,8 @@ pub(super) fn constant_bus(gpu: &Gpu, instr: Instr) -> Verdict {
     }
     let explicit = users.len();
     let mut implicit = instr.operands()[opcode.slot_count()..].iter().filter(|operand| operand.is_use());
-    let special = implicit.find(|operand| {
-        operand
-            .reg()
-            .is_some_and(|reg| matches!(gpu.isa.reg_name(reg), "vcc" | "vcc_lo" | "vcc_hi" | "m0" | "flat_scr"))
-    });
+    let special =
+        implicit.find(|operand| operand.reg().is_some_and(|reg| gpu.landmarks.implicit_scalars.contains(&reg)));
     let is_counted = |special: &&Operand| {
         users
             .iter()
@@ -126,9 +123,9 @@ pub(super) fn constant_bus(gpu: &Gpu, instr: Instr) -> Verdict {
     };
     users.extend(special.filter(|special| !is_counted(special)));
 
-    if users.len() > 1 && users.len() > bus_limit(gpu, opcode.name()) {
+    if users.len() > 1 && users.len() > bus_limit(gpu, instr.name()) {
         let list: Vec<_> = users.iter().map(|user| format!("`{}`", &text[user.span()])).collect();
-        let limit = bus_limit(gpu, opcode.name());
+        let limit = bus_limit(gpu, instr.name());
         let message = format!(
             "this reads {} scalar values ({}), but on this GPU it can read only {limit}",
             users.len(),
@@ -238,7 +235,7 @@ pub(super) fn reads_exec(gpu: &Gpu, instr: Instr) -> Verdict {
     let opcode = instr.opcode();
     let is_exempt = match Format::VALU.has(opcode) {
         true => matches!(
-            opcode.name(),
+            instr.name(),
             "V_READLANE_B32" | "V_WRITELANE_B32" | "SI_SPILL_S32_TO_VGPR" | "SI_RESTORE_S32_FROM_VGPR"
         ),
         false => (Format::SALU | Format::SMRD).has(opcode) || opcode.is(OpcodeFlags::PRE_ISEL),
@@ -246,11 +243,11 @@ pub(super) fn reads_exec(gpu: &Gpu, instr: Instr) -> Verdict {
     if is_exempt
         || instr.operands()[opcode.slot_count()..]
             .iter()
-            .any(|operand| operand.is_use() && gpu.is_named(operand, "exec"))
+            .any(|operand| operand.is_use() && operand.reg() == Some(gpu.landmarks.exec))
     {
         return Ok(());
     }
-    let message = format!("{} must list `implicit $exec`", opcode.name());
+    let message = format!("{} must list `implicit $exec`", instr.name());
     fault(&VECTOR_INSTRUCTION, instr.opcode_span(), "VALU instruction does not implicitly read exec mask", message)
 }
 
