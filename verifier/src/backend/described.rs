@@ -31,10 +31,10 @@ impl Backend for Described {
 
     fn exit<'f>(&self, block: Block<'f>) -> Option<Exit<'f>> {
         let is_jump = |instr: Instr| instr.is(OpcodeFlags::BARRIER);
-        let code = block.top_level().filter(|instr| !instr.is_debug());
+        let mut code = block.top_level().filter(|instr| !instr.is_debug());
         let mut terminators = code.clone().skip_while(|instr| !instr.is(OpcodeFlags::TERMINATOR));
         match [terminators.next(), terminators.next(), terminators.next()] {
-            [None, ..] if code.last().is_some_and(is_jump) => None,
+            [None, ..] if code.next_back().is_some_and(is_jump) => None,
             [None, ..] => Some(Exit::FallThrough),
             [Some(jump), None, _] if is_jump(jump) => Some(Exit::Jump(direct_branch(jump)?)),
             [Some(branch), None, _] => Some(Exit::Conditional(direct_branch(branch)?)),
