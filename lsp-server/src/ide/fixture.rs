@@ -29,6 +29,12 @@ impl Fixture {
         }
     }
 
+    pub fn hsail(short: &str) -> Fixture {
+        let mut fixture = Fixture::on("hsail64", "", short);
+        fixture.options.catalog.add(isa::Description::load("../isa/examples/hsail.toml").unwrap());
+        fixture
+    }
+
     pub fn file(&self) -> File<'_> {
         File::open(&self.text, &self.options).unwrap()
     }

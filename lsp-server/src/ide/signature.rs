@@ -67,7 +67,7 @@ pub fn slot_name(opcode: Opcode, index: usize) -> String {
 /// What a slot takes: "a VReg_64 register (2 VGPRs), tied to vdst".
 pub fn requirement(function: &Function, opcode: Opcode, index: usize) -> String {
     let Some(slot) = opcode.slot(index) else { return String::new() };
-    let mut text = match (function.slot_class(slot), slot.kind()) {
+    let from_tables = || match (function.slot_class(slot), slot.kind()) {
         (Some(class), SlotKind::Target(_)) if index >= opcode.def_count() => {
             format!("{} or a constant", function.describe_class(class))
         }
@@ -79,6 +79,7 @@ pub fn requirement(function: &Function, opcode: Opcode, index: usize) -> String 
         (None, SlotKind::PcRel) => "a block or a symbol".to_owned(),
         (None, SlotKind::Unknown) => "any operand".to_owned(),
     };
+    let mut text = opcode.constraints().nth(index).map_or_else(from_tables, ToString::to_string);
     if let Some(other) = slot.tied_to() {
         text += &format!(", tied to {}", slot_name(opcode, other));
     }
@@ -116,6 +117,18 @@ mod tests {
         }
         let x86 = Fixture::on("x86_64", "", "$eax = ADD32rr $eax, ¦");
         assert_eq!(help(x86).unwrap(), "op0 = ADD32rr op1, [op2], implicit-def $eflags");
+    }
+
+    #[test]
+    fn a_handwritten_target_has_help_hover_and_completion() {
+        let fixture = Fixture::hsail("$s0 = ADD_F32 0, 1, ¦");
+        let (Signature { slots, .. }, active) = fixture.ask(signature_at).unwrap();
+        assert_eq!(slots[active.unwrap()].1, "a gpr32 register or an immediate");
+        let offered = fixture.ask(crate::ide::completion::complete).unwrap().items;
+        assert_eq!(["$s0", "$d0"].map(|name| offered.iter().any(|item| item.label == name)), [true, false]);
+
+        let hover = Fixture::hsail("$s0 = LDA_¦U32 3, $noreg, $s1, 0, 3").ask(crate::ide::hover::hover).unwrap();
+        assert!(hover.markdown.contains("a symbol, a stack object or `$noreg`"), "{}", hover.markdown);
     }
 
     #[test]
