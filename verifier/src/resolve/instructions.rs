@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::faults::{MISSING_IMPLICIT_OPERAND, SYNTAX};
 use super::{Coverage, Resolver};
 use crate::model::{BlockId, InstrData, InstrId, Operand, Value};
-use crate::{Fix, release};
+use crate::{Edit, Fix, release};
 
 impl<'f> Resolver<'f, '_> {
     pub(super) fn instructions(&mut self) {
@@ -188,23 +188,55 @@ impl<'f> Resolver<'f, '_> {
             opcode.implicit_defs().map(|reg| (reg, true)).chain(opcode.implicit_uses().map(|reg| (reg, false)));
         let is_listed =
             |(reg, is_def)| operands.iter().rev().any(|o| o.value == Value::Physical(reg) && o.is_def() == is_def);
-        let spell = |(reg, is_def)| format!("implicit{} ${}", if is_def { "-def" } else { "" }, self.isa.reg_name(reg));
-        let missing: Vec<String> = wanted.filter(|&wanted| !is_listed(wanted)).map(spell).collect();
+        let missing: Vec<(Reg, bool)> = wanted.filter(|&wanted| !is_listed(wanted)).collect();
         if missing.is_empty() {
             return Some(());
         }
-        let missing = missing.join(", ");
-        let last =
-            operands.get(syntax.result_count as usize..).and_then(<[_]>::last).map(|operand| operand.syntax.span);
-        let (end, mut added) =
-            last.map_or((syntax.opcode.end, format!(" {missing}")), |last| (last.end, format!(", {missing}")));
-        if last.is_none() && !syntax.annotations.is_empty() {
-            added.push(',');
-        }
-        self.report
-            .add(&MISSING_IMPLICIT_OPERAND, syntax.opcode, format!("{} must list `{missing}`", opcode.name()))
-            .fix(Fix::safe(format!("Add `{missing}`"), Span::at(end), added));
+        let message = format!("{} must list `{}`", opcode.name(), self.spell_implicit(&missing));
+        let fix = self.list_implicit(syntax, opcode, operands, &missing);
+        self.report.add(&MISSING_IMPLICIT_OPERAND, syntax.opcode, message).fix(fix);
         None
+    }
+
+    fn spell_implicit(&self, operands: &[(Reg, bool)]) -> String {
+        let spell =
+            |&(reg, is_def)| format!("implicit{} ${}", if is_def { "-def" } else { "" }, self.isa.reg_name(reg));
+        operands.iter().map(spell).collect::<Vec<_>>().join(", ")
+    }
+
+    /// Adds each of `missing`, or widens the part of it that is listed in its place, as `$vcc_lo` is for `$vcc`.
+    fn list_implicit(
+        &self,
+        syntax: &body::Instruction,
+        opcode: Opcode,
+        operands: &[Operand],
+        missing: &[(Reg, bool)],
+    ) -> Fix {
+        let (mut edits, mut absent) = (Vec::new(), Vec::new());
+        for &(reg, is_def) in missing {
+            let is_spare = |part| !opcode.implicit_defs().chain(opcode.implicit_uses()).any(|wanted| wanted == part);
+            let is_part = |operand: &&Operand| {
+                self.isa.sub_regs(reg).any(|(_, part)| operand.reg() == Some(part) && is_spare(part))
+                    && edits.iter().all(|edit: &Edit| edit.span != operand.span())
+            };
+            match operands.iter().filter(|operand| operand.is_implicit() && operand.is_def() == is_def).find(is_part) {
+                Some(part) => edits.push(Edit { span: part.span(), text: format!("${}", self.isa.reg_name(reg)) }),
+                None => absent.push((reg, is_def)),
+            }
+        }
+        if !absent.is_empty() {
+            let added = self.spell_implicit(&absent);
+            let (end, text) = match operands.get(syntax.result_count as usize..).and_then(<[_]>::last) {
+                Some(last) => (last.syntax.span.end, format!(", {added}")),
+                None if syntax.annotations.is_empty() => (syntax.opcode.end, format!(" {added}")),
+                None => (syntax.opcode.end, format!(" {added},")),
+            };
+            edits.push(Edit { span: Span::at(end), text });
+        }
+        edits.sort_by_key(|edit| edit.span);
+        // Where an optional result says whether the flags are written, a new definition would hide an earlier value.
+        let safe = !(opcode.is(OpcodeFlags::HAS_OPTIONAL_DEF) && absent.iter().any(|&(_, is_def)| is_def));
+        Fix { title: format!("List `{}`", self.spell_implicit(missing)), safe, edits }
     }
 
     fn count_definitions(&mut self, operands: Run, is_broken: bool) {
