@@ -9,10 +9,14 @@ import { closeWorkbench, openWorkbench, writeMachineSettings, writeProjectFile }
 
 const SCREENSHOTS = "../tests/editors/screenshots";
 const fixture = readFileSync("../tests/editors/fixtures/mistyped.mir", "utf8");
+const shader = readFileSync("../tests/editors/fixtures/shader.mir", "utf8");
 
-/** The one-based number of the fixture's first line that starts with the text. */
-const lineOf = (text: string) => fixture.split("\n").findIndex((line) => line.startsWith(text)) + 1;
+/** The one-based number of a fixture's first line that starts with the text. */
+const lineOf = (text: string, file = fixture) =>
+  file.split("\n").findIndex((line) => line.startsWith(text)) + 1;
 const TYPO_LINE = lineOf("    $vgpr1 = V_ADDD_U32_e32");
+const LOAD_LINE = lineOf("    %x:vgpr_32 = GLOBAL_LOAD_DWORD", shader);
+const STORE_LINE = lineOf("    GLOBAL_STORE_DWORD", shader);
 
 let page: Page;
 let cfg: FrameLocator;
@@ -123,6 +127,40 @@ const steps: Record<string, () => Promise<void>> = {
       .nth(2)
       .waitFor();
     await squiggle().waitFor();
+    await runCommand("View: Toggle Panel Visibility");
+  },
+
+  async "hints name immediates, and hover decodes them"() {
+    writeProjectFile("mistyped.mir", shader);
+    await editorLine(/offset:\s?16,\scpol:\s?5/).waitFor();
+    await goTo(LOAD_LINE, (shader.split("\n")[LOAD_LINE - 1] ?? "").indexOf("5,") + 1);
+    await page.locator(".monaco-breadcrumbs", { hasText: /poll_and_publish.*bb\.1/ }).waitFor();
+    await block("bb.2").and(cfg.locator(".has-error")).waitFor();
+    await runCommand("Show or Focus Hover");
+    await page.locator(".monaco-hover", { hasText: "glc, dlc" }).waitFor();
+    await screenshot("6-hover");
+    await page.keyboard.press("Escape");
+  },
+
+  async "completion offers the registers that fit"() {
+    await goTo(STORE_LINE, "    GLOBAL_STORE_DWORD %".length + 1);
+    await page.keyboard.press("Delete");
+    await page.keyboard.press("Control+Space");
+    await page.locator(".suggest-widget .focused", { hasText: "%flag" }).waitFor();
+    await screenshot("7-completion");
+    await page.keyboard.press("Enter");
+    await editorLine(/GLOBAL_STORE_DWORD\s%flag,/).waitFor();
+    await gone(squiggle());
+    await runCommand("File: Revert File");
+  },
+
+  async "a diagnostic links to its rule"() {
+    await runCommand("View: Focus Problems");
+    await page.locator(".markers-panel a", { hasText: "operand-register-class" }).click();
+    await editorLine(/#\soperand-register-class\s\(error\)/).waitFor();
+    await page
+      .locator(".tab", { hasText: "operand-register-class.md" })
+      .click({ button: "middle" });
     await runCommand("View: Toggle Panel Visibility");
   },
 
