@@ -1,8 +1,9 @@
 //! Completion of what fits where the cursor is.
 
-use isa::{ClassId, Opcode, OpcodeFlags, SlotKind};
+use isa::{Choice, ClassId, Constraint, Opcode, OpcodeFlags, SlotKind};
 use mir::Span;
 use mir::body::InstructionFlags;
+use rustc_hash::FxHashSet;
 use verifier::model::{Function, VReg};
 use verifier::schema::Shape;
 
@@ -50,7 +51,7 @@ pub fn complete(function: &Function, offset: u32) -> Option<Completions> {
     let mut list = List { function, typed: &before[lead.len()..], items: Vec::new() };
     if is_in_code(function, offset) {
         list.code(line::place(function, offset)?, lead);
-    } else {
+    } else if !lead.ends_with(':') {
         list.header(&header::place(function, offset)?);
     }
     let List { typed, mut items, .. } = list;
@@ -87,6 +88,8 @@ impl<'f> List<'f> {
     /// `lead` is the line up to the word.
     fn code(&mut self, place: Place, lead: &str) {
         let (opcode, index) = match place {
+            // The colon opens the list by itself, and the next key may well be Enter.
+            Place::Successors | Place::LiveIns if lead.ends_with(':') => return,
             Place::Successors => return self.blocks(),
             Place::LiveIns => return self.physical_registers(None),
             Place::Start { opcode, slot } | Place::Operand { opcode, slot } => (opcode, slot),
@@ -104,7 +107,8 @@ impl<'f> List<'f> {
         }
         if let Some((name, part)) = self.typed.split_once('.')
             && let Some(vreg) = self.function.vregs().find(|&vreg| self.function.vreg_name(vreg) == name)
-            && name != "%bb"
+            // An unfinished `%stack.` is read as a register too, but has no class.
+            && self.function.vreg(vreg).constraint.is_some()
         {
             self.typed = part;
             return self.parts_of(vreg, class);
@@ -123,6 +127,9 @@ impl<'f> List<'f> {
             let missing = implicit_operands(self.function, opcode).filter(|operand| !lead.contains(operand));
             missing.for_each(|operand| self.offer(Kind::Register, operand, ""));
             return self.keywords(["implicit", "implicit-def"]);
+        }
+        if let Some(constraint) = opcode.zip(index).and_then(|(opcode, index)| opcode.constraints().nth(index)) {
+            return self.allowed_by(constraint);
         }
         match (slot.map(|slot| slot.kind()), class) {
             _ if index.is_none() => self.implicit_registers(opcode),
@@ -145,6 +152,23 @@ impl<'f> List<'f> {
         if !self.typed.is_empty() {
             self.keywords(REGISTER_FLAGS);
         }
+    }
+
+    /// What a hand-written description allows in any of its cases.
+    fn allowed_by(&mut self, constraint: &Constraint) {
+        for choice in constraint.cases().iter().flat_map(|case| &case.choices) {
+            match choice {
+                Choice::Class(class, _) => self.registers(Some(*class)),
+                Choice::Register | Choice::Anything => self.registers(None),
+                Choice::NoRegister => self.offer(Kind::Register, "$noreg", ""),
+                Choice::Named(name, value) => self.offer(Kind::Keyword, value.to_string(), &**name),
+                Choice::Stack => self.objects(),
+                Choice::Block => self.blocks(),
+                Choice::Immediate | Choice::Range(_) | Choice::Symbol => {}
+            }
+        }
+        let mut seen = FxHashSet::default();
+        self.items.retain(|item| seen.insert(item.label.clone()));
     }
 
     fn start_of_instruction(&mut self, starts_line: bool) {
@@ -357,7 +381,21 @@ mod tests {
         check("bb.0:\n  successors: %bb.0, %bb.¦\nbb.4:", &["%bb.0", "%bb.4"], &[]);
         check("stack:\n  - { id: 3, size: 4 }\n\n$vgpr0 = V_MOV_B32_e32 %st¦", &["%stack.3"], &[]);
         check("%0 = G_INTRINSIC intrinsic(@llvm.amdgcn.workitem¦", &["@llvm.amdgcn.workitem.id.x"], &[]);
-        assert!(labels(&Fixture::new("S_NOP 0 ; S_¦")).is_empty());
+        check("stack:\n  - { id: 3, size: 4 }\n\n$vgpr0 = V_MOV_B32_e32 %stack.¦", &["%stack.3"], &[]);
+    }
+
+    #[test]
+    fn nothing_is_offered_in_a_comment_or_right_after_a_key() {
+        for short in ["S_NOP 0 ; S_¦", "alignment: 1\n# leg¦\n\nS_NOP 0", "liveins:¦", "legalized:¦\n\nS_NOP 0"] {
+            assert_eq!(labels(&Fixture::new(short)), [""; 0], "{short}");
+        }
+    }
+
+    #[test]
+    fn a_described_target_offers_its_own_choices() {
+        assert_eq!(labels(&Fixture::hsail("$s1 = LD_U32 $noreg, $d0, 0, 3, ¦"))[..3], ["0", "1", "2"]);
+        let bases = labels(&Fixture::hsail("$s1 = LD_U32 $noreg, $¦"));
+        assert!(bases.contains(&"$d0".to_owned()) && !bases.contains(&"$c0".to_owned()), "{bases:?}");
     }
 
     #[test]

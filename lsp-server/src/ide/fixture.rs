@@ -29,9 +29,11 @@ impl Fixture {
         }
     }
 
+    /// On a target that is described by hand.
     pub fn hsail(short: &str) -> Fixture {
         let mut fixture = Fixture::on("hsail64", "", short);
-        fixture.options.catalog.add(isa::Description::load("../isa/examples/hsail.toml").unwrap());
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../isa/examples/hsail.toml");
+        fixture.options.catalog.add(isa::Description::load(path).unwrap());
         fixture
     }
 

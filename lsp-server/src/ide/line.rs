@@ -48,13 +48,22 @@ pub fn place(function: &Function, offset: u32) -> Option<Place> {
         let slot = (!has(TokenKind::Equal)).then(|| operands(before).count() - 1);
         return Some(Place::Start { opcode, slot });
     };
-    let equal = before[..position].iter().position(|token| token.kind == TokenKind::Equal);
-    let results = equal.map_or(0, |equal| operands(&before[..equal]).count());
-    let is_explicit = |operand: &&[Token]| !operand.iter().any(|token| is_implicit_flag(&text[token.span]));
-    let written: Vec<&[Token]> = operands(&before[position + 1..]).collect();
-    let (current, earlier) = written.split_last()?;
-    let slot = is_explicit(current).then(|| results + earlier.iter().copied().filter(is_explicit).count());
+    let (slot, _) = slots(text, before, position).last()?;
     Some(Place::Operand { opcode, slot })
+}
+
+/// The operands after the opcode at `position`, each with the slot that it fills unless it is implicit.
+pub fn slots<'t>(
+    text: &'t str,
+    line: &'t [Token],
+    position: usize,
+) -> impl Iterator<Item = (Option<usize>, &'t [Token])> {
+    let equal = line[..position].iter().position(|token| token.kind == TokenKind::Equal);
+    let mut numbers = equal.map_or(0, |equal| operands(&line[..equal]).count())..;
+    operands(&line[position + 1..]).map(move |operand| {
+        let is_implicit = operand.iter().any(|token| is_implicit_flag(&text[token.span]));
+        (if is_implicit { None } else { numbers.next() }, operand)
+    })
 }
 
 /// The first word that is neither a flag nor a part of a result.

@@ -18,7 +18,7 @@ pub mod tokens;
 use memchr::{memchr, memrchr};
 use mir::Span;
 use verifier::File;
-use verifier::model::{Function, Instr, Operand};
+use verifier::model::{Function, Instr};
 
 /// The function that holds `offset`.
 pub fn function_at(file: &File, offset: u32) -> Option<Span> {
@@ -60,10 +60,4 @@ fn is_in_code(function: &Function, offset: u32) -> bool {
 
 fn instruction_at<'f>(function: &'f Function<'f>, offset: u32) -> Option<Instr<'f>> {
     function.instructions().find(|instr| instr.syntax().span.touches(offset))
-}
-
-/// The operands that fill slots, each with its index among all operands. Their positions here are the slots' numbers,
-/// even on a broken line, whose operands are left in text order.
-fn explicit_operands<'f>(instr: Instr<'f>) -> impl Iterator<Item = (usize, &'f Operand<'f>)> {
-    instr.operands().iter().enumerate().filter(|(_, operand)| !operand.is_implicit())
 }

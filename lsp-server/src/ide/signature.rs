@@ -79,6 +79,7 @@ pub fn requirement(function: &Function, opcode: Opcode, index: usize) -> String 
         (None, SlotKind::PcRel) => "a block or a symbol".to_owned(),
         (None, SlotKind::Unknown) => "any operand".to_owned(),
     };
+    // A description that was written by hand says more than LLVM's tables can.
     let mut text = opcode.constraints().nth(index).map_or_else(from_tables, ToString::to_string);
     if let Some(other) = slot.tied_to() {
         text += &format!(", tied to {}", slot_name(opcode, other));

@@ -1,6 +1,6 @@
 //! Any target that is described by hand. All that would be logic follows from its flags and constraints.
 
-use isa::{Choice, Condition, Constraint, Key, OpcodeFlags, Reg};
+use isa::{Choice, Condition, Constraint, Key, Opcode, OpcodeFlags, Reg};
 use mir::body::OperandKind;
 
 use super::{Backend, Branch, Exit};
@@ -27,6 +27,17 @@ impl Backend for Described {
             .regs()
             .filter(|&reg| function.subtarget.reserved_by_default(reg))
             .for_each(|reg| reserved.add(reg));
+    }
+
+    fn explain_immediate(&self, _: &Function, opcode: Opcode, slot: usize, value: i64) -> Option<String> {
+        opcode.constraints().nth(slot)?.fixed()?.iter().find_map(|choice| match choice {
+            Choice::Named(name, named) if *named == value => Some(name.to_string()),
+            _ => None,
+        })
+    }
+
+    fn encoding(&self, _: &Function, _: Reg) -> Option<u16> {
+        None
     }
 
     fn exit<'f>(&self, block: Block<'f>) -> Option<Exit<'f>> {

@@ -13,7 +13,7 @@ use verifier::model::{Block, Function, Instr, Operand};
 use super::graph::live_in_names;
 use super::mentions::{self, Entity, Family, Mention};
 use super::signature::{requirement, signature, slot_name};
-use super::{explicit_operands, header, instruction_at};
+use super::{header, instruction_at};
 
 /// A longer list is cut short.
 const MAX_LISTED: usize = 48;
@@ -82,7 +82,9 @@ fn slot(instr: Instr, index: usize) -> Option<String> {
     if instr.syntax().is_broken && instr.operands()[index].is_register() {
         return None;
     }
-    let position = explicit_operands(instr).take(opcode.slot_count()).position(|(other, _)| other == index)?;
+    // A broken line keeps its operands in text order, so implicit ones may come first.
+    let explicit = instr.operands().iter().enumerate().filter(|(_, operand)| !operand.is_implicit());
+    let position = explicit.take(opcode.slot_count()).position(|(other, _)| other == index)?;
     Some(format!("**{}** takes {}", slot_name(opcode, position), requirement(instr.function, opcode, position)))
 }
 

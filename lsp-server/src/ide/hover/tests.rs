@@ -91,6 +91,13 @@ fn a_header_key_shows_its_meaning_and_default() {
 }
 
 #[test]
+fn a_described_target_names_its_own_values() {
+    let shown = markdown(&Fixture::hsail("$s1 = LD_U32 $noreg, $d0, 0, 3, ¦1, 3, 1, 0"));
+    assert!(shown.starts_with("**segment** takes") && shown.ends_with("1: `global`"), "{shown}");
+    assert!(!markdown(&Fixture::hsail("$s¦1 = LD_U32")).contains("encoding"));
+}
+
+#[test]
 fn wait_counts_follow_the_generation() {
     check_meanings(&[
         ("gfx803", "S_WAITCNT ¦127", "lgkmcnt(0)"),
