@@ -20,6 +20,11 @@ use tracing::level_filters::LevelFilter;
 
 use crate::arguments::{Arguments, Command};
 
+/// Each function's tables are freed before the next one's are made. This allocator reuses their pages, where the
+/// system's returns them and faults them in again.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// The exit status. Where there are several, the greatest counts.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 enum Status {

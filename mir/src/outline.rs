@@ -42,15 +42,10 @@ impl Outline {
 
 /// The offsets of the `---` and `...` lines, in order.
 fn markers(bytes: &[u8], start: usize) -> Vec<usize> {
-    let after_newline = |needle| memmem::find_iter(bytes, needle).map(|newline| newline + 1);
-    let is_marker = |&at: &usize| match &bytes[at..] {
-        [b'-', b'-', b'-', rest @ ..] | [b'.', b'.', b'.', rest @ ..] => {
-            rest.first().is_none_or(u8::is_ascii_whitespace)
-        }
-        _ => false,
-    };
-    let candidates = [start].into_iter().chain(after_newline("\n---")).chain(after_newline("\n..."));
-    let mut markers: Vec<usize> = candidates.filter(is_marker).collect();
+    let at_line_start =
+        |needle| memmem::find_iter(bytes, needle).filter(|&at| at == start || bytes[..at].ends_with(b"\n"));
+    let stands_alone = |&at: &usize| bytes.get(at + "---".len()).is_none_or(u8::is_ascii_whitespace);
+    let mut markers: Vec<usize> = at_line_start("---").chain(at_line_start("...")).filter(stands_alone).collect();
     markers.sort_unstable();
     markers
 }

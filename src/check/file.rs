@@ -59,8 +59,11 @@ impl Checker<'_> {
         };
 
         let wanted = |found: &Diagnostic| !(lit && found.is_expected);
-        let fixed =
-            if fix || diff { fix::to_fixpoint(&text, &found, wanted, |text| diagnose(text, &settings))? } else { None };
+        let fixed = if fix || diff {
+            verifier::fix::to_fixpoint(&text, &found, wanted, |text| diagnose(text, &settings))?
+        } else {
+            None
+        };
         let mut shown = &*text;
         match &fixed {
             None => {}

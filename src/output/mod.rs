@@ -44,7 +44,14 @@ pub struct Findings<'a> {
 impl<'a> Findings<'a> {
     pub fn new(path: &'a Path, text: &'a str, diagnostics: &'a [Diagnostic], lets_expected_pass: bool) -> Findings<'a> {
         let positions = Positions::new(text, diagnostics);
-        Findings { path, text, diagnostics, positions, line_ending: line_ending(text), lets_expected_pass }
+        Findings {
+            path,
+            text,
+            diagnostics,
+            positions,
+            line_ending: verifier::fix::line_ending(text),
+            lets_expected_pass,
+        }
     }
 
     fn name(&self) -> Cow<'a, str> {
@@ -164,11 +171,6 @@ fn short(findings: &Findings) -> String {
         harmless(&format!("{name}:{}:{}: {severity}: {message} [{rule}]", start.line, start.column)).into_owned() + "\n"
     };
     findings.unexcused().map(line).collect()
-}
-
-/// What a newline in an edit stands for in this text.
-pub fn line_ending(text: &str) -> &'static str {
-    if text.split_inclusive('\n').next().is_some_and(|line| line.ends_with("\r\n")) { "\r\n" } else { "\n" }
 }
 
 /// llc's headlines for a fault, each once.

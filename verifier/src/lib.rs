@@ -10,6 +10,7 @@ mod choice;
 mod diagnostic;
 mod explain;
 mod file;
+pub mod fix;
 mod lit;
 mod merge;
 pub mod model;

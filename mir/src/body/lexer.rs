@@ -101,8 +101,9 @@ impl<'a> Lexer<'a> {
     #[inline]
     pub fn next_token(&mut self) -> Token {
         let first = loop {
+            self.skip_while(|byte| byte == b' ');
             match self.bytes.get(self.at) {
-                Some(b' ' | b'\t' | b'\r') => self.at += 1,
+                Some(b'\t' | b'\r') => self.at += 1,
                 Some(b';') => self.at = line_end(self.bytes, self.at),
                 Some(b'/') if self.skip_operand_comment() => {}
                 Some(&byte) => break byte,
@@ -274,12 +275,16 @@ impl<'a> Lexer<'a> {
 
     #[inline]
     fn skip_while(&mut self, accept: impl Fn(u8) -> bool) {
-        self.at += self.bytes[self.at..].iter().take_while(|&&byte| accept(byte)).count();
+        let mut at = self.at;
+        while at < self.bytes.len() && accept(self.bytes[at]) {
+            at += 1;
+        }
+        self.at = at;
     }
 
     #[inline]
     fn eat(&mut self, prefix: &str) -> bool {
-        let found = self.bytes[self.at..].starts_with(prefix.as_bytes());
+        let found = self.bytes.get(self.at..self.at + prefix.len()) == Some(prefix.as_bytes());
         if found {
             self.at += prefix.len();
         }

@@ -99,7 +99,7 @@ impl Parser<'_> {
         let number = digits.parse::<u64>().ok();
         let element = match (letter, number) {
             ("s", Some(bits @ ..0x1_0000)) => Element::Scalar { bits: bits as u32 },
-            // What kind of scalar it is, is not kept.
+            // Later releases tell integers from floats. No check here depends on that.
             ("i" | "f" | "bf", Some(bits @ 1..0x1_0000)) => {
                 self.note_release(23);
                 Element::Scalar { bits: bits as u32 }

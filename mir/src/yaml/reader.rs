@@ -160,7 +160,7 @@ impl Reader<'_> {
                 match routine::register(reader.bytes, reader.at) {
                     Some(entries) => {
                         reader.at = entries[0].span.end as usize;
-                        reader.entries.extend(entries);
+                        reader.entries.extend_from_slice(&entries);
                     }
                     None => reader.block_value(column, false)?,
                 }

@@ -141,7 +141,7 @@ impl<'f, 'r> Resolver<'f, 'r> {
             blocks: Vec::with_capacity(syntax.body.blocks.len()),
             instrs: Vec::with_capacity(syntax.body.instructions.len()),
             operands: Vec::with_capacity(syntax.body.operands.len()),
-            vregs: Vec::new(),
+            vregs: Vec::with_capacity(syntax.body.instructions.len() * 3 / 2),
             live_ins: Vec::with_capacity(syntax.body.live_ins.len()),
             edges: Vec::new(),
             blocks_by_number: FxHashMap::default(),

@@ -15,7 +15,7 @@ impl<'f> Resolver<'f, '_> {
     /// Returns whether all of them resolve.
     #[inline]
     pub(super) fn references(&mut self, references: &[Reference]) -> bool {
-        references.iter().fold(true, |all, &reference| self.reference(reference) && all)
+        references.iter().filter(|&&reference| !self.reference(reference)).count() == 0
     }
 
     pub(super) fn reference(&mut self, Reference { span, to }: Reference) -> bool {

@@ -4,6 +4,7 @@ use mir::body::{RegisterFlags, RegisterOperand};
 use mir::yaml::Node;
 use mir::{Span, Type};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::Resolver;
 use super::faults::{DUPLICATE_DEFINITION, HEADER_VALUE, REGISTER_DECLARATION};
@@ -15,8 +16,8 @@ pub(super) struct Names<'f> {
     /// `by_number` never grows past this, so that a number in the file cannot size it.
     dense_limit: usize,
     by_name: FxHashMap<&'f str, VReg>,
-    /// Runs of operands tend to name the same class.
-    last_constraint: Option<(&'f str, Constraint)>,
+    /// A function names few classes, and each many times.
+    constraints: SmallVec<[(&'f str, Constraint); 8]>,
 }
 
 impl Names<'_> {
@@ -25,7 +26,7 @@ impl Names<'_> {
             by_number: Vec::new(),
             dense_limit: text_length / 2,
             by_name: FxHashMap::default(),
-            last_constraint: None,
+            constraints: SmallVec::new(),
         }
     }
 }
@@ -133,9 +134,6 @@ impl<'f> Resolver<'f, '_> {
     }
 
     fn constrain(&mut self, vreg: VReg, span: Span) {
-        if self.function.vreg(vreg).constraint.is_some_and(|(_, first)| self.text[first] == self.text[span]) {
-            return;
-        }
         let Some(constraint) = self.constraint_named(span) else {
             self.function.vregs[vreg.index()].is_doubtful = true;
             return;
@@ -149,7 +147,7 @@ impl<'f> Resolver<'f, '_> {
 
     fn constraint_named(&mut self, span: Span) -> Option<Constraint> {
         let (isa, name) = (self.isa, &self.text[span]);
-        if let Some((_, constraint)) = self.vreg_names.last_constraint.filter(|&(last, _)| last == name) {
+        if let Some(&(_, constraint)) = self.vreg_names.constraints.iter().find(|&&(known, _)| known == name) {
             return Some(constraint);
         }
         let constraint = match name {
@@ -169,7 +167,10 @@ impl<'f> Resolver<'f, '_> {
             );
             return None;
         };
-        self.vreg_names.last_constraint = Some((name, constraint));
+        let known = &mut self.vreg_names.constraints;
+        if known.len() < known.inline_size() {
+            known.push((name, constraint));
+        }
         Some(constraint)
     }
 
