@@ -110,6 +110,24 @@ fn the_first_parse_error_in_llcs_order_of_reading_is_the_only_one() {
 }
 
 #[test]
+fn the_reports_on_a_huge_instruction_are_cut_short() {
+    let reports = reports(&function("f", &[&format!("S_NOP 0{}", ", 1000000000".repeat(2000))]));
+    assert!(reports.ends_with(" more reports are left out)\nLLVM ERROR: Found 2000 machine code errors.\n"));
+}
+
+#[test]
+fn other_targets_get_llcs_comments_and_computed_keys() {
+    for (triple, code, expected) in [
+        ("armv7", "BX_RET 14, $noreg", "BX_RET 14 /* CC::al */, $noreg"),
+        ("riscv64", "$x0 = PseudoVSETIVLI 2, 69, implicit-def $vl, implicit-def $vtype", "69 /* e8, mf8, ta, mu */"),
+        ("aarch64", "RET_ReallyLR", "maxCallFrameSize: 0\n"),
+    ] {
+        let project = Project::with(format!("name: f\nbody: |\n  bb.0:\n    {code}\n"));
+        project.run(&format!("llc -mtriple={triple} -run-pass=none -o - a.mir")).exits(0).prints(expected);
+    }
+}
+
+#[test]
 fn a_second_function_of_one_name_is_refused() {
     let project = Project::with(function("f", &[]) + &function("f", &[]));
     project.run(&format!("{LLC} a.mir")).exits(1).says("redefinition of machine function 'f'");

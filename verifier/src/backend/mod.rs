@@ -44,8 +44,8 @@ pub(crate) trait Backend: Sync {
         None
     }
 
-    /// Adds to `machineFunctionInfo` what llc works out before it writes it.
-    fn complete_function_info(&self, _function: &Function, _info: &mut Mapping) {}
+    /// Adds to the header what llc works out for this target before it writes it.
+    fn complete_header(&self, _function: &Function, _header: &mut Mapping) {}
 
     /// Where local objects start, from the stack pointer before the call.
     fn local_area_offset(&self, _function: &Function) -> i64 {
@@ -85,6 +85,11 @@ pub(crate) trait Backend: Sync {
     /// The number that stands for `reg` in an instruction word.
     fn encoding(&self, function: &Function, reg: Reg) -> Option<u16> {
         Some(function.isa.encoding(reg))
+    }
+
+    /// The comment that llc writes after an immediate.
+    fn immediate_comment(&self, _instr: Instr, _index: usize, _value: i64) -> Option<String> {
+        None
     }
 
     /// Whether a memory operand may say `custom "name"`.

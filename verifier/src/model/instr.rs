@@ -142,6 +142,13 @@ impl<'f> Instr<'f> {
         self.named(name)?.immediate()
     }
 
+    /// Whether an operand is `renamable` in earnest. The flag counts for nothing where the opcode has its own demands.
+    pub(crate) fn may_rename(self, operand: &Operand) -> bool {
+        let pinned =
+            if operand.is_def() { OpcodeFlags::EXTRA_DEF_REG_ALLOC_REQ } else { OpcodeFlags::EXTRA_SRC_REG_ALLOC_REQ };
+        operand.has(body::RegisterFlags::RENAMABLE) && operand.reg().is_some() && !self.opcode().is(pinned)
+    }
+
     /// The number of results: those of the opcode, and for a variadic one any explicit definitions after them.
     pub fn result_count(self) -> usize {
         let declared = self.opcode().def_count();

@@ -29,7 +29,7 @@ pub(super) fn apply(function: &Function, numbering: &Numbering, header: &mut Map
     }
     renumber_references(numbering, header);
     header.pin("machineFunctionInfo", Value::Mapping(Mapping::default()));
-    header.edit("machineFunctionInfo", |info| function.backend.complete_function_info(function, info));
+    function.backend.complete_header(function, header);
 }
 
 fn properties(function: &Function, header: &mut Mapping) {

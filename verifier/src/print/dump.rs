@@ -12,6 +12,9 @@ use crate::{LlcReport, Subject};
 const STACK_IDS: [(&str, u8); 5] =
     [("sgpr-spill", 1), ("scalable-vector", 2), ("wasm-local", 3), ("scalable-predicate-vector", 4), ("noalloc", 255)];
 
+/// Each report repeats its whole instruction, so without a limit the text could grow with the square of the input.
+const MAX_REPORT_BYTES: usize = 16 << 20;
+
 /// The one report whose operand shows its type.
 const SHOWS_TYPE: &str = "Type mismatch in generic instruction";
 
@@ -23,7 +26,14 @@ pub(super) fn with_reports(function: &Function, reports: &[&LlcReport]) -> Strin
     printer.function_live_ins();
     function.blocks().for_each(|block| printer.dump_block(block));
     put!(printer.out, "\n# End machine code for function {}.\n", function.name);
-    reports.iter().for_each(|report| printer.report(report));
+    let limit = printer.out.len() + MAX_REPORT_BYTES;
+    for (shown, report) in reports.iter().enumerate() {
+        if printer.out.len() > limit {
+            put!(printer.out, "\n({} more reports are left out)\n", reports.len() - shown);
+            break;
+        }
+        printer.report(report);
+    }
     printer.out + &format!("LLVM ERROR: Found {} machine code errors.\n", reports.len())
 }
 

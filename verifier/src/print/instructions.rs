@@ -65,6 +65,12 @@ impl<'f> Printer<'f> {
         if let Some(word) = line.asm_words.describe(self, index, value) {
             return self.out.push_str(&word);
         }
+        if self.dialect == Dialect::Llc
+            && let Some(comment) = self.function.backend.immediate_comment(instr, index, value)
+        {
+            self.operand(instr, operand);
+            return put!(self.out, " /* {comment} */");
+        }
         match self.function.isa.subreg_numbered(value) {
             _ if !holds_subreg_index(instr, index) => self.operand(instr, operand),
             Some(part) => put!(self.out, "%subreg.{}", self.function.isa.subreg_name(part)),

@@ -21,6 +21,11 @@ pub(super) fn field<'f>(node: &'f str, name: &str) -> Option<&'f str> {
     value.strip_prefix('"').map_or_else(|| value.split([',', ')']).next(), |quoted| quoted.split('"').next())
 }
 
+/// Whether a dump shows the name and the line of the instruction's variable.
+pub(super) fn shows_variable(instr: Instr) -> bool {
+    matches!(instr.name(), "DBG_VALUE" | "DBG_VALUE_LIST" | "DBG_INSTR_REF")
+}
+
 /// The comment that ends an instruction in a dump: its place in the source, and that of its variable.
 pub(super) fn source_comment(instr: Instr) -> String {
     let function = instr.function;
@@ -33,7 +38,7 @@ pub(super) fn source_comment(instr: Instr) -> String {
     let mut comment = places.join(" @[ ") + &" ]".repeat(places.len().saturating_sub(1));
 
     let nodes = (0..instr.operands().len()).filter_map(|index| node(function, instr.operand_text(index)));
-    if let Some(variable) = nodes.filter(|_| instr.is_debug()).find(|node| node.starts_with("!DILocalVariable")) {
+    if let Some(variable) = nodes.filter(|_| shows_variable(instr)).find(|node| node.starts_with("!DILocalVariable")) {
         let space = if comment.is_empty() { "" } else { " " };
         put!(comment, "{space}line no:{}", field(variable, "line").unwrap_or("0"));
     }

@@ -1,6 +1,5 @@
 //! One operand.
 
-use isa::OpcodeFlags;
 use mir::Type;
 use mir::body::{OperandKind, RegisterFlags};
 
@@ -43,7 +42,7 @@ impl<'f> Printer<'f> {
         });
         self.keywords(&REGISTER_FLAGS, |flag| match flag {
             _ if !operand.has(flag) => false,
-            RegisterFlags::RENAMABLE => is_faithful || is_renamable(instr, operand),
+            RegisterFlags::RENAMABLE => is_faithful || instr.may_rename(operand),
             RegisterFlags::DEBUG_USE => is_faithful && !instr.is_debug(),
             _ => true,
         });
@@ -101,14 +100,15 @@ impl<'f> Printer<'f> {
             OperandKind::Global | OperandKind::ExternalSymbol | OperandKind::Constant(_) => {
                 Some(literals::symbol(written.strip_suffix(" + 0").unwrap_or(written)))
             }
+            OperandKind::ShuffleMask(_) => Some(written.replace("-1,", "undef,").replace("-1)", "undef)")),
             OperandKind::Intrinsic(name) => {
                 let intrinsic = self.function.isa.intrinsic_named(&mir::ir::decode_name(&self.function.text[name]))?;
                 Some(format!("intrinsic(@{})", intrinsic.name()))
             }
             OperandKind::Metadata => match ir::node(self.function, &self.function.text[operand.syntax.span])? {
                 node if node.starts_with("!DIExpression") && node.ends_with(')') => Some(node.to_owned()),
-                node if self.dialect == Dialect::Dump && instr.is_debug() => {
-                    Some(format!("!\"{}\"", ir::field(node, "name")?)).filter(|_| !node.starts_with("!DILabel"))
+                node if self.dialect == Dialect::Dump && ir::shows_variable(instr) => {
+                    Some(format!("!\"{}\"", ir::field(node, "name")?))
                 }
                 _ => None,
             },
@@ -131,13 +131,6 @@ impl<'f> Printer<'f> {
             others => format!("<regmask{shown} and {others} more...>"),
         })
     }
-}
-
-/// llc ignores the flag where the opcode ties the allocator's hands.
-fn is_renamable(instr: Instr, operand: &Operand) -> bool {
-    let fixed =
-        if operand.is_def() { OpcodeFlags::EXTRA_DEF_REG_ALLOC_REQ } else { OpcodeFlags::EXTRA_SRC_REG_ALLOC_REQ };
-    operand.reg().is_some() && !instr.opcode().is(fixed)
 }
 
 pub(super) fn class_or_bank(function: &Function, vreg: VReg) -> &'static str {

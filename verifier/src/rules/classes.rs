@@ -1,6 +1,6 @@
 //! Registers against the classes of their slots; sub-register indices; and what a generic register needs.
 
-use isa::{ClassId, OpcodeFlags, Reg, SubRegIdx};
+use isa::{ClassId, Reg, SubRegIdx};
 use mir::body::RegisterFlags;
 
 use super::operands::{OPERAND_FLAG, drop_flag};
@@ -61,13 +61,7 @@ fn check_physical(instr: Instr, index: usize, reg: Reg, wanted: Option<ClassId>,
             .operand(&OPERAND_REGISTER_CLASS, instr, index, "Illegal physical register for instruction", message)
             .detail(format!("${} is not a {} register.", isa.reg_name(reg), isa.class_name(wanted)));
     }
-    let pinned =
-        if operand.is_def() { OpcodeFlags::EXTRA_DEF_REG_ALLOC_REQ } else { OpcodeFlags::EXTRA_SRC_REG_ALLOC_REQ };
-    if operand.has(RegisterFlags::RENAMABLE)
-        && !instr.opcode().is(pinned)
-        && function.header_is_intact
-        && function.reserved().contains(reg)
-    {
+    if instr.may_rename(operand) && function.header_is_intact && function.reserved().contains(reg) {
         let message =
             format!("`{}` is reserved in this function, so it cannot be `renamable`", instr.operand_text(index));
         report.operand(&OPERAND_FLAG, instr, index, "isRenamable set on reserved register", message).fix(drop_flag(

@@ -61,8 +61,14 @@ pub(super) fn check_repeats(function: &Function, report: &mut Report) {
             if last_source[successor.id().index()].replace(block.id()) == Some(block.id()) {
                 let (span, message) = (successor_span(block, index), format!("{} is listed twice", successor.name()));
                 report
-                    .block(&SUCCESSOR_LIST, block, span, "MBB has duplicate entries in its successor list.", message)
-                    .llc("MBB has duplicate entries in its predecessor list.", Subject::Block(successor.id()))
+                    .block(
+                        &SUCCESSOR_LIST,
+                        successor,
+                        span,
+                        "MBB has duplicate entries in its predecessor list.",
+                        message,
+                    )
+                    .llc("MBB has duplicate entries in its successor list.", Subject::Block(block.id()))
                     .caused_by(block.syntax().label);
             }
         }

@@ -10,6 +10,7 @@ use isa::Reg;
 use super::{Backend, Exit};
 use crate::Rule;
 use crate::model::{Block, Function, Reserved};
+use crate::print::tree::{Mapping, Value};
 use crate::report::Report;
 use crate::schema::Field;
 use crate::schema::Shape::{Bool, Unsigned};
@@ -29,6 +30,18 @@ pub(super) struct AArch64;
 impl Backend for AArch64 {
     fn function_info(&self) -> Option<&'static [Field]> {
         Some(FUNCTION_INFO)
+    }
+
+    /// llc works out the largest call frame as soon as it has read the function.
+    fn complete_header(&self, function: &Function, header: &mut Mapping) {
+        let Some((setup, destroy)) = function.isa.call_frame_opcodes() else { return };
+        let pseudos = function.instructions().filter(|instr| [setup, destroy].contains(&instr.opcode()));
+        let largest = pseudos.filter_map(|instr| instr.operand(0)?.immediate()).max().unwrap_or(0);
+        header.edit("frameInfo", |frame| {
+            if frame.number("maxCallFrameSize").is_none_or(|size| size == u64::from(u32::MAX)) {
+                frame.set("maxCallFrameSize", Value::word(largest as u32));
+            }
+        });
     }
 
     fn stack_ids(&self) -> Option<&'static [&'static str]> {

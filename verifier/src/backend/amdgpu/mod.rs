@@ -30,8 +30,8 @@ impl Backend for Amdgpu {
         Some(function_info::FIELDS)
     }
 
-    fn complete_function_info(&self, function: &Function, info: &mut Mapping) {
-        launch::complete(&Gpu::of(function), info);
+    fn complete_header(&self, function: &Function, header: &mut Mapping) {
+        header.edit("machineFunctionInfo", |info| launch::complete(&Gpu::of(function), info));
     }
 
     fn stack_ids(&self) -> Option<&'static [&'static str]> {

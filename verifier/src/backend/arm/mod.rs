@@ -5,7 +5,7 @@ mod checks;
 mod platform;
 mod registers;
 
-use isa::Reg;
+use isa::{OpcodeFlags, Reg, Slot};
 
 use self::platform::Platform;
 use super::{Backend, Exit};
@@ -18,6 +18,9 @@ pub(super) struct Arm;
 
 const FUNCTION_INFO: &[Field] = &[Field::flag("isLRSpilled", "The prologue saves the link register.")];
 
+const CONDITIONS: [&str; 15] =
+    ["eq", "ne", "hs", "lo", "mi", "pl", "vs", "vc", "hi", "ls", "ge", "lt", "gt", "le", "al"];
+
 impl Backend for Arm {
     fn function_info(&self) -> Option<&'static [Field]> {
         Some(FUNCTION_INFO)
@@ -29,6 +32,13 @@ impl Backend for Arm {
 
     fn register_flags(&self) -> Option<&'static [&'static str]> {
         Some(&[])
+    }
+
+    fn immediate_comment(&self, instr: Instr, index: usize, value: i64) -> Option<String> {
+        let opcode = instr.opcode();
+        let is_condition =
+            opcode.is(OpcodeFlags::PREDICABLE) && opcode.slots().position(Slot::is_predicate) == Some(index);
+        CONDITIONS.get(value as usize).filter(|_| is_condition).map(|name| format!("CC::{name}"))
     }
 
     fn has_custom_memory(&self, _: &str) -> bool {

@@ -53,15 +53,15 @@ bitflags::bitflags! {
 
 /// Where a vector pseudo has its configuration.
 #[derive(Default)]
-struct Configuration {
+pub(super) struct Configuration {
     float_rounding: Option<usize>,
     length: Option<usize>,
-    element_width: Option<usize>,
-    policy: Option<usize>,
+    pub element_width: Option<usize>,
+    pub policy: Option<usize>,
 }
 
 impl Configuration {
-    fn of(opcode: Opcode) -> Configuration {
+    pub fn of(opcode: Opcode) -> Configuration {
         let trailer = Trailer::from_bits_truncate(opcode.target_flags());
         let mut slots = (0..opcode.slot_count()).rev();
         let mut take = |part| if trailer.contains(part) { slots.next() } else { None };

@@ -1,6 +1,7 @@
 //! RISC-V, 32-bit and 64-bit.
 
 mod checks;
+mod comments;
 mod immediates;
 mod registers;
 
@@ -31,6 +32,10 @@ impl Backend for RiscV {
 
     fn register_flags(&self) -> Option<&'static [&'static str]> {
         Some(&[])
+    }
+
+    fn immediate_comment(&self, instr: Instr, index: usize, value: i64) -> Option<String> {
+        comments::on_immediate(instr, index, value)
     }
 
     fn has_custom_memory(&self, _: &str) -> bool {
