@@ -13,6 +13,8 @@ pub(crate) const STACK_PROTECTOR_IS_CHECKED: Change = Change(20);
 pub(crate) const RANGE_FITS_MEMORY_TYPE: Change = Change(21);
 /// The header states `isSSA`, `noPhis`, `noVRegs` and `hasFakeUses`.
 pub(crate) const PROPERTIES_ARE_WRITTEN: Change = Change(20);
+/// The `unwind` bit of inline asm is spelled out.
+pub(crate) const ASM_UNWIND_IS_SHOWN: Change = Change(22);
 /// `savePoint` and `restorePoint` are lists instead of single blocks.
 pub(crate) const SAVE_POINTS_ARE_LISTS: Change = Change(22);
 /// `G_SHUFFLE_VECTOR` takes and gives vectors only, so a mask needs two lanes.

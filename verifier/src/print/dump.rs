@@ -6,7 +6,7 @@ use super::blocks::{self, CERTAIN};
 use super::operands::Extras;
 use super::printer::{Dialect, Printer};
 use crate::model::{Block, Function, InstrId, StackObject};
-use crate::{LlcReport, Subject};
+use crate::{LlcReport, Subject, release};
 
 /// llc's numbers for the stacks other than the default one.
 const STACK_IDS: [(&str, u8); 5] =
@@ -71,6 +71,21 @@ impl<'f> Printer<'f> {
         for (index, (object, item)) in (-(fixed as i64)..).zip(objects) {
             put!(self.out, "  fi#{index}: ");
             self.frame_object(object, item);
+        }
+        if !self.function.frame.objects.is_empty() && self.function.has(release::SAVE_POINTS_ARE_LISTS) {
+            self.out.push_str("save/restore points:\n");
+            self.points("save");
+            self.points("restore");
+        }
+    }
+
+    fn points(&mut self, kind: &str) {
+        let frame = self.function.header.get("frameInfo");
+        let points = frame.into_iter().flat_map(|frame| frame.list(&format!("{kind}Point")));
+        let blocks: Vec<_> = points.filter_map(|point| self.numbering.renumber(point.get("point")?.raw()?)).collect();
+        match blocks[..] {
+            [] => put!(self.out, "{kind} points are empty\n"),
+            _ => put!(self.out, "{kind} points:\n{}\n", blocks.join("\n")),
         }
     }
 

@@ -2,12 +2,14 @@
 
 use super::printer::{Dialect, Printer};
 use crate::model::{Instr, Operand};
+use crate::release;
 
 /// The position of the word that describes the asm as a whole.
 pub(super) const FLAGS: usize = 1;
 
-const PROPERTIES: [(&str, i64); 5] =
-    [("sideeffect", 1), ("mayload", 8), ("maystore", 16), ("isconvergent", 32), ("alignstack", 2)];
+const PROPERTIES: [(&str, i64); 6] =
+    [("sideeffect", 1), ("mayload", 8), ("maystore", 16), ("isconvergent", 32), ("alignstack", 2), ("unwind", UNWIND)];
+const UNWIND: i64 = 64;
 const INTEL_SYNTAX: i64 = 4;
 
 /// By the three lowest bits of a group's word.
@@ -43,15 +45,16 @@ impl AsmWords {
         let group = self.0.binary_search(&index).ok()?.checked_sub(1);
         let is_dump = printer.dialect == Dialect::Dump;
         Some(match group {
-            None if is_dump => format!("[{}]", properties(word).join("] [")),
-            None => format!("{word} /* {} */", properties(word).join(" ")),
+            None if is_dump => format!("[{}]", properties(printer, word).join("] [")),
+            None => format!("{word} /* {} */", properties(printer, word).join(" ")),
             Some(group) if is_dump => format!("${group}:[{}]", group_meaning(printer, word).replace("func", "mem")),
             Some(_) => format!("{word} /* {} */", group_meaning(printer, word)),
         })
     }
 }
 
-fn properties(word: i64) -> Vec<&'static str> {
+fn properties(printer: &Printer, word: i64) -> Vec<&'static str> {
+    let word = if printer.function.has(release::ASM_UNWIND_IS_SHOWN) { word } else { word & !UNWIND };
     let syntax = if word & INTEL_SYNTAX == 0 { "attdialect" } else { "inteldialect" };
     PROPERTIES.iter().filter(|(_, bit)| word & bit != 0).map(|&(name, _)| name).chain([syntax]).collect()
 }
