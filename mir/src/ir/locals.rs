@@ -5,21 +5,69 @@ use std::borrow::Cow;
 use rustc_hash::FxHashMap;
 
 use super::tokens::{Token, Tokens};
-use super::{decode_name, is_unnamed};
+use super::{decode_name, is_number_type, is_unnamed};
 
 #[derive(Debug, Default)]
 pub struct Locals<'a> {
-    named: FxHashMap<Cow<'a, str>, Local>,
+    named: FxHashMap<Cow<'a, str>, Local<'a>>,
     /// What each of `%0`, `%1`, ... is.
-    slots: Vec<Local>,
+    slots: Vec<Local<'a>>,
     /// The text leaves some numbers implicit in a way that only the instructions' types would settle.
     has_unknown_slots: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Local {
-    Value,
+enum Local<'a> {
+    Value(Value<'a>),
     Block,
+}
+
+impl<'a> Local<'a> {
+    fn value(&self) -> Option<Value<'a>> {
+        if let Local::Value(value) = *self { Some(value) } else { None }
+    }
+}
+
+/// As much of a value's definition as was kept.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Value<'a> {
+    /// The type is empty unless it is one word.
+    Parameter { ty: &'a str },
+    /// The rest of the line after `=`.
+    Instruction { line: &'a str },
+    /// It may not even exist.
+    Unknown,
+}
+
+impl Value<'_> {
+    /// Whether the value is certainly no pointer.
+    pub fn is_number(self) -> bool {
+        const ARITHMETIC: [&str; 16] = [
+            "add", "sub", "mul", "shl", "lshr", "ashr", "and", "or", "xor", "icmp", "zext", "sext", "trunc",
+            "ptrtoint", "fadd", "fmul",
+        ];
+        match self {
+            Value::Parameter { ty } => is_number_type(ty),
+            Value::Instruction { line } => {
+                let mut words = line.split_ascii_whitespace();
+                match words.next() {
+                    Some("load") => words.next().and_then(|ty| ty.strip_suffix(',')).is_some_and(is_number_type),
+                    opcode => opcode.is_some_and(|opcode| ARITHMETIC.contains(&opcode)),
+                }
+            }
+            Value::Unknown => false,
+        }
+    }
+
+    pub fn may_be_alloca(self) -> bool {
+        match self {
+            Value::Instruction { line } => line
+                .split([' ', '\t', '\r', ';'])
+                .find(|word| !word.is_empty())
+                .is_none_or(|opcode| opcode.starts_with("alloca")),
+            other => other == Value::Unknown,
+        }
+    }
 }
 
 impl<'a> Locals<'a> {
@@ -37,14 +85,16 @@ impl<'a> Locals<'a> {
     }
 
     fn add_parameters(&mut self, parameters: &'a str) {
-        let (mut depth, mut length, mut last) = (0, 0, None);
+        let (mut depth, mut length, mut first, mut last) = (0, 0, None, None);
         for token in Tokens::new(parameters, 0).chain([Token::Punct(b',')]) {
             match token {
                 Token::Punct(b',') if depth == 0 => {
+                    let ty = if let (Some(Token::Word(ty)), 2) = (first.take(), length) { ty } else { "" };
+                    let value = Local::Value(Value::Parameter { ty });
                     match last {
-                        Some(Token::Local(name)) if length > 1 => self.add(name, Local::Value),
+                        Some(Token::Local(name)) if length > 1 => self.add(name, value),
                         None | Some(Token::Word("...")) => {}
-                        Some(_) => self.slots.push(Local::Value),
+                        Some(_) => self.slots.push(value),
                     }
                     (length, last) = (0, None);
                     continue;
@@ -53,7 +103,7 @@ impl<'a> Locals<'a> {
                 Token::Punct(b')' | b']' | b'}' | b'>') => depth -= 1,
                 _ => {}
             }
-            (length, last) = (length + 1, Some(token));
+            (length, first, last) = (length + 1, first.or(Some(token)), Some(token));
         }
     }
 
@@ -71,9 +121,9 @@ impl<'a> Locals<'a> {
                 (_, Token::Punct(b'(')) => parentheses += 1,
                 (_, Token::Punct(b')')) => parentheses -= 1,
                 (Some(Token::Local(name)), Token::Punct(b'=')) => {
-                    self.add(name, Local::Value);
-                    // Most lines are one instruction, whose operands are of no interest.
                     let rest = tokens.rest_of_line();
+                    self.add(name, Local::Value(Value::Instruction { line: rest }));
+                    // Most lines are one instruction, whose operands are of no interest.
                     if memchr::memchr3(b'=', b':', b'}', rest.as_bytes()).is_none()
                         && !rest.ends_with([',', '('])
                         && !rest.split(' ').nth(1).is_some_and(is_terminator)
@@ -93,7 +143,7 @@ impl<'a> Locals<'a> {
         self.has_unknown_slots |= open_blocks != 0;
     }
 
-    fn add(&mut self, name: &'a str, local: Local) {
+    fn add(&mut self, name: &'a str, local: Local<'a>) {
         if is_unnamed(name) {
             self.has_unknown_slots |= name.parse() != Ok(self.slots.len());
             self.slots.push(local);
@@ -102,16 +152,16 @@ impl<'a> Locals<'a> {
         }
     }
 
-    pub fn has_value(&self, name: &str) -> bool {
-        self.named.get(name) == Some(&Local::Value)
+    pub fn value(&self, name: &str) -> Option<Value<'a>> {
+        self.named.get(name)?.value()
     }
 
     pub fn has_block(&self, name: &str) -> bool {
         self.named.get(name) == Some(&Local::Block)
     }
 
-    pub fn may_have_value_slot(&self, slot: u32) -> bool {
-        self.has_unknown_slots || self.slots.get(slot as usize) == Some(&Local::Value)
+    pub fn value_in_slot(&self, slot: u32) -> Option<Value<'a>> {
+        if self.has_unknown_slots { Some(Value::Unknown) } else { self.slots.get(slot as usize)?.value() }
     }
 
     pub fn may_have_block_slot(&self, slot: u32) -> bool {
@@ -119,15 +169,11 @@ impl<'a> Locals<'a> {
     }
 
     pub fn value_names(&self) -> impl Iterator<Item = &str> {
-        self.names_of(Local::Value)
+        self.named.iter().filter(|(_, local)| local.value().is_some()).map(|(name, _)| &**name)
     }
 
     pub fn block_names(&self) -> impl Iterator<Item = &str> {
-        self.names_of(Local::Block)
-    }
-
-    fn names_of(&self, kind: Local) -> impl Iterator<Item = &str> {
-        self.named.iter().filter(move |&(_, &local)| local == kind).map(|(name, _)| &**name)
+        self.named.iter().filter(|(_, local)| local.value().is_none()).map(|(name, _)| &**name)
     }
 }
 

@@ -7,7 +7,7 @@ use std::borrow::Cow;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub use self::locals::Locals;
+pub use self::locals::{Locals, Value};
 use self::tokens::{Token, Tokens};
 use crate::Span;
 use crate::yaml::line_end;
@@ -225,6 +225,22 @@ fn personality<'a>(tokens: &mut Tokens<'a>) -> Cow<'a, str> {
     Cow::Borrowed("")
 }
 
+fn is_number_type(word: &str) -> bool {
+    matches!(word, "half" | "bfloat" | "float" | "double" | "x86_fp80" | "fp128" | "ppc_fp128")
+        || word.strip_prefix('i').is_some_and(|bits| bits.parse::<u32>().is_ok())
+}
+
+/// Whether `constant` starts with a type, as an IR constant must.
+pub fn starts_with_type(constant: &str) -> bool {
+    match Tokens::new(constant, 0).next() {
+        Some(Token::Word(word)) => {
+            is_number_type(word) || matches!(word, "ptr" | "target" | "token" | "void" | "x86_mmx")
+        }
+        Some(Token::Local(_) | Token::Punct(b'<' | b'[' | b'{')) => true,
+        _ => false,
+    }
+}
+
 fn is_unnamed(name: &str) -> bool {
     name == "\"\"" || name.bytes().all(|byte| byte.is_ascii_digit())
 }
@@ -289,9 +305,14 @@ mod tests {
     fn unnamed_values_and_blocks_share_their_numbers() {
         let module = Module::skim(IR, Span::new(0, IR.len()));
         let locals = module.function_named("ab").unwrap().locals();
-        assert!(locals.has_value("p") && locals.has_block("exit") && !locals.has_block("p"));
+        assert!(
+            locals.value("p").is_some_and(|pointer| !pointer.is_number())
+                && locals.has_block("exit")
+                && !locals.has_block("p")
+        );
         let slots = |has: &dyn Fn(u32) -> bool| (0..6).filter(|&slot| has(slot)).collect::<Vec<_>>();
-        assert_eq!(slots(&|slot| locals.may_have_value_slot(slot)), [0, 1, 3]);
+        assert_eq!(slots(&|slot| locals.value_in_slot(slot).is_some()), [0, 1, 3]);
+        assert_eq!(slots(&|slot| locals.value_in_slot(slot).is_some_and(Value::is_number)), [1, 3]);
         assert_eq!(slots(&|slot| locals.may_have_block_slot(slot)), [2]);
     }
 }

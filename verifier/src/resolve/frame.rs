@@ -65,7 +65,9 @@ impl<'f> Resolver<'f, '_> {
             callee_saved: filled(item, "callee-saved-register").and_then(|reg| self.physical_field(reg)),
         };
         if let Some(name) = filled(item, "name")
-            && self.locals().is_some_and(|locals| !locals.has_value(&object.name))
+            && self
+                .locals()
+                .is_some_and(|locals| !locals.value(&object.name).is_some_and(mir::ir::Value::may_be_alloca))
         {
             let message = format!("the IR function has no `alloca` named `{}`", object.name);
             self.report.add(&UNDEFINED_REFERENCE, name.span(), message);

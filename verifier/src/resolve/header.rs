@@ -61,10 +61,15 @@ impl<'f> Resolver<'f, '_> {
     fn constants(&mut self) {
         for constant in self.function.header.list("constants") {
             self.define(Entity::Constant, constant, 0);
-            if is_set(constant, "isTargetSpecific") {
-                let span = constant.get("value").unwrap_or(constant).span();
-                self.report.add(&HEADER_VALUE, span, "llc cannot read a target-specific constant");
-            }
+            let value = constant.get("value");
+            let message = if is_set(constant, "isTargetSpecific") {
+                "llc cannot read a target-specific constant"
+            } else if value.and_then(Node::string).is_some_and(|text| !mir::ir::starts_with_type(&text)) {
+                "a constant starts with its IR type, as in `double 1.5`"
+            } else {
+                continue;
+            };
+            self.report.add(&HEADER_VALUE, value.unwrap_or(constant).span(), message);
         }
     }
 

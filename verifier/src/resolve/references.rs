@@ -158,15 +158,16 @@ impl<'f> Resolver<'f, '_> {
 
     fn ir_value(&mut self, span: Span, name: IrName) -> bool {
         let Some(locals) = self.locals() else { return false };
-        let exists = match name {
-            IrName::Named(name) => locals.has_value(&decode_name(&self.text[name])),
-            IrName::Slot(slot) => locals.may_have_value_slot(slot),
+        let value = match name {
+            IrName::Named(name) => locals.value(&decode_name(&self.text[name])),
+            IrName::Slot(slot) => locals.value_in_slot(slot),
         };
-        if !exists {
+        let Some(value) = value else {
             let names: Vec<String> = locals.value_names().take(self.suggestion_budget()).map(str::to_owned).collect();
             self.missing_local(span, "%ir.", "value", &names);
-        }
-        exists
+            return false;
+        };
+        !value.is_number() || self.undefined(span, "is not a pointer")
     }
 
     pub(super) fn ir_block(&mut self, span: Span, sigil: &str, name: IrName) -> bool {
