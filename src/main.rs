@@ -20,11 +20,6 @@ use tracing::level_filters::LevelFilter;
 
 use crate::arguments::{Arguments, Command};
 
-/// Each function's tables are freed before the next one's are made. This allocator reuses their pages, where the
-/// system's returns them and faults them in again.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 /// The exit status. Where there are several, the greatest counts.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 enum Status {
@@ -36,6 +31,7 @@ enum Status {
 }
 
 fn main() -> ExitCode {
+    keep_freed_memory();
     let arguments = Arguments::read();
     start_logging(arguments.verbose);
     panic::set_hook(Box::new(|panic| terminal::complain(format_args!("internal fault: {panic}"))));
@@ -70,6 +66,14 @@ fn run(Arguments { command, check, settings, .. }: Arguments) -> anyhow::Result<
             clap_complete::generate(shell, &mut Arguments::command(), "mirverify", &mut script);
             print(&String::from_utf8(script)?)
         }
+    }
+}
+
+/// Each function's tables are freed before the next one's are made, and faulting their pages in again is costly.
+/// Once glibc has seen a large block freed, it keeps that much for reuse: see `M_MMAP_THRESHOLD` in mallopt(3).
+fn keep_freed_memory() {
+    if cfg!(target_env = "gnu") {
+        drop(std::hint::black_box(Vec::<u8>::with_capacity(8 << 20)));
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::lexer::{Kind, Lexer, Token};
 use super::{Body, IrName, Reference, Referent};
-use crate::{Span, SyntaxError};
+use crate::{Element, Span, SyntaxError};
 
 pub(super) type Result<T = ()> = std::result::Result<T, SyntaxError>;
 
@@ -52,6 +52,15 @@ impl<'a> Parser<'a> {
         self.previous_end = span.end;
         self.token = self.lexer.next_token();
         span
+    }
+
+    /// Moves past a virtual register and its [`Lexer::routine_suffix`], if it has one.
+    #[inline]
+    pub fn routine_register(&mut self) -> Option<(Span, Option<Element>)> {
+        let suffix = self.lexer.routine_suffix()?;
+        self.previous_end = self.lexer.offset();
+        self.token = self.lexer.next_token();
+        Some(suffix)
     }
 
     #[inline]

@@ -51,7 +51,9 @@ impl Script {
             return script;
         }
         let is_marked_failing = memmem::find(text.as_bytes(), b"XFAIL:").is_some();
-        let mut pending_definitions = directives(text, "DEFINE:").into_iter().peekable();
+        let uses_definitions = lines.iter().any(|(_, line)| line.contains("%{"));
+        let mut pending_definitions =
+            uses_definitions.then(|| directives(text, "DEFINE:")).into_iter().flatten().peekable();
         let mut definitions = Definitions::default();
         let mut llc_reads_another_file = false;
         for (span, line) in lines {

@@ -180,7 +180,7 @@ impl<'f> Resolver<'f, '_> {
     }
 
     fn implicit_operands(&mut self, syntax: &body::Instruction, opcode: Opcode, start: usize) -> Option<()> {
-        if opcode.is(OpcodeFlags::CALL | OpcodeFlags::VARIADIC) {
+        if opcode.is_generic() || opcode.is(OpcodeFlags::CALL | OpcodeFlags::VARIADIC) {
             return Some(());
         }
         let operands = &self.function.operands[start..];

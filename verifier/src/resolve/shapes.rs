@@ -130,17 +130,15 @@ impl<'f> Resolver<'f, '_> {
                 let fields = self.function.backend.function_info();
                 return self.value(key, value, field, fields.map_or(Shape::Any, Shape::Mapping));
             }
-            (Shape::Mapping(fields), _)
-                if field.key == "registers"
-                    && value.routine_register().is_some()
-                    && fields.iter().all(|field| field.exists_in(self.function.release)) =>
-            {
-                return;
-            }
+
             (Shape::Mapping(fields), Kind::Mapping | Kind::Empty) => return self.mapping(value, fields),
             (Shape::Argument { .. }, Kind::Mapping | Kind::Empty) => return self.argument(value),
             (Shape::List(item), Kind::Sequence) => {
-                return value.items().for_each(|node| self.value(key, node, field, *item));
+                let is_current = |fields: &[Field]| fields.iter().all(|field| field.exists_in(self.function.release));
+                let trusts_routine =
+                    field.key == "registers" && matches!(item, Shape::Mapping(fields) if is_current(fields));
+                let unusual = value.items().filter(|node| !trusts_routine || node.routine_register().is_none());
+                return unusual.for_each(|node| self.value(key, node, field, *item));
             }
             (Shape::List(_), _) if matches!(value.raw(), Some("null" | "Null" | "NULL" | "~")) => return,
             // llc's way to say that an optional key has no value.

@@ -37,9 +37,9 @@ rule! {
 
 pub(super) fn check(function: &Function, report: &mut Report) {
     for instr in function.instructions().filter(|instr| !instr.is_muted()) {
-        let opcode = instr.opcode();
+        let (opcode, is_generic) = (instr.opcode(), instr.opcode().is_generic());
         for (index, operand) in instr.operands().iter().enumerate() {
-            let wanted = || opcode.slot(index).and_then(|slot| function.slot_class(slot));
+            let wanted = || opcode.slot(index).filter(|_| !is_generic).and_then(|slot| function.slot_class(slot));
             match operand.value {
                 Value::Physical(reg) if reg != Reg::NONE => check_physical(instr, index, reg, wanted(), report),
                 Value::Virtual(vreg) => match function.vreg(vreg).class() {
@@ -195,7 +195,7 @@ fn check_generic(instr: Instr, index: usize, register: &VirtualRegister, wanted:
             "Generic virtual register does not allow subregister index",
             "is generic, so it has no sub-registers".to_owned(),
         )
-    } else if let Some(wanted) = wanted.filter(|_| !instr.opcode().is_generic()) {
+    } else if let Some(wanted) = wanted {
         detail = Some(format!("Expect register class {} but got nothing", isa.class_name(wanted)));
         let problem = format!("is generic, but {} needs {}", instr.slot_name(index), function.describe_class(wanted));
         ("Virtual register does not match instruction constraint", problem)
