@@ -13,6 +13,15 @@ pub(super) struct Fault {
     message: String,
 }
 
+impl Fault {
+    /// Reports it as one fault with whatever else is found on the same register.
+    pub(super) fn report(self, instr: Instr, report: &mut Report) {
+        let operand = instr.operands().iter().position(|operand| operand.span() == self.span);
+        let cause = operand.map_or(self.span, |index| instr.first_mention(index));
+        report.instruction(self.rule, instr, self.span, self.headline, self.message).caused_by(cause);
+    }
+}
+
 pub(super) type Verdict = Result<(), Fault>;
 
 #[cold]
@@ -23,8 +32,8 @@ pub(super) fn fault(rule: &'static Rule, span: Span, headline: &'static str, mes
 /// Reports the fault that `check` finds in each of the target's own instructions.
 pub(super) fn report_first(function: &Function, report: &mut Report, check: impl Fn(Instr) -> Verdict) {
     for instr in function.instructions().filter(|instr| !instr.opcode().is_standard()) {
-        if let Err(Fault { rule, span, headline, message }) = check(instr) {
-            report.instruction(rule, instr, span, headline, message);
+        if let Err(fault) = check(instr) {
+            fault.report(instr, report);
         }
     }
 }

@@ -23,6 +23,9 @@ use crate::model::Function;
 use crate::report::{Report, Stage};
 use crate::{backend, file, resolve};
 
+/// An instruction with more operands than this is not searched, for each undefined read, for one that excuses it.
+const MOST_OPERANDS_SEARCHED: usize = 4096;
+
 struct Pass {
     stage: Stage,
     run: fn(&Function, &mut Report),

@@ -16,6 +16,7 @@ use super::{PARTLY_UNDEFINED_READ, UNDEFINED_READ, add_undef, wrong_flag};
 use crate::analysis::liveness::survives;
 use crate::model::{Block, Function, Instr, InstrId, LiveIn, Operand};
 use crate::report::Report;
+use crate::rules::MOST_OPERANDS_SEARCHED;
 use crate::rules::liveness::{add_live_in, pristine};
 use crate::rules::rule;
 
@@ -210,6 +211,7 @@ impl<'f> Scan<'f, '_> {
                 && other.reg().is_some_and(|other| other != reg && self.function.isa.overlap(other, reg))
         };
         if (operand.is_implicit() && self.units(reg, LaneMask::MAX).any(is_live))
+            || instr.operands().len() > MOST_OPERANDS_SEARCHED
             || instr.operands().iter().any(is_around)
         {
             return;

@@ -52,6 +52,8 @@ struct Marks<'f> {
     live_out: Option<VReg>,
     kill: Option<(VReg, &'f Operand<'f>)>,
     carries: Option<VReg>,
+    /// An earlier search found that the register reaches the block's end.
+    available: Option<VReg>,
     /// The number of the last search that came by.
     searched: u32,
 }
@@ -88,7 +90,8 @@ pub(super) fn check<'f>(
     demands.iter().for_each(|demand| is_demanded[demand.vreg.index()] = true);
     events.retain(|(vreg, ..)| is_demanded[vreg.index()]);
     events.sort_by_key(|&(vreg, ..)| vreg);
-    demands.sort_by_key(|demand| demand.vreg);
+    // In this order, the search for a PHI's input soon meets the result of an earlier one.
+    demands.sort_by_key(|demand| (demand.vreg, demand.from.map(|from| function.cfg().rank(from.id()))));
 
     let marks = vec![Marks::default(); function.blocks().len()];
     let cheap_steps = 16 * function.instructions().len();
@@ -152,16 +155,17 @@ impl<'f> Flow<'f, '_> {
 
     /// Whether `vreg` reaches the end of `block` along some path. llc sweeps the blocks once, in reverse post-order,
     /// so a back edge brings only what its source has itself.
-    fn is_available(&mut self, vreg: VReg, block: Block<'f>) -> bool {
+    fn is_available(&mut self, vreg: VReg, start: Block<'f>) -> bool {
         let cfg = self.function.cfg();
         self.searches += 1;
         self.pending.clear();
-        self.pending.push(block);
+        self.pending.push(start);
         let has_it = |marks: &[Marks], block: Block| marks[block.id().index()].live_out == Some(vreg);
         while let Some(block) = self.pending.pop() {
             self.cheap_steps = self.cheap_steps.saturating_sub(1);
             let marks = &mut self.marks[block.id().index()];
-            if marks.live_out == Some(vreg) {
+            if marks.live_out == Some(vreg) || marks.available == Some(vreg) {
+                self.marks[start.id().index()].available = Some(vreg);
                 return true;
             }
             if std::mem::replace(&mut marks.searched, self.searches) == self.searches

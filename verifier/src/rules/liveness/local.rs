@@ -14,13 +14,10 @@ use crate::Subject;
 use crate::model::{Block, BlockId, Function, Instr, Operand, VReg, Value};
 use crate::report::{Report, Stage};
 use crate::rules::operands::drop_flag;
-use crate::rules::phis;
+use crate::rules::{MOST_OPERANDS_SEARCHED, phis};
 
 /// How far back, in instructions, to look for the reason why a register is not live.
 const LOOK_BACK: usize = 400;
-
-/// An instruction with more operands than this is not searched, for each of them, for another that excuses it.
-const MOST_OPERANDS_SEARCHED: usize = 4096;
 
 pub(super) fn scan<'f>(function: &'f Function<'f>, report: &mut Report) -> Summary<'f> {
     let mut scan = Scan {

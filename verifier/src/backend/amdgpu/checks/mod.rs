@@ -9,10 +9,10 @@ mod slots;
 mod vector;
 
 use isa::Key;
-use mir::Span;
 
 use super::gpu::Gpu;
 use super::names::Format;
+use crate::backend::fault::{Verdict, fault};
 use crate::model::{Instr, Operand};
 use crate::report::Report;
 use crate::{Rule, release};
@@ -30,15 +30,6 @@ pub(super) static RULES: &[&Rule] = &[
     &vector::VECTOR_INSTRUCTION,
     &vector::VECTOR_TO_SCALAR_COPY,
 ];
-
-struct Fault {
-    rule: &'static Rule,
-    span: Span,
-    headline: &'static str,
-    message: String,
-}
-
-type Verdict = Result<(), Fault>;
 
 /// A check, the formats that it can apply to, and whether it needs to know the CPU.
 struct Check(fn(&Gpu, Instr) -> Verdict, Formats, Cpu);
@@ -98,18 +89,10 @@ pub(super) fn run(gpu: &Gpu, report: &mut Report) {
             false if instr.operands().len() < opcode.slot_count() => slots::incomplete(gpu, instr),
             false => CHECKS.iter().filter(applies).try_for_each(|Check(check, ..)| check(gpu, instr)),
         };
-        if let Err(Fault { rule, span, headline, message }) = verdict {
-            let operand = instr.operands().iter().position(|operand| operand.span() == span);
-            report
-                .instruction(rule, instr, span, headline, message)
-                .caused_by(operand.map_or(span, |index| instr.first_mention(index)));
+        if let Err(fault) = verdict {
+            fault.report(instr, report);
         }
     }
-}
-
-#[cold]
-fn fault(rule: &'static Rule, span: Span, headline: &'static str, message: impl Into<String>) -> Verdict {
-    Err(Fault { rule, span, headline, message: message.into() })
 }
 
 /// The operand of this name, if it is an immediate other than 0.
