@@ -5,11 +5,11 @@
 //! ```
 //!
 //! A file is checked on one thread, several times, and the median is shown. A folder is checked on all cores: by one
-//! mirverify, and by one llc per file. `--target` keeps a folder's files whose triple starts with the prefix. Last
+//! mirverify, and by one llc per file. `--target` keeps a folder's files whose triple starts with the prefix. First
 //! comes the growth of time and memory with a function's size, which needs no llc.
 
-use std::fmt::Write as _;
 use std::fs;
+use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
@@ -40,13 +40,15 @@ struct Cost {
 
 fn main() -> Result<()> {
     let Arguments { llc, paths, target, .. } = Arguments::parse();
+    // A child's peak memory starts from its parent's, so the work that keeps this process small comes first.
+    println!("a function of small loops");
+    compare(("5,000 blocks", loops(5_000)?), ("50,000 blocks", loops(50_000)?));
     for path in &paths {
         let (ours, theirs) = if path.is_dir() { folder(&llc, path, &target)? } else { file(&llc, path)? };
         println!("{}", path.display());
         compare(("mirverify", ours), ("llc", theirs));
     }
-    println!("a function of small loops");
-    compare(("5,000 blocks", loops(5_000)?), ("50,000 blocks", loops(50_000)?));
+
     Ok(())
 }
 
@@ -64,7 +66,7 @@ fn compare(small: (&str, Cost), large: (&str, Cost)) {
 fn file(llc: &Path, path: &Path) -> Result<(Cost, Cost)> {
     let flags = llc_flags(path)?;
     // Taking turns spreads any disturbance over both.
-    let rounds = (0..15).map(|_| Ok((run(mirverify().arg("-j1").arg(path))?, run(&mut llc_on(llc, &flags, path))?)));
+    let rounds = (0..41).map(|_| Ok((run(mirverify().arg("-j1").arg(path))?, run(&mut llc_on(llc, &flags, path))?)));
     let (ours, theirs): (Vec<_>, Vec<_>) = rounds.collect::<Result<_>>()?;
     Ok((median(ours), median(theirs)))
 }
@@ -89,8 +91,11 @@ fn folder(llc: &Path, folder: &Path, triple: &str) -> Result<(Cost, Cost)> {
 
 /// Loops of two blocks, with a PHI each, and with registers that are live from the first block to the last.
 fn loops(blocks: usize) -> Result<Cost> {
-    let mut text = String::from("# RUN: llc -mtriple=amdgcn -mcpu=gfx900 -run-pass=none %s\n");
-    text += "name: loops\ntracksRegLiveness: true\nbody: |\n  bb.0:\n    %0:sreg_32 = S_MOV_B32 0\n    %step:sreg_32 = S_MOV_B32 1\n";
+    let input = tempfile::NamedTempFile::with_suffix(".mir")?;
+    let mut text = BufWriter::new(input.as_file());
+    writeln!(text, "# RUN: llc -mtriple=amdgcn -mcpu=gfx900 -run-pass=none %s")?;
+    writeln!(text, "name: loops\ntracksRegLiveness: true\nbody: |\n  bb.0:")?;
+    writeln!(text, "    %0:sreg_32 = S_MOV_B32 0\n    %step:sreg_32 = S_MOV_B32 1")?;
     for head in (1..blocks).step_by(2) {
         let (before, latch) = (head - 1, head + 1);
         writeln!(text, "  bb.{head}:\n    %{head}:sreg_32 = PHI %{before}, %bb.{before}, %{latch}, %bb.{latch}")?;
@@ -98,11 +103,10 @@ fn loops(blocks: usize) -> Result<Cost> {
         writeln!(text, "    S_CBRANCH_SCC0 %bb.{head}, implicit $scc")?;
     }
     writeln!(text, "  bb.{}:\n    S_ENDPGM 0, implicit %0, implicit %step", blocks + 1)?;
-    let input = tempfile::NamedTempFile::with_suffix(".mir")?;
-    fs::write(&input, text)?;
+    text.flush()?;
     let check = || {
         let mut command = mirverify();
-        command.args(["-j1", "--deny-warnings"]).arg(input.path());
+        command.args(["-j1", "--quiet", "--deny-warnings"]).arg(input.path());
         command
     };
     ensure!(check().status()?.success(), "the generated function is not clean");

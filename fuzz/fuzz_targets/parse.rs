@@ -15,6 +15,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         }
     }
     for span in outline.functions {
+        black_box(Function::parse_briefly(text, span));
         let Function { body, errors, .. } = Function::parse(text, span);
         let spans = (errors.iter().map(|error| error.span))
             .chain(body.blocks.iter().flat_map(|block| [block.label, block.heading, block.name]))

@@ -50,6 +50,17 @@ impl Function {
     pub fn parse(text: &str, span: Span) -> Function {
         let mut errors = Vec::new();
         let header = yaml::Document::parse(text, span, &mut errors);
+        Function::with_header(text, span, header, errors)
+    }
+
+    /// Like [`Self::parse`], but faster: each [`yaml::RoutineRegister`] is one node, with no keys of its own.
+    pub fn parse_briefly(text: &str, span: Span) -> Function {
+        let mut errors = Vec::new();
+        let header = yaml::Document::parse_briefly(text, span, &mut errors);
+        Function::with_header(text, span, header, errors)
+    }
+
+    fn with_header(text: &str, span: Span, header: yaml::Document, mut errors: Vec<SyntaxError>) -> Function {
         let body = match header.root(text).get("body").and_then(yaml::Node::content) {
             Some(code) => body::Body::parse(text, code, &mut errors),
             None => body::Body::default(),

@@ -12,7 +12,7 @@ use crate::lit::Script;
 use crate::model::Function;
 use crate::names::{self, Names};
 use crate::report::Report;
-use crate::{Diagnostic, Options, Rule, Severity, Target, TargetSource, choice, merge, resolve, rules, text};
+use crate::{Diagnostic, Options, Rule, Severity, Target, TargetSource, choice, merge, release, resolve, rules, text};
 
 pub struct File<'a> {
     pub text: &'a str,
@@ -107,7 +107,9 @@ impl<'a> File<'a> {
         if !self.is_readable {
             return Vec::new();
         }
-        let syntax = mir::Function::parse(self.text, span);
+        // An older release must be shown the key that it does not know.
+        let is_brief = self.options.release >= release::REGISTERS_HAVE_FLAGS.0;
+        let syntax = if is_brief { mir::Function::parse_briefly } else { mir::Function::parse }(self.text, span);
         let by_target = self.targets.iter().map(|target| {
             let mut found = self.analyse(&syntax, target).1;
             found.retain(|diagnostic| is_wanted(diagnostic, self.options, &self.allowances));

@@ -17,6 +17,8 @@ pub(crate) const PROPERTIES_ARE_WRITTEN: Change = Change(20);
 pub(crate) const ASM_UNWIND_IS_SHOWN: Change = Change(22);
 /// `savePoint` and `restorePoint` are lists instead of single blocks.
 pub(crate) const SAVE_POINTS_ARE_LISTS: Change = Change(22);
+/// An item of `registers` has the key `flags`.
+pub(crate) const REGISTERS_HAVE_FLAGS: Change = Change(20);
 /// `G_SHUFFLE_VECTOR` takes and gives vectors only, so a mask needs two lanes.
 pub(crate) const SHUFFLES_NEED_VECTORS: Change = Change(22);
 /// A typed `COPY` accepts a physical register if any of its classes can hold the type, whatever the class's size.

@@ -126,7 +126,7 @@ impl<'a> Locals<'a> {
                     // Most lines are one instruction, whose operands are of no interest.
                     if memchr::memchr3(b'=', b':', b'}', rest.as_bytes()).is_none()
                         && !rest.ends_with([',', '('])
-                        && !rest.split(' ').nth(1).is_some_and(is_terminator)
+                        && !rest.split_ascii_whitespace().next().is_some_and(is_terminator)
                     {
                         tokens.skip_line();
                     }

@@ -9,6 +9,7 @@ mod routine;
 use std::borrow::Cow;
 
 pub(crate) use reader::{block_scalar, line_end};
+pub use routine::RoutineRegister;
 
 use crate::{Span, SyntaxError};
 
@@ -21,8 +22,6 @@ pub struct Document {
 struct Entry {
     kind: Kind,
     span: Span,
-    /// See [`Node::routine_register`].
-    is_routine_register: bool,
     /// The entries of the subtree, this one included.
     size: u32,
 }
@@ -30,7 +29,7 @@ struct Entry {
 impl Entry {
     #[inline]
     fn leaf(kind: Kind, span: Span) -> Entry {
-        Entry { kind, span, is_routine_register: false, size: 1 }
+        Entry { kind, span, size: 1 }
     }
 }
 
@@ -39,6 +38,8 @@ pub enum Kind {
     Scalar(Style),
     Sequence,
     Mapping,
+    /// A mapping that [`Function::parse_briefly`](crate::Function::parse_briefly) has left unopened.
+    RoutineRegister,
     /// Nothing was written.
     Empty,
     /// What was written has a syntax error, which has been reported.
@@ -56,7 +57,11 @@ pub enum Style {
 
 impl Document {
     pub(crate) fn parse(text: &str, span: Span, errors: &mut Vec<SyntaxError>) -> Document {
-        Document { entries: reader::read(text, span, errors) }
+        Document { entries: reader::read(text, span, false, errors) }
+    }
+
+    pub(crate) fn parse_briefly(text: &str, span: Span, errors: &mut Vec<SyntaxError>) -> Document {
+        Document { entries: reader::read(text, span, true, errors) }
     }
 
     pub fn root<'a>(&'a self, text: &'a str) -> Node<'a> {
@@ -131,16 +136,11 @@ impl<'a> Node<'a> {
         Some(sign * i128::from(value))
     }
 
-    /// The number, `id` and `class` of a mapping that is exactly as llc writes an item of `registers`.
-    ///
-    /// Such lines are half of a typical file, and a caller that knows this one's keys need not look at them.
+    /// What a [`Kind::RoutineRegister`] says.
     #[inline]
-    pub fn routine_register(self) -> Option<(u32, Span, Span)> {
-        let [mapping, _, id, _, class, ..] = self.subtree else { return None };
-        let number = || {
-            self.text.as_bytes()[id.span.range()].iter().fold(0, |number, digit| number * 10 + u32::from(digit - b'0'))
-        };
-        mapping.is_routine_register.then(|| (number(), id.span, class.span))
+    pub fn routine_register(self) -> Option<RoutineRegister> {
+        RoutineRegister::at(self.text.as_bytes(), self.span().start as usize)
+            .filter(|_| self.kind() == Kind::RoutineRegister)
     }
 
     /// The items of a sequence. Any other node has none.
@@ -224,7 +224,7 @@ mod tests {
                     format!("{{{}}}", join(node.entries().map(|(k, v)| format!("{}: {}", show(k), show(v))).collect()))
                 }
                 Kind::Empty => "~".to_owned(),
-                Kind::Broken => "?".to_owned(),
+                Kind::Broken | Kind::RoutineRegister => "?".to_owned(),
             }
         }
         let mut errors = Vec::new();

@@ -2,16 +2,17 @@
 
 use memchr::{memchr, memrchr};
 
-use super::{Entry, Kind, Style, routine};
+use super::{Entry, Kind, RoutineRegister, Style};
 use crate::{MAX_NESTING, Span, SyntaxError};
 
 type Result<T = ()> = std::result::Result<T, SyntaxError>;
 
-pub(super) fn read(text: &str, span: Span, errors: &mut Vec<SyntaxError>) -> Vec<Entry> {
+pub(super) fn read(text: &str, span: Span, is_brief: bool, errors: &mut Vec<SyntaxError>) -> Vec<Entry> {
     let text = &text[..span.end as usize];
     let at = span.start as usize;
     let line_start = memrchr(b'\n', &text.as_bytes()[..at]).map_or(text.len() - without_bom(text).len(), |n| n + 1);
-    let mut reader = Reader { text, bytes: text.as_bytes(), at, line_start, depth: 0, entries: Vec::with_capacity(64) };
+    let mut reader =
+        Reader { text, bytes: text.as_bytes(), at, line_start, depth: 0, is_brief, entries: Vec::with_capacity(64) };
     reader.document(errors);
     reader.entries
 }
@@ -49,6 +50,8 @@ struct Reader<'a> {
     at: usize,
     line_start: usize,
     depth: usize,
+    /// Whether a [`RoutineRegister`] is left unopened.
+    is_brief: bool,
     entries: Vec<Entry>,
 }
 
@@ -157,10 +160,11 @@ impl Reader<'_> {
         self.collection(Kind::Sequence, |reader| {
             while reader.skip_to_content() && reader.column() == column && reader.at_item() {
                 reader.at += 1;
-                match routine::register(reader.bytes, reader.at) {
-                    Some(entries) => {
-                        reader.at = entries[0].span.end as usize;
-                        reader.entries.extend_from_slice(&entries);
+                let takes_short_cut = reader.is_brief && reader.peek() == Some(b' ');
+                match RoutineRegister::at(reader.bytes, reader.at + 1).filter(|_| takes_short_cut) {
+                    Some(RoutineRegister { span, .. }) => {
+                        reader.at = span.end as usize;
+                        reader.leaf(Kind::RoutineRegister, span);
                     }
                     None => reader.block_value(column, false)?,
                 }

@@ -134,10 +134,8 @@ impl<'f> Resolver<'f, '_> {
             (Shape::Mapping(fields), Kind::Mapping | Kind::Empty) => return self.mapping(value, fields),
             (Shape::Argument { .. }, Kind::Mapping | Kind::Empty) => return self.argument(value),
             (Shape::List(item), Kind::Sequence) => {
-                let is_current = |fields: &[Field]| fields.iter().all(|field| field.exists_in(self.function.release));
-                let trusts_routine =
-                    field.key == "registers" && matches!(item, Shape::Mapping(fields) if is_current(fields));
-                let unusual = value.items().filter(|node| !trusts_routine || node.routine_register().is_none());
+                let unusual =
+                    value.items().filter(|node| node.kind() != Kind::RoutineRegister || field.key != "registers");
                 return unusual.for_each(|node| self.value(key, node, field, *item));
             }
             (Shape::List(_), _) if matches!(value.raw(), Some("null" | "Null" | "NULL" | "~")) => return,

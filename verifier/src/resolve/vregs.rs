@@ -75,7 +75,7 @@ impl<'f> Resolver<'f, '_> {
 
     pub(super) fn declared_vregs(&mut self) {
         for item in self.function.header.list("registers") {
-            let routine = item.routine_register();
+            let routine = item.routine_register().map(|routine| (routine.number, routine.id, routine.class));
             let written = || Some((number(item, "id")?, item.get("id")?.content()?, item.get("class")?.content()?));
             let Some((number, id, class)) = routine.or_else(written) else { continue };
             let vreg = self.vreg_called(Some(number as usize), &self.text[id], id);

@@ -36,6 +36,16 @@ rule! {
 }
 
 pub(super) fn check(function: &Function, report: &mut Report) {
+    // Most generic registers are beyond reproach wherever they stand in generic code.
+    let is_plain = |register: &VirtualRegister| {
+        let properties = function.properties;
+        let fits = |ty| {
+            register.bank().map_or(!properties.reg_bank_selected, |bank| {
+                function.bits(ty) <= function.subtarget.bank_bits(bank).into()
+            })
+        };
+        !properties.selected && register.ty.is_some_and(fits)
+    };
     for instr in function.instructions().filter(|instr| !instr.is_muted()) {
         let (opcode, is_generic) = (instr.opcode(), instr.opcode().is_generic());
         for (index, operand) in instr.operands().iter().enumerate() {
@@ -44,6 +54,10 @@ pub(super) fn check(function: &Function, report: &mut Report) {
                 Value::Physical(reg) if reg != Reg::NONE => check_physical(instr, index, reg, wanted(), report),
                 Value::Virtual(vreg) => match function.vreg(vreg).class() {
                     Some(class) => check_virtual(instr, index, class, wanted(), report),
+                    None if is_generic
+                        && operand.subreg.is_none()
+                        && !operand.has(RegisterFlags::UNDEF)
+                        && is_plain(function.vreg(vreg)) => {}
                     None => check_generic(instr, index, function.vreg(vreg), wanted(), report),
                 },
                 _ => {}

@@ -19,7 +19,11 @@ rule! {
 type Fault = (&'static str, String);
 
 pub(super) fn check(function: &Function, report: &mut Report) {
-    for instr in function.instructions() {
+    // No generic opcode ties its slots.
+    let may_have_ties = |instr: &Instr| {
+        !instr.opcode().is_generic() || instr.operands().iter().any(|operand| operand.tied_to().is_some())
+    };
+    for instr in function.instructions().filter(may_have_ties) {
         let opcode = instr.opcode();
         for (index, operand) in instr.operands().iter().enumerate() {
             let wanted = opcode.slot(index).filter(|_| index >= opcode.def_count()).map(|slot| slot.tied_to());
