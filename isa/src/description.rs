@@ -116,9 +116,9 @@ impl Description {
     /// The intrinsic of any target that has this name, perhaps with type suffixes: `llvm.ctpop.i32`.
     pub fn intrinsic_named(&self, name: &str) -> Option<Intrinsic> {
         // No intrinsic has this many components, and a long name must not be hashed over and over.
-        let prefixes = name.match_indices('.').take(32).map(|(end, _)| &name[..end]).chain([name]);
+        let prefixes = name.match_indices('.').take(32).map(|(end, _)| &name[..end]);
         let find = |prefix| self.tables.find(self.tables.intrinsic_index, self.tables.intrinsics, prefix);
-        let longest = self.intrinsic(&self.tables.intrinsics[prefixes.filter_map(find).last()?]);
+        let longest = self.intrinsic(&self.tables.intrinsics[find(name).or_else(|| prefixes.filter_map(find).last())?]);
         (longest.is_overloaded() || longest.name == name).then_some(longest)
     }
 

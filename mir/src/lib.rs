@@ -6,6 +6,7 @@
 
 pub mod body;
 pub mod ir;
+mod lines;
 mod outline;
 mod span;
 mod types;

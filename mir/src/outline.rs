@@ -3,7 +3,8 @@
 use memchr::memmem;
 
 use crate::Span;
-use crate::yaml::{block_scalar, line_end};
+use crate::lines::line_end;
+use crate::yaml::block_scalar;
 
 /// Where a file's documents are.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]

@@ -1,6 +1,7 @@
 //! A file, ready to have its functions checked one by one.
 
 use std::hash::{Hash, Hasher};
+use std::sync::{Arc, OnceLock};
 
 use mir::ir::Module;
 use mir::{Outline, Span};
@@ -9,6 +10,7 @@ use rustc_hash::FxHasher;
 
 use crate::allow::{self, Allowances};
 use crate::lit::Script;
+use crate::machine::Machine;
 use crate::model::Function;
 use crate::names::{self, Names};
 use crate::report::Report;
@@ -27,6 +29,8 @@ pub struct File<'a> {
     file_diagnostics: Vec<Diagnostic>,
     allowances: Allowances,
     names: Names,
+    /// For each of [`Self::targets`], the machine of the functions that have no CPU or features of their own.
+    machines: Vec<(Target, OnceLock<Arc<Machine>>)>,
 }
 
 /// Why a file cannot be checked with the options given. It is no fault of the machine code.
@@ -75,6 +79,7 @@ impl<'a> File<'a> {
             options,
             outline,
             module,
+            machines: choice.targets.iter().map(|target| (target.clone(), OnceLock::new())).collect(),
             targets: choice.targets,
             target_source: choice.source,
             is_readable,
@@ -154,6 +159,14 @@ impl<'a> File<'a> {
         rules::run(&function, &mut report);
         let diagnostics = report.finish(&function);
         (function, diagnostics)
+    }
+
+    pub(crate) fn machine(&self, target: &Target, own_cpu: Option<&str>, own_features: Option<&str>) -> Arc<Machine> {
+        let make = || Arc::new(Machine::new(target, own_cpu, own_features, self.options));
+        match self.machines.iter().find(|(known, _)| known == target) {
+            Some((_, shared)) if own_cpu.or(own_features).is_none() => shared.get_or_init(make).clone(),
+            _ => make(),
+        }
     }
 
     /// The first machine function of this name.

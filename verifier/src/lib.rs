@@ -12,6 +12,8 @@ mod explain;
 mod file;
 pub mod fix;
 mod lit;
+mod machine;
+mod memo;
 mod merge;
 pub mod model;
 mod names;

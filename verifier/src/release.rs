@@ -34,6 +34,10 @@ pub(crate) const BUILD_VECTOR_HEADLINE_IS_MENDED: Change = Change(22);
 /// Scalars of one size may differ in kind, as `i32` and `f32` do. The model keeps only the size.
 pub(crate) const SCALARS_HAVE_KINDS: Change = Change(23);
 
+/// The flag words of inline asm may be spelled out, as in `regdef:VGPR_32`.
+pub(crate) const ASM_WORDS_HAVE_KEYWORDS: Change = Change(23);
+/// The name in a block's label may be quoted.
+pub(crate) const BLOCK_NAMES_MAY_BE_QUOTED: Change = Change(23);
 /// AMDGPU: vector-to-scalar copies are checked.
 pub(crate) const AMDGPU_CHECKS_COPIES: Change = Change(20);
 /// AMDGPU: a frame index is no literal.

@@ -48,18 +48,28 @@ impl Parser<'_> {
         }
     }
 
-    fn instruction_parts(&mut self, instruction: &mut Instruction) -> Result {
+    /// Counts them as it goes, so that those before a fault are known to be results.
+    fn results(&mut self, count: &mut u32) -> Result {
+        if self.routine_result() {
+            *count = 1;
+            return Ok(());
+        }
         while self.at_register() {
             let result = self.register(RegisterFlags::DEF)?;
             self.body.operands.push(result);
-            instruction.result_count += 1;
+            *count += 1;
             if !self.eat(Kind::Comma) {
                 break;
             }
         }
-        if instruction.result_count > 0 {
+        if *count > 0 {
             self.expect(Kind::Equal, "`=` after the results")?;
         }
+        Ok(())
+    }
+
+    fn instruction_parts(&mut self, instruction: &mut Instruction) -> Result {
+        self.results(&mut instruction.result_count)?;
         instruction.flags = self.instruction_flags();
         if self.at(Kind::BlockLabel) {
             return Err(error(self.token.span, "a block label must start its line"));
@@ -71,7 +81,11 @@ impl Parser<'_> {
             return Err(unknown_spelling(instruction.opcode, format!("`{opcode}` is not an instruction flag")));
         }
 
-        while !self.at_end_of_operands() && self.keyword_of_annotation().is_none() {
+        loop {
+            self.routine_operands();
+            if self.at_end_of_operands() || self.keyword_of_annotation().is_some() {
+                break;
+            }
             let operand = self.operand(opcode)?;
             let is_expression = self.at(Kind::Newline) && self.text[operand.span].starts_with("!DIExpression");
             self.body.operands.push(operand);

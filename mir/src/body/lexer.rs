@@ -2,8 +2,8 @@
 
 use memchr::{memchr2, memmem};
 
-use crate::yaml::line_end;
-use crate::{Element, Span};
+use crate::Span;
+use crate::lines::line_end;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -155,46 +155,6 @@ impl<'a> Lexer<'a> {
                 Kind::Stray
             }
         }
-    }
-
-    /// Reads the `:class` and `(s32)` after a virtual register in one go, if they are as llc writes them and end the
-    /// operand. They are most of the tokens of generic code.
-    #[inline]
-    pub fn routine_suffix(&mut self) -> Option<(Span, Option<Element>)> {
-        let mut ahead = Lexer { bytes: self.bytes, at: self.at };
-        let mut class = Span::default();
-        if ahead.eat(":") {
-            let start = ahead.at;
-            if !matches!(ahead.peek(), b'a'..=b'z' | b'_') {
-                return None;
-            }
-            ahead.skip_while(is_name_byte);
-            class = Span::new(start, ahead.at);
-        }
-        let mut element = None;
-        if let [b'(', letter @ (b's' | b'p'), b'0'..=b'9', ..] = ahead.bytes[ahead.at..] {
-            let digits = ahead.bytes[ahead.at + 2..].iter().take(4).take_while(|byte| byte.is_ascii_digit());
-            let (number, length) =
-                digits.fold((0, 0), |(number, length), digit| (number * 10 + u32::from(digit - b'0'), length + 1));
-            ahead.at += 2 + length;
-            element = Some(if letter == b's' {
-                Element::Scalar { bits: number }
-            } else {
-                Element::Pointer { address_space: number }
-            });
-            if !ahead.eat(")") {
-                return None;
-            }
-        }
-        let ends_operand = matches!(ahead.bytes[ahead.at..], [b',' | b'\n', ..] | [b' ', b'=', ..]);
-        ends_operand.then(|| {
-            self.at = ahead.at;
-            (class, element)
-        })
-    }
-
-    pub fn offset(&self) -> u32 {
-        self.at as u32
     }
 
     #[inline]

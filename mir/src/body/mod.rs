@@ -8,6 +8,7 @@ mod metadata;
 mod operands;
 mod parser;
 mod registers;
+mod routine;
 mod syntax;
 #[cfg(test)]
 mod tests;

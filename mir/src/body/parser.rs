@@ -2,11 +2,12 @@
 
 use super::lexer::{Kind, Lexer, Token};
 use super::{Body, IrName, Reference, Referent};
-use crate::{Element, Span, SyntaxError};
+use crate::{Span, SyntaxError};
 
 pub(super) type Result<T = ()> = std::result::Result<T, SyntaxError>;
 
 pub(super) struct Parser<'a> {
+    /// The file up to the end of what is being read.
     pub text: &'a str,
     lexer: Lexer<'a>,
     pub token: Token,
@@ -21,6 +22,7 @@ pub(super) struct Checkpoint<'a>(Lexer<'a>, Token);
 
 impl<'a> Parser<'a> {
     pub fn new(text: &'a str, span: Span) -> Self {
+        let text = &text[..span.end as usize];
         let mut lexer = Lexer::new(text, span);
         let token = lexer.next_token();
         Parser { text, lexer, token, previous_end: span.start, body: Body::default(), errors: Vec::new() }
@@ -54,13 +56,12 @@ impl<'a> Parser<'a> {
         span
     }
 
-    /// Moves past a virtual register and its [`Lexer::routine_suffix`], if it has one.
+    /// Goes on after text up to `end`, which was read without tokens.
     #[inline]
-    pub fn routine_register(&mut self) -> Option<(Span, Option<Element>)> {
-        let suffix = self.lexer.routine_suffix()?;
-        self.previous_end = self.lexer.offset();
+    pub fn resume_after(&mut self, end: usize) {
+        self.previous_end = end as u32;
+        self.lexer = Lexer::new(self.text, Span::new(end, self.text.len()));
         self.token = self.lexer.next_token();
-        Some(suffix)
     }
 
     #[inline]

@@ -15,20 +15,7 @@ impl Parser<'_> {
         }
     }
 
-    #[inline]
     pub(super) fn register(&mut self, flags: RegisterFlags) -> Result<Operand> {
-        let name = self.token.span;
-        if self.at(Kind::VirtualRegister)
-            && let Some((class, element)) = self.routine_register()
-        {
-            let register =
-                RegisterOperand { flags, name, class, ty: element.map(Type::from), ..RegisterOperand::default() };
-            return Ok(Operand { span: self.since(name), kind: OperandKind::Register(register) });
-        }
-        self.any_register(flags)
-    }
-
-    fn any_register(&mut self, flags: RegisterFlags) -> Result<Operand> {
         let start = self.token.span;
         let mut register = RegisterOperand { flags, ..RegisterOperand::default() };
         while self.at(Kind::Word)

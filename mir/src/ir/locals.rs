@@ -128,7 +128,7 @@ impl<'a> Locals<'a> {
                         && !rest.ends_with([',', '('])
                         && !rest.split_ascii_whitespace().next().is_some_and(is_terminator)
                     {
-                        tokens.skip_line();
+                        tokens.skip_bytes(rest.len());
                     }
                 }
                 (_, Token::Label(name)) if parentheses == 0 => {

@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub use self::locals::{Locals, Value};
 use self::tokens::{Token, Tokens};
 use crate::Span;
-use crate::yaml::line_end;
+use crate::lines::line_end;
 
 #[derive(Debug, Default)]
 pub struct Module<'a> {

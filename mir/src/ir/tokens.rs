@@ -3,7 +3,7 @@
 use memchr::memchr;
 
 use crate::body::is_name_byte;
-use crate::yaml::line_end;
+use crate::lines::line_end;
 
 /// Names keep their quotes; strings lose them.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -46,7 +46,11 @@ impl<'a> Tokens<'a> {
         &self.source[self.at..line_end(self.source.as_bytes(), self.at)]
     }
 
-    pub fn skip_line(&mut self) {
+    pub fn skip_bytes(&mut self, count: usize) {
+        self.at += count;
+    }
+
+    fn skip_line(&mut self) {
         self.at = line_end(self.source.as_bytes(), self.at);
     }
 

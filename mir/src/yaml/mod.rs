@@ -8,7 +8,7 @@ mod routine;
 
 use std::borrow::Cow;
 
-pub(crate) use reader::{block_scalar, line_end};
+pub(crate) use reader::block_scalar;
 pub use routine::RoutineRegister;
 
 use crate::{Span, SyntaxError};
@@ -139,8 +139,7 @@ impl<'a> Node<'a> {
     /// What a [`Kind::RoutineRegister`] says.
     #[inline]
     pub fn routine_register(self) -> Option<RoutineRegister> {
-        RoutineRegister::at(self.text.as_bytes(), self.span().start as usize)
-            .filter(|_| self.kind() == Kind::RoutineRegister)
+        (self.kind() == Kind::RoutineRegister).then(|| RoutineRegister::read(self.text.as_bytes(), self.span()))
     }
 
     /// The items of a sequence. Any other node has none.
@@ -157,9 +156,19 @@ impl<'a> Node<'a> {
     }
 
     /// The key `name` of a mapping and its value.
-    #[inline]
     pub fn entry(self, name: &str) -> Option<(Node<'a>, Node<'a>)> {
-        self.entries().find(|(key, _)| key.raw() == Some(name))
+        // Most keys are passed over, and their length alone tells.
+        let mut rest = if self.kind() == Kind::Mapping { &self.subtree[1..] } else { &[] };
+        while let [key, value, ..] = rest {
+            let (entry, after) = rest.split_at(1 + value.size as usize);
+            let node = |subtree| Node { text: self.text, subtree };
+            let may_match = key.span.range().len() == name.len() || key.kind != Kind::Scalar(Style::Plain);
+            if may_match && node(entry).raw() == Some(name) {
+                return Some((node(&entry[..1]), node(&entry[1..])));
+            }
+            rest = after;
+        }
+        None
     }
 
     #[inline]

@@ -1,8 +1,9 @@
 //! Recursive descent over one document. After an error it resumes at the next top-level key.
 
-use memchr::{memchr, memrchr};
+use memchr::memrchr;
 
 use super::{Entry, Kind, RoutineRegister, Style};
+use crate::lines::{line_end, skip_indented_lines};
 use crate::{MAX_NESTING, Span, SyntaxError};
 
 type Result<T = ()> = std::result::Result<T, SyntaxError>;
@@ -21,12 +22,6 @@ fn without_bom(text: &str) -> &str {
     text.trim_start_matches('\u{feff}')
 }
 
-/// The offset of the newline that ends the line around `at`, or the end of the text.
-#[inline]
-pub(crate) fn line_end(bytes: &[u8], at: usize) -> usize {
-    memchr(b'\n', &bytes[at..]).map_or(bytes.len(), |length| at + length)
-}
-
 /// The lines of the block scalar whose `|` is at `header`, which are indented by at least `least_indent`.
 pub(crate) fn block_scalar(bytes: &[u8], header: usize, least_indent: usize) -> Span {
     let explicit = bytes[header + 1..].iter().take(2).find(|byte| byte.is_ascii_digit());
@@ -39,7 +34,10 @@ pub(crate) fn block_scalar(bytes: &[u8], header: usize, least_indent: usize) -> 
         if !is_blank && (spaces < least_indent || spaces < *indent.get_or_insert(spaces)) {
             break;
         }
-        line = line_end(bytes, line + spaces) + 1;
+        line = match indent {
+            Some(indent) if indent.max(least_indent) <= 2 => skip_indented_lines(bytes, line + spaces),
+            _ => line_end(bytes, line + spaces) + 1,
+        };
     }
     Span::new(start, line.min(bytes.len()))
 }
@@ -159,18 +157,31 @@ impl Reader<'_> {
         let column = self.column();
         self.collection(Kind::Sequence, |reader| {
             while reader.skip_to_content() && reader.column() == column && reader.at_item() {
-                reader.at += 1;
-                let takes_short_cut = reader.is_brief && reader.peek() == Some(b' ');
-                match RoutineRegister::at(reader.bytes, reader.at + 1).filter(|_| takes_short_cut) {
-                    Some(RoutineRegister { span, .. }) => {
-                        reader.at = span.end as usize;
-                        reader.leaf(Kind::RoutineRegister, span);
-                    }
-                    None => reader.block_value(column, false)?,
+                if !(reader.is_brief && reader.routine_registers()) {
+                    reader.at += 1;
+                    reader.block_value(column, false)?;
                 }
             }
             Ok(())
         })
+    }
+
+    /// Reads the items from this `-` on for as long as they are [`RoutineRegister`]s, and says whether there was one.
+    fn routine_registers(&mut self) -> bool {
+        let (first, mut dash) = (self.entries.len(), self.at);
+        // Nearly always, the next line is indented in the same way.
+        let is_usual = self.column() == 2;
+        while self.bytes[dash..].starts_with(b"- ")
+            && let Some(span) = RoutineRegister::recognise(self.bytes, dash + 2)
+        {
+            self.leaf(Kind::RoutineRegister, span);
+            self.at = span.end as usize;
+            if !is_usual || !self.bytes[self.at..].starts_with(b"\n  ") {
+                break;
+            }
+            dash = self.at + "\n  ".len();
+        }
+        self.entries.len() > first
     }
 
     fn flow_node(&mut self) -> Result {

@@ -20,22 +20,30 @@ pub struct RoutineRegister {
 impl RoutineRegister {
     /// The item that starts at `at`, if it is exactly as llc writes it and ends its line.
     #[inline]
-    pub(super) fn at(bytes: &[u8], at: usize) -> Option<RoutineRegister> {
-        let after = |at: usize, literal: &[u8]| bytes.get(at..)?.starts_with(literal).then_some(at + literal.len());
-        let id = after(at, BEFORE_ID)?;
-        let digits = &bytes[id..id + bytes[id..].iter().take_while(|byte| byte.is_ascii_digit()).count()];
-        let class = after(id + digits.len(), BEFORE_CLASS)?;
-        let rest = class + bytes[class..].iter().take_while(|&&byte| is_name_byte(byte)).count();
-        let end = after(rest, REST)?;
+    pub(super) fn recognise(bytes: &[u8], at: usize) -> Option<Span> {
+        let (digits, rest) = split_while(bytes[at..].strip_prefix(BEFORE_ID)?, |byte| byte.is_ascii_digit());
+        let (class, rest) = split_while(rest.strip_prefix(BEFORE_CLASS)?, is_name_byte);
+        let rest = rest.strip_prefix(REST)?;
         // A leading 0 means octal, and ten digits may not fit.
         let is_plain = matches!(digits, [_] | [b'1'..=b'9', ..]) && digits.len() < 10;
-        (is_plain && class < rest && bytes.get(end) == Some(&b'\n')).then(|| RoutineRegister {
-            number: digits.iter().fold(0, |number, digit| number * 10 + u32::from(digit - b'0')),
-            id: Span::new(id, id + digits.len()),
-            class: Span::new(class, rest),
-            span: Span::new(at, end),
-        })
+        (is_plain && !class.is_empty() && rest.starts_with(b"\n")).then(|| Span::new(at, bytes.len() - rest.len()))
     }
+
+    /// What an item that was recognised says.
+    #[inline]
+    pub(super) fn read(bytes: &[u8], span: Span) -> RoutineRegister {
+        let id = span.start as usize + BEFORE_ID.len();
+        let digits = bytes[id..].iter().take_while(|&&byte| byte != b',');
+        let (number, end) =
+            digits.fold((0, id), |(number, end), digit| (number * 10 + u32::from(digit - b'0'), end + 1));
+        let class = Span::new(end + BEFORE_CLASS.len(), span.end as usize - REST.len());
+        RoutineRegister { number, id: Span::new(id, end), class, span }
+    }
+}
+
+#[inline]
+fn split_while(bytes: &[u8], accept: impl Fn(u8) -> bool) -> (&[u8], &[u8]) {
+    bytes.split_at(bytes.iter().position(|&byte| !accept(byte)).unwrap_or(bytes.len()))
 }
 
 #[cfg(test)]

@@ -3,7 +3,7 @@
 use mir::Span;
 
 use crate::Rule;
-use crate::model::{Function, Instr};
+use crate::model::{Function, Instr, Traits};
 use crate::report::Report;
 
 pub(super) struct Fault {
@@ -31,7 +31,7 @@ pub(super) fn fault(rule: &'static Rule, span: Span, headline: &'static str, mes
 
 /// Reports the fault that `check` finds in each of the target's own instructions.
 pub(super) fn report_first(function: &Function, report: &mut Report, check: impl Fn(Instr) -> Verdict) {
-    for instr in function.instructions().filter(|instr| !instr.opcode().is_standard()) {
+    for instr in function.instructions_with(Traits::TARGETS_OWN) {
         if let Err(fault) = check(instr) {
             fault.report(instr, report);
         }

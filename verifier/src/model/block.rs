@@ -2,7 +2,7 @@ use isa::{OpcodeFlags, Reg};
 use mir::body::{self, BlockFlags, List, ListKind};
 use mir::{Run, Span};
 
-use super::{BlockId, Function, Instr};
+use super::{BlockId, Function, Instr, Traits};
 
 #[derive(Default)]
 pub(crate) struct BlockData {
@@ -135,7 +135,7 @@ impl<'f> Block<'f> {
 
     /// Whether every instruction was understood.
     pub fn is_intact(self) -> bool {
-        self.instructions().all(|instr| !instr.is_broken())
+        !self.function.traits.contains(Traits::BROKEN) || self.instructions().all(|instr| !instr.is_broken())
     }
 
     /// The last `successors` or `liveins` line.

@@ -2,19 +2,15 @@ use isa::{Key, Opcode, OpcodeFlags};
 use mir::body::{self, Annotation, AnnotationKind, InstructionFlags, MemoryOperand};
 use mir::{Run, Span};
 
-use super::{Block, BlockId, Function, InstrId, Operand};
+use super::{Block, BlockId, Digest, Function, InstrId, Operand, Traits};
 
 pub(crate) struct InstrData {
-    pub opcode: Opcode,
-    /// The opcode's, which is asked for so often that it pays to keep it.
-    pub name: &'static str,
+    pub digest: &'static Digest,
     /// What the instruction answers for itself and for any bundle that it opens.
     pub flags: OpcodeFlags,
+    pub traits: Traits,
     pub operands: Run,
     pub block: BlockId,
-    pub is_in_bundle: bool,
-    pub is_broken: bool,
-    pub is_muted: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -48,7 +44,7 @@ impl<'f> Instr<'f> {
     /// A broken instruction passes for a `KILL`, of which no rule asks anything.
     #[inline]
     pub fn opcode(self) -> Opcode {
-        self.data.opcode
+        self.data.digest.opcode
     }
 
     /// The opcode in the text, even of a broken instruction.
@@ -58,25 +54,31 @@ impl<'f> Instr<'f> {
 
     #[inline]
     pub fn name(self) -> &'static str {
-        self.data.name
+        self.data.digest.name
     }
 
     /// llc's parser refuses the line. Any register on it may be defined by it.
     #[inline]
     pub fn is_broken(self) -> bool {
-        self.data.is_broken
+        self.has(Traits::BROKEN)
     }
 
     /// The line is broken, or names a register that a reported fault has left in doubt. Findings on it are dropped.
     #[inline]
     pub fn is_muted(self) -> bool {
-        self.data.is_muted
+        self.has(Traits::MUTED)
     }
 
     /// Whether the instruction, or any member of a bundle that it opens, has one of `flags`.
     #[inline]
     pub fn is(self, flags: OpcodeFlags) -> bool {
         self.data.flags.intersects(flags)
+    }
+
+    /// Whether the instruction itself has any of `traits`.
+    #[inline]
+    pub(crate) fn has(self, traits: Traits) -> bool {
+        self.data.traits.intersects(traits)
     }
 
     #[inline]
@@ -87,7 +89,7 @@ impl<'f> Instr<'f> {
     /// Whether the instruction is inside braces.
     #[inline]
     pub fn is_in_bundle(self) -> bool {
-        self.data.is_in_bundle
+        self.has(Traits::IN_BUNDLE)
     }
 
     /// The instructions before this one in its block, nearest first.
@@ -96,28 +98,34 @@ impl<'f> Instr<'f> {
         self.function.instructions_in(Run::new(first, self.id.index())).rev()
     }
 
+    /// The instructions after this one in its block.
+    pub(crate) fn following(self) -> impl Iterator<Item = Instr<'f>> {
+        let end = self.block().syntax().instructions.range().end;
+        self.function.instructions_in(Run::new(self.id.index() + 1, end))
+    }
+
     /// This instruction and the members of any bundle that it opens.
     #[inline]
     pub fn bundle(self) -> impl DoubleEndedIterator<Item = Instr<'f>> + ExactSizeIterator + Clone {
         let start = self.id.index();
-        let members = if self.is_in_bundle() { &[] } else { &self.function.instrs[start + 1..] };
-        let members = members.iter().take_while(|data| data.is_in_bundle).count();
+        let members = if self.has(Traits::OPENS_BUNDLE) { &self.function.instrs[start + 1..] } else { &[] };
+        let members = members.iter().take_while(|data| data.traits.contains(Traits::IN_BUNDLE)).count();
         self.function.instructions_in(Run::new(start, start + 1 + members))
     }
 
     #[inline]
     pub fn is_phi(self) -> bool {
-        self.opcode().is_standard() && matches!(self.name(), "PHI" | "G_PHI")
+        self.has(Traits::PHI)
     }
 
     #[inline]
     pub fn is_debug(self) -> bool {
-        self.opcode().is_standard() && self.name().starts_with("DBG_")
+        self.has(Traits::DEBUG)
     }
 
     #[inline]
     pub fn is_inline_asm(self) -> bool {
-        self.opcode().is_standard() && self.name().starts_with("INLINEASM")
+        self.has(Traits::INLINE_ASM)
     }
 
     /// In llc's order: results, other explicit operands, implicit registers. Slots are matched by position in this.

@@ -8,9 +8,11 @@ mod frame;
 mod instr;
 mod operand;
 mod registers;
+mod traits;
 
 use std::borrow::Cow;
 use std::cell::OnceCell;
+use std::sync::Arc;
 
 use isa::{ClassId, Description, Reg, Slot, Subtarget};
 use mir::yaml::Node;
@@ -23,8 +25,10 @@ pub use self::instr::Instr;
 pub(crate) use self::instr::InstrData;
 pub use self::operand::{Operand, Value};
 pub use self::registers::{Constraint, Reserved, VirtualRegister};
+pub(crate) use self::traits::{Digest, Digests, Traits};
 use crate::analysis::Cfg;
 use crate::backend::Backend;
+use crate::machine::Machine;
 use crate::release::Change;
 
 macro_rules! dense_id {
@@ -81,8 +85,9 @@ pub struct Function<'a> {
     /// Every label and every `successors` list was understood.
     pub cfg_is_intact: bool,
     pub(crate) backend: &'static dyn Backend,
-    /// The function's own features, then those of the target.
-    pub(crate) features: String,
+    pub(crate) machine: Arc<Machine>,
+    /// Those of all instructions together.
+    pub(crate) traits: Traits,
     pub(crate) attributes: Vec<ir::Attribute<'a>>,
     /// A class that slots get from the subtarget, and the one that this function has in its place.
     pub(crate) replaced_class: Option<(ClassId, ClassId)>,
@@ -135,6 +140,14 @@ impl<'a> Function<'a> {
         self.instructions_in(Run::new(0, self.instrs.len()))
     }
 
+    /// The instructions that have any of `traits`. It costs nothing if there are none.
+    #[inline]
+    pub(crate) fn instructions_with(&self, traits: Traits) -> impl Iterator<Item = Instr<'_>> + Clone {
+        let searched = if self.traits.intersects(traits) { &self.instrs[..] } else { &[] };
+        let found = searched.iter().enumerate().filter(move |(_, data)| data.traits.intersects(traits));
+        found.map(|(index, _)| self.instr(InstrId::new(index)))
+    }
+
     #[inline]
     fn instructions_in(&self, run: Run) -> impl DoubleEndedIterator<Item = Instr<'_>> + ExactSizeIterator + Clone {
         run.range().map(|index| self.instr(InstrId::new(index)))
@@ -177,14 +190,6 @@ impl<'a> Function<'a> {
     /// The value of an attribute of the IR function. It is empty for one that has no value.
     pub fn attribute(&self, key: &str) -> Option<&'a str> {
         self.attributes.iter().rfind(|attribute| attribute.key == key).map(|attribute| attribute.value)
-    }
-
-    /// Whether the last mention of `feature` is `-feature`, which for a few features differs from not having them.
-    pub(crate) fn turns_off(&self, feature: &str) -> bool {
-        self.features
-            .rsplit(',')
-            .find(|entry| entry.get(1..) == Some(feature))
-            .is_some_and(|entry| entry.starts_with('-'))
     }
 
     pub fn calling_convention(&self) -> Option<&'a str> {

@@ -1,7 +1,7 @@
 use std::ops::Range;
 
 use fixedbitset::FixedBitSet;
-use isa::{BankId, ClassId, Description, Reg};
+use isa::{BankId, ClassId, Description, Reg, Unit};
 use mir::{Span, Type};
 
 use super::InstrId;
@@ -94,6 +94,10 @@ impl Reserved {
     /// Records that `reg` and everything that overlaps it may or may not be reserved.
     pub(crate) fn doubt(&mut self, reg: Reg) {
         self.doubtful_units.extend(self.isa.units(reg).map(|(unit, _)| unit.index()));
+    }
+
+    pub(crate) fn add_unit(&mut self, unit: Unit) {
+        self.units.insert(unit.index());
     }
 
     pub(crate) fn add_units(&mut self, units: Range<usize>) {

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::numbering::Numbering;
 use super::{Defaults, computed, header};
-use crate::model::{Function, Instr};
+use crate::model::{Function, Traits};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Dialect {
@@ -31,7 +31,7 @@ pub(super) struct Printer<'f> {
 
 impl<'f> Printer<'f> {
     pub fn new(function: &'f Function<'f>, dialect: Dialect) -> Printer<'f> {
-        let has_unknown_names = function.instructions().any(Instr::is_muted)
+        let has_unknown_names = function.traits.contains(Traits::MUTED)
             || function.vregs().any(|vreg| function.vreg(vreg).constraint.is_none());
         let is_verbatim = has_unknown_names && dialect != Dialect::Dump;
         let dialect = if is_verbatim { Dialect::Faithful } else { dialect };

@@ -5,7 +5,8 @@ use mir::body::{IrName, ListKind, Referent};
 
 use super::Resolver;
 use super::faults::DUPLICATE_DEFINITION;
-use crate::model::{BlockData, BlockId, LiveIn};
+use crate::model::{BlockData, BlockId, Instr, LiveIn};
+use crate::release::BLOCK_NAMES_MAY_BE_QUOTED;
 
 impl Resolver<'_, '_> {
     /// Numbers the blocks, which the header can already refer to.
@@ -30,7 +31,7 @@ impl Resolver<'_, '_> {
         for block in &body.blocks {
             self.references(block.references.of(&body.references));
             let is_quoted = self.text[block.name].starts_with('"');
-            if !block.name.is_empty() && (!is_quoted || self.spelling_since(block.name, isa::NEWEST_BUNDLED + 1)) {
+            if !block.name.is_empty() && (!is_quoted || self.spelling_since(block.name, BLOCK_NAMES_MAY_BE_QUOTED.0)) {
                 self.ir_block(block.name, "", IrName::Named(block.name));
             }
             let data = self.live_ins(block);
@@ -87,7 +88,7 @@ impl Resolver<'_, '_> {
             }
         }
         // A broken line may have been a branch or a barrier.
-        let may_branch = |instr: crate::model::Instr| self.text[instr.syntax().span].contains("bb.");
+        let may_branch = |instr: Instr| self.text[instr.syntax().span].contains("bb.");
         let is_doubtful =
             last.is_some_and(|last| last.is_broken()) || block.instructions().any(|i| i.is_broken() && may_branch(i));
         self.function.cfg_is_intact &= !is_doubtful;

@@ -5,58 +5,46 @@ use mir::body::{self, OperandKind, RegisterFlags, RegisterOperand};
 use mir::{Run, Span};
 use smallvec::SmallVec;
 
+use super::Resolver;
 use super::faults::{MISSING_IMPLICIT_OPERAND, SYNTAX};
-use super::{Coverage, Resolver};
-use crate::model::{BlockId, InstrData, InstrId, Operand, Value};
+use crate::machine::Coverage;
+use crate::model::{BlockId, Digest, InstrData, Operand, Traits, Value};
 use crate::{Edit, Fix, release};
 
 impl<'f> Resolver<'f, '_> {
     pub(super) fn instructions(&mut self) {
-        let body = &self.function.syntax.body;
-        let Some(stand_in) = self.isa.opcode_named("KILL") else { return };
+        let (body, digests) = (&self.function.syntax.body, self.function.machine.digests);
+        let Some(stand_in) = digests.named("KILL") else { return };
         let mut bundle_start = 0;
         for (index, block) in body.blocks.iter().enumerate() {
             for syntax in block.instructions.of(&body.instructions) {
                 let start = self.function.operands.len();
-                let resolved = self.instruction(syntax);
-                let opcode = resolved.unwrap_or(stand_in);
+                let mut traits = traits_of_line(syntax);
+                let resolved = self.instruction(syntax, &mut traits);
                 let operands = Run::since(start, &self.function.operands);
-                self.count_definitions(operands, resolved.is_none());
-
-                let is_muted = resolved.is_none() || self.has_unread_immediate(operands);
+                if resolved.is_none() {
+                    traits |= Traits::BROKEN | Traits::MUTED;
+                    self.admit_lost_definitions(operands);
+                }
+                let digest = resolved.unwrap_or(stand_in);
+                let (flags, traits) = (digest.opcode.flags(), traits | digest.traits);
                 let instrs = &mut self.function.instrs;
                 if syntax.is_in_bundle {
-                    instrs[bundle_start].flags |= opcode.flags();
+                    instrs[bundle_start].flags |= flags;
                 } else {
                     bundle_start = instrs.len();
                 }
-                instrs.push(InstrData {
-                    opcode,
-                    name: opcode.name(),
-                    flags: opcode.flags(),
-                    operands,
-                    block: BlockId::new(index),
-                    is_in_bundle: syntax.is_in_bundle,
-                    is_broken: resolved.is_none(),
-                    is_muted,
-                });
+                instrs.push(InstrData { digest, flags, traits, operands, block: BlockId::new(index) });
+                self.function.traits |= traits;
             }
         }
     }
 
-    /// Whether an immediate is spelt by name, in a way that is newer than the bundled releases.
-    fn has_unread_immediate(&self, operands: Run) -> bool {
-        let is_unread = |operand: &Operand| {
-            operand.value == Value::Other && matches!(operand.kind(), OperandKind::Mnemonic | OperandKind::AsmKeywords)
-        };
-        self.function.release > isa::NEWEST_BUNDLED && operands.of(&self.function.operands).iter().any(is_unread)
-    }
-
-    /// Adds the instruction's operands, and returns its opcode unless it is broken.
-    fn instruction(&mut self, syntax: &'f body::Instruction) -> Option<Opcode> {
+    /// Adds the instruction's operands and their `traits`, and returns its opcode unless it is broken.
+    fn instruction(&mut self, syntax: &'f body::Instruction, traits: &mut Traits) -> Option<&'static Digest> {
         let (isa, body) = (self.isa, &self.function.syntax.body);
-        let opcode = isa.opcode_named(&self.text[syntax.opcode]);
-        if opcode.is_none() && !syntax.is_broken {
+        let digest = self.function.machine.digests.named(&self.text[syntax.opcode]);
+        if digest.is_none() && !syntax.is_broken {
             self.unknown("opcode", syntax.opcode, "", isa.opcodes().map(|opcode| opcode.name()));
         }
         // The names on a line with a syntax error may be mere fragments, so they are not reported.
@@ -74,53 +62,69 @@ impl<'f> Resolver<'f, '_> {
                 tied_to: None,
                 syntax: written,
             };
-            is_intact &= self.operand(&mut operand, opcode).is_some();
+            let resolved = match &written.kind {
+                OperandKind::Register(register) => self.register(&mut operand, register, traits),
+
+                _ => self.other_operand(written, digest, traits).map(|value| operand.value = value),
+            };
+            is_intact &= resolved.is_some();
             self.function.operands.push(operand);
         }
         self.coverage = coverage;
 
-        let opcode = opcode.filter(|_| is_intact)?;
-        let ties = self.written_ties(start)?;
-        self.implicit_operands(syntax, opcode, start)?;
-        arrange(&mut self.function.operands[start..], opcode, &self.text[syntax.opcode], &ties);
-        Some(opcode)
+        let digest = digest.filter(|_| is_intact)?;
+        let ties = if traits.contains(Traits::TIE) { self.written_ties(start)? } else { Ties::new() };
+        self.implicit_operands(syntax, digest.opcode, start)?;
+        arrange(&mut self.function.operands[start..], digest, *traits | digest.traits, &ties);
+        Some(digest)
     }
 
-    #[inline]
-    fn operand(&mut self, operand: &mut Operand, opcode: Option<Opcode>) -> Option<()> {
-        let (isa, span) = (self.isa, operand.syntax.span);
-        match operand.syntax.kind {
-            OperandKind::Register(ref register) => return self.register(operand, register),
-            OperandKind::Immediate(value) => operand.value = Value::Immediate(value),
-            OperandKind::Block(number) => operand.value = Value::Block(*self.function.blocks_by_number.get(&number)?),
-            OperandKind::SubRegIndex(name) => operand.value = Value::Immediate(self.subreg(name)?.index() as i64),
-            OperandKind::Intrinsic(name) => return self.intrinsic(name).then_some(()),
-            OperandKind::Mnemonic => match self.function.backend.mnemonic(opcode?, &self.text[span]) {
-                Ok(value) => operand.value = Value::Immediate(value),
+    /// The value of any operand but a register.
+    fn other_operand(
+        &mut self,
+        written: &body::Operand,
+        digest: Option<&Digest>,
+        traits: &mut Traits,
+    ) -> Option<Value> {
+        let span = written.span;
+        match written.kind {
+            OperandKind::Immediate(value) => return Some(Value::Immediate(value)),
+            OperandKind::Block(number) => {
+                return self.function.blocks_by_number.get(&number).copied().map(Value::Block);
+            }
+            OperandKind::SubRegIndex(name) => return Some(Value::Immediate(self.subreg(name)?.index() as i64)),
+            OperandKind::Intrinsic(name) if !self.intrinsic(name) => return None,
+            OperandKind::Mnemonic => match self.function.backend.mnemonic(digest?.opcode, &self.text[span]) {
+                Ok(value) => return Some(Value::Immediate(value)),
                 // Releases after the bundled ones spell more immediates this way.
-                Err(_) if self.function.release > isa::NEWEST_BUNDLED => {}
+                Err(_) if self.function.release > isa::NEWEST_BUNDLED => *traits |= Traits::MUTED,
                 Err(_) if self.coverage == Coverage::NoDescription => return None,
                 Err(message) => return self.refuse(span, message),
             },
-            OperandKind::AsmKeywords => return self.spelling_since(span, 23).then_some(()),
-            OperandKind::NamedMask if isa.mask_named(&self.text[span]).is_none() => {
-                let names = isa.masks().take(self.suggestion_budget()).map(|mask| mask.name().to_ascii_lowercase());
-                let names: Vec<String> = names.collect();
-                let written = &self.text[span];
-                if isa.reg_named(written).is_some() {
-                    let fix = Fix::offered(format!("Replace with `${written}`"), span, format!("${written}"));
-                    self.report.add(&SYNTAX, span, format!("a physical register is written `${written}`")).fix(fix);
-                } else {
-                    self.unknown("operand keyword or register mask", span, "", names.iter().map(String::as_str));
-                }
+            OperandKind::AsmKeywords if !self.spelling_since(span, release::ASM_WORDS_HAVE_KEYWORDS.0) => return None,
+            OperandKind::AsmKeywords => *traits |= Traits::MUTED,
+            OperandKind::NamedMask if self.isa.mask_named(&self.text[span]).is_none() => {
+                self.unknown_word(span);
                 return None;
             }
+            OperandKind::NamedMask | OperandKind::CustomMask(_) => *traits |= Traits::MASK,
             OperandKind::ShuffleMask(lanes) if lanes.len() < 2 && self.function.has(release::SHUFFLES_NEED_VECTORS) => {
                 return self.refuse(span, "a shuffle mask needs at least two lanes".to_owned());
             }
             _ => {}
         }
-        Some(())
+        Some(Value::Other)
+    }
+
+    #[cold]
+    fn unknown_word(&mut self, span: Span) {
+        let (isa, written) = (self.isa, &self.text[span]);
+        if isa.reg_named(written).is_some() {
+            let fix = Fix::offered(format!("Replace with `${written}`"), span, format!("${written}"));
+            self.report.add(&SYNTAX, span, format!("a physical register is written `${written}`")).fix(fix);
+        } else {
+            self.unknown("operand keyword or register mask", span, "", isa.masks().map(|mask| mask.name()));
+        }
     }
 
     fn refuse<T>(&mut self, span: Span, message: String) -> Option<T> {
@@ -129,18 +133,23 @@ impl<'f> Resolver<'f, '_> {
     }
 
     #[inline]
-    fn register(&mut self, operand: &mut Operand, register: &RegisterOperand) -> Option<()> {
+    fn register(&mut self, operand: &mut Operand, register: &RegisterOperand, traits: &mut Traits) -> Option<()> {
         operand.flags = register.flags;
+        *traits |= Traits::of_flags(register.flags) | Traits::TIE.when(register.tied_def.is_some());
         operand.value = match self.text.as_bytes()[register.name.start as usize] {
-            b'$' => Value::Physical(self.physical(register.name)?),
             b'%' => {
                 let vreg = self.vreg(register.name);
-                self.declare(vreg, register, operand.syntax.span);
+                let is_typed = self.declare(vreg, register, operand.syntax.span);
+                *traits |= Traits::UNTYPED.when(!is_typed);
                 Value::Virtual(vreg)
             }
-            _ => Value::Physical(Reg::NONE),
+            sigil => {
+                *traits |= Traits::PHYSICAL;
+                Value::Physical(if sigil == b'$' { self.physical(register.name)? } else { Reg::NONE })
+            }
         };
         if !register.subreg.is_empty() {
+            *traits |= Traits::SUBREGISTER;
             operand.subreg = Some(self.subreg(register.subreg)?);
         }
         Some(())
@@ -239,29 +248,46 @@ impl<'f> Resolver<'f, '_> {
         Fix { title: format!("List `{}`", self.spell_implicit(missing)), safe, edits }
     }
 
-    fn count_definitions(&mut self, operands: Run, is_broken: bool) {
-        let instr = InstrId::new(self.function.instrs.len());
-        for operand in operands.of(&self.function.operands) {
-            let Some(vreg) = operand.vreg() else { continue };
-            let register = &mut self.function.vregs[vreg.index()];
-            register.may_have_lost_def |= is_broken;
-            if operand.is_def() {
-                register.def_count += 1;
-                register.first_def.get_or_insert(instr);
-            }
+    /// A broken line may define any register that it names.
+    fn admit_lost_definitions(&mut self, operands: Run) {
+        for vreg in operands.of(&self.function.operands).iter().filter_map(Operand::vreg) {
+            self.function.vregs[vreg.index()].may_have_lost_def = true;
         }
     }
+}
+
+fn traits_of_line(syntax: &body::Instruction) -> Traits {
+    Traits::MEMORY_OPERAND.when(!syntax.memory.is_empty())
+        | Traits::INSTRUCTION_FLAG.when(!syntax.flags.is_empty())
+        | Traits::OPENS_BUNDLE.when(syntax.opens_bundle)
+        | Traits::IN_BUNDLE.when(syntax.is_in_bundle)
 }
 
 type Ties = SmallVec<[(usize, usize); 2]>;
 
 /// Moves implicit registers to the end, then sets the flags and ties that the opcode and the text ask for.
-fn arrange(operands: &mut [Operand], opcode: Opcode, name: &str, written_ties: &Ties) {
-    let standard = if opcode.is_standard() { name } else { "" };
-    let is_asm = standard.starts_with("INLINEASM");
-    if !is_asm && !operands.is_sorted_by_key(Operand::is_implicit) {
+#[inline]
+fn arrange(operands: &mut [Operand], digest: &Digest, traits: Traits, written_ties: &Ties) {
+    let is_asm = traits.contains(Traits::INLINE_ASM);
+    if traits.contains(Traits::IMPLICIT) && !is_asm && !operands.is_sorted_by_key(Operand::is_implicit) {
         operands.sort_by_key(Operand::is_implicit);
     }
+    if digest.traits.intersects(Traits::TIE | Traits::EARLY_CLOBBER) {
+        constrain(operands, digest.opcode);
+    }
+    for &(def, using) in written_ties {
+        // llc has four bits for the index, and can recover a larger one only for these two.
+        let def = if is_asm || digest.name == "STATEPOINT" { def } else { def.min(14) };
+        tie(operands, def, using);
+    }
+    if traits.contains(Traits::DEBUG) {
+        for operand in operands.iter_mut().filter(|operand| operand.is_use()) {
+            operand.flags |= RegisterFlags::DEBUG_USE;
+        }
+    }
+}
+
+fn constrain(operands: &mut [Operand], opcode: Opcode) {
     for (index, slot) in opcode.slots().enumerate().take(operands.len()) {
         let operand = &mut operands[index];
         if !operand.is_register() || operand.is_implicit() {
@@ -272,16 +298,6 @@ fn arrange(operands: &mut [Operand], opcode: Opcode, name: &str, written_ties: &
         }
         if let Some(def) = slot.tied_to().filter(|_| operand.is_use()) {
             tie(operands, def, index);
-        }
-    }
-    for &(def, using) in written_ties {
-        // llc has four bits for the index, and can recover a larger one only for these two.
-        let def = if is_asm || standard == "STATEPOINT" { def } else { def.min(14) };
-        tie(operands, def, using);
-    }
-    if standard.starts_with("DBG_") {
-        for operand in operands.iter_mut().filter(|operand| operand.is_use()) {
-            operand.flags |= RegisterFlags::DEBUG_USE;
         }
     }
 }

@@ -15,16 +15,17 @@ mod vregs;
 
 use std::cell::OnceCell;
 
-use isa::{Description, Origin, Subtarget};
+use isa::Description;
 use mir::Span;
 use mir::ir::{Attribute, Locals};
 use rustc_hash::FxHashMap;
 
 pub(crate) use self::faults::{FUNCTION_PROPERTY, RULES, UNDESCRIBED_NAME};
 use self::faults::{SYNTAX, UNDEFINED_REFERENCE, UNKNOWN_NAME};
-use crate::model::{Frame, Function, Properties};
+use crate::machine::Coverage;
+use crate::model::{Frame, Function, Properties, Traits};
 use crate::report::{Finding, Report, Stage};
-use crate::{File, Rule, Target, TargetSource, backend, spelling};
+use crate::{File, Rule, Target, TargetSource, spelling};
 
 /// Looking for a near name scans a whole table, so a function that is all wrong gets only this many suggestions.
 const MAX_SUGGESTIONS: u32 = 12;
@@ -76,14 +77,6 @@ struct Resolver<'f, 'r> {
     entities: FxHashMap<(Entity, u32), (Span, usize)>,
 }
 
-/// How far the description can be trusted to know every name.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Coverage {
-    Exact,
-    OtherRelease,
-    NoDescription,
-}
-
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Entity {
     Stack,
@@ -96,11 +89,6 @@ enum Entity {
 impl<'f, 'r> Resolver<'f, 'r> {
     fn new(file: &'f File, syntax: &'f mir::Function, target: &Target, report: &'r mut Report) -> Self {
         let (text, release) = (file.text, file.options.release);
-        let (isa, coverage) = match file.options.catalog.nearest(&target.triple, release) {
-            Some(isa) if isa.release() == release || isa.origin() == Origin::Handwritten => (isa, Coverage::Exact),
-            Some(isa) => (isa, Coverage::OtherRelease),
-            None => (Description::standard(release), Coverage::NoDescription),
-        };
         let header = syntax.header.root(text);
         let name = header.get("name").and_then(|name| name.string()).unwrap_or_default();
         let module = file.module.as_ref();
@@ -111,20 +99,16 @@ impl<'f, 'r> Resolver<'f, 'r> {
 
         let attribute =
             |key| attributes.iter().rfind(|attribute| attribute.key == key).map(|attribute| attribute.value);
-        let cpu = attribute("target-cpu").or(target.cpu.as_deref());
-        let features = [attribute("target-features").unwrap_or(""), &target.features].join(",");
-        let subtarget = Subtarget::new(isa, &target.triple, cpu.unwrap_or(""), features.trim_matches(','));
-        // A CPU that another release's description lacks may well exist in this one.
-        let cpu_is_known = cpu.is_some_and(|cpu| coverage == Coverage::Exact || cpu.is_empty() || isa.knows_cpu(cpu));
-
+        let machine = file.machine(target, attribute("target-cpu"), attribute("target-features"));
+        let (isa, coverage) = (machine.isa(), machine.coverage);
         let function = Function {
             text,
             syntax,
             header,
             name,
             isa,
-            subtarget,
-            cpu_is_known,
+            subtarget: machine.subtarget.clone(),
+            cpu_is_known: machine.cpu_is_known,
             triple_is_known: file.target_source != TargetSource::Inferred,
             release,
             module,
@@ -134,8 +118,9 @@ impl<'f, 'r> Resolver<'f, 'r> {
             callee_saved: None,
             header_is_intact: true,
             cfg_is_intact: true,
-            backend: backend::for_description(isa),
-            features,
+            backend: machine.backend,
+            machine,
+            traits: Traits::empty(),
             attributes,
             replaced_class: None,
             blocks: Vec::with_capacity(syntax.body.blocks.len()),

@@ -7,18 +7,16 @@ use super::Resolver;
 use super::faults::FUNCTION_PROPERTY;
 use super::header::is_set;
 use crate::Fix;
-use crate::model::{Function, Properties};
+use crate::model::{Function, Instr, Properties, Traits};
 
 impl Resolver<'_, '_> {
     pub(super) fn properties(&mut self) {
         let (function, header) = (&self.function, self.function.header);
-        let first = |names: &[&str]| {
-            let mut top_level =
-                function.instructions().filter(|instr| instr.opcode().is_standard() && !instr.is_in_bundle());
-            top_level.find(|instr| names.contains(&instr.name())).map(|instr| instr.opcode_span())
-        };
-        let phi = first(&["PHI", "G_PHI"]).map(|span| (span, "a PHI"));
-        let fake_use = header.get("hasFakeUses").and_then(|_| first(&["FAKE_USE"])).map(|span| (span, "a FAKE_USE"));
+        let top_level = |traits| function.instructions_with(traits).filter(|instr| !instr.is_in_bundle());
+        let phi = top_level(Traits::PHI).next().map(|phi| (phi.opcode_span(), "a PHI"));
+        let fake_use =
+            header.get("hasFakeUses").and_then(|_| top_level(Traits::META).find(|it| it.name() == "FAKE_USE"));
+        let fake_use = fake_use.map(|instr| (instr.opcode_span(), "a FAKE_USE"));
         let vreg = function.vregs.first().map(|register| (register.first_mention, "a virtual register"));
         let (ssa_breach, ties_are_rewritten) = (ssa_breach(function), ties_are_rewritten(function));
 
@@ -51,23 +49,21 @@ impl Resolver<'_, '_> {
 }
 
 fn ssa_breach(function: &Function) -> Option<(Span, &'static str)> {
-    function.instructions().find_map(|instr| {
-        let mut defs = instr.operands().iter().filter(|operand| operand.is_def());
-        defs.find_map(|operand| {
-            let register = function.vreg(operand.vreg()?);
-            let is_repeat = register.first_def != Some(instr.id())
-                || (register.def_count > 1
-                    && instr.operands().iter().filter(|o| o.is_def() && o.value == operand.value).count() > 1);
-            match operand.subreg {
-                Some(_) => Some((operand.span(), "a definition of a part of a register")),
-                None => is_repeat.then(|| (operand.span(), "a second definition of a register")),
-            }
-        })
+    let has_repeats = function.vregs.iter().any(|register| register.def_count > 1);
+    let mut is_defined = vec![false; if has_repeats { function.vregs.len() } else { 0 }];
+    let suspects = function.instructions_with(if has_repeats { Traits::all() } else { Traits::SUBREGISTER });
+    suspects.flat_map(Instr::operands).filter(|operand| operand.is_def()).find_map(|def| {
+        let vreg = def.vreg()?;
+        let is_repeat = has_repeats && std::mem::replace(&mut is_defined[vreg.index()], true);
+        match def.subreg {
+            Some(_) => Some((def.span(), "a definition of a part of a register")),
+            None => is_repeat.then(|| (def.span(), "a second definition of a register")),
+        }
     })
 }
 
 fn ties_are_rewritten(function: &Function) -> bool {
-    let top_level = function.instructions().filter(|instr| !instr.is_in_bundle());
+    let top_level = function.instructions_with(Traits::TIE).filter(|instr| !instr.is_in_bundle());
     let mut pairs = top_level
         .flat_map(|instr| {
             let uses = instr.operands().iter().filter(|o| o.is_use() && (o.reg().is_some() || o.vreg().is_some()));

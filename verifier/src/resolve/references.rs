@@ -6,7 +6,8 @@ use mir::body::{IrName, MetadataRole, Reference, Referent};
 use mir::ir::{self, Locals, decode_name};
 
 use super::faults::{SYNTAX, UNDEFINED_REFERENCE, UNKNOWN_NAME};
-use super::{Coverage, Entity, Resolver};
+use super::{Entity, Resolver};
+use crate::machine::Coverage;
 
 /// The function that llc makes up when the file has no IR.
 const STAND_IN: &str = "define void @f() { entry: unreachable }";

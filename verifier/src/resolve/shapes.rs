@@ -33,7 +33,8 @@ impl<'f> Resolver<'f, '_> {
                 seen = u128::MAX;
                 continue;
             };
-            match (next..fields.len()).chain(0..next).find(|&at| fields[at].key == name && applies(&fields[at])) {
+            let find = |from: usize| Some(from + fields[from..].iter().position(|it| it.key == name && applies(it))?);
+            match find(next).or_else(|| find(0)) {
                 Some(at) if seen != u128::MAX && seen & 1 << at != 0 => {
                     if name == "name" && mapping.span() == self.function.header.span() {
                         return self.missing_marker(key);
@@ -47,12 +48,17 @@ impl<'f> Resolver<'f, '_> {
                 None => strangers.push((key, value)),
             }
         }
-        let absent = || fields.iter().enumerate().filter(|&(at, field)| seen & 1 << at == 0 && applies(field));
-        for (_, field) in absent().filter(|(_, field)| field.is_required) {
+        let is_absent = |&(at, field): &(usize, &Field)| seen & 1 << at == 0 && applies(field);
+        for (_, field) in fields.iter().enumerate().filter(|entry| entry.1.is_required && is_absent(entry)) {
             self.missing_key(mapping, field.key, &mut strangers);
         }
         for entry in strangers {
-            self.unknown_key(mapping, entry, fields, absent().map(|(_, field)| field.key));
+            self.unknown_key(
+                mapping,
+                entry,
+                fields,
+                fields.iter().enumerate().filter(is_absent).map(|(_, field)| field.key),
+            );
         }
     }
 

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::Resolver;
 use super::faults::{DUPLICATE_DEFINITION, HEADER_VALUE, REGISTER_DECLARATION};
 use super::header::{filled, number};
-use crate::model::{Constraint, VReg, VirtualRegister};
+use crate::model::{Constraint, InstrId, Traits, VReg, VirtualRegister};
 
 pub(super) struct Names<'f> {
     by_number: Vec<Option<VReg>>,
@@ -17,7 +17,7 @@ pub(super) struct Names<'f> {
     dense_limit: usize,
     by_name: FxHashMap<&'f str, VReg>,
     /// A function names few classes, and each many times.
-    constraints: SmallVec<[(&'f str, Constraint); 8]>,
+    constraints: SmallVec<[(&'f [u8], Constraint); 8]>,
 }
 
 impl Names<'_> {
@@ -35,24 +35,31 @@ impl<'f> Resolver<'f, '_> {
     /// The register that `span`, which includes the `%`, names.
     #[inline]
     pub(super) fn vreg(&mut self, span: Span) -> VReg {
-        let name = &self.text[span.skip(1)];
+        let digits = &self.text.as_bytes()[span.skip(1).range()];
         let add_digit =
-            |number: usize, byte: u8| number.checked_mul(10)?.checked_add(char::from(byte).to_digit(10)? as usize);
-        self.vreg_called(name.bytes().try_fold(0, add_digit), name, span)
+            |number: usize, byte: &u8| byte.is_ascii_digit().then(|| number * 10 + usize::from(byte - b'0'));
+        let short_number = if digits.len() < 10 { digits.iter().try_fold(0, add_digit) } else { None };
+        match short_number.and_then(|number| *self.vreg_names.by_number.get(number)?) {
+            Some(known) => known,
+            None => {
+                let name = &self.text[span.skip(1)];
+                self.vreg_called(short_number.or_else(|| name.parse().ok()), span.skip(1), span)
+            }
+        }
     }
 
     #[inline]
-    fn vreg_called(&mut self, number: Option<usize>, name: &'f str, mention: Span) -> VReg {
+    fn vreg_called(&mut self, number: Option<usize>, name: Span, mention: Span) -> VReg {
         let (names, vregs) = (&mut self.vreg_names, &mut self.function.vregs);
         let fresh = VReg::new(vregs.len());
         let vreg = match number {
             Some(number) if number < names.dense_limit => {
                 if number >= names.by_number.len() {
-                    names.by_number.resize(number + 1, None);
+                    names.by_number.resize((2 * number + 16).min(names.dense_limit), None);
                 }
                 *names.by_number[number].get_or_insert(fresh)
             }
-            _ => *names.by_name.entry(name.trim_start_matches('0')).or_insert(fresh),
+            _ => *names.by_name.entry(self.text[name].trim_start_matches('0')).or_insert(fresh),
         };
         if vreg == fresh {
             vregs.push(VirtualRegister {
@@ -65,8 +72,8 @@ impl<'f> Resolver<'f, '_> {
                 may_have_lost_def: false,
                 is_doubtful: false,
             });
-            if number.is_none_or(|number| number > u32::MAX as usize) && name.starts_with(|c: char| c.is_ascii_digit())
-            {
+            let fits = number.is_some_and(|number| u32::try_from(number).is_ok());
+            if !fits && self.text[name].starts_with(|c: char| c.is_ascii_digit()) {
                 self.doubt(vreg, mention, "a register's number must fit 32 bits".to_owned(), None);
             }
         }
@@ -78,7 +85,7 @@ impl<'f> Resolver<'f, '_> {
             let routine = item.routine_register().map(|routine| (routine.number, routine.id, routine.class));
             let written = || Some((number(item, "id")?, item.get("id")?.content()?, item.get("class")?.content()?));
             let Some((number, id, class)) = routine.or_else(written) else { continue };
-            let vreg = self.vreg_called(Some(number as usize), &self.text[id], id);
+            let vreg = self.vreg_called(Some(number as usize), id, id);
             if let Some((_, first)) = self.function.vreg(vreg).constraint {
                 let message = format!("`%{number}` is declared twice");
                 self.report.add(&DUPLICATE_DEFINITION, id, message).related(first, "first declared here");
@@ -114,78 +121,80 @@ impl<'f> Resolver<'f, '_> {
         }
     }
 
-    /// Applies what one mention says of its register.
+    /// Applies what one mention says of its register, and returns whether that has a type now.
     #[inline]
-    pub(super) fn declare(&mut self, vreg: VReg, mention: &RegisterOperand, whole: Span) {
+    pub(super) fn declare(&mut self, vreg: VReg, mention: &RegisterOperand, whole: Span) -> bool {
         if !mention.class.is_empty() {
             self.constrain(vreg, mention.class);
         }
-        match (mention.ty, self.function.vreg(vreg).constraint) {
-            (Some(ty), _) => self.give_type(vreg, ty, Span { start: mention.name.start, end: whole.end }),
-            (None, Some((Constraint::Bank(_), _))) if mention.flags.contains(RegisterFlags::DEF) => {
-                let message = format!(
-                    "`{}` is generic, so its definition needs a type such as `(s32)`",
-                    &self.text[mention.name]
-                );
-                self.doubt(vreg, Span { start: mention.name.start, end: whole.end }, message, None);
+        let (register, is_def) = (&mut self.function.vregs[vreg.index()], mention.flags.contains(RegisterFlags::DEF));
+        if is_def {
+            register.def_count += 1;
+            register.first_def.get_or_insert(InstrId::new(self.function.instrs.len()));
+        }
+        let span = Span { start: mention.name.start, end: whole.end };
+        match (mention.ty, register.ty) {
+            (Some(ty), None) => (register.ty, register.type_span) = (Some(ty), span),
+            (Some(ty), Some(known)) if ty != known => self.conflicting_type(vreg, span, [ty, known]),
+            (None, _) if is_def && matches!(register.constraint, Some((Constraint::Bank(_), _))) => {
+                self.missing_type(vreg, mention.name, span);
             }
             _ => {}
         }
+        self.function.vreg(vreg).ty.is_some()
     }
 
+    #[cold]
+    fn conflicting_type(&mut self, vreg: VReg, span: Span, [here, before]: [Type; 2]) {
+        let message = format!("`{}` is `{here}` here, but it was declared `{before}`", self.function.vreg_name(vreg));
+        self.doubt(vreg, span, message, Some(self.function.vreg(vreg).type_span));
+    }
+
+    #[cold]
+    fn missing_type(&mut self, vreg: VReg, name: Span, span: Span) {
+        let message = format!("`{}` is generic, so its definition needs a type such as `(s32)`", &self.text[name]);
+        self.doubt(vreg, span, message, None);
+    }
+
+    #[inline]
     fn constrain(&mut self, vreg: VReg, span: Span) {
-        let Some(constraint) = self.constraint_named(span) else {
+        // The names are too short to be worth a call to `memcmp`.
+        let name = &self.text.as_bytes()[span.range()];
+        let is_named = |known: &[u8]| known.len() == name.len() && known.iter().zip(name).all(|(a, b)| a == b);
+        let seen = self.vreg_names.constraints.iter().find(|(known, _)| is_named(known)).map(|&(_, seen)| seen);
+        let Some(constraint) = seen.or_else(|| self.constraint_named(span)) else {
             self.function.vregs[vreg.index()].is_doubtful = true;
             return;
         };
         let (known, first) = *self.function.vregs[vreg.index()].constraint.get_or_insert((constraint, span));
         if known != constraint {
-            let (name, here, before) = (self.function.vreg_name(vreg), &self.text[span], &self.text[first]);
-            self.doubt(vreg, span, format!("`{name}` is `{here}` here, but it was declared `{before}`"), Some(first));
+            self.conflicting_constraint(vreg, span, first);
         }
+    }
+
+    #[cold]
+    fn conflicting_constraint(&mut self, vreg: VReg, span: Span, first: Span) {
+        let (name, here, before) = (self.function.vreg_name(vreg), &self.text[span], &self.text[first]);
+        self.doubt(vreg, span, format!("`{name}` is `{here}` here, but it was declared `{before}`"), Some(first));
     }
 
     fn constraint_named(&mut self, span: Span) -> Option<Constraint> {
         let (isa, name) = (self.isa, &self.text[span]);
-        if let Some(&(_, constraint)) = self.vreg_names.constraints.iter().find(|&&(known, _)| known == name) {
-            return Some(constraint);
-        }
         let constraint = match name {
             "_" => Some(Constraint::Bank(None)),
-            _ => isa
-                .class_named(name)
-                .map(Constraint::Class)
-                .or_else(|| Some(Constraint::Bank(Some(isa.bank_named(name)?)))),
+            _ => isa.class_named(name).map(Constraint::Class),
         };
-        let Some(constraint) = constraint else {
+        let Some(constraint) = constraint.or_else(|| Some(Constraint::Bank(Some(isa.bank_named(name)?)))) else {
             let classes = isa.classes().map(|class| isa.class_mir_name(class));
-            self.unknown(
-                "register class or bank",
-                span,
-                "",
-                classes.chain(isa.banks().map(|bank| isa.bank_mir_name(bank))),
-            );
+            let banks = isa.banks().map(|bank| isa.bank_mir_name(bank));
+            self.unknown("register class or bank", span, "", classes.chain(banks));
             return None;
         };
         let known = &mut self.vreg_names.constraints;
         if known.len() < known.inline_size() {
-            known.push((name, constraint));
+            known.push((name.as_bytes(), constraint));
         }
         Some(constraint)
-    }
-
-    fn give_type(&mut self, vreg: VReg, ty: Type, span: Span) {
-        let register = &mut self.function.vregs[vreg.index()];
-        match register.ty {
-            None => (register.ty, register.type_span) = (Some(ty), span),
-            Some(known) if known == ty => {}
-            Some(known) => {
-                let first = register.type_span;
-                let message =
-                    format!("`{}` is `{ty}` here, but it was declared `{known}`", self.function.vreg_name(vreg));
-                self.doubt(vreg, span, message, Some(first));
-            }
-        }
     }
 
     /// Reports the first fault in a register's declaration. Its other mentions then stay silent.
@@ -200,37 +209,40 @@ impl<'f> Resolver<'f, '_> {
 
     pub(super) fn finish_vregs(&mut self) {
         // A line that broke before its opcode may have lost the very name of its result.
-        let body = &self.function.syntax.body;
-        let names_were_lost = body.instructions.iter().any(|instruction| instruction.opcode.is_empty());
+        let names_were_lost =
+            self.function.instructions_with(Traits::BROKEN).any(|instr| instr.opcode_span().is_empty());
         // A definition that conflicts with another is often one that has the wrong name.
         let has_conflict = self.function.vregs.iter().any(|register| register.is_doubtful && register.def_count > 1);
+        let mut has_doubts = false;
         for vreg in self.function.vregs() {
             let register = &mut self.function.vregs[vreg.index()];
-            register.may_have_lost_def |= names_were_lost && register.def_count == 0;
+            let is_undefined = register.def_count == 0;
+            register.may_have_lost_def |= names_were_lost && is_undefined;
+            let is_excused =
+                register.may_have_lost_def || !self.function.header_is_intact || (has_conflict && is_undefined);
             match register.constraint {
-                None if register.may_have_lost_def
-                    || !self.function.header_is_intact
-                    || (has_conflict && register.def_count == 0) =>
-                {
-                    register.is_doubtful = true
-                }
+                None if is_excused => register.is_doubtful = true,
                 None => self.undeclared(vreg),
                 Some((Constraint::Class(class), span)) if !self.isa.class_is_allocatable(class) => {
-                    let message = format!(
-                        "a virtual register cannot have class `{}`, which is not allocatable",
-                        &self.text[span]
-                    );
+                    let name = &self.text[span];
+                    let message = format!("a virtual register cannot have class `{name}`, which is not allocatable");
                     self.doubt(vreg, span, message, None);
                 }
                 Some(_) => {}
             }
+            has_doubts |= self.function.vreg(vreg).is_doubtful;
         }
+        if has_doubts {
+            self.mute_doubtful();
+        }
+    }
+
+    fn mute_doubtful(&mut self) {
         let function = &mut self.function;
-        if function.vregs.iter().any(|register| register.is_doubtful) {
-            for instr in &mut function.instrs {
-                let mut vregs = instr.operands.of(&function.operands).iter().filter_map(|operand| operand.vreg());
-                instr.is_muted |= vregs.any(|vreg| function.vregs[vreg.index()].is_doubtful);
-            }
+        for instr in &mut function.instrs {
+            let mut vregs = instr.operands.of(&function.operands).iter().filter_map(|operand| operand.vreg());
+            instr.traits |= Traits::MUTED.when(vregs.any(|vreg| function.vregs[vreg.index()].is_doubtful));
+            function.traits |= instr.traits;
         }
     }
 

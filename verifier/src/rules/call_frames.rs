@@ -4,7 +4,7 @@ use isa::OpcodeFlags;
 
 use super::{Rule, rule};
 use crate::Subject;
-use crate::model::{Block, Function, Instr, Operand};
+use crate::model::{Block, Function, Instr, Operand, Traits};
 use crate::report::Report;
 
 pub(super) static RULES: &[&Rule] = &[&CALL_FRAME, &STACK_PROTECTOR];
@@ -46,7 +46,7 @@ impl State {
 }
 
 pub(super) fn check(function: &Function, report: &mut Report) {
-    if function.cfg_is_intact && function.header_is_intact && function.instructions().all(|instr| !instr.is_broken()) {
+    if function.cfg_is_intact && function.header_is_intact && !function.traits.contains(Traits::BROKEN) {
         check_paths(function, report);
     }
     if function.has(crate::release::STACK_PROTECTOR_IS_CHECKED) {
@@ -56,11 +56,9 @@ pub(super) fn check(function: &Function, report: &mut Report) {
 
 /// Visits the blocks depth first, each starting from the exit state of the block that it was reached from.
 fn check_paths(function: &Function, report: &mut Report) {
-    let Some((setup, destroy)) = function.isa.call_frame_opcodes() else { return };
-    let is_frame_pseudo = |instr: &Instr| instr.opcode() == setup || instr.opcode() == destroy;
-    if !function.instructions().any(|instr| is_frame_pseudo(&instr))
-        && function.blocks().all(|block| block.syntax().call_frame_size == 0)
-    {
+    let Some((setup, _)) = function.isa.call_frame_opcodes() else { return };
+    let states_a_size = |block: Block| block.syntax().call_frame_size != 0;
+    if !function.traits.contains(Traits::CALL_FRAME) && !function.blocks().any(states_a_size) {
         return;
     }
     // The entry and exit state of each visited block.
@@ -84,10 +82,8 @@ fn check_paths(function: &Function, report: &mut Report) {
                 Some(detail),
             );
         }
-        let exit = block
-            .top_level()
-            .filter(is_frame_pseudo)
-            .fold(entry, |state, instr| step(state, instr, instr.opcode() == setup, faults.report));
+        let pseudos = block.top_level().filter(|instr| instr.has(Traits::CALL_FRAME));
+        let exit = pseudos.fold(entry, |state, instr| step(state, instr, instr.opcode() == setup, faults.report));
         states[block.id().index()] = Some([entry, exit]);
         check_neighbours(&states, [entry, exit], &mut faults);
         pending.extend(block.successors().rev().map(|successor| (successor, exit)));

@@ -5,7 +5,7 @@ use mir::body::RegisterFlags;
 
 use super::operands::{OPERAND_FLAG, drop_flag};
 use super::{Rule, rule};
-use crate::model::{Function, Instr, Value, VirtualRegister};
+use crate::model::{Function, Instr, Traits, Value, VirtualRegister};
 use crate::report::{Finding, Report};
 use crate::spelling::count;
 
@@ -36,28 +36,26 @@ rule! {
 }
 
 pub(super) fn check(function: &Function, report: &mut Report) {
-    // Most generic registers are beyond reproach wherever they stand in generic code.
-    let is_plain = |register: &VirtualRegister| {
-        let properties = function.properties;
-        let fits = |ty| {
-            register.bank().map_or(!properties.reg_bank_selected, |bank| {
-                function.bits(ty) <= function.subtarget.bank_bits(bank).into()
-            })
-        };
-        !properties.selected && register.ty.is_some_and(fits)
+    // If every typed register is as the function's stage wants it, one needs a look only in a special place.
+    let properties = function.properties;
+    let fits_bank = |ty, bank| function.bits(ty) <= function.subtarget.bank_bits(bank).into();
+    let is_sound = |register: &VirtualRegister| match (register.ty, register.bank()) {
+        (None, _) => true,
+        _ if register.class().is_some() => true,
+        (Some(ty), Some(bank)) => !properties.selected && fits_bank(ty, bank),
+        (Some(_), None) => !properties.selected && !properties.reg_bank_selected,
     };
-    for instr in function.instructions().filter(|instr| !instr.is_muted()) {
-        let (opcode, is_generic) = (instr.opcode(), instr.opcode().is_generic());
+    let special = Traits::CLASSED_SLOT | Traits::PHYSICAL | Traits::UNTYPED | Traits::SUBREGISTER | Traits::UNDEF;
+    let suspects = if function.vregs.iter().all(is_sound) { special } else { Traits::all() };
+    for instr in function.instructions_with(suspects).filter(|instr| !instr.is_muted()) {
+        let mut slots = instr.opcode().slots().filter(|_| !instr.has(Traits::GENERIC));
         for (index, operand) in instr.operands().iter().enumerate() {
-            let wanted = || opcode.slot(index).filter(|_| !is_generic).and_then(|slot| function.slot_class(slot));
+            let slot = slots.next();
+            let wanted = || function.slot_class(slot?);
             match operand.value {
                 Value::Physical(reg) if reg != Reg::NONE => check_physical(instr, index, reg, wanted(), report),
                 Value::Virtual(vreg) => match function.vreg(vreg).class() {
                     Some(class) => check_virtual(instr, index, class, wanted(), report),
-                    None if is_generic
-                        && operand.subreg.is_none()
-                        && !operand.has(RegisterFlags::UNDEF)
-                        && is_plain(function.vreg(vreg)) => {}
                     None => check_generic(instr, index, function.vreg(vreg), wanted(), report),
                 },
                 _ => {}

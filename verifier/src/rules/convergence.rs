@@ -9,7 +9,7 @@ use super::inline_asm::{self, AsmFlag};
 use super::{Rule, rule};
 use crate::Subject;
 use crate::analysis::Cycles;
-use crate::model::{Function, Instr, InstrId, VReg};
+use crate::model::{Function, Instr, InstrId, Traits, VReg};
 use crate::report::Report;
 
 pub(super) static RULES: &[&Rule] = &[&CONVERGENCE];
@@ -55,7 +55,7 @@ struct Checker<'f, 'r> {
 }
 
 pub(super) fn check(function: &Function, report: &mut Report) {
-    if !function.instructions().any(|instr| control(instr).is_some()) || function.instructions().any(Instr::is_muted) {
+    if !function.traits.contains(Traits::CONVERGENCE_CONTROL) || function.traits.contains(Traits::MUTED) {
         return;
     }
     let mut checker = Checker { function, report, uses: FxHashMap::default(), is_controlled: None };

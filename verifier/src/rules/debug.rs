@@ -1,12 +1,14 @@
 //! Debug locations and instruction numbers.
 
-use isa::OpcodeFlags;
+use std::cell::LazyCell;
+
 use mir::Span;
 use mir::body::AnnotationKind;
+use mir::ir::Module;
 use rustc_hash::FxHashMap;
 
 use super::{Rule, rule};
-use crate::model::{Function, Instr};
+use crate::model::{Function, Instr, Traits};
 use crate::report::Report;
 
 pub(super) static RULES: &[&Rule] = &[&DEBUG_INFO];
@@ -19,7 +21,7 @@ rule! {
 }
 
 pub(super) fn check(function: &Function, report: &mut Report) {
-    for instr in function.instructions().filter(|instr| instr.opcode().is(OpcodeFlags::META)) {
+    for instr in function.instructions_with(Traits::META) {
         let is_value = matches!(instr.name(), "DBG_VALUE" | "DBG_VALUE_LIST");
         if is_value && instr.operands().len() == 4 && instr.annotation(AnnotationKind::DebugLocation).is_none() {
             let message = format!("{} needs a `debug-location`", instr.name());
@@ -48,11 +50,12 @@ pub(super) fn check_numbers(function: &Function, report: &mut Report) {
     if !function.ir.is_some_and(|ir| ir.has_subprogram) {
         return;
     }
-    let mut seen = FxHashMap::default();
+    let (mut seen, has_debug_info) =
+        (FxHashMap::default(), LazyCell::new(|| function.module.is_some_and(Module::has_debug_info_version)));
     for instr in function.instructions().filter(|instr| !instr.is_in_bundle()) {
         let Some((number, span)) = number(instr) else { continue };
         let first = *seen.entry(number).or_insert(span);
-        if first != span && function.module.is_some_and(|module| module.has_debug_info_version()) {
+        if first != span && *has_debug_info {
             let message = format!("two instructions have the number {number}");
             report
                 .instruction(&DEBUG_INFO, instr, span, "Instruction has a duplicated value tracking number", message)

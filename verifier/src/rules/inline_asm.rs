@@ -3,7 +3,7 @@
 use mir::body::OperandKind;
 
 use super::{Rule, rule};
-use crate::model::{Function, Instr, Operand};
+use crate::model::{Function, Instr, Operand, Traits};
 use crate::report::Report;
 use crate::spelling::count;
 use crate::{Subject, release};
@@ -33,7 +33,7 @@ pub(super) fn has_flag(instr: Instr, flag: AsmFlag) -> bool {
 }
 
 pub(super) fn check(function: &Function, report: &mut Report) {
-    for instr in function.instructions().filter(|instr| instr.is_inline_asm()) {
+    for instr in function.instructions_with(Traits::INLINE_ASM) {
         let [string, flags, ..] = instr.operands() else {
             let message = "inline asm needs a string and a flag word";
             report.instruction(&INLINE_ASM, instr, instr.opcode_span(), "Too few operands on inline asm", message);

@@ -5,7 +5,7 @@ use mir::body::{InstructionFlags, MemoryFlags};
 
 use super::inline_asm::{self, AsmFlag};
 use super::{Rule, rule};
-use crate::model::{Function, Instr};
+use crate::model::{Function, Instr, Traits};
 use crate::report::Report;
 use crate::resolve::FUNCTION_PROPERTY;
 
@@ -33,51 +33,46 @@ rule! {
 }
 
 pub(super) fn check_order(function: &Function, report: &mut Report) {
-    for block in function.blocks() {
-        let mut from_terminator = block.top_level().skip_while(|instr| !instr.is(OpcodeFlags::TERMINATOR));
-        if let Some(terminator) = from_terminator.next().filter(|first| first.name() != "G_INVOKE_REGION_START") {
-            for instr in from_terminator.filter(|instr| !instr.is(OpcodeFlags::TERMINATOR)) {
-                let message =
-                    format!("{} is not a terminator, so it cannot follow {}", instr.name(), terminator.name());
+    let mut checked = None;
+    for terminator in function.instructions_with(Traits::TERMINATOR | Traits::OPENS_BUNDLE) {
+        let is_first = terminator.is(OpcodeFlags::TERMINATOR)
+            && !terminator.is_in_bundle()
+            && checked.replace(terminator.block()) != Some(terminator.block());
+        if is_first && terminator.name() != "G_INVOKE_REGION_START" {
+            check_after_terminator(terminator, report);
+        }
+    }
+    for head in function.instructions_with(Traits::OPENS_BUNDLE).filter(|head| head.bundle().len() == 1) {
+        match head.following().next() {
+            // llc hangs on this.
+            None => report.add(&MISPLACED_INSTRUCTION, head.opcode_span(), "this bundle has no members"),
+            Some(next) => {
+                let headline = "Missing BundledPred flag, BundledSucc was set on predecessor";
+                let message = "the bundle before this has no members";
                 report
-                    .instruction(
-                        &MISPLACED_INSTRUCTION,
-                        instr,
-                        instr.opcode_span(),
-                        "Non-terminator instruction after the first terminator",
-                        message,
-                    )
-                    .related(terminator.opcode_span(), "the block's first terminator")
-                    .quoting(terminator, "First terminator was:\t");
+                    .instruction(&MISPLACED_INSTRUCTION, next, next.opcode_span(), headline, message)
+                    .related(head.opcode_span(), "the empty bundle")
             }
-        }
-        let mut instructions = block.instructions().peekable();
-        while let Some(instr) = instructions.next() {
-            if instr.syntax().opens_bundle && instructions.peek().is_none_or(|next| !next.is_in_bundle()) {
-                let message = "this bundle has no members";
-                match instructions.peek() {
-                    // llc hangs on this.
-                    None => report.add(&MISPLACED_INSTRUCTION, instr.opcode_span(), message),
-                    Some(&next) => {
-                        let headline = "Missing BundledPred flag, BundledSucc was set on predecessor";
-                        report
-                            .instruction(
-                                &MISPLACED_INSTRUCTION,
-                                next,
-                                next.opcode_span(),
-                                headline,
-                                "the bundle before this has no members",
-                            )
-                            .related(instr.opcode_span(), "the empty bundle")
-                    }
-                };
-            }
-        }
+        };
+    }
+}
+
+fn check_after_terminator(terminator: Instr, report: &mut Report) {
+    for instr in terminator.following().filter(|instr| !instr.is_in_bundle() && !instr.is(OpcodeFlags::TERMINATOR)) {
+        let headline = "Non-terminator instruction after the first terminator";
+        let message = format!("{} is not a terminator, so it cannot follow {}", instr.name(), terminator.name());
+        report
+            .instruction(&MISPLACED_INSTRUCTION, instr, instr.opcode_span(), headline, message)
+            .related(terminator.opcode_span(), "the block's first terminator")
+            .quoting(terminator, "First terminator was:\t");
     }
 }
 
 pub(super) fn check(function: &Function, report: &mut Report) {
-    for instr in function.instructions() {
+    let unselected = Traits::GENERIC.when(function.properties.selected);
+    for instr in
+        function.instructions_with(Traits::INSTRUCTION_FLAG | Traits::TERMINATOR | Traits::MEMORY_OPERAND | unselected)
+    {
         if instr.has_flag(InstructionFlags::NO_CONVERGENT) && !instr.opcode().is(OpcodeFlags::CONVERGENT) {
             let headline = "NoConvergent flag expected only on convergent instructions.";
             let message = format!("{} is not convergent, so it cannot be `noconvergent`", instr.name());
@@ -87,7 +82,7 @@ pub(super) fn check(function: &Function, report: &mut Report) {
             check_unspillable(instr, report);
         }
         check_memory(instr, report);
-        if function.properties.selected && instr.opcode().is_generic() {
+        if instr.has(unselected) {
             let message = format!("{} is generic, but the function is `selected`", instr.name());
             report.instruction(
                 &FUNCTION_PROPERTY,

@@ -50,31 +50,38 @@ pub(super) fn check_counts(function: &Function, report: &mut Report) {
 
 pub(super) fn check(function: &Function, report: &mut Report) {
     for instr in function.instructions() {
-        let opcode = instr.opcode();
-        let (is_variadic, slot_count) = (opcode.is(OpcodeFlags::VARIADIC), opcode.slot_count());
-        for (index, operand) in instr.operands().iter().enumerate() {
-            match opcode.slot(index) {
-                Some(_) if is_variadic && !operand.is_register() && instr.name() == "PATCHPOINT" && index == 0 => {}
-                Some(slot) if index < opcode.def_count() => check_result(instr, index, slot, report),
+        let (opcode, operands) = (instr.opcode(), instr.operands());
+        let (is_variadic, slot_count, def_count) =
+            (opcode.is(OpcodeFlags::VARIADIC), opcode.slot_count(), opcode.def_count());
+        let mut slots = opcode.slots();
+        for (index, operand) in operands.iter().enumerate() {
+            let slot = slots.next();
+            match slot {
+                Some(_) if index == 0 && !operand.is_register() && instr.name() == "PATCHPOINT" => {}
+                Some(slot) if index < def_count => check_result(instr, index, operand, slot, report),
                 Some(_) if is_variadic && index + 1 == slot_count => {}
-                Some(slot) => check_source(instr, index, slot, report),
+                Some(slot) => check_source(instr, index, operand, slot, report),
                 None if is_variadic || may_follow_slots(operand) => {}
                 None => miscounted(instr, index, "Extra explicit operand on non-variadic instruction", report),
             }
-            if !operand.has(RegisterFlags::EARLY_CLOBBER)
-                && opcode.slot(index).is_some_and(Slot::is_early_clobber)
-                && function.has(release::EARLY_CLOBBER_IS_CHECKED)
-            {
-                // llc sets the flag on any explicit register there.
-                if !operand.is_register() {
-                    miscounted(instr, index, "Early clobber must be a register", report);
-                }
-                miscounted(instr, index, "Missing earlyClobber flag", report);
+            if slot.is_some_and(Slot::is_early_clobber) && !operand.has(RegisterFlags::EARLY_CLOBBER) {
+                check_early_clobber(instr, index, report);
             }
             if operand.has(RegisterFlags::DEBUG_USE | RegisterFlags::UNDEF) {
                 check_flags(instr, index, report);
             }
         }
+    }
+}
+
+/// llc sets the flag on any explicit register in such a slot, so the operand is something else.
+#[cold]
+fn check_early_clobber(instr: Instr, index: usize, report: &mut Report) {
+    if instr.function.has(release::EARLY_CLOBBER_IS_CHECKED) {
+        if !instr.operands()[index].is_register() {
+            miscounted(instr, index, "Early clobber must be a register", report);
+        }
+        miscounted(instr, index, "Missing earlyClobber flag", report);
     }
 }
 
@@ -84,8 +91,8 @@ fn may_follow_slots(operand: &Operand) -> bool {
         || matches!(operand.kind(), OperandKind::Metadata | OperandKind::McSymbol)
 }
 
-fn check_result(instr: Instr, index: usize, slot: Slot, report: &mut Report) {
-    let operand = &instr.operands()[index];
+#[inline]
+fn check_result(instr: Instr, index: usize, operand: &Operand, slot: Slot, report: &mut Report) {
     if !operand.is_register() {
         miscounted(instr, index, "Explicit definition must be a register", report);
     } else if !operand.is_def() && !slot.is_optional_def() {
@@ -95,8 +102,8 @@ fn check_result(instr: Instr, index: usize, slot: Slot, report: &mut Report) {
     }
 }
 
-fn check_source(instr: Instr, index: usize, slot: Slot, report: &mut Report) {
-    let operand = &instr.operands()[index];
+#[inline]
+fn check_source(instr: Instr, index: usize, operand: &Operand, slot: Slot, report: &mut Report) {
     if operand.is_def() && !slot.is_optional_def() && !instr.opcode().is(OpcodeFlags::VARIADIC_OPS_ARE_DEFS) {
         miscounted(instr, index, "Explicit operand marked as def", report);
     }
@@ -122,6 +129,7 @@ pub(crate) fn kind_message(instr: Instr, index: usize, wanted: &str) -> String {
 }
 
 /// Reports an operand that is in the wrong place, which means that there are too many or too few before it.
+#[cold]
 fn miscounted(instr: Instr, index: usize, headline: &'static str, report: &mut Report) {
     let (opcode, operand) = (instr.opcode(), &instr.operands()[index]);
     if index > opcode.slot_count() && !may_follow_slots(&instr.operands()[index - 1]) {

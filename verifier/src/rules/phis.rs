@@ -3,7 +3,7 @@
 use mir::body::RegisterFlags;
 
 use super::{Rule, rule};
-use crate::model::{Block, Function, Instr, Operand};
+use crate::model::{Block, Function, Instr, Operand, Traits};
 use crate::report::Report;
 use crate::resolve::FUNCTION_PROPERTY;
 
@@ -35,7 +35,7 @@ pub(super) fn pairs(phi: Instr<'_>) -> impl Iterator<Item = (usize, Block<'_>)> 
 }
 
 pub(super) fn check_positions(function: &Function, report: &mut Report) {
-    for block in function.blocks() {
+    for block in function.blocks().filter(|_| function.traits.contains(Traits::PHI)) {
         let mut first_other: Option<Instr> = None;
         for instr in block.instructions().filter(|instr| !instr.is_broken()) {
             if !instr.is_phi() {
@@ -76,6 +76,9 @@ fn not_a_predecessor(from: Block, block: Block) -> String {
 }
 
 pub(super) fn check(function: &Function, report: &mut Report) {
+    if !function.traits.contains(Traits::PHI) {
+        return;
+    }
     let mut covered_by = vec![None; function.blocks().len()];
     for block in function.blocks() {
         for phi in leading(block) {

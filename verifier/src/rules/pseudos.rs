@@ -5,7 +5,7 @@ use mir::Type;
 use mir::body::OperandKind;
 
 use super::{Rule, rule, statepoints};
-use crate::model::{Function, Instr, Operand, Value};
+use crate::model::{Function, Instr, Operand, Traits, Value};
 use crate::release;
 use crate::report::Report;
 
@@ -26,7 +26,7 @@ rule! {
 }
 
 pub(super) fn check(function: &Function, report: &mut Report) {
-    for instr in function.instructions().filter(|instr| instr.opcode().is_standard() && !instr.opcode().is_generic()) {
+    for instr in function.instructions_with(Traits::PSEUDO) {
         match instr.name() {
             "COPY" => check_copy(instr, report),
             "COPY_LANEMASK" => check_partial_copy(instr, report),

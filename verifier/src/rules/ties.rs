@@ -1,7 +1,8 @@
 //! Tied operands: a use that must be in the same register as a result.
 
 use super::{Rule, rule};
-use crate::model::{Function, Instr, Operand};
+use crate::Subject;
+use crate::model::{Function, Instr, Operand, Traits};
 use crate::report::Report;
 
 pub(super) static RULES: &[&Rule] = &[&TIED_OPERAND];
@@ -16,14 +17,15 @@ rule! {
     good "$sgpr0 = S_ADDK_I32 $sgpr0, 4, implicit-def $scc"
 }
 
+// llc reports these two against the result.
+const COUNTERPART: &str = "Tied counterpart must be a register";
+const MISMATCH: &str = "Tied physical registers must match.";
+
+/// llc's headline, and our message.
 type Fault = (&'static str, String);
 
 pub(super) fn check(function: &Function, report: &mut Report) {
-    // No generic opcode ties its slots.
-    let may_have_ties = |instr: &Instr| {
-        !instr.opcode().is_generic() || instr.operands().iter().any(|operand| operand.tied_to().is_some())
-    };
-    for instr in function.instructions().filter(may_have_ties) {
+    for instr in function.instructions_with(Traits::TIE) {
         let opcode = instr.opcode();
         for (index, operand) in instr.operands().iter().enumerate() {
             let wanted = opcode.slot(index).filter(|_| index >= opcode.def_count()).map(|slot| slot.tied_to());
@@ -36,16 +38,12 @@ pub(super) fn check(function: &Function, report: &mut Report) {
             // Both ends of a tie are reported, but the use is where it was written.
             let written_at = if operand.is_def() { operand.tied_to().unwrap_or(index) } else { index };
             for (headline, message) in against_slot.into_iter().chain(against_partner) {
-                // llc reports this one against the result.
-                let subject = if headline.starts_with("Tied counterpart") || headline.starts_with("Tied physical") {
-                    wanted.flatten()
-                } else {
-                    None
-                };
+                let is_against_result = [COUNTERPART, MISMATCH].contains(&headline);
+                let subject = wanted.flatten().filter(|_| is_against_result).unwrap_or(index);
                 report
                     .add(&TIED_OPERAND, instr.operand_span(written_at), message)
                     .caused_by(instr.first_mention(written_at))
-                    .llc(headline, crate::Subject::Operand(instr.id(), subject.unwrap_or(index)));
+                    .llc(headline, Subject::Operand(instr.id(), subject));
             }
         }
     }
@@ -64,9 +62,9 @@ fn against_slot(instr: Instr, index: usize, operand: &Operand, wanted: Option<us
     } else if operand.tied_to() != Some(def) {
         ("Tied def doesn't match MCInstrDesc", "`tied-def` cannot name another operand".to_owned())
     } else if operand.reg().is_some() && !result.is_register() {
-        ("Tied counterpart must be a register", "that must be a register too".to_owned())
+        (COUNTERPART, "that must be a register too".to_owned())
     } else if operand.reg().zip(result.reg()).is_some_and(|(used, defined)| used != defined) {
-        ("Tied physical registers must match.", "both must be the same register".to_owned())
+        (MISMATCH, "both must be the same register".to_owned())
     } else {
         return None;
     };

@@ -44,7 +44,7 @@ pub(super) fn reserve(function: &Function, reserved: &mut Reserved) {
 
     // No CPU has these features of its own.
     for number in
-        function.features.split(',').filter_map(|entry| entry.trim_start_matches('+').strip_prefix("reserve-x"))
+        function.machine.features.split(',').filter_map(|entry| entry.trim_start_matches('+').strip_prefix("reserve-x"))
     {
         reserve_if(&format!("w{number}"), Some(subtarget.has(&format!("reserve-x{number}"))));
     }

@@ -25,8 +25,9 @@ const SHADERS: [&str; 6] = ["amdgpu_vs", "amdgpu_ls", "amdgpu_hs", "amdgpu_es", 
 
 pub(super) fn reserve(gpu: &Gpu, reserved: &mut Reserved) {
     let function = gpu.function;
-    let named = |key| function.info(key).and_then(|field| function.register_in(field));
-    gpu.landmarks.always_reserved.iter().for_each(|unit| reserved.add_units(unit.index()..unit.index() + 1));
+    let info = function.header.get("machineFunctionInfo");
+    let named = |key| info?.get(key).and_then(|field| function.register_in(field));
+    gpu.landmarks.always_reserved.iter().for_each(|&unit| reserved.add_unit(unit));
     for (key, placeholder) in NAMED {
         named(key).or_else(|| gpu.isa.reg_named(placeholder)).into_iter().for_each(|reg| reserved.add(reg));
     }
@@ -62,7 +63,7 @@ pub(super) fn reserve(gpu: &Gpu, reserved: &mut Reserved) {
 /// The VGPR through which AGPRs are copied if the header names none. Only gfx908 needs one.
 pub(super) fn vgpr_for_agpr_copy(gpu: &Gpu) -> Option<Reg> {
     let last = || gpu.members("vgpr_32").take(Budget::of(gpu).vgprs as usize).last();
-    (gpu.has("mai-insts") && !gpu.is_gfx90a).then(last)?
+    (gpu.has_agprs && !gpu.is_gfx90a).then(last)?
 }
 
 fn has_base_pointer(gpu: &Gpu) -> bool {
@@ -88,7 +89,7 @@ impl Budget {
         let vectors = vector_budget(gpu, &waves);
         let (vgprs, agprs) =
             match pair(gpu, "amdgpu-agpr-alloc").filter(|_| gpu.function.has(release::AMDGPU_AGPR_ALLOCATION)) {
-                _ if !gpu.is_gfx90a => (vectors, if gpu.has("mai-insts") { vectors } else { 0 }),
+                _ if !gpu.is_gfx90a => (vectors, if gpu.has_agprs { vectors } else { 0 }),
                 None => (vectors / 2, vectors / 2),
                 Some((least, most)) => {
                     let least = least.min(256).next_multiple_of(4).min(vectors);
@@ -213,7 +214,7 @@ fn scalar_overhead(gpu: &Gpu) -> u32 {
         10.. => 2,
         8.. if has_flat_scratch => 6,
         7 if has_flat_scratch => 4,
-        _ if gpu.has("xnack-support") && !function.turns_off("xnack") => 4,
+        _ if gpu.has("xnack-support") && !function.machine.turns_off("xnack") => 4,
         _ => 2,
     }
 }

@@ -3,7 +3,8 @@
 use isa::{Description, Slot, SlotKind};
 
 use super::landmarks::Landmarks;
-use crate::model::{Function, Operand};
+use crate::machine::Machine;
+use crate::model::Operand;
 
 /// What a slot does with an immediate.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -104,9 +105,9 @@ pub(super) struct SlotTypes {
 }
 
 impl SlotTypes {
-    pub fn of(function: &Function, landmarks: &'static Landmarks) -> SlotTypes {
+    pub fn of(machine: &Machine, landmarks: &'static Landmarks) -> SlotTypes {
         let by_number = &landmarks.slot_types;
-        let may_have = |feature| !function.cpu_is_known || function.subtarget.has(feature);
+        let may_have = |feature| !machine.cpu_is_known || machine.subtarget.has(feature);
         let has_inverse_two_pi = may_have("inv-2pi-inline-imm");
         SlotTypes { by_number, has_inverse_two_pi, has_16_bit_floats: has_inverse_two_pi && may_have("16-bit-insts") }
     }

@@ -1,61 +1,94 @@
 //! The subtarget, in the terms that the checks use.
 
+use std::ops::Deref;
+
 use isa::{ClassId, Description, Os, Reg, Slot};
 
 use super::constants::SlotTypes;
 use super::landmarks::Landmarks;
+use crate::machine::Machine;
 use crate::model::{Function, Operand};
 use crate::release;
 
 pub(super) struct Gpu<'f> {
     pub function: &'f Function<'f>,
+    model: &'f Model,
+}
+
+impl Deref for Gpu<'_> {
+    type Target = Model;
+
+    #[inline]
+    fn deref(&self) -> &Model {
+        self.model
+    }
+}
+
+/// What does not depend on the function.
+pub(super) struct Model {
     pub isa: &'static Description,
     /// 6 to 12: the first part of the `gfx` number.
     pub generation: u32,
     pub is_wave32: bool,
     /// gfx90a, gfx942 and gfx950, whose VGPRs and AGPRs are one file.
     pub is_gfx90a: bool,
+    pub has_agprs: bool,
     /// Vector tuples must start at an even register.
     pub needs_alignment: bool,
+    pub chip: Option<Chip>,
     pub kinds: &'static RegisterKinds,
     pub types: SlotTypes,
     pub landmarks: &'static Landmarks,
 }
 
-const GENERATIONS: [(&str, u32); 7] = [
-    ("gfx12", 12),
-    ("gfx11", 11),
-    ("gfx10", 10),
-    ("gfx9", 9),
-    ("volcanic-islands", 8),
-    ("sea-islands", 7),
-    ("southern-islands", 6),
+/// A CPU that stands for real hardware. llc's default does not: tests use it for code of any generation.
+pub(super) struct Chip {
+    pub name: String,
+    /// By instruction set. [`Model::generation`] is lost, as in llc, when one of its features is switched off.
+    pub generation: u32,
+    pub is_gfx1250: bool,
+}
+
+/// Each generation, newest first, with its own feature and that of its instruction set.
+const GENERATIONS: [(u32, &str, &str); 7] = [
+    (12, "gfx12", "gfx12-insts"),
+    (11, "gfx11", "gfx11-insts"),
+    (10, "gfx10", "gfx10-insts"),
+    (9, "gfx9", "gfx9-insts"),
+    (8, "volcanic-islands", "gfx8-insts"),
+    (7, "sea-islands", "ci-insts"),
+    (6, "southern-islands", "southern-islands"),
 ];
 
-impl<'f> Gpu<'f> {
-    pub fn of(function: &'f Function<'f>) -> Gpu<'f> {
-        let (isa, subtarget) = (function.isa, &function.subtarget);
+impl Model {
+    fn of(machine: &Machine) -> Model {
+        let (isa, subtarget, landmarks) = (machine.isa(), &machine.subtarget, Landmarks::of(machine.isa()));
+        let (cpu, is_gfx90a, is_gfx1250) =
+            (subtarget.cpu(), subtarget.has("gfx90a-insts"), subtarget.has("gfx1250-insts"));
         let unnamed = if subtarget.triple().os() == Os::AmdHsa { 7 } else { 6 };
-        let landmarks = Landmarks::of(isa);
-        let is_gfx90a = subtarget.has("gfx90a-insts");
-        Gpu {
-            function,
+        let is_real = machine.cpu_is_known && isa.knows_cpu(cpu) && !cpu.starts_with("generic");
+        Model {
             isa,
-            generation: GENERATIONS
-                .iter()
-                .find(|(feature, _)| subtarget.has(feature))
-                .map_or(unnamed, |&(_, number)| number),
-            is_wave32: Gpu::is_wave32(function),
+            generation: GENERATIONS.iter().find(|(_, own, _)| subtarget.has(own)).map_or(unnamed, |row| row.0),
+            is_wave32: subtarget.has("wavefrontsize32"),
             is_gfx90a,
-            needs_alignment: is_gfx90a || subtarget.has("gfx1250-insts"),
+            has_agprs: subtarget.has("mai-insts"),
+            needs_alignment: is_gfx90a || is_gfx1250,
+            chip: is_real.then(|| Chip {
+                name: cpu.to_owned(),
+                generation: GENERATIONS.iter().find(|(.., insts)| subtarget.has(insts)).map_or(6, |row| row.0),
+                is_gfx1250,
+            }),
             kinds: &landmarks.kinds,
-            types: SlotTypes::of(function, landmarks),
+            types: SlotTypes::of(machine, landmarks),
             landmarks,
         }
     }
+}
 
-    pub fn is_wave32(function: &Function) -> bool {
-        function.subtarget.has("wavefrontsize32")
+impl<'f> Gpu<'f> {
+    pub fn of(function: &'f Function<'f>) -> Gpu<'f> {
+        Gpu { function, model: function.machine.backend_view(Model::of) }
     }
 
     pub fn has(&self, feature: &str) -> bool {

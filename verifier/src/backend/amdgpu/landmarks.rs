@@ -1,11 +1,12 @@
 //! What the checks need to find in a description. It is looked up once, as most functions are too small to pay for that.
 
-use std::sync::{PoisonError, RwLock};
+use std::ops::Range;
 
 use isa::{ClassId, Description, Reg, Unit};
 
 use super::constants::{self, SlotType};
 use super::gpu::{Kind, RegisterKinds};
+use crate::memo::{PerDescription, SparseTable};
 
 #[rustfmt::skip]
 const ALWAYS_RESERVED: [&str; 24] = [
@@ -16,7 +17,6 @@ const ALWAYS_RESERVED: [&str; 24] = [
 ];
 
 pub(super) struct Landmarks {
-    isa: &'static Description,
     pub kinds: RegisterKinds,
     /// By LLVM's number for the operand type.
     pub slot_types: [SlotType; 256],
@@ -29,19 +29,16 @@ pub(super) struct Landmarks {
     /// The implicit operands that use the constant bus.
     pub implicit_scalars: [Reg; 5],
     pub always_reserved: Vec<Unit>,
+    /// For each kind, the units of its first register, and the number of its registers.
+    files: [(Range<usize>, usize); 3],
+    /// For each register, one bit for each of the families that only some GPUs have.
+    pub families: SparseTable<u32>,
 }
 
 impl Landmarks {
     pub fn of(isa: &'static Description) -> &'static Landmarks {
-        // Descriptions are few, and live as long as the program.
-        static KNOWN: RwLock<Vec<&Landmarks>> = RwLock::new(Vec::new());
-        let find = |known: &[&'static Landmarks]| known.iter().copied().find(|known| std::ptr::eq(known.isa, isa));
-        if let Some(found) = find(&KNOWN.read().unwrap_or_else(PoisonError::into_inner)) {
-            return found;
-        }
-        let fresh = Box::leak(Box::new(Landmarks::look_up(isa)));
-        KNOWN.write().unwrap_or_else(PoisonError::into_inner).push(fresh);
-        fresh
+        static ALL: PerDescription<Landmarks> = PerDescription::new();
+        ALL.get(isa, || Landmarks::look_up(isa))
     }
 
     fn look_up(isa: &'static Description) -> Landmarks {
@@ -49,7 +46,8 @@ impl Landmarks {
         let traps = isa.class_named("ttmp_32").into_iter().flat_map(|class| isa.class_members(class));
         let reserved = ALWAYS_RESERVED.into_iter().map(reg).chain(traps);
         Landmarks {
-            isa,
+            files: ["sgpr_32", "vgpr_32", "agpr_32"].map(|class| file(isa, class).unwrap_or_default()),
+            families: SparseTable::new(isa.reg_count()),
             kinds: RegisterKinds::of(isa),
             slot_types: constants::slot_types(isa),
             scalar_classes: ["sreg_32", "sreg_64"].map(|name| isa.class_named(name)),
@@ -62,14 +60,19 @@ impl Landmarks {
     }
 
     /// The units of the registers of one kind from number `first` on, which LLVM numbers without gaps.
-    pub fn units_from(&self, kind: Kind, first: u32) -> std::ops::Range<usize> {
-        let isa = self.isa;
-        let Some(class) = isa.class_named(["sgpr_32", "vgpr_32", "agpr_32"][kind as usize]) else { return 0..0 };
-        let units = |reg: Option<Reg>| reg.into_iter().flat_map(|reg| isa.units(reg)).map(|(unit, _)| unit.index());
-        let (start, last) =
-            (units(isa.class_members(class).nth(first as usize)).min(), units(isa.class_members(class).last()).max());
-        start.zip(last).map_or(0..0, |(start, last)| start..last + 1)
+    pub fn units_from(&self, kind: Kind, first: u32) -> Range<usize> {
+        let (units, count) = &self.files[kind as usize];
+        let start_of = |number: usize| units.start + number.min(*count) * units.len();
+        start_of(first as usize)..start_of(*count)
     }
+}
+
+fn file(isa: &Description, class: &str) -> Option<(Range<usize>, usize)> {
+    let mut members = isa.class_members(isa.class_named(class)?);
+    let (count, mut units) = (members.len(), isa.units(members.next()?));
+    let (width, start) = (units.len(), units.next()?.0.index());
+    // A description from outside need not be as regular as LLVM's.
+    (start + count * width <= isa.unit_count()).then_some((start..start + width, count))
 }
 
 #[cfg(test)]

@@ -14,11 +14,11 @@ mod names;
 
 use isa::{ClassId, Opcode, OpcodeFlags, Reg};
 
-use self::gpu::Gpu;
+use self::gpu::{Gpu, Model};
 use self::landmarks::Landmarks;
 use super::{Backend, Branch, Exit};
 use crate::Rule;
-use crate::model::{Block, Function, Instr, Operand, Reserved, Value};
+use crate::model::{Block, Function, Instr, Operand, Reserved, Traits, Value};
 use crate::print::tree::Mapping;
 use crate::report::Report;
 use crate::schema::Field;
@@ -71,12 +71,14 @@ impl Backend for Amdgpu {
 
     /// In wave32, an implicit `$vcc` means `$vcc_lo`.
     fn adjust(&self, function: &mut Function) {
-        let &Landmarks { vcc, vcc_lo, .. } = Landmarks::of(function.isa);
-        if !function.cpu_is_known || !Gpu::is_wave32(function) {
+        let Model { is_wave32, landmarks: &Landmarks { vcc, vcc_lo, .. }, .. } = *Gpu::of(function);
+        if !function.cpu_is_known || !is_wave32 {
             return;
         }
-        for instr in function.instrs.iter().filter(|instr| !instr.is_in_bundle && !instr.name.starts_with("INLINEASM"))
-        {
+        let is_adjusted = |traits: Traits| {
+            traits.contains(Traits::IMPLICIT) && !traits.intersects(Traits::IN_BUNDLE | Traits::INLINE_ASM)
+        };
+        for instr in function.instrs.iter().filter(|instr| is_adjusted(instr.traits)) {
             for operand in &mut function.operands[instr.operands.range()] {
                 if operand.is_implicit() && operand.value == Value::Physical(vcc) {
                     operand.value = Value::Physical(vcc_lo);
@@ -141,7 +143,7 @@ impl Backend for Amdgpu {
 
     fn composition(&self, function: &Function, class: ClassId) -> Option<(usize, &'static str)> {
         let bits = function.subtarget.class_bits(class) as usize;
-        let kind = Landmarks::of(function.isa).kinds.kind(class)?;
+        let kind = Gpu::of(function).kinds.kind(class)?;
         (bits >= 32 && bits.is_multiple_of(32)).then_some((bits / 32, kind.name()))
     }
 

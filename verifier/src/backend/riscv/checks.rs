@@ -73,7 +73,7 @@ impl Configuration {
 }
 
 pub(super) fn run(function: &Function, report: &mut Report) {
-    let types = SlotTypes::of(function.isa);
+    let types = function.machine.backend_view(|machine| SlotTypes::of(machine.isa()));
     report_first(function, report, |instr| {
         let configuration = match function.has(release::RISCV_VECTOR_FLAGS_ARE_KNOWN) {
             true => Configuration::of(instr.opcode()),

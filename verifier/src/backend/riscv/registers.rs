@@ -26,7 +26,7 @@ pub(super) fn reserve(function: &Function, reserved: &mut Reserved) {
     members("tr").for_each(|reg| reserved.add(reg));
 
     let is_embedded = subtarget.has("e");
-    let has_requests = function.features.contains("reserve-");
+    let has_requests = function.machine.features.contains("reserve-");
     let is_requested = |reg| has_requests && subtarget.has(&format!("reserve-{}", isa.reg_name(reg)));
     members("gpr").filter(|&reg| is_requested(reg)).for_each(|reg| reserve_whole(function, reg, reserved));
     members("gpr").filter(|&reg| is_embedded && isa.encoding(reg) >= 16).for_each(|reg| reserved.add(reg));

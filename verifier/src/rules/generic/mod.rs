@@ -5,11 +5,12 @@ mod table;
 mod view;
 
 use isa::{OpcodeFlags, SlotKind};
+use mir::Type;
 
 use self::view::View;
 use super::{Rule, rule};
 use crate::Subject;
-use crate::model::{Function, Instr};
+use crate::model::{Function, Instr, Traits};
 use crate::report::Report;
 
 pub(super) static RULES: &[&Rule] = &[&GENERIC_TYPE, &GENERIC_OPERAND];
@@ -57,16 +58,14 @@ const MEMORY: usize = usize::MAX - 1;
 const LAST: usize = usize::MAX - 2;
 
 pub(super) fn check(function: &Function, report: &mut Report) {
-    for instr in function.instructions().filter(|instr| instr.opcode().is_generic() && !instr.is_muted()) {
+    for instr in function.instructions_with(Traits::GENERIC).filter(|instr| !instr.is_muted()) {
         check_common(instr, report);
         if instr.operands().len() < instr.opcode().slot_count() {
             continue;
         }
-        for row in table::rows(instr.name()).iter().copied().flatten() {
-            if check_row(View(instr), row, report) && row.stops {
-                break;
-            }
-        }
+        // A row that stops ends all of the opcode's checks.
+        let stops = |rows: &&[Row]| rows.iter().any(|row| check_row(View(instr), row, report) && row.stops);
+        table::rows(instr.name()).iter().any(stops);
     }
 }
 
@@ -81,46 +80,46 @@ fn check_common(instr: Instr, report: &mut Report) {
     let mut bound = [None; 8];
     for (index, (slot, operand)) in instr.opcode().slots().zip(instr.operands()).enumerate() {
         let SlotKind::GenericType(variable) = slot.kind() else { continue };
-        let finding = match function.type_of(operand) {
-            Some(ty) => {
-                let (first, wanted) = *bound[usize::from(variable) % 8].get_or_insert((index, ty));
-                if ty == wanted {
-                    continue;
-                }
-                let (this, other) = (instr.operand_text(index), instr.operand_text(first));
-                let message =
-                    format!("{name} needs `{this}` and `{other}` to have one type, but they are `{ty}` and `{wanted}`");
-                report.operand(&GENERIC_TYPE, instr, index, "Type mismatch in generic instruction", message)
-            }
-            None if operand.is_register() => {
-                let message = format!("{name} needs a virtual register with a type here");
-                report.operand(
-                    &GENERIC_TYPE,
-                    instr,
-                    index,
-                    "Generic instruction is missing a virtual register type",
-                    message,
-                )
-            }
-            None => {
-                let message = format!("{name} needs a register here, but this is {}", operand.describe());
-                report.instruction(
-                    &GENERIC_OPERAND,
-                    instr,
-                    operand.span(),
-                    "generic instruction must use register operands",
-                    message,
-                )
-            }
+        let Some(ty) = function.type_of(operand) else {
+            report_untyped(instr, index, report);
+            continue;
         };
-        finding.caused_by(cause);
+        let (first, wanted) = *bound[usize::from(variable) % 8].get_or_insert((index, ty));
+        if ty != wanted {
+            report_mismatch(instr, [(index, ty), (first, wanted)], report);
+        }
     }
-    for index in (0..instr.operands().len()).filter(|&index| instr.operands()[index].reg().is_some()) {
-        let message = format!("{name} cannot have a physical register; COPY it to or from a virtual one");
-        report
-            .operand(&GENERIC_OPERAND, instr, index, "Generic instruction cannot have physical register", message)
-            .caused_by(cause);
+    if instr.has(Traits::PHYSICAL) {
+        for index in (0..instr.operands().len()).filter(|&index| instr.operands()[index].reg().is_some()) {
+            let headline = "Generic instruction cannot have physical register";
+            let message = format!("{name} cannot have a physical register; COPY it to or from a virtual one");
+            report.operand(&GENERIC_OPERAND, instr, index, headline, message).caused_by(cause);
+        }
     }
+}
+
+#[cold]
+fn report_mismatch(instr: Instr, [(index, ty), (first, wanted)]: [(usize, Type); 2], report: &mut Report) {
+    let (name, this, other) = (instr.name(), instr.operand_text(index), instr.operand_text(first));
+    let message = format!("{name} needs `{this}` and `{other}` to have one type, but they are `{ty}` and `{wanted}`");
+    report
+        .operand(&GENERIC_TYPE, instr, index, "Type mismatch in generic instruction", message)
+        .caused_by(instr.opcode_span());
+}
+
+#[cold]
+fn report_untyped(instr: Instr, index: usize, report: &mut Report) {
+    let (name, operand) = (instr.name(), &instr.operands()[index]);
+    let finding = if operand.is_register() {
+        let headline = "Generic instruction is missing a virtual register type";
+        let message = format!("{name} needs a virtual register with a type here");
+        report.operand(&GENERIC_TYPE, instr, index, headline, message)
+    } else {
+        let headline = "generic instruction must use register operands";
+        let message = format!("{name} needs a register here, but this is {}", operand.describe());
+        report.instruction(&GENERIC_OPERAND, instr, operand.span(), headline, message)
+    };
+    finding.caused_by(instr.opcode_span());
 }
 
 /// Returns whether the row failed.

@@ -37,11 +37,8 @@ impl<'f> View<'f> {
     #[inline]
     pub fn ty(self, index: usize) -> Ty<'f> {
         let function = self.0.function;
-        let register = self
-            .0
-            .operands()
-            .get(..=index.min(self.count()))
-            .and_then(|so_far| so_far.iter().rev().take(8).find(|o| o.is_register()));
+        let so_far = self.0.operands().get(..=index.min(self.count())).unwrap_or_default();
+        let register = so_far.iter().rev().take(8).find(|operand| operand.is_register());
         Ty { ty: register.and_then(|operand| function.type_of(operand)), function }
     }
 

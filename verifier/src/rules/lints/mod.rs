@@ -10,7 +10,7 @@ use mir::Span;
 
 use super::{Rule, rule};
 use crate::Fix;
-use crate::model::{Function, Instr, Operand};
+use crate::model::{Function, Instr, Operand, Traits};
 use crate::report::{Finding, Report};
 use crate::rules::operands::drop_flag;
 
@@ -63,15 +63,15 @@ pub(super) fn check(function: &Function, report: &mut Report) {
         virtuals::check(function, report);
     }
     let gaps = if is_sound { physical::check(function, report) } else { None };
-    for instr in function.instructions() {
+    for instr in function.instructions_with(Traits::PSEUDO | Traits::TARGETS_OWN) {
         operands::check(instr, gaps.as_ref(), report);
-        if instr.opcode().is_standard() && !instr.opcode().is_generic() {
-            match instr.name() {
-                "COPY" => copies::check_width(instr, report),
-                "REG_SEQUENCE" => copies::check_inputs(instr, report),
-                "INLINEASM" | "INLINEASM_BR" => asm_classes::check(instr, report),
-                _ => {}
-            }
+        match instr.name() {
+            _ if !instr.has(Traits::PSEUDO) => {}
+
+            "COPY" => copies::check_width(instr, report),
+            "REG_SEQUENCE" => copies::check_inputs(instr, report),
+            "INLINEASM" | "INLINEASM_BR" => asm_classes::check(instr, report),
+            _ => {}
         }
     }
 }

@@ -1,11 +1,11 @@
 //! Registers that stand where the instruction cannot take them.
 
-use isa::{OpcodeFlags, SlotKind};
+use isa::{OpcodeFlags, Origin, SlotKind};
 use mir::body::RegisterFlags;
 
 use super::physical::Gaps;
 use crate::analysis::liveness::named_lanes;
-use crate::model::{Instr, Operand, Value};
+use crate::model::{Instr, Operand, Traits, Value};
 use crate::report::Report;
 use crate::rules::operands::kind_message;
 use crate::rules::rule;
@@ -35,16 +35,14 @@ const MOST_EARLY_CLOBBERS: usize = 64;
 
 #[inline]
 pub(super) fn check(instr: Instr, gaps: Option<&Gaps>, report: &mut Report) {
-    if instr.opcode().is_generic() {
-        return;
-    }
-    let is_early =
-        |(_, operand): &(usize, &Operand)| operand.has(RegisterFlags::EARLY_CLOBBER) && !operand.is_implicit();
-    for (index, _) in instr.operands().iter().enumerate().filter(is_early).take(MOST_EARLY_CLOBBERS) {
-        check_early_clobber(instr, index, gaps, report);
+    if instr.has(Traits::EARLY_CLOBBER) {
+        let is_early = |(_, it): &(usize, &Operand)| it.has(RegisterFlags::EARLY_CLOBBER) && !it.is_implicit();
+        for (index, _) in instr.operands().iter().enumerate().filter(is_early).take(MOST_EARLY_CLOBBERS) {
+            check_early_clobber(instr, index, gaps, report);
+        }
     }
     // A description that was written by hand says exactly what each slot takes, and is checked elsewhere.
-    if !instr.opcode().is_standard() && instr.opcode().constraints().len() == 0 {
+    if instr.has(Traits::TARGETS_OWN) && instr.function.isa.origin() != Origin::Handwritten {
         check_immediate_slots(instr, report);
     }
 }

@@ -14,7 +14,7 @@ use rustc_hash::FxHashSet;
 
 use super::{PARTLY_UNDEFINED_READ, UNDEFINED_READ, add_undef, wrong_flag};
 use crate::analysis::liveness::survives;
-use crate::model::{Block, Function, Instr, InstrId, LiveIn, Operand};
+use crate::model::{Block, Function, Instr, InstrId, LiveIn, Operand, Traits};
 use crate::report::Report;
 use crate::rules::MOST_OPERANDS_SEARCHED;
 use crate::rules::liveness::{add_live_in, pristine};
@@ -38,12 +38,13 @@ pub(super) fn check<'f>(function: &'f Function<'f>, report: &mut Report) -> Opti
     let pristine = pristine(function).filter(|_| function.properties.tracks_liveness)?;
     let units = pristine.into_iter().flat_map(|reg| function.isa.units(reg));
     let pristine = units.map(|(unit, _)| unit.index()).collect();
-    let states = vec![State::Unset; function.isa.unit_count()];
-    let mut scan = Scan { function, report, pristine, states, touched: Vec::new(), values: 0, gaps: Gaps::default() };
+    let states = States { places: vec![0; function.isa.unit_count()], set: Vec::new() };
+    let mut scan = Scan { function, report, pristine, states, values: 0, gaps: Gaps::default() };
     for block in function.blocks().filter(|block| function.cfg().is_reachable(block.id())) {
-        scan.touched.drain(..).for_each(|unit| scan.states[unit.index()] = State::Unset);
+        scan.states.set.clear();
         block.live_ins().iter().for_each(|live_in| scan.define(live_in.reg, lanes(live_in)));
-        block.top_level().for_each(|head| scan.step(head));
+        let matters = |head: &Instr| head.has(Traits::PHYSICAL | Traits::MASK | Traits::OPENS_BUNDLE);
+        block.top_level().filter(matters).for_each(|head| scan.step(head));
         // What unwinds to a landing pad leaves from the middle of the block, and the runtime adds registers of its own.
         for successor in block.successors().filter(|successor| !successor.is_entered_abnormally()) {
             successor.live_ins().iter().for_each(|live_in| scan.provide(block, successor, live_in));
@@ -71,6 +72,33 @@ enum State {
     Ended(Origin, InstrId, u32),
 }
 
+/// The state of every unit, as a sparse set: a target has thousands of units, and a block touches few.
+struct States {
+    /// For each unit, where it is in [`Self::set`]. The entry counts only if the unit is found there.
+    places: Vec<u16>,
+    set: Vec<(Unit, State)>,
+}
+
+impl States {
+    #[inline]
+    fn of(&self, unit: Unit) -> State {
+        let entry = self.set.get(usize::from(self.places[unit.index()]));
+        entry.filter(|(owner, _)| *owner == unit).map_or(State::Unset, |&(_, state)| state)
+    }
+
+    #[inline]
+    fn put(&mut self, unit: Unit, state: State) {
+        let place = &mut self.places[unit.index()];
+        match self.set.get_mut(usize::from(*place)) {
+            Some(entry) if entry.0 == unit => entry.1 = state,
+            _ => {
+                *place = self.set.len() as u16;
+                self.set.push((unit, state));
+            }
+        }
+    }
+}
+
 /// What is wrong with a read.
 enum Fault<'f> {
     Unset,
@@ -83,9 +111,7 @@ struct Scan<'f, 'r> {
     report: &'r mut Report,
     /// The units that hold the caller's values wherever the block has not written them.
     pristine: FixedBitSet,
-    states: Vec<State>,
-    /// The units that are not [`State::Unset`].
-    touched: Vec<Unit>,
+    states: States,
     values: u32,
     gaps: Gaps,
 }
@@ -99,17 +125,13 @@ impl<'f> Scan<'f, '_> {
     fn define(&mut self, reg: Reg, lanes: LaneMask) {
         self.values += 1;
         for unit in self.units(reg, lanes) {
-            let before =
-                std::mem::replace(&mut self.states[unit.index()], State::Live(Origin { reg, number: self.values }));
-            if matches!(before, State::Unset) {
-                self.touched.push(unit);
-            }
+            self.states.put(unit, State::Live(Origin { reg, number: self.values }));
         }
     }
 
     fn end(&mut self, unit: Unit, instr: Instr, index: usize) {
-        if let State::Live(origin) = self.states[unit.index()] {
-            self.states[unit.index()] = State::Ended(origin, instr.id(), index as u32);
+        if let State::Live(origin) = self.states.of(unit) {
+            self.states.put(unit, State::Ended(origin, instr.id(), index as u32));
         }
     }
 
@@ -143,11 +165,11 @@ impl<'f> Scan<'f, '_> {
     fn find_gaps(&mut self, instr: Instr, result: &Operand) {
         for reg in instr.operands().iter().filter(|operand| operand.reads()).filter_map(Operand::reg) {
             // The allocator may put a part that has no value where an old one still lies, with no flag to end that.
-            let first = self.units(reg, LaneMask::MAX).next().map(|unit| self.states[unit.index()]);
-            let is_pieced = self.units(reg, LaneMask::MAX).any(|unit| Some(self.states[unit.index()]) != first);
+            let first = self.units(reg, LaneMask::MAX).next().map(|unit| self.states.of(unit));
+            let is_pieced = self.units(reg, LaneMask::MAX).any(|unit| Some(self.states.of(unit)) != first);
             let is_unsure = is_pieced && result.has(RegisterFlags::RENAMABLE);
             let units = self.units(reg, LaneMask::MAX).filter(|_| !self.function.reserved().contains(reg));
-            let gaps = units.filter(|unit| is_unsure || !matches!(self.states[unit.index()], State::Live(_)));
+            let gaps = units.filter(|&unit| is_unsure || !matches!(self.states.of(unit), State::Live(_)));
             self.gaps.extend(gaps.map(|unit| (instr.id(), unit)));
         }
     }
@@ -164,9 +186,8 @@ impl<'f> Scan<'f, '_> {
         } else if operand.is_mask()
             && let Some(preserves) = operand.preserved(self.function)
         {
-            for at in 0..self.touched.len() {
-                let unit = self.touched[at];
-                if let State::Live(origin) = self.states[unit.index()]
+            for at in 0..self.states.set.len() {
+                if let (unit, State::Live(origin)) = self.states.set[at]
                     && !survives(self.function.isa, origin.reg, unit, &preserves)
                 {
                     self.end(unit, instr, index);
@@ -177,12 +198,11 @@ impl<'f> Scan<'f, '_> {
 
     #[inline]
     fn fault(&self, reg: Reg, lanes: LaneMask) -> Option<Fault<'f>> {
-        let states = self.units(reg, lanes).map(|unit| self.states[unit.index()]);
+        let states = self.units(reg, lanes).map(|unit| self.states.of(unit));
         if states.clone().all(|state| matches!(state, State::Live(_))) || self.function.reserved().may_contain(reg) {
             return None;
         }
-        let is_pristine =
-            |unit: Unit| self.states[unit.index()] == State::Unset && self.pristine.contains(unit.index());
+        let is_pristine = |unit: Unit| self.states.of(unit) == State::Unset && self.pristine.contains(unit.index());
         if self.units(reg, lanes).any(is_pristine) {
             return None;
         }
@@ -204,7 +224,7 @@ impl<'f> Scan<'f, '_> {
     fn read(&mut self, instr: Instr<'f>, operand: &Operand, reg: Reg) {
         let Some(fault) = self.fault(reg, LaneMask::MAX) else { return };
         let (span, name) = (operand.span(), &self.function.text[operand.span()]);
-        let is_live = |unit: Unit| matches!(self.states[unit.index()], State::Live(_));
+        let is_live = |unit: Unit| matches!(self.states.of(unit), State::Live(_));
         // An implicit tuple only keeps what is left of it alive, and says that its parts may be read without a value.
         let is_around = |other: &Operand| {
             other.is_implicit()

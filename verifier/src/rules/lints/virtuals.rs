@@ -5,7 +5,7 @@
 //! others. The fixpoint is found in silence, and then each block is replayed once.
 //!
 //! Most registers need none of this. If there is a single, whole definition, llc's own check is exact but for the
-//! order within the entry block.
+//! order within the entry block. And a read needs no flow if its own block has defined all of the register before.
 
 use isa::LaneMask;
 use mir::body::RegisterFlags;
@@ -17,7 +17,7 @@ use crate::Fix;
 use crate::analysis::Liveness;
 use crate::analysis::dataflow::{Direction, Effect, Solution, Transfer};
 use crate::analysis::liveness::{all_lanes, named_lanes};
-use crate::model::{Block, BlockId, Function, Instr, Operand, VReg};
+use crate::model::{Block, BlockId, Function, Instr, Operand, Traits, VReg};
 use crate::report::Report;
 use crate::rules::{phis, rule};
 
@@ -55,38 +55,55 @@ struct Seen {
     position: Option<u32>,
     is_dead: bool,
     is_read: bool,
+    /// llc's check does not settle whether every read has a value.
+    is_unchecked: bool,
+    /// Some read may find a lane unset, as far as its own block tells.
+    is_exposed: bool,
+    /// The block of the last whole definition.
+    whole_in: Option<BlockId>,
 }
 
 impl Survey {
     fn of(function: &Function) -> Survey {
-        let mut survey = Survey {
-            registers: vec![Seen::default(); function.vregs().len()],
-            followed: 0,
-            parts: FxHashMap::default(),
-        };
-        let llc_checks = function.properties.tracks_liveness;
-        for instr in function.instructions() {
-            for operand in instr.operands().iter().filter(|operand| !operand.has(RegisterFlags::DEBUG_USE)) {
-                let Some(vreg) = operand.vreg() else { continue };
-                let seen = &mut survey.registers[vreg.index()];
-                let is_suspect = if operand.is_def() {
-                    seen.is_dead |= operand.has(RegisterFlags::DEAD);
-                    operand.subreg.is_some() || !llc_checks || (seen.is_read && instr.block().is_entry())
-                } else {
-                    seen.is_read |= operand.reads();
-                    function.vreg(vreg).first_def == Some(instr.id()) && !instr.is_phi()
-                };
-                if operand.is_def() && operand.subreg.is_some() {
-                    let (parts, lanes) = (survey.parts.entry(vreg).or_default(), named_lanes(function, vreg, operand));
-                    parts.extend((!parts.contains(&lanes)).then_some(lanes));
-                }
-                if is_suspect && seen.position.is_none() {
-                    seen.position = Some(survey.followed as u32);
-                    survey.followed += 1;
-                }
-            }
+        let registers = vec![Seen::default(); function.vregs().len()];
+        let mut survey = Survey { registers, followed: 0, parts: FxHashMap::default() };
+        function.instructions().for_each(|instr| survey.add(instr));
+        for seen in survey.registers.iter_mut().filter(|seen| seen.is_unchecked && seen.is_exposed) {
+            seen.position = Some(survey.followed as u32);
+            survey.followed += 1;
         }
         survey
+    }
+
+    #[inline]
+    fn add(&mut self, instr: Instr) {
+        let (function, block) = (instr.function, instr.block());
+        // These read what was there before their bundle, or at the end of another block.
+        let reads_elsewhere = instr.has(Traits::PHI | Traits::IN_BUNDLE);
+        for operand in instr.operands().iter().filter(|operand| !operand.has(RegisterFlags::DEBUG_USE)) {
+            let Some(vreg) = operand.vreg() else { continue };
+            let seen = &mut self.registers[vreg.index()];
+            if operand.is_def() {
+                seen.is_dead |= operand.has(RegisterFlags::DEAD);
+                seen.is_unchecked |= !function.properties.tracks_liveness || (seen.is_read && block.is_entry());
+            } else {
+                seen.is_read |= operand.reads();
+                seen.is_unchecked |= function.vreg(vreg).first_def == Some(instr.id()) && !instr.is_phi();
+            }
+            seen.is_exposed |= operand.reads() && (reads_elsewhere || seen.whole_in != Some(block.id()));
+        }
+        for def in instr.operands().iter().filter(|operand| operand.is_def()) {
+            let Some(vreg) = def.vreg() else { continue };
+            let seen = &mut self.registers[vreg.index()];
+            if def.subreg.is_none() {
+                seen.whole_in = Some(block.id());
+            } else {
+                seen.is_unchecked = true;
+                seen.is_exposed |= def.has(RegisterFlags::UNDEF);
+                let (parts, lanes) = (self.parts.entry(vreg).or_default(), named_lanes(function, vreg, def));
+                parts.extend((!parts.contains(&lanes)).then_some(lanes));
+            }
+        }
     }
 
     /// The keys of the unset and of the set lanes, if `operand` names a register that is followed.
@@ -126,8 +143,8 @@ impl Survey {
                 let unset = |position| Effect { key: 2 * position, clears: 0, sets: LaneMask::MAX };
                 transfer.on_arrival.extend((0..self.followed).map(unset));
             }
-            // Nothing comes out of a block that never runs.
-            if function.cfg().is_reachable(block.id()) {
+            // Nothing comes out of a block that never runs, or that leads nowhere.
+            if function.cfg().is_reachable(block.id()) && block.successors().len() > 0 {
                 block.top_level().for_each(|head| self.effects(head, |effect| transfer.inside.push(effect)));
             }
             transfer

@@ -11,7 +11,7 @@ use mir::body::RegisterFlags;
 use super::flow::{Demand, Event, Summary};
 use super::{KILLED_REGISTER, UNDEFINED_REGISTER, add_live_in};
 use crate::Subject;
-use crate::model::{Block, BlockId, Function, Instr, Operand, VReg, Value};
+use crate::model::{Block, BlockId, Function, Instr, Operand, Traits, VReg, Value};
 use crate::report::{Report, Stage};
 use crate::rules::operands::drop_flag;
 use crate::rules::{MOST_OPERANDS_SEARCHED, phis};
@@ -139,17 +139,26 @@ impl<'f> Scan<'f, '_> {
     }
 
     fn step(&mut self, head: Instr<'f>) {
-        let block = head.block().id();
-        let members = head.bundle().filter(|instr| !instr.is_debug());
+        if head.has(Traits::OPENS_BUNDLE) {
+            self.step_over(head.block().id(), head.bundle().filter(|instr| !instr.is_debug()));
+        } else if !head.is_debug() {
+            self.step_over(head.block().id(), std::iter::once(head));
+        }
+    }
+
+    #[inline]
+    fn step_over(&mut self, block: BlockId, members: impl Iterator<Item = Instr<'f>> + Clone) {
         let mut ends_values = false;
         for instr in members.clone().filter(|instr| !instr.is_broken()) {
+            ends_values |= instr.has(Traits::KILLED | Traits::DEAD | Traits::MASK);
             for (index, operand) in instr.operands().iter().enumerate() {
-                ends_values |= operand.has(RegisterFlags::KILLED | RegisterFlags::DEAD) || operand.is_mask();
                 match operand.value {
                     Value::Physical(reg) if reg != Reg::NONE && operand.reads() => {
                         self.read_physical(instr, index, reg)
                     }
-                    Value::Virtual(vreg) if operand.reads() => self.read_virtual(instr, index, vreg),
+                    Value::Virtual(vreg) if self.virtuals[vreg.index()].live_in != Some(block) && operand.reads() => {
+                        self.read_absent(instr, index, vreg)
+                    }
                     _ => {}
                 }
             }
@@ -160,8 +169,8 @@ impl<'f> Scan<'f, '_> {
         for instr in members {
             let is_broken = instr.is_broken();
             self.physical_is_doubtful |= is_broken && may_hide_physical_def(instr);
-            for operand in instr.operands().iter().filter(|o| is_broken || (o.is_def() && !o.has(RegisterFlags::DEAD)))
-            {
+            let defines = |operand: &&Operand| is_broken || (operand.is_def() && !operand.has(RegisterFlags::DEAD));
+            for operand in instr.operands().iter().filter(defines) {
                 match operand.value {
                     Value::Physical(reg) => self.set_physical(reg, true),
                     Value::Virtual(vreg) => {
@@ -212,11 +221,11 @@ impl<'f> Scan<'f, '_> {
         }
     }
 
-    #[inline]
-    fn read_virtual(&mut self, instr: Instr<'f>, index: usize, vreg: VReg) {
+    /// A read of a virtual register that the block does not have.
+    fn read_absent(&mut self, instr: Instr<'f>, index: usize, vreg: VReg) {
         let (function, block) = (self.function, instr.block().id());
         let (state, register) = (&mut self.virtuals[vreg.index()], function.vreg(vreg));
-        if state.live_in == Some(block) || register.may_have_lost_def {
+        if register.may_have_lost_def {
             return;
         }
         let name = || function.vreg_name(vreg);

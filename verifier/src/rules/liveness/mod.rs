@@ -11,7 +11,7 @@ mod local;
 pub(super) use self::live_ins::add_live_in;
 pub(super) use self::local::pristine;
 use super::{Rule, rule};
-use crate::model::Function;
+use crate::model::{Function, Traits};
 use crate::report::{Report, Stage};
 
 pub(super) static RULES: &[&Rule] = &[&UNDEFINED_REGISTER, &KILLED_REGISTER];
@@ -35,7 +35,8 @@ rule! {
 }
 
 pub(super) fn check(function: &Function, report: &mut Report) {
-    if !function.header_is_intact {
+    // Without `tracksRegLiveness`, only the inputs of PHIs are followed.
+    if !function.header_is_intact || !(function.properties.tracks_liveness || function.traits.contains(Traits::PHI)) {
         return;
     }
     let summary = local::scan(function, report);

@@ -13,7 +13,7 @@ use isa::Key;
 use super::gpu::Gpu;
 use super::names::Format;
 use crate::backend::fault::{Verdict, fault};
-use crate::model::{Instr, Operand};
+use crate::model::{Instr, Operand, Traits};
 use crate::report::Report;
 use crate::{Rule, release};
 
@@ -77,14 +77,14 @@ const CHECKS: &[Check] = {
 pub(super) fn run(gpu: &Gpu, report: &mut Report) {
     let function = gpu.function;
     let checks_copies = !function.properties.is_ssa && function.has(release::AMDGPU_CHECKS_COPIES);
-    for instr in function.instructions() {
+    for instr in function.instructions_with(Traits::TARGETS_OWN | Traits::PSEUDO.when(checks_copies)) {
         let opcode = instr.opcode();
         let applies = |Check(_, formats, cpu): &&Check| {
             (*cpu == Cpu::Any || function.cpu_is_known)
                 && !matches!(formats, Formats::Only(format) if !format.has(opcode))
         };
         let verdict = match opcode.is_standard() {
-            true if checks_copies && instr.name() == "COPY" => vector::copy(gpu, instr),
+            true if instr.name() == "COPY" => vector::copy(gpu, instr),
             true => Ok(()),
             false if instr.operands().len() < opcode.slot_count() => slots::incomplete(gpu, instr),
             false => CHECKS.iter().filter(applies).try_for_each(|Check(check, ..)| check(gpu, instr)),

@@ -2,9 +2,8 @@
 
 use isa::Opcode;
 
-use super::Chip;
 use crate::Fix;
-use crate::backend::amdgpu::gpu::Gpu;
+use crate::backend::amdgpu::gpu::{Chip, Gpu};
 use crate::backend::amdgpu::names::*;
 use crate::model::Instr;
 use crate::report::Report;
@@ -31,8 +30,8 @@ const HINT_AND_SCOPE: i64 = 31;
 const NON_VOLATILE: i64 = 32;
 const SCALE_OFFSET: i64 = 2048;
 
-pub(super) fn check(gpu: &Gpu, chip: Option<&Chip>, instr: Instr, report: &mut Report) {
-    let opcode = instr.opcode();
+pub(super) fn check(gpu: &Gpu, instr: Instr, report: &mut Report) {
+    let (chip, opcode) = (gpu.chip.as_ref(), instr.opcode());
     let Some((operand, policy)) = instr.named(CPOL).and_then(|operand| Some((operand, operand.immediate()?))) else {
         return;
     };
@@ -53,7 +52,7 @@ pub(super) fn check(gpu: &Gpu, chip: Option<&Chip>, instr: Instr, report: &mut R
                 other => format!("bit {}", other.trailing_zeros()),
             };
             let family = if Format::SMRD.has(opcode) { "scalar" } else { "vector" };
-            let cpu = chip.name;
+            let cpu = &chip.name;
             (
                 format!("cache policy {policy} has {bit}, which {family} memory instructions lack on {cpu}"),
                 policy ^ surplus,

@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use isa::Key;
 
-use super::Chip;
 use crate::backend::amdgpu::constants::SlotType;
 use crate::backend::amdgpu::gpu::{Gpu, Kind};
 use crate::backend::amdgpu::names::*;
@@ -32,8 +31,8 @@ const PORTS: [&str; 4] = ["results", "first sources", "second sources", "addends
 /// An instruction names a VGPR by 8 bits. Both halves take the bits above those from one mode register.
 const GROUP_SIZE: u32 = 256;
 
-pub(super) fn check(gpu: &Gpu, chip: Option<&Chip>, instr: Instr, report: &mut Report) {
-    let opcode = instr.opcode();
+pub(super) fn check(gpu: &Gpu, instr: Instr, report: &mut Report) {
+    let (chip, opcode) = (gpu.chip.as_ref(), instr.opcode());
     if opcode.def_count() != 2 || opcode.slot_named(VDST_X).is_none() {
         return;
     }

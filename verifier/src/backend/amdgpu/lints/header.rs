@@ -3,8 +3,7 @@
 use isa::Os;
 use mir::yaml::Node;
 
-use super::Chip;
-use crate::backend::amdgpu::gpu::{Gpu, Kind};
+use crate::backend::amdgpu::gpu::{Chip, Gpu, Kind};
 use crate::report::Report;
 use crate::rules::rule;
 
@@ -45,13 +44,13 @@ const RESERVATIONS: [(&str, &[Kind], &str); 5] = [
     ("longBranchReservedReg", &[Kind::Sgpr], "a pair of SGPRs"),
 ];
 
-pub(super) fn check(gpu: &Gpu, chip: Option<&Chip>, report: &mut Report) {
+pub(super) fn check(gpu: &Gpu, report: &mut Report) {
     let function = gpu.function;
     let Some(info) = function.header.get("machineFunctionInfo").filter(|_| function.header_is_intact) else { return };
     if function.calling_convention() == Some("amdgpu_ps") {
         pixel_inputs(gpu, info, report);
     }
-    if let Some(chip) = chip {
+    if let Some(chip) = &gpu.chip {
         lds_size(gpu, chip, info, report);
     }
     reserved_kinds(gpu, info, report);

@@ -3,7 +3,6 @@
 use isa::{ClassId, Opcode};
 use mir::body::OperandKind;
 
-use super::Chip;
 use crate::backend::amdgpu::checks::images::{DataSize, declared_width};
 use crate::backend::amdgpu::gpu::Gpu;
 use crate::backend::amdgpu::names::*;
@@ -24,7 +23,7 @@ rule! {
     good "$vgpr0 = IMAGE_LOAD_V1_V1 $vgpr2, $sgpr0_sgpr1_sgpr2_sgpr3_sgpr4_sgpr5_sgpr6_sgpr7, 1, 0, 0, 0, 0, 0, 0, 0, implicit $exec :: (load (s32))"
 }
 
-pub(super) fn check(gpu: &Gpu, chip: Option<&Chip>, instr: Instr, report: &mut Report) {
+pub(super) fn check(gpu: &Gpu, instr: Instr, report: &mut Report) {
     let opcode = instr.opcode();
     let (Some(dmask), Some(data)) = (instr.named(DMASK), opcode.slot_named(VDATA)) else { return };
     let Some(bits) = dmask.immediate().map(|bits| bits & 15) else { return };
@@ -44,7 +43,7 @@ pub(super) fn check(gpu: &Gpu, chip: Option<&Chip>, instr: Instr, report: &mut R
     let padding = if Format::GATHER4.has(opcode) { "image-gather4-d16-bug" } else { "image-store-d16-bug" };
     let is_load = opcode.def_count() > 0;
     let may_be_padded = gpu.has(padding) && (Format::GATHER4.has(opcode) || !is_load) && room > size.registers;
-    if instr.named_immediate(D16).is_some_and(|d16| d16 != 0) && (chip.is_none() || may_be_padded) {
+    if instr.named_immediate(D16).is_some_and(|d16| d16 != 0) && (gpu.chip.is_none() || may_be_padded) {
         return;
     }
 

@@ -2,7 +2,6 @@
 
 use isa::{Key, Opcode, Slot};
 
-use super::Chip;
 use super::field::Field;
 use crate::backend::amdgpu::constants::{Number, SlotType};
 use crate::backend::amdgpu::gpu::Gpu;
@@ -52,12 +51,12 @@ const FIELDS: [(Key, Field); 20] = {
 };
 
 #[inline]
-pub(super) fn check(gpu: &Gpu, chip: Option<&Chip>, instr: Instr, report: &mut Report) {
+pub(super) fn check(gpu: &Gpu, instr: Instr, report: &mut Report) {
     for (index, operand) in instr.operands().iter().enumerate() {
         // No field that is checked has fewer than two bits.
         if let Some(value) = operand.immediate().filter(|value| !(0..4).contains(value))
             && let Some(slot) = instr.opcode().slot(index)
-            && let Some(message) = loss(gpu, chip, instr.opcode(), slot, operand, value)
+            && let Some(message) = loss(gpu, instr.opcode(), slot, operand, value)
         {
             report.warn(&IMMEDIATE_RANGE, instr, operand.span(), message);
         }
@@ -65,11 +64,11 @@ pub(super) fn check(gpu: &Gpu, chip: Option<&Chip>, instr: Instr, report: &mut R
 }
 
 /// What becomes of `value`, unless it is encoded whole.
-fn loss(gpu: &Gpu, chip: Option<&Chip>, opcode: Opcode, slot: Slot, operand: &Operand, value: i64) -> Option<String> {
+fn loss(gpu: &Gpu, opcode: Opcode, slot: Slot, operand: &Operand, value: i64) -> Option<String> {
     use Number::*;
     let (what, field) = match gpu.types.get(slot) {
         SlotType::Source(Int64 | Double) if gpu.types.is_inline(slot, operand) => return None,
-        SlotType::Source(number @ (Int64 | Double)) => return wide_literal_loss(gpu, chip, opcode, number, value),
+        SlotType::Source(number @ (Int64 | Double)) => return wide_literal_loss(gpu, opcode, number, value),
         SlotType::Source(Int16 | Half | Brain) | SlotType::Literal(16) => {
             // Folding a 32-bit move into its user can leave a negative number in its unsigned form.
             if u32::try_from(value).is_ok_and(|word| i16::try_from(word as i32).is_ok()) {
@@ -88,12 +87,12 @@ fn loss(gpu: &Gpu, chip: Option<&Chip>, opcode: Opcode, slot: Slot, operand: &Op
     (!field.holds(value)).then(|| format!("{what} has {field}, so {value} is encoded as {}", field.wrap(value)))
 }
 
-fn wide_literal_loss(gpu: &Gpu, chip: Option<&Chip>, opcode: Opcode, number: Number, value: i64) -> Option<String> {
+fn wide_literal_loss(gpu: &Gpu, opcode: Opcode, number: Number, value: i64) -> Option<String> {
     let fits = if number == Number::Double { value as u32 == 0 } else { Field::Bits(32).holds(value) };
     if fits || !Format::WITH_LITERAL.has(opcode) || opcode.name().contains("PSEUDO") {
         return None;
     }
-    let literal = match chip?.name {
+    let literal = match &gpu.chip.as_ref()?.name {
         name if !gpu.has("64-bit-literals") => format!("a literal has 32 bits on {name}"),
         _ if Format::VOP3.has(opcode) => "a literal has 32 bits in the VOP3 encoding".to_owned(),
         _ => return None,

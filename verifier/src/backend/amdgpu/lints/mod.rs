@@ -15,7 +15,7 @@ use self::registers::Registers;
 use super::gpu::Gpu;
 use super::names::Format;
 use crate::Rule;
-use crate::model::Instr;
+use crate::model::{Instr, Traits};
 use crate::report::Report;
 
 pub(super) static RULES: &[&Rule] = &[
@@ -33,7 +33,7 @@ pub(super) static RULES: &[&Rule] = &[
     &registers::UNAVAILABLE_REGISTER,
 ];
 
-type Lint = fn(&Gpu, Option<&Chip>, Instr, &mut Report);
+type Lint = fn(&Gpu, Instr, &mut Report);
 
 /// Each lint, and the formats that it can apply to.
 const LINTS: [(Lint, Format); 5] = [
@@ -45,54 +45,23 @@ const LINTS: [(Lint, Format); 5] = [
 ];
 
 pub(super) fn run(gpu: &Gpu, report: &mut Report) {
-    let chip = Chip::of(gpu);
-    let chip = chip.as_ref();
-    header::check(gpu, chip, report);
-    let mut registers = chip.map(|chip| Registers::new(gpu, chip));
-    for instr in gpu.function.instructions() {
+    header::check(gpu, report);
+    let mut registers = Registers::new(gpu);
+    let concerned = Traits::TARGETS_OWN | Traits::PHYSICAL | Traits::all().when(registers.has_homeless());
+    for instr in gpu.function.instructions_with(concerned) {
         let opcode = instr.opcode();
         // The operands of an instruction that does not exist have no limits to break.
-        if instr.is_muted() || chip.is_some_and(|chip| !opcodes::check(gpu, chip, instr, report)) {
+        if instr.is_muted() || !opcodes::check(gpu, instr, report) {
             continue;
         }
-        if let Some(registers) = &mut registers {
-            registers.check(instr, report);
-        }
+        registers.check(instr, report);
         if opcode.is_standard() {
             copies::check(gpu, instr, report);
         } else if instr.operands().len() >= opcode.slot_count() {
-            immediates::check(gpu, chip, instr, report);
+            immediates::check(gpu, instr, report);
             for (lint, _) in LINTS.iter().filter(|(_, formats)| formats.has(opcode)) {
-                lint(gpu, chip, instr, report);
+                lint(gpu, instr, report);
             }
         }
-    }
-}
-
-/// A CPU that stands for real hardware. llc's default does not: tests use it for code of any generation.
-struct Chip<'f> {
-    name: &'f str,
-    /// By instruction set. [`Gpu::generation`] is lost, as in llc, when one of its features is switched off.
-    generation: u32,
-    is_gfx1250: bool,
-}
-
-const INSTRUCTION_SETS: [(&str, u32); 6] = [
-    ("gfx12-insts", 12),
-    ("gfx11-insts", 11),
-    ("gfx10-insts", 10),
-    ("gfx9-insts", 9),
-    ("gfx8-insts", 8),
-    ("ci-insts", 7),
-];
-
-impl<'f> Chip<'f> {
-    fn of(gpu: &Gpu<'f>) -> Option<Chip<'f>> {
-        let name = gpu.function.subtarget.cpu();
-        (gpu.function.cpu_is_known && gpu.isa.knows_cpu(name) && !name.starts_with("generic")).then(|| Chip {
-            name,
-            generation: INSTRUCTION_SETS.iter().find(|(feature, _)| gpu.has(feature)).map_or(6, |&(_, number)| number),
-            is_gfx1250: gpu.has("gfx1250-insts"),
-        })
     }
 }

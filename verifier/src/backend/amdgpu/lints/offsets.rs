@@ -2,9 +2,8 @@
 
 use isa::Opcode;
 
-use super::Chip;
 use super::field::Field;
-use crate::backend::amdgpu::gpu::Gpu;
+use crate::backend::amdgpu::gpu::{Chip, Gpu};
 use crate::backend::amdgpu::names::*;
 use crate::model::Instr;
 use crate::report::Report;
@@ -30,8 +29,8 @@ rule! {
     good "$vgpr0 = DS_READ_B32_gfx9 $vgpr1, 65532, 0, implicit $exec"
 }
 
-pub(super) fn check(gpu: &Gpu, chip: Option<&Chip>, instr: Instr, report: &mut Report) {
-    let opcode = instr.opcode();
+pub(super) fn check(gpu: &Gpu, instr: Instr, report: &mut Report) {
+    let (chip, opcode) = (gpu.chip.as_ref(), instr.opcode());
     for (slot, operand) in opcode.slots().zip(instr.operands()) {
         // Every offset field holds a byte.
         let Some(offset) = operand.immediate().filter(|offset| !(0..=255).contains(offset)) else { continue };

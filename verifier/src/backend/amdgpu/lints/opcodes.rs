@@ -2,8 +2,7 @@
 
 use isa::Opcode;
 
-use super::Chip;
-use crate::backend::amdgpu::gpu::Gpu;
+use crate::backend::amdgpu::gpu::{Chip, Gpu};
 use crate::backend::amdgpu::names::*;
 use crate::model::Instr;
 use crate::report::Report;
@@ -33,8 +32,8 @@ rule! {
 
 /// Returns whether the instruction may exist.
 #[inline]
-pub(super) fn check(gpu: &Gpu, chip: &Chip, instr: Instr, report: &mut Report) -> bool {
-    let opcode = instr.opcode();
+pub(super) fn check(gpu: &Gpu, instr: Instr, report: &mut Report) -> bool {
+    let (Some(chip), opcode) = (&gpu.chip, instr.opcode()) else { return true };
     if gpu.function.subtarget.supports(opcode) == Some(false) && !has_true16_encoding(gpu, chip, opcode) {
         report_missing(gpu, chip, instr, report);
         return false;

@@ -3,10 +3,9 @@
 use fixedbitset::FixedBitSet;
 use isa::Reg;
 
-use super::Chip;
-use crate::backend::amdgpu::gpu::{Gpu, Kind};
+use crate::backend::amdgpu::gpu::{Chip, Gpu, Kind};
 use crate::backend::amdgpu::names::*;
-use crate::model::{Instr, Operand, VReg, Value};
+use crate::model::{Instr, VReg, Value};
 use crate::report::Report;
 use crate::rules::rule;
 
@@ -59,7 +58,7 @@ const FAMILIES: [Family; 17] = [
     numbered("sgpr", 102, |_, generation| !matches!(generation, 8 | 9), "its SGPRs end at 101"),
     numbered("sgpr", 104, |_, generation| generation >= 10, "its SGPRs end at 103"),
     numbered("ttmp", 12, |_, generation| generation >= 9, "its trap registers end at 11"),
-    named("agpr", |gpu, _| gpu.has("mai-insts"), AGPRS),
+    named("agpr", |gpu, _| gpu.has_agprs, AGPRS),
     named("src_shared_", |gpu, _| gpu.has("aperture-regs"), APERTURES),
     named("src_private_", |gpu, _| gpu.has("aperture-regs"), APERTURES),
     named("src_flat_scratch_base", |gpu, _| gpu.has("globally-addressable-scratch"), "it needs the feature `globally-addressable-scratch` (gfx1250)"),
@@ -82,64 +81,60 @@ impl Family {
     }
 }
 
-/// Judges each register by its name, once for each function.
 pub(super) struct Registers<'g> {
     gpu: &'g Gpu<'g>,
-    chip: &'g Chip<'g>,
-    /// The families that this GPU lacks.
-    missing: Vec<&'static Family>,
-    present: FixedBitSet,
     /// The virtual registers whose class the GPU lacks, and that have not been reported yet.
     homeless: FixedBitSet,
 }
 
 impl<'g> Registers<'g> {
-    pub fn new(gpu: &'g Gpu<'g>, chip: &'g Chip<'g>) -> Self {
+    pub fn new(gpu: &'g Gpu<'g>) -> Self {
         let function = gpu.function;
         let is_agpr = |&vreg: &VReg| function.vreg(vreg).class().and_then(|c| gpu.kinds.kind(c)) == Some(Kind::Agpr);
-        Registers {
-            gpu,
-            chip,
-            missing: FAMILIES.iter().filter(|family| !(family.exists)(gpu, chip.generation)).collect(),
-            present: FixedBitSet::with_capacity(gpu.isa.reg_count()),
-            homeless: match gpu.has("mai-insts") {
-                true => FixedBitSet::new(),
-                false => function.vregs().filter(is_agpr).map(VReg::index).collect(),
-            },
+        let mut homeless = FixedBitSet::new();
+        if !gpu.has_agprs {
+            homeless.extend(function.vregs().filter(is_agpr).map(VReg::index));
         }
+        Registers { gpu, homeless }
+    }
+
+    pub fn has_homeless(&self) -> bool {
+        !self.homeless.is_clear()
     }
 
     #[inline]
     pub fn check(&mut self, instr: Instr, report: &mut Report) {
+        let Some(chip) = &self.gpu.chip else { return };
         for operand in instr.operands().iter().take_while(|operand| !operand.is_implicit()) {
-            match operand.value {
-                Value::Physical(reg) if !self.present.contains(reg.index()) => self.judge(instr, operand, reg, report),
+            let message = match operand.value {
+                Value::Physical(reg) if !instr.is_debug() => {
+                    let Some(family) = missing_family(self.gpu, chip, reg) else { continue };
+                    format!("{} does not have `${}`: {}", chip.name, self.gpu.isa.reg_name(reg), family.needs)
+                }
                 Value::Virtual(vreg) if self.homeless.contains(vreg.index()) => {
                     self.homeless.remove(vreg.index());
-                    let (name, cpu) = (self.gpu.function.vreg_name(vreg), self.chip.name);
-                    let message = format!("`{name}` cannot be allocated on {cpu}: {AGPRS}");
-                    report.warn(&UNAVAILABLE_REGISTER, instr, operand.span(), message);
+                    format!("`{}` cannot be allocated on {}: {AGPRS}", instr.function.vreg_name(vreg), chip.name)
                 }
-                _ => {}
-            }
-        }
-    }
-
-    fn judge(&mut self, instr: Instr, operand: &Operand, reg: Reg, report: &mut Report) {
-        let name = self.gpu.isa.reg_name(reg);
-        match self.missing.iter().find(|family| family.includes(name)) {
-            None => self.present.insert(reg.index()),
-            Some(_) if instr.is_debug() => {}
-            Some(family) => {
-                let message = format!("{} does not have `${name}`: {}", self.chip.name, family.needs);
-                report.warn(&UNAVAILABLE_REGISTER, instr, operand.span(), message);
-            }
+                _ => continue,
+            };
+            report.warn(&UNAVAILABLE_REGISTER, instr, operand.span(), message);
         }
     }
 }
 
-pub(super) fn check_sdwa_result(gpu: &Gpu, chip: Option<&Chip>, instr: Instr, report: &mut Report) {
-    if let Some(chip) = chip.filter(|chip| chip.generation == 8)
+#[inline]
+fn missing_family(gpu: &Gpu, chip: &Chip, reg: Reg) -> Option<&'static Family> {
+    let by_name = || {
+        let name = gpu.isa.reg_name(reg);
+        FAMILIES.iter().rfold(0, |bits, family| bits << 1 | u32::from(family.includes(name)))
+    };
+    let bits = *gpu.landmarks.families.get(reg.index(), by_name);
+    let own = FAMILIES.iter().enumerate().take_while(|(at, _)| bits >> at != 0).filter(|(at, _)| bits >> at & 1 != 0);
+    own.map(|(_, family)| family).find(|family| !(family.exists)(gpu, chip.generation))
+}
+
+pub(super) fn check_sdwa_result(gpu: &Gpu, instr: Instr, report: &mut Report) {
+    if let Some(chip) = gpu.chip.as_ref().filter(|chip| chip.generation == 8)
         && let Some(result) = instr.named(SDST)
         && !gpu.is_named(result, "vcc")
         && !gpu.has("sdwa-sdst")

@@ -1,0 +1,68 @@
+//! A target as one function sees it: with its description, and with the function's own CPU and features.
+
+use std::any::Any;
+use std::sync::OnceLock;
+
+use isa::{Description, Origin, Subtarget};
+
+use crate::backend::{self, Backend};
+use crate::model::Digests;
+use crate::{Options, Target};
+
+/// The functions of a file that have no CPU or features of their own share one for each target.
+pub(crate) struct Machine {
+    pub subtarget: Subtarget,
+    /// The function's own features, then those of the target.
+    pub features: String,
+    pub cpu_is_known: bool,
+    pub coverage: Coverage,
+    pub backend: &'static dyn Backend,
+    pub digests: &'static Digests,
+    backend_view: OnceLock<Box<dyn Any + Send + Sync>>,
+}
+
+/// How far the description can be trusted to know every name.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Coverage {
+    Exact,
+    OtherRelease,
+    NoDescription,
+}
+
+impl Machine {
+    pub fn new(target: &Target, own_cpu: Option<&str>, own_features: Option<&str>, options: &Options) -> Machine {
+        let release = options.release;
+        let (isa, coverage) = match options.catalog.nearest(&target.triple, release) {
+            Some(isa) if isa.release() == release || isa.origin() == Origin::Handwritten => (isa, Coverage::Exact),
+            Some(isa) => (isa, Coverage::OtherRelease),
+            None => (Description::standard(release), Coverage::NoDescription),
+        };
+        let cpu = own_cpu.or(target.cpu.as_deref());
+        let features = [own_features.unwrap_or(""), &target.features].join(",");
+        Machine {
+            subtarget: Subtarget::new(isa, &target.triple, cpu.unwrap_or(""), features.trim_matches(',')),
+            features,
+            // A CPU that another release's description lacks may well exist in this one.
+            cpu_is_known: cpu.is_some_and(|cpu| coverage == Coverage::Exact || cpu.is_empty() || isa.knows_cpu(cpu)),
+            coverage,
+            backend: backend::for_description(isa),
+            digests: Digests::of(isa),
+            backend_view: OnceLock::new(),
+        }
+    }
+
+    pub fn isa(&self) -> &'static Description {
+        self.subtarget.description()
+    }
+
+    /// Whether the last mention of `feature` is `-feature`, which for a few features differs from not having them.
+    pub fn turns_off(&self, feature: &str) -> bool {
+        let last_mention = self.features.rsplit(',').find(|entry| entry.get(1..) == Some(feature));
+        last_mention.is_some_and(|entry| entry.starts_with('-'))
+    }
+
+    /// The machine in its backend's own terms, worked out once.
+    pub fn backend_view<T: Any + Send + Sync>(&self, derive: impl FnOnce(&Machine) -> T) -> &T {
+        self.backend_view.get_or_init(|| Box::new(derive(self))).downcast_ref().expect("a backend has one view")
+    }
+}
