@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use anyhow::Context;
-use clap::{ArgAction, Args, Parser, Subcommand, ValueHint};
+use clap::{ArgAction, Args, FromArgMatches, Parser, Subcommand, ValueHint};
 use settings::Overrides;
 use verifier::{RuleSet, TargetFlags};
 
@@ -25,6 +25,13 @@ use crate::{cfg, check, print, target};
 pub struct Arguments {
     #[command(subcommand)]
     pub command: Option<Command>,
+    #[command(flatten)]
+    pub options: Options,
+}
+
+/// All but the subcommand.
+#[derive(Args)]
+pub struct Options {
     #[command(flatten)]
     pub check: check::Arguments,
     /// Log to standard error what is chosen, and why [env: MIRVERIFY_LOG]
@@ -100,10 +107,20 @@ impl Arguments {
     /// Exits if the arguments are wrong, or ask for help.
     pub fn read() -> Arguments {
         let mut is_ours = true;
-        Arguments::parse_from(env::args_os().map(|argument| {
-            is_ours &= argument != "--" && argument != "llc";
-            if is_ours { with_two_dashes(argument) } else { argument }
-        }))
+        let words: Vec<OsString> = Vec::from_iter(env::args_os().map(|word| {
+            is_ours &= word != "--" && word != "llc";
+            if is_ours { with_two_dashes(word) } else { word }
+        }));
+        Arguments::without_subcommand(&words).unwrap_or_else(|| Arguments::parse_from(words))
+    }
+
+    /// Building the grammar of the subcommands takes longer than checking a test. `None` if it may be needed.
+    fn without_subcommand(words: &[OsString]) -> Option<Arguments> {
+        if words.iter().filter_map(|word| word.to_str()).any(Command::has_subcommand) {
+            return None;
+        }
+        let mut matches = Options::augment_args(clap::Command::new("mirverify")).try_get_matches_from(words).ok()?;
+        Some(Arguments { command: None, options: Options::from_arg_matches_mut(&mut matches).ok()? })
     }
 }
 

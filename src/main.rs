@@ -18,7 +18,7 @@ use std::{env, panic};
 use clap::CommandFactory;
 use tracing::level_filters::LevelFilter;
 
-use crate::arguments::{Arguments, Command};
+use crate::arguments::{Arguments, Command, Options};
 
 /// The exit status. Where there are several, the greatest counts.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -31,9 +31,8 @@ enum Status {
 }
 
 fn main() -> ExitCode {
-    keep_freed_memory();
     let arguments = Arguments::read();
-    start_logging(arguments.verbose);
+    start_logging(arguments.options.verbose);
     panic::set_hook(Box::new(|panic| terminal::complain(format_args!("internal fault: {panic}"))));
     let status = match panic::catch_unwind(|| run(arguments)) {
         Ok(Ok(status)) => status,
@@ -46,7 +45,7 @@ fn main() -> ExitCode {
     ExitCode::from(status as u8)
 }
 
-fn run(Arguments { command, check, settings, .. }: Arguments) -> anyhow::Result<Status> {
+fn run(Arguments { command, options: Options { check, settings, .. } }: Arguments) -> anyhow::Result<Status> {
     let overrides = settings.overrides()?;
     let finder = settings::Finder::new(overrides.clone());
     match command {
@@ -66,14 +65,6 @@ fn run(Arguments { command, check, settings, .. }: Arguments) -> anyhow::Result<
             clap_complete::generate(shell, &mut Arguments::command(), "mirverify", &mut script);
             print(&String::from_utf8(script)?)
         }
-    }
-}
-
-/// Each function's tables are freed before the next one's are made, and faulting their pages in again is costly.
-/// Once glibc has seen a large block freed, it keeps that much for reuse: see `M_MMAP_THRESHOLD` in mallopt(3).
-fn keep_freed_memory() {
-    if cfg!(target_env = "gnu") {
-        drop(std::hint::black_box(Vec::<u8>::with_capacity(8 << 20)));
     }
 }
 

@@ -3,13 +3,12 @@
 /// The candidate that `word` is most likely a slip for, if any is close enough.
 pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let limit = word.len().div_ceil(4).clamp(1, 4);
-    let (folded, letters) = (word.to_ascii_lowercase(), letter_set(word));
-
+    let (folded, letters) = (word.to_ascii_lowercase(), Letters::of(word));
     candidates
         .into_iter()
         // Two cheap bounds on the distance spare computing it for tens of thousands of opcodes.
         .filter(|candidate| candidate.len().abs_diff(word.len()) <= limit && *candidate != word)
-        .filter(|candidate| (letter_set(candidate) ^ letters).count_ones() as usize <= 2 * limit)
+        .filter(|candidate| letters.lacking(candidate) + word.len().saturating_sub(candidate.len()) <= limit)
         .map(|candidate| (strsim::osa_distance(&folded, &candidate.to_ascii_lowercase()), candidate))
         .filter(|&(distance, _)| distance <= limit)
         // A doubled character is the likeliest slip, and a dropped one is likelier than a wrong one. Else the first wins.
@@ -23,8 +22,26 @@ fn doubles_a_character(word: &str, name: &str) -> bool {
     same > 0 && word[same - 1..].starts_with(&[word[same - 1]; 2]) && word[same + 1..] == name[same..]
 }
 
-fn letter_set(word: &str) -> u128 {
-    word.bytes().fold(0, |set, byte| set | 1 << (byte.to_ascii_lowercase() & 127))
+/// How often a word has each byte, in either case. Bytes may share a count, which only weakens the bound.
+#[derive(Clone, Copy)]
+struct Letters([u8; 64]);
+
+impl Letters {
+    fn of(word: &str) -> Letters {
+        let mut letters = Letters([0; 64]);
+        word.bytes().for_each(|byte| *letters.count(byte) = letters.count(byte).saturating_add(1));
+        letters
+    }
+
+    fn count(&mut self, byte: u8) -> &mut u8 {
+        &mut self.0[usize::from(byte.to_ascii_uppercase() % 64)]
+    }
+
+    /// How many bytes of `other` are left when each is paired with one of these. Each takes an edit.
+    fn lacking(mut self, other: &str) -> usize {
+        let is_left = |&byte: &u8| self.count(byte).checked_sub(1).map(|rest| *self.count(byte) = rest).is_none();
+        other.bytes().filter(is_left).count()
+    }
 }
 
 #[cfg(test)]

@@ -10,8 +10,8 @@ use rayon::prelude::*;
 
 use crate::input::Input;
 
-/// Less text than this is checked in the time that threads take to start.
-const PARALLEL_FROM_BYTES: u64 = 128 << 10;
+/// Less text than this is checked before threads, or memory that is kept, would pay off.
+const SHORT_RUN_BYTES: u64 = 128 << 10;
 
 /// That of a main thread, so that no file passes with one thread and fails with more.
 const STACK_SIZE: usize = 8 << 20;
@@ -24,12 +24,16 @@ pub fn in_order<T: Send>(
     mut take: impl FnMut(T) -> io::Result<()>,
 ) -> anyhow::Result<()> {
     let jobs = jobs.map_or(0, NonZeroUsize::get);
-    if jobs == 1 || inputs.iter().filter_map(|input| input.size).sum::<u64>() < PARALLEL_FROM_BYTES {
-        // The verifier shares a file's functions out over the global pool, which must then be this thread alone.
+    let size: Option<u64> = inputs.iter().map(|input| input.size).sum();
+    if size.is_some_and(|size| size < SHORT_RUN_BYTES) {
+        return Ok(inputs.iter().map(work).try_for_each(take)?);
+    }
+    keep_freed_memory();
+    if jobs == 1 {
+        // The verifier shares a large file out over the global pool, which must then be this thread alone.
         ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global()?;
         return Ok(inputs.iter().map(work).try_for_each(take)?);
     }
-
     ThreadPoolBuilder::new().num_threads(jobs).stack_size(STACK_SIZE).build_global()?;
     let (sender, receiver) = mpsc::channel();
     rayon::in_place_scope(|scope| {
@@ -49,4 +53,12 @@ pub fn in_order<T: Send>(
         }
         Ok(())
     })
+}
+
+/// Each function's tables are freed before the next one's are made, and faulting their pages in again is costly.
+/// Once glibc has seen a large block freed, it keeps that much for reuse: see `M_MMAP_THRESHOLD` in mallopt(3).
+fn keep_freed_memory() {
+    if cfg!(target_env = "gnu") {
+        drop(std::hint::black_box(Vec::<u8>::with_capacity(8 << 20)));
+    }
 }

@@ -16,6 +16,9 @@ use crate::names::{self, Names};
 use crate::report::Report;
 use crate::{Diagnostic, Options, Rule, Severity, Target, TargetSource, choice, merge, release, resolve, rules, text};
 
+/// Less text than this is checked in the time that threads take to start.
+const PARALLEL_FROM_BYTES: usize = 128 << 10;
+
 pub struct File<'a> {
     pub text: &'a str,
     pub options: &'a Options,
@@ -89,10 +92,15 @@ impl<'a> File<'a> {
         })
     }
 
-    /// Everything that is wrong with the file, in source order.
+    /// Everything that is wrong with the file, in source order. A large file is shared out over rayon's threads.
     pub fn check(&self) -> Vec<Diagnostic> {
         let mut found = self.file_diagnostics.clone();
-        found.par_extend(self.outline.functions.par_iter().flat_map_iter(|&span| self.check_function(span)));
+        let (functions, check) = (&self.outline.functions, |&span: &Span| self.check_function(span));
+        if self.text.len() < PARALLEL_FROM_BYTES {
+            found.extend(functions.iter().flat_map(check));
+        } else {
+            found.par_extend(functions.par_iter().flat_map_iter(check));
+        }
         found.sort_by_key(|diagnostic| diagnostic.span.start);
         found
     }

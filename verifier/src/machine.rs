@@ -1,13 +1,14 @@
 //! A target as one function sees it: with its description, and with the function's own CPU and features.
 
 use std::any::Any;
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use isa::{Description, Origin, Subtarget};
+use rustc_hash::FxHashMap;
 
 use crate::backend::{self, Backend};
 use crate::model::Digests;
-use crate::{Options, Target};
+use crate::{Options, Target, spelling};
 
 /// The functions of a file that have no CPU or features of their own share one for each target.
 pub(crate) struct Machine {
@@ -18,6 +19,8 @@ pub(crate) struct Machine {
     pub coverage: Coverage,
     pub backend: &'static dyn Backend,
     pub digests: &'static Digests,
+    /// The nearest name to each unknown one, by what it was meant to name.
+    suggestions: Mutex<FxHashMap<(&'static str, String), Option<String>>>,
     backend_view: OnceLock<Box<dyn Any + Send + Sync>>,
 }
 
@@ -47,6 +50,7 @@ impl Machine {
             coverage,
             backend: backend::for_description(isa),
             digests: Digests::of(isa),
+            suggestions: Mutex::default(),
             backend_view: OnceLock::new(),
         }
     }
@@ -59,6 +63,16 @@ impl Machine {
     pub fn turns_off(&self, feature: &str) -> bool {
         let last_mention = self.features.rsplit(',').find(|entry| entry.get(1..) == Some(feature));
         last_mention.is_some_and(|entry| entry.starts_with('-'))
+    }
+
+    /// Which of `names`, the target's names for a `kind` of thing, `word` is a slip for. The search reads a whole
+    /// table, and a test that has a name from another release has it in every function.
+    pub fn nearest<'n>(&self, kind: &'static str, word: &str, names: impl Iterator<Item = &'n str>) -> Option<String> {
+        let mut known = self.suggestions.lock().unwrap_or_else(PoisonError::into_inner);
+        known
+            .entry((kind, word.to_owned()))
+            .or_insert_with(|| spelling::nearest(word, names).map(str::to_owned))
+            .clone()
     }
 
     /// The machine in its backend's own terms, worked out once.

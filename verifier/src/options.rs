@@ -3,7 +3,7 @@
 use isa::Catalog;
 use rustc_hash::FxHashSet;
 
-use crate::{Refusal, Rule, spelling};
+use crate::{Refusal, Rule, rules, spelling};
 
 /// Everything from outside a file that decides how it is checked.
 #[derive(Clone)]
@@ -60,7 +60,7 @@ pub struct RuleSet(FxHashSet<&'static str>);
 
 impl Default for RuleSet {
     fn default() -> RuleSet {
-        RuleSet(Rule::all().filter(|rule| rule.on_by_default).map(|rule| rule.name).collect())
+        RuleSet(rules::declared().filter(|rule| rule.on_by_default).map(|rule| rule.name).collect())
     }
 }
 

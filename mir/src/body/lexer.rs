@@ -98,13 +98,13 @@ impl<'a> Lexer<'a> {
         Lexer { bytes: &text.as_bytes()[..span.end as usize], at: span.start as usize }
     }
 
-    #[inline]
+    /// What is rare is kept out of line, so that this needs few registers.
     pub fn next_token(&mut self) -> Token {
         let first = loop {
             self.skip_while(|byte| byte == b' ');
             match self.bytes.get(self.at) {
                 Some(b'\t' | b'\r') => self.at += 1,
-                Some(b';') => self.at = line_end(self.bytes, self.at),
+                Some(b';') => self.skip_comment(),
                 Some(b'/') if self.skip_operand_comment() => {}
                 Some(&byte) => break byte,
                 None => return Token { kind: Kind::End, span: Span::new(self.at, self.at) },
@@ -131,6 +131,7 @@ impl<'a> Lexer<'a> {
             b'>' => Kind::Greater,
             b':' if self.eat(":") => Kind::ColonColon,
             b':' => Kind::Colon,
+            b'%' if self.peek().is_ascii_digit() => self.slot_or_name(Kind::VirtualRegister),
             b'%' => self.after_percent(),
             b'$' => self.register_name(Kind::PhysicalRegister),
             b'b' if self.eat("b.") => self.block(Kind::BlockLabel),
@@ -157,12 +158,8 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    #[inline]
+    #[inline(never)]
     fn after_percent(&mut self) -> Kind {
-        if self.peek().is_ascii_digit() {
-            self.skip_digits();
-            return Kind::VirtualRegister;
-        }
         if self.eat("bb.") {
             return self.block(Kind::Block);
         }
@@ -184,6 +181,7 @@ impl<'a> Lexer<'a> {
         }
     }
 
+    #[inline(never)]
     fn block(&mut self, kind: Kind) -> Kind {
         if !self.peek().is_ascii_digit() {
             return self.rest_of_name(kind);
@@ -214,6 +212,7 @@ impl<'a> Lexer<'a> {
         }
     }
 
+    #[inline(never)]
     fn hex(&mut self) -> Kind {
         let kind = if self.bytes[self.at + 1].is_ascii_hexdigit() { Kind::Hex } else { Kind::Float };
         self.at += 2;
@@ -221,6 +220,7 @@ impl<'a> Lexer<'a> {
         kind
     }
 
+    #[inline]
     fn slot_or_name(&mut self, kind: Kind) -> Kind {
         if !self.peek().is_ascii_digit() {
             return self.name(kind);
@@ -229,6 +229,7 @@ impl<'a> Lexer<'a> {
         kind
     }
 
+    #[inline(never)]
     fn name(&mut self, kind: Kind) -> Kind {
         if self.eat("\"") { self.until(b'"', kind) } else { self.rest_of_name(kind) }
     }
@@ -245,6 +246,7 @@ impl<'a> Lexer<'a> {
         kind
     }
 
+    #[inline(never)]
     fn until(&mut self, quote: u8, kind: Kind) -> Kind {
         self.at = memchr2(quote, b'\n', &self.bytes[self.at..]).map_or(self.bytes.len(), |length| self.at + length);
         if self.peek() != quote {
@@ -254,7 +256,13 @@ impl<'a> Lexer<'a> {
         kind
     }
 
+    #[inline(never)]
+    fn skip_comment(&mut self) {
+        self.at = line_end(self.bytes, self.at);
+    }
+
     /// Skips `/* ... */`, if it ends on this line.
+    #[inline(never)]
     fn skip_operand_comment(&mut self) -> bool {
         let Some(rest) = self.bytes[self.at..].strip_prefix(b"/*") else { return false };
         // Stopping at the next opener keeps a line of unclosed comments linear.

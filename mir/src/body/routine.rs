@@ -14,7 +14,7 @@ impl<'a> Parser<'a> {
         match scanner.operand(RegisterFlags::DEF) {
             Some(result @ Operand { kind: OperandKind::Register(_), .. }) if scanner.eat(b" =") => {
                 self.body.operands.push(result);
-                self.resume_after(scanner.at);
+                self.resume_after(scanner.offset());
                 true
             }
             _ => false,
@@ -27,9 +27,9 @@ impl<'a> Parser<'a> {
         let (mut scanner, mut end) = (self.scanner(), None);
         while let Some(operand) = scanner.operand(RegisterFlags::empty()) {
             let has_comma = scanner.eat(b",");
-            if has_comma || matches!(scanner.rest(), [b'\n', ..] | [b' ', b':', b':', ..]) {
+            if has_comma || matches!(scanner.rest, [b'\n', ..] | [b' ', b':', b':', ..]) {
                 self.body.operands.push(operand);
-                end = Some(scanner.at);
+                end = Some(scanner.offset());
             }
             if !has_comma || !scanner.eat(b" ") {
                 break;
@@ -42,29 +42,30 @@ impl<'a> Parser<'a> {
 
     #[inline]
     fn scanner(&self) -> Scanner<'a> {
-        Scanner { text: self.text, at: self.token.span.start as usize }
+        Scanner { text: self.text, rest: &self.text.as_bytes()[self.token.span.start as usize..] }
     }
 }
 
 struct Scanner<'a> {
     text: &'a str,
-    at: usize,
+    /// The end of `text` that has not been read.
+    rest: &'a [u8],
 }
 
 impl Scanner<'_> {
     /// The caller must check that the operand ends here.
     #[inline(always)]
     fn operand(&mut self, mut flags: RegisterFlags) -> Option<Operand> {
-        let start = self.at;
+        let start = self.offset();
         let kind = loop {
-            match *self.rest() {
+            match *self.rest {
                 [b'%' | b'$', ..] => break OperandKind::Register(self.register(flags)?),
                 [b'-' | b'0'..=b'9', ..] if flags.is_empty() => break OperandKind::Immediate(self.integer()?),
                 [b'i', b'1'..=b'9', ..] if flags.is_empty() => break self.typed_integer()?,
                 _ => flags |= self.flag().filter(|&flag| !flags.intersects(flag))?,
             }
         };
-        Some(Operand { span: Span::new(start, self.at), kind })
+        Some(Operand { span: Span::new(start, self.offset()), kind })
     }
 
     fn flag(&mut self) -> Option<RegisterFlags> {
@@ -78,14 +79,14 @@ impl Scanner<'_> {
         if flags.contains(misplaced) {
             return None;
         }
-        let (start, mut register) = (self.at, RegisterOperand { flags, ..RegisterOperand::default() });
+        let (start, mut register) = (self.offset(), RegisterOperand { flags, ..RegisterOperand::default() });
         if self.eat(b"$") {
             self.word()?;
-            return Some(RegisterOperand { name: Span::new(start, self.at), ..register });
+            return Some(RegisterOperand { name: Span::new(start, self.offset()), ..register });
         }
-        self.at += "%".len();
+        self.eat(b"%");
         self.number()?;
-        register.name = Span::new(start, self.at);
+        register.name = Span::new(start, self.offset());
         if self.eat(b".") {
             register.subreg = self.word()?;
         }
@@ -109,7 +110,7 @@ impl Scanner<'_> {
     }
 
     fn typed_integer(&mut self) -> Option<OperandKind> {
-        self.at += "i".len();
+        self.eat(b"i");
         let bits = self.number().filter(|&bits| bits <= 64 && self.eat(b" "))? as u32;
         Some(OperandKind::TypedInteger { bits, value: self.integer()? << (64 - bits) >> (64 - bits) })
     }
@@ -122,39 +123,39 @@ impl Scanner<'_> {
     /// Few enough digits that they cannot overflow.
     #[inline(always)]
     fn number(&mut self) -> Option<i64> {
-        let (start, mut number) = (self.at, 0_i64);
-        while let [digit @ b'0'..=b'9', ..] = *self.rest() {
-            number = number.wrapping_mul(10).wrapping_add((digit - b'0').into());
-            self.at += 1;
+        let (before, mut number) = (self.rest.len(), 0_i64);
+        while let [digit @ b'0'..=b'9', rest @ ..] = self.rest {
+            (number, self.rest) = (number.wrapping_mul(10).wrapping_add((digit - b'0').into()), rest);
         }
-        (1..=18).contains(&(self.at - start)).then_some(number)
+        (1..=18).contains(&(before - self.rest.len())).then_some(number)
     }
 
     #[inline(always)]
     fn word(&mut self) -> Option<Span> {
-        let is_word = matches!(self.rest(), [b'a'..=b'z' | b'_', ..]);
+        let is_word = matches!(self.rest, [b'a'..=b'z' | b'_', ..]);
         is_word.then(|| self.span_of(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_')))
     }
 
     #[inline(always)]
     fn span_of(&mut self, accept: impl Fn(u8) -> bool) -> Span {
-        let start = self.at;
-        while self.text.as_bytes().get(self.at).is_some_and(|&byte| accept(byte)) {
-            self.at += 1;
+        let start = self.offset();
+        while let [byte, rest @ ..] = self.rest
+            && accept(*byte)
+        {
+            self.rest = rest;
         }
-        Span::new(start, self.at)
+        Span::new(start, self.offset())
     }
 
     #[inline(always)]
     fn eat<const LENGTH: usize>(&mut self, literal: &[u8; LENGTH]) -> bool {
-        let found = self.rest().first_chunk() == Some(literal);
-        self.at += if found { LENGTH } else { 0 };
-        found
+        let after = self.rest.split_first_chunk().filter(|(first, _)| *first == literal);
+        after.map(|(_, rest)| self.rest = rest).is_some()
     }
 
     #[inline(always)]
-    fn rest(&self) -> &[u8] {
-        self.text.as_bytes().get(self.at..).unwrap_or_default()
+    fn offset(&self) -> usize {
+        self.text.len() - self.rest.len()
     }
 }
 

@@ -3,6 +3,7 @@
 use memchr::memrchr;
 
 use super::{Entry, Kind, RoutineRegister, Style};
+use crate::body::is_name_byte;
 use crate::lines::{line_end, skip_indented_lines};
 use crate::{MAX_NESTING, Span, SyntaxError};
 
@@ -290,9 +291,9 @@ impl Reader<'_> {
     fn plain_end(&self, in_flow: bool) -> usize {
         let ends_flow = |byte: u8| in_flow && matches!(byte, b',' | b'[' | b']' | b'{' | b'}');
         let mut end = self.at;
-        for (at, &byte) in self.bytes.iter().enumerate().skip(self.at) {
+        for (&byte, at) in self.bytes[self.at..].iter().zip(self.at..) {
             match byte {
-                b'a'..=b'z' => end = at + 1,
+                _ if is_name_byte(byte) => end = at + 1,
                 b' ' | b'\t' | b'\r' => {}
                 b'\n' => break,
                 b'#' if at > end => break,

@@ -174,7 +174,7 @@ impl<'f, 'r> Resolver<'f, 'r> {
     /// Reports that the target has no `what` of the name at `span`, which starts with `sigil`.
     fn unknown<'n>(
         &mut self,
-        what: &str,
+        what: &'static str,
         span: Span,
         sigil: &str,
         names: impl Iterator<Item = &'n str>,
@@ -186,8 +186,9 @@ impl<'f, 'r> Resolver<'f, 'r> {
             Coverage::Exact => format!("{target} has no {what} `{written}`"),
             Coverage::OtherRelease => format!("{target} has no {what} `{written}` in LLVM {release}"),
         };
-        let nearest = self.nearest(written.strip_prefix(sigil).unwrap_or(written), sigil, names);
-        Some(self.unrecognised(&UNKNOWN_NAME, span, message).suggest(nearest))
+        let word = written.strip_prefix(sigil).unwrap_or(written);
+        let nearest = self.spend_suggestion().and_then(|()| self.function.machine.nearest(what, word, names));
+        Some(self.unrecognised(&UNKNOWN_NAME, span, message).suggest(nearest.map(|name| format!("{sigil}{name}"))))
     }
 
     /// Reports a fault of `rule`, unless the text may be right in the user's release, for which there is no description.
@@ -222,8 +223,13 @@ impl<'f, 'r> Resolver<'f, 'r> {
     }
 
     fn nearest<'n>(&mut self, word: &str, sigil: &str, names: impl Iterator<Item = &'n str>) -> Option<String> {
-        self.suggestions_left = self.suggestions_left.checked_sub(1)?;
+        self.spend_suggestion()?;
         spelling::nearest(word, names).map(|name| format!("{sigil}{name}"))
+    }
+
+    fn spend_suggestion(&mut self) -> Option<()> {
+        self.suggestions_left = self.suggestions_left.checked_sub(1)?;
+        Some(())
     }
 
     /// The register that `span`, which includes the `$`, names.

@@ -228,7 +228,7 @@ impl<'f> Resolver<'f, '_> {
         }
     }
 
-    fn target_name(&mut self, span: Span, what: &str, kinds: &[NameKind]) -> bool {
+    fn target_name(&mut self, span: Span, what: &'static str, kinds: &[NameKind]) -> bool {
         let isa = self.isa;
         let names = || kinds.iter().flat_map(|&kind| isa.names(kind));
         names().any(|name| name == &self.text[span]) || {

@@ -16,8 +16,8 @@ pub(super) struct Names<'f> {
     /// `by_number` never grows past this, so that a number in the file cannot size it.
     dense_limit: usize,
     by_name: FxHashMap<&'f str, VReg>,
-    /// A function names few classes, and each many times.
-    constraints: SmallVec<[(&'f [u8], Constraint); 8]>,
+    /// By [`short_name`]. A function names few classes, and each many times.
+    constraints: SmallVec<[(u128, Constraint); 8]>,
 }
 
 impl Names<'_> {
@@ -158,10 +158,8 @@ impl<'f> Resolver<'f, '_> {
 
     #[inline]
     fn constrain(&mut self, vreg: VReg, span: Span) {
-        // The names are too short to be worth a call to `memcmp`.
-        let name = &self.text.as_bytes()[span.range()];
-        let is_named = |known: &[u8]| known.len() == name.len() && known.iter().zip(name).all(|(a, b)| a == b);
-        let seen = self.vreg_names.constraints.iter().find(|(known, _)| is_named(known)).map(|&(_, seen)| seen);
+        let key = short_name(self.text, span);
+        let seen = self.vreg_names.constraints.iter().find(|&&(known, _)| Some(known) == key).map(|&(_, seen)| seen);
         let Some(constraint) = seen.or_else(|| self.constraint_named(span)) else {
             self.function.vregs[vreg.index()].is_doubtful = true;
             return;
@@ -192,7 +190,7 @@ impl<'f> Resolver<'f, '_> {
         };
         let known = &mut self.vreg_names.constraints;
         if known.len() < known.inline_size() {
-            known.push((name.as_bytes(), constraint));
+            known.extend(short_name(self.text, span).map(|key| (key, constraint)));
         }
         Some(constraint)
     }
@@ -255,4 +253,11 @@ impl<'f> Resolver<'f, '_> {
         };
         self.doubt(vreg, register.first_mention, message, None);
     }
+}
+
+/// The text of `span` and its length as one number, if they fit.
+#[inline]
+fn short_name(text: &str, span: Span) -> Option<u128> {
+    let (window, length) = (text.as_bytes()[span.start as usize..].first_chunk()?, span.range().len());
+    (1..16).contains(&length).then(|| u128::from_le_bytes(*window) << (128 - 8 * length) | length as u128)
 }

@@ -72,7 +72,7 @@ pub(crate) fn run(function: &Function, report: &mut Report) {
     }
 }
 
-fn declared() -> impl Iterator<Item = &'static Rule> {
+pub(crate) fn declared() -> impl Iterator<Item = &'static Rule> {
     resolve::RULES
         .iter()
         .chain(PASSES.iter().flat_map(|pass| pass.rules))

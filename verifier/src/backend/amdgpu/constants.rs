@@ -1,5 +1,7 @@
 //! The types of source slots, and the constants that each can hold inline.
 
+use std::sync::OnceLock;
+
 use isa::{Description, Slot, SlotKind};
 
 use super::landmarks::Landmarks;
@@ -85,21 +87,32 @@ const BRAINS: [u64; 5] = [0x3f00, 0x3f80, 0x4000, 0x4080, 0x3e22];
 const SINGLES: [u64; 5] = [0x3f00_0000, 0x3f80_0000, 0x4000_0000, 0x4080_0000, 0x3e22_f983];
 const DOUBLES: [u64; 5] = [0x3fe0 << 48, 0x3ff0 << 48, 0x4000 << 48, 0x4010 << 48, 0x3fc4_5f30_6dc9_c882];
 
-pub(super) fn slot_types(isa: &'static Description) -> [SlotType; 256] {
-    let mut by_number = [SlotType::Other; 256];
-    // An earlier pin wins, because a later one may be of a type that an older release does not tell apart.
-    for (opcode, index, ty) in PINS.into_iter().rev() {
-        if let Some(SlotKind::Target(number)) =
-            isa.opcode_named(opcode).and_then(|opcode| Some(opcode.slot(index)?.kind()))
-        {
-            by_number[usize::from(number)] = ty;
-        }
+/// The type that each of LLVM's numbers stands for. The pins lie all over the description, and touching them all would
+/// take a tenth of a short run, so each number is looked up when it is first met.
+pub(super) struct TypesByNumber {
+    isa: &'static Description,
+    known: [OnceLock<SlotType>; 256],
+}
+
+impl TypesByNumber {
+    pub fn new(isa: &'static Description) -> TypesByNumber {
+        TypesByNumber { isa, known: [const { OnceLock::new() }; 256] }
     }
-    by_number
+
+    /// An earlier pin wins, because a later one may be of a type that an older release does not tell apart.
+    #[inline]
+    fn get(&self, number: u8) -> SlotType {
+        *self.known[usize::from(number)].get_or_init(|| {
+            let kind = |opcode, index| Some(self.isa.opcode_named(opcode)?.slot(index)?.kind());
+            let pin =
+                PINS.into_iter().find(|&(opcode, index, _)| kind(opcode, index) == Some(SlotKind::Target(number)));
+            pin.map_or(SlotType::Other, |(.., ty)| ty)
+        })
+    }
 }
 
 pub(super) struct SlotTypes {
-    by_number: &'static [SlotType; 256],
+    by_number: &'static TypesByNumber,
     has_inverse_two_pi: bool,
     has_16_bit_floats: bool,
 }
@@ -114,7 +127,7 @@ impl SlotTypes {
 
     #[inline]
     pub fn get(&self, slot: Slot) -> SlotType {
-        if let SlotKind::Target(number) = slot.kind() { self.by_number[usize::from(number)] } else { SlotType::Other }
+        if let SlotKind::Target(number) = slot.kind() { self.by_number.get(number) } else { SlotType::Other }
     }
 
     /// Whether `operand` is a constant that `slot` encodes without a literal.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use isa::{ClassId, Description, Reg, Unit};
 
-use super::constants::{self, SlotType};
+use super::constants::TypesByNumber;
 use super::gpu::{Kind, RegisterKinds};
 use crate::memo::{PerDescription, SparseTable};
 
@@ -18,8 +18,7 @@ const ALWAYS_RESERVED: [&str; 24] = [
 
 pub(super) struct Landmarks {
     pub kinds: RegisterKinds,
-    /// By LLVM's number for the operand type.
-    pub slot_types: [SlotType; 256],
+    pub slot_types: TypesByNumber,
     /// The classes whose physical members use the constant bus.
     pub scalar_classes: [Option<ClassId>; 2],
     /// These are [`Reg::NONE`] if the description lacks them.
@@ -49,7 +48,7 @@ impl Landmarks {
             files: ["sgpr_32", "vgpr_32", "agpr_32"].map(|class| file(isa, class).unwrap_or_default()),
             families: SparseTable::new(isa.reg_count()),
             kinds: RegisterKinds::of(isa),
-            slot_types: constants::slot_types(isa),
+            slot_types: TypesByNumber::new(isa),
             scalar_classes: ["sreg_32", "sreg_64"].map(|name| isa.class_named(name)),
             exec: reg("exec"),
             vcc: reg("vcc"),
