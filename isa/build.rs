@@ -26,7 +26,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         fs::write(Path::new(&out).join(&unpacked), &buffer[..size])?;
         writeln!(
             entries,
-            "Bundled {{ name: {name:?}, release: {release}, bytes: include_bytes!({unpacked:?}), opened: OnceLock::new() }},"
+            "Bundled {{ name: {name:?}, release: {release}, \
+             bytes: include_bytes!({unpacked:?}), opened: OnceLock::new() }},"
         )?;
         count += 1;
         newest = newest.max(release.parse::<u32>()?);

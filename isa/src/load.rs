@@ -23,7 +23,8 @@ pub enum LoadError {
     #[error("this is not a mirverify target description; the name of a hand-written one ends in `.toml`")]
     NotADescription,
     #[error(
-        "this description has format {0}, and this mirverify reads format {FORMAT_VERSION}: upgrade mirverify, or import the target again"
+        "this description has format {0}, and this mirverify reads format {FORMAT_VERSION}: \
+         upgrade mirverify, or import the target again"
     )]
     NewerFormat(u32),
     #[error(

@@ -11,7 +11,8 @@ pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
         .filter(|candidate| letters.lacking(candidate) + word.len().saturating_sub(candidate.len()) <= limit)
         .map(|candidate| (strsim::osa_distance(&folded, &candidate.to_ascii_lowercase()), candidate))
         .filter(|&(distance, _)| distance <= limit)
-        // A doubled character is the likeliest slip, and a dropped one is likelier than a wrong one. Else the first wins.
+        // A doubled character is the likeliest slip, and a dropped one is likelier than a wrong one. Else the first
+        // wins.
         .min_by_key(|&(distance, name)| (distance, !doubles_a_character(word, name), name.len() <= word.len()))
         .map(|(_, candidate)| candidate)
 }

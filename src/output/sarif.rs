@@ -61,13 +61,14 @@ pub fn results(findings: &Findings) -> String {
         let related = diagnostic.related.iter().enumerate().map(|(id, related)| {
             json!({"id": id, "physicalLocation": place(related.span), "message": message(&related.message)})
         });
-        let functions = diagnostic.function.iter().map(|name| json!({"name": name, "kind": "function"}));
+        let functions: Value =
+            diagnostic.function.iter().map(|name| json!({"name": name, "kind": "function"})).collect();
         let suppression = json!({"kind": "inSource", "justification": "the test's RUN lines expect llc to fail"});
         let result = json!({
             "ruleId": diagnostic.rule.name,
             "level": diagnostic.severity().to_string(),
             "message": message(&diagnostic.message),
-            "locations": [{"physicalLocation": place(diagnostic.span), "logicalLocations": Value::from_iter(functions)}],
+            "locations": [{"physicalLocation": place(diagnostic.span), "logicalLocations": functions}],
             "relatedLocations": Value::from_iter(related),
             "fixes": Value::from_iter(diagnostic.fixes.iter().map(fix)),
             "suppressions": Value::from_iter(findings.is_excused(diagnostic).then_some(suppression)),

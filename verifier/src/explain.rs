@@ -2,7 +2,7 @@
 
 use isa::Reg;
 
-use crate::model::{Function, Instr, Operand};
+use crate::model::{AsmFlags, AsmGroup, AsmKind, Function, Instr};
 use crate::spelling::count;
 
 impl Instr<'_> {
@@ -11,9 +11,11 @@ impl Instr<'_> {
         let (function, opcode) = (self.function, self.written_opcode()?);
         let value = self.operand(index)?.immediate()?;
         match (opcode.name(), index) {
-            ("INLINEASM" | "INLINEASM_BR", 1) => Some(flag_names(value, ASM_FLAGS)),
+            ("INLINEASM" | "INLINEASM_BR", AsmFlags::OPERAND) => {
+                Some(flag_names(value, AsmFlags::KEYWORDS.map(|(name, flag)| (flag.bits(), name))))
+            }
             ("INLINEASM" | "INLINEASM_BR", _) => {
-                asm_groups(self).any(|start| start == index).then(|| asm_group(function, value))?
+                asm_group(function, self.asm_groups().find(|&(start, _)| start == index)?.1)
             }
             _ => function.backend.explain_immediate(function, opcode, index, value),
         }
@@ -41,47 +43,18 @@ pub(crate) fn flag_names<'a>(value: i64, names: impl IntoIterator<Item = (i64, &
     if words.is_empty() { "none".to_owned() } else { words.join(", ") }
 }
 
-const ASM_FLAGS: [(i64, &str); 7] = [
-    (1, "sideeffect"),
-    (2, "alignstack"),
-    (4, "inteldialect"),
-    (8, "mayload"),
-    (16, "maystore"),
-    (32, "isconvergent"),
-    (64, "unwind"),
-];
-
-const ASM_GROUP_KINDS: [&str; 7] =
-    ["input", "output", "early-clobber output", "clobber", "immediate", "memory", "function address"];
-
-/// The letters of memory constraints, counted from 1.
-const MEMORY_CONSTRAINTS: &str = "es i k m o v A Q R S T Um Un Uq Us Ut Uv Uy X Z ZB ZC Zy p ZQ ZR ZS ZT";
-
-fn asm_group_size(word: i64) -> usize {
-    (word as usize & 0xffff) >> 3
-}
-
-/// The indices of the words that start a group.
-fn asm_groups(instr: Instr) -> impl Iterator<Item = usize> {
-    let word = move |index| instr.operand(index).and_then(Operand::immediate);
-    std::iter::successors(Some(2), move |&start| Some(start + 1 + asm_group_size(word(start)?)))
-}
-
-fn asm_group(function: &Function, word: i64) -> Option<String> {
-    let kind = *ASM_GROUP_KINDS.get((word as usize & 7).checked_sub(1)?)?;
-    let (detail, is_tied) = (word >> 16 & 0x7fff, word >> 31 & 1 != 0);
-    let detail = match kind {
-        _ if is_tied => Some(format!(", tied to ${detail}")),
-        _ if detail == 0 => None,
-        "immediate" => None,
-        "memory" | "function address" => {
-            MEMORY_CONSTRAINTS.split(' ').nth(detail as usize - 1).map(|letter| format!(", constraint {letter}"))
+fn asm_group(function: &Function, group: AsmGroup) -> Option<String> {
+    let kind = group.kind()?;
+    let name = ["input", "output", "early-clobber output", "clobber", "immediate", "memory", "function address"]
+        [kind as usize];
+    let foldable = if group.is_foldable() { ", foldable" } else { "" };
+    let detail = match (group.tied_to(), kind) {
+        (Some(other), _) => Some(format!(", tied to ${other}")),
+        (_, AsmKind::Immediate) => None,
+        (_, AsmKind::Memory | AsmKind::Function) => {
+            group.memory_constraint().map(|letter| format!(", constraint {letter}"))
         }
-        _ => {
-            let class = function.isa.class_numbered((detail & 0x3fff) - 1);
-            let foldable = if detail & 0x4000 != 0 { ", foldable" } else { "" };
-            class.map(|class| format!(", class {}{foldable}", function.isa.class_name(class)))
-        }
+        _ => group.class(function.isa).map(|class| format!(", class {}{foldable}", function.isa.class_name(class))),
     };
-    Some(format!("{kind} group of {}{}", count(asm_group_size(word), "operand"), detail.unwrap_or_default()))
+    Some(format!("{name} group of {}{}", count(group.size(), "operand"), detail.unwrap_or_default()))
 }

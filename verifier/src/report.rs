@@ -43,6 +43,8 @@ pub(crate) enum Stage {
     Phis,
     Flow,
     Numbers,
+    /// What llc does not look for.
+    Lints,
 }
 
 impl Stage {

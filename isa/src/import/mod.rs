@@ -48,7 +48,8 @@ impl fmt::Display for Step<'_> {
 
 #[derive(Debug, thiserror::Error)]
 pub enum ImportError {
-    #[error("cannot run {}: {cause}\ngive the path of llvm-config, or of an LLVM install or build directory that has bin/llvm-config", path.display())]
+    #[error("cannot run {}: {cause}\n\
+         give the path of llvm-config, or of an LLVM install or build directory that has bin/llvm-config", path.display())]
     NoLlvmConfig { path: PathBuf, cause: io::Error },
     #[error("{} does not answer as llvm-config does", .0.display())]
     NotLlvmConfig(PathBuf),
@@ -58,10 +59,13 @@ pub enum ImportError {
     UnknownTarget { name: String, known: Vec<String> },
     #[error("cannot run the C++ compiler `{compiler}`: {cause}\ninstall g++ or clang++, or name a compiler in CXX")]
     NoCompiler { compiler: String, cause: io::Error },
-    #[error("LLVM's headers are not in {}\ninstall its development package (llvm-{release}-dev on Debian, llvmdev on conda-forge)", folder.display())]
+    #[error("LLVM's headers are not in {}\n\
+         install its development package (llvm-{release}-dev on Debian, llvmdev on conda-forge)", folder.display())]
     NoHeaders { folder: PathBuf, release: u32 },
     #[error(
-        "LLVM's libraries are missing:\n{log}\ninstall its development package (llvm-{release}-dev on Debian, llvmdev on conda-forge), or build llc and llvm-mc in its build directory"
+        "LLVM's libraries are missing:\n{log}\n\
+         install its development package (llvm-{release}-dev on Debian, llvmdev on conda-forge), \
+         or build llc and llvm-mc in its build directory"
     )]
     NoLibraries { log: String, release: u32 },
     #[error("the extractor does not compile against this LLVM, whose interfaces may have changed:\n{0}")]

@@ -1,6 +1,7 @@
 //! Where the cursor is in a function's header. This goes by indentation and brackets, as half-typed YAML has no tree.
 
 use mir::Span;
+use mir::yaml::Node;
 use verifier::model::Function;
 use verifier::schema::{self, Field, Shape};
 
@@ -82,13 +83,14 @@ impl Place<'_> {
     /// The keys that the mapping may have in the function's release.
     pub fn fields(&self, function: &Function) -> impl Iterator<Item = &'static Field> + use<> {
         let release = function.release;
-        let descend = |fields: &'static [Field], key: &&str| match item_shape(
-            fields.iter().find(|field| field.key == *key && field.exists_in(release))?,
-        ) {
-            Shape::Mapping(fields) => Some(fields),
-            Shape::Argument { .. } => Some(schema::ARGUMENT),
-            Shape::FunctionInfo => schema::function_info(function.isa),
-            _ => None,
+        let descend = |fields: &'static [Field], key: &&str| {
+            let field = fields.iter().find(|field| field.key == *key && field.exists_in(release))?;
+            match item_shape(field) {
+                Shape::Mapping(fields) => Some(fields),
+                Shape::Argument { .. } => Some(schema::ARGUMENT),
+                Shape::FunctionInfo => schema::function_info(function.isa),
+                _ => None,
+            }
         };
         let fields = self.path.iter().try_fold(schema::FUNCTION, descend).unwrap_or_default();
         fields.iter().filter(move |field| field.exists_in(release))
@@ -105,7 +107,7 @@ pub fn item_shape(field: &Field) -> Shape {
 }
 
 /// Every key of the header with its value, however deep, in text order.
-pub fn entries<'a>(node: mir::yaml::Node<'a>) -> Vec<(mir::yaml::Node<'a>, mir::yaml::Node<'a>)> {
+pub fn entries<'a>(node: Node<'a>) -> Vec<(Node<'a>, Node<'a>)> {
     let own = node.entries().flat_map(|(key, value)| [(key, value)].into_iter().chain(entries(value)));
     own.chain(node.items().flat_map(entries)).collect()
 }

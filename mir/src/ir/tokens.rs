@@ -74,7 +74,8 @@ impl<'a> Tokens<'a> {
         &self.source[start..]
     }
 
-    /// Like [`Self::until_closed`] after a `{`, but many times faster, as it only stops at braces, strings and comments.
+    /// Like [`Self::until_closed`] after a `{`, but many times faster, as it only stops at braces, strings and
+    /// comments.
     pub fn skip_body(&mut self) {
         let bytes = self.source.as_bytes();
         let mut depth = 1;

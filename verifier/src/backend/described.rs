@@ -22,11 +22,8 @@ pub(super) struct Described;
 
 impl Backend for Described {
     fn reserve(&self, function: &Function, reserved: &mut Reserved) {
-        function
-            .isa
-            .regs()
-            .filter(|&reg| function.subtarget.reserved_by_default(reg))
-            .for_each(|reg| reserved.add(reg));
+        let listed = function.isa.regs().filter(|&reg| function.subtarget.reserved_by_default(reg));
+        listed.for_each(|reg| reserved.add(reg));
     }
 
     fn explain_immediate(&self, _: &Function, opcode: Opcode, slot: usize, value: i64) -> Option<String> {

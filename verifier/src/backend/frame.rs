@@ -3,6 +3,7 @@
 use isa::Reg;
 use mir::yaml::Node;
 
+use super::members;
 use crate::model::Function;
 
 /// Whether `frameInfo` sets this flag.
@@ -57,6 +58,13 @@ pub(super) fn is_realigned(function: &Function, alignment: u64) -> bool {
     may_be_realigned(function) && (is_forced || function.frame.max_alignment > alignment)
 }
 
+/// Whether the function needs unwind tables of its own accord.
+pub(super) fn unwinds(function: &Function) -> bool {
+    function.attribute("nounwind").is_none()
+        || function.attribute("uwtable").is_some()
+        || function.ir.is_some_and(|ir| ir.personality.is_some())
+}
+
 /// The calling convention's keyword. `None` if it is given by a number.
 pub(super) fn convention<'a>(function: &Function<'a>) -> Option<&'a str> {
     match function.calling_convention().unwrap_or("ccc") {
@@ -73,6 +81,5 @@ pub(super) fn has_swift_error(function: &Function) -> bool {
 pub(super) fn preserved(function: &Function, mask: &str, classes: &[&str]) -> Option<Vec<Reg>> {
     let isa = function.isa;
     let mask = isa.mask_named(mask)?;
-    let members = classes.iter().filter_map(|name| isa.class_named(name)).flat_map(|class| isa.class_members(class));
-    Some(members.filter(|&reg| mask.preserves(reg)).collect())
+    Some(classes.iter().flat_map(|class| members(isa, class)).filter(|&reg| mask.preserves(reg)).collect())
 }

@@ -1,7 +1,7 @@
 //! What LLVM keeps as logic for each target, and so cannot be dumped into a description.
 
 mod aarch64;
-pub(crate) mod amdgpu;
+mod amdgpu;
 mod arm;
 mod described;
 mod fault;
@@ -30,6 +30,11 @@ pub(crate) fn for_description(isa: &Description) -> &'static dyn Backend {
         return &described::Described;
     }
     BACKENDS.iter().find(|(name, _)| *name == isa.name()).map_or(&Unknown, |&(_, backend)| backend)
+}
+
+/// The registers of a class that the release may not have.
+fn members(isa: &'static Description, class: &str) -> impl Iterator<Item = Reg> + use<> {
+    isa.class_named(class).into_iter().flat_map(|class| isa.class_members(class))
 }
 
 /// The rules that only a backend reports.

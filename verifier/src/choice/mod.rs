@@ -11,7 +11,7 @@ use mir::ir::Module;
 use mir::{Outline, Span};
 
 pub(crate) use self::vet::RULES;
-use crate::lit::Script;
+use crate::lit::{Run, Script};
 use crate::names::Names;
 use crate::{Diagnostic, Options, Refusal, TargetFlags};
 
@@ -114,16 +114,8 @@ pub(crate) fn choose(
             });
             let cpu = (!run.hides_cpu).then(|| run.flags.cpu.clone().unwrap_or_default());
             let features = run.flags.features.clone().unwrap_or_default();
-            (
-                Target {
-                    triple,
-                    cpu,
-                    features,
-                    frame_pointer: run.frame_pointer,
-                    expects_failure: run.expects_failure,
-                },
-                run.span,
-            )
+            let Run { frame_pointer, expects_failure, span, .. } = *run;
+            (Target { triple, cpu, features, frame_pointer, expects_failure }, span)
         });
         (TargetSource::RunLines, candidates.collect())
     } else {

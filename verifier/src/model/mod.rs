@@ -3,6 +3,7 @@
 //! The data is in flat tables under dense ids. [`Block`] and [`Instr`] are handles that pair an id with the function.
 //! Ids follow the text, and equal those of the syntax tables.
 
+mod asm;
 mod block;
 mod frame;
 mod instr;
@@ -18,6 +19,7 @@ use isa::{ClassId, Description, Reg, Slot, Subtarget};
 use mir::yaml::Node;
 use mir::{Run, Span, Type, ir};
 
+pub(crate) use self::asm::{AsmFlags, AsmGroup, AsmKind};
 pub(crate) use self::block::BlockData;
 pub use self::block::{Block, LiveIn};
 pub use self::frame::{Frame, StackObject};

@@ -4,7 +4,7 @@ use isa::{OpcodeFlags, SlotKind};
 use mir::Type;
 use mir::body::{InstructionFlags, OperandKind, RegisterOperand};
 
-use super::inline_asm::{self, AsmWords};
+use super::inline_asm::AsmWords;
 use super::ir;
 use super::literals::respaced;
 use super::operands::Extras;
@@ -37,7 +37,7 @@ impl<'f> Printer<'f> {
 
         let mut separator = " ";
         for index in results..instr.operands().len() {
-            let is_bracketed = self.dialect == Dialect::Dump && line.asm_words.is_at(inline_asm::FLAGS, index);
+            let is_bracketed = self.dialect == Dialect::Dump && line.asm_words.has_flags_at(index);
             self.out.push_str(if is_bracketed { " " } else { separator });
             self.operand_in(&mut line, index);
             separator = ", ";

@@ -96,14 +96,8 @@ impl Printer<'_> {
         let function = self.function;
         let pointer = &function.text[memory.pointer.filter(|_| self.dialect != Dialect::Faithful)?];
         if let Some(constant) = pointer.strip_prefix('`') {
-            return constant
-                .split_once("addrspace(")
-                .filter(|(ty, _)| !ty.contains('('))?
-                .1
-                .split(')')
-                .next()?
-                .parse()
-                .ok();
+            let (_, space) = constant.split_once("addrspace(").filter(|(ty, _)| !ty.contains('('))?;
+            return space.split(')').next()?.parse().ok();
         }
         if ["%stack.", "%fixed-stack.", "stack"].iter().any(|prefix| pointer.starts_with(prefix)) {
             return function.subtarget.data_layout().split('-').find_map(|part| part.strip_prefix('A')?.parse().ok());

@@ -11,6 +11,8 @@ use crate::model::{InstrId, VReg};
 use crate::schema::{Field, Shape};
 use crate::spelling::count;
 
+const PHYSICAL_REGISTER: &str = "one physical register, with its `$`";
+
 /// A field's value, unless it is absent or `''`.
 pub(super) fn filled<'f>(mapping: Node<'f>, key: &str) -> Option<Node<'f>> {
     mapping.get(key).filter(|value| value.raw().is_some_and(|raw| !raw.is_empty()))
@@ -52,7 +54,7 @@ impl<'f> Resolver<'f, '_> {
     fn define_number(&mut self, entity: Entity, id: u32, span: Span, index: usize) -> Option<u32> {
         let (first, _) = *self.entities.entry((entity, id)).or_insert((span, index));
         if first != span {
-            let message = format!("`{}{id}` is defined twice", entity.prefix());
+            let message = format!("`{}{id}` is defined twice", entity.spelling().0);
             self.report.add(&DUPLICATE_DEFINITION, span, message).related(first, "first defined here");
         }
         (first == span).then_some(id)
@@ -98,15 +100,9 @@ impl<'f> Resolver<'f, '_> {
 
     fn expected_in<T>(&mut self, field: Node, what: &str) -> Option<T> {
         let finding = self.report.add(&HEADER_VALUE, field.span(), format!("expected {what}"));
-        let content = field.content()?;
-        if what == PHYSICAL_REGISTER {
-            match self.text[content].trim().split_once(|c: char| !c.is_ascii_alphanumeric() && !"$_-".contains(c)) {
-                Some((name, rest)) if name.starts_with('$') => {
-                    let offset = Span::of(rest.trim_start(), self.text).start;
-                    finding.llc_refusal(offset, "expected end of string after the register reference")
-                }
-                _ => finding.llc_refusal(content.start, "expected a named register"),
-            };
+        if let Some(content) = field.content().filter(|_| what == PHYSICAL_REGISTER) {
+            let (offset, words) = register_refusal(self.text, content);
+            finding.llc_refusal(offset, words);
         }
         None
     }
@@ -239,16 +235,12 @@ impl<'f> Resolver<'f, '_> {
     }
 }
 
-const PHYSICAL_REGISTER: &str = "one physical register, with its `$`";
-
-impl Entity {
-    pub(super) fn prefix(self) -> &'static str {
-        match self {
-            Entity::Stack => "%stack.",
-            Entity::FixedStack => "%fixed-stack.",
-            Entity::Constant => "%const.",
-            Entity::JumpTable => "%jump-table.",
-            Entity::Metadata => "!",
+/// What llc says of a field that should hold one physical register, and where.
+fn register_refusal(text: &str, content: Span) -> (u32, &'static str) {
+    match text[content].trim().split_once(|c: char| !c.is_ascii_alphanumeric() && !"$_-".contains(c)) {
+        Some((name, rest)) if name.starts_with('$') => {
+            (Span::of(rest.trim_start(), text).start, "expected end of string after the register reference")
         }
+        _ => (content.start, "expected a named register"),
     }
 }

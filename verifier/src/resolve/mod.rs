@@ -86,6 +86,19 @@ enum Entity {
     Metadata,
 }
 
+impl Entity {
+    /// What comes before its number, and the key that it is defined under.
+    fn spelling(self) -> (&'static str, &'static str) {
+        match self {
+            Entity::Stack => ("%stack.", "stack"),
+            Entity::FixedStack => ("%fixed-stack.", "fixedStack"),
+            Entity::Constant => ("%const.", "constants"),
+            Entity::JumpTable => ("%jump-table.", "jumpTable"),
+            Entity::Metadata => ("!", "machineMetadataNodes"),
+        }
+    }
+}
+
 impl<'f, 'r> Resolver<'f, 'r> {
     fn new(file: &'f File, syntax: &'f mir::Function, target: &Target, report: &'r mut Report) -> Self {
         let (text, release) = (file.text, file.options.release);
@@ -191,7 +204,7 @@ impl<'f, 'r> Resolver<'f, 'r> {
         Some(self.unrecognised(&UNKNOWN_NAME, span, message).suggest(nearest.map(|name| format!("{sigil}{name}"))))
     }
 
-    /// Reports a fault of `rule`, unless the text may be right in the user's release, for which there is no description.
+    /// Reports a fault of `rule`, unless the text may be right in the user's release, which has no description.
     fn unrecognised(&mut self, rule: &'static Rule, span: Span, message: String) -> &mut Finding {
         let release = self.function.release;
         if self.coverage == Coverage::OtherRelease

@@ -7,6 +7,7 @@ use mir::ir::{self, Locals, decode_name};
 
 use super::faults::{SYNTAX, UNDEFINED_REFERENCE, UNKNOWN_NAME};
 use super::{Entity, Resolver};
+use crate::Fix;
 use crate::machine::Coverage;
 
 /// The function that llc makes up when the file has no IR.
@@ -89,7 +90,7 @@ impl<'f> Resolver<'f, '_> {
         let (name, label_name) = (decode_name(&self.text[name]), decode_name(&self.text[label_name]));
         if !name.is_empty() && name != label_name && !block.is_broken {
             // The name may be right, and the number wrong.
-            let fix = crate::Fix::offered("Drop the name", span, format!("%bb.{number}"));
+            let fix = Fix::offered("Drop the name", span, format!("%bb.{number}"));
             self.report
                 .add(&UNDEFINED_REFERENCE, span, format!("`%bb.{number}` is not named `{name}`"))
                 .related(block.label, "its label")
@@ -100,13 +101,7 @@ impl<'f> Resolver<'f, '_> {
     }
 
     fn entity(&mut self, span: Span, entity: Entity, number: u32) -> bool {
-        let list = match entity {
-            Entity::Stack => "stack",
-            Entity::FixedStack => "fixedStack",
-            Entity::Constant => "constants",
-            Entity::JumpTable => "jumpTable",
-            Entity::Metadata => "machineMetadataNodes",
-        };
+        let (_, list) = entity.spelling();
         self.entities.contains_key(&(entity, number))
             || (self.function.header_is_intact && self.undefined(span, &format!("is not defined under `{list}`")))
     }

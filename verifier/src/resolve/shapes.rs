@@ -6,10 +6,13 @@ use mir::yaml::{Kind, Node};
 use super::faults::{HEADER_KEY, HEADER_VALUE};
 use super::{Resolver, upgrade};
 use crate::schema::{self, Field, Shape};
-use crate::spelling;
+use crate::{Fix, spelling};
 
 /// What is wrong with a value: our words, then llc's.
 type Mismatch = (String, &'static str);
+
+const NOT_A_LIST: &str = "not a sequence";
+const NOT_A_SCALAR: &str = "unexpected scalar";
 
 impl<'f> Resolver<'f, '_> {
     pub(super) fn header_shapes(&mut self) {
@@ -66,7 +69,7 @@ impl<'f> Resolver<'f, '_> {
     fn missing_marker(&mut self, name: Node) {
         self.report
             .add(&HEADER_KEY, name.span(), "`name` is given twice; a new function must start with a `---` line")
-            .fix(crate::Fix::offered("Start a new function here", Span::at(name.span().start), "---\n"))
+            .fix(Fix::offered("Start a new function here", Span::at(name.span().start), "---\n"))
             .llc_refusal(name.span().start, "duplicated mapping key 'name'");
     }
 
@@ -150,30 +153,27 @@ impl<'f> Resolver<'f, '_> {
             (Shape::Mapping(_) | Shape::Argument { .. }, _) => {
                 ("a mapping of keys to values".to_owned(), "not a mapping")
             }
-            (Shape::List(_), _) => ("a list".to_owned(), "not a sequence"),
+            (Shape::List(_), _) => ("a list".to_owned(), NOT_A_LIST),
             (_, Kind::Scalar(_)) => match scalar_mismatch(value, shape) {
                 Some(mismatch) => mismatch,
                 None => return,
             },
-            _ => ("a single value".to_owned(), "unexpected scalar"),
+            _ => ("a single value".to_owned(), NOT_A_SCALAR),
         };
         self.wrong_value(key, value, field, mismatch);
     }
 
     fn wrong_value(&mut self, key: Node<'f>, value: Node<'f>, field: &Field, (wanted, words): Mismatch) {
         let span = if value.span().is_empty() { key.span() } else { value.span() };
-        let since = if field.since > 0 && words == "not a sequence" {
-            format!(" since LLVM {}", field.since)
-        } else {
-            String::new()
-        };
+        let since =
+            if field.since > 0 && words == NOT_A_LIST { format!(" since LLVM {}", field.since) } else { String::new() };
         let nearest = match field.shape {
             Shape::OneOf(choices) => self.nearest(value.raw().unwrap_or(""), "", choices.iter().copied()),
             Shape::Bool => self.nearest(value.raw().unwrap_or(""), "", ["true", "false"].into_iter()),
             _ => None,
         };
         let message = format!("`{}` takes {wanted}{since}", field.key);
-        let is_whole_value = matches!(words, "not a sequence" | "unexpected scalar");
+        let is_whole_value = matches!(words, NOT_A_LIST | NOT_A_SCALAR);
         let fix = upgrade::save_point(self.text, key, value).filter(|_| is_whole_value);
         let finding = match field.shape {
             Shape::OneOf(_) => self.unknown_syntax(&HEADER_VALUE, span, message),

@@ -3,9 +3,10 @@
 use isa::OpcodeFlags;
 
 use super::{Rule, rule};
-use crate::Subject;
+
 use crate::model::{Block, Function, Instr, Operand, Traits};
 use crate::report::Report;
+use crate::{Subject, release};
 
 pub(super) static RULES: &[&Rule] = &[&CALL_FRAME, &STACK_PROTECTOR];
 
@@ -49,7 +50,7 @@ pub(super) fn check(function: &Function, report: &mut Report) {
     if function.cfg_is_intact && function.header_is_intact && !function.traits.contains(Traits::BROKEN) {
         check_paths(function, report);
     }
-    if function.has(crate::release::STACK_PROTECTOR_IS_CHECKED) {
+    if function.has(release::STACK_PROTECTOR_IS_CHECKED) {
         check_protector(function, report);
     }
 }
@@ -76,11 +77,8 @@ fn check_paths(function: &Function, report: &mut Report) {
                 format!("the block is entered with {}, but its `call-frame-size` is {stated}", entry.describe());
             let detail =
                 format!("Call frame size on entry {stated} does not match value computed from predecessor {bytes}");
-            faults.on_block(
-                "Call frame size on entry does not match value computed from predecessor",
-                message,
-                Some(detail),
-            );
+            let headline = "Call frame size on entry does not match value computed from predecessor";
+            faults.on_block(headline, message, Some(detail));
         }
         let pseudos = block.top_level().filter(|instr| instr.has(Traits::CALL_FRAME));
         let exit = pseudos.fold(entry, |state, instr| step(state, instr, instr.opcode() == setup, faults.report));
@@ -105,14 +103,9 @@ fn step(state: State, instr: Instr, is_setup: bool, report: &mut Report) -> Stat
         }
         (false, true) if state.bytes.wrapping_abs() != size => {
             let message = format!("this closes {size} bytes, but the open frame has {}", state.bytes);
+            let headline = "FrameDestroy <n> is after FrameSetup <m>";
             report
-                .instruction(
-                    &CALL_FRAME,
-                    instr,
-                    instr.operand_span(0),
-                    "FrameDestroy <n> is after FrameSetup <m>",
-                    message,
-                )
+                .instruction(&CALL_FRAME, instr, instr.operand_span(0), headline, message)
                 .detail(format!("FrameDestroy <{size}> is after FrameSetup <{}>.", state.bytes.wrapping_abs()));
         }
         _ => {}

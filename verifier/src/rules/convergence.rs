@@ -5,11 +5,10 @@ use mir::Span;
 use mir::body::InstructionFlags;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::inline_asm::{self, AsmFlag};
 use super::{Rule, rule};
 use crate::Subject;
 use crate::analysis::Cycles;
-use crate::model::{Function, Instr, InstrId, Traits, VReg};
+use crate::model::{AsmFlags, Function, Instr, InstrId, Traits, VReg};
 use crate::report::Report;
 
 pub(super) static RULES: &[&Rule] = &[&CONVERGENCE];
@@ -42,7 +41,7 @@ fn control(instr: Instr) -> Option<Control> {
 }
 
 fn is_convergent(instr: Instr) -> bool {
-    inline_asm::has_flag(instr, AsmFlag::Convergent)
+    instr.asm_flags().contains(AsmFlags::CONVERGENT)
         || (instr.is(OpcodeFlags::CONVERGENT) && !instr.has_flag(InstructionFlags::NO_CONVERGENT))
 }
 
@@ -109,13 +108,8 @@ impl<'f> Checker<'f, '_> {
             let register = format!("%{}: ", operand.vreg()?.index());
             let both = [(&*register, def), ("", instr)];
             let headline = "Convergence control tokens can only be used by convergent operations.";
-            self.require_of(
-                is_convergent(instr),
-                &both,
-                operand.span(),
-                headline,
-                "only a convergent instruction can use a token",
-            )?;
+            let message = "only a convergent instruction can use a token";
+            self.require_of(is_convergent(instr), &both, operand.span(), headline, message)?;
             let headline = "An operation can use at most one convergence control token.";
             self.require_of(token.is_none(), &both, operand.span(), headline, "an instruction can use only one token")?;
             token = Some((def, operand.span()));
@@ -155,25 +149,15 @@ impl<'f> Checker<'f, '_> {
             true => "this is under convergence control, but an earlier convergent instruction is not",
             false => "this is convergent, so it needs a token like the function's other convergent instructions",
         };
-        self.require(
-            agrees,
-            instr,
-            span,
-            "Cannot mix controlled and uncontrolled convergence in the same function.",
-            message,
-        )
+        let headline = "Cannot mix controlled and uncontrolled convergence in the same function.";
+        self.require(agrees, instr, span, headline, message)
     }
 
     fn check_definition(&mut self, instr: Instr) -> Option<()> {
         let is_explicit = !instr.operands().iter().any(|operand| operand.is_def() && operand.is_implicit());
         let message = "an instruction that defines a token cannot have an implicit definition";
-        self.require(
-            is_explicit,
-            instr,
-            instr.opcode_span(),
-            "Convergence control tokens are defined explicitly.",
-            message,
-        )?;
+        let headline = "Convergence control tokens are defined explicitly.";
+        self.require(is_explicit, instr, instr.opcode_span(), headline, message)?;
         let is_unique = self.sole_definition(instr.operand(0)?.vreg()?).is_some();
         let headline = "Convergence control tokens must have unique definitions.";
         self.require(is_unique, instr, instr.operand_span(0), headline, "a token can be defined only once")
@@ -212,30 +196,21 @@ impl<'f> Checker<'f, '_> {
         let (home, block) = (token.block().id(), user.block().id());
         let headline = "Convergence control token must dominate all its uses.";
         let both = [("", token), ("", user)];
-        self.require_of(
-            self.function.cfg().dominates(home, block),
-            &both,
-            span,
-            headline,
-            "this token is not defined on every path to here",
-        )?;
+        let message = "this token is not defined on every path to here";
+        self.require_of(self.function.cfg().dominates(home, block), &both, span, headline, message)?;
         let depth = open.iter().rposition(|&other| other == token.id());
         let message = "this token's region has been closed by the use of an older token";
         self.require_of(depth.is_some(), &both, span, "Convergence region is not well-nested.", message)?;
         open.truncate(depth? + 1);
 
         let cycle = cycles.outermost_without(block, home)?;
-        let headline = "Convergence token used by an instruction other than llvm.experimental.convergence.loop in a cycle that does not contain the token's definition.";
+        let headline = "Convergence token used by an instruction other than llvm.experimental.convergence.loop \
+            in a cycle that does not contain the token's definition.";
         let message = "a token from outside a cycle can be used inside it only by CONVERGENCECTRL_LOOP";
         self.require(control(user) == Some(Control::Loop), user, span, headline, message)?;
         let message = "this must be in the header of its cycle, which must have no other way in";
-        self.require(
-            cycle.is_reducible && cycle.header == block,
-            user,
-            span,
-            "Cycle heart must dominate all blocks in the cycle.",
-            message,
-        )?;
+        let headline = "Cycle heart must dominate all blocks in the cycle.";
+        self.require(cycle.is_reducible && cycle.header == block, user, span, headline, message)?;
         let headline = "Two static convergence token uses in a cycle that does not contain either token's definition.";
         self.require(hearts.insert(block.index()), user, span, headline, "the cycle already uses a token from outside")
     }

@@ -25,23 +25,13 @@ pub(super) fn check(function: &Function, report: &mut Report) {
         let is_value = matches!(instr.name(), "DBG_VALUE" | "DBG_VALUE_LIST");
         if is_value && instr.operands().len() == 4 && instr.annotation(AnnotationKind::DebugLocation).is_none() {
             let message = format!("{} needs a `debug-location`", instr.name());
-            report.instruction(
-                &DEBUG_INFO,
-                instr,
-                instr.opcode_span(),
-                "Missing DebugLoc for debug instruction",
-                message,
-            );
+            let headline = "Missing DebugLoc for debug instruction";
+            report.instruction(&DEBUG_INFO, instr, instr.opcode_span(), headline, message);
         }
         if let Some((_, span)) = number(instr) {
             let message = format!("{} emits no code, so it cannot have a `debug-instr-number`", instr.name());
-            report.instruction(
-                &DEBUG_INFO,
-                instr,
-                span,
-                "Metadata instruction should not have a value tracking number",
-                message,
-            );
+            let headline = "Metadata instruction should not have a value tracking number";
+            report.instruction(&DEBUG_INFO, instr, span, headline, message);
         }
     }
 }

@@ -3,7 +3,7 @@
 use mir::body::OperandKind;
 
 use super::{Rule, rule};
-use crate::model::{Function, Instr, Operand, Traits};
+use crate::model::{AsmFlags, Function, Instr, Operand, Traits};
 use crate::report::Report;
 use crate::spelling::count;
 use crate::{Subject, release};
@@ -20,18 +20,6 @@ rule! {
     good "INLINEASM &\"s_nop $0\", 1, 13, 7"
 }
 
-/// The bits of operand 1.
-#[derive(Clone, Copy)]
-pub(super) enum AsmFlag {
-    MayLoad = 8,
-    MayStore = 16,
-    Convergent = 32,
-}
-
-pub(super) fn has_flag(instr: Instr, flag: AsmFlag) -> bool {
-    instr.is_inline_asm() && instr.operand(1).and_then(Operand::immediate).is_some_and(|word| word & flag as i64 != 0)
-}
-
 pub(super) fn check(function: &Function, report: &mut Report) {
     for instr in function.instructions_with(Traits::INLINE_ASM) {
         let [string, flags, ..] = instr.operands() else {
@@ -43,23 +31,7 @@ pub(super) fn check(function: &Function, report: &mut Report) {
             let message = "inline asm starts with its text, written `&\"...\"`";
             report.instruction(&INLINE_ASM, instr, string.span(), "Asm string must be an external symbol", message);
         }
-        let limit = if function.has(release::INLINE_ASM_MAY_UNWIND) { 128 } else { 64 };
-        match flags.immediate() {
-            Some(word) if (0..limit).contains(&word) => {}
-            Some(_) => {
-                _ = report.operand(
-                    &INLINE_ASM,
-                    instr,
-                    1,
-                    "Unknown asm flags",
-                    format!("the flag word must be below {limit}"),
-                )
-            }
-            None => {
-                let message = "the flag word must be an immediate";
-                report.instruction(&INLINE_ASM, instr, flags.span(), "Asm flags must be an immediate", message);
-            }
-        }
+        check_flags(instr, flags, report);
         check_groups(instr, report);
         if instr.name() == "INLINEASM_BR" && function.cfg_is_intact {
             check_targets(instr, report);
@@ -67,16 +39,28 @@ pub(super) fn check(function: &Function, report: &mut Report) {
     }
 }
 
+fn check_flags(instr: Instr, flags: &Operand, report: &mut Report) {
+    let may_unwind = instr.function.has(release::INLINE_ASM_MAY_UNWIND);
+    let limit = AsmFlags::UNWINDS.bits() << u32::from(may_unwind);
+    let Some(word) = flags.immediate() else {
+        let message = "the flag word must be an immediate";
+        report.instruction(&INLINE_ASM, instr, flags.span(), "Asm flags must be an immediate", message);
+        return;
+    };
+    if !(0..limit).contains(&word) {
+        let message = format!("the flag word must be below {limit}");
+        report.operand(&INLINE_ASM, instr, AsmFlags::OPERAND, "Unknown asm flags", message);
+    }
+}
+
 fn check_groups(instr: Instr, report: &mut Report) {
-    let operands = instr.operands();
-    let mut next = 2;
-    while let Some(word) = operands.get(next).and_then(Operand::immediate) {
-        let (group, size) = (next, (word as usize & 0xffff) >> 3);
-        next += 1 + size;
+    let (operands, mut next) = (instr.operands(), AsmFlags::OPERAND + 1);
+    if let Some((start, last)) = instr.asm_groups().last() {
+        next = start + 1 + last.size();
         if next > operands.len() {
-            let message =
-                format!("this group announces {}, but has {}", count(size, "operand"), operands.len() - group - 1);
-            report.instruction(&INLINE_ASM, instr, operands[group].span(), "Missing operands in last group", message);
+            let (announced, given) = (count(last.size(), "operand"), operands.len() - start - 1);
+            let message = format!("this group announces {announced}, but has {given}");
+            report.instruction(&INLINE_ASM, instr, operands[start].span(), "Missing operands in last group", message);
         }
     }
     next += usize::from(operands.get(next).is_some_and(|operand| matches!(operand.kind(), OperandKind::Metadata)));

@@ -3,9 +3,8 @@
 use isa::OpcodeFlags;
 use mir::body::{InstructionFlags, MemoryFlags};
 
-use super::inline_asm::{self, AsmFlag};
 use super::{Rule, rule};
-use crate::model::{Function, Instr, Traits};
+use crate::model::{AsmFlags, Function, Instr, Traits};
 use crate::report::Report;
 use crate::resolve::FUNCTION_PROPERTY;
 
@@ -84,13 +83,8 @@ pub(super) fn check(function: &Function, report: &mut Report) {
         check_memory(instr, report);
         if instr.has(unselected) {
             let message = format!("{} is generic, but the function is `selected`", instr.name());
-            report.instruction(
-                &FUNCTION_PROPERTY,
-                instr,
-                instr.opcode_span(),
-                "Unexpected generic instruction in a Selected function",
-                message,
-            );
+            let headline = "Unexpected generic instruction in a Selected function";
+            report.instruction(&FUNCTION_PROPERTY, instr, instr.opcode_span(), headline, message);
         }
     }
 }
@@ -109,27 +103,20 @@ fn check_unspillable(instr: Instr, report: &mut Report) {
     if let Some(second) = operands.filter(|operand| operand.is_use() && operand.value == result.value).nth(1) {
         let message =
             format!("the result of {} can be neither spilled nor copied, so it may have only one use", instr.name());
-        report
-            .instruction(
-                &UNSPILLABLE_RESULT,
-                instr,
-                span,
-                "Unspillable Terminator expected to have at most one use!",
-                message,
-            )
-            .related(second.span(), "a second use");
+        let headline = "Unspillable Terminator expected to have at most one use!";
+        report.instruction(&UNSPILLABLE_RESULT, instr, span, headline, message).related(second.span(), "a second use");
     }
 }
 
 fn check_memory(instr: Instr, report: &mut Report) {
-    const ACCESSES: [(MemoryFlags, OpcodeFlags, AsmFlag, &str, &str); 2] = [
-        (MemoryFlags::LOAD, OpcodeFlags::MAY_LOAD, AsmFlag::MayLoad, "load", "Missing mayLoad flag"),
-        (MemoryFlags::STORE, OpcodeFlags::MAY_STORE, AsmFlag::MayStore, "store", "Missing mayStore flag"),
+    const ACCESSES: [(MemoryFlags, OpcodeFlags, AsmFlags, &str, &str); 2] = [
+        (MemoryFlags::LOAD, OpcodeFlags::MAY_LOAD, AsmFlags::MAY_LOAD, "load", "Missing mayLoad flag"),
+        (MemoryFlags::STORE, OpcodeFlags::MAY_STORE, AsmFlags::MAY_STORE, "store", "Missing mayStore flag"),
     ];
     for memory in instr.memory() {
         for (access, ability, asm_flag, verb, headline) in ACCESSES {
             let is_able =
-                || instr.is(ability) || inline_asm::has_flag(instr, asm_flag) || instr.bundle().any(Instr::is_broken);
+                || instr.is(ability) || instr.asm_flags().contains(asm_flag) || instr.bundle().any(Instr::is_broken);
             if memory.flags.contains(access) && !is_able() {
                 let message = format!("this says `{verb}`, but {} does not {verb}", instr.name());
                 report.instruction(&MEMORY_OPERAND, instr, memory.span, headline, message);

@@ -58,8 +58,8 @@ static PASSES: &[Pass] = &[
     pass(Stage::Convergence, convergence::check, convergence::RULES),
     pass(Stage::Phis, phis::check, phis::RULES),
     pass(Stage::Numbers, debug::check_numbers, &[]),
-    pass(Stage::Numbers, lints::check, lints::RULES),
-    pass(Stage::Numbers, |function, report| function.backend.lint(function, report), &[]),
+    pass(Stage::Lints, lints::check, lints::RULES),
+    pass(Stage::Lints, |function, report| function.backend.lint(function, report), &[]),
 ];
 
 pub(crate) fn run(function: &Function, report: &mut Report) {
@@ -73,10 +73,6 @@ pub(crate) fn run(function: &Function, report: &mut Report) {
 }
 
 pub(crate) fn declared() -> impl Iterator<Item = &'static Rule> {
-    resolve::RULES
-        .iter()
-        .chain(PASSES.iter().flat_map(|pass| pass.rules))
-        .copied()
-        .chain(backend::rules())
-        .chain(file::rules())
+    let of_passes = PASSES.iter().flat_map(|pass| pass.rules);
+    resolve::RULES.iter().chain(of_passes).copied().chain(backend::rules()).chain(file::rules())
 }

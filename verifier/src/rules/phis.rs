@@ -1,4 +1,5 @@
-//! The position and form of `PHI` and `G_PHI`. Whether their inputs arrive is a matter of [`liveness`](super::liveness).
+//! The position and form of `PHI` and `G_PHI`. Whether their inputs arrive is a matter of
+//! [`liveness`](super::liveness).
 
 use mir::body::RegisterFlags;
 
@@ -44,13 +45,8 @@ pub(super) fn check_positions(function: &Function, report: &mut Report) {
             }
             if function.properties.no_phis {
                 let headline = "Found PHI instruction with NoPHIs property set";
-                report.instruction(
-                    &FUNCTION_PROPERTY,
-                    instr,
-                    instr.opcode_span(),
-                    headline,
-                    "a PHI cannot be in a bundle",
-                );
+                let message = "a PHI cannot be in a bundle";
+                report.instruction(&FUNCTION_PROPERTY, instr, instr.opcode_span(), headline, message);
             }
             if let Some(other) = first_other {
                 let message = "PHIs must come before all other instructions of their block";
@@ -122,11 +118,9 @@ fn check_form(phi: Instr, report: &mut Report) -> bool {
     }
     for index in (1..operands.len()).step_by(2) {
         if !operands[index].is_register() {
-            fault(
-                index,
-                "Expected PHI operand to be a register",
-                "a PHI takes pairs of a register and a block; expected the register",
-            );
+            let headline = "Expected PHI operand to be a register";
+            let message = "a PHI takes pairs of a register and a block; expected the register";
+            fault(index, headline, message);
             continue;
         }
         if has_flag(&operands[index]) {
@@ -135,11 +129,9 @@ fn check_form(phi: Instr, report: &mut Report) -> bool {
         match operands.get(index + 1).and_then(Operand::block).map(|id| function.block(id)) {
             None => {
                 let at = (index + 1).min(operands.len() - 1);
-                fault(
-                    at,
-                    "Expected PHI operand to be a basic block",
-                    "a PHI takes pairs of a register and a block; expected the block",
-                );
+                let headline = "Expected PHI operand to be a basic block";
+                let message = "a PHI takes pairs of a register and a block; expected the block";
+                fault(at, headline, message);
             }
             Some(from) if function.cfg_is_intact && !from.has_successor(phi.block()) => {
                 fault(index + 1, "PHI input is not a predecessor block", &not_a_predecessor(from, phi.block()));

@@ -77,14 +77,9 @@ fn check_copy(instr: Instr, report: &mut Report) {
     let (ty, typed, untyped) = match (function.type_of(result), function.type_of(source)) {
         (Some(to), Some(from)) if to != from => {
             let message = format!("a COPY cannot turn `{from}` into `{to}`");
+            let headline = "Copy Instruction is illegal with mismatching types";
             report
-                .instruction(
-                    &COPY_TYPE,
-                    instr,
-                    source.span(),
-                    "Copy Instruction is illegal with mismatching types",
-                    message,
-                )
+                .instruction(&COPY_TYPE, instr, source.span(), headline, message)
                 .detail(format!("Def = {to}, Src = {from}"));
             return;
         }
@@ -94,12 +89,8 @@ fn check_copy(instr: Instr, report: &mut Report) {
     };
     if untyped.value == Value::Physical(Reg::NONE) {
         // llc crashes on this.
-        report.warn(
-            &COPY_TYPE,
-            instr,
-            untyped.span(),
-            "`$noreg` has no size, so it cannot be copied to or from a typed register",
-        );
+        let message = "`$noreg` has no size, so it cannot be copied to or from a typed register";
+        report.warn(&COPY_TYPE, instr, untyped.span(), message);
     }
     let (typed_size, Some(mut untyped_size)) = (Size(function.bits(ty), ty.scalable), size(function, untyped)) else {
         return;
@@ -118,14 +109,9 @@ fn check_copy(instr: Instr, report: &mut Report) {
         let (to, from) =
             if std::ptr::eq(typed, result) { (typed_size, untyped_size) } else { (untyped_size, typed_size) };
         let message = format!("`{}` has {from} bits, but it is copied to a register of {to}", instr.operand_text(1));
+        let headline = "Copy Instruction is illegal with mismatching sizes";
         report
-            .instruction(
-                &COPY_TYPE,
-                instr,
-                source.span(),
-                "Copy Instruction is illegal with mismatching sizes",
-                message,
-            )
+            .instruction(&COPY_TYPE, instr, source.span(), headline, message)
             .detail(format!("Def Size = {to}, Src Size = {from}"));
     }
 }
@@ -171,15 +157,8 @@ fn check_sequence(instr: Instr, report: &mut Report) {
     let operands = instr.operands();
     if operands.len().is_multiple_of(2) {
         let message = "REG_SEQUENCE takes pairs of a register and a sub-register index, but one pair is incomplete";
-        report
-            .instruction(
-                &PSEUDO_OPERAND,
-                instr,
-                instr.opcode_span(),
-                "Invalid number of operands for REG_SEQUENCE",
-                message,
-            )
-            .explains_instruction();
+        let headline = "Invalid number of operands for REG_SEQUENCE";
+        report.instruction(&PSEUDO_OPERAND, instr, instr.opcode_span(), headline, message).explains_instruction();
         return;
     }
     for index in (1..operands.len()).step_by(2) {
@@ -191,25 +170,15 @@ fn check_sequence(instr: Instr, report: &mut Report) {
         let is_index = |number| number < 0 || instr.function.isa.subreg_numbered(number).is_some();
         if !operands[index + 1].immediate().is_some_and(is_index) && instr.function.isa.reg_count() > 1 {
             let message = "expected a sub-register index, written `%subreg.NAME`";
-            report.operand(
-                &PSEUDO_OPERAND,
-                instr,
-                index + 1,
-                "Invalid subregister index operand for REG_SEQUENCE",
-                message,
-            );
+            let headline = "Invalid subregister index operand for REG_SEQUENCE";
+            report.operand(&PSEUDO_OPERAND, instr, index + 1, headline, message);
         }
     }
     let result = &operands[0];
     if result.reg().is_some() {
         let headline = "REG_SEQUENCE does not support physical register results";
-        report.instruction(
-            &PSEUDO_OPERAND,
-            instr,
-            result.span(),
-            headline,
-            "the result of REG_SEQUENCE must be virtual",
-        );
+        let message = "the result of REG_SEQUENCE must be virtual";
+        report.instruction(&PSEUDO_OPERAND, instr, result.span(), headline, message);
     }
     if result.subreg.is_some() {
         let message = "the result of REG_SEQUENCE must be a whole register";

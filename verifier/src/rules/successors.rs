@@ -60,14 +60,9 @@ pub(super) fn check_repeats(function: &Function, report: &mut Report) {
         for (index, successor) in block.successors().enumerate() {
             if last_source[successor.id().index()].replace(block.id()) == Some(block.id()) {
                 let (span, message) = (successor_span(block, index), format!("{} is listed twice", successor.name()));
+                let headline = "MBB has duplicate entries in its predecessor list.";
                 report
-                    .block(
-                        &SUCCESSOR_LIST,
-                        successor,
-                        span,
-                        "MBB has duplicate entries in its predecessor list.",
-                        message,
-                    )
+                    .block(&SUCCESSOR_LIST, successor, span, headline, message)
                     .llc("MBB has duplicate entries in its successor list.", Subject::Block(block.id()))
                     .caused_by(block.syntax().label);
             }
@@ -153,13 +148,8 @@ fn check_landing_pads(block: Block, report: &mut Report) {
         && function.ir.is_some_and(|ir| ir.text().contains("switch"));
     if !is_scoped && !may_dispatch {
         let message = "with this function's personality, a block can have only one landing pad among its successors";
-        report.block(
-            &SUCCESSOR_LIST,
-            block,
-            successor_span(block, index),
-            "MBB has more than one landing pad successor",
-            message,
-        );
+        let headline = "MBB has more than one landing pad successor";
+        report.block(&SUCCESSOR_LIST, block, successor_span(block, index), headline, message);
     }
 }
 
@@ -217,16 +207,12 @@ fn check_targets(block: Block, exit: Exit, report: &mut Report) {
     match (exit, next) {
         (Exit::Conditional(branch), None) => {
             let message = "if this branch is not taken, control falls off the end of the function";
-            report.block(
-                &BLOCK_ENDING,
-                block,
-                branch.instr.opcode_span(),
-                "MBB conditionally falls through out of function!",
-                message,
-            );
+            let headline = "MBB conditionally falls through out of function!";
+            report.block(&BLOCK_ENDING, block, branch.instr.opcode_span(), headline, message);
         }
         (Exit::Conditional(branch), Some(next)) if !block.has_successor(next) => {
-            let headline = "MBB exits via conditional branch/fall-through but the CFG successors don't match the actual successors!";
+            let headline = "MBB exits via conditional branch/fall-through but the CFG successors don't match \
+                the actual successors!";
             let message =
                 format!("this can fall through to {}, which is not among the block's successors", next.name());
             as_one_fault(point_at_list(

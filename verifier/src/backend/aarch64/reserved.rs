@@ -90,10 +90,7 @@ fn reserves_frame_pointer(function: &Function) -> Option<bool> {
         return Some(false);
     }
     // Only an unwinder needs the pointer then. Debug information anywhere in the module may call for one too.
-    let unwinds = function.attribute("nounwind").is_none()
-        || function.attribute("uwtable").is_some()
-        || function.ir.is_some_and(|ir| ir.personality.is_some());
-    unwinds.then_some(true)
+    frame::unwinds(function).then_some(true)
 }
 
 /// Whether scalable stack objects may be laid out for another vector length than the one that an unwinder finds.

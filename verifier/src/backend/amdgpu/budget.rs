@@ -9,6 +9,7 @@ use isa::{Os, Reg};
 use mir::yaml::Node;
 
 use super::gpu::{Gpu, Kind};
+use crate::backend::members;
 use crate::model::Reserved;
 use crate::release;
 
@@ -62,7 +63,7 @@ pub(super) fn reserve(gpu: &Gpu, reserved: &mut Reserved) {
 
 /// The VGPR through which AGPRs are copied if the header names none. Only gfx908 needs one.
 pub(super) fn vgpr_for_agpr_copy(gpu: &Gpu) -> Option<Reg> {
-    let last = || gpu.members("vgpr_32").take(Budget::of(gpu).vgprs as usize).last();
+    let last = || members(gpu.isa, "vgpr_32").take(Budget::of(gpu).vgprs as usize).last();
     (gpu.has_agprs && !gpu.is_gfx90a).then(last)?
 }
 

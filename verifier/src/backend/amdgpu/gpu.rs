@@ -95,11 +95,6 @@ impl<'f> Gpu<'f> {
         self.function.subtarget.has(feature)
     }
 
-    pub fn members(&self, class: &str) -> impl Iterator<Item = Reg> + use<> {
-        let isa = self.isa;
-        isa.class_named(class).into_iter().flat_map(move |class| isa.class_members(class))
-    }
-
     /// The number of a VGPR, AGPR or SGPR, or of the first in a tuple.
     pub fn number(&self, reg: Reg) -> u32 {
         let name = self.isa.reg_name(reg).trim_start_matches(|c: char| !c.is_ascii_digit());
@@ -162,7 +157,7 @@ impl Kind {
     }
 }
 
-/// The bit of a class's flags that stands for each [`Kind`]. They move between releases, so they are read off known classes.
+/// The bit of a class's flags for each [`Kind`]. They move between releases, so they are read off known classes.
 pub(super) struct RegisterKinds {
     isa: &'static Description,
     bits: [u8; 3],

@@ -1,4 +1,4 @@
-//! What the checks need to find in a description. It is looked up once, as most functions are too small to pay for that.
+//! What the checks need to find in a description.
 
 use std::ops::Range;
 
@@ -6,6 +6,7 @@ use isa::{ClassId, Description, Reg, Unit};
 
 use super::constants::TypesByNumber;
 use super::gpu::{Kind, RegisterKinds};
+use crate::backend::members;
 use crate::memo::{PerDescription, SparseTable};
 
 #[rustfmt::skip]
@@ -42,8 +43,7 @@ impl Landmarks {
 
     fn look_up(isa: &'static Description) -> Landmarks {
         let reg = |name| isa.reg_named(name).unwrap_or(Reg::NONE);
-        let traps = isa.class_named("ttmp_32").into_iter().flat_map(|class| isa.class_members(class));
-        let reserved = ALWAYS_RESERVED.into_iter().map(reg).chain(traps);
+        let reserved = ALWAYS_RESERVED.into_iter().map(reg).chain(members(isa, "ttmp_32"));
         Landmarks {
             files: ["sgpr_32", "vgpr_32", "agpr_32"].map(|class| file(isa, class).unwrap_or_default()),
             families: SparseTable::new(isa.reg_count()),

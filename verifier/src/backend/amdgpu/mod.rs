@@ -16,7 +16,7 @@ use isa::{ClassId, Opcode, OpcodeFlags, Reg};
 
 use self::gpu::{Gpu, Model};
 use self::landmarks::Landmarks;
-use super::{Backend, Branch, Exit};
+use super::{Backend, Branch, Exit, frame};
 use crate::Rule;
 use crate::model::{Block, Function, Instr, Operand, Reserved, Traits, Value};
 use crate::print::tree::Mapping;
@@ -102,14 +102,7 @@ impl Backend for Amdgpu {
             ("amdgpu_cs_chain_preserve", _) => "csr_amdgpu_cs_chainpreserve",
             (other, _) => return other.starts_with("amdgpu_").then(Vec::new),
         };
-        let mask = function.isa.mask_named(mask)?;
-        Some(
-            ["sgpr_32", "vgpr_32", "agpr_32"]
-                .into_iter()
-                .flat_map(|class| gpu.members(class))
-                .filter(|&reg| mask.preserves(reg))
-                .collect(),
-        )
+        frame::preserved(function, mask, &["sgpr_32", "vgpr_32", "agpr_32"])
     }
 
     fn exit<'f>(&self, block: Block<'f>) -> Option<Exit<'f>> {

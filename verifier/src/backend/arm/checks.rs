@@ -6,7 +6,7 @@ use crate::report::Report;
 use crate::rules::rule;
 
 rule! {
-    /// Arm: the offset of a Thumb-2 or MVE load or store cannot be encoded, or the lanes of an `MVE_VMOV_q_rr` are no pair.
+    /// Arm: the offset of a Thumb-2 or MVE load or store is out of range, or the lanes of `MVE_VMOV_q_rr` are no pair.
     pub(super) static ARM_IMMEDIATE: Error "arm-immediate"
     with "-mtriple=thumbv7m"
     bad "$r0 = t2LDRi12 $sp, 4096, 14, $noreg"

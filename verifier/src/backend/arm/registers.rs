@@ -4,7 +4,7 @@ use isa::Reg;
 use mir::yaml::Node;
 
 use super::platform::Platform;
-use crate::backend::frame;
+use crate::backend::{frame, members};
 use crate::model::{Function, Reserved};
 
 /// The status registers overlap others that hold only their flags, and those are not reserved.
@@ -21,11 +21,7 @@ pub(super) fn reserve(function: &Function, reserved: &mut Reserved) {
     let has_frame_pointer =
         frame::sets_up_pointer(function, is_realigned) || frame::attribute_reserves_pointer(function);
     let chains_through_r7 = platform.is_darwin() || is_thumb && !platform.is_windows() && !has("aapcs-frame-chain");
-    let upper_doubles = || {
-        let doubles = isa.class_named("dpr").into_iter().flat_map(|class| isa.class_members(class));
-        doubles.filter(|&reg| isa.encoding(reg) >= 16)
-    };
-
+    let upper_doubles = || members(isa, "dpr").filter(|&reg| isa.encoding(reg) >= 16);
     if function.cpu_is_known {
         let named = [
             (if chains_through_r7 { "r7" } else { "r11" }, has_frame_pointer),
@@ -89,13 +85,10 @@ pub(super) fn callee_saved(function: &Function) -> Option<Vec<Reg>> {
 /// Windows unwind codes can describe a frame of unknown size only if the frame record is pushed last.
 fn splits_windows_frame(function: &Function) -> bool {
     let platform = Platform::of(function);
-    let unwinds = function.attribute("nounwind").is_none()
-        || function.attribute("uwtable").is_some()
-        || function.ir.is_some_and(|ir| ir.personality.is_some());
     let is_realigned =
         frame::is_realigned(function, platform.stack_alignment()) && function.attribute("naked").is_none();
     let has_unknown_size = is_realigned || function.frame.has_variable_sized_objects();
-    platform.is_windows() && unwinds && has_unknown_size && !is_thumb1(function)
+    platform.is_windows() && frame::unwinds(function) && has_unknown_size && !is_thumb1(function)
 }
 
 fn interrupt_mask(function: &Function) -> Option<&'static str> {

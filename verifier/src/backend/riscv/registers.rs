@@ -4,7 +4,7 @@ use isa::Reg;
 use mir::yaml::Node;
 
 use super::register_bits;
-use crate::backend::frame;
+use crate::backend::{frame, members};
 use crate::model::{Function, Reserved};
 
 #[rustfmt::skip]
@@ -20,16 +20,15 @@ const GRAAL: [&str; 2] = ["x23", "x27"];
 
 pub(super) fn reserve(function: &Function, reserved: &mut Reserved) {
     let (isa, subtarget) = (function.isa, &function.subtarget);
-    let members = |class| isa.class_named(class).into_iter().flat_map(|class| isa.class_members(class));
     ALWAYS.iter().for_each(|name| reserved.add_named(name));
     // The matrix tiles.
-    members("tr").for_each(|reg| reserved.add(reg));
+    members(isa, "tr").for_each(|reg| reserved.add(reg));
 
     let is_embedded = subtarget.has("e");
     let has_requests = function.machine.features.contains("reserve-");
     let is_requested = |reg| has_requests && subtarget.has(&format!("reserve-{}", isa.reg_name(reg)));
-    members("gpr").filter(|&reg| is_requested(reg)).for_each(|reg| reserve_whole(function, reg, reserved));
-    members("gpr").filter(|&reg| is_embedded && isa.encoding(reg) >= 16).for_each(|reg| reserved.add(reg));
+    members(isa, "gpr").filter(|&reg| is_requested(reg)).for_each(|reg| reserve_whole(function, reg, reserved));
+    members(isa, "gpr").filter(|&reg| is_embedded && isa.encoding(reg) >= 16).for_each(|reg| reserved.add(reg));
 
     let is_realigned = frame::is_realigned(function, if is_embedded { register_bits(function) / 8 } else { 16 }.into());
     let is_variable = function.frame.has_variable_sized_objects();
@@ -56,7 +55,7 @@ pub(super) fn reserve(function: &Function, reserved: &mut Reserved) {
 /// Reserves a register and its pair, but not the views of its low bits such as `$x9_w`.
 fn reserve_whole(function: &Function, reg: Reg, reserved: &mut Reserved) {
     let isa = function.isa;
-    let pairs = isa.class_named("gprpair").into_iter().flat_map(|class| isa.class_members(class));
+    let pairs = members(isa, "gprpair");
     pairs.filter(|&pair| isa.overlap(pair, reg)).chain([reg]).for_each(|reg| reserved.add_alone(reg));
 }
 

@@ -3,7 +3,7 @@
 use isa::ClassId;
 
 use crate::Fix;
-use crate::model::{Function, Instr, Operand};
+use crate::model::{AsmGroup, Function, Instr, Operand};
 use crate::report::Report;
 use crate::rules::rule;
 
@@ -17,49 +17,29 @@ rule! {
     good "INLINEASM &\"\", 1, 10 /* regdef */, def $vgpr0"
 }
 
-/// Bits 16 to 29 of a register group's word hold its class plus one, or 0 for none.
-const CLASS_SHIFT: u32 = 16;
-const CLASS_FIELD: i64 = 0x3fff << CLASS_SHIFT;
-/// With this bit, they hold the group that this one is tied to.
-const IS_TIED: i64 = 1 << 31;
-
 pub(super) fn check(instr: Instr, report: &mut Report) {
-    let mut next = 2;
-    while let Some((operand, word)) = instr.operand(next).and_then(|operand| Some((operand, operand.immediate()?))) {
-        check_word(instr, operand, word, instr.operand(next + 1), report);
-        next += 1 + ((word as usize & 0xffff) >> 3);
+    for (index, group) in instr.asm_groups() {
+        check_group(instr, index, group, report);
     }
 }
 
-fn check_word(
-    instr: Instr,
-    operand: &Operand,
-    word: i64,
-    register: Option<&Operand>,
-    report: &mut Report,
-) -> Option<()> {
-    let (function, isa, span) = (instr.function, instr.function.isa, operand.span());
-    let kind = match word & (IS_TIED | 7) {
-        1 => "reguse:",
-        2 => "regdef:",
-        3 => "regdef-ec:",
-        _ => return None,
-    };
+fn check_group(instr: Instr, index: usize, group: AsmGroup, report: &mut Report) -> Option<()> {
+    let (function, isa, span) = (instr.function, instr.function.isa, instr.operand_span(index));
+    let kind = group.kind().filter(|kind| kind.is_allocated() && group.tied_to().is_none())?;
     let comment = function.text[span.end as usize..].trim_start_matches([' ', '\t']).strip_prefix("/*")?;
-    let name =
-        comment.trim_start().strip_prefix(kind)?.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next()?;
-    let named = isa.class_named(&name.to_ascii_lowercase())?;
-    let mended = word & !CLASS_FIELD | (named.index() as i64 + 1) << CLASS_SHIFT;
-    if mended == word {
+    let after_kind = comment.trim_start().strip_prefix(kind.keyword())?.strip_prefix(':')?;
+    let name = after_kind.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next()?;
+    let (named, numbered) = (isa.class_named(&name.to_ascii_lowercase())?, group.class(isa));
+    if numbered == Some(named) {
         return None;
     }
-    let numbered = isa.class_numbered(((word & CLASS_FIELD) >> CLASS_SHIFT) - 1);
+    let AsmGroup(mended) = group.with_class(named);
     let found = numbered.map_or("no class", |class| isa.class_name(class));
     let name = isa.class_name(named);
     let message = format!("in LLVM {} this word stands for {found}, but its comment says {name}", function.release);
     let fix = Fix::safe(format!("Replace with {mended}, which stands for {name}"), span, mended.to_string());
     // If the register sides with the number, it may be the comment that is out of date.
-    let fits = |class| register.is_some_and(|register| fits(function, register, class));
+    let fits = |class| instr.operand(index + 1).is_some_and(|register| fits(function, register, class));
     let safe = fits(named) || !numbered.is_some_and(fits);
     report.warn(&INLINE_ASM_CLASS, instr, span, message).fix(Fix { safe, ..fix });
     Some(())

@@ -249,32 +249,20 @@ impl<'f> Scan<'f, '_> {
         }
         let name = format!("${}", self.function.isa.reg_name(reg));
         let message = format!("`{name}` is not live at the end of the predecessor {}", block.name());
-        let stage = std::mem::replace(
-            &mut self.report.stage,
-            if matches!(want, Want::LiveIn(..)) { Stage::Flow } else { Stage::Phis },
-        );
+        let stage = self.report.stage;
         let finding = match want {
-            Want::LiveIn(successor, span) => self
-                .report
-                .block(
-                    &UNDEFINED_REGISTER,
-                    successor,
-                    span,
-                    "Live in register not found to be live out from predecessor.",
-                    message,
-                )
-                .detail(format!(
-                    "{} not found to be live out from %bb.{}",
-                    name[1..].to_uppercase(),
-                    block.id().index()
-                )),
-            Want::PhiInput(phi, index) => self.report.operand(
-                &UNDEFINED_REGISTER,
-                phi,
-                index,
-                "PHI operand is not live-out from predecessor",
-                message,
-            ),
+            Want::LiveIn(successor, span) => {
+                self.report.stage = Stage::Flow;
+                let headline = "Live in register not found to be live out from predecessor.";
+                let (name, number) = (name[1..].to_uppercase(), block.id().index());
+                let finding = self.report.block(&UNDEFINED_REGISTER, successor, span, headline, message);
+                finding.detail(format!("{name} not found to be live out from %bb.{number}"))
+            }
+            Want::PhiInput(phi, index) => {
+                self.report.stage = Stage::Phis;
+                let headline = "PHI operand is not live-out from predecessor";
+                self.report.operand(&UNDEFINED_REGISTER, phi, index, headline, message)
+            }
         };
         if let Some(end) = last_end(block.instructions().rev(), reg) {
             finding.related(end.syntax.span, "its value ends here");

@@ -108,12 +108,8 @@ pub(super) fn result_size(gpu: &Gpu, instr: Instr) -> Verdict {
     }
     let message =
         format!("{size}, so the result needs {}, but the opcode has room for {room}", count(registers, "VGPR"));
-    fault(
-        &IMAGE_DMASK_SIZE,
-        dmask.span(),
-        "Image instruction returns too many registers for dst register class",
-        message,
-    )
+    let headline = "Image instruction returns too many registers for dst register class";
+    fault(&IMAGE_DMASK_SIZE, dmask.span(), headline, message)
 }
 
 pub(super) fn address_size(gpu: &Gpu, instr: Instr) -> Verdict {

@@ -38,12 +38,9 @@ pub(super) fn flat_offset(gpu: &Gpu, instr: Instr) -> Verdict {
 
 pub(super) fn global_data_share(gpu: &Gpu, instr: Instr) -> Verdict {
     let Some(gds) = nonzero(instr, GDS).filter(|_| !gpu.has("gds")) else { return Ok(()) };
-    fault(
-        &MEMORY_INSTRUCTION,
-        gds.span(),
-        "GDS is not supported on this subtarget",
-        "this GPU has no GDS, so `gds` must be 0",
-    )
+    let headline = "GDS is not supported on this subtarget";
+    let message = "this GPU has no GDS, so `gds` must be 0";
+    fault(&MEMORY_INSTRUCTION, gds.span(), headline, message)
 }
 
 pub(super) fn data_kinds(gpu: &Gpu, instr: Instr) -> Verdict {

@@ -32,12 +32,8 @@ pub(super) fn one_literal(gpu: &Gpu, instr: Instr) -> Verdict {
                 "a scalar instruction has room for one literal, and `{}` takes it",
                 &gpu.function.text[first.span()]
             );
-            fault(
-                &SCALAR_IMMEDIATE,
-                second.span(),
-                "SOP2/SOPC instruction requires too many immediate constants",
-                message,
-            )
+            let headline = "SOP2/SOPC instruction requires too many immediate constants";
+            fault(&SCALAR_IMMEDIATE, second.span(), headline, message)
         }
         _ => Ok(()),
     }
@@ -48,12 +44,11 @@ pub(super) fn short_immediate(_: &Gpu, instr: Instr) -> Verdict {
     if instr.opcode().is(OpcodeFlags::BRANCH) {
         return match operand.block() {
             Some(_) => Ok(()),
-            None => fault(
-                &OPERAND_KIND,
-                operand.span(),
-                "invalid branch target for SOPK instruction",
-                format!("{name} branches to a block"),
-            ),
+            None => {
+                let headline = "invalid branch target for SOPK instruction";
+                let message = format!("{name} branches to a block");
+                fault(&OPERAND_KIND, operand.span(), headline, message)
+            }
         };
     }
     let is_unsigned = (name.starts_with("S_CMPK_") && name.ends_with("_U32"))

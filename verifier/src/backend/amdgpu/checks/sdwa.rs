@@ -42,12 +42,9 @@ pub(super) fn check(gpu: &Gpu, instr: Instr) -> Verdict {
         }
     }
     if let Some(omod) = instr.named(OMOD).filter(|omod| omod.immediate() != Some(0) && !gpu.has("sdwa-omod")) {
-        return fault(
-            &SDWA,
-            omod.span(),
-            "OMod not allowed in SDWA instructions on VI",
-            "on this GPU, SDWA has no output modifier",
-        );
+        let headline = "OMod not allowed in SDWA instructions on VI";
+        let message = "on this GPU, SDWA has no output modifier";
+        return fault(&SDWA, omod.span(), headline, message);
     }
     let converts_fp8 = matches!(
         instr.name(),
@@ -64,12 +61,9 @@ pub(super) fn check(gpu: &Gpu, instr: Instr) -> Verdict {
     if let Some(clamp) =
         instr.named(CLAMP).filter(|clamp| is_compare && clamp.immediate() != Some(0) && !gpu.has("sdwa-out-mods-vopc"))
     {
-        return fault(
-            &SDWA,
-            clamp.span(),
-            "Clamp not allowed in VOPC SDWA instructions on VI",
-            "on this GPU, an SDWA compare cannot clamp",
-        );
+        let headline = "Clamp not allowed in VOPC SDWA instructions on VI";
+        let message = "on this GPU, an SDWA compare cannot clamp";
+        return fault(&SDWA, clamp.span(), headline, message);
     }
     preserved_result(instr)
 }

@@ -6,7 +6,7 @@ use mir::body::OperandKind;
 use super::{Verdict, fault};
 use crate::backend::amdgpu::constants::{Number, SlotType};
 use crate::backend::amdgpu::gpu::Gpu;
-use crate::model::{Instr, Operand};
+use crate::model::{Instr, Operand, Value};
 use crate::release;
 use crate::rules::classes::{OPERAND_REGISTER_CLASS, class_message};
 use crate::rules::operands::{OPERAND_KIND, kind_message};
@@ -43,12 +43,8 @@ pub(super) fn operands(gpu: &Gpu, instr: Instr) -> Verdict {
                 && let Some(class) = gpu.declared_class(slot).filter(|&class| !gpu.isa.class_contains(class, reg))
             {
                 let message = class_message(instr, index, class);
-                return fault(
-                    &OPERAND_REGISTER_CLASS,
-                    operand.span(),
-                    "Operand has incorrect register class.",
-                    message,
-                );
+                let headline = "Operand has incorrect register class.";
+                return fault(&OPERAND_REGISTER_CLASS, operand.span(), headline, message);
             }
         }
     }
@@ -134,7 +130,7 @@ fn alignment(gpu: &Gpu, instr: Instr, operand: &Operand) -> Verdict {
     }
     let written = &gpu.function.text[operand.span()];
     let problem = match operand.value {
-        crate::model::Value::Physical(_) => format!("`{written}` starts at an odd one"),
+        Value::Physical(_) => format!("`{written}` starts at an odd one"),
         _ if gpu.is_aligned(class) => format!("`{written}` starts at an odd lane"),
         _ => format!("`{written}` is a {}, not of an `_align2` class", isa.class_name(class)),
     };

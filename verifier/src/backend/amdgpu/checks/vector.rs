@@ -95,12 +95,8 @@ pub(super) fn constant_bus(gpu: &Gpu, instr: Instr) -> Verdict {
                         "a vector instruction has room for one literal, and `{}` takes it",
                         &text[first.span()]
                     );
-                    return fault(
-                        &CONSTANT_BUS,
-                        source.span(),
-                        "VOP2/VOP3 instruction uses more than one literal",
-                        message,
-                    );
+                    let headline = "VOP2/VOP3 instruction uses more than one literal";
+                    return fault(&CONSTANT_BUS, source.span(), headline, message);
                 }
                 None => users.push(literal.insert(source)),
             }
@@ -131,12 +127,8 @@ pub(super) fn constant_bus(gpu: &Gpu, instr: Instr) -> Verdict {
             users.len(),
             list.join(", ")
         );
-        return fault(
-            &CONSTANT_BUS,
-            users[limit.min(explicit - 1)].span(),
-            "VOP* instruction violates constant bus restriction",
-            message,
-        );
+        let headline = "VOP* instruction violates constant bus restriction";
+        return fault(&CONSTANT_BUS, users[limit.min(explicit - 1)].span(), headline, message);
     }
     match literal {
         Some(literal) if Format::VOP3.has(opcode) && !gpu.has("vop3-literal") => {
@@ -178,12 +170,11 @@ pub(super) fn div_scale(_: &Gpu, instr: Instr) -> Verdict {
     }
     let mut modifiers = SOURCES.into_iter().filter_map(|(_, name)| instr.named(name));
     match modifiers.find(|modifiers| modifiers.immediate().is_some_and(|bits| bits & ABS != 0)) {
-        Some(abs) => fault(
-            &VECTOR_INSTRUCTION,
-            abs.span(),
-            "ABS not allowed in VOP3B instructions",
-            "this encoding has no room for `abs` (2)",
-        ),
+        Some(abs) => {
+            let headline = "ABS not allowed in VOP3B instructions";
+            let message = "this encoding has no room for `abs` (2)";
+            fault(&VECTOR_INSTRUCTION, abs.span(), headline, message)
+        }
         None => Ok(()),
     }
 }
@@ -203,12 +194,9 @@ pub(super) fn indexed_move(gpu: &Gpu, instr: Instr) -> Verdict {
         } else {
             "an `implicit` use of the whole vector"
         };
-        return fault(
-            &VECTOR_INSTRUCTION,
-            instr.opcode_span(),
-            "missing implicit register operands",
-            format!("{} must end with {needs}", instr.name()),
-        );
+        let headline = "missing implicit register operands";
+        let message = format!("{} must end with {needs}", instr.name());
+        return fault(&VECTOR_INSTRUCTION, instr.opcode_span(), headline, message);
     };
     if writes && !element.is_use() {
         let message = "vdst only names the base of the indexed write, so it goes after the opcode, as a use";
@@ -257,12 +245,11 @@ pub(super) fn special_sources(gpu: &Gpu, instr: Instr) -> Verdict {
             let headline = "Invalid register class: v_accvgpr_write with an SGPR is not supported on this GPU";
             fault(&OPERAND_REGISTER_CLASS, source.span(), headline, "this GPU cannot write an AGPR from an SGPR")
         }
-        ("G_AMDGPU_WAVE_ADDRESS", Some(source)) if !matches!(source.value, Value::Physical(_)) => fault(
-            &OPERAND_REGISTER_CLASS,
-            source.span(),
-            "pseudo expects only physical SGPRs",
-            "G_AMDGPU_WAVE_ADDRESS takes a physical SGPR",
-        ),
+        ("G_AMDGPU_WAVE_ADDRESS", Some(source)) if !matches!(source.value, Value::Physical(_)) => {
+            let headline = "pseudo expects only physical SGPRs";
+            let message = "G_AMDGPU_WAVE_ADDRESS takes a physical SGPR";
+            fault(&OPERAND_REGISTER_CLASS, source.span(), headline, message)
+        }
         _ => Ok(()),
     }
 }
@@ -279,12 +266,11 @@ pub(super) fn packed_scalar_sources(gpu: &Gpu, instr: Instr) -> Verdict {
         SOURCES.into_iter().filter(|&(_, modifiers)| selects_half(modifiers)).filter_map(|(name, _)| instr.named(name));
     match sources.find(|source| gpu.kind_of(source) == Some(Kind::Sgpr)) {
         // llc's headline really is empty.
-        Some(source) => fault(
-            &VECTOR_INSTRUCTION,
-            source.span(),
-            "",
-            "on this GPU, an SGPR source of a packed float cannot have `op_sel` (4 or 8) in its modifiers",
-        ),
+        Some(source) => {
+            let message =
+                "on this GPU, an SGPR source of a packed float cannot have `op_sel` (4 or 8) in its modifiers";
+            fault(&VECTOR_INSTRUCTION, source.span(), "", message)
+        }
         None => Ok(()),
     }
 }

@@ -12,9 +12,9 @@ use crate::rules::rule;
 rule! {
     /// AMDGPU: the cache policy has a bit that the GPU lacks, or one that contradicts the opcode.
     ///
-    /// Before gfx12 the bits are glc (1), slc (2), dlc (4, from gfx10) and scc (16, on gfx90a, gfx942 and gfx950). Scalar
-    /// instructions have only glc and dlc, and none before gfx8. gfx12 has a temporal hint (bits 0 to 2) and a scope
-    /// (3 and 4), to which gfx1250 adds nv (32) and offset scaling (2048).
+    /// Before gfx12 the bits are glc (1), slc (2), dlc (4, from gfx10) and scc (16, on gfx90a, gfx942 and gfx950).
+    /// Scalar instructions have only glc and dlc, and none before gfx8. gfx12 has a temporal hint (bits 0 to 2) and a
+    /// scope (3 and 4), to which gfx1250 adds nv (32) and offset scaling (2048).
     ///
     /// On an atomic, bit 0 asks for the old value. The `_RTN` opcodes need it, and the others must not have it.
     pub(super) static CACHE_POLICY: Warning "cache-policy"

@@ -10,10 +10,10 @@ use crate::rules::rule;
 rule! {
     /// AMDGPU: the input masks of a pixel shader hang the GPU, or contradict each other.
     ///
-    /// `psInputAddr` needs an interpolation mode: one of the perspective ones (bits 0 to 3) or the linear ones (4 to 6).
-    /// With POS_W (bit 11) it needs a perspective one. On `amdpal` the same holds for `psInputEnable`, which may never
-    /// have a bit that `psInputAddr` lacks. Instruction selection sees to all this, but llc copies masks that it reads from
-    /// a file into the shader's registers unchanged.
+    /// `psInputAddr` needs an interpolation mode: one of the perspective ones (bits 0 to 3) or the linear ones (4 to
+    /// 6). With POS_W (bit 11) it needs a perspective one. On `amdpal` the same holds for `psInputEnable`, which may
+    /// never have a bit that `psInputAddr` lacks. Instruction selection sees to all this, but llc copies masks that it
+    /// reads from a file into the shader's registers unchanged.
     ///
     /// A function that has neither key is not reported.
     pub(super) static PIXEL_SHADER_INPUTS: Warning "pixel-shader-inputs"
@@ -24,8 +24,8 @@ rule! {
 rule! {
     /// AMDGPU: a value in `machineFunctionInfo` cannot work.
     ///
-    /// `ldsSize` must fit the GPU's local data share. A register that is set aside for a purpose must be of the kind that
-    /// serves it, and the stack and frame pointers must lie outside `scratchRSrcReg`.
+    /// `ldsSize` must fit the GPU's local data share. A register that is set aside for a purpose must be of the kind
+    /// that serves it, and the stack and frame pointers must lie outside `scratchRSrcReg`.
     pub(super) static FUNCTION_INFO_VALUE: Warning "function-info-value"
     bad "machineFunctionInfo:\n  ldsSize: 65537\n\nS_ENDPGM 0"
     good "machineFunctionInfo:\n  ldsSize: 65536\n\nS_ENDPGM 0"

@@ -49,12 +49,8 @@ pub(super) fn check(gpu: &Gpu, instr: Instr, report: &mut Report) {
             _ if has_unused_sign(chip, opcode, field) => "is out of range".to_owned(),
             wrapped => format!("is encoded as {wrapped}"),
         };
-        report.warn(
-            &OFFSET_RANGE,
-            instr,
-            operand.span(),
-            format!("{family} has {field}{place}, so {offset} {outcome}"),
-        );
+        let message = format!("{family} has {field}{place}, so {offset} {outcome}");
+        report.warn(&OFFSET_RANGE, instr, operand.span(), message);
     }
 }
 

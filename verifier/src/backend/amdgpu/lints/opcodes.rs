@@ -11,8 +11,8 @@ use crate::rules::rule;
 rule! {
     /// AMDGPU: the GPU does not have this instruction.
     ///
-    /// llc crashes when it emits an opcode that has no encoding in the GPU's generation. If a related GPU has the opcode,
-    /// or it is named for another generation, llc emits bits that mean something else or nothing.
+    /// llc crashes when it emits an opcode that has no encoding in the GPU's generation. If a related GPU has the
+    /// opcode, or it is named for another generation, llc emits bits that mean something else or nothing.
     ///
     /// Nothing is reported when `-mattr` adds instruction-set features that the CPU lacks.
     pub(super) static UNAVAILABLE_OPCODE: Warning "unavailable-opcode"

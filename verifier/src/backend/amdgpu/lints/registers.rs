@@ -25,7 +25,8 @@ rule! {
 rule! {
     /// AMDGPU: on gfx8, an SDWA compare has a result other than `$vcc`.
     ///
-    /// The encoding has no field for the result, so the compare overwrites `$vcc` and leaves the named register as it was.
+    /// The encoding has no field for the result, so the compare overwrites `$vcc` and leaves the named register as it
+    /// was.
     pub(super) static SDWA_COMPARE_RESULT: Warning "sdwa-compare-result" with "-mtriple=amdgcn -mcpu=gfx803"
     bad "$sgpr0_sgpr1 = V_CMP_EQ_F32_sdwa 0, $vgpr0, 0, $vgpr1, 0, 6, 6, implicit $mode, implicit $exec"
     good "$vcc = V_CMP_EQ_F32_sdwa 0, $vgpr0, 0, $vgpr1, 0, 6, 6, implicit $mode, implicit $exec"

@@ -1,0 +1,119 @@
+//! The words of inline asm. After its text and its [`AsmFlags`] come groups: an [`AsmGroup`], then its operands.
+
+use isa::{ClassId, Description};
+
+use super::{Instr, Operand};
+
+bitflags::bitflags! {
+    /// What holds for the asm as a whole.
+    #[derive(Clone, Copy)]
+    pub(crate) struct AsmFlags: i64 {
+        const SIDE_EFFECTS = 1;
+        const ALIGNS_STACK = 1 << 1;
+        const INTEL_SYNTAX = 1 << 2;
+        const MAY_LOAD = 1 << 3;
+        const MAY_STORE = 1 << 4;
+        const CONVERGENT = 1 << 5;
+        const UNWINDS = 1 << 6;
+    }
+}
+
+impl AsmFlags {
+    /// The index of the operand that holds them.
+    pub const OPERAND: usize = 1;
+
+    /// In the order in which llc writes them.
+    pub const KEYWORDS: [(&str, AsmFlags); 7] = [
+        ("sideeffect", Self::SIDE_EFFECTS),
+        ("mayload", Self::MAY_LOAD),
+        ("maystore", Self::MAY_STORE),
+        ("isconvergent", Self::CONVERGENT),
+        ("alignstack", Self::ALIGNS_STACK),
+        ("unwind", Self::UNWINDS),
+        ("inteldialect", Self::INTEL_SYNTAX),
+    ];
+}
+
+/// The word that starts a group.
+#[derive(Clone, Copy)]
+pub(crate) struct AsmGroup(pub i64);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum AsmKind {
+    Input,
+    Output,
+    EarlyOutput,
+    Clobber,
+    Immediate,
+    Memory,
+    Function,
+}
+
+impl AsmKind {
+    pub fn keyword(self) -> &'static str {
+        ["reguse", "regdef", "regdef-ec", "clobber", "imm", "mem", "func"][self as usize]
+    }
+
+    /// Whether its operands are registers that the allocator chooses.
+    pub fn is_allocated(self) -> bool {
+        matches!(self, AsmKind::Input | AsmKind::Output | AsmKind::EarlyOutput)
+    }
+}
+
+impl AsmGroup {
+    /// These bits hold a class plus one, a memory constraint, or the group that this one is tied to.
+    const DETAIL: u32 = 16;
+    const CLASS: i64 = 0x3fff << Self::DETAIL;
+
+    pub fn kind(self) -> Option<AsmKind> {
+        use AsmKind::*;
+        let kinds = [Input, Output, EarlyOutput, Clobber, Immediate, Memory, Function];
+        Some(kinds[(self.0 as usize & 7).checked_sub(1)?])
+    }
+
+    /// The number of operands that follow.
+    pub fn size(self) -> usize {
+        (self.0 as usize & 0xffff) >> 3
+    }
+
+    fn detail(self) -> usize {
+        (self.0 >> Self::DETAIL & 0x7fff) as usize
+    }
+
+    /// The number of the group that this one is tied to. Such a group has no class or constraint of its own.
+    pub fn tied_to(self) -> Option<usize> {
+        (self.0 >> 31 & 1 != 0).then(|| self.detail())
+    }
+
+    pub fn class(self, isa: &Description) -> Option<ClassId> {
+        isa.class_numbered(((self.0 & Self::CLASS) >> Self::DETAIL) - 1)
+    }
+
+    pub fn with_class(self, class: ClassId) -> AsmGroup {
+        AsmGroup(self.0 & !Self::CLASS | (class.index() as i64 + 1) << Self::DETAIL)
+    }
+
+    /// The register may be replaced by a place in memory.
+    pub fn is_foldable(self) -> bool {
+        self.0 >> 30 & 1 != 0
+    }
+
+    pub fn memory_constraint(self) -> Option<&'static str> {
+        const LETTERS: &str = "es i k m o v A Q R S T Um Un Uq Us Ut Uv Uy X Z ZB ZC Zy p ZQ ZR ZS ZT";
+        LETTERS.split(' ').nth(self.detail().checked_sub(1)?)
+    }
+}
+
+impl Instr<'_> {
+    /// Empty for anything but inline asm.
+    pub(crate) fn asm_flags(self) -> AsmFlags {
+        let word = self.operand(AsmFlags::OPERAND).filter(|_| self.is_inline_asm()).and_then(Operand::immediate);
+        AsmFlags::from_bits_retain(word.unwrap_or(0))
+    }
+
+    /// The groups of inline asm, each with the index of its word. They end at the first word that is no immediate.
+    pub(crate) fn asm_groups(self) -> impl Iterator<Item = (usize, AsmGroup)> {
+        let group_at = move |index| Some((index, AsmGroup(self.operand(index)?.immediate()?)));
+        std::iter::successors(group_at(AsmFlags::OPERAND + 1), move |(index, group)| group_at(index + 1 + group.size()))
+    }
+}
