@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::tokens::{Token, Tokens};
 use super::{decode_name, is_number_type, is_unnamed};
@@ -14,6 +14,14 @@ pub struct Locals<'a> {
     slots: Vec<Local<'a>>,
     /// The text leaves some numbers implicit in a way that only the instructions' types would settle.
     has_unknown_slots: bool,
+}
+
+/// The blocks alone, which other functions can refer to.
+#[derive(Debug)]
+pub(super) struct Blocks {
+    pub names: FxHashSet<String>,
+    /// `None` if they are not known.
+    pub slots: Option<FxHashSet<u32>>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -166,6 +174,14 @@ impl<'a> Locals<'a> {
 
     pub fn may_have_block_slot(&self, slot: u32) -> bool {
         self.has_unknown_slots || self.slots.get(slot as usize) == Some(&Local::Block)
+    }
+
+    pub(super) fn blocks(&self) -> Blocks {
+        let slots = (0..).zip(&self.slots).filter(|(_, local)| **local == Local::Block).map(|(slot, _)| slot);
+        Blocks {
+            names: self.block_names().map(str::to_owned).collect(),
+            slots: (!self.has_unknown_slots).then(|| slots.collect()),
+        }
     }
 
     pub fn value_names(&self) -> impl Iterator<Item = &str> {

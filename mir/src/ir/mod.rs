@@ -4,12 +4,15 @@ mod locals;
 mod tokens;
 
 use std::borrow::Cow;
+use std::sync::OnceLock;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use self::locals::Blocks;
 pub use self::locals::{Locals, Value};
 use self::tokens::{Token, Tokens};
 use crate::Span;
+use crate::body::IrName;
 use crate::lines::line_end;
 
 #[derive(Debug, Default)]
@@ -24,6 +27,9 @@ pub struct Module<'a> {
     unnamed_globals: u32,
     attribute_groups: FxHashMap<&'a str, Vec<Attribute<'a>>>,
     metadata: FxHashMap<u32, &'a str>,
+    has_debug_info_version: bool,
+    /// The blocks of each function that a `blockaddress` names.
+    addressed: OnceLock<FxHashMap<String, FxHashSet<String>>>,
 }
 
 #[derive(Debug, Default)]
@@ -39,6 +45,7 @@ pub struct Function<'a> {
     pub personality: Option<Cow<'a, str>>,
     pub has_subprogram: bool,
     pub is_definition: bool,
+    blocks: OnceLock<Blocks>,
 }
 
 /// `"key"="value"`, `key=value`, `key(value)` or a lone key, whose value is empty.
@@ -90,7 +97,9 @@ impl<'a> Module<'a> {
                     if let Some((_, value)) = node.split_once("!\"override-stack-alignment\", i32 ") {
                         self.stack_alignment = value.split('}').next().and_then(|bytes| bytes.trim().parse().ok());
                     }
-                    self.metadata.insert(id, node.strip_prefix("distinct").unwrap_or(node).trim_start());
+                    let node = node.strip_prefix("distinct").unwrap_or(node).trim_start();
+                    self.has_debug_info_version |= node.starts_with("!{") && node.contains("!\"Debug Info Version\"");
+                    self.metadata.insert(id, node);
                 }
             }
             _ => {}
@@ -158,7 +167,18 @@ impl<'a> Module<'a> {
 
     /// Without this flag, llc drops all debug information.
     pub fn has_debug_info_version(&self) -> bool {
-        self.metadata.values().any(|node| node.starts_with("!{") && node.contains("!\"Debug Info Version\""))
+        self.has_debug_info_version
+    }
+
+    /// Whether one of the [`Self::block_addresses`] names this block.
+    pub fn takes_address_of(&self, function: &str, block: &str) -> bool {
+        let addressed = self.addressed.get_or_init(|| {
+            let mut all = FxHashMap::<String, FxHashSet<String>>::default();
+            self.block_addresses()
+                .for_each(|(owner, block)| _ = all.entry(owner.into()).or_default().insert(block.into()));
+            all
+        });
+        addressed.get(function).is_some_and(|blocks| blocks.contains(block))
     }
 
     /// The function and block of every `blockaddress` constant.
@@ -192,6 +212,15 @@ impl<'a> Function<'a> {
     /// The function's values and blocks. This reads its whole body.
     pub fn locals(&self) -> Locals<'a> {
         Locals::of(self.rest)
+    }
+
+    /// Whether [`Self::locals`] may have the block that `text` calls `name`. The body is read only once for this.
+    pub fn may_have_block(&self, name: IrName, text: &str) -> bool {
+        let blocks = self.blocks.get_or_init(|| self.locals().blocks());
+        match name {
+            IrName::Named(name) => blocks.names.contains(&*decode_name(&text[name])),
+            IrName::Slot(slot) => blocks.slots.as_ref().is_none_or(|slots| slots.contains(&slot)),
+        }
     }
 
     /// The function's text from its parameters on.

@@ -22,11 +22,15 @@ pub(crate) struct Cycle {
 }
 
 impl Cycles {
-    pub fn of(function: &Function) -> Cycles {
+    /// Each level takes a pass of its own, so this gives up on cycles that nest more than `max_depth` deep.
+    pub fn of(function: &Function, max_depth: usize) -> Option<Cycles> {
         let cfg = function.cfg();
         let mut forest = Cycles { cycles: Vec::new(), innermost: vec![None; function.blocks().len()] };
-        let mut regions = vec![(cfg.reverse_post_order().to_vec(), None)];
-        while let Some((region, parent)) = regions.pop() {
+        let mut regions = vec![(cfg.reverse_post_order().to_vec(), None, 0)];
+        while let Some((region, parent, depth)) = regions.pop() {
+            if depth > max_depth {
+                return None;
+            }
             for mut blocks in strong_components(function, &region) {
                 blocks.sort_by_key(|&block| cfg.rank(block));
                 let (header, cycle) = (blocks[0], Some(forest.cycles.len()));
@@ -36,10 +40,10 @@ impl Cycles {
                 let is_reducible =
                     ways_in.all(|from| !cfg.is_reachable(from.id()) || forest.innermost[from.id().index()] == cycle);
                 forest.cycles.push(Cycle { header, is_reducible, parent });
-                regions.push((blocks, cycle));
+                regions.push((blocks, cycle, depth + 1));
             }
         }
-        forest
+        Some(forest)
     }
 
     /// The outermost cycle that contains `block` but not `outsider`.

@@ -169,6 +169,12 @@ impl<'a> Function<'a> {
         &self.vregs[vreg.index()]
     }
 
+    /// The operand that first defines `vreg`, unless it is very far into its instruction.
+    pub(crate) fn first_definition(&self, vreg: VReg) -> Option<&Operand<'_>> {
+        let mut operands = self.instr(self.vreg(vreg).first_def?).operands().iter().take(256);
+        operands.find(|operand| operand.is_def() && operand.vreg() == Some(vreg))
+    }
+
     /// `%3` or `%sum`.
     pub fn vreg_name(&self, vreg: VReg) -> Cow<'a, str> {
         let written = &self.text[self.vreg(vreg).first_mention];

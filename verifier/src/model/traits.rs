@@ -1,5 +1,7 @@
 //! What the passes select instructions by. Most passes concern few instructions, and most functions have none of them.
 
+use std::sync::OnceLock;
+
 use isa::{Description, Opcode, OpcodeFlags, Slot};
 use mir::body::RegisterFlags;
 
@@ -81,18 +83,25 @@ pub(crate) struct Digest {
 pub(crate) struct Digests {
     isa: &'static Description,
     by_opcode: SparseTable<Digest>,
+    names: OnceLock<Vec<&'static str>>,
 }
 
 impl Digests {
     pub fn of(isa: &'static Description) -> &'static Digests {
         static ALL: PerDescription<Digests> = PerDescription::new();
-        ALL.get(isa, || Digests { isa, by_opcode: SparseTable::new(isa.opcodes().len()) })
+        ALL.get(isa, || Digests { isa, by_opcode: SparseTable::new(isa.opcodes().len()), names: OnceLock::new() })
     }
 
     #[inline]
     pub fn named(&self, name: &str) -> Option<&Digest> {
         let opcode = self.isa.opcode_named(name)?;
         Some(self.by_opcode.get(opcode.index(), || Digest { opcode, name: opcode.name(), traits: self.traits(opcode) }))
+    }
+
+    /// The name of every opcode. They are decoded when the first is asked for.
+    pub fn names(&self) -> impl Iterator<Item = &'static str> {
+        let all = || self.names.get_or_init(|| self.isa.opcodes().map(Opcode::name).collect());
+        std::iter::once_with(all).flatten().copied()
     }
 
     #[cold]

@@ -42,10 +42,10 @@ impl<'f> Resolver<'f, '_> {
 
     /// Adds the instruction's operands and their `traits`, and returns its opcode unless it is broken.
     fn instruction(&mut self, syntax: &'f body::Instruction, traits: &mut Traits) -> Option<&'static Digest> {
-        let (isa, body) = (self.isa, &self.function.syntax.body);
-        let digest = self.function.machine.digests.named(&self.text[syntax.opcode]);
+        let (digests, body) = (self.function.machine.digests, &self.function.syntax.body);
+        let digest = digests.named(&self.text[syntax.opcode]);
         if digest.is_none() && !syntax.is_broken {
-            self.unknown("opcode", syntax.opcode, "", isa.opcodes().map(|opcode| opcode.name()));
+            self.unknown("opcode", syntax.opcode, "", digests.names());
         }
         // The names on a line with a syntax error may be mere fragments, so they are not reported.
         let coverage = self.coverage;

@@ -29,6 +29,8 @@ use crate::{File, Rule, Target, TargetSource, spelling};
 
 /// Looking for a near name scans a whole table, so a function that is all wrong gets only this many suggestions.
 const MAX_SUGGESTIONS: u32 = 12;
+/// Every function may ask for one among the globals of the module, so only this many are looked at.
+const MAX_GLOBALS_SEARCHED: usize = 1000;
 
 pub(crate) fn function<'f>(
     file: &'f File,
@@ -178,7 +180,8 @@ impl<'f, 'r> Resolver<'f, 'r> {
     fn ir_function(&mut self) {
         let Function { module: Some(module), ir: None, name, .. } = &self.function else { return };
         if let Some(span) = self.function.header.get("name").and_then(|name| name.content()) {
-            let nearest = spelling::nearest(name, module.function_names()).map(str::to_owned);
+            let nearest =
+                spelling::nearest(name, module.function_names().take(MAX_GLOBALS_SEARCHED)).map(str::to_owned);
             let message = format!("the IR module has no function `{name}`");
             self.report.add(&UNDEFINED_REFERENCE, span, message).suggest(nearest);
         }

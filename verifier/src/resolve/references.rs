@@ -6,7 +6,7 @@ use mir::body::{IrName, MetadataRole, Reference, Referent};
 use mir::ir::{self, Locals, decode_name};
 
 use super::faults::{SYNTAX, UNDEFINED_REFERENCE, UNKNOWN_NAME};
-use super::{Entity, Resolver};
+use super::{Entity, MAX_GLOBALS_SEARCHED, Resolver};
 use crate::Fix;
 use crate::machine::Coverage;
 
@@ -132,8 +132,11 @@ impl<'f> Resolver<'f, '_> {
             IrName::Slot(slot) => module.is_some_and(|module| module.has_unnamed_global(slot)),
         };
         if !exists {
-            let nearest =
-                self.nearest(&self.text[span.skip(1)], "@", module.into_iter().flat_map(ir::Module::global_names));
+            let nearest = self.nearest(
+                &self.text[span.skip(1)],
+                "@",
+                module.into_iter().flat_map(ir::Module::global_names).take(MAX_GLOBALS_SEARCHED),
+            );
             let why = if module.is_some() { "is not in the IR module" } else { "needs an IR module that declares it" };
             self.report.add(&UNDEFINED_REFERENCE, span, format!("`{}` {why}", &self.text[span])).suggest(nearest);
         }
@@ -200,8 +203,8 @@ impl<'f> Resolver<'f, '_> {
         }
         let exists = match self.function.module.map(|module| module.function_named(&name)) {
             Some(None) => return self.undefined(written, "is not a function"),
-            Some(Some(other)) if name != self.function.name => has_block(&other.locals(), block, self.text),
-            _ => self.locals().is_none_or(|locals| has_block(locals, block, self.text)),
+            Some(Some(owner)) => owner.may_have_block(block, self.text),
+            None => self.locals().is_none_or(|locals| has_block(locals, block, self.text)),
         };
         exists || self.undefined(span, "names a block that the IR function does not have")
     }

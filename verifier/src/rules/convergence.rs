@@ -24,6 +24,9 @@ rule! {
     good "%0:sreg_64 = CONVERGENCECTRL_ANCHOR\nS_BARRIER implicit %0"
 }
 
+/// Regions are not checked where cycles, or the tokens that are open between blocks, nest deeper than this.
+const MAX_NESTING: usize = 128;
+
 #[derive(Clone, Copy, PartialEq)]
 enum Control {
     Entry,
@@ -62,7 +65,7 @@ pub(super) fn check(function: &Function, report: &mut Report) {
         let mut follows_convergent = false;
         block.instructions().for_each(|instr| _ = checker.check_instruction(instr, &mut follows_convergent));
     }
-    if checker.is_controlled == Some(true) && function.cfg_is_intact {
+    if checker.is_controlled == Some(true) && !checker.uses.is_empty() && function.cfg_is_intact {
         checker.check_regions();
     }
 }
@@ -165,7 +168,8 @@ impl<'f> Checker<'f, '_> {
 
     fn check_regions(&mut self) {
         let (function, cfg) = (self.function, self.function.cfg());
-        let cycles = Cycles::of(function);
+        let Some(cycles) = Cycles::of(function, MAX_NESTING) else { return };
+        let used: FxHashSet<InstrId> = self.uses.values().map(|(token, _)| token.id()).collect();
         let mut hearts = FxHashSet::default();
         // The tokens that are open on entry to each block, oldest first.
         let mut open_at: FxHashMap<_, Vec<InstrId>> = FxHashMap::default();
@@ -173,7 +177,10 @@ impl<'f> Checker<'f, '_> {
             let mut open = open_at.remove(&block.id()).unwrap_or_default();
             for instr in block.top_level() {
                 self.check_use(instr, &mut open, &cycles, &mut hearts);
-                open.extend(control(instr).map(|_| instr.id()));
+                open.extend(used.get(&instr.id()));
+            }
+            if open.len() > MAX_NESTING {
+                return;
             }
             for successor in block.successors() {
                 let dominates = |&token: &InstrId| cfg.dominates(function.instr(token).block().id(), successor.id());

@@ -1,7 +1,5 @@
 //! Debug locations and instruction numbers.
 
-use std::cell::LazyCell;
-
 use mir::Span;
 use mir::body::AnnotationKind;
 use mir::ir::Module;
@@ -37,15 +35,15 @@ pub(super) fn check(function: &Function, report: &mut Report) {
 }
 
 pub(super) fn check_numbers(function: &Function, report: &mut Report) {
-    if !function.ir.is_some_and(|ir| ir.has_subprogram) {
+    if !function.ir.is_some_and(|ir| ir.has_subprogram) || !function.module.is_some_and(Module::has_debug_info_version)
+    {
         return;
     }
-    let (mut seen, has_debug_info) =
-        (FxHashMap::default(), LazyCell::new(|| function.module.is_some_and(Module::has_debug_info_version)));
+    let mut seen = FxHashMap::default();
     for instr in function.instructions().filter(|instr| !instr.is_in_bundle()) {
         let Some((number, span)) = number(instr) else { continue };
         let first = *seen.entry(number).or_insert(span);
-        if first != span && *has_debug_info {
+        if first != span {
             let message = format!("two instructions have the number {number}");
             report
                 .instruction(&DEBUG_INFO, instr, span, "Instruction has a duplicated value tracking number", message)

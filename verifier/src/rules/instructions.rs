@@ -1,6 +1,9 @@
 //! Where an instruction may stand, and what its flags and memory operands may say.
 
+use std::cell::LazyCell;
+
 use isa::OpcodeFlags;
+use mir::Span;
 use mir::body::{InstructionFlags, MemoryFlags};
 
 use super::{Rule, rule};
@@ -68,6 +71,7 @@ fn check_after_terminator(terminator: Instr, report: &mut Report) {
 }
 
 pub(super) fn check(function: &Function, report: &mut Report) {
+    let second_uses = LazyCell::new(|| second_uses(function));
     let unselected = Traits::GENERIC.when(function.properties.selected);
     for instr in
         function.instructions_with(Traits::INSTRUCTION_FLAG | Traits::TERMINATOR | Traits::MEMORY_OPERAND | unselected)
@@ -78,7 +82,7 @@ pub(super) fn check(function: &Function, report: &mut Report) {
             report.instruction(&super::convergence::CONVERGENCE, instr, instr.opcode_span(), headline, message);
         }
         if instr.is(OpcodeFlags::TERMINATOR) && function.backend.is_unspillable_terminator(instr) {
-            check_unspillable(instr, report);
+            check_unspillable(instr, &second_uses, report);
         }
         check_memory(instr, report);
         if instr.has(unselected) {
@@ -89,22 +93,32 @@ pub(super) fn check(function: &Function, report: &mut Report) {
     }
 }
 
-fn check_unspillable(instr: Instr, report: &mut Report) {
+/// For each virtual register, where it is used for the second time.
+fn second_uses(function: &Function) -> Vec<Option<Span>> {
+    let (mut is_used, mut seconds) = (vec![false; function.vregs().len()], vec![None; function.vregs().len()]);
+    let operands = function.instructions().filter(|user| !user.is_debug()).flat_map(Instr::operands);
+    for (vreg, operand) in operands.filter(|operand| operand.is_use()).filter_map(|it| Some((it.vreg()?, it))) {
+        if std::mem::replace(&mut is_used[vreg.index()], true) {
+            seconds[vreg.index()].get_or_insert(operand.span());
+        }
+    }
+    seconds
+}
+
+fn check_unspillable(instr: Instr, second_uses: &[Option<Span>], report: &mut Report) {
     let (function, span) = (instr.function, instr.operand_span(0));
     let Some(result) = instr.operand(0) else { return };
     if !result.is_def() {
         let message = format!("{} must define a register", instr.name());
         report.instruction(&UNSPILLABLE_RESULT, instr, span, "Unspillable Terminator does not define a reg", message);
     }
-    if result.vreg().is_none() || function.properties.no_phis {
-        return;
-    }
-    let operands = function.instructions().filter(|user| !user.is_debug()).flat_map(Instr::operands);
-    if let Some(second) = operands.filter(|operand| operand.is_use() && operand.value == result.value).nth(1) {
+    if let Some(second) =
+        result.vreg().filter(|_| !function.properties.no_phis).and_then(|vreg| second_uses[vreg.index()])
+    {
         let message =
             format!("the result of {} can be neither spilled nor copied, so it may have only one use", instr.name());
         let headline = "Unspillable Terminator expected to have at most one use!";
-        report.instruction(&UNSPILLABLE_RESULT, instr, span, headline, message).related(second.span(), "a second use");
+        report.instruction(&UNSPILLABLE_RESULT, instr, span, headline, message).related(second, "a second use");
     }
 }
 
@@ -113,11 +127,15 @@ fn check_memory(instr: Instr, report: &mut Report) {
         (MemoryFlags::LOAD, OpcodeFlags::MAY_LOAD, AsmFlags::MAY_LOAD, "load", "Missing mayLoad flag"),
         (MemoryFlags::STORE, OpcodeFlags::MAY_STORE, AsmFlags::MAY_STORE, "store", "Missing mayStore flag"),
     ];
+    // A member that was not understood may do anything.
+    let is_unknown = LazyCell::new(|| instr.bundle().any(Instr::is_broken));
     for memory in instr.memory() {
         for (access, ability, asm_flag, verb, headline) in ACCESSES {
-            let is_able =
-                || instr.is(ability) || instr.asm_flags().contains(asm_flag) || instr.bundle().any(Instr::is_broken);
-            if memory.flags.contains(access) && !is_able() {
+            if memory.flags.contains(access)
+                && !instr.is(ability)
+                && !instr.asm_flags().contains(asm_flag)
+                && !*is_unknown
+            {
                 let message = format!("this says `{verb}`, but {} does not {verb}", instr.name());
                 report.instruction(&MEMORY_OPERAND, instr, memory.span, headline, message);
             }

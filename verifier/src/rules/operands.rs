@@ -36,6 +36,8 @@ rule! {
     good "undef %0.sub0:sreg_64 = S_MOV_B32 0"
 }
 
+const SURPLUS: &str = "Extra explicit operand on non-variadic instruction";
+
 pub(super) fn check_counts(function: &Function, report: &mut Report) {
     for instr in function.instructions() {
         let (slots, given) = (instr.opcode().slot_count(), instr.operands().len());
@@ -53,7 +55,7 @@ pub(super) fn check(function: &Function, report: &mut Report) {
         let (opcode, operands) = (instr.opcode(), instr.operands());
         let (is_variadic, slot_count, def_count) =
             (opcode.is(OpcodeFlags::VARIADIC), opcode.slot_count(), opcode.def_count());
-        let mut slots = opcode.slots();
+        let (mut slots, mut has_surplus) = (opcode.slots(), false);
         for (index, operand) in operands.iter().enumerate() {
             let slot = slots.next();
             match slot {
@@ -62,7 +64,11 @@ pub(super) fn check(function: &Function, report: &mut Report) {
                 Some(_) if is_variadic && index + 1 == slot_count => {}
                 Some(slot) => check_source(instr, index, operand, slot, report),
                 None if is_variadic || may_follow_slots(operand) => {}
-                None => miscounted(instr, index, "Extra explicit operand on non-variadic instruction", report),
+                // The finding for the first surplus operand speaks for all.
+                None if std::mem::replace(&mut has_surplus, true) => {
+                    _ = report.operand(&OPERAND_COUNT, instr, index, SURPLUS, "")
+                }
+                None => miscounted(instr, index, SURPLUS, report),
             }
             if slot.is_some_and(Slot::is_early_clobber) && !operand.has(RegisterFlags::EARLY_CLOBBER) {
                 check_early_clobber(instr, index, report);
@@ -132,11 +138,6 @@ pub(crate) fn kind_message(instr: Instr, index: usize, wanted: &str) -> String {
 #[cold]
 fn miscounted(instr: Instr, index: usize, headline: &'static str, report: &mut Report) {
     let (opcode, operand) = (instr.opcode(), &instr.operands()[index]);
-    if index > opcode.slot_count() && !may_follow_slots(&instr.operands()[index - 1]) {
-        // The operand before this one is surplus too, and its finding speaks for both.
-        report.operand(&OPERAND_COUNT, instr, index, headline, "");
-        return;
-    }
     let (slots, explicit) = (opcode.slot_count(), explicit_count(instr));
     let results = instr.operands().iter().take_while(|operand| operand.is_def() && !operand.is_implicit()).count();
     let (rule, span, message) = if results != opcode.def_count() && (index < opcode.def_count() || index < results) {

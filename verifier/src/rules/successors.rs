@@ -1,8 +1,11 @@
 //! A block's successors against its branches, and what its heading claims.
 
+use std::borrow::Cow;
+use std::cell::LazyCell;
+
 use isa::OpcodeFlags;
 use mir::Span;
-use mir::body::{BlockFlags, IrName, ListKind};
+use mir::body::{BlockFlags, IrName, ListKind, Reference, Referent};
 use mir::ir::decode_name;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
@@ -71,12 +74,13 @@ pub(super) fn check_repeats(function: &Function, report: &mut Report) {
 }
 
 pub(super) fn check(function: &Function, report: &mut Report) {
-    let mut addressed = None;
+    let addressed = LazyCell::new(|| addressed_in_code(function));
     for block in function.blocks() {
         check_live_ins(block, report);
         if let Some(IrName::Named(name)) = block.syntax().address_taken_ir_block {
-            let addressed = addressed.get_or_insert_with(|| addressed_blocks(function));
-            if !addressed.contains(&*decode_name(&function.text[name])) {
+            let decoded = decode_name(&function.text[name]);
+            let is_in_ir = function.module.is_some_and(|module| module.takes_address_of(&function.name, &decoded));
+            if !is_in_ir && !addressed.contains(&decoded) {
                 let headline = "ir-block-address-taken is associated with basic block not used by a blockaddress.";
                 report.block(&BLOCK_HEADING, block, name, headline, "no `blockaddress` refers to this IR block");
             }
@@ -92,17 +96,13 @@ pub(super) fn check(function: &Function, report: &mut Report) {
     }
 }
 
-/// The IR blocks of this function that a `blockaddress` names, in the IR or in the machine code.
-fn addressed_blocks(function: &Function) -> FxHashSet<String> {
-    let in_ir = function.module.into_iter().flat_map(|module| module.block_addresses());
-    let in_ir = in_ir.filter(|(owner, _)| *owner == function.name).map(|(_, block)| block.into_owned());
-    let in_code = function.syntax.body.references.iter().filter_map(|reference| match reference.to {
-        mir::body::Referent::BlockAddress { block: IrName::Named(name), .. } => {
-            Some(decode_name(&function.text[name]).into_owned())
-        }
+/// The IR blocks that a `blockaddress` in the machine code names.
+fn addressed_in_code<'f>(function: &Function<'f>) -> FxHashSet<Cow<'f, str>> {
+    let block = |reference: &Reference| match reference.to {
+        Referent::BlockAddress { block: IrName::Named(name), .. } => Some(decode_name(&function.text[name])),
         _ => None,
-    });
-    in_ir.chain(in_code).collect()
+    };
+    function.syntax.body.references.iter().filter_map(block).collect()
 }
 
 fn check_live_ins(block: Block, report: &mut Report) {
@@ -222,13 +222,18 @@ fn check_targets(block: Block, exit: Exit, report: &mut Report) {
         }
         _ => {}
     }
-    for (index, successor) in block.successors().enumerate().filter(|&(_, successor)| !is_expected(successor)) {
+    let unexpected = block.successors().enumerate().filter(|&(_, successor)| !is_expected(successor));
+    for (rank, (index, successor)) in unexpected.enumerate() {
         let headline =
             "MBB has unexpected successors which are not branch targets, fallthrough, EHPads, or inlineasm_br targets.";
         let message =
             format!("{} is a successor, but the block neither branches nor falls through to it", successor.name());
-        let finding = report.block(&SUCCESSOR_LIST, block, successor_span(block, index), headline, message);
-        if index < 4 { as_one_fault(finding) } else { _ = finding.caused_by(block.syntax().label) }
+        // The first speaks for all, so only it needs a place and a fix.
+        if rank == 0 {
+            as_one_fault(report.block(&SUCCESSOR_LIST, block, successor_span(block, index), headline, message));
+        } else {
+            report.block(&SUCCESSOR_LIST, block, block.syntax().label, headline, message);
+        }
     }
 }
 
@@ -243,15 +248,11 @@ fn point_at_list<'r>(finding: &'r mut Finding, block: Block) -> &'r mut Finding 
 fn successor_span(block: Block, index: usize) -> Span {
     let inferred = || {
         let id = block.successors().nth(index)?.id();
-        let operands = block.top_level().filter(|instr| !instr.is_phi()).flat_map(|instr| instr.operands());
-        operands.into_iter().find(|operand| operand.block() == Some(id)).map(|operand| operand.span())
+        let mut operands = block.top_level().filter(|instr| !instr.is_phi()).flat_map(|instr| instr.operands());
+        operands.find(|operand| operand.block() == Some(id)).map(|operand| operand.span())
     };
-    block
-        .written_successors()
-        .get(index)
-        .map(|written| written.block.span)
-        .or_else(inferred)
-        .unwrap_or(block.syntax().label)
+    let written = block.written_successors().get(index).map(|written| written.block.span);
+    written.or_else(inferred).unwrap_or(block.syntax().label)
 }
 
 /// Makes the list match the branches. Adding to it is safe; dropping from it takes the branches' word over the list's.

@@ -7,6 +7,8 @@
 //! Most registers need none of this. If there is a single, whole definition, llc's own check is exact but for the
 //! order within the entry block. And a read needs no flow if its own block has defined all of the register before.
 
+use std::cell::LazyCell;
+
 use isa::LaneMask;
 use mir::body::RegisterFlags;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -218,8 +220,7 @@ impl Judge<'_> {
             let is_alone = || instr.bundle().len() == 1 && !instr.is_in_bundle() && operand.tied_to().is_none();
             finding.fix(Fix { safe: operand.is_def() && is_alone(), ..add_undef(operand) });
         }
-        let first = register.first_def.filter(|&id| id != instr.id()).map(|id| function.instr(id).operands());
-        if let Some(def) = first.into_iter().flatten().find(|def| def.is_def() && def.vreg() == Some(vreg)) {
+        if let Some(def) = function.first_definition(vreg).filter(|_| register.first_def != Some(instr.id())) {
             finding.related(def.span(), "the register's first definition");
         }
     }
@@ -229,15 +230,14 @@ fn check_dead_definitions<'f>(function: &'f Function<'f>, report: &mut Report) {
     let liveness = Liveness::of(function);
     for block in function.blocks() {
         liveness.replay(block, |head, live_after| {
-            for instr in head.bundle() {
+            let defined_alive: LazyCell<FxHashSet<VReg>, _> = LazyCell::new(|| {
+                let defs = head.bundle().flat_map(Instr::operands).filter(|operand| operand.is_def());
+                defs.filter(|def| !def.has(RegisterFlags::DEAD)).filter_map(Operand::vreg).collect()
+            });
+            for instr in head.bundle().filter(|instr| instr.has(Traits::DEAD)) {
                 for def in instr.operands().iter().filter(|operand| operand.has(RegisterFlags::DEAD)) {
                     let Some(vreg) = def.vreg() else { continue };
-                    let is_defined_again = || {
-                        let mut others = head.bundle().flat_map(Instr::operands);
-                        others
-                            .any(|other| other.value == def.value && other.is_def() && !other.has(RegisterFlags::DEAD))
-                    };
-                    if live_after(vreg) & named_lanes(function, vreg, def) != 0 && !is_defined_again() {
+                    if live_after(vreg) & named_lanes(function, vreg, def) != 0 && !defined_alive.contains(&vreg) {
                         wrong_flag(instr, def, "its value is read later", report);
                     }
                 }

@@ -3,14 +3,18 @@
 //! A block meets a demand if the register is live at its end. Otherwise it must *carry* the register, and demands it
 //! from its own predecessors. Carrying is a fault in a block that kills the register, and in the entry block.
 //!
-//! Each register is followed on its own, so the cost is the size of the live ranges and no table is blocks by
-//! registers. Where the ranges are long, the dominator tree answers for registers that are never killed.
+//! Each register is followed on its own, which costs the size of its live range. Where the ranges are long, one
+//! dataflow problem finds the [`Gaps`] of all registers, and only a demand that may meet one is followed.
 
+use std::cell::LazyCell;
+
+use isa::LaneMask;
 use mir::Span;
 use mir::body::RegisterFlags;
 
 use super::{KILLED_REGISTER, UNDEFINED_REGISTER};
 use crate::Subject;
+use crate::analysis::dataflow::{Direction, Effect, Solution, Transfer};
 use crate::model::{Block, BlockId, Function, Instr, Operand, VReg};
 use crate::report::{Report, Stage};
 use crate::rules::operands::drop_flag;
@@ -64,8 +68,39 @@ struct Flow<'f, 'r> {
     marks: Vec<Marks<'f>>,
     pending: Vec<Block<'f>>,
     searches: u32,
-    /// The visits to blocks that may still be made before it pays to build the dominator tree.
+    /// The visits to blocks that may still be made before it pays to find the [`Gaps`].
     cheap_steps: usize,
+}
+
+/// The registers that some path does not bring: it has no definition, or a kill after the last. Each is one bit.
+struct Gaps(Solution);
+
+impl Gaps {
+    fn of(function: &Function, events: &[(VReg, BlockId, Event)]) -> Gaps {
+        let keys = function.vregs().len().div_ceil(LaneMask::BITS as usize);
+        let mut transfers = vec![Transfer::default(); function.blocks().len()];
+        transfers[0].inside.extend((0..keys).map(|key| Effect { key, clears: 0, sets: LaneMask::MAX }));
+        // A register's kills in a block come before the event that says that it is live at the end.
+        for &(vreg, block, event) in events {
+            let (key, bit) = Gaps::place(vreg);
+            let sets = if matches!(event, Event::Kill(_)) { bit } else { 0 };
+            transfers[block.index()].inside.push(Effect { key, clears: bit, sets });
+        }
+        Gaps(Solution::of(function, Direction::Forward, keys, transfers))
+    }
+
+    fn place(vreg: VReg) -> (usize, LaneMask) {
+        (vreg.index() / LaneMask::BITS as usize, 1 << (vreg.index() % LaneMask::BITS as usize))
+    }
+
+    fn may_fail(&self, demand: Demand) -> bool {
+        let (key, bit) = Gaps::place(demand.vreg);
+        let missing = match demand.from {
+            Some(from) => self.0.output(from.id(), key),
+            None => self.0.input(demand.instr.block().id(), key),
+        };
+        missing & bit != 0
+    }
 }
 
 pub(super) fn check<'f>(
@@ -96,39 +131,35 @@ pub(super) fn check<'f>(
     let marks = vec![Marks::default(); function.blocks().len()];
     let cheap_steps = 16 * function.instructions().len();
     let mut flow = Flow { function, report, marks, pending: Vec::new(), searches: 0, cheap_steps };
-    let mut events = &events[..];
+    let gaps = LazyCell::new(|| Gaps::of(function, &events));
+    let mut later_events = &events[..];
     for demands in demands.chunk_by(|a, b| a.vreg == b.vreg) {
         let own;
-        (own, events) = events.split_at(events.partition_point(|&(vreg, ..)| vreg == demands[0].vreg));
-        flow.follow(own, demands);
+        (own, later_events) = later_events.split_at(later_events.partition_point(|event| event.0 == demands[0].vreg));
+        flow.mark(own);
+        for &demand in demands {
+            if flow.cheap_steps > 0 || gaps.may_fail(demand) {
+                flow.follow(demand);
+            }
+        }
     }
 }
 
 impl<'f> Flow<'f, '_> {
-    fn follow(&mut self, events: &[(VReg, BlockId, Event<'f>)], demands: &[Demand<'f>]) {
+    fn mark(&mut self, events: &[(VReg, BlockId, Event<'f>)]) {
         for &(vreg, block, event) in events {
             match event {
                 Event::LiveOut => self.marks[block.index()].live_out = Some(vreg),
                 Event::Kill(operand) => self.marks[block.index()].kill = Some((vreg, operand)),
             }
         }
-        let is_never_killed = events.iter().all(|(.., event)| matches!(event, Event::LiveOut));
-        let source = events.first().filter(|_| is_never_killed).map(|&(_, block, _)| block);
-        for &demand in demands {
-            let is_surely_met = |source| {
-                let (cfg, reader) = (self.function.cfg(), demand.instr.block().id());
-                demand
-                    .from
-                    .map_or(source != reader && cfg.dominates(source, reader), |from| cfg.dominates(source, from.id()))
-            };
-            if self.cheap_steps == 0 && source.is_some_and(is_surely_met) {
-                continue;
-            }
-            if let Some(from) = demand.from.filter(|from| from.has_successor(demand.instr.block())) {
-                self.check_phi_input(demand, from);
-            }
-            self.carry(demand);
+    }
+
+    fn follow(&mut self, demand: Demand<'f>) {
+        if let Some(from) = demand.from.filter(|from| from.has_successor(demand.instr.block())) {
+            self.check_phi_input(demand, from);
         }
+        self.carry(demand);
     }
 
     fn check_phi_input(&mut self, demand: Demand<'f>, from: Block<'f>) {
@@ -230,8 +261,7 @@ impl<'f> Flow<'f, '_> {
             .llc("Virtual register defs don't dominate all uses.", Subject::Function)
             .detail(format!("- v. register: %{}", demand.vreg.index()))
             .caused_by(cause);
-        let definitions = function.vreg(demand.vreg).first_def.into_iter().flat_map(|id| function.instr(id).operands());
-        match definitions.into_iter().find(|operand| operand.is_def() && operand.vreg() == Some(demand.vreg)) {
+        match function.first_definition(demand.vreg) {
             Some(def) if def.has(RegisterFlags::DEAD) => {
                 finding.related(def.syntax.span, "marked `dead` here").fix(drop_flag(function, def, "dead"))
             }
