@@ -70,6 +70,17 @@ struct Flow<'f, 'r> {
     searches: u32,
     /// The visits to blocks that may still be made before it pays to find the [`Gaps`].
     cheap_steps: usize,
+    /// Whether any block kills the register that is being followed, and whether any has it at its end.
+    is_killed: bool,
+    is_live_out: bool,
+}
+
+/// Where to look for the fault of a demand.
+#[derive(Clone, Copy)]
+enum Search {
+    Everywhere,
+    /// The demand meets a gap, and without a kill, that can only have begun at the entry.
+    EntryOnly,
 }
 
 /// The registers that some path does not bring: it has no definition, or a kill after the last. Each is one bit.
@@ -130,7 +141,16 @@ pub(super) fn check<'f>(
 
     let marks = vec![Marks::default(); function.blocks().len()];
     let cheap_steps = 16 * function.instructions().len();
-    let mut flow = Flow { function, report, marks, pending: Vec::new(), searches: 0, cheap_steps };
+    let mut flow = Flow {
+        function,
+        report,
+        marks,
+        pending: Vec::new(),
+        searches: 0,
+        cheap_steps,
+        is_killed: false,
+        is_live_out: false,
+    };
     let gaps = LazyCell::new(|| Gaps::of(function, &events));
     let mut later_events = &events[..];
     for demands in demands.chunk_by(|a, b| a.vreg == b.vreg) {
@@ -138,8 +158,10 @@ pub(super) fn check<'f>(
         (own, later_events) = later_events.split_at(later_events.partition_point(|event| event.0 == demands[0].vreg));
         flow.mark(own);
         for &demand in demands {
-            if flow.cheap_steps > 0 || gaps.may_fail(demand) {
-                flow.follow(demand);
+            if flow.cheap_steps > 0 {
+                flow.follow(demand, Search::Everywhere);
+            } else if gaps.may_fail(demand) {
+                flow.follow(demand, if flow.is_killed { Search::Everywhere } else { Search::EntryOnly });
             }
         }
     }
@@ -147,6 +169,8 @@ pub(super) fn check<'f>(
 
 impl<'f> Flow<'f, '_> {
     fn mark(&mut self, events: &[(VReg, BlockId, Event<'f>)]) {
+        self.is_killed = events.iter().any(|(.., event)| matches!(event, Event::Kill(_)));
+        self.is_live_out = events.iter().any(|(.., event)| matches!(event, Event::LiveOut));
         for &(vreg, block, event) in events {
             match event {
                 Event::LiveOut => self.marks[block.index()].live_out = Some(vreg),
@@ -155,16 +179,16 @@ impl<'f> Flow<'f, '_> {
         }
     }
 
-    fn follow(&mut self, demand: Demand<'f>) {
+    fn follow(&mut self, demand: Demand<'f>, search: Search) {
         if let Some(from) = demand.from.filter(|from| from.has_successor(demand.instr.block())) {
             self.check_phi_input(demand, from);
         }
-        self.carry(demand);
+        self.carry(demand, search);
     }
 
     fn check_phi_input(&mut self, demand: Demand<'f>, from: Block<'f>) {
         let (function, cfg) = (self.function, self.function.cfg());
-        if !cfg.is_reachable(from.id()) || self.is_available(demand.vreg, from) {
+        if !cfg.is_reachable(from.id()) || (self.is_live_out && self.is_available(demand.vreg, from)) {
             return;
         }
         let name = function.vreg_name(demand.vreg);
@@ -212,13 +236,14 @@ impl<'f> Flow<'f, '_> {
         false
     }
 
-    fn carry(&mut self, demand: Demand<'f>) {
+    fn carry(&mut self, demand: Demand<'f>, search: Search) {
         let vreg = demand.vreg;
         self.pending.clear();
-        match demand.from {
-            Some(_) if !demand.instr.operands()[demand.index].reads() => return,
-            Some(from) => self.pending.push(from),
-            None => self.pending.extend(demand.instr.block().predecessors()),
+        match (demand.from, search) {
+            (Some(_), _) if !demand.instr.operands()[demand.index].reads() => return,
+            (_, Search::EntryOnly) => self.pending.extend(self.function.blocks().next()),
+            (Some(from), Search::Everywhere) => self.pending.push(from),
+            (None, Search::Everywhere) => self.pending.extend(demand.instr.block().predecessors()),
         }
         while let Some(block) = self.pending.pop() {
             self.cheap_steps = self.cheap_steps.saturating_sub(1);
