@@ -3,10 +3,10 @@
 use std::cell::OnceCell;
 use std::ops::Range;
 
-use petgraph::algo::dominators;
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::{DfsPostOrder, Walker};
 
+use super::dominators;
 use crate::model::{BlockId, Function};
 
 const UNREACHABLE: u32 = u32::MAX;
@@ -63,8 +63,8 @@ impl Cfg {
     }
 
     fn dominator_subtrees(&self) -> Vec<Range<u32>> {
-        let tree = dominators::simple_fast(&self.graph, NodeIndex::new(0));
-        let parent = |block: BlockId| tree.immediate_dominator(node(block)).map(NodeIndex::index);
+        let tree = dominators::immediate(&self.graph);
+        let parent = |block: BlockId| tree[block.index()];
         // A dominator precedes what it dominates, so sizes add up backwards and ranges are handed out forwards.
         let mut sizes = vec![1; self.ranks.len()];
         for &block in self.reverse_post_order.iter().rev() {

@@ -3,6 +3,7 @@
 mod cfg;
 mod cycles;
 pub(crate) mod dataflow;
+mod dominators;
 mod lane_maps;
 pub(crate) mod liveness;
 
