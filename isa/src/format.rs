@@ -1,7 +1,7 @@
 //! The layout of a description file: a header, a directory, and one array of records for each table.
 //!
 //! Numbers are little-endian and unaligned, so the file is read where it lies. Raise [`FORMAT_VERSION`] with any
-//! change to this module, [`FeatureSet`] or [`crate::Key`].
+//! change to this module, [`FeatureSet`] or [`crate::Key`], and add a migration: users keep files of the old format.
 
 use std::marker::PhantomData;
 

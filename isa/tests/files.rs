@@ -46,7 +46,16 @@ fn load(facts: &Facts) -> &'static Description {
 
 #[test]
 fn packed_facts_read_back() {
-    let toy = load(&toy());
+    assert_is_toy(load(&toy()));
+}
+
+/// Users keep such files, so this one is never remade.
+#[test]
+fn a_stored_file_of_format_1_opens() {
+    assert_is_toy(Description::load("tests/stored/format-1.isa").unwrap());
+}
+
+fn assert_is_toy(toy: &'static Description) {
     let [r0, r1, d0] = ["r0", "r1", "d0"].map(|name| toy.reg_named(name).unwrap());
     assert_eq!(
         toy.sub_regs(d0).map(|(index, reg)| (toy.subreg_name(index), reg)).collect::<Vec<_>>(),
