@@ -10,7 +10,8 @@ use rayon::prelude::*;
 
 use crate::input::Input;
 
-/// Less text than this is checked before threads, or memory that is kept, would pay off.
+/// Less text than this is checked before threads, or memory that is kept, would pay off. It must not exceed the size
+/// from which `verifier::File::check` uses threads, as a short run sets up no pool.
 const SHORT_RUN_BYTES: u64 = 128 << 10;
 
 /// That of a main thread, so that no file passes with one thread and fails with more.

@@ -58,6 +58,21 @@ fn a_broken_line_keeps_its_registers_and_spares_the_next() {
 }
 
 #[test]
+fn the_short_cut_for_registers_agrees_with_the_grammar() {
+    for register in
+        ["%1", "%a:vgpr", "%1:_(s1)", "%1(p3)", "%1(s65535)", "%1(s99999)", "%1:_(s32", "%1:(s32)", "%1:a.b"]
+    {
+        // A space before the comma keeps it off the short cut.
+        let [routine, general] = [",", " ,"].map(|comma| {
+            let text = format!("bb.0:\n A {register}{comma} 0");
+            let (body, errors) = parse(&text);
+            format!("{:?} {}", body.operands[0], errors.len())
+        });
+        assert_eq!(routine, general);
+    }
+}
+
+#[test]
 fn a_float_must_be_exact_in_its_type() {
     assert_eq!(parse("bb.0:\n A float 0.5\n A float 0.1\n A double 0.1\n A fp128 1.0").1, ["0.1", "1.0"]);
 }

@@ -16,7 +16,8 @@ pub struct Locals<'a> {
     has_unknown_slots: bool,
 }
 
-/// The blocks alone, which other functions can refer to.
+/// The blocks alone, which other functions can refer to. They are owned, because a cell of borrowed [`Locals`] would
+/// make a module invariant in its lifetime.
 #[derive(Debug)]
 pub(super) struct Blocks {
     pub names: FxHashSet<String>,

@@ -107,8 +107,12 @@ impl AsmGroup {
 impl Instr<'_> {
     /// Empty for anything but inline asm.
     pub(crate) fn asm_flags(self) -> AsmFlags {
-        let word = self.operand(AsmFlags::OPERAND).filter(|_| self.is_inline_asm()).and_then(Operand::immediate);
-        AsmFlags::from_bits_retain(word.unwrap_or(0))
+        AsmFlags::from_bits_retain(self.asm_flag_word().unwrap_or(0))
+    }
+
+    /// `None` for anything but inline asm that has an immediate there.
+    pub(crate) fn asm_flag_word(self) -> Option<i64> {
+        self.operand(AsmFlags::OPERAND).filter(|_| self.is_inline_asm()).and_then(Operand::immediate)
     }
 
     /// The groups of inline asm, each with the index of its word. They end at the first word that is no immediate.

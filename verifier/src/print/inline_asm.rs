@@ -1,7 +1,7 @@
 //! The words of inline asm, which llc explains as it prints them.
 
 use super::printer::{Dialect, Printer};
-use crate::model::{AsmFlags, AsmGroup, AsmKind, Instr, Operand};
+use crate::model::{AsmFlags, AsmGroup, AsmKind, Instr};
 use crate::release;
 
 /// The positions of an instruction's words: that of its flags, then that of each group.
@@ -9,9 +9,8 @@ pub(super) struct AsmWords(Vec<usize>);
 
 impl AsmWords {
     pub fn of(instr: Instr) -> AsmWords {
-        let flags = instr.operand(AsmFlags::OPERAND).filter(|_| instr.is_inline_asm()).and_then(Operand::immediate);
         let positions = || [AsmFlags::OPERAND].into_iter().chain(instr.asm_groups().map(|(index, _)| index));
-        AsmWords(flags.map(|_| positions().collect()).unwrap_or_default())
+        AsmWords(instr.asm_flag_word().map(|_| positions().collect()).unwrap_or_default())
     }
 
     pub fn has_flags_at(&self, index: usize) -> bool {

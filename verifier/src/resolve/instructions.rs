@@ -64,7 +64,6 @@ impl<'f> Resolver<'f, '_> {
             };
             let resolved = match &written.kind {
                 OperandKind::Register(register) => self.register(&mut operand, register, traits),
-
                 _ => self.other_operand(written, digest, traits).map(|value| operand.value = value),
             };
             is_intact &= resolved.is_some();

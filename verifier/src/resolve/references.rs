@@ -180,7 +180,7 @@ impl<'f> Resolver<'f, '_> {
     }
 
     /// How many names are worth gathering for a suggestion.
-    pub(super) fn suggestion_budget(&self) -> usize {
+    fn suggestion_budget(&self) -> usize {
         if self.suggestions_left == 0 { 0 } else { usize::MAX }
     }
 

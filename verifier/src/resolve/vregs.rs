@@ -1,8 +1,10 @@
 //! Virtual registers: their names, and the classes, banks and types that their mentions give them.
 
+use std::fmt::Display;
+
+use mir::Span;
 use mir::body::{RegisterFlags, RegisterOperand};
 use mir::yaml::Node;
-use mir::{Span, Type};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -135,7 +137,10 @@ impl<'f> Resolver<'f, '_> {
         let span = Span { start: mention.name.start, end: whole.end };
         match (mention.ty, register.ty) {
             (Some(ty), None) => (register.ty, register.type_span) = (Some(ty), span),
-            (Some(ty), Some(known)) if ty != known => self.conflicting_type(vreg, span, [ty, known]),
+            (Some(ty), Some(known)) if ty != known => {
+                let first = register.type_span;
+                self.conflict(vreg, (ty, span), (known, first));
+            }
             (None, _) if is_def && matches!(register.constraint, Some((Constraint::Bank(_), _))) => {
                 self.missing_type(vreg, mention.name, span);
             }
@@ -145,9 +150,9 @@ impl<'f> Resolver<'f, '_> {
     }
 
     #[cold]
-    fn conflicting_type(&mut self, vreg: VReg, span: Span, [here, before]: [Type; 2]) {
+    fn conflict(&mut self, vreg: VReg, (here, span): (impl Display, Span), (before, first): (impl Display, Span)) {
         let message = format!("`{}` is `{here}` here, but it was declared `{before}`", self.function.vreg_name(vreg));
-        self.doubt(vreg, span, message, Some(self.function.vreg(vreg).type_span));
+        self.doubt(vreg, span, message, Some(first));
     }
 
     #[cold]
@@ -166,14 +171,8 @@ impl<'f> Resolver<'f, '_> {
         };
         let (known, first) = *self.function.vregs[vreg.index()].constraint.get_or_insert((constraint, span));
         if known != constraint {
-            self.conflicting_constraint(vreg, span, first);
+            self.conflict(vreg, (&self.text[span], span), (&self.text[first], first));
         }
-    }
-
-    #[cold]
-    fn conflicting_constraint(&mut self, vreg: VReg, span: Span, first: Span) {
-        let (name, here, before) = (self.function.vreg_name(vreg), &self.text[span], &self.text[first]);
-        self.doubt(vreg, span, format!("`{name}` is `{here}` here, but it was declared `{before}`"), Some(first));
     }
 
     fn constraint_named(&mut self, span: Span) -> Option<Constraint> {

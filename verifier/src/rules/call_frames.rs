@@ -3,7 +3,6 @@
 use isa::OpcodeFlags;
 
 use super::{Rule, rule};
-
 use crate::model::{Block, Function, Instr, Operand, Traits};
 use crate::report::Report;
 use crate::{Subject, release};

@@ -67,7 +67,6 @@ pub(super) fn check(function: &Function, report: &mut Report) {
         operands::check(instr, gaps.as_ref(), report);
         match instr.name() {
             _ if !instr.has(Traits::PSEUDO) => {}
-
             "COPY" => copies::check_width(instr, report),
             "REG_SEQUENCE" => copies::check_inputs(instr, report),
             "INLINEASM" | "INLINEASM_BR" => asm_classes::check(instr, report),

@@ -70,8 +70,7 @@ struct Flow<'f, 'r> {
     searches: u32,
     /// The visits to blocks that may still be made before it pays to find the [`Gaps`].
     cheap_steps: usize,
-    /// Whether any block kills the register that is being followed, and whether any has it at its end.
-    is_killed: bool,
+    /// Some block has the register that is being followed at its end.
     is_live_out: bool,
 }
 
@@ -141,27 +140,19 @@ pub(super) fn check<'f>(
 
     let marks = vec![Marks::default(); function.blocks().len()];
     let cheap_steps = 16 * function.instructions().len();
-    let mut flow = Flow {
-        function,
-        report,
-        marks,
-        pending: Vec::new(),
-        searches: 0,
-        cheap_steps,
-        is_killed: false,
-        is_live_out: false,
-    };
+    let mut flow = Flow { function, report, marks, pending: Vec::new(), searches: 0, cheap_steps, is_live_out: false };
     let gaps = LazyCell::new(|| Gaps::of(function, &events));
     let mut later_events = &events[..];
     for demands in demands.chunk_by(|a, b| a.vreg == b.vreg) {
         let own;
         (own, later_events) = later_events.split_at(later_events.partition_point(|event| event.0 == demands[0].vreg));
         flow.mark(own);
+        let is_killed = own.iter().any(|(.., event)| matches!(event, Event::Kill(_)));
         for &demand in demands {
             if flow.cheap_steps > 0 {
                 flow.follow(demand, Search::Everywhere);
             } else if gaps.may_fail(demand) {
-                flow.follow(demand, if flow.is_killed { Search::Everywhere } else { Search::EntryOnly });
+                flow.follow(demand, if is_killed { Search::Everywhere } else { Search::EntryOnly });
             }
         }
     }
@@ -169,7 +160,6 @@ pub(super) fn check<'f>(
 
 impl<'f> Flow<'f, '_> {
     fn mark(&mut self, events: &[(VReg, BlockId, Event<'f>)]) {
-        self.is_killed = events.iter().any(|(.., event)| matches!(event, Event::Kill(_)));
         self.is_live_out = events.iter().any(|(.., event)| matches!(event, Event::LiveOut));
         for &(vreg, block, event) in events {
             match event {
