@@ -5,9 +5,9 @@ use std::path::PathBuf;
 
 use anyhow::{Context, bail, ensure};
 use clap::{Args, ValueHint};
-use lsp_server::{Graph, GraphBlock};
 use settings::Finder;
 use verifier::File;
+use verifier::graph::{Graph, GraphBlock};
 
 use crate::input::Input;
 use crate::terminal::{count, harmless};

@@ -6,5 +6,5 @@
 mod ide;
 mod protocol;
 
-pub use ide::graph::{Graph, GraphBlock};
 pub use protocol::{Exit, serve};
+pub use verifier::graph::{Graph, GraphBlock};

@@ -11,6 +11,7 @@ mod diagnostic;
 mod explain;
 mod file;
 pub mod fix;
+pub mod graph;
 mod lit;
 mod machine;
 mod memo;

@@ -1,5 +1,6 @@
 //! Completion of what fits where the cursor is.
 
+use edit::mentions::{self, Entity, Family};
 use isa::{Choice, ClassId, Constraint, Opcode, OpcodeFlags, SlotKind};
 use mir::Span;
 use mir::body::InstructionFlags;
@@ -8,7 +9,6 @@ use verifier::model::{Function, VReg};
 use verifier::schema::Shape;
 
 use super::line::{self, Place};
-use super::mentions::{self, Entity, Family};
 use super::signature::{implicit_operands, signature};
 use super::{header, is_in_code, line_at};
 

@@ -91,12 +91,12 @@ fn every_feature_answers_at_every_stage_of_typing() {
             spans.extend(super::hints::hints(&file, fixture.whole()).iter().map(|hint| hint.operand));
             spans.extend(super::structure::folds(&file));
             let Some(function) = function_at(&file, fixture.cursor) else { continue };
-            spans.extend(super::graph::Graph::of(&file, function, &[]).blocks.iter().map(|block| block.span));
+            spans.extend(verifier::graph::Graph::of(&file, function, &[]).blocks.iter().map(|block| block.span));
             fixture.ask(|function, offset| {
                 spans.extend(super::hover::hover(function, offset).map(|hover| hover.span));
                 spans.extend(super::completion::complete(function, offset).map(|list| list.replaces));
-                spans.extend(super::mentions::mentions(function, offset).iter().map(|mention| mention.span));
-                spans.extend(super::rename::rename(function, offset, "y").iter().flatten().map(|edit| edit.span));
+                spans.extend(super::navigation::mentions(function, offset).iter().map(|mention| mention.span));
+                spans.extend(edit::rename::rename(function, offset, "y").iter().flatten().map(|edit| edit.span));
                 super::signature::signature_at(function, offset);
             });
             assert!(spans.iter().all(|span| fixture.text.get(span.range()).is_some()), "{}", fixture.text);

@@ -1,7 +1,6 @@
 //! Where the cursor is in a function's header. This goes by indentation and brackets, as half-typed YAML has no tree.
 
 use mir::Span;
-use mir::yaml::Node;
 use verifier::model::Function;
 use verifier::schema::{self, Field, Shape};
 
@@ -104,12 +103,6 @@ impl Place<'_> {
 /// The shape of the field, or of each item if it is a list.
 pub fn item_shape(field: &Field) -> Shape {
     if let Shape::List(item) = field.shape { *item } else { field.shape }
-}
-
-/// Every key of the header with its value, however deep, in text order.
-pub fn entries<'a>(node: Node<'a>) -> Vec<(Node<'a>, Node<'a>)> {
-    let own = node.entries().flat_map(|(key, value)| [(key, value)].into_iter().chain(entries(value)));
-    own.chain(node.items().flat_map(entries)).collect()
 }
 
 /// The meaning and default of a key, as Markdown.

@@ -4,18 +4,17 @@ pub mod completion;
 pub mod diagnostics;
 #[cfg(test)]
 mod fixture;
-pub mod graph;
 mod header;
 pub mod hints;
 pub mod hover;
 mod line;
-pub mod mentions;
-pub mod rename;
+pub mod navigation;
 pub mod signature;
 pub mod structure;
 pub mod tokens;
 
-use memchr::{memchr, memrchr};
+use edit::places::code;
+pub use edit::places::line_at;
 use mir::Span;
 use verifier::File;
 use verifier::model::{Function, Instr};
@@ -39,18 +38,6 @@ pub fn with_model<T>(file: &File, function: Span, read: impl FnOnce(&Function) -
 /// Whether the spans overlap or touch.
 pub fn meet(a: Span, b: Span) -> bool {
     a.start <= b.end && b.start <= a.end
-}
-
-/// The line that holds `offset`, without its `\n`.
-pub fn line_at(text: &str, offset: u32) -> Span {
-    let (before, after) = text.as_bytes().split_at(offset as usize);
-    let start = memrchr(b'\n', before).map_or(0, |newline| newline + 1);
-    Span::new(start, before.len() + memchr(b'\n', after).unwrap_or(after.len()))
-}
-
-/// The machine code of a function.
-fn code(function: &Function) -> Option<Span> {
-    function.header.get("body")?.content()
 }
 
 /// A line that starts in the first column is a key of the header, even just after the code.

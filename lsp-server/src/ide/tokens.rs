@@ -5,7 +5,7 @@ use mir::body::{self, TokenKind};
 use mir::yaml::Node;
 use verifier::File;
 
-use super::{functions_in, header, line, line_at, meet};
+use super::{functions_in, line, line_at, meet};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -39,7 +39,8 @@ pub fn tokens(file: &File, range: Span) -> Vec<Token> {
     for span in functions_in(file, range) {
         let function = mir::Function::parse(text, span);
         let root = function.header.root(text);
-        let keys = header::entries(root).into_iter().map(|(key, _)| key.span()).filter(|&key| range.covers(key));
+        let keys =
+            edit::places::header_entries(root).into_iter().map(|(key, _)| key.span()).filter(|&key| range.covers(key));
         found.extend(keys.map(|span| Token { span, kind: Kind::Key }));
         if let Some(code) = root.get("body").and_then(Node::content).filter(|&code| meet(code, range)) {
             let shown = Span { start: code.start.max(range.start), end: code.end.min(range.end) };

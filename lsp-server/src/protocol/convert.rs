@@ -2,6 +2,7 @@
 
 use mir::Span;
 use tower_lsp::lsp_types::*;
+use verifier::graph::Graph;
 use verifier::{Edit, File, Severity};
 
 use super::capabilities::Peer;
@@ -9,7 +10,6 @@ use super::document::Document;
 use super::extensions::{self, Cfg, Status};
 use super::rule_pages::RulePages;
 use super::text::Text;
-use crate::ide::graph::Graph;
 use crate::ide::signature::Signature;
 use crate::ide::structure::Symbol;
 use crate::ide::{completion, line_at, tokens};

@@ -1,16 +1,17 @@
 //! The answers to requests. `None` is for a document that is not open or cannot be read, or for nothing to say.
 
+use edit::mentions::Role;
+use edit::rename;
 use mir::Span;
 use tower_lsp::jsonrpc::{Error, ErrorCode, Result};
 use tower_lsp::lsp_types::*;
+use verifier::graph::Graph;
 
 use super::convert;
 use super::document::Document;
 use super::extensions::Cfg;
 use super::session::Session;
-use crate::ide::graph::Graph;
-use crate::ide::mentions::{self, Role};
-use crate::ide::{self, completion, hints, hover, line_at, meet, rename, signature, structure, tokens};
+use crate::ide::{self, completion, hints, hover, line_at, meet, navigation, signature, structure, tokens};
 
 /// The request was valid, and could not be done.
 const REQUEST_FAILED: ErrorCode = ErrorCode::ServerError(-32803);
@@ -41,7 +42,7 @@ impl Session {
 
     pub fn definition(&self, at: TextDocumentPositionParams) -> Option<GotoDefinitionResponse> {
         let document = self.document(&at.text_document)?;
-        let spans = document.at(at.position, |function, offset| Some(mentions::definitions(function, offset)))?;
+        let spans = document.at(at.position, |function, offset| Some(navigation::definitions(function, offset)))?;
         Some(GotoDefinitionResponse::Array(spans.into_iter().map(|span| convert::location(document, span)).collect()))
     }
 
@@ -49,7 +50,7 @@ impl Session {
         let at = params.text_document_position;
         let document = self.document(&at.text_document)?;
         document.at(at.position, |function, offset| {
-            let all = mentions::mentions(function, offset).into_iter();
+            let all = navigation::mentions(function, offset).into_iter();
             let wanted = all.filter(|mention| params.context.include_declaration || mention.role == Role::Read);
             Some(wanted.map(|mention| convert::location(document, mention.span)).collect())
         })
@@ -58,7 +59,7 @@ impl Session {
     pub fn highlights(&self, at: TextDocumentPositionParams) -> Option<Vec<DocumentHighlight>> {
         let document = self.document(&at.text_document)?;
         document.at(at.position, |function, offset| {
-            let highlights = mentions::mentions(function, offset).into_iter().map(|mention| DocumentHighlight {
+            let highlights = navigation::mentions(function, offset).into_iter().map(|mention| DocumentHighlight {
                 range: document.text.range(mention.span),
                 kind: Some(match mention.role {
                     Role::Declaration => DocumentHighlightKind::TEXT,

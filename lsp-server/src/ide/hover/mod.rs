@@ -4,14 +4,14 @@ mod registers;
 #[cfg(test)]
 mod tests;
 
+use edit::mentions::{self, Entity, Family, Mention};
 use isa::{Opcode, OpcodeFlags};
 use mir::Span;
 use mir::body::OperandKind;
 use verifier::analysis::Liveness;
+use verifier::graph::live_in_names;
 use verifier::model::{Block, Function, Instr, Operand};
 
-use super::graph::live_in_names;
-use super::mentions::{self, Entity, Family, Mention};
 use super::signature::{requirement, signature, slot_name};
 use super::{header, instruction_at};
 
@@ -148,7 +148,7 @@ fn listed(items: &[String]) -> String {
 }
 
 fn in_header(function: &Function, offset: u32) -> Option<(Span, Vec<String>)> {
-    let (span, key, value) = header::entries(function.header).into_iter().find_map(|(key, value)| {
+    let (span, key, value) = edit::places::header_entries(function.header).into_iter().find_map(|(key, value)| {
         let number = value.integer().map(|_| value.span());
         let span = [key.span()].into_iter().chain(number).find(|span| span.touches(offset))?;
         Some((span, key, value))

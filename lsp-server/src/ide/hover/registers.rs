@@ -6,7 +6,7 @@ use verifier::analysis::Liveness;
 use verifier::model::{Constraint, Function, Instr, Operand, VReg, Value};
 
 use crate::ide::line_at;
-use crate::ide::mentions::{Source, source_of};
+use crate::ide::navigation::{Source, source_of};
 
 /// How much of a defining line is quoted.
 const MAX_QUOTED: usize = 120;

@@ -1,11 +1,10 @@
 //! A function's control-flow graph, with what the CFG view and `mirverify cfg` show of each block.
 
 use mir::Span;
-use verifier::analysis::Liveness;
-use verifier::model::{Block, Value};
-use verifier::{Diagnostic, File, Severity};
 
-use super::with_model;
+use crate::analysis::Liveness;
+use crate::model::{Block, Value};
+use crate::{Diagnostic, File, Severity};
 
 pub struct Graph {
     pub function: String,
@@ -32,30 +31,30 @@ pub struct GraphBlock {
 impl Graph {
     /// The graph of one of the file's functions, for its first target. `diagnostics` are in source order.
     pub fn of(file: &File, span: Span, diagnostics: &[Diagnostic]) -> Graph {
-        with_model(file, span, |function| {
-            let liveness = Liveness::of(function);
-            let first_from = |offset| diagnostics.partition_point(|diagnostic| diagnostic.span.start < offset);
-            let blocks = function.blocks().map(|block| {
-                let label = block.syntax().label;
-                let end = block.next().map_or(span.end, |next| next.syntax().label.start);
-                let inside = &diagnostics[first_from(label.start)..first_from(end)];
-                let count = |severity| inside.iter().filter(|diagnostic| diagnostic.severity() == severity).count();
-                GraphBlock {
-                    label: if block.syntax().number.is_some() { &file.text[label] } else { "(no label)" }.to_owned(),
-                    span: label,
-                    instructions: block.instructions().len(),
-                    live_ins: live_in_names(&liveness, block),
-                    pressure: liveness.peak_pressure(block),
-                    errors: count(Severity::Error),
-                    warnings: count(Severity::Warning),
-                }
-            });
-            let edges = function.blocks().flat_map(|from| from.successors().map(move |to| (from.id(), to.id())));
-            let mut edges: Vec<_> = edges.map(|(from, to)| (from.index(), to.index())).collect();
-            edges.sort_unstable();
-            edges.dedup();
-            Graph { function: function.name.to_string(), span, blocks: blocks.collect(), edges }
-        })
+        let syntax = mir::Function::parse(file.text, span);
+        let function = file.resolve(&syntax, &file.targets[0]);
+        let liveness = Liveness::of(&function);
+        let first_from = |offset| diagnostics.partition_point(|diagnostic| diagnostic.span.start < offset);
+        let blocks = function.blocks().map(|block| {
+            let label = block.syntax().label;
+            let end = block.next().map_or(span.end, |next| next.syntax().label.start);
+            let inside = &diagnostics[first_from(label.start)..first_from(end)];
+            let count = |severity| inside.iter().filter(|diagnostic| diagnostic.severity() == severity).count();
+            GraphBlock {
+                label: if block.syntax().number.is_some() { &file.text[label] } else { "(no label)" }.to_owned(),
+                span: label,
+                instructions: block.instructions().len(),
+                live_ins: live_in_names(&liveness, block),
+                pressure: liveness.peak_pressure(block),
+                errors: count(Severity::Error),
+                warnings: count(Severity::Warning),
+            }
+        });
+        let edges = function.blocks().flat_map(|from| from.successors().map(move |to| (from.id(), to.id())));
+        let mut edges: Vec<_> = edges.map(|(from, to)| (from.index(), to.index())).collect();
+        edges.sort_unstable();
+        edges.dedup();
+        Graph { function: function.name.to_string(), span, blocks: blocks.collect(), edges }
     }
 }
 
@@ -77,14 +76,16 @@ pub fn live_in_names(liveness: &Liveness, block: Block) -> Vec<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::ide::fixture::Fixture;
+    use crate::{Example, Options, TargetFlags};
 
     #[test]
     fn blocks_carry_live_ins_pressure_and_faults() {
-        let fixture = Fixture::new(
+        let text = Example::file(
             "bb.0:\n  successors: %bb.7, %bb.7\n  %0:vreg_64 = IMPLICIT_DEF\nbb.7:\n  S_NOPP 0\n  S_ENDPGM 0, implicit %0.sub1",
         );
-        let file = fixture.file();
+        let flags = TargetFlags { triple: Some("amdgcn".into()), cpu: Some("gfx900".into()), ..TargetFlags::default() };
+        let options = Options { flags, ..Options::default() };
+        let file = File::open(&text, &options).unwrap();
         let function = file.outline.functions[0];
         let on_typo: Vec<_> = file.check().into_iter().filter(|found| found.message.contains("S_NOPP")).collect();
         let Graph { blocks, edges, .. } = Graph::of(&file, function, &on_typo);

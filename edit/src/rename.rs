@@ -6,8 +6,8 @@ use mir::yaml::Node;
 use verifier::Edit;
 use verifier::model::Function;
 
-use super::mentions::{self, Entity, Family, Mention, Role};
-use super::{code, line_at};
+use crate::mentions::{self, Entity, Family, Mention, Role};
+use crate::places::{code, line_at};
 
 /// The text that a rename at `offset` would replace.
 pub fn target(function: &Function, offset: u32) -> Option<Span> {
@@ -92,15 +92,18 @@ fn leave_header(function: &Function, mentions: &[Mention]) -> Result<Vec<Edit>, 
 
 #[cfg(test)]
 mod tests {
-    use verifier::Example;
+    use verifier::{Example, File};
 
     use super::*;
-    use crate::ide::fixture::Fixture;
+    use crate::fixture::options;
 
     fn renamed(short: &str, name: &str) -> Result<String, String> {
-        let fixture = Fixture::new(short);
-        let mut text = fixture.text.clone();
-        for edit in fixture.ask(|function, offset| rename(function, offset, name))?.iter().rev() {
+        let marked = Example::file(short);
+        let (cursor, mut text, options) = (marked.find('¦').unwrap() as u32, marked.replace('¦', ""), options());
+        let file = File::open(&text, &options).unwrap();
+        let syntax = mir::Function::parse(&text, file.outline.functions[0]);
+        let edits = rename(&file.resolve(&syntax, &file.targets[0]), cursor, name)?;
+        for edit in edits.iter().rev() {
             text.replace_range(edit.span.range(), &edit.text);
         }
         Ok(text)
