@@ -1,15 +1,17 @@
-//! Solves "on some path" problems whose facts are lanes of numbered keys.
+//! The one dataflow solver: forward or backward, over any lattice.
 //!
-//! Where paths meet, facts are united. A block clears some lanes and sets others, whatever else holds, so facts only
-//! grow and the least fixpoint is reached by sweeping the blocks in order until nothing changes. A sweep visits only
-//! blocks whose input has changed. A visit costs what the block itself does, not what passes through it, because the
-//! facts are kept in [`LaneMaps`].
+//! A [`Problem`] says how facts meet and what a block does to them. [`Solution::of`] sweeps the blocks in reverse
+//! post-order, or against it, until nothing changes; a sweep visits only blocks whose input may have changed.
+//!
+//! The solver is optimistic: a neighbour that it has not visited yet contributes nothing. So "on some path" problems
+//! reach their least fixpoint and "on all paths" problems their greatest, and no lattice needs a value for "not yet".
+//! It ends if the problem is monotone and its lattice has no endless chain.
+//!
+//! A problem must report nothing while it is solved, for the facts are not final until the end. To report, replay each
+//! block once from [`Solution::input`].
 
 use std::collections::BTreeSet;
 
-use isa::LaneMask;
-
-use super::lane_maps::{LaneMaps, Map};
 use crate::model::{Block, BlockId, Function};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -18,50 +20,38 @@ pub(crate) enum Direction {
     Backward,
 }
 
-#[derive(Clone, Copy)]
-pub(crate) struct Effect {
-    pub key: usize,
-    pub clears: LaneMask,
-    /// These win over [`Self::clears`].
-    pub sets: LaneMask,
+pub(crate) trait Problem<'f> {
+    type Fact: PartialEq;
+
+    fn direction(&self) -> Direction;
+
+    /// What flows into `block`, given what flows out of each neighbour that has been visited.
+    ///
+    /// There may be no such neighbour: at the entry or an exit, in a block that is never reached, or in an endless loop.
+    fn meet(&mut self, block: Block<'f>, arrivals: &[(Block<'f>, &Self::Fact)]) -> Self::Fact;
+
+    /// What flows out of `block`.
+    fn transfer(&mut self, block: Block<'f>, input: &Self::Fact) -> Self::Fact;
 }
 
-impl Effect {
-    #[inline]
-    pub fn on(self, lanes: LaneMask) -> LaneMask {
-        lanes & !self.clears | self.sets
-    }
+/// The facts at both ends of every block, those that are never reached included.
+pub(crate) struct Solution<Fact> {
+    ends: Vec<Ends<Fact>>,
 }
 
-/// What one block does, in the direction of the flow.
-#[derive(Clone, Default)]
-pub(crate) struct Transfer {
-    /// These count as part of what flows in.
-    pub on_arrival: Vec<Effect>,
-    pub inside: Vec<Effect>,
+struct Ends<Fact> {
+    input: Fact,
+    output: Fact,
 }
 
-pub(crate) struct Solution {
-    maps: LaneMaps,
-    inputs: Vec<Map>,
-    outputs: Vec<Map>,
-}
-
-impl Solution {
-    /// `transfers` has an item for each block, and all keys are below `keys`.
-    pub fn of(function: &Function, direction: Direction, keys: usize, mut transfers: Vec<Transfer>) -> Solution {
-        transfers.iter_mut().for_each(|transfer| compose(&mut transfer.inside));
-        let cfg = function.cfg();
-        let mut order = cfg.reverse_post_order().to_vec();
-        order.extend(function.blocks().map(Block::id).filter(|&block| !cfg.is_reachable(block)));
-        if direction == Direction::Backward {
-            order.reverse();
-        }
+impl<Fact: PartialEq> Solution<Fact> {
+    pub fn of<'f>(function: &'f Function<'f>, problem: &mut impl Problem<'f, Fact = Fact>) -> Solution<Fact> {
+        let direction = problem.direction();
+        let order = order(function, direction);
         let mut positions = vec![0; order.len()];
         order.iter().enumerate().for_each(|(position, block)| positions[block.index()] = position);
 
-        let empty = vec![Map::default(); order.len()];
-        let mut solution = Solution { maps: LaneMaps::new(keys), inputs: empty.clone(), outputs: empty };
+        let mut ends: Vec<Option<Ends<Fact>>> = order.iter().map(|_| None).collect();
         let mut stale: BTreeSet<usize> = (0..order.len()).collect();
         let mut position = 0;
         while let Some(&next) = stale.range(position..).next().or(stale.first()) {
@@ -69,48 +59,41 @@ impl Solution {
             position = next + 1;
             let block = function.block(order[next]);
             let (sources, sinks) = neighbours(block, direction);
-            if solution.visit(block.id(), sources, &transfers[block.id().index()]) {
+            let arrival = |&from: &BlockId| Some((function.block(from), &ends[from.index()].as_ref()?.output));
+            let input = problem.meet(block, &sources.iter().filter_map(arrival).collect::<Vec<_>>());
+            let known = &mut ends[block.id().index()];
+            if known.as_ref().is_some_and(|known| known.input == input) {
+                continue;
+            }
+            let output = problem.transfer(block, &input);
+            if known.as_ref().is_none_or(|known| known.output != output) {
                 stale.extend(sinks.iter().map(|sink| positions[sink.index()]));
             }
+            *known = Some(Ends { input, output });
         }
-        solution
+        Solution { ends: ends.into_iter().flatten().collect() }
     }
 
-    /// What flows into a block.
-    pub fn input(&self, block: BlockId, key: usize) -> LaneMask {
-        self.maps.get(self.inputs[block.index()], key)
+    /// What flows into a block: at its top if the flow is forward, and else at its end.
+    pub fn input(&self, block: BlockId) -> &Fact {
+        &self.ends[block.index()].input
     }
 
     /// What flows out of a block.
-    pub fn output(&self, block: BlockId, key: usize) -> LaneMask {
-        self.maps.get(self.outputs[block.index()], key)
+    pub fn output(&self, block: BlockId) -> &Fact {
+        &self.ends[block.index()].output
     }
+}
 
-    /// All that flows into a block, by ascending key.
-    pub fn inputs(&self, block: BlockId) -> Vec<(usize, LaneMask)> {
-        self.maps.entries(self.inputs[block.index()])
+/// Every block, each after those that its facts come from, as far as cycles allow.
+fn order(function: &Function, direction: Direction) -> Vec<BlockId> {
+    let cfg = function.cfg();
+    let mut order = cfg.reverse_post_order().to_vec();
+    order.extend(function.blocks().map(Block::id).filter(|&block| !cfg.is_reachable(block)));
+    if direction == Direction::Backward {
+        order.reverse();
     }
-
-    /// All that flows out of a block, by ascending key.
-    pub fn outputs(&self, block: BlockId) -> Vec<(usize, LaneMask)> {
-        self.maps.entries(self.outputs[block.index()])
-    }
-
-    /// Returns whether the block's output has changed.
-    fn visit(&mut self, block: BlockId, sources: &[BlockId], transfer: &Transfer) -> bool {
-        let met = sources.iter().fold(Map::default(), |met, from| self.maps.union(met, self.outputs[from.index()]));
-        let input = self.apply(met, &transfer.on_arrival);
-        let output = self.apply(input, &transfer.inside);
-        self.inputs[block.index()] = input;
-        std::mem::replace(&mut self.outputs[block.index()], output) != output
-    }
-
-    fn apply(&mut self, map: Map, effects: &[Effect]) -> Map {
-        effects.iter().fold(map, |map, effect| {
-            let lanes = self.maps.get(map, effect.key);
-            if effect.on(lanes) == lanes { map } else { self.maps.with(map, effect.key, effect.on(lanes)) }
-        })
-    }
+    order
 }
 
 /// The blocks that facts come from, and those that they go to.
@@ -120,16 +103,4 @@ fn neighbours(block: Block<'_>, direction: Direction) -> (&[BlockId], &[BlockId]
         Direction::Forward => (predecessors, successors),
         Direction::Backward => (successors, predecessors),
     }
-}
-
-/// Leaves one effect for each key, so that a value that lives and dies within a block never enters a map.
-fn compose(effects: &mut Vec<Effect>) {
-    effects.sort_by_key(|effect| effect.key);
-    effects.dedup_by(|later, earlier| {
-        let is_same_key = later.key == earlier.key;
-        if is_same_key {
-            *earlier = Effect { key: later.key, clears: earlier.clears | later.clears, sets: later.on(earlier.sets) };
-        }
-        is_same_key
-    });
 }

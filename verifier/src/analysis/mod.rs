@@ -4,6 +4,7 @@ mod cfg;
 mod cycles;
 pub(crate) mod dataflow;
 mod dominators;
+pub(crate) mod lane_flow;
 mod lane_maps;
 pub(crate) mod liveness;
 

@@ -3,7 +3,7 @@
 //! It is worked out from reads and writes alone. `liveins`, `killed` and `dead` are claims, and play no part.
 //!
 //! **Facts.** A virtual register is live by lane, and a physical one by register unit. Reserved registers are left
-//! out, as they need no definition. Facts flow backwards and are united where paths meet; [`super::dataflow`] finds
+//! out, as they need no definition. Facts flow backwards and are united where paths meet; [`super::lane_flow`] finds
 //! the fixpoint.
 //!
 //! **Transfer.** A bundle, or a lone instruction, is one step. Going backwards, its writes end liveness and then its
@@ -29,12 +29,13 @@ use rustc_hash::FxHashMap;
 use self::pressure::Weights;
 use self::units::Units;
 pub(crate) use self::units::survives;
-use super::dataflow::{Direction, Effect, Solution, Transfer};
+use super::dataflow::Direction;
+use super::lane_flow::{Effect, LaneFlow, Transfer};
 use crate::model::{Block, Function, Instr, Operand, VReg, Value};
 
 pub struct Liveness<'f> {
     steps: Steps<'f>,
-    solution: Solution,
+    solution: LaneFlow,
     weights: OnceCell<Weights>,
 }
 
@@ -55,7 +56,7 @@ impl<'f> Liveness<'f> {
             }
         }
         let keys = function.vregs().len() + function.isa.unit_count();
-        let solution = Solution::of(function, Direction::Backward, keys, transfers);
+        let solution = LaneFlow::of(function, Direction::Backward, keys, transfers);
         Liveness { steps, solution, weights: OnceCell::new() }
     }
 

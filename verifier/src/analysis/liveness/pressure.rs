@@ -4,7 +4,7 @@ use isa::{BankId, ClassId, LaneMask, Reg};
 use rustc_hash::FxHashMap;
 
 use super::{Steps, all_lanes};
-use crate::analysis::dataflow::Effect;
+use crate::analysis::lane_flow::Effect;
 use crate::model::{Function, VReg};
 
 /// What each key of the solution costs while it is live.

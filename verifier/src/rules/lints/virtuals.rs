@@ -17,7 +17,8 @@ use smallvec::SmallVec;
 use super::{PARTLY_UNDEFINED_READ, UNDEFINED_READ, add_undef, wrong_flag};
 use crate::Fix;
 use crate::analysis::Liveness;
-use crate::analysis::dataflow::{Direction, Effect, Solution, Transfer};
+use crate::analysis::dataflow::Direction;
+use crate::analysis::lane_flow::{Effect, LaneFlow, Transfer};
 use crate::analysis::liveness::{all_lanes, named_lanes};
 use crate::model::{Block, BlockId, Function, Instr, Operand, Traits, VReg};
 use crate::report::Report;
@@ -138,7 +139,7 @@ impl Survey {
         }
     }
 
-    fn solve(&self, function: &Function) -> Solution {
+    fn solve(&self, function: &Function) -> LaneFlow {
         let transfer = |block: Block| {
             let mut transfer = Transfer::default();
             if block.is_entry() {
@@ -151,7 +152,7 @@ impl Survey {
             }
             transfer
         };
-        Solution::of(function, Direction::Forward, 2 * self.followed, function.blocks().map(transfer).collect())
+        LaneFlow::of(function, Direction::Forward, 2 * self.followed, function.blocks().map(transfer).collect())
     }
 }
 

@@ -14,7 +14,8 @@ use mir::body::RegisterFlags;
 
 use super::{KILLED_REGISTER, UNDEFINED_REGISTER};
 use crate::Subject;
-use crate::analysis::dataflow::{Direction, Effect, Solution, Transfer};
+use crate::analysis::dataflow::Direction;
+use crate::analysis::lane_flow::{Effect, LaneFlow, Transfer};
 use crate::model::{Block, BlockId, Function, Instr, Operand, VReg};
 use crate::report::{Report, Stage};
 use crate::rules::operands::drop_flag;
@@ -83,7 +84,7 @@ enum Search {
 }
 
 /// The registers that some path does not bring: it has no definition, or a kill after the last. Each is one bit.
-struct Gaps(Solution);
+struct Gaps(LaneFlow);
 
 impl Gaps {
     fn of(function: &Function, events: &[(VReg, BlockId, Event)]) -> Gaps {
@@ -96,7 +97,7 @@ impl Gaps {
             let sets = if matches!(event, Event::Kill(_)) { bit } else { 0 };
             transfers[block.index()].inside.push(Effect { key, clears: bit, sets });
         }
-        Gaps(Solution::of(function, Direction::Forward, keys, transfers))
+        Gaps(LaneFlow::of(function, Direction::Forward, keys, transfers))
     }
 
     fn place(vreg: VReg) -> (usize, LaneMask) {
