@@ -8,11 +8,13 @@ pub mod body;
 pub mod ir;
 mod lines;
 mod outline;
+mod release;
 mod span;
 mod types;
 pub mod yaml;
 
 pub use outline::Outline;
+pub use release::Releases;
 pub use span::{Run, Span};
 pub use types::{Element, Type};
 

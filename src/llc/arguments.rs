@@ -4,8 +4,8 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
-use verifier::TargetFlags;
 use verifier::print::Defaults;
+use verifier::{LlcOptions, TargetFlags};
 
 const WHAT_IS_RUN: &str = "`mirverify llc` only reads and verifies MIR: give it -run-pass=none, \
                            -run-pass=machineverifier or -passes='machine-function(verify)'";
@@ -21,17 +21,8 @@ const IDLE_SWITCHES: &[&str] = &[
 ];
 
 /// The same, for those whose value may also be the next argument.
-const IDLE_OPTIONS: &[&str] = &[
-    "O",
-    "filetype",
-    "global-isel-abort",
-    "relocation-model",
-    "code-model",
-    "float-abi",
-    "target-abi",
-    "regalloc",
-    "amdhsa-code-object-version",
-];
+const IDLE_OPTIONS: &[&str] =
+    &["O", "filetype", "global-isel-abort", "code-model", "float-abi", "regalloc", "amdhsa-code-object-version"];
 
 /// The words that a pipeline which only verifies is made of.
 const VERIFYING_PASSES: &[&str] = &["verify", "module", "function", "machine-function", "no-op-machine-function"];
@@ -40,36 +31,29 @@ const VERIFYING_PASSES: &[&str] = &["verify", "module", "function", "machine-fun
 pub struct Arguments {
     pub input: PathBuf,
     pub output: PathBuf,
-    pub target: TargetFlags,
+    pub llc: LlcOptions,
     pub defaults: Defaults,
 }
 
 impl Arguments {
     /// `target` holds what was given before the word `llc`.
-    pub fn parse(words: Vec<OsString>, mut target: TargetFlags) -> anyhow::Result<Arguments> {
+    pub fn parse(words: Vec<OsString>, target: TargetFlags) -> anyhow::Result<Arguments> {
+        let mut llc = LlcOptions::default();
+        llc.flags = target;
         let (mut input, mut output, mut defaults, mut verifies) = (None, None, Defaults::Shown, false);
         let mut words = words.into_iter();
         while let Some(word) = words.next() {
-            let Some(option) = word.to_str().filter(|word| word.starts_with('-') && *word != "-") else {
+            let Some((name, attached)) = word.to_str().and_then(LlcOptions::split) else {
                 ensure!(input.replace(PathBuf::from(word)).is_none(), "llc takes one input file");
                 continue;
             };
-            let option = option.strip_prefix("--").unwrap_or(&option[1..]);
-            let (name, attached) = option.split_once('=').map_or((option, None), |(name, value)| (name, Some(value)));
             let mut raw_value = || {
                 attached.map(OsString::from).or_else(|| words.next()).with_context(|| format!("-{name} needs a value"))
             };
             let mut value = || anyhow::Ok(raw_value()?.to_string_lossy().into_owned());
-            let given = |value: String| Some(value).filter(|value| !value.is_empty());
             match name {
                 "o" => output = Some(PathBuf::from(raw_value()?)),
-                "mtriple" => target.triple = given(value()?),
-                "march" => target.arch = given(value()?),
-                "mcpu" => target.cpu = given(value()?),
-                "mattr" => {
-                    target.features =
-                        given(Vec::from_iter(target.features.into_iter().chain(given(value()?))).join(","))
-                }
+                _ if LlcOptions::has(name) => llc.set(name, &value()?),
                 "x" => ensure!(value()? == "mir", "`mirverify llc` reads only MIR, so -x must be `mir`"),
                 "simplify-mir" => defaults = if is_on(name, attached)? { Defaults::Omitted } else { Defaults::Shown },
                 "run-pass" => verifies |= only_verifies(&value()?, &["none", "machineverifier"])?,
@@ -84,7 +68,7 @@ impl Arguments {
         }
         ensure!(verifies, "{WHAT_IS_RUN}");
         let input = input.unwrap_or_else(|| "-".into());
-        Ok(Arguments { output: output.unwrap_or_else(|| default_output(&input)), input, target, defaults })
+        Ok(Arguments { output: output.unwrap_or_else(|| default_output(&input)), input, llc, defaults })
     }
 }
 

@@ -21,7 +21,8 @@ use crate::{Status, terminal};
 
 /// `flags` were given before the word `llc`.
 pub fn run(words: Vec<OsString>, flags: TargetFlags, finder: &Finder) -> anyhow::Result<Status> {
-    let Arguments { input, output, mut target, defaults } = Arguments::parse(words, flags)?;
+    let Arguments { input, output, llc, defaults } = Arguments::parse(words, flags)?;
+    let mut target = llc.flags.clone();
     let input = Input::named(&input);
     let path = if input.is_stdin() { "<stdin>".into() } else { input.path.to_string_lossy() };
     let bytes = input.read().with_context(|| path.to_string())?;
@@ -36,7 +37,7 @@ pub fn run(words: Vec<OsString>, flags: TargetFlags, finder: &Finder) -> anyhow:
     }
     let options =
         Options { flags: target, rules: RuleSet::default(), ..finder.settings_for(&input.path)?.options.clone() };
-    let file = File::open(&text, &options)?;
+    let file = File::open_as_llc(&text, &options, &llc)?;
     let triple = &file.targets[0].triple;
     ensure!(
         options.catalog.nearest(triple, options.release).is_some(),

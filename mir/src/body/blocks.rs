@@ -65,11 +65,8 @@ impl Parser<'_> {
         if self.at(Kind::IrBlock) {
             block.ir_block = Some(self.ir_block()?);
         } else if let Some(flag) = self.keyword(&BlockFlags::KEYWORDS) {
-            if flag == BlockFlags::SCOPE_ENTRY {
-                self.note_release(22);
-            }
             block.flags |= flag;
-            self.bump();
+            self.bump_keyword();
         } else if self.eat_word("ir-block-address-taken") {
             block.address_taken_ir_block = Some(self.ir_block()?);
         } else if self.eat_word("align") {

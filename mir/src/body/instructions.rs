@@ -6,7 +6,7 @@ use super::{
     Annotation, AnnotationKind, Instruction, InstructionFlags, MetadataRole, Operand, OperandKind, RegisterFlags,
     RegisterOperand,
 };
-use crate::{Run, Span};
+use crate::{Run, Span, release};
 
 impl Parser<'_> {
     /// Reads up to the end of the line or a `{`, whatever stands there.
@@ -50,7 +50,7 @@ impl Parser<'_> {
 
     /// Counts them as it goes, so that those before a fault are known to be results.
     fn results(&mut self, count: &mut u32) -> Result {
-        if self.routine_result() {
+        if self.fast_result() {
             *count = 1;
             return Ok(());
         }
@@ -82,7 +82,7 @@ impl Parser<'_> {
         }
 
         loop {
-            self.routine_operands();
+            self.fast_operands();
             if self.at_end_of_operands() || self.keyword_of_annotation().is_some() {
                 break;
             }
@@ -102,7 +102,7 @@ impl Parser<'_> {
             while !self.at_line_end() {
                 self.memory_operand()?;
                 if self.at(Kind::OpenBrace) && opcode == "BUNDLE" {
-                    self.note_release(22);
+                    self.note_releases(release::BUNDLES_HAVE_MEMORY);
                     break;
                 } else if !self.at_line_end() {
                     self.expect(Kind::Comma, "`,` before the next memory operand")?;
@@ -131,13 +131,8 @@ impl Parser<'_> {
         while self.word().starts_with(|c: char| c.is_ascii_lowercase())
             && let Some(flag) = self.keyword(&InstructionFlags::KEYWORDS)
         {
-            match flag {
-                InstructionFlags::IN_BOUNDS => self.note_release(22),
-                InstructionFlags::NO_MERGE => self.note_release(23),
-                _ => {}
-            }
             flags |= flag;
-            self.bump();
+            self.bump_keyword();
         }
         flags
     }
@@ -164,12 +159,7 @@ impl Parser<'_> {
         let mut previous = None;
         while let Some(kind) = self.keyword_of_annotation().filter(|&kind| Some(kind as u8) > previous) {
             previous = Some(kind as u8);
-            match kind {
-                AnnotationKind::DeactivationSymbol => self.note_release(22),
-                AnnotationKind::MemoryModel => self.note_release(23),
-                _ => {}
-            }
-            let keyword = self.bump();
+            let keyword = self.bump_keyword();
             let value = self.token.span;
             match kind {
                 AnnotationKind::PreSymbol | AnnotationKind::PostSymbol => {

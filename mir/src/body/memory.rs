@@ -122,10 +122,7 @@ impl Parser<'_> {
                 self.expected("`align`, `basealign`, `addrspace`, `!tbaa`, `!alias.scope`, `!noalias` or `!range`")
             );
         }
-        if keyword == "!noalias.addrspace" {
-            self.note_release(22);
-        }
-        let start = self.bump();
+        let start = self.bump_keyword();
         match keyword {
             "align" | "basealign" => {
                 let alignment = self.alignment()?;

@@ -1,6 +1,7 @@
 //! The machine code of a function: blocks, instructions and operands, in flat tables.
 
 mod blocks;
+mod fast_path;
 mod instructions;
 mod lexer;
 mod memory;
@@ -8,7 +9,6 @@ mod metadata;
 mod operands;
 mod parser;
 mod registers;
-mod routine;
 mod syntax;
 #[cfg(test)]
 mod tests;

@@ -194,10 +194,7 @@ impl Parser<'_> {
             return self.cfi_directive(arguments);
         }
         let word = self.word();
-        if word == "lanemask" {
-            self.note_release(22);
-        }
-        let span = self.bump();
+        let span = self.bump_keyword();
         Ok(match word {
             "intpred" => self.parenthesised(|parser| parser.predicate(&INTEGER_PREDICATES))?,
             "floatpred" => self.parenthesised(|parser| parser.predicate(&FLOAT_PREDICATES))?,
@@ -324,10 +321,7 @@ impl Parser<'_> {
     }
 
     fn cfi_directive(&mut self, arguments: &[CfiArgument]) -> Result<OperandKind> {
-        if let [CfiArgument::RegistersAndNumbers] = arguments {
-            self.note_release(23);
-        }
-        self.bump();
+        self.bump_keyword();
         for (index, argument) in arguments.iter().enumerate() {
             if index > 0 {
                 self.expect(Kind::Comma, "`,`")?;

@@ -2,7 +2,7 @@
 
 use super::lexer::{Kind, Lexer, Token};
 use super::{Body, IrName, Reference, Referent};
-use crate::{Span, SyntaxError};
+use crate::{Releases, Span, SyntaxError, release};
 
 pub(super) type Result<T = ()> = std::result::Result<T, SyntaxError>;
 
@@ -215,9 +215,18 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    /// Records that llc knows the current token only from release `since` on.
-    pub fn note_release(&mut self, since: u32) {
-        self.body.references.push(Reference { span: self.token.span, to: Referent::Keyword { since } });
+    /// Records that only these releases read the current token.
+    pub fn note_releases(&mut self, releases: Releases) {
+        if releases != Releases::ALL {
+            let to = Referent::Keyword { since: releases.first };
+            self.body.references.push(Reference { span: self.token.span, to });
+        }
+    }
+
+    /// Moves past a keyword, and records which releases read it.
+    pub fn bump_keyword(&mut self) -> Span {
+        self.note_releases(release::of_keyword(self.token_text()));
+        self.bump()
     }
 
     fn at_possible_keyword(&self) -> bool {

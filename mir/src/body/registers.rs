@@ -3,7 +3,7 @@
 use super::lexer::Kind;
 use super::parser::{Parser, Result, error};
 use super::{Operand, OperandKind, RegisterFlags, RegisterOperand};
-use crate::{Element, Type};
+use crate::{Element, Type, release};
 
 impl Parser<'_> {
     #[inline]
@@ -101,7 +101,7 @@ impl Parser<'_> {
             ("s", Some(bits @ ..0x1_0000)) => Element::Scalar { bits: bits as u32 },
             // Later releases tell integers from floats. No check here depends on that.
             ("i" | "f" | "bf", Some(bits @ 1..0x1_0000)) => {
-                self.note_release(23);
+                self.note_releases(release::SCALARS_HAVE_KINDS);
                 Element::Scalar { bits: bits as u32 }
             }
             ("p", Some(space @ ..0x100_0000)) => Element::Pointer { address_space: space as u32 },

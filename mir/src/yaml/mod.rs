@@ -3,13 +3,13 @@
 //! No YAML library will do, because llc loads files that the standard forbids: block sequences inside flow mappings,
 //! tabs as indentation, and flow collections that continue at column 0. The tree is stored flat, in pre-order.
 
+mod plain_register;
 mod reader;
-mod routine;
 
 use std::borrow::Cow;
 
+pub use plain_register::RoutineRegister;
 pub(crate) use reader::block_scalar;
-pub use routine::RoutineRegister;
 
 use crate::{Span, SyntaxError};
 

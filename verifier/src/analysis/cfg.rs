@@ -20,6 +20,13 @@ pub struct Cfg {
     dominated: OnceCell<Vec<Range<u32>>>,
 }
 
+impl Function<'_> {
+    #[inline]
+    pub fn cfg(&self) -> &Cfg {
+        self.cfg.get_or_init(|| Box::new(Cfg::of(self))).downcast_ref().expect("only this fills the cell")
+    }
+}
+
 impl Cfg {
     pub(crate) fn of(function: &Function) -> Cfg {
         let mut graph = DiGraph::with_capacity(function.blocks().len(), function.edges.len() / 2);

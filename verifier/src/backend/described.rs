@@ -3,13 +3,11 @@
 use isa::{Choice, Condition, Constraint, Key, Opcode, OpcodeFlags, Reg};
 use mir::body::OperandKind;
 
-use super::{Backend, Branch, Exit};
-use crate::Rule;
-use crate::model::{Block, Function, Instr, Operand, Reserved, Value};
-use crate::report::Report;
+use crate::diagnostic::Report;
+use crate::diagnostic::rule;
+use crate::model::{Backend, Block, Branch, Checks, Exit, Function, Glossary, Instr, Logic, Operand, Reserved, Value};
 use crate::rules::classes::OPERAND_REGISTER_CLASS;
 use crate::rules::operands::OPERAND_KIND;
-use crate::rules::rule;
 
 rule! {
     /// An immediate is not among the values that a hand-written description allows for its slot.
@@ -18,23 +16,19 @@ rule! {
     good "$s0 = ADD_F32 1, 0, $s1, $s2, 0"
 }
 
-pub(super) struct Described;
+pub(super) static BACKEND: Backend = Backend {
+    logic: &Described,
+    glossary: &Described,
+    checks: Checks { errors: check_instructions, rules: &[&[&OPERAND_VALUE]], ..Checks::NONE },
+    ..Backend::UNKNOWN
+};
 
-impl Backend for Described {
+struct Described;
+
+impl Logic for Described {
     fn reserve(&self, function: &Function, reserved: &mut Reserved) {
         let listed = function.isa.regs().filter(|&reg| function.subtarget.reserved_by_default(reg));
         listed.for_each(|reg| reserved.add(reg));
-    }
-
-    fn explain_immediate(&self, _: &Function, opcode: Opcode, slot: usize, value: i64) -> Option<String> {
-        opcode.constraints().nth(slot)?.fixed()?.iter().find_map(|choice| match choice {
-            Choice::Named(name, named) if *named == value => Some(name.to_string()),
-            _ => None,
-        })
-    }
-
-    fn encoding(&self, _: &Function, _: Reg) -> Option<u16> {
-        None
     }
 
     fn exit<'f>(&self, block: Block<'f>) -> Option<Exit<'f>> {
@@ -52,17 +46,18 @@ impl Backend for Described {
             _ => None,
         }
     }
+}
 
-    fn check_instructions(&self, function: &Function, report: &mut Report) {
-        for instr in function.instructions() {
-            for (index, constraint) in instr.opcode().constraints().enumerate().take(instr.operands().len()) {
-                check_operand(instr, index, constraint, report);
-            }
-        }
+impl Glossary for Described {
+    fn explain_immediate(&self, _: &Function, opcode: Opcode, slot: usize, value: i64) -> Option<String> {
+        opcode.constraints().nth(slot)?.fixed()?.iter().find_map(|choice| match choice {
+            Choice::Named(name, named) if *named == value => Some(name.to_string()),
+            _ => None,
+        })
     }
 
-    fn rules(&self) -> Vec<&'static Rule> {
-        vec![&OPERAND_VALUE]
+    fn encoding(&self, _: &Function, _: Reg) -> Option<u16> {
+        None
     }
 }
 
@@ -71,6 +66,14 @@ fn direct_branch(instr: Instr) -> Option<Branch> {
     let is_direct = instr.opcode().is(OpcodeFlags::BRANCH) && !instr.is(OpcodeFlags::INDIRECT_BRANCH);
     let mut branches = (0..instr.operands().len()).filter_map(|index| Branch::at(instr, index));
     branches.next().filter(|_| is_direct && branches.next().is_none())
+}
+
+fn check_instructions(function: &Function, report: &mut Report) {
+    for instr in function.instructions() {
+        for (index, constraint) in instr.opcode().constraints().enumerate().take(instr.operands().len()) {
+            check_operand(instr, index, constraint, report);
+        }
+    }
 }
 
 fn check_operand(instr: Instr, index: usize, constraint: &Constraint, report: &mut Report) {

@@ -3,8 +3,8 @@
 use mir::Span;
 
 use crate::Rule;
+use crate::diagnostic::Report;
 use crate::model::{Function, Instr, Traits};
-use crate::report::Report;
 
 pub(super) struct Fault {
     rule: &'static Rule,

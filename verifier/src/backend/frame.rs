@@ -1,37 +1,21 @@
 //! The questions about a function's frame and calling convention that most targets ask in the same way.
 
 use isa::Reg;
-use mir::yaml::Node;
 
 use super::members;
 use crate::model::Function;
 
-/// Whether `frameInfo` sets this flag.
-pub(super) fn has_flag(function: &Function, key: &str) -> bool {
-    field(function, key).and_then(Node::boolean) == Some(true)
-}
-
-pub(super) fn field<'a>(function: &Function<'a>, key: &str) -> Option<Node<'a>> {
-    function.header.get("frameInfo")?.get(key)
-}
-
-/// Whether the top level of the header sets this flag.
-pub(super) fn header_has_flag(function: &Function, key: &str) -> bool {
-    function.header.get(key).and_then(Node::boolean) == Some(true)
-}
-
 /// Whether the allocator may not use the frame pointer. `target_needs_it` adds the target's own reasons to have one.
 pub(super) fn reserves_pointer(function: &Function, target_needs_it: bool) -> bool {
-    let is_needed = target_needs_it
-        || header_has_flag(function, "hasEHFunclets")
-        || ["hasStackMap", "hasPatchPoint"].iter().any(|key| has_flag(function, key));
+    let info = &function.frame_info;
+    let is_needed = target_needs_it || info.has_eh_funclets || info.has_stack_map || info.has_patch_point;
     attribute_reserves_pointer(function) || sets_up_pointer(function, is_needed)
 }
 
 /// Whether `"frame-pointer"` keeps the register from the allocator, be it set up or not.
 pub(super) fn attribute_reserves_pointer(function: &Function) -> bool {
     match function.attribute("frame-pointer") {
-        Some("non-leaf-no-reserve") => has_flag(function, "hasCalls"),
+        Some("non-leaf-no-reserve") => function.frame_info.has_calls,
         wish => matches!(wish, Some("all" | "non-leaf" | "reserved")),
     }
 }
@@ -40,11 +24,11 @@ pub(super) fn attribute_reserves_pointer(function: &Function) -> bool {
 pub(super) fn sets_up_pointer(function: &Function, target_needs_it: bool) -> bool {
     let is_wanted = match function.attribute("frame-pointer") {
         Some("all") => true,
-        Some("non-leaf" | "non-leaf-no-reserve") => has_flag(function, "hasCalls"),
+        Some("non-leaf" | "non-leaf-no-reserve") => function.frame_info.has_calls,
         _ => false,
     };
     let is_needed =
-        target_needs_it || function.frame.has_variable_sized_objects() || has_flag(function, "isFrameAddressTaken");
+        target_needs_it || function.frame.has_variable_sized_objects() || function.frame_info.is_frame_address_taken;
     (is_wanted || is_needed) && function.attribute("naked").is_none()
 }
 

@@ -16,6 +16,22 @@ pub struct Frame {
     pub protector: Option<(usize, Span)>,
 }
 
+/// What the header says of the function's calls and its unwinding, from which targets decide the frame's shape.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct FrameInfo {
+    pub has_calls: bool,
+    pub has_stack_map: bool,
+    pub has_patch_point: bool,
+    pub is_frame_address_taken: bool,
+    pub has_opaque_sp_adjustment: bool,
+    pub has_eh_funclets: bool,
+    pub calls_eh_return: bool,
+    pub calls_unwind_init: bool,
+    /// `None` until llc has worked it out.
+    pub max_call_frame_size: Option<u32>,
+    pub local_frame_size: u32,
+}
+
 #[derive(Debug, Clone)]
 pub struct StackObject {
     pub id: u32,

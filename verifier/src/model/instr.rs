@@ -2,10 +2,10 @@ use isa::{Key, Opcode, OpcodeFlags};
 use mir::body::{self, Annotation, AnnotationKind, InstructionFlags, MemoryOperand};
 use mir::{Run, Span};
 
-use super::{Block, BlockId, Digest, Function, InstrId, Operand, Traits};
+use super::{Block, BlockId, Function, InstrId, OpcodeInfo, Operand, Traits};
 
 pub(crate) struct InstrData {
-    pub digest: &'static Digest,
+    pub info: &'static OpcodeInfo,
     /// What the instruction answers for itself and for any bundle that it opens.
     pub flags: OpcodeFlags,
     pub traits: Traits,
@@ -44,7 +44,7 @@ impl<'f> Instr<'f> {
     /// A broken instruction passes for a `KILL`, of which no rule asks anything.
     #[inline]
     pub fn opcode(self) -> Opcode {
-        self.data.digest.opcode
+        self.data.info.opcode
     }
 
     /// The opcode in the text, even of a broken instruction.
@@ -54,7 +54,7 @@ impl<'f> Instr<'f> {
 
     #[inline]
     pub fn name(self) -> &'static str {
-        self.data.digest.name
+        self.data.info.name
     }
 
     /// llc's parser refuses the line. Any register on it may be defined by it.

@@ -4,13 +4,19 @@
 //! Ids follow the text, and equal those of the syntax tables.
 
 mod asm;
+mod backend;
 mod block;
+mod explain;
+mod findings;
 mod frame;
 mod instr;
+mod machine;
+mod memo;
 mod operand;
 mod registers;
 mod traits;
 
+use std::any::Any;
 use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::sync::Arc;
@@ -20,44 +26,23 @@ use mir::yaml::Node;
 use mir::{Run, Span, Type, ir};
 
 pub(crate) use self::asm::{AsmFlags, AsmGroup, AsmKind};
+pub(crate) use self::backend::{Backend, Branch, Checks, Constants, CpuInTriple, Exit, Glossary, Logic, Notation};
 pub(crate) use self::block::BlockData;
 pub use self::block::{Block, LiveIn};
+pub(crate) use self::explain::flag_names;
+pub(crate) use self::frame::FrameInfo;
 pub use self::frame::{Frame, StackObject};
 pub use self::instr::Instr;
 pub(crate) use self::instr::InstrData;
+pub(crate) use self::machine::{Coverage, Machine};
+pub(crate) use self::memo::{PerDescription, SparseTable};
 pub use self::operand::{Operand, Value};
 pub use self::registers::{Constraint, Reserved, VirtualRegister};
-pub(crate) use self::traits::{Digest, Digests, Traits};
-use crate::analysis::Cfg;
-use crate::backend::Backend;
-use crate::machine::Machine;
-use crate::release::Change;
+pub(crate) use self::traits::{OpcodeInfo, Opcodes, Traits};
+use crate::diagnostic::dense_id;
+pub use crate::diagnostic::{BlockId, InstrId};
+use crate::release::Releases;
 
-macro_rules! dense_id {
-    ($(#[$doc:meta])* $name:ident) => {
-        $(#[$doc])*
-        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        pub struct $name(u32);
-
-        impl $name {
-            #[inline]
-            pub(crate) fn new(index: usize) -> Self {
-                Self(index as u32)
-            }
-
-            #[inline]
-            pub fn index(self) -> usize {
-                self.0 as usize
-            }
-        }
-    };
-}
-
-dense_id!(
-    /// A block's position in the text, whatever number its label has.
-    BlockId
-);
-dense_id!(InstrId);
 dense_id!(
     /// A virtual register, numbered by first mention as llc numbers it.
     VReg
@@ -86,7 +71,8 @@ pub struct Function<'a> {
     pub header_is_intact: bool,
     /// Every label and every `successors` list was understood.
     pub cfg_is_intact: bool,
-    pub(crate) backend: &'static dyn Backend,
+    pub(crate) backend: &'static Backend,
+    pub(crate) frame_info: FrameInfo,
     pub(crate) machine: Arc<Machine>,
     /// Those of all instructions together.
     pub(crate) traits: Traits,
@@ -101,7 +87,8 @@ pub struct Function<'a> {
     /// The successor lists, then the predecessor lists.
     pub(crate) edges: Vec<BlockId>,
     pub(crate) blocks_by_number: rustc_hash::FxHashMap<u32, BlockId>,
-    pub(crate) cfg: OnceCell<Cfg>,
+    /// Where [`Self::cfg`] keeps its result, whose type belongs to a floor above.
+    pub(crate) cfg: OnceCell<Box<dyn Any + Send>>,
     pub(crate) reserved: OnceCell<Reserved>,
 }
 
@@ -181,16 +168,12 @@ impl<'a> Function<'a> {
         if written.starts_with('%') { written.into() } else { format!("%{written}").into() }
     }
 
-    pub fn cfg(&self) -> &Cfg {
-        self.cfg.get_or_init(|| Cfg::of(self))
-    }
-
     /// The registers that need no definition and may not be allocated.
     #[inline]
     pub fn reserved(&self) -> &Reserved {
         self.reserved.get_or_init(|| {
             let mut reserved = Reserved::none(self.isa);
-            self.backend.reserve(self, &mut reserved);
+            self.backend.logic.reserve(self, &mut reserved);
             reserved
         })
     }
@@ -270,7 +253,7 @@ impl<'a> Function<'a> {
 
     /// The number and kind of the registers that make up a member of `class`, if the target thinks of it that way.
     pub fn composition(&self, class: ClassId) -> Option<(usize, &'static str)> {
-        self.backend.composition(self, class)
+        self.backend.glossary.composition(self, class)
     }
 
     /// Where to show a finding about the function as a whole.
@@ -278,7 +261,7 @@ impl<'a> Function<'a> {
         self.header.get("name").map_or(Span::at(self.syntax.span.start), Node::span)
     }
 
-    pub(crate) fn has(&self, change: Change) -> bool {
-        self.release >= change.0
+    pub(crate) fn has(&self, change: Releases) -> bool {
+        change.contains(self.release)
     }
 }

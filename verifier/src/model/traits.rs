@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use isa::{Description, Opcode, OpcodeFlags, Slot};
 use mir::body::RegisterFlags;
 
-use crate::memo::{PerDescription, SparseTable};
+use super::{PerDescription, SparseTable};
 
 bitflags::bitflags! {
     /// Of an instruction, or of all those in a function together.
@@ -74,28 +74,32 @@ const FAMILIES: [(&str, Traits); 5] = [
 ];
 
 /// An opcode, with the answers that are needed for each of its instructions.
-pub(crate) struct Digest {
+pub(crate) struct OpcodeInfo {
     pub opcode: Opcode,
     pub name: &'static str,
     pub traits: Traits,
 }
 
-pub(crate) struct Digests {
+pub(crate) struct Opcodes {
     isa: &'static Description,
-    by_opcode: SparseTable<Digest>,
+    by_opcode: SparseTable<OpcodeInfo>,
     names: OnceLock<Vec<&'static str>>,
 }
 
-impl Digests {
-    pub fn of(isa: &'static Description) -> &'static Digests {
-        static ALL: PerDescription<Digests> = PerDescription::new();
-        ALL.get(isa, || Digests { isa, by_opcode: SparseTable::new(isa.opcodes().len()), names: OnceLock::new() })
+impl Opcodes {
+    pub fn of(isa: &'static Description) -> &'static Opcodes {
+        static ALL: PerDescription<Opcodes> = PerDescription::new();
+        ALL.get(isa, || Opcodes { isa, by_opcode: SparseTable::new(isa.opcodes().len()), names: OnceLock::new() })
     }
 
     #[inline]
-    pub fn named(&self, name: &str) -> Option<&Digest> {
+    pub fn named(&self, name: &str) -> Option<&OpcodeInfo> {
         let opcode = self.isa.opcode_named(name)?;
-        Some(self.by_opcode.get(opcode.index(), || Digest { opcode, name: opcode.name(), traits: self.traits(opcode) }))
+        Some(self.by_opcode.get(opcode.index(), || OpcodeInfo {
+            opcode,
+            name: opcode.name(),
+            traits: self.traits(opcode),
+        }))
     }
 
     /// The name of every opcode. They are decoded when the first is asked for.

@@ -31,7 +31,7 @@ impl Resolver<'_, '_> {
         for block in &body.blocks {
             self.references(block.references.of(&body.references));
             let is_quoted = self.text[block.name].starts_with('"');
-            if !block.name.is_empty() && (!is_quoted || self.spelling_since(block.name, BLOCK_NAMES_MAY_BE_QUOTED.0)) {
+            if !block.name.is_empty() && (!is_quoted || self.spelling_since(block.name, BLOCK_NAMES_MAY_BE_QUOTED)) {
                 self.ir_block(block.name, "", IrName::Named(block.name));
             }
             let data = self.live_ins(block);

@@ -1,6 +1,6 @@
 //! The rules for what llc's parser refuses.
 
-use crate::rules::{Rule, rule};
+use crate::diagnostic::{Rule, rule};
 
 pub(crate) static RULES: &[&Rule] = &[
     &SYNTAX,

@@ -6,8 +6,9 @@ use mir::yaml::Node;
 use super::faults::{HEADER_VALUE, UNDEFINED_REFERENCE};
 use super::header::{filled, is_set, number};
 use super::{Entity, Resolver};
-use crate::model::StackObject;
+use crate::model::{FrameInfo, StackObject};
 use crate::release;
+use crate::schema::Stack;
 
 const DEBUG_FIELDS: [(&str, &str); 3] = [
     ("debug-info-variable", "!DILocalVariable"),
@@ -25,6 +26,7 @@ impl<'f> Resolver<'f, '_> {
             value.get("entry-value-register").and_then(|reg| self.physical_field(reg));
             self.debug_fields(value);
         }
+        self.function.frame_info = frame_info(header);
         let Some(info) = header.get("frameInfo") else { return };
         self.save_points(info);
         filled(info, "functionContext").and_then(|field| self.stack_field(field));
@@ -72,7 +74,7 @@ impl<'f> Resolver<'f, '_> {
             let message = format!("the IR function has no `alloca` named `{}`", object.name);
             self.report.add(&UNDEFINED_REFERENCE, name.span(), message);
         }
-        if self.function.backend.stack_ids().is_some_and(|known| !known.contains(&word("stack-id"))) {
+        if self.function.backend.constants.stack_ids.is_some_and(|known| !known.contains(&word("stack-id"))) {
             let span = item.get("stack-id").unwrap_or(item).span();
             // llc names the line of the `id`, which need not be that of the `stack-id`.
             let shown = if self.text[object.span.to(span)].contains('\n') { object.span } else { span };
@@ -82,7 +84,7 @@ impl<'f> Resolver<'f, '_> {
         self.debug_fields(item);
 
         let frame = &mut self.function.frame;
-        if !matches!(word("stack-id"), "sgpr-spill" | "wasm-local" | "noalloc") {
+        if Stack::named(word("stack-id")).is_none_or(|stack| stack.is_in_frame) {
             frame.max_alignment = frame.max_alignment.max(number(item, "alignment").unwrap_or(1));
         }
         frame.saves_are_known |= object.callee_saved.is_some();
@@ -115,4 +117,26 @@ impl<'f> Resolver<'f, '_> {
             });
         }
     }
+}
+
+fn frame_info(header: Node) -> FrameInfo {
+    let mut info = FrameInfo::default();
+    for (key, value) in header.entries().chain(header.get("frameInfo").into_iter().flat_map(Node::entries)) {
+        let is_set = || value.boolean() == Some(true);
+        let size = || value.integer().and_then(|size| u32::try_from(size).ok());
+        match key.raw().unwrap_or_default() {
+            "hasCalls" => info.has_calls = is_set(),
+            "hasStackMap" => info.has_stack_map = is_set(),
+            "hasPatchPoint" => info.has_patch_point = is_set(),
+            "isFrameAddressTaken" => info.is_frame_address_taken = is_set(),
+            "hasOpaqueSPAdjustment" => info.has_opaque_sp_adjustment = is_set(),
+            "hasEHFunclets" => info.has_eh_funclets = is_set(),
+            "callsEHReturn" => info.calls_eh_return = is_set(),
+            "callsUnwindInit" => info.calls_unwind_init = is_set(),
+            "maxCallFrameSize" => info.max_call_frame_size = size().filter(|&size| size != u32::MAX),
+            "localFrameSize" => info.local_frame_size = size().unwrap_or(0),
+            _ => {}
+        }
+    }
+    info
 }

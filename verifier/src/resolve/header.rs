@@ -8,7 +8,7 @@ use mir::yaml::Node;
 use super::faults::{DUPLICATE_DEFINITION, HEADER_VALUE, UNDEFINED_REFERENCE};
 use super::{Entity, Resolver, shapes};
 use crate::model::{InstrId, VReg};
-use crate::schema::{Field, Shape};
+use crate::schema::{self, Field, Shape};
 use crate::spelling::count;
 
 const PHYSICAL_REGISTER: &str = "one physical register, with its `$`";
@@ -135,7 +135,7 @@ impl<'f> Resolver<'f, '_> {
     pub(super) fn function_info_values(&mut self) {
         let before = self.report.len();
         if let (Some(info), Some(fields)) =
-            (self.function.header.get("machineFunctionInfo"), self.function.backend.function_info())
+            (self.function.header.get("machineFunctionInfo"), schema::function_info(self.isa))
         {
             self.info_mapping(info, fields);
         }

@@ -7,14 +7,14 @@ use smallvec::SmallVec;
 
 use super::Resolver;
 use super::faults::{MISSING_IMPLICIT_OPERAND, SYNTAX};
-use crate::machine::Coverage;
-use crate::model::{BlockId, Digest, InstrData, Operand, Traits, Value};
+use crate::model::Coverage;
+use crate::model::{BlockId, InstrData, OpcodeInfo, Operand, Traits, Value};
 use crate::{Edit, Fix, release};
 
 impl<'f> Resolver<'f, '_> {
     pub(super) fn instructions(&mut self) {
-        let (body, digests) = (&self.function.syntax.body, self.function.machine.digests);
-        let Some(stand_in) = digests.named("KILL") else { return };
+        let (body, opcodes) = (&self.function.syntax.body, self.function.machine.opcodes);
+        let Some(stand_in) = opcodes.named("KILL") else { return };
         let mut bundle_start = 0;
         for (index, block) in body.blocks.iter().enumerate() {
             for syntax in block.instructions.of(&body.instructions) {
@@ -26,26 +26,26 @@ impl<'f> Resolver<'f, '_> {
                     traits |= Traits::BROKEN | Traits::MUTED;
                     self.admit_lost_definitions(operands);
                 }
-                let digest = resolved.unwrap_or(stand_in);
-                let (flags, traits) = (digest.opcode.flags(), traits | digest.traits);
+                let info = resolved.unwrap_or(stand_in);
+                let (flags, traits) = (info.opcode.flags(), traits | info.traits);
                 let instrs = &mut self.function.instrs;
                 if syntax.is_in_bundle {
                     instrs[bundle_start].flags |= flags;
                 } else {
                     bundle_start = instrs.len();
                 }
-                instrs.push(InstrData { digest, flags, traits, operands, block: BlockId::new(index) });
+                instrs.push(InstrData { info, flags, traits, operands, block: BlockId::new(index) });
                 self.function.traits |= traits;
             }
         }
     }
 
     /// Adds the instruction's operands and their `traits`, and returns its opcode unless it is broken.
-    fn instruction(&mut self, syntax: &'f body::Instruction, traits: &mut Traits) -> Option<&'static Digest> {
-        let (digests, body) = (self.function.machine.digests, &self.function.syntax.body);
-        let digest = digests.named(&self.text[syntax.opcode]);
-        if digest.is_none() && !syntax.is_broken {
-            self.unknown("opcode", syntax.opcode, "", digests.names());
+    fn instruction(&mut self, syntax: &'f body::Instruction, traits: &mut Traits) -> Option<&'static OpcodeInfo> {
+        let (opcodes, body) = (self.function.machine.opcodes, &self.function.syntax.body);
+        let info = opcodes.named(&self.text[syntax.opcode]);
+        if info.is_none() && !syntax.is_broken {
+            self.unknown("opcode", syntax.opcode, "", opcodes.names());
         }
         // The names on a line with a syntax error may be mere fragments, so they are not reported.
         let coverage = self.coverage;
@@ -64,25 +64,25 @@ impl<'f> Resolver<'f, '_> {
             };
             let resolved = match &written.kind {
                 OperandKind::Register(register) => self.register(&mut operand, register, traits),
-                _ => self.other_operand(written, digest, traits).map(|value| operand.value = value),
+                _ => self.other_operand(written, info, traits).map(|value| operand.value = value),
             };
             is_intact &= resolved.is_some();
             self.function.operands.push(operand);
         }
         self.coverage = coverage;
 
-        let digest = digest.filter(|_| is_intact)?;
+        let info = info.filter(|_| is_intact)?;
         let ties = if traits.contains(Traits::TIE) { self.written_ties(start)? } else { Ties::new() };
-        self.implicit_operands(syntax, digest.opcode, start)?;
-        arrange(&mut self.function.operands[start..], digest, *traits | digest.traits, &ties);
-        Some(digest)
+        self.implicit_operands(syntax, info.opcode, start)?;
+        arrange(&mut self.function.operands[start..], info, *traits | info.traits, &ties);
+        Some(info)
     }
 
     /// The value of any operand but a register.
     fn other_operand(
         &mut self,
         written: &body::Operand,
-        digest: Option<&Digest>,
+        info: Option<&OpcodeInfo>,
         traits: &mut Traits,
     ) -> Option<Value> {
         let span = written.span;
@@ -93,14 +93,14 @@ impl<'f> Resolver<'f, '_> {
             }
             OperandKind::SubRegIndex(name) => return Some(Value::Immediate(self.subreg(name)?.index() as i64)),
             OperandKind::Intrinsic(name) if !self.intrinsic(name) => return None,
-            OperandKind::Mnemonic => match self.function.backend.mnemonic(digest?.opcode, &self.text[span]) {
+            OperandKind::Mnemonic => match self.function.backend.notation.mnemonic(info?.opcode, &self.text[span]) {
                 Ok(value) => return Some(Value::Immediate(value)),
                 // Releases after the bundled ones spell more immediates this way.
-                Err(_) if self.function.release > isa::NEWEST_BUNDLED => *traits |= Traits::MUTED,
+                Err(_) if self.function.release > release::NEWEST_KNOWN => *traits |= Traits::MUTED,
                 Err(_) if self.coverage == Coverage::NoDescription => return None,
                 Err(message) => return self.refuse(span, message),
             },
-            OperandKind::AsmKeywords if !self.spelling_since(span, release::ASM_WORDS_HAVE_KEYWORDS.0) => return None,
+            OperandKind::AsmKeywords if !self.spelling_since(span, release::ASM_WORDS_HAVE_KEYWORDS) => return None,
             OperandKind::AsmKeywords => *traits |= Traits::MUTED,
             OperandKind::NamedMask if self.isa.mask_named(&self.text[span]).is_none() => {
                 self.unknown_word(span);
@@ -266,17 +266,17 @@ type Ties = SmallVec<[(usize, usize); 2]>;
 
 /// Moves implicit registers to the end, then sets the flags and ties that the opcode and the text ask for.
 #[inline]
-fn arrange(operands: &mut [Operand], digest: &Digest, traits: Traits, written_ties: &Ties) {
+fn arrange(operands: &mut [Operand], info: &OpcodeInfo, traits: Traits, written_ties: &Ties) {
     let is_asm = traits.contains(Traits::INLINE_ASM);
     if traits.contains(Traits::IMPLICIT) && !is_asm && !operands.is_sorted_by_key(Operand::is_implicit) {
         operands.sort_by_key(Operand::is_implicit);
     }
-    if digest.traits.intersects(Traits::TIE | Traits::EARLY_CLOBBER) {
-        constrain(operands, digest.opcode);
+    if info.traits.intersects(Traits::TIE | Traits::EARLY_CLOBBER) {
+        constrain(operands, info.opcode);
     }
     for &(def, using) in written_ties {
         // llc has four bits for the index, and can recover a larger one only for these two.
-        let def = if is_asm || digest.name == "STATEPOINT" { def } else { def.min(14) };
+        let def = if is_asm || info.name == "STATEPOINT" { def } else { def.min(14) };
         tie(operands, def, using);
     }
     if traits.contains(Traits::DEBUG) {

@@ -14,58 +14,63 @@ mod upgrade;
 mod vregs;
 
 use std::cell::OnceCell;
+use std::sync::Arc;
 
 use isa::Description;
 use mir::Span;
-use mir::ir::{Attribute, Locals};
+use mir::ir::{Attribute, Locals, Module};
 use rustc_hash::FxHashMap;
 
 pub(crate) use self::faults::{FUNCTION_PROPERTY, RULES, UNDESCRIBED_NAME};
 use self::faults::{SYNTAX, UNDEFINED_REFERENCE, UNKNOWN_NAME};
-use crate::machine::Coverage;
-use crate::model::{Frame, Function, Properties, Traits};
-use crate::report::{Finding, Report, Stage};
-use crate::{File, Rule, Target, TargetSource, spelling};
+use crate::diagnostic::{Finding, Report, Stage};
+use crate::model::{Coverage, Frame, FrameInfo, Function, Machine, Properties, Traits};
+use crate::{Rule, release, spelling};
 
 /// Looking for a near name scans a whole table, so a function that is all wrong gets only this many suggestions.
 const MAX_SUGGESTIONS: u32 = 12;
 /// Every function may ask for one among the globals of the module, so only this many are looked at.
 const MAX_GLOBALS_SEARCHED: usize = 1000;
 
-pub(crate) fn function<'f>(
-    file: &'f File,
-    syntax: &'f mir::Function,
-    target: &Target,
-    report: &mut Report,
-) -> Function<'f> {
-    let mut resolver = Resolver::new(file, syntax, target, report);
+/// What a function needs to know of its file, and of the target that it is checked for.
+pub(crate) struct Context<'f, 'r> {
+    pub text: &'f str,
+    pub module: Option<&'f Module<'f>>,
+    pub release: u32,
+    pub triple_is_known: bool,
+    /// llc's `-frame-pointer`.
+    pub frame_pointer: Option<&'static str>,
+    pub machine: &'r MachineFor<'r>,
+    /// The first machine function of a name.
+    pub function_named: &'r dyn Fn(&str) -> Option<Span>,
+}
+
+/// Gives the machine for a function's own `"target-cpu"` and `"target-features"`.
+type MachineFor<'r> = dyn Fn(Option<&str>, Option<&str>) -> Arc<Machine> + 'r;
+
+pub(crate) fn function<'f>(context: &Context<'f, '_>, syntax: &'f mir::Function, report: &mut Report) -> Function<'f> {
+    let mut resolver = Resolver::new(context, syntax, report);
     resolver.syntax_errors();
-    resolver.report.stage = Stage::Yaml;
-    resolver.header_shapes();
-    resolver.report.stage = Stage::Name;
-    resolver.ir_function();
+    resolver.step(Stage::Yaml, Resolver::header_shapes);
+    resolver.step(Stage::Name, Resolver::ir_function);
     resolver.function.header_is_intact &= resolver.report.len() == syntax.errors.len();
-    resolver.report.stage = Stage::Labels;
-    resolver.block_labels();
-    resolver.report.stage = Stage::Entities;
-    resolver.header_entities();
-    resolver.report.stage = Stage::Instructions;
-    resolver.own_cpu();
-    resolver.instructions();
-    resolver.edges();
-    resolver.report.stage = Stage::Summary;
-    resolver.finish_vregs();
-    resolver.function_info_values();
-    resolver.properties();
-    resolver.call_sites();
+    resolver.step(Stage::Labels, Resolver::block_labels);
+    resolver.step(Stage::Entities, Resolver::header_entities);
+    resolver.step(Stage::Instructions, Resolver::unknown_cpu_attribute);
+    resolver.step(Stage::Instructions, Resolver::instructions);
+    resolver.step(Stage::Instructions, Resolver::edges);
+    resolver.step(Stage::Summary, Resolver::finish_vregs);
+    resolver.step(Stage::Summary, Resolver::function_info_values);
+    resolver.step(Stage::Summary, Resolver::properties);
+    resolver.step(Stage::Summary, Resolver::call_sites);
     let mut function = resolver.function;
-    function.backend.adjust(&mut function);
+    function.backend.logic.adjust(&mut function);
     function
 }
 
 struct Resolver<'f, 'r> {
     function: Function<'f>,
-    file: &'f File<'f>,
+    context: &'r Context<'f, 'r>,
     report: &'r mut Report,
     text: &'f str,
     isa: &'static Description,
@@ -102,19 +107,18 @@ impl Entity {
 }
 
 impl<'f, 'r> Resolver<'f, 'r> {
-    fn new(file: &'f File, syntax: &'f mir::Function, target: &Target, report: &'r mut Report) -> Self {
-        let (text, release) = (file.text, file.options.release);
+    fn new(context: &'r Context<'f, 'r>, syntax: &'f mir::Function, report: &'r mut Report) -> Self {
+        let Context { text, module, release, triple_is_known, .. } = *context;
         let header = syntax.header.root(text);
         let name = header.get("name").and_then(|name| name.string()).unwrap_or_default();
-        let module = file.module.as_ref();
         let ir = module.and_then(|module| module.function_named(&name));
         let mut attributes =
-            Vec::from_iter(target.frame_pointer.map(|value| Attribute { key: "frame-pointer", value }));
+            Vec::from_iter(context.frame_pointer.map(|value| Attribute { key: "frame-pointer", value }));
         attributes.extend(module.zip(ir).into_iter().flat_map(|(module, ir)| module.attributes(ir)));
 
         let attribute =
             |key| attributes.iter().rfind(|attribute| attribute.key == key).map(|attribute| attribute.value);
-        let machine = file.machine(target, attribute("target-cpu"), attribute("target-features"));
+        let machine = (context.machine)(attribute("target-cpu"), attribute("target-features"));
         let (isa, coverage) = (machine.isa(), machine.coverage);
         let function = Function {
             text,
@@ -124,12 +128,13 @@ impl<'f, 'r> Resolver<'f, 'r> {
             isa,
             subtarget: machine.subtarget.clone(),
             cpu_is_known: machine.cpu_is_known,
-            triple_is_known: file.target_source != TargetSource::Inferred,
+            triple_is_known,
             release,
             module,
             ir,
             properties: Properties::default(),
             frame: Frame::default(),
+            frame_info: FrameInfo::default(),
             callee_saved: None,
             header_is_intact: true,
             cfg_is_intact: true,
@@ -150,7 +155,7 @@ impl<'f, 'r> Resolver<'f, 'r> {
         };
         Resolver {
             function,
-            file,
+            context,
             report,
             text,
             isa,
@@ -163,15 +168,21 @@ impl<'f, 'r> Resolver<'f, 'r> {
         }
     }
 
+    fn step(&mut self, stage: Stage, run: impl FnOnce(&mut Self)) {
+        let first = self.report.len();
+        run(self);
+        self.report.assign(first, stage);
+    }
+
     fn syntax_errors(&mut self) {
         let code = self.function.header.get("body").map(|body| body.span());
         for error in &self.function.syntax.errors {
             let is_in_code = code.is_some_and(|code| code.covers(error.span));
-            self.report.stage = if is_in_code { Stage::Instructions } else { Stage::Yaml };
-            if error.may_be_newer && self.function.release > isa::NEWEST_BUNDLED {
-                self.unknown_syntax(&SYNTAX, error.span, error.message.clone());
+            let stage = if is_in_code { Stage::Instructions } else { Stage::Yaml };
+            if error.may_be_newer && self.function.release > release::NEWEST_KNOWN {
+                self.unknown_syntax(&SYNTAX, error.span, error.message.clone()).at(stage);
             } else {
-                self.report.add(&SYNTAX, error.span, &error.message);
+                self.report.add(&SYNTAX, error.span, &error.message).at(stage);
             }
             self.function.header_is_intact &= is_in_code;
         }
@@ -211,7 +222,7 @@ impl<'f, 'r> Resolver<'f, 'r> {
     fn unrecognised(&mut self, rule: &'static Rule, span: Span, message: String) -> &mut Finding {
         let release = self.function.release;
         if self.coverage == Coverage::OtherRelease
-            || (self.coverage == Coverage::NoDescription && release > isa::NEWEST_BUNDLED)
+            || (self.coverage == Coverage::NoDescription && release > release::NEWEST_KNOWN)
         {
             let advice = format!("so this is not checked (`mirverify target import` describes LLVM {release})");
             return self.report.add(&UNDESCRIBED_NAME, span, format!("{message}, {advice}"));
@@ -221,15 +232,15 @@ impl<'f, 'r> Resolver<'f, 'r> {
 
     /// As [`Self::unrecognised`], for keys and keywords. No description has those, so an import does not settle them.
     fn unknown_syntax(&mut self, rule: &'static Rule, span: Span, message: String) -> &mut Finding {
-        if self.coverage == Coverage::Exact && self.function.release > isa::NEWEST_BUNDLED {
-            let advice = format!("so this is not checked (mirverify knows MIR as of LLVM {})", isa::NEWEST_BUNDLED);
+        if self.coverage == Coverage::Exact && self.function.release > release::NEWEST_KNOWN {
+            let advice = format!("so this is not checked (mirverify knows MIR as of LLVM {})", release::NEWEST_KNOWN);
             return self.report.add(&UNDESCRIBED_NAME, span, format!("{message}, {advice}"));
         }
         self.unrecognised(rule, span, message)
     }
 
-    /// The choice of target speaks of a CPU from anywhere else.
-    fn own_cpu(&mut self) {
+    /// Reports a `"target-cpu"` that the description lacks. A CPU from a flag or a RUN line is reported once per file.
+    fn unknown_cpu_attribute(&mut self) {
         let cpu = self.function.attribute("target-cpu").filter(|_| !self.function.cpu_is_known);
         if let Some(cpu) = cpu.filter(|_| self.coverage == Coverage::OtherRelease) {
             let (target, release) = (self.isa.name(), self.isa.release());

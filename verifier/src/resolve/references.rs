@@ -8,7 +8,8 @@ use mir::ir::{self, Locals, decode_name};
 use super::faults::{SYNTAX, UNDEFINED_REFERENCE, UNKNOWN_NAME};
 use super::{Entity, MAX_GLOBALS_SEARCHED, Resolver};
 use crate::Fix;
-use crate::machine::Coverage;
+use crate::model::Coverage;
+use crate::release::Releases;
 
 /// The function that llc makes up when the file has no IR.
 const STAND_IN: &str = "define void @f() { entry: unreachable }";
@@ -51,19 +52,20 @@ impl<'f> Resolver<'f, '_> {
             Referent::TargetIndex => self.target_name(span, "target index", &[NameKind::TargetIndex]),
             Referent::MemoryFlag => self.target_name(unquoted(span), "memory flag", &[NameKind::MemoryFlag]),
             Referent::CustomMemory => {
-                self.function.backend.has_custom_memory(&self.text[unquoted(span)]) || {
+                let known = self.function.backend.constants.custom_memory;
+                known.is_none_or(|known| known.contains(&&self.text[unquoted(span)])) || {
                     let message = format!("{} has no custom memory {}", isa.name(), &self.text[span]);
                     self.unknown_syntax(&UNKNOWN_NAME, unquoted(span), message);
                     false
                 }
             }
-            Referent::Keyword { since } => self.spelling_since(span, since),
+            Referent::Keyword { since } => self.spelling_since(span, Releases::since(since)),
         }
     }
 
     /// Whether the chosen release reads the spelling at `span`.
-    pub(super) fn spelling_since(&mut self, span: Span, since: u32) -> bool {
-        let release = self.function.release;
+    pub(super) fn spelling_since(&mut self, span: Span, releases: Releases) -> bool {
+        let (release, since) = (self.function.release, releases.first);
         if release < since {
             let message = format!("llc {release} does not read `{}`; it needs LLVM {since} or later", &self.text[span]);
             self.report.add(&SYNTAX, span, message);
@@ -121,7 +123,9 @@ impl<'f> Resolver<'f, '_> {
         match self.function.module {
             Some(module) => module.has_global(name),
             // With no module, llc makes up an IR function for each machine function as it comes to it.
-            None => self.file.function_named(name).is_some_and(|span| span.start <= self.function.syntax.span.start),
+            None => {
+                (self.context.function_named)(name).is_some_and(|span| span.start <= self.function.syntax.span.start)
+            }
         }
     }
 

@@ -136,7 +136,7 @@ impl<'f> Resolver<'f, '_> {
         let mismatch = match (shape, value.kind()) {
             (Shape::Any, _) | (_, Kind::Broken) | (Shape::List(_), Kind::Empty) => return,
             (Shape::FunctionInfo, _) => {
-                let fields = self.function.backend.function_info();
+                let fields = schema::function_info(self.isa);
                 return self.value(key, value, field, fields.map_or(Shape::Any, Shape::Mapping));
             }
 

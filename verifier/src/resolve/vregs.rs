@@ -84,9 +84,9 @@ impl<'f> Resolver<'f, '_> {
 
     pub(super) fn declared_vregs(&mut self) {
         for item in self.function.header.list("registers") {
-            let routine = item.routine_register().map(|routine| (routine.number, routine.id, routine.class));
+            let plain = item.routine_register().map(|plain| (plain.number, plain.id, plain.class));
             let written = || Some((number(item, "id")?, item.get("id")?.content()?, item.get("class")?.content()?));
-            let Some((number, id, class)) = routine.or_else(written) else { continue };
+            let Some((number, id, class)) = plain.or_else(written) else { continue };
             let vreg = self.vreg_called(Some(number as usize), id, id);
             if let Some((_, first)) = self.function.vreg(vreg).constraint {
                 let message = format!("`%{number}` is declared twice");
@@ -94,7 +94,7 @@ impl<'f> Resolver<'f, '_> {
                 continue;
             }
             self.constrain(vreg, class);
-            if routine.is_some() {
+            if plain.is_some() {
                 continue;
             }
             if let Some(preferred) = filled(item, "preferred-register") {
@@ -116,7 +116,9 @@ impl<'f> Resolver<'f, '_> {
     }
 
     fn register_flag(&mut self, flag: Span) {
-        if let Some(known) = self.function.backend.register_flags().filter(|known| !known.contains(&&self.text[flag])) {
+        if let Some(known) =
+            self.function.backend.constants.register_flags.filter(|known| !known.contains(&&self.text[flag]))
+        {
             let message = format!("{} has no register flag `{}`", self.isa.name(), &self.text[flag]);
             let nearest = self.nearest(&self.text[flag], "", known.iter().copied());
             self.unknown_syntax(&super::UNKNOWN_NAME, flag, message).suggest(nearest);

@@ -2,9 +2,9 @@
 
 use isa::OpcodeFlags;
 
-use super::{Rule, rule};
+use crate::diagnostic::Report;
+use crate::diagnostic::{Rule, rule};
 use crate::model::{Block, Function, Instr, Operand, Traits};
-use crate::report::Report;
 use crate::{Subject, release};
 
 pub(super) static RULES: &[&Rule] = &[&CALL_FRAME, &STACK_PROTECTOR];

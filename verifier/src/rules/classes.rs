@@ -4,9 +4,9 @@ use isa::{ClassId, Reg, SubRegIdx};
 use mir::body::RegisterFlags;
 
 use super::operands::{OPERAND_FLAG, drop_flag};
-use super::{Rule, rule};
+use crate::diagnostic::{Finding, Report};
+use crate::diagnostic::{Rule, rule};
 use crate::model::{Function, Instr, Traits, Value, VirtualRegister};
-use crate::report::{Finding, Report};
 use crate::spelling::count;
 
 pub(super) static RULES: &[&Rule] = &[&OPERAND_REGISTER_CLASS, &SUBREGISTER_INDEX, &GENERIC_REGISTER];
@@ -95,7 +95,7 @@ fn check_virtual(instr: Instr, index: usize, class: ClassId, wanted: Option<Clas
         None => Some(wanted),
         Some(part) => {
             let widest = function.subtarget.largest_legal_superclass(class);
-            let needed = function.backend.stricter_part(function, part);
+            let needed = function.backend.logic.stricter_part(function, part);
             let widest = if needed == part { Some(widest) } else { isa.subclass_with_subreg(widest, needed) };
             widest.and_then(|widest| isa.matching_super_class(widest, wanted, part))
         }
@@ -120,7 +120,7 @@ fn check_virtual(instr: Instr, index: usize, class: ClassId, wanted: Option<Clas
 /// Returns whether every register of `class` has `part`.
 fn check_index(instr: Instr, index: usize, class: ClassId, part: SubRegIdx, report: &mut Report) -> bool {
     let (function, isa) = (instr.function, instr.function.isa);
-    let having = isa.subclass_with_subreg(class, function.backend.stricter_part(function, part));
+    let having = isa.subclass_with_subreg(class, function.backend.logic.stricter_part(function, part));
     if having == Some(class) {
         return true;
     }

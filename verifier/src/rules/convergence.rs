@@ -5,11 +5,11 @@ use mir::Span;
 use mir::body::InstructionFlags;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Rule, rule};
 use crate::Subject;
 use crate::analysis::Cycles;
+use crate::diagnostic::Report;
+use crate::diagnostic::{Rule, rule};
 use crate::model::{AsmFlags, Function, Instr, InstrId, Traits, VReg};
-use crate::report::Report;
 
 pub(super) static RULES: &[&Rule] = &[&CONVERGENCE];
 
@@ -87,7 +87,7 @@ impl<'f> Checker<'f, '_> {
     ) -> Option<()> {
         if !holds {
             let finding = self.report.add(&CONVERGENCE, span, message).llc(headline, Subject::Function);
-            quoted.iter().for_each(|&(lead, instr)| _ = finding.quoting(instr, lead));
+            quoted.iter().for_each(|&(lead, instr)| _ = finding.quoting(instr.id(), lead));
         }
         holds.then_some(())
     }

@@ -5,9 +5,9 @@ use mir::body::AnnotationKind;
 use mir::ir::Module;
 use rustc_hash::FxHashMap;
 
-use super::{Rule, rule};
+use crate::diagnostic::Report;
+use crate::diagnostic::{Rule, rule};
 use crate::model::{Function, Instr, Traits};
-use crate::report::Report;
 
 pub(super) static RULES: &[&Rule] = &[&DEBUG_INFO];
 

@@ -2,9 +2,9 @@
 
 use mir::body::OperandKind;
 
-use super::{Rule, rule};
+use crate::diagnostic::Report;
+use crate::diagnostic::{Rule, rule};
 use crate::model::{AsmFlags, Function, Instr, Operand, Traits};
-use crate::report::Report;
 use crate::spelling::count;
 use crate::{Subject, release};
 

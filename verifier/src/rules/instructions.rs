@@ -6,9 +6,9 @@ use isa::OpcodeFlags;
 use mir::Span;
 use mir::body::{InstructionFlags, MemoryFlags};
 
-use super::{Rule, rule};
+use crate::diagnostic::Report;
+use crate::diagnostic::{Rule, rule};
 use crate::model::{AsmFlags, Function, Instr, Traits};
-use crate::report::Report;
 use crate::resolve::FUNCTION_PROPERTY;
 
 pub(super) static RULES: &[&Rule] = &[&MISPLACED_INSTRUCTION, &MEMORY_OPERAND, &UNSPILLABLE_RESULT];
@@ -66,7 +66,7 @@ fn check_after_terminator(terminator: Instr, report: &mut Report) {
         report
             .instruction(&MISPLACED_INSTRUCTION, instr, instr.opcode_span(), headline, message)
             .related(terminator.opcode_span(), "the block's first terminator")
-            .quoting(terminator, "First terminator was:\t");
+            .quoting(terminator.id(), "First terminator was:\t");
     }
 }
 
@@ -81,7 +81,7 @@ pub(super) fn check(function: &Function, report: &mut Report) {
             let message = format!("{} is not convergent, so it cannot be `noconvergent`", instr.name());
             report.instruction(&super::convergence::CONVERGENCE, instr, instr.opcode_span(), headline, message);
         }
-        if instr.is(OpcodeFlags::TERMINATOR) && function.backend.is_unspillable_terminator(instr) {
+        if instr.is(OpcodeFlags::TERMINATOR) && function.backend.logic.is_unspillable_terminator(instr) {
             check_unspillable(instr, &second_uses, report);
         }
         check_memory(instr, report);

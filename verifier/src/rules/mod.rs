@@ -12,16 +12,13 @@ mod liveness;
 pub(crate) mod operands;
 mod phis;
 mod pseudos;
-mod rule;
+
 mod statepoints;
 mod successors;
 mod ties;
 
-pub(crate) use self::rule::rule;
-pub use self::rule::{Example, Rule};
+use crate::diagnostic::{Report, Rule, Stage};
 use crate::model::Function;
-use crate::report::{Report, Stage};
-use crate::{backend, file, resolve};
 
 /// An instruction with more operands than this is not searched, for each undefined read, for one that excuses it.
 const MOST_OPERANDS_SEARCHED: usize = 4096;
@@ -49,7 +46,7 @@ static PASSES: &[Pass] = &[
     pass(Stage::Code, debug::check, debug::RULES),
     pass(Stage::Code, instructions::check, instructions::RULES),
     pass(Stage::Code, generic::check, generic::RULES),
-    pass(Stage::Code, |function, report| function.backend.check_instructions(function, report), &[]),
+    pass(Stage::Code, |function, report| (function.backend.checks.errors)(function, report), &[]),
     pass(Stage::Code, pseudos::check, pseudos::RULES),
     pass(Stage::Operands, operands::check, operands::RULES),
     pass(Stage::Operands, ties::check, ties::RULES),
@@ -59,7 +56,7 @@ static PASSES: &[Pass] = &[
     pass(Stage::Phis, phis::check, phis::RULES),
     pass(Stage::Numbers, debug::check_numbers, &[]),
     pass(Stage::Lints, lints::check, lints::RULES),
-    pass(Stage::Lints, |function, report| function.backend.lint(function, report), &[]),
+    pass(Stage::Lints, |function, report| (function.backend.checks.warnings)(function, report), &[]),
 ];
 
 pub(crate) fn run(function: &Function, report: &mut Report) {
@@ -67,12 +64,12 @@ pub(crate) fn run(function: &Function, report: &mut Report) {
         return;
     }
     for pass in PASSES {
-        report.stage = pass.stage;
+        let first = report.len();
         (pass.run)(function, report);
+        report.assign(first, pass.stage);
     }
 }
 
 pub(crate) fn declared() -> impl Iterator<Item = &'static Rule> {
-    let of_passes = PASSES.iter().flat_map(|pass| pass.rules);
-    resolve::RULES.iter().chain(of_passes).copied().chain(backend::rules()).chain(file::rules())
+    PASSES.iter().flat_map(|pass| pass.rules).copied()
 }

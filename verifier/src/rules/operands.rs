@@ -4,9 +4,9 @@ use isa::{OpcodeFlags, Slot, SlotKind};
 use mir::Span;
 use mir::body::{OperandKind, RegisterFlags};
 
-use super::{Rule, rule};
+use crate::diagnostic::Report;
+use crate::diagnostic::{Rule, rule};
 use crate::model::{Function, Instr, Operand};
-use crate::report::Report;
 use crate::spelling::count;
 use crate::{Fix, Subject, release};
 
@@ -121,7 +121,9 @@ fn check_source(instr: Instr, index: usize, operand: &Operand, slot: Slot, repor
             ("Expected a register operand.", "a register")
         }
         SlotKind::Immediate if operand.is_register() => ("Expected a non-register operand.", "an immediate"),
-        SlotKind::PcRel if operand.is_register() && !instr.function.backend.allows_register_in_pc_relative_slot() => {
+        SlotKind::PcRel
+            if operand.is_register() && !instr.function.backend.constants.allows_register_in_pc_relative_slot =>
+        {
             ("Expected a non-register operand.", "a block or a symbol")
         }
         _ => return,

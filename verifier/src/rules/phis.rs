@@ -3,9 +3,9 @@
 
 use mir::body::RegisterFlags;
 
-use super::{Rule, rule};
+use crate::diagnostic::Report;
+use crate::diagnostic::{Rule, rule};
 use crate::model::{Block, Function, Instr, Operand, Traits};
-use crate::report::Report;
 use crate::resolve::FUNCTION_PROPERTY;
 
 pub(super) static RULES: &[&Rule] = &[&PHI];

@@ -4,10 +4,11 @@ use isa::{ClassId, Reg};
 use mir::Type;
 use mir::body::OperandKind;
 
-use super::{Rule, rule, statepoints};
+use super::statepoints;
+use crate::diagnostic::Report;
+use crate::diagnostic::{Rule, rule};
 use crate::model::{Function, Instr, Operand, Traits, Value};
 use crate::release;
-use crate::report::Report;
 
 pub(super) static RULES: &[&Rule] = &[&COPY_TYPE, &PSEUDO_OPERAND];
 

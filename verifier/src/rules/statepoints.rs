@@ -5,8 +5,8 @@
 //! lists. Each of the first three lengths is followed by its records.
 
 use super::pseudos::PSEUDO_OPERAND;
+use crate::diagnostic::Report;
 use crate::model::{Instr, Operand};
-use crate::report::Report;
 
 const CONSTANT_MARKER: i64 = 2;
 

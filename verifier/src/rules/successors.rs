@@ -10,10 +10,10 @@ use mir::ir::decode_name;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use super::{Rule, rule};
-use crate::backend::{Branch, Exit};
-use crate::model::{Block, BlockId, Function};
-use crate::report::{Finding, Report};
+use crate::diagnostic::{Rule, rule};
+
+use crate::diagnostic::{Finding, Report};
+use crate::model::{Block, BlockId, Branch, Exit, Function};
 use crate::{Fix, Subject};
 
 pub(super) static RULES: &[&Rule] = &[&SUCCESSOR_LIST, &BLOCK_ENDING, &BLOCK_HEADING];
@@ -89,7 +89,7 @@ pub(super) fn check(function: &Function, report: &mut Report) {
             continue;
         }
         check_landing_pads(block, report);
-        if let Some(exit) = function.backend.exit(block).filter(|_| block.is_intact()) {
+        if let Some(exit) = function.backend.logic.exit(block).filter(|_| block.is_intact()) {
             check_ending(block, exit, report);
             check_targets(block, exit, report);
         }
@@ -144,7 +144,7 @@ fn check_landing_pads(block: Block, report: &mut Report) {
     let Some((index, _)) = pads.find(|&(_, pad)| pad != first) else { return };
     let personality = function.ir.and_then(|ir| ir.personality.as_deref());
     let is_scoped = personality.is_some_and(|name| SCOPED_PERSONALITIES.contains(&name));
-    let may_dispatch = function.backend.may_use_setjmp_exceptions(function)
+    let may_dispatch = function.backend.logic.may_use_setjmp_exceptions(function)
         && function.ir.is_some_and(|ir| ir.text().contains("switch"));
     if !is_scoped && !may_dispatch {
         let message = "with this function's personality, a block can have only one landing pad among its successors";
@@ -157,7 +157,7 @@ fn check_ending(block: Block, exit: Exit, report: &mut Report) {
     let Some(last) = block.top_level().next_back() else { return };
     let (is_barrier, is_terminator) = (last.is(OpcodeFlags::BARRIER), last.is(OpcodeFlags::TERMINATOR));
     let (way, must_be_barrier) = match exit {
-        Exit::FallThrough if block.function.backend.is_predicated(last) => return,
+        Exit::FallThrough if block.function.backend.logic.is_predicated(last) => return,
         Exit::FallThrough => ("unconditional fall-through", false),
         Exit::Jump(_) => ("unconditional branch", true),
         Exit::Conditional(_) => ("conditional branch/fall-through", false),

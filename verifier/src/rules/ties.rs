@@ -1,9 +1,9 @@
 //! Tied operands: a use that must be in the same register as a result.
 
-use super::{Rule, rule};
 use crate::Subject;
+use crate::diagnostic::Report;
+use crate::diagnostic::{Rule, rule};
 use crate::model::{Function, Instr, Operand, Traits};
-use crate::report::Report;
 
 pub(super) static RULES: &[&Rule] = &[&TIED_OPERAND];
 

@@ -204,3 +204,27 @@ const JUMP_TABLE: &[Field] = &[
     Field::required("id", U32, "The `N` of `%jump-table.N`."),
     Field::new("blocks", List(&Text), "[]", "The table's targets."),
 ];
+
+/// A value of `stack-id`.
+pub(crate) struct Stack {
+    pub name: &'static str,
+    /// As a dump shows it.
+    pub number: u8,
+    /// Its objects lie in the function's frame, so they have a say in how that is aligned.
+    pub is_in_frame: bool,
+}
+
+const STACKS: [Stack; 6] = [
+    Stack { name: "default", number: 0, is_in_frame: true },
+    Stack { name: "sgpr-spill", number: 1, is_in_frame: false },
+    Stack { name: "scalable-vector", number: 2, is_in_frame: true },
+    Stack { name: "wasm-local", number: 3, is_in_frame: false },
+    Stack { name: "scalable-predicate-vector", number: 4, is_in_frame: true },
+    Stack { name: "noalloc", number: 255, is_in_frame: false },
+];
+
+impl Stack {
+    pub fn named(name: &str) -> Option<&'static Stack> {
+        STACKS.iter().find(|stack| stack.name == name)
+    }
+}

@@ -1,8 +1,14 @@
 //! The keys of a function's header, as tables. Checking, completion, hover and printing all read them.
 
 mod function;
+mod function_info;
+pub(crate) mod tree;
 
 pub use function::FUNCTION;
+pub(crate) use function::Stack;
+pub use function_info::function_info;
+
+use crate::release::Releases;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Field {
@@ -94,8 +100,12 @@ impl Field {
         Field { unless: Some((key, value)), ..self }
     }
 
+    pub(crate) fn releases(&self) -> Releases {
+        Releases { first: self.since, end: self.removed_in }
+    }
+
     pub fn exists_in(&self, release: u32) -> bool {
-        (self.since..self.removed_in).contains(&release)
+        self.releases().contains(release)
     }
 }
 
@@ -105,8 +115,3 @@ pub const ARGUMENT: &[Field] = &[
     Field::optional("offset", Shape::Unsigned(32), "The argument's offset on the stack."),
     Field::optional("mask", Shape::Unsigned(32), "The bits that hold the argument, if it shares its place."),
 ];
-
-/// The keys of a target's `machineFunctionInfo`, if they are known.
-pub fn function_info(isa: &isa::Description) -> Option<&'static [Field]> {
-    crate::backend::for_description(isa).function_info()
-}

@@ -2,8 +2,7 @@
 
 use isa::OpcodeFlags;
 
-use crate::backend::{Branch, Exit};
-use crate::model::{Block, Instr};
+use crate::model::{Block, Branch, Exit, Instr};
 
 pub(super) fn exit(block: Block) -> Option<Exit> {
     let mut code =

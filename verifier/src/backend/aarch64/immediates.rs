@@ -3,10 +3,10 @@
 use isa::{Key, SlotKind};
 
 use crate::backend::fault::{Verdict, fault, report_first};
+use crate::diagnostic::Report;
+use crate::diagnostic::rule;
 use crate::model::{Function, Instr};
 use crate::release;
-use crate::report::Report;
-use crate::rules::rule;
 
 rule! {
     /// The offset of an AArch64 load or store is out of range.

@@ -1,8 +1,8 @@
 //! Reserved registers: the special ones, the frame's pointers, and those that the system or the user keeps.
 
 use isa::{Os, Reg};
-use mir::yaml::Node;
 
+use super::function_info::Info;
 use crate::backend::frame;
 use crate::model::{Function, Reserved};
 use crate::release;
@@ -17,9 +17,7 @@ const UNUSABLE_IN_ARM64EC: [&str; 5] = ["w13", "w14", "w23", "w24", "w28"];
 
 const STACK_ALIGNMENT: u64 = 16;
 /// The bytes that the shortest offset of a load or store reaches.
-const SHORT_REACH: i128 = 255;
-/// What `maxCallFrameSize` is until it has been worked out.
-const NOT_COMPUTED: i128 = u32::MAX as i128;
+const SHORT_REACH: u32 = 255;
 
 pub(super) fn reserve(function: &Function, reserved: &mut Reserved) {
     let (isa, subtarget) = (function.isa, &function.subtarget);
@@ -78,8 +76,8 @@ fn has(function: &Function, feature: &str) -> Option<bool> {
 }
 
 fn reserves_frame_pointer(function: &Function) -> Option<bool> {
-    let call_frame = frame::field(function, "maxCallFrameSize").and_then(Node::integer).unwrap_or(NOT_COMPUTED);
-    let is_needed = call_frame > SHORT_REACH || frame::is_realigned(function, STACK_ALIGNMENT);
+    let is_needed = function.frame_info.max_call_frame_size.is_none_or(|size| size > SHORT_REACH)
+        || frame::is_realigned(function, STACK_ALIGNMENT);
     // These systems walk the chain of frames at any time.
     if matches!(function.subtarget.triple().os(), Os::Darwin | Os::Windows)
         || frame::reserves_pointer(function, is_needed)
@@ -95,25 +93,23 @@ fn reserves_frame_pointer(function: &Function) -> Option<bool> {
 
 /// Whether scalable stack objects may be laid out for another vector length than the one that an unwinder finds.
 fn vector_length_changes_under_frame(function: &Function) -> bool {
-    let changes_mode = function.info("hasStreamingModeChanges").and_then(Node::boolean) == Some(true)
-        || function.attribute("aarch64_pstate_sm_body").is_some();
+    let changes_mode =
+        Info::of(function).changes_streaming_mode || function.attribute("aarch64_pstate_sm_body").is_some();
     changes_mode && function.has(release::AARCH64_STREAMING_NEEDS_FRAME_POINTER) && may_have_scalable_objects(function)
 }
 
 fn may_have_scalable_objects(function: &Function) -> bool {
-    let keys = ["stackSizeSVE", "stackSizeZPR", "stackSizePPR"];
-    keys.iter().filter_map(|key| function.info(key)?.integer()).max() != Some(0)
+    Info::of(function).scalable_size != Some(0)
 }
 
 /// With a stack pointer that moves, there is one if the locals are out of the frame pointer's reach.
 fn has_base_pointer(function: &Function) -> Option<bool> {
-    if !function.frame.has_variable_sized_objects() && !frame::header_has_flag(function, "hasEHFunclets") {
+    if !function.frame.has_variable_sized_objects() && !function.frame_info.has_eh_funclets {
         return Some(false);
     }
     let has_any = |attributes: &[&str]| attributes.iter().any(|key| function.attribute(key).is_some());
     let is_streaming = has_any(&["aarch64_pstate_sm_enabled", "aarch64_pstate_sm_body"]);
-    let locals = frame::field(function, "localFrameSize").and_then(Node::integer).unwrap_or(0);
-    if locals > SHORT_REACH
+    if function.frame_info.local_frame_size > SHORT_REACH
         || frame::is_realigned(function, STACK_ALIGNMENT)
         || (is_streaming && may_have_scalable_objects(function))
     {

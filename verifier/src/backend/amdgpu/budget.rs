@@ -6,34 +6,28 @@
 use std::ops::RangeInclusive;
 
 use isa::{Os, Reg};
-use mir::yaml::Node;
 
 use super::gpu::{Gpu, Kind};
 use crate::backend::members;
 use crate::model::Reserved;
 use crate::release;
 
-/// The keys that name a reserved register, and the placeholder that stands in when one is absent.
-const NAMED: [(&str, &str); 5] = [
-    ("scratchRSrcReg", "private_rsrc_reg"),
-    ("frameOffsetReg", "fp_reg"),
-    ("stackPtrOffsetReg", "sp_reg"),
-    ("sgprForEXECCopy", "noreg"),
-    ("longBranchReservedReg", "noreg"),
-];
-
 const SHADERS: [&str; 6] = ["amdgpu_vs", "amdgpu_ls", "amdgpu_hs", "amdgpu_es", "amdgpu_gs", "amdgpu_ps"];
 
 pub(super) fn reserve(gpu: &Gpu, reserved: &mut Reserved) {
-    let function = gpu.function;
-    let info = function.header.get("machineFunctionInfo");
-    let named = |key| info?.get(key).and_then(|field| function.register_in(field));
-    gpu.landmarks.always_reserved.iter().for_each(|&unit| reserved.add_unit(unit));
-    for (key, placeholder) in NAMED {
-        named(key).or_else(|| gpu.isa.reg_named(placeholder)).into_iter().for_each(|reg| reserved.add(reg));
+    let (function, info) = (gpu.function, gpu.info());
+    gpu.lookups.always_reserved.iter().for_each(|&unit| reserved.add_unit(unit));
+    // A placeholder stands in for each of these until a register is chosen.
+    for (stated, placeholder) in
+        [(info.scratch_descriptor, "private_rsrc_reg"), (info.frame_pointer, "fp_reg"), (info.stack_pointer, "sp_reg")]
+    {
+        match stated {
+            Some((reg, _)) => reserved.add(reg),
+            None => reserved.add_named(placeholder),
+        }
     }
-    let whole_wave = function.info("wwmReservedRegs").into_iter().flat_map(Node::items);
-    whole_wave.filter_map(|field| function.register_in(field)).for_each(|reg| reserved.add(reg));
+    let set_aside = info.sgpr_for_exec_copy.iter().chain(&info.long_branch_register).chain(&info.whole_wave_registers);
+    set_aside.for_each(|&(reg, _)| reserved.add(reg));
     if has_base_pointer(gpu) {
         reserved.add_named("sgpr34");
     }
@@ -48,16 +42,17 @@ pub(super) fn reserve(gpu: &Gpu, reserved: &mut Reserved) {
         [(Kind::Sgpr, budget.sgprs, 80), (Kind::Vgpr, budget.vgprs, 63), (Kind::Agpr, budget.agprs, 0)]
     {
         if is_certain {
-            reserved.add_units(gpu.landmarks.units_from(kind, limit));
+            reserved.add_units(gpu.lookups.units_from(kind, limit));
         } else {
-            reserved.doubt_units(gpu.landmarks.units_from(kind, if is_plain { least } else { 0 }));
+            reserved.doubt_units(gpu.lookups.units_from(kind, if is_plain { least } else { 0 }));
         }
     }
+    let for_agpr_copy = info.vgpr_for_agpr_copy.map(|(reg, _)| reg);
     if !function.cpu_is_known {
         // Whether an implicit `$vcc` is all of it depends on the wave size.
-        gpu.isa.reg_named("vcc").into_iter().chain(named("vgprForAGPRCopy")).for_each(|reg| reserved.doubt(reg));
+        gpu.isa.reg_named("vcc").into_iter().chain(for_agpr_copy).for_each(|reg| reserved.doubt(reg));
     } else if let Some(last) = vgpr_for_agpr_copy(gpu) {
-        reserved.add(named("vgprForAGPRCopy").unwrap_or(last));
+        reserved.add(for_agpr_copy.unwrap_or(last));
     }
 }
 
@@ -69,7 +64,7 @@ pub(super) fn vgpr_for_agpr_copy(gpu: &Gpu) -> Option<Reg> {
 
 fn has_base_pointer(gpu: &Gpu) -> bool {
     let function = gpu.function;
-    let is_bottom_of_stack = function.info("isEntryFunction").and_then(Node::boolean) == Some(true)
+    let is_bottom_of_stack = gpu.info().is_entry_function
         || function.calling_convention().is_some_and(|convention| convention.starts_with("amdgpu_cs_chain"));
     let is_realigned = function.frame.max_alignment > 16
         || ["stackrealign", "alignstack"].iter().any(|key| function.attribute(key).is_some());
@@ -168,13 +163,15 @@ fn vector_budget(gpu: &Gpu, waves: &RangeInclusive<u32>) -> u32 {
     let share = |waves: u32| round_down(file / waves, granule);
     let most = share(*waves.start()).min(addressable);
     let Some((asked, _)) = pair(gpu, "amdgpu-num-vgpr") else { return most };
-    // Any fewer, and more waves would fit than the function wants.
-    let high = (*waves.end()).max(file / addressable.next_multiple_of(granule)).min(most_waves(gpu));
-    let least = if share(high) == share(most_waves(gpu)) {
-        0
-    } else {
-        1 + share(high).saturating_sub(granule).min(share(high + 1))
-    };
+    // Occupancy falls in steps as registers are added. The request is raised to the lowest count on the step that
+    // has the most waves wanted, or on the last step if the instruction set cannot address that many registers.
+    let occupancy = |registers: u32| (file / registers.next_multiple_of(granule)).min(most_waves(gpu));
+    let wanted = (*waves.end()).max(occupancy(addressable));
+    let least = (1..=addressable)
+        .step_by(granule as usize)
+        .find(|&registers| share(occupancy(registers)) >= share(wanted))
+        .filter(|&registers| registers > 1)
+        .unwrap_or(0);
     let asked = if gpu.is_gfx90a && asked != most { asked.saturating_mul(2) } else { asked };
     asked.max(least).min(most)
 }
@@ -222,8 +219,7 @@ fn scalar_overhead(gpu: &Gpu) -> u32 {
 
 fn preloaded_sgprs(gpu: &Gpu) -> u32 {
     let function = gpu.function;
-    let arguments = function.info("argumentInfo").into_iter().flat_map(Node::entries);
-    let classes = arguments.filter_map(|(_, argument)| gpu.isa.base_class(function.register_in(argument.get("reg")?)?));
+    let classes = gpu.info().arguments.iter().filter_map(|&reg| gpu.isa.base_class(reg));
     classes
         .filter(|&class| !gpu.kinds.includes_vectors(class))
         .map(|class| function.subtarget.class_bits(class) / 32)

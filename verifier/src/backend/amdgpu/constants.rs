@@ -4,8 +4,8 @@ use std::sync::OnceLock;
 
 use isa::{Description, Slot, SlotKind};
 
-use super::landmarks::Landmarks;
-use crate::machine::Machine;
+use super::lookups::Lookups;
+use crate::model::Machine;
 use crate::model::Operand;
 
 /// What a slot does with an immediate.
@@ -118,8 +118,8 @@ pub(super) struct SlotTypes {
 }
 
 impl SlotTypes {
-    pub fn of(machine: &Machine, landmarks: &'static Landmarks) -> SlotTypes {
-        let by_number = &landmarks.slot_types;
+    pub fn of(machine: &Machine, lookups: &'static Lookups) -> SlotTypes {
+        let by_number = &lookups.slot_types;
         let may_have = |feature| !machine.cpu_is_known || machine.subtarget.has(feature);
         let has_inverse_two_pi = may_have("inv-2pi-inline-imm");
         SlotTypes { by_number, has_inverse_two_pi, has_16_bit_floats: has_inverse_two_pi && may_have("16-bit-insts") }

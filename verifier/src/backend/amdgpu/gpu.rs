@@ -1,18 +1,21 @@
 //! The subtarget, in the terms that the checks use.
 
+use std::cell::OnceCell;
 use std::ops::Deref;
 
 use isa::{ClassId, Description, Os, Reg, Slot};
 
 use super::constants::SlotTypes;
-use super::landmarks::Landmarks;
-use crate::machine::Machine;
+use super::function_info::Info;
+use super::lookups::Lookups;
+use crate::model::Machine;
 use crate::model::{Function, Operand};
 use crate::release;
 
 pub(super) struct Gpu<'f> {
     pub function: &'f Function<'f>,
     model: &'f Model,
+    info: OnceCell<Info>,
 }
 
 impl Deref for Gpu<'_> {
@@ -38,7 +41,7 @@ pub(super) struct Model {
     pub chip: Option<Chip>,
     pub kinds: &'static RegisterKinds,
     pub types: SlotTypes,
-    pub landmarks: &'static Landmarks,
+    pub lookups: &'static Lookups,
 }
 
 /// A CPU that stands for real hardware. llc's default does not: tests use it for code of any generation.
@@ -62,7 +65,7 @@ const GENERATIONS: [(u32, &str, &str); 7] = [
 
 impl Model {
     fn of(machine: &Machine) -> Model {
-        let (isa, subtarget, landmarks) = (machine.isa(), &machine.subtarget, Landmarks::of(machine.isa()));
+        let (isa, subtarget, lookups) = (machine.isa(), &machine.subtarget, Lookups::of(machine.isa()));
         let (cpu, is_gfx90a, is_gfx1250) =
             (subtarget.cpu(), subtarget.has("gfx90a-insts"), subtarget.has("gfx1250-insts"));
         let unnamed = if subtarget.triple().os() == Os::AmdHsa { 7 } else { 6 };
@@ -79,16 +82,20 @@ impl Model {
                 generation: GENERATIONS.iter().find(|(.., insts)| subtarget.has(insts)).map_or(6, |row| row.0),
                 is_gfx1250,
             }),
-            kinds: &landmarks.kinds,
-            types: SlotTypes::of(machine, landmarks),
-            landmarks,
+            kinds: &lookups.kinds,
+            types: SlotTypes::of(machine, lookups),
+            lookups,
         }
     }
 }
 
 impl<'f> Gpu<'f> {
     pub fn of(function: &'f Function<'f>) -> Gpu<'f> {
-        Gpu { function, model: function.machine.backend_view(Model::of) }
+        Gpu { function, model: function.machine.backend_view(Model::of), info: OnceCell::new() }
+    }
+
+    pub fn info(&self) -> &Info {
+        self.info.get_or_init(|| Info::of(self.function))
     }
 
     pub fn has(&self, feature: &str) -> bool {
@@ -111,7 +118,7 @@ impl<'f> Gpu<'f> {
     }
 
     pub fn is_scalar_source(&self, reg: Reg) -> bool {
-        self.landmarks.scalar_classes.iter().flatten().any(|&class| self.isa.class_contains(class, reg))
+        self.lookups.scalar_classes.iter().flatten().any(|&class| self.isa.class_contains(class, reg))
     }
 
     /// The class that the opcode's table gives a slot. Before LLVM 22, the generic checks narrow it further.

@@ -5,7 +5,7 @@ use isa::{Opcode, Reg, Slot};
 use super::constants::{Number, SlotType};
 use super::gpu::{Gpu, Kind};
 use super::names::Format;
-use crate::explain::flag_names;
+use crate::model::flag_names;
 use crate::release;
 use crate::spelling::count;
 

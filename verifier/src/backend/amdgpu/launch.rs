@@ -2,7 +2,7 @@
 
 use super::budget;
 use super::gpu::Gpu;
-use crate::print::tree::{Mapping, Value};
+use crate::schema::tree::{Mapping, Value};
 
 /// Where a function that is called finds the values that a kernel gets from the hardware.
 const CALLEE_ARGUMENTS: [(&str, &str, Option<u32>); 11] = [

@@ -6,72 +6,59 @@ mod constants;
 mod function_info;
 mod gpu;
 mod immediates;
-mod landmarks;
 mod launch;
 mod lints;
+mod lookups;
 mod mnemonics;
 mod names;
 
-use isa::{ClassId, Opcode, OpcodeFlags, Reg};
+use isa::{ClassId, Opcode, OpcodeFlags, Reg, Triple};
 
 use self::gpu::{Gpu, Model};
-use self::landmarks::Landmarks;
-use super::{Backend, Branch, Exit, frame};
-use crate::Rule;
-use crate::model::{Block, Function, Instr, Operand, Reserved, Traits, Value};
-use crate::print::tree::Mapping;
-use crate::report::Report;
-use crate::schema::Field;
+use self::lookups::Lookups;
+use super::frame;
+use crate::model::{
+    Backend, Block, Branch, Checks, Constants, CpuInTriple, Exit, Function, Glossary, Instr, Logic, Notation, Operand,
+    Reserved, Traits, Value,
+};
+use crate::release;
+use crate::schema::tree::Mapping;
 
-pub(super) struct Amdgpu;
+pub(super) static BACKEND: Backend = Backend {
+    constants: Constants {
+        stack_ids: Some(&["default", "sgpr-spill", "noalloc"]),
+        register_flags: Some(&["WWM_REG"]),
+        custom_memory: Some(&["GWSResource"]),
+        ..Constants::PLAIN
+    },
+    logic: &Amdgpu,
+    notation: &Amdgpu,
+    glossary: &Amdgpu,
+    checks: Checks {
+        errors: |function, report| checks::run(&Gpu::of(function), report),
+        warnings: |function, report| lints::run(&Gpu::of(function), report),
+        rules: &[checks::RULES, lints::RULES],
+    },
+};
 
-impl Backend for Amdgpu {
-    fn function_info(&self) -> Option<&'static [Field]> {
-        Some(function_info::FIELDS)
-    }
+struct Amdgpu;
 
-    fn complete_header(&self, function: &Function, header: &mut Mapping) {
-        header.edit("machineFunctionInfo", |info| launch::complete(&Gpu::of(function), info));
-    }
-
-    fn stack_ids(&self) -> Option<&'static [&'static str]> {
-        Some(&["default", "sgpr-spill", "noalloc"])
-    }
-
-    fn register_flags(&self) -> Option<&'static [&'static str]> {
-        Some(&["WWM_REG"])
-    }
-
-    fn mnemonic(&self, opcode: Opcode, written: &str) -> Result<i64, String> {
-        match opcode.name() {
-            "S_DELAY_ALU" => mnemonics::delay(written),
-            other => Err(format!("{other} has no named immediates")),
-        }
-    }
-
-    fn spell_immediate(&self, opcode: Opcode, value: i64) -> Option<String> {
-        (opcode.name() == "S_DELAY_ALU").then(|| mnemonics::spell_delay(value))
-    }
-
-    fn explain_immediate(&self, function: &Function, opcode: Opcode, slot: usize, value: i64) -> Option<String> {
-        immediates::explain(&Gpu::of(function), opcode, slot, value)
-    }
-
-    fn explain_field(&self, key: &str, value: i64) -> Option<String> {
-        immediates::explain_field(key, value)
-    }
-
-    fn encoding(&self, function: &Function, reg: Reg) -> Option<u16> {
-        immediates::encoding(&Gpu::of(function), reg)
-    }
-
-    fn has_custom_memory(&self, name: &str) -> bool {
-        name == "GWSResource"
+impl Logic for Amdgpu {
+    /// `amdgpu9.0a` is gfx90a, and `amdgpu10.3` is gfx10-3-generic.
+    fn cpu_in_triple(&self, triple: &Triple) -> Option<CpuInTriple> {
+        let version = triple.arch().strip_prefix("amdgpu")?;
+        let cpu = match version.split_once('.') {
+            Some((major, minor)) if minor.len() == 1 => format!("gfx{major}-{minor}-generic"),
+            Some((major, minor)) => format!("gfx{major}{minor}"),
+            None if version.is_empty() => String::new(),
+            None => format!("gfx{version}-generic"),
+        };
+        Some(CpuInTriple { cpu, plain: triple.with_march("amdgcn"), releases: release::AMDGPU_TRIPLES_NAME_THE_GPU })
     }
 
     /// In wave32, an implicit `$vcc` means `$vcc_lo`.
     fn adjust(&self, function: &mut Function) {
-        let Model { is_wave32, landmarks: &Landmarks { vcc, vcc_lo, .. }, .. } = *Gpu::of(function);
+        let Model { is_wave32, lookups: &Lookups { vcc, vcc_lo, .. }, .. } = *Gpu::of(function);
         if !function.cpu_is_known || !is_wave32 {
             return;
         }
@@ -130,16 +117,6 @@ impl Backend for Amdgpu {
         }
     }
 
-    fn allows_register_in_pc_relative_slot(&self) -> bool {
-        false
-    }
-
-    fn composition(&self, function: &Function, class: ClassId) -> Option<(usize, &'static str)> {
-        let bits = function.subtarget.class_bits(class) as usize;
-        let kind = Gpu::of(function).kinds.kind(class)?;
-        (bits >= 32 && bits.is_multiple_of(32)).then_some((bits / 32, kind.name()))
-    }
-
     fn copy_converts(&self, copy: Instr) -> bool {
         // A VGPR becomes a condition by a compare with 0.
         let (function, [result, source, ..]) = (copy.function, copy.operands()) else { return false };
@@ -158,16 +135,41 @@ impl Backend for Amdgpu {
     fn vector_index_bits(&self, _: &Function) -> Option<u64> {
         Some(32)
     }
+}
 
-    fn check_instructions(&self, function: &Function, report: &mut Report) {
-        checks::run(&Gpu::of(function), report);
+impl Notation for Amdgpu {
+    fn mnemonic(&self, opcode: Opcode, written: &str) -> Result<i64, String> {
+        match opcode.name() {
+            "S_DELAY_ALU" => mnemonics::delay(written),
+            other => Err(format!("{other} has no named immediates")),
+        }
     }
 
-    fn lint(&self, function: &Function, report: &mut Report) {
-        lints::run(&Gpu::of(function), report);
+    fn spell_immediate(&self, opcode: Opcode, value: i64) -> Option<String> {
+        (opcode.name() == "S_DELAY_ALU").then(|| mnemonics::spell_delay(value))
     }
 
-    fn rules(&self) -> Vec<&'static Rule> {
-        [checks::RULES, lints::RULES].concat()
+    fn complete_header(&self, function: &Function, header: &mut Mapping) {
+        header.edit("machineFunctionInfo", |info| launch::complete(&Gpu::of(function), info));
+    }
+}
+
+impl Glossary for Amdgpu {
+    fn explain_immediate(&self, function: &Function, opcode: Opcode, slot: usize, value: i64) -> Option<String> {
+        immediates::explain(&Gpu::of(function), opcode, slot, value)
+    }
+
+    fn explain_field(&self, key: &str, value: i64) -> Option<String> {
+        immediates::explain_field(key, value)
+    }
+
+    fn encoding(&self, function: &Function, reg: Reg) -> Option<u16> {
+        immediates::encoding(&Gpu::of(function), reg)
+    }
+
+    fn composition(&self, function: &Function, class: ClassId) -> Option<(usize, &'static str)> {
+        let bits = function.subtarget.class_bits(class) as usize;
+        let kind = Gpu::of(function).kinds.kind(class)?;
+        (bits >= 32 && bits.is_multiple_of(32)).then_some((bits / 32, kind.name()))
     }
 }

@@ -2,8 +2,7 @@
 
 use isa::OpcodeFlags;
 
-use crate::backend::{Branch, Exit};
-use crate::model::{Block, Function, Instr};
+use crate::model::{Block, Branch, Exit, Function, Instr};
 
 /// The condition code that always holds.
 const ALWAYS: i64 = 14;

@@ -1,9 +1,9 @@
 //! What llc checks of each Arm instruction. Like llc, this stops at an instruction's first fault.
 
 use crate::backend::fault::{Verdict, fault, report_first};
+use crate::diagnostic::Report;
+use crate::diagnostic::rule;
 use crate::model::{Function, Instr, Operand};
-use crate::report::Report;
-use crate::rules::rule;
 
 rule! {
     /// Arm: the offset of a Thumb-2 or MVE load or store is out of range, or the lanes of `MVE_VMOV_q_rr` are no pair.

@@ -8,43 +8,34 @@ mod registers;
 use isa::{OpcodeFlags, Reg, Slot};
 
 use self::platform::Platform;
-use super::{Backend, Exit};
-use crate::Rule;
-use crate::model::{Block, Function, Instr, Reserved};
-use crate::report::Report;
-use crate::schema::Field;
+use crate::model::{Backend, Block, Checks, Constants, Exit, Function, Instr, Logic, Notation, Reserved};
 
-pub(super) struct Arm;
+pub(super) static BACKEND: Backend = Backend {
+    constants: Constants {
+        likely_triples: &["armv7a", "thumbv7a", "thumbv8.1m.main", "thumbv6m"],
+        // Code with position-independent data keeps the data's address in `$r9`.
+        features_of_options: &[
+            ("relocation-model", "rwpi", "+reserve-r9"),
+            ("relocation-model", "ropi-rwpi", "+reserve-r9"),
+        ],
+        ..Constants::PLAIN
+    },
+    logic: &Arm,
+    notation: &Arm,
+    checks: Checks {
+        errors: checks::run,
+        rules: &[&[&checks::ARM_IMMEDIATE, &checks::ARM_INSTRUCTION]],
+        ..Checks::NONE
+    },
+    ..Backend::UNKNOWN
+};
 
-const FUNCTION_INFO: &[Field] = &[Field::flag("isLRSpilled", "The prologue saves the link register.")];
+struct Arm;
 
 const CONDITIONS: [&str; 15] =
     ["eq", "ne", "hs", "lo", "mi", "pl", "vs", "vc", "hi", "ls", "ge", "lt", "gt", "le", "al"];
 
-impl Backend for Arm {
-    fn function_info(&self) -> Option<&'static [Field]> {
-        Some(FUNCTION_INFO)
-    }
-
-    fn stack_ids(&self) -> Option<&'static [&'static str]> {
-        Some(&["default", "noalloc"])
-    }
-
-    fn register_flags(&self) -> Option<&'static [&'static str]> {
-        Some(&[])
-    }
-
-    fn immediate_comment(&self, instr: Instr, index: usize, value: i64) -> Option<String> {
-        let opcode = instr.opcode();
-        let is_condition =
-            opcode.is(OpcodeFlags::PREDICABLE) && opcode.slots().position(Slot::is_predicate) == Some(index);
-        CONDITIONS.get(value as usize).filter(|_| is_condition).map(|name| format!("CC::{name}"))
-    }
-
-    fn has_custom_memory(&self, _: &str) -> bool {
-        false
-    }
-
+impl Logic for Arm {
     fn reserve(&self, function: &Function, reserved: &mut Reserved) {
         registers::reserve(function, reserved);
     }
@@ -66,10 +57,6 @@ impl Backend for Arm {
         matches!(instr.name(), "t2LoopEndDec" | "t2DoLoopStartTP" | "t2WhileLoopStartLR" | "t2WhileLoopStartTP")
     }
 
-    fn allows_register_in_pc_relative_slot(&self) -> bool {
-        false
-    }
-
     fn may_use_setjmp_exceptions(&self, function: &Function) -> bool {
         Platform::of(function).uses_setjmp_exceptions()
     }
@@ -77,12 +64,13 @@ impl Backend for Arm {
     fn vector_index_bits(&self, _: &Function) -> Option<u64> {
         Some(32)
     }
+}
 
-    fn check_instructions(&self, function: &Function, report: &mut Report) {
-        checks::run(function, report);
-    }
-
-    fn rules(&self) -> Vec<&'static Rule> {
-        vec![&checks::ARM_IMMEDIATE, &checks::ARM_INSTRUCTION]
+impl Notation for Arm {
+    fn immediate_comment(&self, instr: Instr, index: usize, value: i64) -> Option<String> {
+        let opcode = instr.opcode();
+        let is_condition =
+            opcode.is(OpcodeFlags::PREDICABLE) && opcode.slots().position(Slot::is_predicate) == Some(index);
+        CONDITIONS.get(value as usize).filter(|_| is_condition).map(|name| format!("CC::{name}"))
     }
 }

@@ -5,12 +5,12 @@ use isa::Opcode;
 use super::immediates::{self, SlotType, SlotTypes, Values};
 use super::register_bits;
 use crate::backend::fault::{Verdict, fault, report_first};
+use crate::diagnostic::Report;
+use crate::diagnostic::rule;
 use crate::model::{Function, Instr, Operand};
 use crate::release;
-use crate::report::Report;
 use crate::rules::classes::OPERAND_REGISTER_CLASS;
 use crate::rules::operands::OPERAND_KIND;
-use crate::rules::rule;
 
 rule! {
     /// RISC-V: an immediate does not fit its field.

@@ -7,41 +7,27 @@ mod registers;
 
 use isa::{OpcodeFlags, Reg};
 
-use super::{Backend, Branch, Exit};
-use crate::Rule;
-use crate::model::{Block, Function, Instr, Reserved};
-use crate::report::Report;
-use crate::schema::{Field, Shape};
+use crate::model::{Backend, Block, Branch, Checks, Constants, Exit, Function, Instr, Logic, Notation, Reserved};
 
-pub(super) struct RiscV;
+pub(super) static BACKEND: Backend = Backend {
+    constants: Constants {
+        stack_ids: Some(&["default", "scalable-vector"]),
+        likely_triples: &["riscv64", "riscv32"],
+        ..Constants::PLAIN
+    },
+    logic: &RiscV,
+    notation: &RiscV,
+    checks: Checks {
+        errors: checks::run,
+        rules: &[&[&checks::RISCV_IMMEDIATE, &checks::RISCV_ROUNDING_MODE]],
+        ..Checks::NONE
+    },
+    ..Backend::UNKNOWN
+};
 
-#[rustfmt::skip]
-const FUNCTION_INFO: &[Field] = &[
-    Field::new("varArgsFrameIndex", Shape::Signed(32), "0", "The stack object at which the variadic arguments start."),
-    Field::new("varArgsSaveSize", Shape::Signed(32), "0", "The bytes in which variadic argument registers are saved."),
-];
+struct RiscV;
 
-impl Backend for RiscV {
-    fn function_info(&self) -> Option<&'static [Field]> {
-        Some(FUNCTION_INFO)
-    }
-
-    fn stack_ids(&self) -> Option<&'static [&'static str]> {
-        Some(&["default", "scalable-vector"])
-    }
-
-    fn register_flags(&self) -> Option<&'static [&'static str]> {
-        Some(&[])
-    }
-
-    fn immediate_comment(&self, instr: Instr, index: usize, value: i64) -> Option<String> {
-        comments::on_immediate(instr, index, value)
-    }
-
-    fn has_custom_memory(&self, _: &str) -> bool {
-        false
-    }
-
+impl Logic for RiscV {
     fn reserve(&self, function: &Function, reserved: &mut Reserved) {
         registers::reserve(function, reserved);
     }
@@ -64,10 +50,6 @@ impl Backend for RiscV {
         }
     }
 
-    fn allows_register_in_pc_relative_slot(&self) -> bool {
-        false
-    }
-
     fn may_use_setjmp_exceptions(&self, _: &Function) -> bool {
         false
     }
@@ -75,13 +57,11 @@ impl Backend for RiscV {
     fn vector_index_bits(&self, function: &Function) -> Option<u64> {
         Some(register_bits(function).into())
     }
+}
 
-    fn check_instructions(&self, function: &Function, report: &mut Report) {
-        checks::run(function, report);
-    }
-
-    fn rules(&self) -> Vec<&'static Rule> {
-        vec![&checks::RISCV_IMMEDIATE, &checks::RISCV_ROUNDING_MODE]
+impl Notation for RiscV {
+    fn immediate_comment(&self, instr: Instr, index: usize, value: i64) -> Option<String> {
+        comments::on_immediate(instr, index, value)
     }
 }
 

@@ -1,7 +1,6 @@
 //! Reserved and callee-saved registers.
 
 use isa::Reg;
-use mir::yaml::Node;
 
 use super::register_bits;
 use crate::backend::{frame, members};
@@ -38,7 +37,7 @@ pub(super) fn reserve(function: &Function, reserved: &mut Reserved) {
     }
 
     // A frame that may hold vectors keeps no room for outgoing arguments, so the stack pointer moves at each call.
-    let may_pass_on_stack = frame::field(function, "maxCallFrameSize").and_then(Node::integer) != Some(0);
+    let may_pass_on_stack = function.frame_info.max_call_frame_size != Some(0);
     if is_realigned && (is_variable || has_frame_pointer && may_pass_on_stack && subtarget.has("zve32x")) {
         isa.reg_named(BASE_POINTER).into_iter().for_each(|reg| reserve_whole(function, reg, reserved));
     } else if is_realigned && may_pass_on_stack && !function.cpu_is_known {

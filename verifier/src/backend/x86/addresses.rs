@@ -2,9 +2,9 @@
 
 use isa::{ClassId, Opcode, Reg};
 
+use crate::diagnostic::Report;
+use crate::diagnostic::rule;
 use crate::model::{Function, Instr, Value};
-use crate::report::Report;
-use crate::rules::rule;
 
 rule! {
     /// An X86 address has a scale or a displacement that cannot be encoded.

@@ -3,8 +3,7 @@
 use isa::OpcodeFlags;
 use mir::body::{BlockFlags, RegisterFlags};
 
-use crate::backend::{Branch, Exit};
-use crate::model::{Block, BlockId, Instr};
+use crate::model::{Block, BlockId, Branch, Exit, Instr};
 
 // Condition codes. The hardware has sixteen, and LLVM numbers two combinations after them.
 const EQUAL: i64 = 4;

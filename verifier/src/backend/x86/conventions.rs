@@ -110,7 +110,7 @@ fn traits(function: &Function) -> Traits {
         (Traits::AVX, has("avx")),
         (Traits::AVX_512, has("avx512f")),
         (Traits::SWIFT_ERROR, frame::has_swift_error(function)),
-        (Traits::EH_RETURN, frame::header_has_flag(function, "callsEHReturn")),
+        (Traits::EH_RETURN, function.frame_info.calls_eh_return),
     ]
     .into_iter()
     .filter_map(|(flag, holds)| holds.then_some(flag))

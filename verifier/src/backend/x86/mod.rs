@@ -7,44 +7,19 @@ mod reserved;
 
 use isa::{Reg, SubRegIdx};
 
-use super::{Backend, Exit};
-use crate::Rule;
-use crate::model::{Block, Function, Reserved};
-use crate::report::Report;
-use crate::schema::{Field, Shape};
+use crate::model::{Backend, Block, Checks, Constants, Exit, Function, Logic, Notation, Reserved};
 
-const FUNCTION_INFO: &[Field] = &[Field::new(
-    "amxProgModel",
-    Shape::OneOf(&["None", "DirectReg", "ManagedRA"]),
-    "None",
-    "Who assigns the AMX tile registers: nobody, the programmer or the register allocator.",
-)
-.since(19)];
+pub(super) static BACKEND: Backend = Backend {
+    constants: Constants { likely_triples: &["x86_64", "i386"], ..Constants::PLAIN },
+    logic: &X86,
+    notation: &X86,
+    checks: Checks { errors: addresses::check, rules: &[&[&addresses::ADDRESS]], ..Checks::NONE },
+    ..Backend::UNKNOWN
+};
 
-pub(super) struct X86;
+struct X86;
 
-impl Backend for X86 {
-    fn function_info(&self) -> Option<&'static [Field]> {
-        Some(FUNCTION_INFO)
-    }
-
-    /// The return address comes first.
-    fn local_area_offset(&self, function: &Function) -> i64 {
-        if is_64_bit(function) { -8 } else { -4 }
-    }
-
-    fn stack_ids(&self) -> Option<&'static [&'static str]> {
-        Some(&["default", "noalloc"])
-    }
-
-    fn register_flags(&self) -> Option<&'static [&'static str]> {
-        Some(&[])
-    }
-
-    fn has_custom_memory(&self, _: &str) -> bool {
-        false
-    }
-
+impl Logic for X86 {
     fn adjust(&self, function: &mut Function) {
         function.replaced_class = conventions::tail_call_classes(function);
     }
@@ -61,10 +36,6 @@ impl Backend for X86 {
         branches::exit(block)
     }
 
-    fn allows_register_in_pc_relative_slot(&self) -> bool {
-        false
-    }
-
     /// In 32-bit mode, only the four registers that have a high byte have a low one.
     fn stricter_part(&self, function: &Function, part: SubRegIdx) -> SubRegIdx {
         if function.isa.subreg_name(part) != "sub_8bit" || is_64_bit(function) {
@@ -76,13 +47,12 @@ impl Backend for X86 {
     fn vector_index_bits(&self, function: &Function) -> Option<u64> {
         Some(function.subtarget.pointer_bits(0).into())
     }
+}
 
-    fn check_instructions(&self, function: &Function, report: &mut Report) {
-        addresses::check(function, report);
-    }
-
-    fn rules(&self) -> Vec<&'static Rule> {
-        vec![&addresses::ADDRESS]
+impl Notation for X86 {
+    /// The return address comes first.
+    fn local_area_offset(&self, function: &Function) -> i64 {
+        if is_64_bit(function) { -8 } else { -4 }
     }
 }
 

@@ -43,8 +43,8 @@ pub(super) fn reserve(function: &Function, reserved: &mut Reserved) {
 
     let is_realigned = is_realigned(function);
     let stack_pointer_moves =
-        function.frame.has_variable_sized_objects() || frame::has_flag(function, "hasOpaqueSPAdjustment");
-    let unwinds = ["callsEHReturn", "callsUnwindInit"].iter().any(|key| frame::header_has_flag(function, key));
+        function.frame.has_variable_sized_objects() || function.frame_info.has_opaque_sp_adjustment;
+    let unwinds = function.frame_info.calls_eh_return || function.frame_info.calls_unwind_init;
     if frame::reserves_pointer(function, is_realigned || stack_pointer_moves || unwinds) {
         reserved.add_named("rbp");
     }

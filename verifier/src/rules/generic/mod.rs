@@ -1,17 +1,24 @@
 //! GlobalISel's `G_*` opcodes: what holds for all of them, and the engine for the [`table`] of each one's demands.
 
-#[rustfmt::skip]
+mod calls;
+mod casts;
+mod memory;
+mod pieces;
+mod row;
+mod scalars;
 mod table;
+mod vectors;
 mod view;
 
 use isa::{OpcodeFlags, SlotKind};
 use mir::Type;
 
+use self::row::{LAST, MEMORY, Row, Test};
 use self::view::View;
-use super::{Rule, rule};
 use crate::Subject;
+use crate::diagnostic::Report;
+use crate::diagnostic::{Rule, rule};
 use crate::model::{Function, Instr, Traits};
-use crate::report::Report;
 
 pub(super) static RULES: &[&Rule] = &[&GENERIC_TYPE, &GENERIC_OPERAND];
 
@@ -28,34 +35,6 @@ rule! {
     bad "%0:_(s32) = G_CONSTANT 7"
     good "%0:_(s32) = G_CONSTANT i32 7"
 }
-
-/// One demand of an opcode.
-struct Row {
-    rule: &'static Rule,
-    /// `{op}` stands for the opcode. Empty for a row that only ends the checks.
-    headline: &'static str,
-    /// It follows the opcode's name. `{0}` to `{3}` stand for those operands' types, and `{last}` for the last one's.
-    message: &'static str,
-    test: Test,
-    /// The rows after it are skipped if it fails.
-    stops: bool,
-    /// llc's report shows the operand to blame.
-    shows_operand: bool,
-}
-
-enum Test {
-    /// Fails, with this operand to blame.
-    At(usize, fn(View) -> bool),
-    /// Fails once for each operand, from this one on, for which the test holds.
-    Each(usize, fn(View, usize) -> bool),
-    /// Fails this many times.
-    Times(usize, fn(View) -> usize),
-}
-
-/// Stand-ins for an operand's index in a [`Test`].
-const OPCODE: usize = usize::MAX;
-const MEMORY: usize = usize::MAX - 1;
-const LAST: usize = usize::MAX - 2;
 
 pub(super) fn check(function: &Function, report: &mut Report) {
     for instr in function.instructions_with(Traits::GENERIC).filter(|instr| !instr.is_muted()) {
@@ -125,6 +104,9 @@ fn report_untyped(instr: Instr, index: usize, report: &mut Report) {
 /// Returns whether the row failed.
 #[inline]
 fn check_row(view: View, row: &Row, report: &mut Report) -> bool {
+    if !view.has(row.releases) {
+        return false;
+    }
     let mut failed = false;
     let mut fail = |blame| {
         failed = true;

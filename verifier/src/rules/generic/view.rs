@@ -7,7 +7,7 @@ use mir::Type;
 use mir::body::{MemoryFlags, MemoryOperand, OperandKind};
 
 use crate::model::{Function, Instr, Operand};
-use crate::release::Change;
+use crate::release::Releases;
 
 #[derive(Clone, Copy)]
 pub(super) struct View<'f>(pub Instr<'f>);
@@ -20,7 +20,7 @@ pub(super) struct Ty<'f> {
 }
 
 impl<'f> View<'f> {
-    pub fn has(self, change: Change) -> bool {
+    pub fn has(self, change: Releases) -> bool {
         self.0.function.has(change)
     }
 
@@ -121,7 +121,7 @@ impl<'f> View<'f> {
 
     pub fn is_vector_index(self, index: usize) -> bool {
         let function = self.0.function;
-        function.backend.vector_index_bits(function).is_none_or(|bits| self.ty(index).bits() == bits)
+        function.backend.logic.vector_index_bits(function).is_none_or(|bits| self.ty(index).bits() == bits)
     }
 
     pub fn class(self, index: usize) -> Option<ClassId> {

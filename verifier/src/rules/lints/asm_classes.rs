@@ -3,9 +3,9 @@
 use isa::ClassId;
 
 use crate::Fix;
+use crate::diagnostic::Report;
+use crate::diagnostic::rule;
 use crate::model::{AsmGroup, Function, Instr, Operand};
-use crate::report::Report;
-use crate::rules::rule;
 
 rule! {
     /// The flag word of an inline asm operand stands for another register class than the comment beside it names.

@@ -3,9 +3,9 @@
 use isa::{ClassId, LaneMask, Reg};
 use mir::body::RegisterFlags;
 
+use crate::diagnostic::Report;
+use crate::diagnostic::rule;
 use crate::model::{Function, Instr, Operand};
-use crate::report::Report;
-use crate::rules::rule;
 
 rule! {
     /// A `COPY` has a result and a source of different widths.
@@ -58,7 +58,7 @@ pub(super) fn check_width(instr: Instr, report: &mut Report) {
     let Some(to) = Side::of(function, result) else { return };
     let Some(from) = Side::of(function, source).filter(|from| from.bits != to.bits) else { return };
     let (wide, narrow) = if to.bits > from.bits { (to, from) } else { (from, to) };
-    if wide.is_made_of(narrow, function) && !function.backend.copy_converts(instr) {
+    if wide.is_made_of(narrow, function) && !function.backend.logic.copy_converts(instr) {
         let [source_name, result_name] = [source, result].map(|operand| &function.text[operand.span()]);
         let message =
             format!("`{source_name}` has {} bits, but is copied to `{result_name}`, which has {}", from.bits, to.bits);

@@ -8,10 +8,10 @@ mod virtuals;
 
 use mir::Span;
 
-use super::{Rule, rule};
 use crate::Fix;
+use crate::diagnostic::{Finding, Report};
+use crate::diagnostic::{Rule, rule};
 use crate::model::{Function, Instr, Operand, Traits};
-use crate::report::{Finding, Report};
 use crate::rules::operands::drop_flag;
 
 pub(super) static RULES: &[&Rule] = &[

@@ -5,10 +5,10 @@ use mir::body::RegisterFlags;
 
 use super::physical::Gaps;
 use crate::analysis::liveness::named_lanes;
+use crate::diagnostic::Report;
+use crate::diagnostic::rule;
 use crate::model::{Instr, Operand, Traits, Value};
-use crate::report::Report;
 use crate::rules::operands::kind_message;
-use crate::rules::rule;
 
 rule! {
     /// An `early-clobber` result shares a register with a source.
@@ -49,8 +49,11 @@ pub(super) fn check(instr: Instr, gaps: Option<&Gaps>, report: &mut Report) {
 
 fn check_early_clobber(instr: Instr, index: usize, gaps: Option<&Gaps>, report: &mut Report) {
     let (function, result) = (instr.function, &instr.operands()[index]);
-    let in_place =
-        function.backend.accumulator(instr).filter(|source| source.reg().is_some() && source.value == result.value);
+    let in_place = function
+        .backend
+        .logic
+        .accumulator(instr)
+        .filter(|source| source.reg().is_some() && source.value == result.value);
     let is_source = |operand: &&Operand| operand.is_use() && operand.reads() && !operand.is_implicit();
     let may_overlap =
         |source: &Operand| source.tied_to() == Some(index) || in_place.is_some_and(|it| std::ptr::eq(it, source));

@@ -15,11 +15,11 @@ use rustc_hash::FxHashSet;
 
 use super::{PARTLY_UNDEFINED_READ, UNDEFINED_READ, add_undef, wrong_flag};
 use crate::analysis::liveness::survives;
+use crate::diagnostic::Report;
+use crate::diagnostic::rule;
 use crate::model::{Block, Function, Instr, InstrId, LiveIn, Operand, Traits};
-use crate::report::Report;
 use crate::rules::MOST_OPERANDS_SEARCHED;
 use crate::rules::liveness::{add_live_in, pristine};
-use crate::rules::rule;
 
 rule! {
     /// A block lists a live-in that one of its predecessors does not provide.

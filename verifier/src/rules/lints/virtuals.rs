@@ -20,9 +20,10 @@ use crate::analysis::Liveness;
 use crate::analysis::dataflow::Direction;
 use crate::analysis::lane_flow::{Effect, LaneFlow, Transfer};
 use crate::analysis::liveness::{all_lanes, named_lanes};
+use crate::diagnostic::Report;
+use crate::diagnostic::rule;
 use crate::model::{Block, BlockId, Function, Instr, Operand, Traits, VReg};
-use crate::report::Report;
-use crate::rules::{phis, rule};
+use crate::rules::phis;
 
 rule! {
     /// An instruction reads a virtual register that only it defines.

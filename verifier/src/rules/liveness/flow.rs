@@ -16,8 +16,8 @@ use super::{KILLED_REGISTER, UNDEFINED_REGISTER};
 use crate::Subject;
 use crate::analysis::dataflow::Direction;
 use crate::analysis::lane_flow::{Effect, LaneFlow, Transfer};
+use crate::diagnostic::{Report, Stage};
 use crate::model::{Block, BlockId, Function, Instr, Operand, VReg};
-use crate::report::{Report, Stage};
 use crate::rules::operands::drop_flag;
 use crate::rules::phis;
 
@@ -188,11 +188,11 @@ impl<'f> Flow<'f, '_> {
         } else {
             "a PHI can have inputs only in a function with `tracksRegLiveness: true`".to_owned()
         };
-        self.report.stage = Stage::Phis;
         let headline = "PHI operand is not live-out from predecessor";
         let finding = self
             .report
             .operand(&UNDEFINED_REGISTER, demand.instr, demand.index, headline, message)
+            .at(Stage::Phis)
             .caused_by(demand.cause());
         if let Some((_, kill)) = self.marks[from.id().index()].kill.filter(|&(killed, _)| killed == demand.vreg) {
             finding.related(kill.syntax.span, "killed here");
@@ -256,9 +256,9 @@ impl<'f> Flow<'f, '_> {
         let (name, span, cause) =
             (self.function.vreg_name(demand.vreg), demand.instr.operand_span(demand.index), demand.cause());
         let message = format!("`{name}` is killed in {}, on a path to this read", block.name());
-        self.report.stage = Stage::Flow;
         self.report
             .block(&KILLED_REGISTER, block, span, "Virtual register killed in block, but needed live out.", message)
+            .at(Stage::Flow)
             .detail(format!("Virtual register %{} is used after the block.", demand.vreg.index()))
             .related(kill.syntax.span, "killed here")
             .fix(drop_flag(self.function, kill, "killed"))
@@ -271,9 +271,9 @@ impl<'f> Flow<'f, '_> {
             "some path from the entry reaches this read of `{}` with no live definition",
             function.vreg_name(demand.vreg)
         );
-        self.report.stage = Stage::Flow;
         let finding = self.report.add(&UNDEFINED_REGISTER, demand.instr.operand_span(demand.index), message);
         finding
+            .at(Stage::Flow)
             .llc("Virtual register defs don't dominate all uses.", Subject::Function)
             .detail(format!("- v. register: %{}", demand.vreg.index()))
             .caused_by(cause);

@@ -11,8 +11,8 @@ use mir::body::RegisterFlags;
 use super::flow::{Demand, Event, Summary};
 use super::{KILLED_REGISTER, UNDEFINED_REGISTER, add_live_in};
 use crate::Subject;
+use crate::diagnostic::{Report, Stage};
 use crate::model::{Block, BlockId, Function, Instr, Operand, Traits, VReg, Value};
-use crate::report::{Report, Stage};
 use crate::rules::operands::drop_flag;
 use crate::rules::{MOST_OPERANDS_SEARCHED, phis};
 
@@ -50,7 +50,7 @@ pub(crate) fn pristine(function: &Function) -> Option<Vec<Reg>> {
     if !function.frame.saves_are_known {
         return Some(Vec::new());
     }
-    let mut regs = function.callee_saved.clone().or_else(|| function.backend.callee_saved(function))?;
+    let mut regs = function.callee_saved.clone().or_else(|| function.backend.logic.callee_saved(function))?;
     for saved in function.frame.objects.iter().filter_map(|object| object.callee_saved) {
         regs.retain(|&reg| reg != saved && function.isa.sub_regs(saved).all(|(_, part)| part != reg));
     }
@@ -249,25 +249,21 @@ impl<'f> Scan<'f, '_> {
         }
         let name = format!("${}", self.function.isa.reg_name(reg));
         let message = format!("`{name}` is not live at the end of the predecessor {}", block.name());
-        let stage = self.report.stage;
         let finding = match want {
             Want::LiveIn(successor, span) => {
-                self.report.stage = Stage::Flow;
                 let headline = "Live in register not found to be live out from predecessor.";
                 let (name, number) = (name[1..].to_uppercase(), block.id().index());
                 let finding = self.report.block(&UNDEFINED_REGISTER, successor, span, headline, message);
-                finding.detail(format!("{name} not found to be live out from %bb.{number}"))
+                finding.at(Stage::Flow).detail(format!("{name} not found to be live out from %bb.{number}"))
             }
             Want::PhiInput(phi, index) => {
-                self.report.stage = Stage::Phis;
                 let headline = "PHI operand is not live-out from predecessor";
-                self.report.operand(&UNDEFINED_REGISTER, phi, index, headline, message)
+                self.report.operand(&UNDEFINED_REGISTER, phi, index, headline, message).at(Stage::Phis)
             }
         };
         if let Some(end) = last_end(block.instructions().rev(), reg) {
             finding.related(end.syntax.span, "its value ends here");
         }
-        self.report.stage = stage;
     }
 }
 

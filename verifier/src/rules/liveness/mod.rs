@@ -10,9 +10,9 @@ mod local;
 
 pub(super) use self::live_ins::add_live_in;
 pub(super) use self::local::pristine;
-use super::{Rule, rule};
+use crate::diagnostic::Report;
+use crate::diagnostic::{Rule, rule};
 use crate::model::{Function, Traits};
-use crate::report::{Report, Stage};
 
 pub(super) static RULES: &[&Rule] = &[&UNDEFINED_REGISTER, &KILLED_REGISTER];
 
@@ -43,5 +43,4 @@ pub(super) fn check(function: &Function, report: &mut Report) {
     if function.cfg_is_intact {
         flow::check(function, summary, report);
     }
-    report.stage = Stage::Operands;
 }

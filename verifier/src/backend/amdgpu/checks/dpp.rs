@@ -5,9 +5,9 @@ use std::ops::RangeInclusive;
 use super::{Verdict, fault};
 use crate::backend::amdgpu::gpu::Gpu;
 use crate::backend::amdgpu::names::*;
+use crate::diagnostic::rule;
 use crate::model::Instr;
 use crate::release;
-use crate::rules::rule;
 
 rule! {
     /// AMDGPU: `dpp_ctrl` is not a lane pattern that the GPU has.

@@ -7,9 +7,9 @@ use isa::{Key, OpcodeFlags};
 use super::{Verdict, fault, nonzero};
 use crate::backend::amdgpu::gpu::Gpu;
 use crate::backend::amdgpu::names::*;
+use crate::diagnostic::rule;
 use crate::model::Instr;
 use crate::rules::instructions::MEMORY_OPERAND;
-use crate::rules::rule;
 use crate::spelling::count;
 
 rule! {

@@ -6,10 +6,10 @@ use super::slots::REGISTER_ALIGNMENT;
 use super::{Verdict, fault, nonzero};
 use crate::backend::amdgpu::gpu::{Gpu, Kind};
 use crate::backend::amdgpu::names::*;
+use crate::diagnostic::rule;
 use crate::model::{Instr, Operand};
 use crate::release;
 use crate::rules::classes::OPERAND_REGISTER_CLASS;
-use crate::rules::rule;
 
 rule! {
     /// AMDGPU: a memory instruction uses an offset, the GDS or offset scaling in a way that its GPU lacks.

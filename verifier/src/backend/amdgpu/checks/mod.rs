@@ -13,8 +13,8 @@ use isa::Key;
 use super::gpu::Gpu;
 use super::names::Format;
 use crate::backend::fault::{Verdict, fault};
+use crate::diagnostic::Report;
 use crate::model::{Instr, Operand, Traits};
-use crate::report::Report;
 use crate::{Rule, release};
 
 pub(super) static RULES: &[&Rule] = &[

@@ -5,11 +5,11 @@ use isa::OpcodeFlags;
 use super::{Verdict, fault, same_constant};
 use crate::backend::amdgpu::gpu::Gpu;
 use crate::backend::amdgpu::names::*;
+use crate::diagnostic::rule;
 use crate::model::Instr;
 use crate::release;
 use crate::rules::classes::OPERAND_REGISTER_CLASS;
 use crate::rules::operands::OPERAND_KIND;
-use crate::rules::rule;
 
 rule! {
     /// AMDGPU: a scalar instruction has two different literals, or a `simm16` that does not fit.

@@ -6,11 +6,11 @@ use mir::body::OperandKind;
 use super::{Verdict, fault};
 use crate::backend::amdgpu::constants::{Number, SlotType};
 use crate::backend::amdgpu::gpu::Gpu;
+use crate::diagnostic::rule;
 use crate::model::{Instr, Operand, Value};
 use crate::release;
 use crate::rules::classes::{OPERAND_REGISTER_CLASS, class_message};
 use crate::rules::operands::{OPERAND_KIND, kind_message};
-use crate::rules::rule;
 
 rule! {
     /// AMDGPU: a slot that cannot hold a literal has a constant that is not inline.

@@ -6,10 +6,10 @@ use smallvec::SmallVec;
 use super::{Verdict, fault, same_constant};
 use crate::backend::amdgpu::gpu::{Gpu, Kind};
 use crate::backend::amdgpu::names::*;
+use crate::diagnostic::rule;
 use crate::model::{Instr, Operand, Value};
 use crate::release;
 use crate::rules::classes::OPERAND_REGISTER_CLASS;
-use crate::rules::rule;
 
 rule! {
     /// AMDGPU: a vector instruction reads more SGPRs and literals than the constant bus can carry.
@@ -109,8 +109,7 @@ pub(super) fn constant_bus(gpu: &Gpu, instr: Instr) -> Verdict {
     }
     let explicit = users.len();
     let mut implicit = instr.operands()[opcode.slot_count()..].iter().filter(|operand| operand.is_use());
-    let special =
-        implicit.find(|operand| operand.reg().is_some_and(|reg| gpu.landmarks.implicit_scalars.contains(&reg)));
+    let special = implicit.find(|operand| operand.reg().is_some_and(|reg| gpu.lookups.implicit_scalars.contains(&reg)));
     let is_counted = |special: &&Operand| {
         users
             .iter()
@@ -231,7 +230,7 @@ pub(super) fn reads_exec(gpu: &Gpu, instr: Instr) -> Verdict {
     if is_exempt
         || instr.operands()[opcode.slot_count()..]
             .iter()
-            .any(|operand| operand.is_use() && operand.reg() == Some(gpu.landmarks.exec))
+            .any(|operand| operand.is_use() && operand.reg() == Some(gpu.lookups.exec))
     {
         return Ok(());
     }

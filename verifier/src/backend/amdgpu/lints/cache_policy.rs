@@ -5,9 +5,9 @@ use isa::Opcode;
 use crate::Fix;
 use crate::backend::amdgpu::gpu::{Chip, Gpu};
 use crate::backend::amdgpu::names::*;
+use crate::diagnostic::Report;
+use crate::diagnostic::rule;
 use crate::model::Instr;
-use crate::report::Report;
-use crate::rules::rule;
 
 rule! {
     /// AMDGPU: the cache policy has a bit that the GPU lacks, or one that contradicts the opcode.

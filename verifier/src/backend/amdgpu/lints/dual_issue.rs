@@ -7,9 +7,9 @@ use isa::Key;
 use crate::backend::amdgpu::constants::SlotType;
 use crate::backend::amdgpu::gpu::{Gpu, Kind};
 use crate::backend::amdgpu::names::*;
+use crate::diagnostic::Report;
+use crate::diagnostic::rule;
 use crate::model::Instr;
-use crate::report::Report;
-use crate::rules::rule;
 
 rule! {
     /// AMDGPU: the two halves of a `V_DUAL_*` instruction cannot be issued together.

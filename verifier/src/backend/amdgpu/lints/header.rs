@@ -1,11 +1,11 @@
 //! Values of `machineFunctionInfo` that llc takes on trust.
 
-use isa::Os;
-use mir::yaml::Node;
+use isa::{Os, Reg};
 
+use crate::backend::amdgpu::function_info::{Info, Stated};
 use crate::backend::amdgpu::gpu::{Chip, Gpu, Kind};
-use crate::report::Report;
-use crate::rules::rule;
+use crate::diagnostic::Report;
+use crate::diagnostic::rule;
 
 rule! {
     /// AMDGPU: the input masks of a pixel shader hang the GPU, or contradict each other.
@@ -35,18 +35,12 @@ const PERSPECTIVE_MODES: i128 = 0xf;
 const INTERPOLATION_MODES: i128 = 0x7f;
 const POS_W: i128 = 1 << 11;
 
-/// The kinds of register that each key may name, and what to call them.
-const RESERVATIONS: [(&str, &[Kind], &str); 5] = [
-    ("vgprForAGPRCopy", &[Kind::Vgpr], "a VGPR"),
-    ("spillPhysVGPRs", &[Kind::Vgpr], "VGPRs"),
-    ("wwmReservedRegs", &[Kind::Vgpr, Kind::Agpr], "vector registers"),
-    ("sgprForEXECCopy", &[Kind::Sgpr], "a scalar register"),
-    ("longBranchReservedReg", &[Kind::Sgpr], "a pair of SGPRs"),
-];
-
 pub(super) fn check(gpu: &Gpu, report: &mut Report) {
     let function = gpu.function;
-    let Some(info) = function.header.get("machineFunctionInfo").filter(|_| function.header_is_intact) else { return };
+    if !function.header_is_intact {
+        return;
+    }
+    let info = gpu.info();
     if function.calling_convention() == Some("amdgpu_ps") {
         pixel_inputs(gpu, info, report);
     }
@@ -57,10 +51,12 @@ pub(super) fn check(gpu: &Gpu, report: &mut Report) {
     stack_registers(gpu, info, report);
 }
 
-fn pixel_inputs(gpu: &Gpu, info: Node, report: &mut Report) {
-    let (addressed, enabled) = (info.get("psInputAddr"), info.get("psInputEnable"));
-    let (Some(addressed_at), Some(enabled_at)) = (addressed.or(enabled), enabled.or(addressed)) else { return };
-    let [addressed, enabled] = [addressed, enabled].map(|mask| mask.and_then(Node::integer).unwrap_or(0));
+fn pixel_inputs(gpu: &Gpu, info: &Info, report: &mut Report) {
+    let (addressed, enabled) = (info.addressed_pixel_inputs, info.enabled_pixel_inputs);
+    let (Some((_, addressed_at)), Some((_, enabled_at))) = (addressed.or(enabled), enabled.or(addressed)) else {
+        return;
+    };
+    let [addressed, enabled] = [addressed, enabled].map(|stated| stated.map_or(0, |(mask, _)| mask));
     let lack = |mask: i128| match mask {
         _ if mask & INTERPOLATION_MODES == 0 => Some("has no interpolation mode (bits 0 to 6)"),
         _ if mask & POS_W != 0 && mask & PERSPECTIVE_MODES == 0 => {
@@ -68,7 +64,7 @@ fn pixel_inputs(gpu: &Gpu, info: Node, report: &mut Report) {
         }
         _ => None,
     };
-    let mut warn = |field: Node, message: String| _ = report.add(&PIXEL_SHADER_INPUTS, field.span(), message);
+    let mut warn = |span, message: String| _ = report.add(&PIXEL_SHADER_INPUTS, span, message);
     if let Some(lack) = lack(addressed) {
         warn(addressed_at, format!("psInputAddr {addressed:#x} {lack}, which hangs the GPU"));
     }
@@ -84,42 +80,46 @@ fn pixel_inputs(gpu: &Gpu, info: Node, report: &mut Report) {
     }
 }
 
-fn lds_size(gpu: &Gpu, chip: &Chip, info: Node, report: &mut Report) {
+fn lds_size(gpu: &Gpu, chip: &Chip, info: &Info, report: &mut Report) {
     const SMALLEST: i128 = 32768;
-    let Some(field) = info.get("ldsSize") else { return };
-    let Some(size) = field.integer().filter(|&size| size > SMALLEST) else { return };
+    let Some((size, span)) = info.lds_size.filter(|&(size, _)| size > SMALLEST) else { return };
     let limit_of = |feature: &str| feature.strip_prefix("addressablelocalmemorysize")?.parse::<i128>().ok();
     let limit = gpu.isa.features().filter_map(|feature| limit_of(feature).filter(|_| gpu.has(feature))).max();
     if let Some(limit) = limit.filter(|&limit| size > limit) {
         let message = format!("ldsSize is {size}, but {} has only {limit} bytes of LDS for a work-group", chip.name);
-        report.add(&FUNCTION_INFO_VALUE, field.span(), message);
+        report.add(&FUNCTION_INFO_VALUE, span, message);
     }
 }
 
-fn reserved_kinds(gpu: &Gpu, info: Node, report: &mut Report) {
-    for (key, kinds, wanted) in RESERVATIONS {
-        let Some(value) = info.get(key) else { continue };
-        for field in value.items().chain([value]) {
-            let Some(reg) = gpu.function.register_in(field) else { continue };
+fn reserved_kinds(gpu: &Gpu, info: &Info, report: &mut Report) {
+    // Each key with its registers, the kinds that they may be of, and what to call those.
+    let reservations: [(_, &[Stated<Reg>], &[Kind], _); 5] = [
+        ("vgprForAGPRCopy", info.vgpr_for_agpr_copy.as_slice(), &[Kind::Vgpr], "a VGPR"),
+        ("spillPhysVGPRs", &info.spill_vgprs, &[Kind::Vgpr], "VGPRs"),
+        ("wwmReservedRegs", &info.whole_wave_registers, &[Kind::Vgpr, Kind::Agpr], "vector registers"),
+        ("sgprForEXECCopy", info.sgpr_for_exec_copy.as_slice(), &[Kind::Sgpr], "a scalar register"),
+        ("longBranchReservedReg", info.long_branch_register.as_slice(), &[Kind::Sgpr], "a pair of SGPRs"),
+    ];
+    for (key, registers, kinds, wanted) in reservations {
+        for &(reg, span) in registers {
             let kind = gpu.isa.base_class(reg).and_then(|class| gpu.kinds.kind(class));
             if let Some(kind) = kind.filter(|kind| !kinds.contains(kind)) {
                 let (name, kind) = (gpu.isa.reg_name(reg), kind.name());
                 let message = format!("{key} needs {wanted}, not the {kind} `${name}`");
-                report.add(&FUNCTION_INFO_VALUE, field.span(), message);
+                report.add(&FUNCTION_INFO_VALUE, span, message);
             }
         }
     }
 }
 
-fn stack_registers(gpu: &Gpu, info: Node, report: &mut Report) {
-    let register = |key| info.get(key).and_then(|field| Some((field, gpu.function.register_in(field)?)));
-    let Some((descriptor_at, descriptor)) = register("scratchRSrcReg") else { return };
-    for (key, role) in [("stackPtrOffsetReg", "stack"), ("frameOffsetReg", "frame")] {
-        if let Some((field, pointer)) = register(key).filter(|&(_, pointer)| gpu.isa.overlap(pointer, descriptor)) {
+fn stack_registers(gpu: &Gpu, info: &Info, report: &mut Report) {
+    let Some((descriptor, descriptor_at)) = info.scratch_descriptor else { return };
+    for (stated, role) in [(info.stack_pointer, "stack"), (info.frame_pointer, "frame")] {
+        if let Some((pointer, span)) = stated.filter(|&(pointer, _)| gpu.isa.overlap(pointer, descriptor)) {
             let name = gpu.isa.reg_name(pointer);
             let message =
                 format!("the {role} pointer `${name}` is part of scratchRSrcReg, so setting one corrupts the other");
-            report.add(&FUNCTION_INFO_VALUE, field.span(), message).related(descriptor_at.span(), "the descriptor");
+            report.add(&FUNCTION_INFO_VALUE, span, message).related(descriptor_at, "the descriptor");
         }
     }
 }

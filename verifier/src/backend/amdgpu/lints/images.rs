@@ -6,9 +6,9 @@ use mir::body::OperandKind;
 use crate::backend::amdgpu::checks::images::{DataSize, declared_width};
 use crate::backend::amdgpu::gpu::Gpu;
 use crate::backend::amdgpu::names::*;
+use crate::diagnostic::Report;
+use crate::diagnostic::rule;
 use crate::model::{Instr, Operand};
-use crate::report::Report;
-use crate::rules::rule;
 use crate::spelling::count;
 use crate::{Edit, Fix};
 

@@ -6,9 +6,9 @@ use super::field::Field;
 use crate::backend::amdgpu::constants::{Number, SlotType};
 use crate::backend::amdgpu::gpu::Gpu;
 use crate::backend::amdgpu::names::*;
+use crate::diagnostic::Report;
+use crate::diagnostic::rule;
 use crate::model::{Instr, Operand};
-use crate::report::Report;
-use crate::rules::rule;
 
 rule! {
     /// AMDGPU: an immediate is wider than its place in the instruction, so it loses bits.

@@ -15,8 +15,8 @@ use self::registers::Registers;
 use super::gpu::Gpu;
 use super::names::Format;
 use crate::Rule;
+use crate::diagnostic::Report;
 use crate::model::{Instr, Traits};
-use crate::report::Report;
 
 pub(super) static RULES: &[&Rule] = &[
     &cache_policy::CACHE_POLICY,

@@ -5,9 +5,9 @@ use isa::Opcode;
 use super::field::Field;
 use crate::backend::amdgpu::gpu::{Chip, Gpu};
 use crate::backend::amdgpu::names::*;
+use crate::diagnostic::Report;
+use crate::diagnostic::rule;
 use crate::model::Instr;
-use crate::report::Report;
-use crate::rules::rule;
 
 rule! {
     /// AMDGPU: the offset of a memory instruction does not fit its field, so another address is accessed.

@@ -4,9 +4,9 @@ use isa::Opcode;
 
 use crate::backend::amdgpu::gpu::{Chip, Gpu};
 use crate::backend::amdgpu::names::*;
+use crate::diagnostic::Report;
+use crate::diagnostic::rule;
 use crate::model::Instr;
-use crate::report::Report;
-use crate::rules::rule;
 
 rule! {
     /// AMDGPU: the GPU does not have this instruction.

@@ -5,9 +5,9 @@ use isa::Reg;
 
 use crate::backend::amdgpu::gpu::{Chip, Gpu, Kind};
 use crate::backend::amdgpu::names::*;
+use crate::diagnostic::Report;
+use crate::diagnostic::rule;
 use crate::model::{Instr, VReg, Value};
-use crate::report::Report;
-use crate::rules::rule;
 
 rule! {
     /// AMDGPU: an operand names a register that the GPU does not have.
@@ -129,7 +129,7 @@ fn missing_family(gpu: &Gpu, chip: &Chip, reg: Reg) -> Option<&'static Family> {
         let name = gpu.isa.reg_name(reg);
         FAMILIES.iter().rfold(0, |bits, family| bits << 1 | u32::from(family.includes(name)))
     };
-    let bits = *gpu.landmarks.families.get(reg.index(), by_name);
+    let bits = *gpu.lookups.families.get(reg.index(), by_name);
     let own = FAMILIES.iter().enumerate().take_while(|(at, _)| bits >> at != 0).filter(|(at, _)| bits >> at & 1 != 0);
     own.map(|(_, family)| family).find(|family| !(family.exists)(gpu, chip.generation))
 }

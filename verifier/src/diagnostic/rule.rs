@@ -1,0 +1,88 @@
+//! What a rule is. Each is declared with [`rule!`] beside its logic.
+
+use std::fmt::Write;
+
+use super::Severity;
+
+/// A kind of fault, of the size that a user would want to switch off.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Rule {
+    /// Stable, in kebab case, and named for the fault.
+    pub name: &'static str,
+    pub severity: Severity,
+    pub on_by_default: bool,
+    /// One sentence.
+    pub summary: &'static str,
+    /// Markdown, which may be empty.
+    pub explanation: &'static str,
+    pub example: Example,
+}
+
+/// Two versions of a function, in short form: any header keys, an empty line, and the code.
+///
+/// Code that needs only one block leaves out its label. Text that starts with `---` or `#` is a whole file.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Example {
+    /// The flags to check it with.
+    pub target: &'static str,
+    pub bad: &'static str,
+    pub good: &'static str,
+}
+
+impl Example {
+    pub(crate) const DEFAULT_TARGET: &'static str = "-mtriple=amdgcn -mcpu=gfx900";
+
+    /// The file that [`Self::bad`] or [`Self::good`] stands for.
+    pub fn file(short: &str) -> String {
+        if short.starts_with("---") || short.starts_with('#') {
+            return format!("{}\n", short.trim_end());
+        }
+        let (header, code) = short.split_once("\n\n").unwrap_or(("", short));
+        let (label, indent) = if code.starts_with("bb.") { ("", "  ") } else { ("  bb.0:\n", "    ") };
+        let header: String = header.lines().flat_map(|line| [line, "\n"]).collect();
+        let code: String = code.lines().flat_map(|line| [indent, line, "\n"]).collect();
+        format!("name: example\n{header}body: |\n{label}{code}")
+    }
+}
+
+impl Rule {
+    /// Markdown: what is checked, and both examples.
+    pub fn documentation(&self) -> String {
+        let mut text = format!("{}\n", self.summary);
+        for line in self.explanation.lines() {
+            _ = writeln!(text, "{}", line.strip_prefix(' ').unwrap_or(line));
+        }
+        let Example { target, bad, good } = self.example;
+        let flags = if target.is_empty() { "no flags".to_owned() } else { format!("`{target}`") };
+        _ = write!(text, "\nWith {flags}, this is reported:\n\n```yaml\n{}```\n", Example::file(bad));
+        _ = write!(text, "\nand this is not:\n\n```yaml\n{}```\n", Example::file(good));
+        text
+    }
+}
+
+/// Declares a [`Rule`]. The first line of its doc comment is the summary, and the rest is the explanation.
+macro_rules! rule {
+    (
+        #[doc = $summary:literal]
+        $(#[doc = $line:literal])*
+        $visibility:vis static $constant:ident: $severity:ident $name:literal
+        $(by_default $on_by_default:literal)?
+        $(with $target:literal)?
+        bad $bad:literal
+        good $good:literal
+    ) => {
+        #[doc = $summary]
+        $visibility static $constant: $crate::Rule = $crate::Rule {
+            name: $name,
+            severity: $crate::Severity::$severity,
+            on_by_default: [$($on_by_default,)? true][0],
+            summary: $summary.trim_ascii_start(),
+            explanation: concat!($($line, "\n"),*),
+            example: $crate::Example { target: [$($target,)? $crate::Example::DEFAULT_TARGET][0], bad: $bad, good: $good },
+        };
+    };
+}
+
+pub(crate) use rule;

@@ -1,0 +1,97 @@
+//! What the caller decides about a check.
+
+use isa::Catalog;
+use rustc_hash::FxHashSet;
+
+use super::{Refusal, UnknownRule, registry};
+use crate::Rule;
+
+/// Everything from outside a file that decides how it is checked.
+#[derive(Clone)]
+pub struct Options {
+    /// From the command line or the editor. These win over the file's RUN lines.
+    pub flags: TargetFlags,
+    /// From `mirverify.toml`, for a file that names no target.
+    pub defaults: TargetFlags,
+    /// The LLVM release whose verdict is wanted.
+    pub release: u32,
+    pub catalog: Catalog,
+    pub rules: RuleSet,
+}
+
+impl Default for Options {
+    fn default() -> Options {
+        Options {
+            flags: TargetFlags::default(),
+            defaults: TargetFlags::default(),
+            release: isa::NEWEST_BUNDLED,
+            catalog: Catalog::default(),
+            rules: RuleSet::default(),
+        }
+    }
+}
+
+impl Options {
+    /// Refuses to go on if a stored description was needed and is damaged, as another would give another verdict.
+    pub fn check_catalog(&self) -> Result<(), Refusal> {
+        let fault = self.catalog.fault();
+        fault.map_or(Ok(()), |(path, error)| Err(Refusal::BadTarget(format!("{}: {error}", path.display()))))
+    }
+}
+
+/// llc's `-mtriple`, `-march`, `-mcpu` and `-mattr`.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+pub struct TargetFlags {
+    pub triple: Option<String>,
+    pub arch: Option<String>,
+    pub cpu: Option<String>,
+    pub features: Option<String>,
+}
+
+impl TargetFlags {
+    /// Whether the flags decide the target, and do not just refine one.
+    pub(crate) fn names_target(&self) -> bool {
+        self.triple.is_some() || self.arch.is_some()
+    }
+}
+
+/// The rules whose findings are reported.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct RuleSet(FxHashSet<&'static str>);
+
+impl Default for RuleSet {
+    fn default() -> RuleSet {
+        RuleSet(registry::declared().filter(|rule| rule.on_by_default).map(|rule| rule.name).collect())
+    }
+}
+
+impl RuleSet {
+    pub fn empty() -> RuleSet {
+        RuleSet(FxHashSet::default())
+    }
+
+    /// The named rules. `default` and `all` each stand for many.
+    pub fn named<'a>(names: impl IntoIterator<Item = &'a str>) -> Result<RuleSet, UnknownRule> {
+        let mut set = FxHashSet::default();
+        for name in names {
+            match name {
+                "all" => set.extend(Rule::all().map(|rule| rule.name)),
+                "default" => set.extend(RuleSet::default().0),
+                _ => set.extend([Rule::find(name)?.name]),
+            }
+        }
+        Ok(RuleSet(set))
+    }
+
+    pub fn add(&mut self, other: &RuleSet) {
+        self.0.extend(&other.0);
+    }
+
+    pub fn remove(&mut self, other: &RuleSet) {
+        self.0.retain(|name| !other.0.contains(name));
+    }
+
+    pub fn contains(&self, rule: &Rule) -> bool {
+        self.0.contains(rule.name)
+    }
+}

@@ -1,0 +1,96 @@
+//! Tells the target of a file that names none, from its opcodes and registers.
+//!
+//! Targets share names (`$r0`, `$x1`, `ADD`), and a wrong guess gives false errors. So a description must know most
+//! of both kinds of name, and more of them than any other.
+
+use isa::{Description, Opcode, Triple};
+use mir::{Outline, Span};
+use rustc_hash::FxHashSet;
+
+use crate::{Options, backend, spelling};
+
+/// How many bytes of the functions are looked at.
+const SAMPLE_SIZE: usize = 32 << 10;
+
+#[derive(Default)]
+struct Sample<'a> {
+    /// Only those that are not standard.
+    opcodes: FxHashSet<&'a str>,
+    registers: FxHashSet<&'a str>,
+    /// Register classes and banks.
+    classes: FxHashSet<&'a str>,
+}
+
+/// The triples that the file may be for. They are all of one target.
+pub(super) fn triples(text: &str, outline: &Outline, options: &Options) -> Option<Vec<Triple>> {
+    let sample = Sample::take(text, outline, Description::standard(options.release));
+    let catalog = &options.catalog;
+    let in_use = catalog.iter().filter(|&description| {
+        catalog.nearest(&Triple::parse(description.default_triple()), options.release) == Some(description)
+    });
+    let mut scores: Vec<_> = in_use.filter_map(|description| Some((sample.score(description)?, description))).collect();
+    scores.sort_by_key(|&(score, _)| score);
+    let (best, description) = scores.pop()?;
+    if scores.last().is_some_and(|&(second, _)| second == best) {
+        return None;
+    }
+    let default = [description.default_triple()];
+    let likely = backend::for_description(description).constants.likely_triples;
+    Some(if likely.is_empty() { &default[..] } else { likely }.iter().copied().map(Triple::parse).collect())
+}
+
+impl<'a> Sample<'a> {
+    fn take(text: &'a str, outline: &Outline, standard: &'static Description) -> Sample<'a> {
+        let mut sample = Sample::default();
+        let mut budget = SAMPLE_SIZE;
+        for &function in &outline.functions {
+            let start = function.start as usize;
+            let mut end = start;
+            for line in text[function].split_inclusive('\n') {
+                let code = line.split(['#', ';']).next().unwrap_or_default();
+                // A long list of `registers:` must not use up the sample.
+                if !code.trim_start().starts_with("- ") {
+                    let Some(rest) = budget.checked_sub(code.len()) else { break };
+                    budget = rest;
+                }
+                sample.add_line(code);
+                end += line.len();
+            }
+            let syntax = mir::Function::parse(text, Span::new(start, end));
+            let opcodes = syntax.body.instructions.iter().map(|instruction| &text[instruction.opcode]);
+            sample.opcodes.extend(opcodes.filter(|name| !name.is_empty() && standard.opcode_named(name).is_none()));
+            if end < function.end as usize {
+                break;
+            }
+        }
+        sample
+    }
+
+    fn add_line(&mut self, code: &'a str) {
+        let name = |rest: &'a str| rest.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next();
+        let is_telling = |name: &&str| name.starts_with(|c: char| c.is_ascii_lowercase()) && *name != "noreg";
+        self.registers.extend(code.split('$').skip(1).filter_map(name).filter(is_telling));
+        let after_virtual_register =
+            code.split('%').skip(1).filter_map(|rest| rest[name(rest)?.len()..].strip_prefix(':'));
+        let classes = after_virtual_register.chain(code.split_once("class: ").map(|(_, rest)| rest.trim_start()));
+        self.classes.extend(classes.filter_map(name).filter(is_telling));
+    }
+
+    /// How many of the names the description knows, if that is enough.
+    fn score(&self, description: &'static Description) -> Option<usize> {
+        let count =
+            |names: &FxHashSet<&str>, knows: &dyn Fn(&str) -> bool| names.iter().filter(|name| knows(name)).count();
+        let opcodes = count(&self.opcodes, &|name| description.opcode_named(name).is_some());
+        let registers = count(&self.registers, &|name| description.reg_named(name).is_some())
+            + count(&self.classes, &|name| {
+                description.class_named(name).is_some() || description.bank_named(name).is_some()
+            });
+        // One name in four may be a typo, and one in any file, as long as most are right.
+        let is_mostly_known = |known: usize, all: usize| 4 * (all - known) <= all.max(4);
+        let (known, all) = (opcodes + registers, self.opcodes.len() + self.registers.len() + self.classes.len());
+        let is_enough = is_mostly_known(opcodes, self.opcodes.len()) && is_mostly_known(known, all) && 2 * known > all;
+        let own_opcodes = || description.opcodes().filter(|opcode| !opcode.is_standard()).map(Opcode::name);
+        let is_typo = |name: &&str| spelling::nearest(name, own_opcodes()).is_some();
+        (is_enough && (opcodes > 0 || self.opcodes.iter().all(is_typo))).then_some(known)
+    }
+}

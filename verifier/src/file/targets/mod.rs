@@ -1,0 +1,233 @@
+//! Chooses the targets that a file is checked for.
+
+mod infer;
+mod vet;
+
+use std::cell::LazyCell;
+use std::fmt;
+
+use isa::{Description, Origin, Triple};
+use mir::ir::Module;
+use mir::{Outline, Span};
+
+pub(crate) use self::vet::RULES;
+use crate::file::lit::Script;
+use crate::file::names::Names;
+use crate::model::{Coverage, Machine};
+use crate::{Diagnostic, LlcOptions, Options, Refusal, TargetFlags, backend};
+
+/// Every function is checked once for each target, so their number is bounded. LLVM's own tests stay far below this.
+const MAX_TARGETS: usize = 128;
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Target {
+    pub triple: Triple,
+    /// Empty for llc's default CPU. `None` if it is not known, so that checks that depend on it are skipped.
+    pub cpu: Option<String>,
+    pub features: String,
+    /// llc's `-frame-pointer`, which stands in for the attribute in functions that lack it.
+    pub frame_pointer: Option<&'static str>,
+    /// The file is a lit test that means llc to fail on this target.
+    pub expects_failure: bool,
+}
+
+impl Target {
+    /// The target as a function sees it that may have a CPU and features of its own.
+    pub(super) fn machine(&self, own_cpu: Option<&str>, own_features: Option<&str>, options: &Options) -> Machine {
+        let release = options.release;
+        let (isa, coverage) = match options.catalog.nearest(&self.triple, release) {
+            Some(isa) if isa.release() == release || isa.origin() == Origin::Handwritten => (isa, Coverage::Exact),
+            Some(isa) => (isa, Coverage::OtherRelease),
+            None => (Description::standard(release), Coverage::NoDescription),
+        };
+        let (cpu, features) = (own_cpu.or(self.cpu.as_deref()), [own_features.unwrap_or(""), &self.features].join(","));
+        Machine::new(isa, backend::for_description(isa), coverage, &self.triple, cpu, features)
+    }
+
+    fn add_features(&mut self, features: &str) {
+        let separator = if self.features.is_empty() { "" } else { "," };
+        self.features.extend([separator, features]);
+    }
+
+    /// Applies the options that decide how code is generated.
+    fn with(mut self, llc: &LlcOptions, options: &Options) -> Target {
+        self.frame_pointer = llc.frame_pointer();
+        if let Some(isa) = options.catalog.nearest(&self.triple, options.release) {
+            let rows = backend::for_description(isa).constants.features_of_options.iter();
+            rows.filter(|(option, value, _)| llc.value(option) == Some(value)).for_each(|row| self.add_features(row.2));
+        }
+        self
+    }
+
+    fn is_same_machine(&self, other: &Target) -> bool {
+        (&self.triple, &self.cpu, &self.features) == (&other.triple, &other.cpu, &other.features)
+            && self.frame_pointer == other.frame_pointer
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let parts = [self.cpu.as_deref().unwrap_or_default(), &self.features];
+        write!(f, "{}", self.triple)?;
+        parts.iter().filter(|part| !part.is_empty()).try_for_each(|part| write!(f, " {part}"))
+    }
+}
+
+/// What decided a file's targets. It displays as a few words.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum TargetSource {
+    Flags,
+    RunLines,
+    Module,
+    Configuration,
+    /// The targets are alternatives, and each function is judged by the one that it fits best.
+    Inferred,
+    /// Nothing did, so only what all targets share is checked.
+    Nothing,
+}
+
+impl fmt::Display for TargetSource {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            TargetSource::Flags => "flags",
+            TargetSource::RunLines => "RUN lines",
+            TargetSource::Module => "the IR module's triple",
+            TargetSource::Configuration => "mirverify.toml",
+            TargetSource::Inferred => "the opcodes and registers",
+            TargetSource::Nothing => "nothing",
+        })
+    }
+}
+
+pub(crate) struct Chosen {
+    pub targets: Vec<Target>,
+    pub source: TargetSource,
+    /// What cannot be checked for these targets.
+    pub notes: Vec<Diagnostic>,
+}
+
+pub(crate) fn choose(
+    text: &str,
+    outline: &Outline,
+    module: Option<&Module>,
+    names: &Names,
+    script: &Script,
+    llc: &LlcOptions,
+    options: &Options,
+) -> Result<Chosen, Refusal> {
+    let flags = &options.flags;
+    let module_triple = module.and_then(|module| module.triple);
+    let fallback = LazyCell::new(|| fallback_triples(text, outline, module_triple, options));
+    // llc applies `-march` to whichever triple it would use otherwise.
+    let triple_in = |flags: &TargetFlags| match (flags.triple.as_deref(), flags.arch.as_deref()) {
+        (None, None) => None,
+        (Some(triple), None) => Some(Triple::parse(triple)),
+        (triple, Some(arch)) => Some(match triple.or(module_triple) {
+            Some(triple) => Triple::parse(triple).with_march(arch),
+            None => Triple::from_march(arch),
+        }),
+    };
+
+    // Each candidate comes with the text that asks for it.
+    let (source, candidates): (_, Vec<(Target, Span)>) = if let Some(triple) = triple_in(flags) {
+        let expects_failure = script.expects_failure;
+        let target =
+            Target { triple, cpu: Some(String::new()), features: String::new(), frame_pointer: None, expects_failure };
+        (TargetSource::Flags, vec![(target.with(llc, options), Span::at(0))])
+    } else if !script.runs.is_empty() {
+        let candidates = script.runs.iter().map(|run| {
+            let triple = triple_in(&run.options.flags).unwrap_or_else(|| match &*fallback {
+                // llc compiles for its host, which we take to be the usual one.
+                (_, TargetSource::Nothing) if !run.hides_triple => Triple::from_march("x86-64"),
+                (triples, _) => triples[0].clone(),
+            });
+            let cpu = (!run.hides_cpu).then(|| run.options.flags.cpu.clone().unwrap_or_default());
+            let features = run.options.flags.features.clone().unwrap_or_default();
+            let target = Target { triple, cpu, features, frame_pointer: None, expects_failure: run.expects_failure };
+            (target.with(&run.options, options), run.span)
+        });
+        (TargetSource::RunLines, candidates.collect())
+    } else {
+        let (triples, source) = &*fallback;
+        let span = module_triple.map_or(Span::at(0), |triple| Span::of(triple, text));
+        let candidates = triples.iter().map(|triple| Ok((configured_target(triple, options)?, span)));
+        (*source, candidates.collect::<Result<_, _>>()?)
+    };
+
+    let needs_cpu = || !names.iter().all(|name| has_own_cpu(module, name));
+    let mut chosen = Chosen { targets: Vec::new(), source, notes: Vec::new() };
+    let mut seen: Vec<Target> = Vec::new();
+    for (mut target, span) in candidates {
+        refine(&mut target, flags);
+        if seen.contains(&target) {
+            continue;
+        }
+        if seen.len() == MAX_TARGETS {
+            return Err(Refusal::BadTarget(format!(
+                "the RUN lines name more than {MAX_TARGETS} targets; choose one with --mtriple and --mcpu"
+            )));
+        }
+        seen.push(target.clone());
+        for note in vet::target(&mut target, source, span, needs_cpu, options)? {
+            if !outline.functions.is_empty() && !chosen.notes.iter().any(|earlier| vet::repeats(&note, earlier)) {
+                chosen.notes.push(note);
+            }
+        }
+        match chosen.targets.iter_mut().find(|other| other.is_same_machine(&target)) {
+            Some(other) => other.expects_failure |= target.expects_failure,
+            None => chosen.targets.push(target),
+        }
+    }
+    Ok(chosen)
+}
+
+/// The triples of a file whose flags and RUN lines give none. Only inference gives more than one.
+fn fallback_triples(
+    text: &str,
+    outline: &Outline,
+    in_module: Option<&str>,
+    options: &Options,
+) -> (Vec<Triple>, TargetSource) {
+    if let Some(triple) = in_module {
+        (vec![Triple::parse(triple)], TargetSource::Module)
+    } else if let Some(triple) = &options.defaults.triple {
+        (vec![Triple::parse(triple)], TargetSource::Configuration)
+    } else if let Some(triples) = infer::triples(text, outline, options) {
+        (triples, TargetSource::Inferred)
+    } else {
+        (vec![Triple::parse("unknown")], TargetSource::Nothing)
+    }
+}
+
+/// The triple with the configured CPU and features, unless those are for another target: a folder may hold several.
+fn configured_target(triple: &Triple, options: &Options) -> Result<Target, Refusal> {
+    let TargetFlags { triple: default_triple, cpu, features, .. } = &options.defaults;
+    let features = features.as_deref().unwrap_or_default();
+    let describe = |triple: &Triple| options.catalog.nearest(triple, options.release);
+    let is_meant = describe(triple).is_some_and(|description| match (default_triple, cpu) {
+        (Some(default), _) => describe(&Triple::parse(default)) == Some(description),
+        (None, Some(cpu)) => description.knows_cpu(cpu) || !options.catalog.iter().any(|other| other.knows_cpu(cpu)),
+        (None, None) => vet::unknown_features(description, features).next().is_none(),
+    });
+    let (cpu, features) = if is_meant { (cpu.clone(), features.to_owned()) } else { (None, String::new()) };
+    if let Some(cpu) = cpu.as_ref().filter(|_| options.flags.cpu.is_none()) {
+        vet::requested_cpu(cpu, triple, "mirverify.toml", options)?;
+    }
+    // With flags, a missing CPU means llc's default.
+    let cpu = cpu.or_else(|| options.flags.features.is_some().then(String::new));
+    Ok(Target { triple: triple.clone(), cpu, features, frame_pointer: None, expects_failure: false })
+}
+
+/// `--mcpu` replaces the CPU that was found, and `--mattr` has the last word on features.
+fn refine(target: &mut Target, flags: &TargetFlags) {
+    if flags.cpu.is_some() {
+        target.cpu = flags.cpu.clone();
+    }
+    flags.features.iter().for_each(|features| target.add_features(features));
+}
+
+fn has_own_cpu(module: Option<&Module>, name: Option<&str>) -> bool {
+    let Some((module, name)) = module.zip(name) else { return false };
+    let function = module.function_named(name);
+    function.is_some_and(|function| module.attributes(function).iter().any(|attribute| attribute.key == "target-cpu"))
+}

@@ -1,0 +1,154 @@
+//! Holds a chosen target against the descriptions at hand, and says what cannot be checked for it.
+
+use isa::{Description, Origin, Triple};
+use mir::Span;
+
+use crate::diagnostic::rule;
+use crate::model::CpuInTriple;
+use crate::resolve::UNDESCRIBED_NAME;
+use crate::{Diagnostic, Options, Refusal, Rule, Target, TargetSource, backend, spelling};
+
+pub(crate) static RULES: &[&Rule] = &[&UNKNOWN_CPU, &UNKNOWN_FEATURE, &MISSING_DESCRIPTION];
+
+rule! {
+    /// The CPU is not known, so the checks that depend on it were skipped.
+    ///
+    /// The CPU comes from `--mcpu`, a RUN line, `mirverify.toml` or a function's `"target-cpu"` attribute. mirverify
+    /// does not guess one, because a wrong guess would give false errors.
+    static UNKNOWN_CPU: Note "unknown-cpu" with ""
+    bad "S_ENDPGM 0"
+    good "# RUN: llc -mtriple=amdgcn -mcpu=gfx900 -run-pass=none %s\nname: f\nbody: |\n  bb.0:\n    S_ENDPGM 0\n"
+}
+
+rule! {
+    /// `-mattr` names a feature that the target does not have.
+    ///
+    /// llc ignores such a feature and so does mirverify, so the code may be checked for another machine than the one
+    /// that was meant.
+    static UNKNOWN_FEATURE: Note "unknown-feature" with ""
+    bad "# RUN: llc -mtriple=amdgcn -mcpu=gfx1010 -mattr=+wavefrontsize46 -run-pass=none %s\nname: f\n"
+    good "# RUN: llc -mtriple=amdgcn -mcpu=gfx1010 -mattr=+wavefrontsize64 -run-pass=none %s\nname: f\n"
+}
+
+rule! {
+    /// There is no description of this target in this LLVM release.
+    ///
+    /// With a description from another release, names that are new may be unknown. With none at all, only the checks
+    /// that all targets share are run. `mirverify target import --llvm-config PATH` makes descriptions from your own
+    /// LLVM.
+    static MISSING_DESCRIPTION: Note "missing-description" with ""
+    bad "# RUN: llc -mtriple=sparc -run-pass=none %s\nname: f\n"
+    good "# RUN: llc -mtriple=amdgcn -run-pass=none %s\nname: f\n"
+}
+
+const IMPORT: &str = "`mirverify target import --llvm-config PATH`";
+
+/// Returns the notes for the text at `span`, and forgets the target's CPU if it means nothing to us.
+pub(super) fn target(
+    target: &mut Target,
+    source: TargetSource,
+    span: Span,
+    needs_cpu: impl Fn() -> bool,
+    options: &Options,
+) -> Result<Vec<Diagnostic>, Refusal> {
+    let release = options.release;
+    let mut notes = Vec::new();
+    let mut note = |rule, message: String| notes.push(Diagnostic::new(rule, span, message));
+    let Some(description) = options.catalog.nearest(&target.triple, release) else {
+        note(&MISSING_DESCRIPTION, undescribed(&target.triple, source, options));
+        return Ok(notes);
+    };
+    let name = description.name();
+    if !is_of_release(description, release) {
+        let used = description.release();
+        let message = format!("checked with LLVM {used}'s description of {name}; {IMPORT} adds one for LLVM {release}");
+        note(&MISSING_DESCRIPTION, message);
+    }
+
+    let logic = backend::for_description(description).logic;
+    if let Some(CpuInTriple { cpu, plain, releases }) = logic.cpu_in_triple(&target.triple) {
+        if !releases.contains(release) {
+            let message = format!(
+                "LLVM {release} has no architecture `{}`; choose a later release with --llvm",
+                target.triple.arch()
+            );
+            if source == TargetSource::Flags {
+                return Err(Refusal::BadTarget(message));
+            }
+            note(&MISSING_DESCRIPTION, message);
+        }
+        target.triple = plain;
+        if target.cpu.as_deref().is_none_or(str::is_empty) && !cpu.is_empty() {
+            target.cpu = Some(cpu);
+        }
+    }
+
+    options.flags.cpu.iter().try_for_each(|cpu| requested_cpu(cpu, &target.triple, "--mcpu", options))?;
+    let unknown_name = target.cpu.take_if(|cpu| !is_known(description, cpu));
+    if target.cpu.is_none() && description.cpus().len() > 0 && needs_cpu() {
+        const SKIPPED: &str = "so the checks that depend on it are skipped";
+        match unknown_name.filter(|cpu| cpu != "native") {
+            Some(cpu) if !is_of_release(description, release) => {
+                let (used, advice) = (description.release(), format!("{IMPORT} describes LLVM {release}"));
+                note(&UNDESCRIBED_NAME, format!("{name} has no CPU `{cpu}` in LLVM {used}, {SKIPPED} ({advice})"));
+            }
+            Some(cpu) => {
+                let hint = did_you_mean(&cpu, description.cpus());
+                note(&UNKNOWN_CPU, format!("{name} has no CPU `{cpu}`, {SKIPPED}{hint}"));
+            }
+            None => {
+                let advice = "name it with --mcpu or in mirverify.toml";
+                note(&UNKNOWN_CPU, format!("the {name} CPU is not known, {SKIPPED}; {advice}"));
+            }
+        }
+    }
+    if let Some(feature) = unknown_features(description, &target.features).next() {
+        let hint = did_you_mean(feature, description.features());
+        note(&UNKNOWN_FEATURE, format!("{name} has no feature `{feature}`, so it is ignored{hint}"));
+    }
+    Ok(notes)
+}
+
+/// One pointer to `target import` is enough for a file, however many triples its RUN lines name.
+pub(super) fn repeats(note: &Diagnostic, earlier: &Diagnostic) -> bool {
+    note.message == earlier.message || [note, earlier].iter().all(|each| each.rule.name == MISSING_DESCRIPTION.name)
+}
+
+/// Refuses a CPU that the user asked for and that is surely a mistake: we have the target's description for the very
+/// release, and no other release has the CPU either.
+pub(super) fn requested_cpu(cpu: &str, triple: &Triple, origin: &str, options: &Options) -> Result<(), Refusal> {
+    let Some(description) = options.catalog.find(triple, options.release) else { return Ok(()) };
+    let in_any_release = || options.catalog.iter().any(|other| other.serves(triple) && other.knows_cpu(cpu));
+    if is_known(description, cpu) || cpu == "native" || description.cpus().len() == 0 || in_any_release() {
+        return Ok(());
+    }
+    let hint = did_you_mean(cpu, description.cpus());
+    Err(Refusal::BadTarget(format!("{origin}: {} has no CPU `{cpu}`{hint}", description.name())))
+}
+
+pub(super) fn unknown_features<'a>(description: &Description, features: &'a str) -> impl Iterator<Item = &'a str> {
+    let names = features.split(',').map(|entry| entry.trim_start_matches(['+', '-']));
+    names.filter(|name| !name.is_empty() && !description.knows_feature(&name.to_ascii_lowercase()))
+}
+
+fn is_known(description: &Description, cpu: &str) -> bool {
+    matches!(cpu, "" | "generic") || description.knows_cpu(cpu)
+}
+
+fn is_of_release(description: &Description, release: u32) -> bool {
+    description.release() == release || description.origin() == Origin::Handwritten
+}
+
+fn undescribed(triple: &Triple, source: TargetSource, options: &Options) -> String {
+    const REDUCED: &str = "so only the checks that all targets share are run";
+    if source == TargetSource::Nothing || triple.arch() == "unknown" {
+        return format!("the target is not known, {REDUCED}; name it with --mtriple or in mirverify.toml");
+    }
+    let described = options.catalog.iter().filter_map(|description| description.default_triple().split('-').next());
+    let hint = did_you_mean(triple.arch(), described);
+    format!("there is no description of `{}`, {REDUCED}; {IMPORT} adds one{hint}", triple.arch())
+}
+
+fn did_you_mean<'a>(word: &str, candidates: impl Iterator<Item = &'a str>) -> String {
+    spelling::nearest(word, candidates).map(|nearest| format!("; did you mean `{nearest}`?")).unwrap_or_default()
+}

@@ -1,0 +1,204 @@
+//! Faults of the text as a whole. Each gets one diagnostic, in place of the hundreds that parsing would give.
+
+use std::borrow::Cow;
+
+use memchr::{memchr_iter, memmem};
+use mir::{Outline, Span};
+
+use crate::diagnostic::rule;
+use crate::file::lit::Rewriter;
+use crate::file::names::Names;
+use crate::{Diagnostic, Edit, Fix, Rule};
+
+pub(crate) static RULES: &[&Rule] = &[&INVALID_CHARACTER, &MERGE_CONFLICT, &DEBUG_DUMP, &SKIPPED_FILE];
+
+rule! {
+    /// The text is not UTF-8, or has invisible characters outside comments and strings.
+    ///
+    /// llc reads only UTF-8, even in comments. Text that is pasted from a web page or a chat often has no-break spaces
+    /// or zero-width characters, which look right and which llc refuses with a misleading message. `--fix` replaces
+    /// them all. Nothing else in the file is checked until this is mended.
+    static INVALID_CHARACTER: Error "invalid-character"
+    bad "S_ENDPGM\u{a0}0"
+    good "S_ENDPGM 0"
+}
+
+rule! {
+    /// The file has the markers of an unresolved merge.
+    ///
+    /// Nothing else in the file is checked until the conflict is resolved. This fails a run even with `--lit`.
+    pub(crate) static MERGE_CONFLICT: Error "merge-conflict"
+    bad "---\n<<<<<<< HEAD\nname: f\n=======\nname: g\n>>>>>>> topic\n"
+    good "---\nname: g\n"
+}
+
+rule! {
+    /// The text is a dump from `-print-after` or `-debug`, not MIR.
+    ///
+    /// A dump looks like a function's body, but it lacks the YAML around it and spells some operands in ways that llc
+    /// cannot read back. `llc -stop-after=PASS -o FILE.mir` writes real MIR.
+    static DEBUG_DUMP: Error "debug-dump"
+    bad "# Machine code for function f: NoPHIs\n\nbb.0:\n  S_ENDPGM 0\n\n# End machine code for function f.\n"
+    good "S_ENDPGM 0"
+}
+
+rule! {
+    /// The file cannot be read as Machine IR as it stands, so it was not checked.
+    ///
+    /// rustc also writes files that end in `.mir`. Some lit tests are templates, which a RUN line passes through `sed`,
+    /// `split-file` or a script before llc sees them; with `--mtriple` such a test is checked as it stands. And lines
+    /// must end in LF or CRLF, though llc also takes a bare CR.
+    static SKIPPED_FILE: Note "skipped-file" with ""
+    bad "# RUN: sed s/CODE/0/ %s | llc -x mir -mtriple=amdgcn -run-pass=none\nname: f\nbody: |\n  bb.0:\n    S_ENDPGM CODE\n"
+    good "# RUN: llc -mtriple=amdgcn -run-pass=none %s\nname: f\nbody: |\n  bb.0:\n    S_ENDPGM 0\n"
+}
+
+const BYTE_ORDER_MARK: char = '\u{feff}';
+
+/// The text of a file. If it is not UTF-8, it comes with the error, and is good only for showing that.
+pub fn decode(bytes: &[u8]) -> (Cow<'_, str>, Option<Diagnostic>) {
+    let at = match str::from_utf8(bytes) {
+        Ok(text) => return (text.into(), None),
+        Err(error) => error.valid_up_to(),
+    };
+    let shown = String::from_utf8_lossy(&bytes[..bytes.len().min(at + 256)]);
+    let diagnostic = wide_encoding(bytes).unwrap_or_else(|| {
+        let message = format!("byte {:#04x} is not valid UTF-8; save the file as UTF-8", bytes[at]);
+        Diagnostic::new(&INVALID_CHARACTER, Span::new(at, at + char::REPLACEMENT_CHARACTER.len_utf8()), message)
+    });
+    (shown, Some(diagnostic))
+}
+
+/// PowerShell's `>` writes UTF-16. Without a byte order mark that is even valid UTF-8.
+fn wide_encoding(bytes: &[u8]) -> Option<Diagnostic> {
+    let encoding = match bytes {
+        [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..] => "UTF-32",
+        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [1..=127, 0, 1..=127, 0, ..] | [0, 1..=127, 0, 1..=127, ..] => "UTF-16",
+        _ => return None,
+    };
+    Some(Diagnostic::new(&INVALID_CHARACTER, Span::at(0), format!("the file is {encoding}; save it as UTF-8")))
+}
+
+/// What keeps the file's functions from being checked, if anything.
+pub(crate) fn obstacle(
+    text: &str,
+    outline: &Outline,
+    names: &Names,
+    rewriter: Option<&Rewriter>,
+) -> Option<Diagnostic> {
+    wide_encoding(text.as_bytes())
+        .or_else(|| merge_conflict(text))
+        .or_else(|| rewriter.map(template))
+        .or_else(|| rust_mir(text))
+        .or_else(|| bare_carriage_return(text))
+        .or_else(|| debug_dump(text, outline, names))
+        .or_else(|| invisible_characters(text, outline))
+}
+
+fn first_line_with<'a>(text: &'a str, prefix: &str) -> Option<&'a str> {
+    let text = text.trim_start_matches(BYTE_ORDER_MARK);
+    let start = memmem::find_iter(text.as_bytes(), prefix).find(|&at| at == 0 || text[..at].ends_with('\n'))?;
+    text[start..].lines().next()
+}
+
+fn merge_conflict(text: &str) -> Option<Diagnostic> {
+    let marker = ["<<<<<<<", "=======", ">>>>>>>"].into_iter().find_map(|marker| first_line_with(text, marker))?;
+    Some(Diagnostic::new(&MERGE_CONFLICT, Span::of(marker, text), "this marks an unresolved merge conflict"))
+}
+
+fn template(rewriter: &Rewriter) -> Diagnostic {
+    let message = format!("skipped, because `{}` rewrites this file before llc reads it", rewriter.program);
+    Diagnostic::new(&SKIPPED_FILE, rewriter.span, message)
+}
+
+fn rust_mir(text: &str) -> Option<Diagnostic> {
+    const OPENINGS: [&str; 4] = ["// WARNING: This output format", "// MIR for ", "// MIR FOR CTFE", "fn "];
+    let start = text.trim_start_matches(BYTE_ORDER_MARK).trim_start();
+    let message = "skipped, because this is rustc's MIR, not LLVM's Machine IR";
+    let is_rust = OPENINGS.iter().any(|opening| start.starts_with(opening));
+    is_rust.then(|| Diagnostic::new(&SKIPPED_FILE, Span::at(0), message))
+}
+
+/// To llc this ends a line. To git, grep and our parser it does not.
+fn bare_carriage_return(text: &str) -> Option<Diagnostic> {
+    let bytes = text.as_bytes();
+    let at = memchr_iter(b'\r', bytes).find(|at| !matches!(bytes.get(at + 1), None | Some(b'\r' | b'\n')))?;
+    let message = "skipped, because a line ends in a bare carriage return; save the file with LF or CRLF line endings";
+    Some(Diagnostic::new(&SKIPPED_FILE, Span::new(at, at + 1), message))
+}
+
+fn debug_dump(text: &str, outline: &Outline, names: &Names) -> Option<Diagnostic> {
+    // To YAML the banner is a comment, which real MIR may have too.
+    let mut nameless = outline.functions.iter().zip(names.iter()).filter(|(_, name)| name.is_none());
+    let (document, _) = nameless.next()?;
+    let banner = first_line_with(&text[..document.end as usize], "# Machine code for function ")?;
+    let has_body = first_line_with(&text[*document], "body").is_some();
+    let message = "this is a dump from `-print-after` or `-debug`, which llc cannot read; \
+                   `llc -stop-after=PASS` writes MIR";
+    (!has_body).then(|| Diagnostic::new(&DEBUG_DUMP, Span::of(banner, text), message))
+}
+
+/// What a character that looks like a space, or like nothing, is called and what it should be.
+fn impostor(character: char) -> Option<(&'static str, &'static str)> {
+    Some(match character {
+        '\u{a0}' | '\u{2007}' | '\u{202f}' => ("no-break space", " "),
+        '\u{2000}'..='\u{200a}' | '\u{205f}' | '\u{3000}' => ("typographic space", " "),
+        '\u{200b}'..='\u{200f}' | '\u{2060}' => ("zero-width character", ""),
+        '\u{ad}' => ("soft hyphen", ""),
+        BYTE_ORDER_MARK => ("stray byte order mark", ""),
+        _ => return None,
+    })
+}
+
+fn invisible_characters(text: &str, outline: &Outline) -> Option<Diagnostic> {
+    let content = text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text);
+    if content.is_ascii() {
+        return None;
+    }
+    let mut edits = Vec::new();
+    let mut first_fault = None;
+    for line in content.lines().filter(|line| !line.is_ascii()) {
+        let span = Span::of(line, text);
+        let is_ir = outline.module.is_some_and(|module| module.covers(span));
+        for (at, character) in code_characters(line, is_ir) {
+            let Some((name, replacement)) = impostor(character) else { continue };
+            let span = Span::of(&line[at..at + character.len_utf8()], text);
+            edits.push(Edit { span, text: replacement.into() });
+            // A function's name may hold anything.
+            if first_fault.is_none() && !line.starts_with("name: ") {
+                first_fault = Some((span, name, character));
+            }
+        }
+    }
+    let (span, name, character) = first_fault?;
+    let mut message = format!("llc cannot read this {name} (U+{:04X})", u32::from(character));
+    if edits.len() > 1 {
+        message += &format!("; the file has {} such invisible characters", edits.len());
+    }
+    let mut diagnostic = Diagnostic::new(&INVALID_CHARACTER, span, message);
+    diagnostic.fixes.push(Fix { title: "Replace the invisible characters".into(), safe: true, edits });
+    Some(diagnostic)
+}
+
+/// The characters of a line that are in no comment and no string, with their offsets.
+fn code_characters(line: &str, is_ir: bool) -> impl Iterator<Item = (usize, char)> {
+    let mut at = 0;
+    std::iter::from_fn(move || {
+        loop {
+            let character = line[at..].chars().next()?;
+            let (opening, closing) = match character {
+                ';' => return None,
+                '#' if !is_ir => return None,
+                '"' => ("\"", "\""),
+                '\'' if !is_ir => ("'", "'"),
+                '/' if line[at..].starts_with("/*") => ("/*", "*/"),
+                _ => {
+                    at += character.len_utf8();
+                    return Some((at - character.len_utf8(), character));
+                }
+            };
+            at += opening.len();
+            at += line[at..].find(closing)? + closing.len();
+        }
+    })
+}

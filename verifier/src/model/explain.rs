@@ -1,0 +1,60 @@
+//! What the numbers in machine code mean, in words. No check depends on this.
+
+use isa::Reg;
+
+use super::{AsmFlags, AsmGroup, AsmKind, Function, Instr};
+use crate::spelling::count;
+
+impl Instr<'_> {
+    /// What the immediate operand at `index` means, if it is more than a number. The line may be broken.
+    pub fn explain_immediate(self, index: usize) -> Option<String> {
+        let (function, opcode) = (self.function, self.written_opcode()?);
+        let value = self.operand(index)?.immediate()?;
+        match (opcode.name(), index) {
+            ("INLINEASM" | "INLINEASM_BR", AsmFlags::OPERAND) => {
+                Some(flag_names(value, AsmFlags::KEYWORDS.map(|(name, flag)| (flag.bits(), name))))
+            }
+            ("INLINEASM" | "INLINEASM_BR", _) => {
+                asm_group(function, self.asm_groups().find(|&(start, _)| start == index)?.1)
+            }
+            _ => function.backend.glossary.explain_immediate(function, opcode, index, value),
+        }
+    }
+}
+
+impl Function<'_> {
+    /// What `value` means under a key of `machineFunctionInfo`, if it is more than a number.
+    pub fn explain_field(&self, key: &str, value: i64) -> Option<String> {
+        self.backend.glossary.explain_field(key, value)
+    }
+
+    /// The number that stands for `reg` in an instruction word, if that is known.
+    pub fn encoding(&self, reg: Reg) -> Option<u16> {
+        self.backend.glossary.encoding(self, reg)
+    }
+}
+
+/// The names of the bits that are set, then any bits that have no name.
+pub(crate) fn flag_names<'a>(value: i64, names: impl IntoIterator<Item = (i64, &'a str)>) -> String {
+    let set: Vec<_> = names.into_iter().filter(|(bit, _)| value & bit != 0).collect();
+    let unknown = set.iter().fold(value, |rest, (bit, _)| rest & !bit);
+    let unknown = (unknown != 0).then(|| format!("unknown bits {unknown:#x}"));
+    let words: Vec<&str> = set.iter().map(|&(_, name)| name).chain(unknown.as_deref()).collect();
+    if words.is_empty() { "none".to_owned() } else { words.join(", ") }
+}
+
+fn asm_group(function: &Function, group: AsmGroup) -> Option<String> {
+    let kind = group.kind()?;
+    let name = ["input", "output", "early-clobber output", "clobber", "immediate", "memory", "function address"]
+        [kind as usize];
+    let foldable = if group.is_foldable() { ", foldable" } else { "" };
+    let detail = match (group.tied_to(), kind) {
+        (Some(other), _) => Some(format!(", tied to ${other}")),
+        (_, AsmKind::Immediate) => None,
+        (_, AsmKind::Memory | AsmKind::Function) => {
+            group.memory_constraint().map(|letter| format!(", constraint {letter}"))
+        }
+        _ => group.class(function.isa).map(|class| format!(", class {}{foldable}", function.isa.class_name(class))),
+    };
+    Some(format!("{name} group of {}{}", count(group.size(), "operand"), detail.unwrap_or_default()))
+}

@@ -1,0 +1,81 @@
+//! A target as one function sees it: with its description, and with the function's own CPU and features.
+
+use std::any::Any;
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+use isa::{Description, Subtarget, Triple};
+use rustc_hash::FxHashMap;
+
+use super::{Backend, Opcodes};
+use crate::spelling;
+
+/// The functions of a file that have no CPU or features of their own share one for each target.
+pub(crate) struct Machine {
+    pub subtarget: Subtarget,
+    /// The function's own features, then those of the target.
+    pub features: String,
+    pub cpu_is_known: bool,
+    pub coverage: Coverage,
+    pub backend: &'static Backend,
+    pub opcodes: &'static Opcodes,
+    /// The nearest name to each unknown one, by what it was meant to name.
+    suggestions: Mutex<FxHashMap<(&'static str, String), Option<String>>>,
+    backend_view: OnceLock<Box<dyn Any + Send + Sync>>,
+}
+
+/// How far the description can be trusted to know every name.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Coverage {
+    Exact,
+    OtherRelease,
+    NoDescription,
+}
+
+impl Machine {
+    /// `cpu` is `None` if it is not known.
+    pub fn new(
+        isa: &'static Description,
+        backend: &'static Backend,
+        coverage: Coverage,
+        triple: &Triple,
+        cpu: Option<&str>,
+        features: String,
+    ) -> Machine {
+        Machine {
+            subtarget: Subtarget::new(isa, triple, cpu.unwrap_or(""), features.trim_matches(',')),
+            features,
+            // A CPU that another release's description lacks may well exist in this one.
+            cpu_is_known: cpu.is_some_and(|cpu| coverage == Coverage::Exact || cpu.is_empty() || isa.knows_cpu(cpu)),
+            coverage,
+            backend,
+            opcodes: Opcodes::of(isa),
+            suggestions: Mutex::default(),
+            backend_view: OnceLock::new(),
+        }
+    }
+
+    pub fn isa(&self) -> &'static Description {
+        self.subtarget.description()
+    }
+
+    /// Whether the last mention of `feature` is `-feature`, which for a few features differs from not having them.
+    pub fn turns_off(&self, feature: &str) -> bool {
+        let last_mention = self.features.rsplit(',').find(|entry| entry.get(1..) == Some(feature));
+        last_mention.is_some_and(|entry| entry.starts_with('-'))
+    }
+
+    /// Which of `names`, the target's names for a `kind` of thing, `word` is a slip for. The search reads a whole
+    /// table, and a test that has a name from another release has it in every function.
+    pub fn nearest<'n>(&self, kind: &'static str, word: &str, names: impl Iterator<Item = &'n str>) -> Option<String> {
+        let mut known = self.suggestions.lock().unwrap_or_else(PoisonError::into_inner);
+        known
+            .entry((kind, word.to_owned()))
+            .or_insert_with(|| spelling::nearest(word, names).map(str::to_owned))
+            .clone()
+    }
+
+    /// The machine in its backend's own terms, worked out once.
+    pub fn backend_view<T: Any + Send + Sync>(&self, derive: impl FnOnce(&Machine) -> T) -> &T {
+        self.backend_view.get_or_init(|| Box::new(derive(self))).downcast_ref().expect("a backend has one view")
+    }
+}

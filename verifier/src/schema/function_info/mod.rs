@@ -1,0 +1,41 @@
+//! The keys of each target's `machineFunctionInfo`.
+
+mod amdgpu;
+
+use isa::{Description, Origin};
+
+use super::Field;
+use super::Shape::{self, Bool, Unsigned};
+
+/// The keys of a target's `machineFunctionInfo`, if they are known.
+pub fn function_info(isa: &Description) -> Option<&'static [Field]> {
+    let tables = [("AArch64", AARCH64), ("AMDGPU", amdgpu::FIELDS), ("ARM", ARM), ("RISCV", RISCV), ("X86", X86)];
+    let is_for = |target: &str| target == isa.name() && isa.origin() != Origin::Handwritten;
+    tables.into_iter().find(|(target, _)| is_for(target)).map(|(_, fields)| fields)
+}
+
+#[rustfmt::skip]
+const AARCH64: &[Field] = &[
+    Field::optional("hasRedZone", Bool, "The function keeps data below the stack pointer."),
+    Field::optional("stackSizeSVE", Unsigned(64), "The size of the scalable stack objects, in bytes per 128 bits of vector.").since(21).removed_in(22),
+    Field::optional("stackSizeZPR", Unsigned(64), "The size of the scalable vectors on the stack, in bytes per 128 bits of vector.").since(22),
+    Field::optional("stackSizePPR", Unsigned(64), "The size of the predicates on the stack, in bytes per 128 bits of vector.").since(22),
+    Field::optional("hasStackFrame", Bool, "The function has a stack frame.").since(22),
+    Field::optional("hasStreamingModeChanges", Bool, "The function enters or leaves SME's streaming mode.").since(22),
+];
+
+const ARM: &[Field] = &[Field::flag("isLRSpilled", "The prologue saves the link register.")];
+
+#[rustfmt::skip]
+const RISCV: &[Field] = &[
+    Field::new("varArgsFrameIndex", Shape::Signed(32), "0", "The stack object at which the variadic arguments start."),
+    Field::new("varArgsSaveSize", Shape::Signed(32), "0", "The bytes in which variadic argument registers are saved."),
+];
+
+const X86: &[Field] = &[Field::new(
+    "amxProgModel",
+    Shape::OneOf(&["None", "DirectReg", "ManagedRA"]),
+    "None",
+    "Who assigns the AMX tile registers: nobody, the programmer or the register allocator.",
+)
+.since(19)];
