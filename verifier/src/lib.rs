@@ -8,7 +8,6 @@ pub mod analysis;
 mod backend;
 mod diagnostic;
 mod file;
-pub mod graph;
 pub mod model;
 mod printer;
 mod release;
@@ -19,5 +18,6 @@ pub mod spelling;
 
 pub use diagnostic::{Diagnostic, Edit, Example, Fix, LlcReport, Related, Rule, Severity, Subject};
 pub use file::{
-    File, LlcOptions, Options, Refusal, RuleSet, Target, TargetFlags, TargetSource, UnknownRule, decode, fix, print,
+    File, LlcOptions, Options, Refusal, RuleSet, Target, TargetFlags, TargetSource, UnknownRule, decode, fix, graph,
+    print,
 };

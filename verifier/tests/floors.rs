@@ -13,7 +13,7 @@ const FLOORS: &[&[&str]] = &[
     &["resolve"],
     &["rules"],
     &["backend"],
-    &["compare", "graph", "printer"],
+    &["compare", "printer"],
     &["file"],
 ];
 

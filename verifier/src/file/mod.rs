@@ -2,6 +2,7 @@
 
 mod allow;
 pub mod fix;
+pub mod graph;
 mod lit;
 mod llc_options;
 mod merge;
