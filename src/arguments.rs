@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use anyhow::Context;
-use clap::{ArgAction, Args, FromArgMatches, Parser, Subcommand, ValueHint};
+use clap::{ArgAction, Args, FromArgMatches, Parser, Subcommand, ValueEnum, ValueHint};
 use settings::Overrides;
 use verifier::{RuleSet, TargetFlags};
 
@@ -101,6 +101,15 @@ pub struct SettingsArguments {
     /// Do not report these rules
     #[arg(long, global = true, value_name = "RULES", value_delimiter = ',')]
     ignore: Vec<String>,
+    /// Say how far the code has come
+    #[arg(long, global = true, value_name = "STAGE")]
+    pub stage: Option<Stage>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Stage {
+    /// Ready to emit: check waits and hazards even where the text does not prove it
+    Final,
 }
 
 impl Arguments {

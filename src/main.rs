@@ -18,7 +18,7 @@ use std::{env, panic};
 use clap::CommandFactory;
 use tracing::level_filters::LevelFilter;
 
-use crate::arguments::{Arguments, Command, Options};
+use crate::arguments::{Arguments, Command, Options, Stage};
 
 /// The exit status. Where there are several, the greatest counts.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -46,8 +46,12 @@ fn main() -> ExitCode {
 }
 
 fn run(Arguments { command, options: Options { check, settings, .. } }: Arguments) -> anyhow::Result<Status> {
+    let is_final = settings.stage == Some(Stage::Final);
     let overrides = settings.overrides()?;
-    let finder = settings::Finder::new(overrides.clone());
+    let mut finder = settings::Finder::new(overrides.clone());
+    if is_final {
+        finder.assume_final();
+    }
     match command {
         None => check::run(&check, &finder),
         Some(Command::Rules) => print(&rules::list()),
@@ -56,6 +60,9 @@ fn run(Arguments { command, options: Options { check, settings, .. } }: Argument
         Some(Command::Llc { arguments }) => llc::run(arguments, overrides.flags, &finder),
         Some(Command::Target(command)) => target::run(command, &finder),
         Some(Command::Cfg(arguments)) => print(&cfg::dot(&arguments, &finder)?),
+        Some(Command::Lsp { .. }) if is_final => {
+            anyhow::bail!("the language server takes no --stage; write `# mirverify: stage(final)` in the file")
+        }
         Some(Command::Lsp { stdio: _ }) => match lsp_server::serve(overrides)? {
             lsp_server::Exit::AfterShutdown => Ok(Status::Clean),
             lsp_server::Exit::Abrupt => Ok(Status::Faulty),

@@ -75,6 +75,7 @@ type Found = Result<Arc<Settings>, Error>;
 
 pub struct Finder {
     overrides: Overrides,
+    assumes_final: bool,
     cache: Mutex<Cache>,
 }
 
@@ -93,7 +94,12 @@ struct Surroundings {
 
 impl Finder {
     pub fn new(overrides: Overrides) -> Finder {
-        Finder { overrides, cache: Mutex::default() }
+        Finder { overrides, assumes_final: false, cache: Mutex::default() }
+    }
+
+    /// Declares all code ready to emit; see [`RuleSet::assume_final`].
+    pub fn assume_final(&mut self) {
+        (self.assumes_final, self.cache) = (true, Mutex::default());
     }
 
     /// The settings for the file at `path`, which need not exist.
@@ -137,6 +143,9 @@ impl Finder {
         }
         let mut rules = overrides.select.clone().unwrap_or(config.rules);
         overrides.ignore.iter().for_each(|ignored| rules.remove(ignored));
+        if self.assumes_final {
+            rules.assume_final();
+        }
 
         tracing::debug!(config = ?surroundings.config, release, release_source, "loaded settings");
         Ok(Settings {

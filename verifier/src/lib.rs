@@ -16,8 +16,7 @@ mod rules;
 pub mod schema;
 pub mod spelling;
 
-pub use diagnostic::{Diagnostic, Edit, Example, Fix, LlcReport, Related, Rule, Severity, Subject};
+pub use diagnostic::{Diagnostic, Edit, Example, Fix, LlcReport, Related, Rule, RuleSet, Severity, Subject};
 pub use file::{
-    File, LlcOptions, Options, Refusal, RuleSet, Target, TargetFlags, TargetSource, UnknownRule, decode, fix, graph,
-    print,
+    File, LlcOptions, Options, Refusal, Target, TargetFlags, TargetSource, UnknownRule, decode, fix, graph, print,
 };

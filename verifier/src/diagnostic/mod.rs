@@ -2,6 +2,7 @@
 
 mod report;
 mod rule;
+mod rule_set;
 mod stage;
 mod subject;
 
@@ -13,6 +14,7 @@ use mir::Span;
 pub(crate) use self::report::{Finding, Report};
 pub(crate) use self::rule::rule;
 pub use self::rule::{Example, Rule};
+pub use self::rule_set::RuleSet;
 pub(crate) use self::stage::Stage;
 pub(crate) use self::subject::dense_id;
 pub use self::subject::{BlockId, InstrId, Subject};

@@ -1,4 +1,4 @@
-//! Comments that switch rules off: `; mirverify: allow(RULE, ...)`.
+//! Comments that switch rules off, `; mirverify: allow(RULE, ...)`, or on: `# mirverify: stage(final)`.
 
 use std::cmp::Reverse;
 
@@ -11,7 +11,7 @@ use crate::{Diagnostic, Fix, Rule};
 pub(crate) static RULES: &[&Rule] = &[&INVALID_ALLOW];
 
 rule! {
-    /// A `mirverify: allow(...)` comment names no known rule, so it has no effect.
+    /// A `mirverify: allow(...)` comment names no known rule, or a `stage(...)` no known stage.
     ///
     /// After code, `; mirverify: allow(RULE, ...)` switches rules off for that line, and on a line of its own for the
     /// next line of code. Anywhere above a function's first block it holds for the function, and above the file's first
@@ -22,6 +22,8 @@ rule! {
 }
 
 const KEYWORD: &str = "mirverify:";
+/// Its scopes are kept among those of the rules.
+const FINAL: &str = "stage(final)";
 
 pub(crate) struct Allowances {
     /// By rule, then in text order. No two of one rule overlap.
@@ -42,11 +44,13 @@ impl Allowances {
             line = line_around(text, at);
             let Some(code) = text[line.start as usize..at].trim_end().strip_suffix([';', '#']) else { continue };
             let directive = text[at + KEYWORD.len()..line.end as usize].trim();
-            if !directive.starts_with("allow") {
-                continue;
+            if directive.starts_with("allow") {
+                let scope = finder.scope(line, !is_code(code));
+                scopes.extend(rules_in(directive, text, found).iter().map(|rule| (rule.name, scope)));
+            } else if directive.starts_with("stage") && says_final(directive, text, found) {
+                let scope = finder.scope(line, !is_code(code));
+                scopes.push((FINAL, finder.whole_functions(scope)));
             }
-            let scope = finder.scope(line, !is_code(code));
-            scopes.extend(rules_in(directive, text, found).iter().map(|rule| (rule.name, scope)));
         }
         scopes.sort_unstable_by_key(|&(rule, scope)| (rule, scope.start, Reverse(scope.end)));
         scopes.dedup_by(|inner, outer| inner.0 == outer.0 && outer.1.covers(inner.1));
@@ -57,7 +61,11 @@ impl Allowances {
         self.allow(diagnostic.rule.name, Span::at(diagnostic.span.start))
     }
 
-    /// The rules that are off in all of `span`.
+    pub fn declare_final(&self, function: Span) -> bool {
+        self.allow(FINAL, Span::at(function.start))
+    }
+
+    /// The rules that are off in all of `span`, and the stage if one is declared.
     pub fn covering(&self, span: Span) -> impl Iterator<Item = &'static str> {
         let next_rule = |&rule: &&str| self.scopes.get(self.scopes.partition_point(|&(name, _)| name <= rule));
         let rules = std::iter::successors(self.scopes.first(), move |(rule, _)| next_rule(rule));
@@ -70,9 +78,21 @@ impl Allowances {
     }
 }
 
+fn says_final(directive: &str, text: &str, found: &mut Vec<Diagnostic>) -> bool {
+    let is_final = argument(directive, "stage").is_some_and(|stage| stage.trim() == "final");
+    if !is_final {
+        found.push(Diagnostic::new(&INVALID_ALLOW, Span::of(directive, text), format!("expected `{FINAL}`")));
+    }
+    is_final
+}
+
+/// What stands in the parentheses after `word`. A reason may follow them.
+fn argument<'a>(directive: &'a str, word: &str) -> Option<&'a str> {
+    Some(directive.strip_prefix(word)?.trim_start().strip_prefix('(')?.split_once(')')?.0)
+}
+
 fn rules_in(directive: &str, text: &str, found: &mut Vec<Diagnostic>) -> Vec<&'static Rule> {
-    let list = directive["allow".len()..].trim_start().strip_prefix('(').and_then(|rest| rest.split_once(')'));
-    let Some((list, _reason)) = list.filter(|(list, _)| !list.trim().is_empty()) else {
+    let Some(list) = argument(directive, "allow").filter(|list| !list.trim().is_empty()) else {
         found.push(Diagnostic::new(&INVALID_ALLOW, Span::of(directive, text), "expected `allow(RULE, ...)`"));
         return Vec::new();
     };
@@ -105,6 +125,13 @@ struct ScopeFinder<'a> {
 }
 
 impl ScopeFinder<'_> {
+    /// Widens a scope inside a function to all of it.
+    fn whole_functions(&self, scope: Span) -> Span {
+        let functions = &self.outline.functions;
+        let around = functions[..functions.partition_point(|function| function.start <= scope.start)].last();
+        around.filter(|function| !scope.covers(**function)).copied().unwrap_or(scope)
+    }
+
     fn scope(&mut self, line: Span, is_alone: bool) -> Span {
         let (text, functions) = (self.text, &self.outline.functions);
         let preamble_end = *self.preamble_end.get_or_insert_with(|| {

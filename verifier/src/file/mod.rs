@@ -25,7 +25,7 @@ use self::allow::Allowances;
 use self::lit::Script;
 pub use self::llc_options::LlcOptions;
 use self::names::Names;
-pub use self::options::{Options, RuleSet, TargetFlags};
+pub use self::options::{Options, TargetFlags};
 pub use self::registry::UnknownRule;
 pub use self::targets::{Target, TargetSource};
 pub use self::text::decode;
@@ -210,6 +210,8 @@ impl<'a> File<'a> {
             module: self.module.as_ref(),
             release: self.options.release,
             triple_is_known: self.target_source != TargetSource::Inferred,
+            rules: &self.options.rules,
+            is_declared_final: self.options.rules.assumes_final() || self.allowances.declare_final(syntax.span),
             frame_pointer: target.frame_pointer,
             machine: &|cpu, features| self.machine(target, cpu, features),
             function_named: &|name| self.names.position(name).map(|index| self.outline.functions[index]),

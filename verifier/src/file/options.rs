@@ -1,10 +1,9 @@
 //! What the caller decides about a check.
 
 use isa::Catalog;
-use rustc_hash::FxHashSet;
 
 use super::{Refusal, UnknownRule, registry};
-use crate::Rule;
+use crate::{Rule, RuleSet};
 
 /// Everything from outside a file that decides how it is checked.
 #[derive(Clone)]
@@ -55,43 +54,23 @@ impl TargetFlags {
     }
 }
 
-/// The rules whose findings are reported.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct RuleSet(FxHashSet<&'static str>);
-
 impl Default for RuleSet {
     fn default() -> RuleSet {
-        RuleSet(registry::declared().filter(|rule| rule.on_by_default).map(|rule| rule.name).collect())
+        RuleSet::of(registry::declared().filter(|rule| rule.on_by_default))
     }
 }
 
 impl RuleSet {
-    pub fn empty() -> RuleSet {
-        RuleSet(FxHashSet::default())
-    }
-
     /// The named rules. `default` and `all` each stand for many.
     pub fn named<'a>(names: impl IntoIterator<Item = &'a str>) -> Result<RuleSet, UnknownRule> {
-        let mut set = FxHashSet::default();
+        let mut set = RuleSet::empty();
         for name in names {
-            match name {
-                "all" => set.extend(Rule::all().map(|rule| rule.name)),
-                "default" => set.extend(RuleSet::default().0),
-                _ => set.extend([Rule::find(name)?.name]),
-            }
+            set.add(&match name {
+                "all" => RuleSet::of(Rule::all()),
+                "default" => RuleSet::default(),
+                _ => RuleSet::of([Rule::find(name)?]),
+            });
         }
-        Ok(RuleSet(set))
-    }
-
-    pub fn add(&mut self, other: &RuleSet) {
-        self.0.extend(&other.0);
-    }
-
-    pub fn remove(&mut self, other: &RuleSet) {
-        self.0.retain(|name| !other.0.contains(name));
-    }
-
-    pub fn contains(&self, rule: &Rule) -> bool {
-        self.0.contains(rule.name)
+        Ok(set)
     }
 }

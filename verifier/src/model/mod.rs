@@ -39,6 +39,7 @@ pub(crate) use self::memo::{PerDescription, SparseTable};
 pub use self::operand::{Operand, Value};
 pub use self::registers::{Constraint, Reserved, VirtualRegister};
 pub(crate) use self::traits::{OpcodeInfo, Opcodes, Traits};
+use crate::diagnostic::RuleSet;
 use crate::diagnostic::dense_id;
 pub use crate::diagnostic::{BlockId, InstrId};
 use crate::release::Releases;
@@ -71,6 +72,12 @@ pub struct Function<'a> {
     pub header_is_intact: bool,
     /// Every label and every `successors` list was understood.
     pub cfg_is_intact: bool,
+    /// Those that the user wants. A pass that is costly asks before it starts.
+    #[expect(dead_code)]
+    pub(crate) rules: &'a RuleSet,
+    /// The user says that the code is ready to emit.
+    #[expect(dead_code)]
+    pub(crate) is_declared_final: bool,
     pub(crate) backend: &'static Backend,
     pub(crate) frame_info: FrameInfo,
     pub(crate) machine: Arc<Machine>,

@@ -25,7 +25,7 @@ pub(crate) use self::faults::{FUNCTION_PROPERTY, RULES, UNDESCRIBED_NAME};
 use self::faults::{SYNTAX, UNDEFINED_REFERENCE, UNKNOWN_NAME};
 use crate::diagnostic::{Finding, Report, Stage};
 use crate::model::{Coverage, Frame, FrameInfo, Function, Machine, Properties, Traits};
-use crate::{Rule, release, spelling};
+use crate::{Rule, RuleSet, release, spelling};
 
 /// Looking for a near name scans a whole table, so a function that is all wrong gets only this many suggestions.
 const MAX_SUGGESTIONS: u32 = 12;
@@ -38,6 +38,8 @@ pub(crate) struct Context<'f, 'r> {
     pub module: Option<&'f Module<'f>>,
     pub release: u32,
     pub triple_is_known: bool,
+    pub rules: &'f RuleSet,
+    pub is_declared_final: bool,
     /// llc's `-frame-pointer`.
     pub frame_pointer: Option<&'static str>,
     pub machine: &'r MachineFor<'r>,
@@ -138,6 +140,8 @@ impl<'f, 'r> Resolver<'f, 'r> {
             callee_saved: None,
             header_is_intact: true,
             cfg_is_intact: true,
+            rules: context.rules,
+            is_declared_final: context.is_declared_final,
             backend: machine.backend,
             machine,
             traits: Traits::empty(),

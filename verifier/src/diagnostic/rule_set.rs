@@ -1,0 +1,43 @@
+//! The rules that the user wants.
+
+use rustc_hash::FxHashSet;
+
+use super::Rule;
+
+/// The rules whose findings are reported.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct RuleSet {
+    names: FxHashSet<&'static str>,
+    assumes_final: bool,
+}
+
+impl RuleSet {
+    pub fn empty() -> RuleSet {
+        RuleSet::of([])
+    }
+
+    pub(crate) fn of(rules: impl IntoIterator<Item = &'static Rule>) -> RuleSet {
+        RuleSet { names: rules.into_iter().map(|rule| rule.name).collect(), assumes_final: false }
+    }
+
+    pub fn add(&mut self, other: &RuleSet) {
+        self.names.extend(&other.names);
+    }
+
+    pub fn remove(&mut self, other: &RuleSet) {
+        self.names.retain(|name| !other.names.contains(name));
+    }
+
+    pub fn contains(&self, rule: &Rule) -> bool {
+        self.names.contains(rule.name)
+    }
+
+    /// Declares the code ready to emit, so that `missing-wait` and `hazard` apply even where the text does not prove it.
+    pub fn assume_final(&mut self) {
+        self.assumes_final = true;
+    }
+
+    pub(crate) fn assumes_final(&self) -> bool {
+        self.assumes_final
+    }
+}
