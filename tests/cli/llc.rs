@@ -160,7 +160,7 @@ fn what_only_llc_can_do_is_refused() {
         ("-passes=machine-function(verify,dead-mi-elimination)", "cannot run the pass `dead-mi-elimination`"),
         ("-start-before=greedy", "-start-before runs passes"),
         ("", "give it -run-pass=none"),
-        ("-run-pass=none -frame-pointer=all", "does not have llc's option -frame-pointer"),
+        ("-run-pass=none -enable-ipra", "does not have llc's option -enable-ipra"),
         ("-run-pass=none -x ir", "reads only MIR"),
         ("-run-pass=none b.mir", "one input file"),
         ("-run-pass=none -mtriple=lanai", "no description of the target `lanai`"),
