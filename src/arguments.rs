@@ -1,11 +1,12 @@
 //! The grammar of the command line.
 
-use std::env;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
+use std::{env, fs};
 
 use anyhow::Context;
-use clap::{ArgAction, Args, FromArgMatches, Parser, Subcommand, ValueEnum, ValueHint};
+use clap::error::ErrorKind;
+use clap::{ArgAction, Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum, ValueHint};
 use settings::Overrides;
 use verifier::{RuleSet, TargetFlags};
 
@@ -120,17 +121,51 @@ impl Arguments {
             is_ours &= word != "--" && word != "llc";
             if is_ours { with_two_dashes(word) } else { word }
         }));
-        Arguments::without_subcommand(&words).unwrap_or_else(|| Arguments::parse_from(words))
+        // Building the grammar of the subcommands takes longer than checking a test.
+        let names_command = words.iter().filter_map(|word| word.to_str()).any(Command::has_subcommand);
+        let parsed = if names_command { None } else { Arguments::without_subcommand(&words) };
+        let parsed = parsed.map_or_else(|| Arguments::try_parse_from(&words), Ok).or_else(|error| {
+            // Where a command lacks its arguments, its name may be that of the one file or folder to check.
+            let is_one_path = |it: &Arguments| matches!(&it.options.check.paths[..], [path] if path.exists());
+            Arguments::without_subcommand(&words).filter(is_one_path).ok_or(error)
+        });
+        let first = match &parsed {
+            Ok(arguments) => arguments.options.check.paths.first().map(|path| path.as_os_str()),
+            Err(_) => words.get(1).map(OsString::as_os_str),
+        };
+        if let Some(complaint) = first.and_then(OsStr::to_str).and_then(mistyped_command) {
+            clap::Error::raw(ErrorKind::InvalidSubcommand, complaint + "\n").with_cmd(&Arguments::command()).exit();
+        }
+        parsed.unwrap_or_else(|error| error.exit())
     }
 
-    /// Building the grammar of the subcommands takes longer than checking a test. `None` if it may be needed.
     fn without_subcommand(words: &[OsString]) -> Option<Arguments> {
-        if words.iter().filter_map(|word| word.to_str()).any(Command::has_subcommand) {
-            return None;
-        }
         let mut matches = Options::augment_args(clap::Command::new("mirverify")).try_get_matches_from(words).ok()?;
         Some(Arguments { command: None, options: Options::from_arg_matches_mut(&mut matches).ok()? })
     }
+}
+
+/// What to say if `word` names no file and was probably meant as a command.
+fn mistyped_command(word: &str) -> Option<String> {
+    if word.is_empty() || !word.bytes().all(|byte| byte.is_ascii_alphabetic()) {
+        return None;
+    }
+    if Command::has_subcommand(word) || fs::symlink_metadata(word).is_ok() {
+        return None;
+    }
+    let grammar = Arguments::command();
+    let advice = match word {
+        "check" | "verify" | "lint" => "checking needs no command: `mirverify PATH...`".to_owned(),
+        "help" | "version" | "fix" | "diff" => format!("did you mean `--{word}`?"),
+        "server" | "serve" => "did you mean `lsp`?".to_owned(),
+        "import" => "did you mean `target import`?".to_owned(),
+        _ => match isa::spelling::nearest(word, grammar.get_subcommands().map(clap::Command::get_name)) {
+            Some(command) => format!("did you mean `{command}`?"),
+            // A missing file among others does not stop the run.
+            None => return None,
+        },
+    };
+    Some(format!("`{word}` is neither a command nor a file; {advice}"))
 }
 
 /// Accepts llc's spelling of the target options, so that they can be pasted from a RUN line.

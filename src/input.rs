@@ -8,6 +8,8 @@ use std::path::{Path, PathBuf};
 use ignore::WalkBuilder;
 use verifier::Refusal;
 
+use crate::terminal;
+
 pub struct Input {
     /// As it was given. For standard input, the name that it goes by.
     pub path: PathBuf,
@@ -19,19 +21,31 @@ pub struct Input {
 enum Kind {
     File,
     Stdin,
-    /// A folder that could not be searched, and why.
-    Unsearchable(String),
+    /// What a search met and cannot check, and why.
+    Unusable(String),
 }
 
 /// The named files, and the `.mir` files in the named folders, each once.
 pub fn find(paths: &[PathBuf], stdin_name: Option<&Path>) -> Vec<Input> {
-    let mut inputs = Vec::new();
+    const NO_MIR: &str = "this folder has no .mir files, unless they are hidden or ignored";
+    let (mut inputs, mut empty_folders) = (Vec::new(), Vec::new());
     for path in paths {
+        let before = inputs.len();
         match Input::named(path) {
             input if input.is_stdin() => inputs.push(Input { path: stdin_name.unwrap_or(path).to_owned(), ..input }),
             Input { size: None, .. } if path.is_dir() => inputs.extend(walk(path)),
+            _ if path.extension().is_none() && path.iter().count() == 1 && fs::symlink_metadata(path).is_err() => {
+                inputs.push(Input::unusable(path, "there is no such file, folder or command; see `mirverify --help`"));
+            }
             input => inputs.push(input),
         }
+        empty_folders.extend((inputs.len() == before).then_some(path));
+    }
+    // A run that checks nothing has failed. But a pattern such as `test/CodeGen/*` may well match an empty folder.
+    if inputs.is_empty() {
+        inputs.extend(empty_folders.into_iter().map(|folder| Input::unusable(folder, NO_MIR)));
+    } else {
+        empty_folders.into_iter().for_each(|folder| terminal::warn(format_args!("{}: {NO_MIR}", folder.display())));
     }
     let mut seen = HashSet::new();
     inputs.retain(|input| seen.insert((input.path.clone().into_os_string(), input.is_stdin())));
@@ -41,12 +55,28 @@ pub fn find(paths: &[PathBuf], stdin_name: Option<&Path>) -> Vec<Input> {
 fn walk(folder: &Path) -> impl Iterator<Item = Input> {
     let entries = WalkBuilder::new(folder).require_git(false).sort_by_file_name(Ord::cmp).build();
     entries.filter_map(|entry| match entry {
-        Ok(entry) if entry.path().extension().is_some_and(|extension| extension == "mir") => {
-            Some(Input::named(entry.path())).filter(|input| input.size.is_some())
-        }
+        Ok(entry) if entry.path().extension().is_some_and(|extension| extension == "mir") => found(entry.path()),
         Ok(_) => None,
-        Err(error) => Some(Input { path: folder.to_owned(), size: None, kind: Kind::Unsearchable(error.to_string()) }),
+        Err(ignore::Error::WithPath { path, err }) => Some(Input::unusable(&path, root_cause(*err))),
+        Err(error) => Some(Input::unusable(folder, error)),
     })
+}
+
+/// What a search makes of something that is named like a MIR file.
+fn found(path: &Path) -> Option<Input> {
+    Some(match fs::metadata(path) {
+        Ok(file) if file.is_file() => Input { path: path.to_owned(), size: Some(file.len()), kind: Kind::File },
+        Ok(folder) if folder.is_dir() => return None,
+        // Reading a pipe that nobody named would hang.
+        Ok(_) => Input::unusable(path, "this is not a regular file"),
+        Err(error) if path.is_symlink() => Input::unusable(path, format_args!("cannot follow this link: {error}")),
+        Err(error) => Input::unusable(path, error),
+    })
+}
+
+/// The walker's own words repeat the path.
+fn root_cause(error: ignore::Error) -> String {
+    error.io_error().map_or_else(|| error.to_string(), |error| format!("cannot search this folder: {}", error.kind()))
 }
 
 impl Input {
@@ -58,6 +88,10 @@ impl Input {
             (Kind::File, fs::metadata(path).ok())
         };
         Input { path: path.to_owned(), size: metadata.filter(fs::Metadata::is_file).map(|file| file.len()), kind }
+    }
+
+    fn unusable(path: &Path, reason: impl ToString) -> Input {
+        Input { path: path.to_owned(), size: None, kind: Kind::Unusable(reason.to_string()) }
     }
 
     pub fn is_stdin(&self) -> bool {
@@ -72,7 +106,7 @@ impl Input {
         let source: Box<dyn Read> = match &self.kind {
             Kind::File => Box::new(fs::File::open(&self.path)?),
             Kind::Stdin => Box::new(io::stdin()),
-            Kind::Unsearchable(reason) => anyhow::bail!("{reason}"),
+            Kind::Unusable(reason) => anyhow::bail!("{reason}"),
         };
         let mut bytes = Vec::new();
         bytes.try_reserve_exact(size as usize)?;

@@ -1,6 +1,5 @@
 //! `mirverify print`: writes a file's functions back.
 
-use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::Context;
@@ -34,9 +33,7 @@ pub fn run(Arguments { file: path, simplify }: &Arguments, finder: &Finder) -> a
     };
     match printed {
         Ok(mir) => {
-            let mut stdout = terminal::Stdout::new();
-            stdout.write_all(mir.as_bytes())?;
-            stdout.flush()?;
+            terminal::print_source(mir)?;
             Ok(Status::Clean)
         }
         Err(faults) => {

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt::Display;
-use std::io::{self, BufWriter, ErrorKind, Write};
+use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
 
 use anstream::{AutoStream, ColorChoice};
 use clap::builder::styling::AnsiColor;
@@ -44,6 +44,18 @@ impl Write for Stdout {
     }
 }
 
+/// Prints text that came from a user's file, such as MIR. A pipe or a file gets every byte, and a terminal no
+/// character that would steer it.
+pub fn print_source(text: impl AsRef<[u8]>) -> io::Result<()> {
+    let mut stdout = Stdout::new();
+    if io::stdout().is_terminal() {
+        String::from_utf8_lossy(text.as_ref()).lines().try_for_each(|line| writeln!(stdout, "{}", harmless(line)))?;
+    } else {
+        stdout.write_all(text.as_ref())?;
+    }
+    stdout.flush()
+}
+
 /// Writes a line to standard error. If that fails there is nobody to tell.
 pub fn say(message: impl Display) {
     let _ = writeln!(anstream::stderr(), "{message}");
@@ -54,6 +66,12 @@ pub fn complain(reason: impl Display) {
     let style = AnsiColor::BrightRed.on_default().bold();
     let reason = reason.to_string();
     say(format_args!("{style}error{style:#}: {}", reason.lines().map(harmless).collect::<Vec<_>>().join("\n  ")));
+}
+
+/// Says what was left undone, though the job as a whole was done.
+pub fn warn(reason: impl Display) {
+    let style = AnsiColor::Yellow.on_default().bold();
+    say(format_args!("{style}warning{style:#}: {}", harmless(&reason.to_string())));
 }
 
 /// Makes visible the characters that would move the cursor, start a line or reorder the text. Tabs stay.

@@ -117,8 +117,9 @@ impl Finder {
 
     fn survey(&self, folder: &Path) -> Surroundings {
         let folder = folder.canonicalize().or_else(|_| std::path::absolute(folder)).unwrap_or_default();
-        let nearest_config =
-            || folder.ancestors().map(|above| above.join(CONFIG_FILE_NAME)).find(|path| path.is_file());
+        // A link that leads nowhere was meant to configure something, so it must fail to load.
+        let is_config = |path: &PathBuf| path.is_file() || (path.is_symlink() && !path.exists());
+        let nearest_config = || folder.ancestors().map(|above| above.join(CONFIG_FILE_NAME)).find(is_config);
         Surroundings {
             config: self.overrides.config.clone().or_else(nearest_config),
             checkout_release: folder.ancestors().find_map(checkout::release),

@@ -3,9 +3,8 @@
 use std::io::{self, IsTerminal};
 use std::panic::{self, AssertUnwindSafe};
 
-use anyhow::Context;
 use settings::{Finder, Settings};
-use verifier::{Diagnostic, File, Refusal, Severity};
+use verifier::{Diagnostic, File, Refusal};
 
 use super::summary::Summary;
 use super::{Arguments, fix};
@@ -22,7 +21,7 @@ pub struct Checker<'a> {
 #[derive(Default)]
 pub struct Outcome {
     pub report: Report,
-    /// Why the file could not be checked. Files that fail for one reason give the same words.
+    /// Why the file could not be checked or fixed. Files that fail for one reason give the same words.
     pub complaint: Option<String>,
     /// Standard input, after `--fix`.
     pub filtered: Option<Vec<u8>>,
@@ -64,23 +63,34 @@ impl Checker<'_> {
         } else {
             None
         };
-        let mut shown = &*text;
+        let (mut shown, mut changed) = (&*text, fixed.iter().len());
         match &fixed {
             None => {}
             Some((fixed, _)) if diff => {
                 outcome.report = Report::text(fix::diff(&input.path, &text, fixed, io::stdout().is_terminal()));
             }
             Some((fixed, remaining)) => {
-                match &mut outcome.filtered {
-                    Some(filtered) => *filtered = fixed.clone().into_bytes(),
-                    None => fix::replace_file(&input.path, &text, fixed).context("cannot write the fixes")?,
+                let written = match &mut outcome.filtered {
+                    Some(filtered) => {
+                        *filtered = fixed.clone().into_bytes();
+                        Ok(())
+                    }
+                    None => fix::replace_file(&input.path, &text, fixed),
+                };
+                match written {
+                    Ok(()) => (shown, found) = (fixed, remaining.clone()),
+                    Err(error) => {
+                        outcome.complaint = Some(format!("{}: cannot write the fixes: {error}", input.path.display()));
+                        changed = 0;
+                    }
                 }
-                shown = fixed;
-                found.clone_from(remaining);
             }
         }
 
-        outcome.summary = Summary { changed: fixed.iter().len(), ..self.summarise(&found, &settings) };
+        outcome.summary = Summary { changed, ..self.summarise(&found, &settings) };
+        if outcome.complaint.is_some() {
+            outcome.summary.status = Status::Failed;
+        }
         if !diff {
             outcome.report = format.findings(&Findings::new(&input.path, shown, &found, lit), self.has_colour);
         }
@@ -94,15 +104,13 @@ impl Checker<'_> {
                 summary.expected += 1;
                 continue;
             }
-            summary.fixable += usize::from(diagnostic.fixes.iter().any(|fix| fix.safe));
-            match diagnostic.severity() {
-                Severity::Error => summary.errors += 1,
-                Severity::Warning => summary.warnings += 1,
-                Severity::Note => summary.notes += 1,
+            summary.found.count(diagnostic.severity());
+            if diagnostic.fixes.iter().any(|fix| fix.safe) {
+                summary.fixable.count(diagnostic.severity());
             }
         }
         let denies_warnings = self.arguments.deny_warnings || settings.deny_warnings;
-        if summary.errors > 0 || (denies_warnings && summary.warnings > 0) {
+        if summary.found.errors > 0 || (denies_warnings && summary.found.warnings > 0) {
             summary.status = Status::Faulty;
         }
         summary

@@ -1,12 +1,12 @@
 //! `--fix` and `--diff`.
 
-use std::fs;
+use std::fs::{self, File};
 use std::io::Write;
 use std::path::Path;
 use std::time::Duration;
 
 use similar::TextDiff;
-use tempfile::NamedTempFile;
+use tempfile::TempPath;
 
 use crate::terminal::harmless;
 
@@ -30,22 +30,49 @@ pub fn replace_file(path: &Path, old: &str, new: &str) -> anyhow::Result<()> {
     let path = fs::canonicalize(path)?;
     let metadata = fs::metadata(&path)?;
     anyhow::ensure!(metadata.is_file(), "this is not a regular file");
-    let mut file = NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
-    file.write_all(new.as_bytes())?;
-    #[cfg(unix)]
+    // Replacing a file asks only for the folder's permission, and root needs none at all.
+    anyhow::ensure!(!metadata.permissions().readonly(), "the file is read-only");
+    File::options().write(true).open(&path)?;
+
+    let draft = draft(path.parent().unwrap_or(&path), |mut file| {
+        file.write_all(new.as_bytes())?;
+        #[cfg(unix)]
+        {
+            use std::os::unix::fs::{MetadataExt, fchown};
+            // Only root may keep another's ownership, and only a member the group.
+            let _ = fchown(file, Some(metadata.uid()), None);
+            let _ = fchown(file, None, Some(metadata.gid()));
+        }
+        file.set_permissions(metadata.permissions())?;
+        file.sync_all()?;
+        let current = fs::read(&path)?;
+        // The file may have been named twice, and fixed under its other name.
+        let is_as_read = current == old.as_bytes() || current == new.as_bytes();
+        anyhow::ensure!(is_as_read, "the file changed while it was checked");
+        Ok(())
+    })?;
+    Ok(draft.persist(&path)?)
+}
+
+/// A new file in `folder`. Where the system allows it, the file gets a name only once `fill` is done, so that a run
+/// that is interrupted or killed leaves nothing behind.
+fn draft(folder: &Path, fill: impl Fn(&File) -> anyhow::Result<()>) -> anyhow::Result<TempPath> {
+    let mut names = tempfile::Builder::new();
+    names.prefix(".mirverify-");
+    #[cfg(target_os = "linux")]
     {
-        use std::os::unix::fs::{MetadataExt, fchown};
-        // Only root may keep another's ownership, and only a member the group.
-        let _ = fchown(file.as_file(), Some(metadata.uid()), None);
-        let _ = fchown(file.as_file(), None, Some(metadata.gid()));
+        use rustix::fs::{AtFlags, CWD, linkat};
+        let file = tempfile::tempfile_in(folder)?;
+        fill(&file)?;
+        let handle = format!("/proc/self/fd/{}", std::os::fd::AsRawFd::as_raw_fd(&file));
+        // Some file systems, such as NFS, cannot do this.
+        if let Ok(named) = names.make_in(folder, |name| Ok(linkat(CWD, &handle, CWD, name, AtFlags::SYMLINK_FOLLOW)?)) {
+            return Ok(named.into_temp_path());
+        }
     }
-    file.as_file().set_permissions(metadata.permissions())?;
-    file.as_file().sync_all()?;
-    let current = fs::read(&path)?;
-    // The file may have been named twice, and fixed under its other name.
-    anyhow::ensure!(current == old.as_bytes() || current == new.as_bytes(), "the file changed while it was checked");
-    file.persist(&path)?;
-    Ok(())
+    let file = names.tempfile_in(folder)?;
+    fill(file.as_file())?;
+    Ok(file.into_temp_path())
 }
 
 #[cfg(test)]
@@ -60,5 +87,14 @@ mod tests {
         assert!(replace_file(&path, "as read", "fixed").is_err());
         assert_eq!(fs::read_to_string(&path).unwrap(), "edited");
         assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+    }
+
+    #[test]
+    #[cfg(target_os = "linux")]
+    fn a_draft_has_no_name_while_it_is_written() {
+        let folder = tempfile::tempdir().unwrap();
+        let entries = || fs::read_dir(folder.path()).unwrap().count();
+        let _draft = draft(folder.path(), |_| (entries() == 0).then_some(()).ok_or(anyhow::anyhow!("named"))).unwrap();
+        assert_eq!(entries(), 1);
     }
 }

@@ -29,7 +29,7 @@ const PROGRESS_DELAY: Duration = Duration::from_millis(500);
 pub struct Arguments {
     /// Files, folders to search for .mir files, or - for standard input
     #[arg(required = true, value_name = "PATH", value_hint = ValueHint::AnyPath)]
-    paths: Vec<PathBuf>,
+    pub paths: Vec<PathBuf>,
     /// How to print the findings
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -96,8 +96,8 @@ pub fn run(arguments: &Arguments, finder: &Finder) -> anyhow::Result<Status> {
     )?;
     drop(progress);
     printer.finish(&mut findings)?;
-    stdout.write_all(&filtered.unwrap_or_default())?;
     stdout.flush()?;
+    filtered.map_or(Ok(()), terminal::print_source)?;
 
     if !arguments.quiet && !stdout.is_closed && arguments.format.is_for_people() {
         summary.sentences(arguments).into_iter().for_each(terminal::say);

@@ -1,5 +1,7 @@
 //! The totals of a run.
 
+use verifier::Severity;
+
 use super::Arguments;
 use crate::Status;
 use crate::terminal::count;
@@ -9,15 +11,20 @@ pub struct Summary {
     pub status: Status,
     pub checked: usize,
     pub failed: usize,
+    pub found: Tally,
+    /// The findings that have a safe fix.
+    pub fixable: Tally,
+    /// Errors that `--lit` let pass.
+    pub expected: usize,
+    /// Files that were fixed, or would be.
+    pub changed: usize,
+}
+
+#[derive(Default)]
+pub struct Tally {
     pub errors: usize,
     pub warnings: usize,
     pub notes: usize,
-    /// Errors that `--lit` let pass.
-    pub expected: usize,
-    /// Findings that have a safe fix.
-    pub fixable: usize,
-    /// Files that were fixed, or would be.
-    pub changed: usize,
 }
 
 impl Summary {
@@ -25,37 +32,55 @@ impl Summary {
         self.status = self.status.max(other.status);
         self.checked += other.checked;
         self.failed += other.failed;
-        self.errors += other.errors;
-        self.warnings += other.warnings;
-        self.notes += other.notes;
+        self.found.add(&other.found);
+        self.fixable.add(&other.fixable);
         self.expected += other.expected;
-        self.fixable += other.fixable;
         self.changed += other.changed;
     }
 
     /// `None` if all that there is to say has been said as an error.
     pub fn sentences(&self, arguments: &Arguments) -> Option<String> {
         if self.checked == 0 {
-            return (self.failed == 0).then(|| "Found no .mir files.".to_owned());
+            return None;
         }
-        let errors = match (self.errors, self.expected) {
-            (0, 0) => "no errors".to_owned(),
-            (0, _) => "no unexpected errors".to_owned(),
-            (errors, _) => count(errors, "error"),
-        };
-        let others = [(self.warnings, "warning"), (self.notes, "note"), (self.expected, "expected error")];
-        let others = others.iter().filter(|(number, _)| *number > 0).map(|&(number, noun)| count(number, noun));
-        let findings: Vec<String> = [errors].into_iter().chain(others).collect();
+        let mut findings = self.found.phrases();
+        if self.found.errors == 0 {
+            findings.insert(0, if self.expected == 0 { "no errors" } else { "no unexpected errors" }.to_owned());
+        }
+        findings.extend((self.expected > 0).then(|| count(self.expected, "expected error")));
         let mut text = format!("Checked {}: {}.", count(self.checked, "file"), findings.join(", "));
+        let fixable = self.fixable.phrases();
         if self.changed > 0 {
             text +=
                 &format!(" {} {}.", if arguments.diff { "Would fix" } else { "Fixed" }, count(self.changed, "file"));
-        } else if self.fixable > 0 && !arguments.fix {
-            text += &format!(" --fix mends {} of them.", self.fixable);
+        } else if !fixable.is_empty() && !arguments.fix {
+            text += &format!(" --fix can mend {}.", fixable.join(" and "));
         }
         if self.failed > 0 {
             text += &format!(" Could not check {}.", count(self.failed, "file"));
         }
         Some(text)
+    }
+}
+
+impl Tally {
+    pub fn count(&mut self, severity: Severity) {
+        match severity {
+            Severity::Error => self.errors += 1,
+            Severity::Warning => self.warnings += 1,
+            Severity::Note => self.notes += 1,
+        }
+    }
+
+    fn add(&mut self, other: &Tally) {
+        self.errors += other.errors;
+        self.warnings += other.warnings;
+        self.notes += other.notes;
+    }
+
+    /// "2 errors", "1 note".
+    fn phrases(&self) -> Vec<String> {
+        let all = [(self.errors, "error"), (self.warnings, "warning"), (self.notes, "note")];
+        all.into_iter().filter(|&(number, _)| number > 0).map(|(number, noun)| count(number, noun)).collect()
     }
 }

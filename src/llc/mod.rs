@@ -4,7 +4,6 @@ mod arguments;
 
 use std::env::consts::{ARCH, OS};
 use std::ffi::OsString;
-use std::io::Write;
 use std::path::Path;
 use std::{fs, process};
 
@@ -48,11 +47,7 @@ pub fn run(words: Vec<OsString>, flags: TargetFlags, finder: &Finder) -> anyhow:
     match print::llc(&file, &path, (!is_discarded).then_some(defaults)) {
         Err(failure) => return Ok(fail(failure)),
         Ok(_) if is_discarded => {}
-        Ok(mir) if output == Path::new("-") => {
-            let mut stdout = terminal::Stdout::new();
-            stdout.write_all(mir.as_bytes())?;
-            stdout.flush()?;
-        }
+        Ok(mir) if output == Path::new("-") => terminal::print_source(mir)?,
         Ok(mir) => fs::write(&output, mir).with_context(|| format!("cannot write {}", output.display()))?,
     }
     Ok(Status::Clean)

@@ -63,7 +63,6 @@ pub fn results(findings: &Findings) -> String {
         });
         let functions: Value =
             diagnostic.function.iter().map(|name| json!({"name": name, "kind": "function"})).collect();
-        let suppression = json!({"kind": "inSource", "justification": "the test's RUN lines expect llc to fail"});
         let result = json!({
             "ruleId": diagnostic.rule.name,
             "level": diagnostic.severity().to_string(),
@@ -71,12 +70,13 @@ pub fn results(findings: &Findings) -> String {
             "locations": [{"physicalLocation": place(diagnostic.span), "logicalLocations": functions}],
             "relatedLocations": Value::from_iter(related),
             "fixes": Value::from_iter(diagnostic.fixes.iter().map(fix)),
-            "suppressions": Value::from_iter(findings.is_excused(diagnostic).then_some(suppression)),
+            "suppressions": [],
             "properties": {"llvmHeadlines": headlines(diagnostic)},
         });
         result.to_string()
     };
-    findings.diagnostics.iter().map(result).collect::<Vec<_>>().join(",\n")
+    // Code scanning would show a suppressed result like any other.
+    findings.unexcused().map(result).collect::<Vec<_>>().join(",\n")
 }
 
 pub fn notification(path: &Path, reason: &str) -> Value {

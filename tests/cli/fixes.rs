@@ -57,3 +57,31 @@ fn permissions_and_symbolic_links_stay() {
     assert_eq!(fs::metadata(project.path("a.mir")).unwrap().permissions().mode() & 0o777, 0o751);
     assert_eq!(fs::read_dir(project.path("")).unwrap().count(), 2);
 }
+
+#[test]
+fn a_read_only_file_is_reported_and_left_alone() {
+    let project = Project::with(test_file(&BEFORE));
+    let mut permissions = fs::metadata(project.path("a.mir")).unwrap().permissions();
+    permissions.set_readonly(true);
+    fs::set_permissions(project.path("a.mir"), permissions).unwrap();
+    project.run("--fix a.mir").exits(2).says("the file is read-only").prints("invalid-character");
+    assert_eq!(project.read("a.mir"), test_file(&BEFORE));
+}
+
+#[test]
+fn the_summary_says_what_can_be_mended() {
+    let project = Project::with(test_file(&["$vgpr0 = V_MOV_B32_e32 0", TYPO]));
+    assert_eq!(project.run("a.mir").stderr, "Checked 1 file: 2 errors. --fix can mend 1 error.\n");
+}
+
+/// `script` gives a command a terminal.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_terminal_gets_no_escape_sequence_from_the_file() {
+    let project = Project::with(test_file(&["INLINEASM &\"\x1b]0;title\x07\", 1"]));
+    for arguments in ["print a.mir", "--fix - <a.mir", "llc -mtriple=amdgcn -run-pass=none -o - a.mir"] {
+        let line = format!("'{}' {arguments}", env!("CARGO_BIN_EXE_mirverify"));
+        let run = Run::of(project.program("script").args(["-qec", &line, "/dev/null"]));
+        assert!(!run.exits(0).prints("]0;title").stdout.contains("\x1b]"), "{run:#?}");
+    }
+}

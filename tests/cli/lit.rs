@@ -11,6 +11,7 @@ fn expected_errors_pass_only_with_lit() {
         project.run("a.mir").exits(1);
         assert_eq!(project.run("--lit a.mir").exits(0).says("no unexpected errors, 1 expected error.").stdout, "");
         assert_eq!(project.diagnostics("--lit a.mir")[0]["expected"], true);
+        assert_eq!(project.run("--lit --format=sarif a.mir").json()["runs"][0]["results"], serde_json::json!([]));
     }
 }
 

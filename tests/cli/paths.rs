@@ -33,8 +33,70 @@ fn folders_are_searched_in_order_and_gitignore_is_honoured() {
     project.write("t/.gitignore", "build/\n");
     assert_eq!(listed(&project.run("--format=json t")), ["t/a/z.mir", "t/b.mir", "t/c.mir/d.mir"]);
     assert_eq!(listed(&project.run("--format=json t/build/x.mir t/a.ll t/a.ll")), ["t/build/x.mir", "t/a.ll"]);
+}
+
+#[test]
+fn a_run_that_finds_nothing_to_check_fails() {
+    let project = Project::with(test_file(&[]));
     project.write("empty/notes.txt", "");
-    project.run("empty").exits(0).says("Found no .mir files.");
+    project.run("--quiet empty").exits(2).says("error: empty: this folder has no .mir files");
+    assert!(project.run("--format=json empty").exits(2).json()["files"][0]["failure"].is_string());
+    project.run("a.mir empty").exits(0).says("warning: empty: this folder has no .mir files");
+}
+
+#[cfg(unix)]
+#[test]
+fn links_that_lead_nowhere_fail_the_run() {
+    for (link, target) in [("t/x.mir", "gone"), ("t/x.mir", "x.mir"), ("t/mirverify.toml", "gone")] {
+        let project = Project::new();
+        project.write("t/a.mir", test_file(&[]));
+        std::os::unix::fs::symlink(target, project.path(link)).unwrap();
+        project.run("t").exits(2).says(link);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_folder_that_cannot_be_entered_or_listed_fails_the_run() {
+    use std::os::unix::fs::{MetadataExt, PermissionsExt};
+    use std::os::unix::process::CommandExt;
+
+    let project = Project::with(test_file(&[]));
+    let set_mode = |name, mode| fs::set_permissions(project.path(name), fs::Permissions::from_mode(mode)).unwrap();
+    let folders = [("listed", 0o444), ("shut", 0), ("too", 0)];
+    for (folder, mode) in folders {
+        project.write(&format!("{folder}/b.mir"), test_file(&[]));
+        set_mode(folder, mode);
+    }
+    let mut command = project.command("");
+    if project.path("").metadata().unwrap().uid() == 0 {
+        // Nothing is shut to root, and another user may not reach the build folder.
+        set_mode("", 0o755);
+        assert!(project.program("cp").args([env!("CARGO_BIN_EXE_mirverify"), "copy"]).status().unwrap().success());
+        command = project.program("./copy");
+        command.uid(65534);
+    }
+    let run = Run::of(command.arg("."));
+    folders.into_iter().for_each(|(folder, _)| set_mode(folder, 0o755));
+    run.exits(2).says("listed/b.mir: Permission denied").says("shut: cannot search").says("too: cannot search");
+}
+
+#[test]
+fn a_mistyped_command_is_named() {
+    let project = Project::with(test_file(&[]));
+    for arguments in ["pritn a.mir", "pritn --simplify a.mir", "--llvm 22 pritn a.mir"] {
+        project.run(arguments).exits(2).says("`pritn` is neither a command nor a file; did you mean `print`?");
+    }
+    project.run("check a.mir").exits(2).says("checking needs no command");
+    project.run("frobnicate a.mir").exits(2).says("no such file, folder or command").says("Checked 1 file");
+}
+
+#[test]
+fn a_lone_path_may_be_named_like_a_command() {
+    let project = Project::new();
+    project.run("print").exits(2).says("<FILE>");
+    project.write("print/a.mir", test_file(&[TYPO]));
+    project.run("print").exits(1).prints("unknown-name");
 }
 
 #[test]
