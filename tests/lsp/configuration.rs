@@ -35,7 +35,9 @@ fn the_status_follows_the_target() {
 fn editor_settings_apply_at_once() {
     let mut client = Client::spawn();
     client.initialize(json!({}), json!({"cpu": "gfx900", "llvm": 21}));
-    configure(&mut client, json!({}));
+    for foreign in [json!({}), json!({"mirverify": {}}), json!({"python": {}, "llvm": {"path": "x"}}), json!(7)] {
+        configure(&mut client, foreign);
+    }
     client.open(MISTYPED);
     let status = client.notification("mirverify/status");
     assert_eq!((&status["targets"][0]["cpu"], &status["llvm"]), (&json!("gfx900"), &json!(21)));

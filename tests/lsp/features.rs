@@ -3,14 +3,16 @@
 use serde_json::{Value, json};
 
 use crate::client::{Client, range};
-use crate::{MISTYPED, test_file};
+use crate::{MISTYPED, rich_answers, test_file};
 
 const CODE: [&str; 2] = ["%0:vreg_64 = IMPLICIT_DEF", "%1:vgpr_32 = GLOBAL_LOAD_DWORD %0, 8, 1, implicit $exec"];
 
 #[test]
 fn a_quick_fix_is_a_versioned_edit() {
     let mut client = Client::spawn();
-    client.initialize(json!({"workspace": {"workspaceEdit": {"documentChanges": true}}}), Value::Null);
+    let mut capabilities = rich_answers();
+    capabilities["workspace"] = json!({"workspaceEdit": {"documentChanges": true}});
+    client.initialize(capabilities, Value::Null);
     client.open(MISTYPED);
     let params = |line, only| json!({"range": range(line, 0, 0), "context": {"diagnostics": [], "only": only}});
     let actions = client.ask("codeAction", 0, 0, params(17, Value::Null));
@@ -59,7 +61,7 @@ fn navigating_and_renaming() {
 #[test]
 fn symbols_folds_and_tokens() {
     let mut client = Client::spawn();
-    let capabilities = client.initialize(json!({}), Value::Null);
+    let capabilities = client.initialize(rich_answers(), Value::Null);
     client.open(&test_file(&CODE));
     let symbols = client.ask("documentSymbol", 0, 0, Value::Null);
     assert_eq!((&symbols[0]["name"], &symbols[0]["children"][0]["name"]), (&json!("f"), &json!("bb.0")));
@@ -70,4 +72,29 @@ fn symbols_folds_and_tokens() {
     let last_line = client.ask("semanticTokens/range", 0, 0, json!({"range": range(7, 0, 0)}));
     assert_eq!(last_line["data"], json!([7, 4, 8, function, 0, 0, 9, 1, number, 0]));
     assert_eq!(client.ask("semanticTokens/full", 0, 0, Value::Null)["data"].as_array().unwrap().len(), 16 * 5);
+}
+
+#[test]
+fn a_client_that_declares_nothing_gets_the_plain_forms() {
+    let mut client = Client::spawn();
+    let offered = client.initialize(json!({}), Value::Null);
+    assert_eq!((&offered["renameProvider"], &offered["codeActionProvider"]), (&json!(true), &json!(false)));
+    client.open(&test_file(&CODE));
+    let hover = client.ask("hover", 6, 42, Value::Null)["contents"].take();
+    assert!(hover["kind"] == "plaintext" && !hover["value"].as_str().unwrap().contains(['`', '*']), "{hover}");
+    assert_eq!(client.ask("signatureHelp", 6, 39, Value::Null)["signatures"][0]["parameters"][2]["label"], "offset");
+    let block = client.ask("documentSymbol", 0, 0, Value::Null)[1].take();
+    assert_eq!((&block["containerName"], &block["location"]["uri"]), (&json!("f"), &json!(client.uri)));
+}
+
+#[test]
+fn without_code_actions_a_quick_fix_is_a_command() {
+    let mut client = Client::spawn();
+    client.initialize(json!({"workspace": {"applyEdit": true}}), Value::Null);
+    client.open(MISTYPED);
+    let mut commands =
+        client.ask("codeAction", 0, 0, json!({"range": range(17, 0, 0), "context": {"diagnostics": []}}));
+    client.request("workspace/executeCommand", commands[0].take());
+    let edit = client.notification("workspace/applyEdit");
+    assert_eq!(edit["edit"]["changes"][&client.uri][0]["newText"], "V_ADD_U32_e32");
 }

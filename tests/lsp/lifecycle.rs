@@ -1,5 +1,6 @@
 //! Starting, stopping, cancelling and surviving: where tower-lsp needs help.
 
+use std::io::Write;
 use std::sync::mpsc::RecvTimeoutError;
 use std::time::Duration;
 
@@ -92,4 +93,22 @@ fn requests_about_nothing_get_null() {
     client.open("");
     assert_eq!(client.ask("completion", 7, 7, Value::Null), Value::Null);
     assert_eq!(client.request("mirverify/cfg", client.at(0, 0)), Value::Null);
+}
+
+#[test]
+fn an_undecodable_message_is_answered_and_the_next_is_read() {
+    let mut client = Client::with(MISTYPED);
+    for (body, id, code) in [
+        (&b"{ no json"[..], Value::Null, -32700),
+        (b"", Value::Null, -32700),
+        (b"\xff\xfe", Value::Null, -32700),
+        (b"[1]", Value::Null, -32600),
+        (br#"{"id": 100, "method": 1}"#, json!(100), -32600),
+    ] {
+        let header = format!("stray text\r\ncontent-length: {}\r\nA: b\r\nC: d\r\n\r\n", body.len());
+        client.process.stdin.as_mut().unwrap().write_all(&[header.as_bytes(), body].concat()).unwrap();
+        let answer = client.wait_for(|message| message.get("error").is_some());
+        assert_eq!((&answer["id"], &answer["error"]["code"]), (&id, &json!(code)));
+        assert!(client.ask("hover", 17, 5, Value::Null).is_object());
+    }
 }

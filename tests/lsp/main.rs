@@ -23,11 +23,21 @@ fn test_file(code: &[&str]) -> String {
     format!("# RUN: llc -mtriple=amdgcn -mcpu=gfx900 %s\n---\nname: f\nbody: |\n  bb.0:\n{lines}    S_ENDPGM 0\n...\n")
 }
 
+fn rich_answers() -> Value {
+    json!({"textDocument": {
+        "hover": {"contentFormat": ["markdown", "plaintext"]},
+        "signatureHelp": {"signatureInformation": {"parameterInformation": {"labelOffsetSupport": true}}},
+        "documentSymbol": {"hierarchicalDocumentSymbolSupport": true},
+        "rename": {"prepareSupport": true},
+        "codeAction": {"codeActionLiteralSupport": {"codeActionKind": {"valueSet": ["quickfix"]}}},
+    }})
+}
+
 impl Client {
-    /// A client that declares nothing.
+    /// A client that takes the richer form of each answer.
     fn plain() -> Client {
         let mut client = Client::spawn();
-        client.initialize(json!({}), Value::Null);
+        client.initialize(rich_answers(), Value::Null);
         client
     }
 

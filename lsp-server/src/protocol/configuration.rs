@@ -5,17 +5,29 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use serde_json::Value;
+use serde_json::{Map, Value, json};
 use settings::{CONFIG_FILE_NAME, Finder, Overrides, Settings};
 use verifier::{RuleSet, TargetFlags};
 
 use super::extensions::EditorSettings;
 
+/// Our settings among the editor's, which has them bare or under `mirverify`. `None` if it speaks only of others.
+pub fn our_section(settings: Value) -> Option<Map<String, Value>> {
+    let Value::Object(mut all) = settings else { return None };
+    if let Some(Value::Object(section)) = all.remove("mirverify") {
+        return Some(section);
+    }
+    // An object is the section of another tool, which may well be called `llvm`.
+    let known = json!(EditorSettings::default());
+    all.retain(|key, value| known.get(key).is_some() && !value.is_object());
+    (!all.is_empty()).then_some(all)
+}
+
 /// The editor's settings on top of those of the command line. Paths are relative to `root`.
 pub fn overrides(editor: Value, command_line: &Overrides, root: &Path) -> Result<Overrides, String> {
     let blame = |error: &dyn std::error::Error| format!("the editor's mirverify settings: {error}");
-    let editor: Option<EditorSettings> = serde_json::from_value(editor).map_err(|error| blame(&error))?;
-    let (editor, base) = (editor.unwrap_or_default(), command_line.clone());
+    let editor: EditorSettings = serde_json::from_value(editor).map_err(|error| blame(&error))?;
+    let base = command_line.clone();
     let word = |value: Option<String>| value.map(|value| value.trim().to_owned()).filter(|value| !value.is_empty());
     let rules = |names: Option<Vec<String>>| {
         let named =
@@ -47,7 +59,7 @@ pub struct Configuration {
 type Stamp = (SystemTime, u64);
 
 fn stamp(path: &Path) -> Option<Stamp> {
-    let metadata = fs::metadata(path).ok()?;
+    let metadata = fs::metadata(path).or_else(|_| fs::symlink_metadata(path)).ok()?;
     Some((metadata.modified().ok()?, metadata.len()))
 }
 

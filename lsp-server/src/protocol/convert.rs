@@ -20,8 +20,14 @@ pub fn location(document: &Document, span: Span) -> Location {
     Location { uri: document.uri.clone(), range: document.text.range(span) }
 }
 
-pub fn markdown(value: String) -> MarkupContent {
-    MarkupContent { kind: MarkupKind::Markdown, value }
+/// For a client that does not render Markdown, the marks are taken out.
+pub fn markup(markdown: String, is_rendered: bool) -> MarkupContent {
+    if is_rendered {
+        return MarkupContent { kind: MarkupKind::Markdown, value: markdown };
+    }
+    let lines = markdown.lines().filter(|line| !line.starts_with("```"));
+    let plain: Vec<String> = lines.map(|line| line.replace("**", "").replace('`', "")).collect();
+    MarkupContent { kind: MarkupKind::PlainText, value: plain.join("\n") }
 }
 
 pub fn diagnostic(document: &Document, found: &verifier::Diagnostic, pages: &mut RulePages) -> Diagnostic {
@@ -83,7 +89,7 @@ pub fn workspace_edit(peer: Peer, document: &Document, edits: &[Edit]) -> Worksp
     WorkspaceEdit { document_changes: Some(DocumentChanges::Edits(vec![edit])), ..Default::default() }
 }
 
-pub fn completions(text: &Text, list: completion::Completions) -> CompletionList {
+pub fn completions(peer: Peer, text: &Text, list: completion::Completions) -> CompletionList {
     use completion::Kind;
     let range = text.range(list.replaces);
     let items = list.items.into_iter().enumerate().map(|(rank, item)| CompletionItem {
@@ -98,7 +104,9 @@ pub fn completions(text: &Text, list: completion::Completions) -> CompletionList
             Kind::Key => CompletionItemKind::PROPERTY,
         }),
         detail: Some(item.detail).filter(|detail| !detail.is_empty()),
-        documentation: item.documentation.map(markdown).map(Documentation::MarkupContent),
+        documentation: item
+            .documentation
+            .map(|text| Documentation::MarkupContent(markup(text, peer.has_markdown_completions))),
         sort_text: Some(format!("{rank:04}")),
         text_edit: Some(TextEdit::new(range, item.label.clone()).into()),
         label: item.label,
@@ -113,7 +121,11 @@ pub fn signature_help(peer: Peer, Signature { label, slots }: Signature, active:
     // With no index an editor marks the first parameter, and with one past the end it marks none.
     let active_parameter = Some(active.unwrap_or(slots.len()) as u32);
     let parameters = slots.into_iter().map(|(name, takes)| ParameterInformation {
-        label: ParameterLabel::LabelOffsets([name.start, name.end].map(|at| text.position(at as u32).character)),
+        label: if peer.takes_label_offsets {
+            ParameterLabel::LabelOffsets([name.start, name.end].map(|at| text.position(at as u32).character))
+        } else {
+            ParameterLabel::Simple(text.as_str()[name].to_owned())
+        },
         documentation: Some(Documentation::String(takes)),
     });
     let signature =
@@ -133,6 +145,21 @@ pub fn symbol(text: &Text, found: Symbol, kind: SymbolKind) -> DocumentSymbol {
         selection_range: text.range(found.name_span),
         children: Some(found.children.into_iter().map(|block| symbol(text, block, SymbolKind::NAMESPACE)).collect()),
     }
+}
+
+/// A function and then its blocks, for a client that takes no tree.
+#[expect(deprecated, reason = "the protocol's `deprecated` field has to be filled in")]
+pub fn flat_symbols(document: &Document, function: Symbol) -> Vec<SymbolInformation> {
+    let flat = |found: &Symbol, kind, container_name| SymbolInformation {
+        name: found.name.clone(),
+        kind,
+        tags: None,
+        deprecated: None,
+        location: location(document, found.span),
+        container_name,
+    };
+    let blocks = function.children.iter().map(|block| flat(block, SymbolKind::NAMESPACE, Some(function.name.clone())));
+    [flat(&function, SymbolKind::FUNCTION, None)].into_iter().chain(blocks).collect()
 }
 
 /// Standard types only, which every editor has colours for. The position in this table is the type's number.

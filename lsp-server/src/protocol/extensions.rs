@@ -6,8 +6,11 @@ use serde::{Deserialize, Serialize};
 use tower_lsp::lsp_types::notification::Notification;
 use tower_lsp::lsp_types::{Range, Url};
 
+/// The command that carries a quick fix, for a client that takes no code actions. Its argument is the edit.
+pub const APPLY_FIX: &str = "mirverify.applyFix";
+
 /// Absent, null and empty all mean "not set".
-#[derive(Default, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct EditorSettings {
     pub triple: Option<String>,

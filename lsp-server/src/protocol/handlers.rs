@@ -113,6 +113,10 @@ impl LanguageServer for Handlers {
         self.worker.ask(move |session| Ok(session.hints(params))).await
     }
 
+    async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<serde_json::Value>> {
+        self.worker.ask(move |session| session.execute(params)).await
+    }
+
     async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
         self.worker.ask(move |session| Ok(session.quick_fixes(params))).await
     }

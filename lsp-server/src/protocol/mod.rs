@@ -10,6 +10,7 @@ mod convert;
 mod document;
 mod extensions;
 mod handlers;
+mod inbox;
 mod outbox;
 mod requests;
 mod rule_pages;

@@ -33,10 +33,10 @@ impl Outbox {
     }
 
     /// The request gets a task of its own, as tower-lsp panics on an answer that nobody waits for any longer.
-    pub fn request<R: Request<Params = (), Result = ()> + 'static>(&self) {
+    pub fn request<R: Request<Params: Send, Result: Send> + 'static>(&self, params: R::Params) {
         let client = self.client.clone();
         _ = self.queue.send(Box::pin(async move {
-            tokio::spawn(async move { client.send_request::<R>(()).await });
+            tokio::spawn(async move { client.send_request::<R>(params).await });
         }));
     }
 }

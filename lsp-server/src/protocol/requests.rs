@@ -3,13 +3,14 @@
 use edit::mentions::Role;
 use edit::rename;
 use mir::Span;
+use serde_json::{Value, json};
 use tower_lsp::jsonrpc::{Error, ErrorCode, Result};
 use tower_lsp::lsp_types::*;
 use verifier::graph::Graph;
 
 use super::convert;
 use super::document::Document;
-use super::extensions::Cfg;
+use super::extensions::{APPLY_FIX, Cfg};
 use super::session::Session;
 use crate::ide::{self, completion, hints, hover, line_at, meet, navigation, signature, structure, tokens};
 
@@ -25,14 +26,14 @@ impl Session {
         let document = self.document(&at.text_document)?;
         let hover::Hover { span, markdown } = document.at(at.position, hover::hover)?;
         Some(Hover {
-            contents: HoverContents::Markup(convert::markdown(markdown)),
+            contents: HoverContents::Markup(convert::markup(markdown, self.peer.has_markdown_hovers)),
             range: Some(document.text.range(span)),
         })
     }
 
     pub fn completion(&self, at: TextDocumentPositionParams) -> Option<CompletionResponse> {
         let document = self.document(&at.text_document)?;
-        Some(convert::completions(&document.text, document.at(at.position, completion::complete)?).into())
+        Some(convert::completions(self.peer, &document.text, document.at(at.position, completion::complete)?).into())
     }
 
     pub fn signature_help(&self, at: TextDocumentPositionParams) -> Option<SignatureHelp> {
@@ -89,6 +90,10 @@ impl Session {
     pub fn symbols(&self, identifier: TextDocumentIdentifier) -> Option<DocumentSymbolResponse> {
         let document = self.document(&identifier)?;
         let symbols = structure::symbols(&document.file()?).into_iter();
+        if !self.peer.nests_symbols {
+            let symbols = symbols.flat_map(|function| convert::flat_symbols(document, function));
+            return Some(DocumentSymbolResponse::Flat(symbols.collect()));
+        }
         let symbols = symbols.map(|function| convert::symbol(&document.text, function, SymbolKind::FUNCTION));
         Some(DocumentSymbolResponse::Nested(symbols.collect()))
     }
@@ -129,7 +134,8 @@ impl Session {
 
     /// The fixes of all diagnostics on the range's lines, those under the cursor first.
     pub fn quick_fixes(&mut self, params: CodeActionParams) -> Option<CodeActionResponse> {
-        if params.context.only.is_some_and(|kinds| !kinds.contains(&CodeActionKind::QUICKFIX)) {
+        let is_wanted = params.context.only.is_none_or(|kinds| kinds.contains(&CodeActionKind::QUICKFIX));
+        if !is_wanted || !(self.peer.takes_code_actions || self.peer.applies_edits) {
             return None;
         }
         let document = self.documents.get_mut(&params.text_document.uri)?;
@@ -146,10 +152,24 @@ impl Session {
             kind: Some(CodeActionKind::QUICKFIX),
             diagnostics: Some(vec![convert::diagnostic(document, diagnostic, &mut self.pages)]),
             edit: Some(convert::workspace_edit(self.peer, document, &fix.edits)),
-            is_preferred: Some(fix.safe),
+            is_preferred: self.peer.takes_preferred_actions.then_some(fix.safe),
             ..Default::default()
         });
-        Some(actions.map(Into::into).collect())
+        let as_command =
+            |action: CodeAction| Command::new(action.title, APPLY_FIX.into(), Some(vec![json!(action.edit)]));
+        Some(
+            actions
+                .map(|action| if self.peer.takes_code_actions { action.into() } else { as_command(action).into() })
+                .collect(),
+        )
+    }
+
+    pub fn execute(&self, params: ExecuteCommandParams) -> Result<Option<Value>> {
+        let edit = params.arguments.into_iter().next().filter(|_| params.command == APPLY_FIX);
+        let edit = edit.and_then(|edit| serde_json::from_value(edit).ok());
+        let edit = edit.ok_or_else(|| Error::invalid_params(format!("expected `{APPLY_FIX}` with an edit")))?;
+        self.outbox.request::<request::ApplyWorkspaceEdit>(ApplyWorkspaceEditParams { label: None, edit });
+        Ok(None)
     }
 
     pub fn cfg(&mut self, at: TextDocumentPositionParams) -> Option<Cfg> {

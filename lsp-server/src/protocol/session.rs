@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::PathBuf;
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 use settings::Overrides;
 use tower_lsp::lsp_types::notification::PublishDiagnostics;
 use tower_lsp::lsp_types::request::InlayHintRefreshRequest;
@@ -23,10 +23,11 @@ pub struct Session {
     pub peer: Peer,
     pub documents: HashMap<Url, Document>,
     pub pages: RulePages,
-    outbox: Outbox,
+    pub outbox: Outbox,
     /// The first workspace folder, or else the working directory.
     root: PathBuf,
     command_line: Overrides,
+    initial_settings: Map<String, Value>,
     /// With the editor's settings, or what is wrong with those.
     overrides: Result<Overrides, String>,
 }
@@ -41,6 +42,7 @@ impl Session {
             root: std::env::current_dir().unwrap_or_default(),
             overrides: Ok(command_line.clone()),
             command_line,
+            initial_settings: Map::new(),
         }
     }
 
@@ -51,18 +53,17 @@ impl Session {
         if let Some(root) = folder.and_then(|folder| folder.to_file_path().ok()) {
             self.root = root;
         }
-        self.change_settings(params.initialization_options.unwrap_or_default());
+        let options = params.initialization_options.unwrap_or_default();
+        self.initial_settings = configuration::our_section(options.clone()).unwrap_or_default();
+        self.change_settings(options);
         let info = ServerInfo { name: convert::SOURCE.to_owned(), version: Some(env!("CARGO_PKG_VERSION").to_owned()) };
         InitializeResult { capabilities: self.peer.server_capabilities(), server_info: Some(info) }
     }
 
-    /// Takes the settings bare, or under `mirverify`.
-    pub fn change_settings(&mut self, mut settings: Value) {
-        // Editors that have nothing to say send this, and it must not undo their initialization options.
-        if settings.is_null() || settings.as_object().is_some_and(|all| all.is_empty()) {
-            return;
-        }
-        let ours = settings.get_mut("mirverify").map(Value::take).unwrap_or(settings);
+    /// What the change leaves out keeps the value that the initialization options gave it.
+    pub fn change_settings(&mut self, settings: Value) {
+        let Some(changed) = configuration::our_section(settings) else { return };
+        let ours = self.initial_settings.clone().into_iter().chain(changed).collect();
         let overrides = configuration::overrides(ours, &self.command_line, &self.root);
         if overrides != self.overrides {
             self.overrides = overrides;
@@ -77,7 +78,7 @@ impl Session {
             any = true;
         }
         if any && self.peer.refreshes_hints {
-            self.outbox.request::<InlayHintRefreshRequest>();
+            self.outbox.request::<InlayHintRefreshRequest>(());
         }
     }
 

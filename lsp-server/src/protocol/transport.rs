@@ -1,19 +1,21 @@
 //! Runs tower-lsp on standard input and output, and mends its handling of `shutdown` and `exit`.
 
-use std::io;
+use std::io::{self, Cursor};
 use std::pin::Pin;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::task::{Context, Poll};
+use std::task::{Context, Poll, ready};
 
 use settings::Overrides;
-use tokio::io::{AsyncRead, ReadBuf, Stdin};
-use tower_lsp::jsonrpc::Request;
+use tokio::io::{AsyncRead, ReadBuf};
+use tokio::sync::mpsc::Receiver;
+use tower_lsp::jsonrpc::{Error, Request, Response};
 use tower_lsp::{LspService, Server};
 use tower_service::Service;
 
 use super::handlers::Handlers;
+use super::inbox::{self, UNDECODABLE};
 
 /// Handlers only wait for the worker. With few slots, waiting requests would hold back the edits behind them.
 const MAX_WAITING_HANDLERS: usize = 1024;
@@ -34,11 +36,10 @@ pub fn serve(overrides: Overrides) -> io::Result<Exit> {
         #[cfg(debug_assertions)]
         let service = service.custom_method("mirverify/panic", Handlers::panic);
         let (inner, socket) = service.custom_method("mirverify/cfg", Handlers::cfg).finish();
-        let input = Input { stdin: tokio::io::stdin(), seen: seen.clone() };
+        let input = Input { messages: inbox::open(), current: Cursor::default(), seen: seen.clone() };
         let server = Server::new(input, tokio::io::stdout(), socket).concurrency_level(MAX_WAITING_HANDLERS);
         server.serve(Lifecycle { inner, seen: seen.clone() }).await;
     });
-    // A read of standard input cannot be interrupted, so it must not be waited for.
     runtime.shutdown_background();
     Ok(if seen.shutdown.load(Relaxed) { Exit::AfterShutdown } else { Exit::Abrupt })
 }
@@ -51,16 +52,18 @@ struct Seen {
 
 /// Standard input, which ends at `exit`. tower-lsp returns only at the end of its input, with every answer written.
 struct Input {
-    stdin: Stdin,
+    messages: Receiver<Vec<u8>>,
+    current: Cursor<Vec<u8>>,
     seen: Arc<Seen>,
 }
 
 impl AsyncRead for Input {
     fn poll_read(mut self: Pin<&mut Self>, context: &mut Context, buffer: &mut ReadBuf) -> Poll<io::Result<()>> {
-        if self.seen.exit.load(Relaxed) {
-            return Poll::Ready(Ok(()));
+        let is_used_up = self.current.position() == self.current.get_ref().len() as u64;
+        if is_used_up && !self.seen.exit.load(Relaxed) {
+            self.current = Cursor::new(ready!(self.messages.poll_recv(context)).unwrap_or_default());
         }
-        Pin::new(&mut self.stdin).poll_read(context, buffer)
+        Pin::new(&mut self.current).poll_read(context, buffer)
     }
 }
 
@@ -69,16 +72,16 @@ struct Lifecycle<S> {
     seen: Arc<Seen>,
 }
 
-impl<S: Service<Request>> Service<Request> for Lifecycle<S> {
+impl<S: Service<Request, Response = Option<Response>, Future: Send + 'static>> Service<Request> for Lifecycle<S> {
     type Response = S::Response;
     type Error = S::Error;
-    type Future = S::Future;
+    type Future = Pin<Box<dyn Future<Output = Result<S::Response, S::Error>> + Send>>;
 
     fn poll_ready(&mut self, context: &mut Context) -> Poll<Result<(), S::Error>> {
         self.inner.poll_ready(context)
     }
 
-    fn call(&mut self, request: Request) -> S::Future {
+    fn call(&mut self, request: Request) -> Self::Future {
         let request = match (request.method(), request.id()) {
             // Clients send `params: null` or `{}`, and tower-lsp refuses both.
             ("shutdown", Some(id)) => {
@@ -90,8 +93,13 @@ impl<S: Service<Request>> Service<Request> for Lifecycle<S> {
                 self.seen.exit.store(true, Relaxed);
                 Request::build("$/exit").finish()
             }
+            (UNDECODABLE, Some(id)) => {
+                let error = request.params().and_then(|error| serde_json::from_value(error.clone()).ok());
+                let response = Response::from_error(id.clone(), error.unwrap_or_else(Error::invalid_request));
+                return Box::pin(async { Ok(Some(response)) });
+            }
             _ => request,
         };
-        self.inner.call(request)
+        Box::pin(self.inner.call(request))
     }
 }
