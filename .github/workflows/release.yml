@@ -33,12 +33,13 @@ jobs:
     steps:
       - name: Keep line endings as committed
         run: git config --global core.autocrlf false
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
-      - uses: actions/setup-node@v4
+      - uses: actions/setup-node@v6
         with:
           node-version: 22
+          package-manager-cache: false
       - name: Install Rust
         run: rustup toolchain install stable --profile minimal --no-self-update && rustup default stable
       - name: Build and test
@@ -47,9 +48,9 @@ jobs:
         run: |
           mkdir dist
           if [ "$RUNNER_OS" = Windows ]; then
-            7z a "dist/mirverify-$TARGET.zip" "./target/release/$BINARY" README.md
+            7z a "dist/mirverify-$TARGET.zip" "./target/release/$BINARY" README.md LICENSE
           else
-            tar -czf "dist/mirverify-$TARGET.tar.gz" README.md -C target/release "$BINARY"
+            tar -czf "dist/mirverify-$TARGET.tar.gz" README.md LICENSE -C target/release "$BINARY"
           fi
       - name: Pack the VS Code extension
         working-directory: vscode-ext
@@ -57,7 +58,7 @@ jobs:
           npm ci
           MIRVERIFY="../target/release/$BINARY" npm run package
           mv ./*.vsix ../dist/
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.target }}
           path: dist/
@@ -70,7 +71,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           merge-multiple: true
       - name: Draft the release

@@ -15,13 +15,13 @@ rmSync("bin", { recursive: true, force: true });
 mkdirSync("bin");
 copyFileSync(binary, bundled);
 chmodSync(bundled, 0o755);
+copyFileSync(join("..", "LICENSE"), "LICENSE");
 
 void createVSIX({
   target,
   packagePath: process.argv[2] ? fromUser(process.argv[2]) : `mirverify-${target}.vsix`,
   dependencies: false,
   allowMissingRepository: true,
-  skipLicense: true,
 });
 
 /** Returns the path that cargo reports, as the target folder can be configured. */
