@@ -3,6 +3,7 @@
 use isa::{Opcode, Reg, Slot};
 
 use super::constants::{Number, SlotType};
+use super::counters::{self, Field};
 use super::gpu::{Gpu, Kind};
 use super::names::Format;
 use crate::model::flag_names;
@@ -17,11 +18,11 @@ pub(super) fn explain(gpu: &Gpu, opcode: Opcode, index: usize, value: i64) -> Op
         false => Some("depends on the CPU, which is not known".to_owned()),
     };
     match (opcode.name().trim_end_matches("_soft"), slot.name().unwrap_or_default()) {
-        ("S_WAITCNT", _) => for_this_gpu(&|| Some(waits(value, counters(gpu.generation)))),
-        ("S_WAIT_LOADCNT_DSCNT", _) => Some(waits(value, &[("loadcnt", 0x3f00), ("dscnt", 0x3f)])),
-        ("S_WAIT_STORECNT_DSCNT", _) => Some(waits(value, &[("storecnt", 0x3f00), ("dscnt", 0x3f)])),
+        ("S_WAITCNT", _) => for_this_gpu(&|| Some(waits(value, &counters::waitcnt(gpu.generation)))),
+        ("S_WAIT_LOADCNT_DSCNT", _) => Some(waits(value, &counters::LOADCNT_DSCNT)),
+        ("S_WAIT_STORECNT_DSCNT", _) => Some(waits(value, &counters::STORECNT_DSCNT)),
         ("S_WAITCNT_DEPCTR", _) => {
-            Some(waits(value, &DEPENDENCY_COUNTERS[usize::from(!gpu.has("gfx10_b-encoding"))..]))
+            Some(waits(value, &counters::DEPENDENCIES[usize::from(!gpu.has("gfx10_b-encoding"))..]))
         }
         ("S_DELAY_ALU", _) => delay(value),
         (name, "simm16") if name.starts_with("S_GETREG") || name.starts_with("S_SETREG") => {
@@ -57,37 +58,9 @@ fn channels(opcode: Opcode, mask: i64) -> String {
     format!("{}: {names}", count((mask & 15).count_ones() as usize, "channel"))
 }
 
-/// A counter, and the bits that hold it.
-type Counter = (&'static str, u16);
-
-fn counters(generation: u32) -> &'static [Counter] {
-    match generation {
-        ..=8 => &[("vmcnt", 0x000f), ("expcnt", 0x0070), ("lgkmcnt", 0x0f00)],
-        9 => &[("vmcnt", 0xc00f), ("expcnt", 0x0070), ("lgkmcnt", 0x0f00)],
-        10 => &[("vmcnt", 0xc00f), ("expcnt", 0x0070), ("lgkmcnt", 0x3f00)],
-        11.. => &[("vmcnt", 0xfc00), ("expcnt", 0x0007), ("lgkmcnt", 0x03f0)],
-    }
-}
-
-/// The first exists from gfx1030 on.
-const DEPENDENCY_COUNTERS: [Counter; 7] = [
-    ("hold_cnt", 0x0080),
-    ("sa_sdst", 0x0001),
-    ("va_vdst", 0xf000),
-    ("va_sdst", 0x0e00),
-    ("va_ssrc", 0x0100),
-    ("va_vcc", 0x0002),
-    ("vm_vsrc", 0x001c),
-];
-
-/// A counter at its greatest value is not waited for.
-fn waits(value: i64, counters: &[Counter]) -> String {
-    let gather = |mask: u16| {
-        let positions = (0..16).rev().filter(|bit| mask >> bit & 1 != 0);
-        positions.fold(0, |field, bit| field << 1 | value >> bit & 1)
-    };
-    let awaited = counters.iter().filter(|&&(_, mask)| value as u16 & mask != mask);
-    let awaited: Vec<String> = awaited.map(|&(name, mask)| format!("{name}({})", gather(mask))).collect();
+fn waits(value: i64, fields: &[Field]) -> String {
+    let awaited = fields.iter().filter_map(|field| Some(format!("{}({})", field.name, field.get(value)?)));
+    let awaited: Vec<String> = awaited.collect();
     if awaited.is_empty() { "no wait".to_owned() } else { awaited.join(" ") }
 }
 

@@ -3,6 +3,7 @@
 mod budget;
 mod checks;
 mod constants;
+mod counters;
 mod function_info;
 mod gpu;
 mod immediates;
