@@ -10,7 +10,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::locals::Blocks;
 pub use self::locals::{Locals, Value};
-use self::tokens::{Token, Tokens};
+use self::tokens::Tokens;
+pub use self::tokens::{Token, tokens};
 use crate::Span;
 use crate::body::IrName;
 use crate::lines::line_end;

@@ -2,12 +2,14 @@
 
 use memchr::memchr;
 
+use crate::Span;
 use crate::body::is_name_byte;
 use crate::lines::line_end;
 
 /// Names keep their quotes; strings lose them.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Token<'a> {
+#[non_exhaustive]
+pub enum Token<'a> {
     Word(&'a str),
     String(&'a str),
     Global(&'a str),
@@ -16,6 +18,16 @@ pub(super) enum Token<'a> {
     Metadata(&'a str),
     Group(&'a str),
     Punct(u8),
+}
+
+/// The tokens of some IR, each with where it is. Spaces and comments are left out.
+pub fn tokens(text: &str, span: Span) -> impl Iterator<Item = (Token<'_>, Span)> {
+    let mut tokens = Tokens::new(&text[..span.end as usize], span.start as usize);
+    std::iter::from_fn(move || {
+        tokens.skip_space()?;
+        let start = tokens.at;
+        Some((tokens.next()?, Span::new(start, tokens.at)))
+    })
 }
 
 #[derive(Clone)]
@@ -99,6 +111,18 @@ impl<'a> Tokens<'a> {
         }
     }
 
+    /// Moves to the next token, and returns its first byte.
+    #[inline]
+    fn skip_space(&mut self) -> Option<u8> {
+        loop {
+            match *self.source.as_bytes().get(self.at)? {
+                b';' => self.skip_line(),
+                byte if byte.is_ascii_whitespace() || !byte.is_ascii() => self.at += 1,
+                byte => return Some(byte),
+            }
+        }
+    }
+
     fn name(&mut self) -> &'a str {
         let start = self.at;
         let rest = &self.source.as_bytes()[start..];
@@ -115,13 +139,7 @@ impl<'a> Iterator for Tokens<'a> {
 
     fn next(&mut self) -> Option<Token<'a>> {
         let bytes = self.source.as_bytes();
-        let first = loop {
-            match *bytes.get(self.at)? {
-                b';' => self.skip_line(),
-                byte if byte.is_ascii_whitespace() || !byte.is_ascii() => self.at += 1,
-                byte => break byte,
-            }
-        };
+        let first = self.skip_space()?;
         if first == b'"' || is_name_byte(first) {
             let name = self.name();
             if bytes.get(self.at) == Some(&b':') {
