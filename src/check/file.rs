@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal};
 use std::panic::{self, AssertUnwindSafe};
 
 use settings::{Finder, Settings};
-use verifier::{Diagnostic, File, Refusal};
+use verifier::{Diagnostic, File, Omissions, Refusal};
 
 use super::summary::Summary;
 use super::{Arguments, fix};
@@ -98,7 +98,9 @@ impl Checker<'_> {
     }
 
     fn summarise(&self, found: &[Diagnostic], settings: &Settings) -> Summary {
-        let mut summary = Summary { checked: 1, ..Summary::default() };
+        let Omissions { is_skipped, partly_checked, .. } = Omissions::of(found);
+        let (checked, skipped) = (usize::from(!is_skipped), usize::from(is_skipped));
+        let mut summary = Summary { checked, skipped, partly_checked, ..Summary::default() };
         for diagnostic in found {
             if self.arguments.lit && diagnostic.is_expected {
                 summary.expected += 1;

@@ -11,6 +11,10 @@ pub struct Summary {
     pub status: Status,
     pub checked: usize,
     pub failed: usize,
+    /// Files that are no MIR as they stand.
+    pub skipped: usize,
+    /// Functions in which a check was skipped.
+    pub partly_checked: usize,
     pub found: Tally,
     /// The findings that have a safe fix.
     pub fixable: Tally,
@@ -32,6 +36,8 @@ impl Summary {
         self.status = self.status.max(other.status);
         self.checked += other.checked;
         self.failed += other.failed;
+        self.skipped += other.skipped;
+        self.partly_checked += other.partly_checked;
         self.found.add(&other.found);
         self.fixable.add(&other.fixable);
         self.expected += other.expected;
@@ -40,8 +46,9 @@ impl Summary {
 
     /// `None` if all that there is to say has been said as an error.
     pub fn sentences(&self, arguments: &Arguments) -> Option<String> {
+        let skipped = (self.skipped > 0).then(|| format!("Skipped {}.", count(self.skipped, "file")));
         if self.checked == 0 {
-            return None;
+            return skipped;
         }
         let mut findings = self.found.phrases();
         if self.found.errors == 0 {
@@ -49,6 +56,11 @@ impl Summary {
         }
         findings.extend((self.expected > 0).then(|| count(self.expected, "expected error")));
         let mut text = format!("Checked {}: {}.", count(self.checked, "file"), findings.join(", "));
+        if self.partly_checked > 0 {
+            let verb = if self.partly_checked == 1 { "was" } else { "were" };
+            text += &format!(" {} {verb} only partly checked.", count(self.partly_checked, "function"));
+        }
+        text.extend(skipped.map(|sentence| format!(" {sentence}")));
         let fixable = self.fixable.phrases();
         if self.changed > 0 {
             text +=

@@ -11,6 +11,7 @@ mod lit;
 mod llc;
 mod paths;
 mod print;
+mod skipped;
 mod targets;
 
 use std::fs;

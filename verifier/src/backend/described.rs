@@ -5,7 +5,9 @@ use mir::body::OperandKind;
 
 use crate::diagnostic::Report;
 use crate::diagnostic::rule;
-use crate::model::{Backend, Block, Branch, Checks, Exit, Function, Glossary, Instr, Logic, Operand, Reserved, Value};
+use crate::model::{
+    Backend, Block, Branch, Checks, Constants, Exit, Function, Glossary, Instr, Logic, Operand, Reserved, Value,
+};
 use crate::rules::classes::OPERAND_REGISTER_CLASS;
 use crate::rules::operands::OPERAND_KIND;
 
@@ -17,6 +19,7 @@ rule! {
 }
 
 pub(super) static BACKEND: Backend = Backend {
+    constants: Constants { knows_branches: true, ..Constants::UNKNOWN },
     logic: &Described,
     glossary: &Described,
     checks: Checks { errors: check_instructions, rules: &[&[&OPERAND_VALUE]], ..Checks::NONE },

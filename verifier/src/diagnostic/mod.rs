@@ -3,6 +3,7 @@
 mod report;
 mod rule;
 mod rule_set;
+mod skipped;
 mod stage;
 mod subject;
 
@@ -15,6 +16,7 @@ pub(crate) use self::report::{Finding, Report};
 pub(crate) use self::rule::rule;
 pub use self::rule::{Example, Rule};
 pub use self::rule_set::RuleSet;
+pub(crate) use self::skipped::{Reason, SKIPPED_CHECK, drop_needless_notes};
 pub(crate) use self::stage::Stage;
 pub(crate) use self::subject::dense_id;
 pub use self::subject::{BlockId, InstrId, Subject};
@@ -57,6 +59,10 @@ pub struct Diagnostic {
     pub is_expected: bool,
     /// The stage that found it, and its rank among the function's findings.
     pub(crate) origin: (Stage, u32),
+    /// This is a note on what another finding keeps from being checked.
+    pub(crate) follows_from_fault: bool,
+    /// For a finding about the file, the number of functions in which it leaves something unchecked.
+    pub(crate) functions_affected: usize,
 }
 
 impl Diagnostic {
@@ -72,6 +78,8 @@ impl Diagnostic {
             llc_refusal: None,
             is_expected: false,
             origin: Default::default(),
+            follows_from_fault: false,
+            functions_affected: 0,
         }
     }
 

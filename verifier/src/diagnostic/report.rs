@@ -8,13 +8,15 @@ use std::borrow::Cow;
 use mir::Span;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{BlockId, Diagnostic, Fix, InstrId, LlcReport, Related, Rule, Severity, Stage, Subject};
+use super::skipped::Skipped;
+use super::{BlockId, Diagnostic, Fix, InstrId, LlcReport, Reason, Related, Rule, Severity, Stage, Subject};
 
 #[derive(Default)]
 pub(crate) struct Report {
     findings: Vec<Finding>,
     /// Fixes for errors that other passes report, each with the texts that such an error may blame.
     remedies: Vec<([Span; 2], Fix)>,
+    skipped: Skipped,
 }
 
 pub(crate) struct Finding {
@@ -40,6 +42,21 @@ impl Report {
     /// Gives `fix` to the error on the first of `causes` that has one, if any does.
     pub fn mend_error(&mut self, causes: [Span; 2], fix: Fix) {
         self.remedies.push((causes, fix));
+    }
+
+    /// Records that `check`, a noun such as "liveness", was skipped in all or a part of the function.
+    pub fn skip(&mut self, check: &'static str, reason: impl FnOnce() -> Reason) {
+        self.skipped.add(check, reason);
+    }
+
+    /// For a function whose file has a note that says it all.
+    pub fn forget_skipped(&mut self) {
+        self.skipped = Skipped::default();
+    }
+
+    /// The findings from number `first` on.
+    pub fn since(&self, first: usize) -> impl Iterator<Item = &Diagnostic> {
+        self.findings[first..].iter().map(|finding| &finding.diagnostic)
     }
 
     pub fn len(&self) -> usize {
@@ -73,7 +90,7 @@ impl Report {
         let mut diagnostics: Vec<Diagnostic> = Vec::new();
         let mut by_cause = FxHashMap::default();
         let mut by_instruction = FxHashMap::default();
-        for Finding { mut diagnostic, instruction, cause, explains_instruction, .. } in findings {
+        for Finding { diagnostic, instruction, cause, explains_instruction, .. } in findings {
             // Warnings of different rules stay apart, as each can be switched off.
             let key = (cause, (diagnostic.severity() != Severity::Error).then_some(diagnostic.rule.name));
             if let Some(&index) = by_instruction.get(&instruction) {
@@ -85,7 +102,6 @@ impl Report {
                 if explains_instruction && instruction.is_some() {
                     by_instruction.insert(instruction, diagnostics.len());
                 }
-                diagnostic.function = Some(function.to_owned()).filter(|name| !name.is_empty());
                 diagnostics.push(diagnostic);
             }
         }
@@ -94,7 +110,9 @@ impl Report {
                 diagnostics[index].fixes.push(fix);
             }
         }
+        diagnostics.extend(self.skipped.into_notes());
         for diagnostic in &mut diagnostics {
+            diagnostic.function = Some(function.to_owned()).filter(|name| !name.is_empty());
             diagnostic.llc_reports.sort_by_key(|report| report.order);
         }
         diagnostics.sort_by_key(|diagnostic| diagnostic.span);

@@ -7,6 +7,7 @@ mod lit;
 mod llc_options;
 mod merge;
 mod names;
+mod omissions;
 mod options;
 pub mod print;
 mod registry;
@@ -25,11 +26,12 @@ use self::allow::Allowances;
 use self::lit::Script;
 pub use self::llc_options::LlcOptions;
 use self::names::Names;
+pub use self::omissions::Omissions;
 pub use self::options::{Options, TargetFlags};
 pub use self::registry::UnknownRule;
 pub use self::targets::{Target, TargetSource};
 pub use self::text::decode;
-use crate::diagnostic::{Diagnostic, Report, Severity};
+use crate::diagnostic::{Diagnostic, Report, Severity, drop_needless_notes};
 use crate::model::{Function, Machine};
 use crate::{release, resolve, rules};
 
@@ -146,8 +148,9 @@ impl<'a> File<'a> {
         let is_brief = release::REGISTERS_HAVE_FLAGS.contains(self.options.release);
         let syntax = if is_brief { mir::Function::parse_briefly } else { mir::Function::parse }(self.text, span);
         let by_target = self.targets.iter().map(|target| {
-            let mut found = self.analyse(&syntax, target).1;
+            let mut found = self.examine(&syntax, target).1;
             found.retain(|diagnostic| is_wanted(diagnostic, self.options, &self.allowances));
+            drop_needless_notes(&mut found);
             if target.expects_failure {
                 found.iter_mut().for_each(Diagnostic::mark_expected);
             }
@@ -184,6 +187,12 @@ impl<'a> File<'a> {
 
     /// The model of a function for one target, and its faults in source order.
     pub fn analyse<'f>(&'f self, syntax: &'f mir::Function, target: &Target) -> (Function<'f>, Vec<Diagnostic>) {
+        let (function, mut found) = self.examine(syntax, target);
+        drop_needless_notes(&mut found);
+        (function, found)
+    }
+
+    fn examine<'f>(&'f self, syntax: &'f mir::Function, target: &Target) -> (Function<'f>, Vec<Diagnostic>) {
         let mut report = Report::default();
         let function = self.resolve_into(syntax, target, &mut report);
         rules::run(&function, &mut report);

@@ -1,11 +1,18 @@
 //! The list of all rules.
 
 use super::{allow, names, targets, text};
+use crate::diagnostic::SKIPPED_CHECK;
 use crate::{Rule, backend, resolve, rules, spelling};
 
 pub(super) fn declared() -> impl Iterator<Item = &'static Rule> {
     let of_files = [text::RULES, targets::RULES, names::RULES, allow::RULES].into_iter().flatten();
-    resolve::RULES.iter().chain(of_files).copied().chain(rules::declared()).chain(backend::rules())
+    resolve::RULES
+        .iter()
+        .chain(of_files)
+        .copied()
+        .chain([&SKIPPED_CHECK])
+        .chain(rules::declared())
+        .chain(backend::rules())
 }
 
 impl Rule {

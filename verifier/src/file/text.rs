@@ -48,7 +48,7 @@ rule! {
     /// rustc also writes files that end in `.mir`. Some lit tests are templates, which a RUN line passes through `sed`,
     /// `split-file` or a script before llc sees them; with `--mtriple` such a test is checked as it stands. And lines
     /// must end in LF or CRLF, though llc also takes a bare CR.
-    static SKIPPED_FILE: Note "skipped-file" with ""
+    pub(super) static SKIPPED_FILE: Note "skipped-file" with ""
     bad "# RUN: sed s/CODE/0/ %s | llc -x mir -mtriple=amdgcn -run-pass=none\nname: f\nbody: |\n  bb.0:\n    S_ENDPGM CODE\n"
     good "# RUN: llc -mtriple=amdgcn -run-pass=none %s\nname: f\nbody: |\n  bb.0:\n    S_ENDPGM 0\n"
 }

@@ -43,6 +43,8 @@ pub(crate) struct Constants {
     /// The names that may follow `custom` in a memory operand.
     pub custom_memory: Option<&'static [&'static str]>,
     pub allows_register_in_pc_relative_slot: bool,
+    /// If false, [`Logic::exit`] gives up on blocks that llc understands.
+    pub knows_branches: bool,
     /// The triples that opcodes and registers cannot tell apart, the likeliest first. Empty if there is just one.
     pub likely_triples: &'static [&'static str],
     /// The options of llc that come to the same as a feature: the option, its value, and the feature.
@@ -55,6 +57,7 @@ impl Constants {
         register_flags: None,
         custom_memory: None,
         allows_register_in_pc_relative_slot: true,
+        knows_branches: false,
         likely_triples: &[],
         features_of_options: &[],
     };
@@ -65,6 +68,7 @@ impl Constants {
         register_flags: Some(&[]),
         custom_memory: Some(&[]),
         allows_register_in_pc_relative_slot: false,
+        knows_branches: true,
         ..Constants::UNKNOWN
     };
 }

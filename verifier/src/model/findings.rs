@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use mir::Span;
 
-use super::{Block, Function, Instr};
+use super::{Block, Coverage, Function, Instr};
 use crate::diagnostic::{Diagnostic, Finding, Report, Rule, Subject};
 
 impl Report {
@@ -53,6 +53,9 @@ impl Report {
     /// One diagnostic for each fault of `function`, in source order.
     pub fn finish(mut self, function: &Function) -> Vec<Diagnostic> {
         self.drop_within(|id| function.instr(id).is_muted());
+        if function.machine.coverage == Coverage::NoDescription {
+            self.forget_skipped();
+        }
         self.into_diagnostics(&function.name, |id| function.instr(id).block().id())
     }
 }

@@ -15,6 +15,7 @@ mod memo;
 mod operand;
 mod registers;
 mod traits;
+mod unknown;
 
 use std::any::Any;
 use std::borrow::Cow;
@@ -39,6 +40,7 @@ pub(crate) use self::memo::{PerDescription, SparseTable};
 pub use self::operand::{Operand, Value};
 pub use self::registers::{Constraint, Reserved, VirtualRegister};
 pub(crate) use self::traits::{OpcodeInfo, Opcodes, Traits};
+pub(crate) use self::unknown::{Facts, Unknown};
 use crate::diagnostic::RuleSet;
 use crate::diagnostic::dense_id;
 pub use crate::diagnostic::{BlockId, InstrId};
@@ -78,6 +80,9 @@ pub struct Function<'a> {
     /// The user says that the code is ready to emit.
     #[expect(dead_code)]
     pub(crate) is_declared_final: bool,
+    pub(crate) unknowns: Vec<Unknown>,
+    /// Those of all [`Self::unknowns`] together.
+    pub(crate) unknown_facts: Facts,
     pub(crate) backend: &'static Backend,
     pub(crate) frame_info: FrameInfo,
     pub(crate) machine: Arc<Machine>,
@@ -181,6 +186,7 @@ impl<'a> Function<'a> {
         self.reserved.get_or_init(|| {
             let mut reserved = Reserved::none(self.isa);
             self.backend.logic.reserve(self, &mut reserved);
+            self.doubt_registers(&mut reserved);
             reserved
         })
     }

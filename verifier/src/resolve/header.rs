@@ -139,7 +139,7 @@ impl<'f> Resolver<'f, '_> {
         {
             self.info_mapping(info, fields);
         }
-        self.function.header_is_intact &= self.report.len() == before;
+        self.doubt_header(before);
     }
 
     fn info_mapping(&mut self, mapping: Node<'f>, fields: &'static [Field]) {

@@ -3,6 +3,7 @@
 //! What cannot be resolved is reported once and marked, so that the rules stay silent about its knock-on effects.
 
 mod blocks;
+mod doubts;
 mod faults;
 mod frame;
 mod header;
@@ -24,7 +25,7 @@ use rustc_hash::FxHashMap;
 pub(crate) use self::faults::{FUNCTION_PROPERTY, RULES, UNDESCRIBED_NAME};
 use self::faults::{SYNTAX, UNDEFINED_REFERENCE, UNKNOWN_NAME};
 use crate::diagnostic::{Finding, Report, Stage};
-use crate::model::{Coverage, Frame, FrameInfo, Function, Machine, Properties, Traits};
+use crate::model::{Coverage, Facts, Frame, FrameInfo, Function, Machine, Properties, Traits};
 use crate::{Rule, RuleSet, release, spelling};
 
 /// Looking for a near name scans a whole table, so a function that is all wrong gets only this many suggestions.
@@ -55,7 +56,7 @@ pub(crate) fn function<'f>(context: &Context<'f, '_>, syntax: &'f mir::Function,
     resolver.syntax_errors();
     resolver.step(Stage::Yaml, Resolver::header_shapes);
     resolver.step(Stage::Name, Resolver::ir_function);
-    resolver.function.header_is_intact &= resolver.report.len() == syntax.errors.len();
+    resolver.doubt_header(syntax.errors.len());
     resolver.step(Stage::Labels, Resolver::block_labels);
     resolver.step(Stage::Entities, Resolver::header_entities);
     resolver.step(Stage::Instructions, Resolver::unknown_cpu_attribute);
@@ -140,6 +141,8 @@ impl<'f, 'r> Resolver<'f, 'r> {
             callee_saved: None,
             header_is_intact: true,
             cfg_is_intact: true,
+            unknowns: Vec::new(),
+            unknown_facts: Facts::empty(),
             rules: context.rules,
             is_declared_final: context.is_declared_final,
             backend: machine.backend,
@@ -188,7 +191,9 @@ impl<'f, 'r> Resolver<'f, 'r> {
             } else {
                 self.report.add(&SYNTAX, error.span, &error.message).at(stage);
             }
-            self.function.header_is_intact &= is_in_code;
+            if !is_in_code {
+                self.doubt_whole_header(error.span);
+            }
         }
     }
 

@@ -8,7 +8,7 @@ use mir::ir::{self, Locals, decode_name};
 use super::faults::{SYNTAX, UNDEFINED_REFERENCE, UNKNOWN_NAME};
 use super::{Entity, MAX_GLOBALS_SEARCHED, Resolver};
 use crate::Fix;
-use crate::model::Coverage;
+use crate::model::{Coverage, Facts};
 use crate::release::Releases;
 
 /// The function that llc makes up when the file has no IR.
@@ -105,7 +105,8 @@ impl<'f> Resolver<'f, '_> {
     fn entity(&mut self, span: Span, entity: Entity, number: u32) -> bool {
         let (_, list) = entity.spelling();
         self.entities.contains_key(&(entity, number))
-            || (self.function.header_is_intact && self.undefined(span, &format!("is not defined under `{list}`")))
+            || (self.function.can_check("references to objects", Facts::OBJECTS, self.report)
+                && self.undefined(span, &format!("is not defined under `{list}`")))
     }
 
     fn stack_name(&mut self, span: Span, number: u32, name: Span) -> bool {

@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 use super::Resolver;
 use super::faults::{DUPLICATE_DEFINITION, HEADER_VALUE, REGISTER_DECLARATION};
 use super::header::{filled, number};
-use crate::model::{Constraint, InstrId, Traits, VReg, VirtualRegister};
+use crate::model::{Constraint, Facts, InstrId, Traits, VReg, VirtualRegister};
 
 pub(super) struct Names<'f> {
     by_number: Vec<Option<VReg>>,
@@ -212,13 +212,12 @@ impl<'f> Resolver<'f, '_> {
             self.function.instructions_with(Traits::BROKEN).any(|instr| instr.opcode_span().is_empty());
         // A definition that conflicts with another is often one that has the wrong name.
         let has_conflict = self.function.vregs.iter().any(|register| register.is_doubtful && register.def_count > 1);
-        let mut has_doubts = false;
+        let (mut has_doubts, knows_declarations) = (false, self.function.knows(Facts::DECLARATIONS));
         for vreg in self.function.vregs() {
             let register = &mut self.function.vregs[vreg.index()];
             let is_undefined = register.def_count == 0;
             register.may_have_lost_def |= names_were_lost && is_undefined;
-            let is_excused =
-                register.may_have_lost_def || !self.function.header_is_intact || (has_conflict && is_undefined);
+            let is_excused = register.may_have_lost_def || !knows_declarations || (has_conflict && is_undefined);
             match register.constraint {
                 None if is_excused => register.is_doubtful = true,
                 None => self.undeclared(vreg),

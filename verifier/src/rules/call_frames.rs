@@ -4,7 +4,7 @@ use isa::OpcodeFlags;
 
 use crate::diagnostic::Report;
 use crate::diagnostic::{Rule, rule};
-use crate::model::{Block, Function, Instr, Operand, Traits};
+use crate::model::{Block, Facts, Function, Instr, Operand, Traits};
 use crate::{Subject, release};
 
 pub(super) static RULES: &[&Rule] = &[&CALL_FRAME, &STACK_PROTECTOR];
@@ -46,7 +46,7 @@ impl State {
 }
 
 pub(super) fn check(function: &Function, report: &mut Report) {
-    if function.cfg_is_intact && function.header_is_intact && !function.traits.contains(Traits::BROKEN) {
+    if function.cfg_is_intact {
         check_paths(function, report);
     }
     if function.has(release::STACK_PROTECTOR_IS_CHECKED) {
@@ -59,6 +59,12 @@ fn check_paths(function: &Function, report: &mut Report) {
     let Some((setup, _)) = function.isa.call_frame_opcodes() else { return };
     let states_a_size = |block: Block| block.syntax().call_frame_size != 0;
     if !function.traits.contains(Traits::CALL_FRAME) && !function.blocks().any(states_a_size) {
+        return;
+    }
+    if let Some(broken) = function.instructions_with(Traits::BROKEN).next() {
+        return report.skip("call frames", || broken.as_reason());
+    }
+    if !function.can_check("call frames", Facts::FRAME, report) {
         return;
     }
     // The entry and exit state of each visited block.

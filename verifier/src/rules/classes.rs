@@ -6,7 +6,7 @@ use mir::body::RegisterFlags;
 use super::operands::{OPERAND_FLAG, drop_flag};
 use crate::diagnostic::{Finding, Report};
 use crate::diagnostic::{Rule, rule};
-use crate::model::{Function, Instr, Traits, Value, VirtualRegister};
+use crate::model::{Facts, Function, Instr, Traits, Value, VirtualRegister};
 use crate::spelling::count;
 
 pub(super) static RULES: &[&Rule] = &[&OPERAND_REGISTER_CLASS, &SUBREGISTER_INDEX, &GENERIC_REGISTER];
@@ -73,7 +73,10 @@ fn check_physical(instr: Instr, index: usize, reg: Reg, wanted: Option<ClassId>,
             .operand(&OPERAND_REGISTER_CLASS, instr, index, "Illegal physical register for instruction", message)
             .detail(format!("${} is not a {} register.", isa.reg_name(reg), isa.class_name(wanted)));
     }
-    if instr.may_rename(operand) && function.header_is_intact && function.reserved().contains(reg) {
+    if instr.may_rename(operand)
+        && function.reserved().contains(reg)
+        && function.can_check("`renamable` flags", Facts::FRAME_REGISTERS | Facts::RESERVATIONS, report)
+    {
         let message =
             format!("`{}` is reserved in this function, so it cannot be `renamable`", instr.operand_text(index));
         report.operand(&OPERAND_FLAG, instr, index, "isRenamable set on reserved register", message).fix(drop_flag(

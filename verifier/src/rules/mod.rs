@@ -17,8 +17,8 @@ mod statepoints;
 mod successors;
 mod ties;
 
-use crate::diagnostic::{Report, Rule, Stage};
-use crate::model::Function;
+use crate::diagnostic::{Reason, Report, Rule, Stage};
+use crate::model::{Function, Traits};
 
 /// An instruction with more operands than this is not searched, for each undefined read, for one that excuses it.
 const MOST_OPERANDS_SEARCHED: usize = 4096;
@@ -61,12 +61,27 @@ static PASSES: &[Pass] = &[
 
 pub(crate) fn run(function: &Function, report: &mut Report) {
     if function.properties.failed_isel {
-        return;
+        let span = function.header.entry("failedISel").map_or(function.name_span(), |(key, _)| key.span());
+        return report.skip("all but the syntax", || Reason::new(span, "llc does not verify after `failedISel`"));
     }
+    note_unread_code(function, report);
     for pass in PASSES {
         let first = report.len();
         (pass.run)(function, report);
         report.assign(first, pass.stage);
+    }
+}
+
+/// The passes leave alone the instructions and edges that the resolver did not understand.
+fn note_unread_code(function: &Function, report: &mut Report) {
+    // Where the resolver has reported anything, that is the cause.
+    if let Some(muted) = function.instructions_with(Traits::MUTED).next().filter(|_| report.len() == 0) {
+        report.skip("its operands", || muted.as_reason());
+    }
+    if !function.cfg_is_intact && (function.blocks().len() > 1 || !report.has_errors()) {
+        let reason = || Reason::fault(function.name_span(), "a label, an edge or the end of a block is not understood");
+        report.skip("successor lists", reason);
+        report.skip("values across blocks", reason);
     }
 }
 

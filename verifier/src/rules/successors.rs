@@ -10,10 +10,10 @@ use mir::ir::decode_name;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use crate::diagnostic::{Rule, rule};
+use crate::diagnostic::{Reason, Rule, rule};
 
 use crate::diagnostic::{Finding, Report};
-use crate::model::{Block, BlockId, Branch, Exit, Function};
+use crate::model::{Block, BlockId, Branch, Exit, Facts, Function};
 use crate::{Fix, Subject};
 
 pub(super) static RULES: &[&Rule] = &[&SUCCESSOR_LIST, &BLOCK_ENDING, &BLOCK_HEADING];
@@ -75,6 +75,10 @@ pub(super) fn check_repeats(function: &Function, report: &mut Report) {
 
 pub(super) fn check(function: &Function, report: &mut Report) {
     let addressed = LazyCell::new(|| addressed_in_code(function));
+    if !function.backend.constants.knows_branches && function.blocks().len() > 1 {
+        let words = || format!("it is not known how {} branches", function.isa.name());
+        report.skip("successor lists", || Reason::new(function.name_span(), words()));
+    }
     for block in function.blocks() {
         check_live_ins(block, report);
         if let Some(IrName::Named(name)) = block.syntax().address_taken_ir_block {
@@ -107,7 +111,7 @@ fn addressed_in_code<'f>(function: &Function<'f>) -> FxHashSet<Cow<'f, str>> {
 
 fn check_live_ins(block: Block, report: &mut Report) {
     let function = block.function;
-    if !function.properties.tracks_liveness || !function.header_is_intact {
+    if !function.properties.tracks_liveness || !function.knows(Facts::PROPERTIES) {
         return;
     }
     let may_have_any =

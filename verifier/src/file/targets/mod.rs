@@ -154,7 +154,7 @@ pub(crate) fn choose(
         (*source, candidates.collect::<Result<_, _>>()?)
     };
 
-    let needs_cpu = || !names.iter().all(|name| has_own_cpu(module, name));
+    let without_own_cpu = LazyCell::new(|| names.iter().filter(|&name| !has_own_cpu(module, name)).count());
     let mut chosen = Chosen { targets: Vec::new(), source, notes: Vec::new() };
     let mut seen: Vec<Target> = Vec::new();
     for (mut target, span) in candidates {
@@ -168,7 +168,8 @@ pub(crate) fn choose(
             )));
         }
         seen.push(target.clone());
-        for note in vet::target(&mut target, source, span, needs_cpu, options)? {
+        for mut note in vet::target(&mut target, source, span, || *without_own_cpu > 0, options)? {
+            note.functions_affected = vet::functions_affected(&note, outline.functions.len(), || *without_own_cpu);
             if !outline.functions.is_empty() && !chosen.notes.iter().any(|earlier| vet::repeats(&note, earlier)) {
                 chosen.notes.push(note);
             }

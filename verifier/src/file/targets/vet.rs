@@ -109,6 +109,15 @@ pub(super) fn target(
     Ok(notes)
 }
 
+/// In how many functions the cause of a note keeps a check from running.
+pub(super) fn functions_affected(note: &Diagnostic, all: usize, without_own_cpu: impl Fn() -> usize) -> usize {
+    match note.rule.name {
+        name if name == MISSING_DESCRIPTION.name => all,
+        name if name == UNKNOWN_FEATURE.name => 0,
+        _ => without_own_cpu(),
+    }
+}
+
 /// One pointer to `target import` is enough for a file, however many triples its RUN lines name.
 pub(super) fn repeats(note: &Diagnostic, earlier: &Diagnostic) -> bool {
     note.message == earlier.message || [note, earlier].iter().all(|each| each.rule.name == MISSING_DESCRIPTION.name)

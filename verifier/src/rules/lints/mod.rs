@@ -9,9 +9,9 @@ mod virtuals;
 use mir::Span;
 
 use crate::Fix;
-use crate::diagnostic::{Finding, Report};
+use crate::diagnostic::{Finding, Reason, Report, Severity};
 use crate::diagnostic::{Rule, rule};
-use crate::model::{Function, Instr, Operand, Traits};
+use crate::model::{Facts, Function, Instr, Operand, Traits};
 use crate::rules::operands::drop_flag;
 
 pub(super) static RULES: &[&Rule] = &[
@@ -58,7 +58,14 @@ rule! {
 
 pub(super) fn check(function: &Function, report: &mut Report) {
     // What flows through faulty code is anybody's guess.
-    let is_sound = function.header_is_intact && function.cfg_is_intact && !report.has_errors();
+    const FLOW: &str = "the flow of values";
+    let first_error = report.since(0).find(|found| found.severity() == Severity::Error).map(|error| error.span);
+    let has_values = function.properties.tracks_liveness || function.vregs().len() > 0;
+    if let Some(error) = first_error.filter(|_| has_values) {
+        report.skip(FLOW, || Reason::fault(error, "of an error here that is switched off"));
+    }
+    let is_sound =
+        first_error.is_none() && function.cfg_is_intact && function.can_check(FLOW, Facts::PROPERTIES, report);
     if is_sound {
         virtuals::check(function, report);
     }

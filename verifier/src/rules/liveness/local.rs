@@ -11,7 +11,7 @@ use mir::body::RegisterFlags;
 use super::flow::{Demand, Event, Summary};
 use super::{KILLED_REGISTER, UNDEFINED_REGISTER, add_live_in};
 use crate::Subject;
-use crate::diagnostic::{Report, Stage};
+use crate::diagnostic::{Reason, Report, Stage};
 use crate::model::{Block, BlockId, Function, Instr, Operand, Traits, VReg, Value};
 use crate::rules::operands::drop_flag;
 use crate::rules::{MOST_OPERANDS_SEARCHED, phis};
@@ -19,12 +19,14 @@ use crate::rules::{MOST_OPERANDS_SEARCHED, phis};
 /// How far back, in instructions, to look for the reason why a register is not live.
 const LOOK_BACK: usize = 400;
 
+const PHYSICAL: &str = "liveness of physical registers";
+
 pub(super) fn scan<'f>(function: &'f Function<'f>, report: &mut Report) -> Summary<'f> {
     let mut scan = Scan {
         function,
         report,
         physical: FixedBitSet::with_capacity(function.isa.reg_count()),
-        physical_is_doubtful: false,
+        doubt: None,
         virtuals: vec![VirtualState::default(); function.vregs().len()],
         defined: Vec::new(),
         summary: Summary::default(),
@@ -104,12 +106,20 @@ struct VirtualState<'f> {
     kill: Option<(BlockId, &'f Operand<'f>)>,
 }
 
+#[derive(Clone, Copy)]
+enum Doubt<'f> {
+    /// Which registers still hold the caller's values.
+    Convention,
+    LiveIns(Block<'f>),
+    Broken(Instr<'f>),
+}
+
 struct Scan<'f, 'r> {
     function: &'f Function<'f>,
     report: &'r mut Report,
     physical: FixedBitSet,
     /// Something that was not understood may have defined any physical register.
-    physical_is_doubtful: bool,
+    doubt: Option<Doubt<'f>>,
     virtuals: Vec<VirtualState<'f>>,
     /// The virtual registers that the current block has defined.
     defined: Vec<VReg>,
@@ -117,9 +127,10 @@ struct Scan<'f, 'r> {
 }
 
 impl<'f> Scan<'f, '_> {
-    fn enter(&mut self, block: Block, pristine: Option<&[Reg]>) {
+    fn enter(&mut self, block: Block<'f>, pristine: Option<&[Reg]>) {
         self.physical.clear();
-        self.physical_is_doubtful = pristine.is_none() || !block.live_ins_are_intact();
+        let live_ins = (!block.live_ins_are_intact()).then_some(Doubt::LiveIns(block));
+        self.doubt = live_ins.or(pristine.is_none().then_some(Doubt::Convention));
         for reg in block.live_ins().iter().map(|live_in| live_in.reg).chain(pristine.into_iter().flatten().copied()) {
             self.set_physical(reg, true);
         }
@@ -168,7 +179,9 @@ impl<'f> Scan<'f, '_> {
         }
         for instr in members {
             let is_broken = instr.is_broken();
-            self.physical_is_doubtful |= is_broken && may_hide_physical_def(instr);
+            if is_broken && may_hide_physical_def(instr) {
+                self.doubt = Some(Doubt::Broken(instr));
+            }
             let defines = |operand: &&Operand| is_broken || (operand.is_def() && !operand.has(RegisterFlags::DEAD));
             for operand in instr.operands().iter().filter(defines) {
                 match operand.value {
@@ -211,14 +224,45 @@ impl<'f> Scan<'f, '_> {
         let is_covered_by =
             |other: Reg| other != reg && isa.units(reg).all(|(unit, _)| isa.units(other).any(|(u, _)| u == unit));
         let is_excused = self.physical.contains(reg.index())
-            || self.physical_is_doubtful
-            || self.function.reserved().may_contain(reg)
+            || self.function.reserved().contains(reg)
             || isa.sub_regs(reg).any(|(_, part)| self.physical.contains(part.index()))
-            || instr.operands().len() > MOST_OPERANDS_SEARCHED
-            || instr.operands().iter().filter(|other| other.is_implicit()).filter_map(Operand::reg).any(is_covered_by);
-        if !is_excused {
-            report_physical(instr, index, reg, self.report);
+            || (instr.operands().iter().take(MOST_OPERANDS_SEARCHED))
+                .any(|other| other.is_implicit() && other.reg().is_some_and(is_covered_by));
+        if is_excused || self.is_in_doubt(reg, instr.operand_span(index)) {
+            return;
         }
+        if instr.operands().len() > MOST_OPERANDS_SEARCHED {
+            let words = || format!("this instruction has more than {MOST_OPERANDS_SEARCHED} operands");
+            return self.report.skip(PHYSICAL, || Reason::new(instr.opcode_span(), words()));
+        }
+        report_physical(instr, index, reg, self.report);
+    }
+
+    /// Whether `reg`, which has no value at `span` as far as we see, may be fine all the same. That gets a note.
+    #[cold]
+    fn is_in_doubt(&mut self, reg: Reg, span: Span) -> bool {
+        let function = self.function;
+        let doubt = match self.doubt {
+            // The flags and the like never hold anything of the caller's.
+            Some(Doubt::Convention) if !function.isa.has_aliases(reg) && !function.isa.is_allocatable(reg) => None,
+            doubt => doubt,
+        };
+        if doubt.is_none() && !function.reserved().may_contain(reg) {
+            return false;
+        }
+        let name = function.isa.reg_name(reg);
+        let reason = || match (doubt, function.reason_to_doubt_registers()) {
+            (Some(Doubt::Broken(instr)), _) => instr.as_reason(),
+            (Some(Doubt::LiveIns(block)), _) => Reason::fault(block.syntax().label, "its `liveins` are not understood"),
+            (Some(Doubt::Convention), _) => Reason::new(span, format!("it is not known if `${name}` is callee-saved")),
+            (None, Some(reason)) => reason.clone(),
+            (None, None) => Reason::new(span, format!("it is not known if `${name}` is reserved")),
+        };
+        // An unknown CPU has a note for the whole file.
+        if function.cpu_is_known {
+            self.report.skip(PHYSICAL, reason);
+        }
+        true
     }
 
     /// A read of a virtual register that the block does not have.
@@ -244,7 +288,8 @@ impl<'f> Scan<'f, '_> {
     }
 
     fn check_wanted(&mut self, block: Block, reg: Reg, want: Want) {
-        if self.physical.contains(reg.index()) || self.physical_is_doubtful {
+        if self.physical.contains(reg.index()) || (self.doubt.is_some() && self.is_in_doubt(reg, block.syntax().label))
+        {
             return;
         }
         let name = format!("${}", self.function.isa.reg_name(reg));

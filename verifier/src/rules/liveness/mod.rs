@@ -12,7 +12,7 @@ pub(super) use self::live_ins::add_live_in;
 pub(super) use self::local::pristine;
 use crate::diagnostic::Report;
 use crate::diagnostic::{Rule, rule};
-use crate::model::{Function, Traits};
+use crate::model::{Facts, Function, Traits};
 
 pub(super) static RULES: &[&Rule] = &[&UNDEFINED_REGISTER, &KILLED_REGISTER];
 
@@ -35,8 +35,11 @@ rule! {
 }
 
 pub(super) fn check(function: &Function, report: &mut Report) {
+    if !function.can_check("liveness", Facts::PROPERTIES, report) {
+        return;
+    }
     // Without `tracksRegLiveness`, only the inputs of PHIs are followed.
-    if !function.header_is_intact || !(function.properties.tracks_liveness || function.traits.contains(Traits::PHI)) {
+    if !function.properties.tracks_liveness && !function.traits.contains(Traits::PHI) {
         return;
     }
     let summary = local::scan(function, report);

@@ -6,6 +6,7 @@ use crate::backend::amdgpu::function_info::{Info, Stated};
 use crate::backend::amdgpu::gpu::{Chip, Gpu, Kind};
 use crate::diagnostic::Report;
 use crate::diagnostic::rule;
+use crate::model::Facts;
 
 rule! {
     /// AMDGPU: the input masks of a pixel shader hang the GPU, or contradict each other.
@@ -37,7 +38,7 @@ const POS_W: i128 = 1 << 11;
 
 pub(super) fn check(gpu: &Gpu, report: &mut Report) {
     let function = gpu.function;
-    if !function.header_is_intact {
+    if !function.can_check("`machineFunctionInfo`", Facts::FUNCTION_INFO, report) {
         return;
     }
     let info = gpu.info();

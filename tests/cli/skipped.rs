@@ -1,0 +1,58 @@
+//! A clean result must mean checked.
+
+use crate::*;
+
+fn tracked(header: &str, instructions: &[&str]) -> String {
+    test_file(instructions).replace("body:", &format!("tracksRegLiveness: true\n{header}\nbody:"))
+}
+
+fn rules(project: &Project, arguments: &str) -> Vec<String> {
+    project.diagnostics(arguments).iter().map(|found| found["rule"].as_str().unwrap().to_owned()).collect()
+}
+
+#[test]
+fn a_fault_in_the_header_hides_only_what_depends_on_it() {
+    for header in [
+        "novelty: 1",
+        "alignment: 3",
+        "frameInfo:\n  novelty: none",
+        "frameInfo:\n  stackSize: many",
+        "machineFunctionInfo:\n  novelty: '$vgpr9'",
+        "stack:\n  - { id: 0, size: 4, novelty: 1 }",
+    ] {
+        let project =
+            Project::with(tracked(header, &["$sgpr0 = S_CSELECT_B32 0, 1, implicit $scc", "S_NOP 0, implicit $vgpr1"]));
+        assert_eq!(rules(&project, "a.mir")[1..], ["undefined-register"; 2], "{header}");
+    }
+}
+
+#[test]
+fn what_an_unknown_key_may_reserve_is_noted_once_the_error_is_out_of_sight() {
+    for (header, register) in
+        [("machineFunctionInfo:\n  novelty: '$vgpr9'", "$vgpr9"), ("frameInfo:\n  novelty: 1", "$sgpr34")]
+    {
+        let project = Project::with(tracked(header, &[&format!("S_NOP 0, implicit {register}")]));
+        assert_eq!(rules(&project, "a.mir"), ["header-key"]);
+        let run = project.run("--ignore=header-key a.mir");
+        run.exits(0).prints("not checked, because `novelty` is not understood: liveness of physical registers");
+        run.says("1 function was only partly checked.");
+    }
+}
+
+#[test]
+fn a_mistyped_key_puts_in_doubt_what_was_meant() {
+    let project = Project::with(tracked("registres:\n  - { id: 0, class: sreg_32 }", &["%0 = S_MOV_B32 0"]));
+    assert_eq!(rules(&project, "a.mir"), ["header-key"]);
+}
+
+#[test]
+fn a_note_on_the_file_counts_for_each_function() {
+    let project = Project::with(function("f", &[]) + &function("g", &[]));
+    project.run("a.mir").exits(0).says("no errors, 1 note. 2 functions were only partly checked.");
+    assert_eq!(project.run("--mcpu=gfx900 a.mir").stderr, "Checked 1 file: no errors.\n");
+}
+
+#[test]
+fn a_skipped_file_is_not_called_checked() {
+    assert_eq!(Project::with("fn main() -> () {\n}\n").run("a.mir").exits(0).stderr, "Skipped 1 file.\n");
+}

@@ -1,0 +1,28 @@
+//! How much of a file was not fully checked.
+
+use rustc_hash::FxHashSet;
+
+use super::text::SKIPPED_FILE;
+use crate::resolve::UNDESCRIBED_NAME;
+use crate::{Diagnostic, Severity};
+
+/// What a file's diagnostics say was left out.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Omissions {
+    /// Nothing in the file was checked.
+    pub is_skipped: bool,
+    /// The functions in which some check was skipped.
+    pub partly_checked: usize,
+}
+
+impl Omissions {
+    pub fn of(found: &[Diagnostic]) -> Omissions {
+        let notes = found.iter().filter(|it| it.severity() == Severity::Note || it.rule.name == UNDESCRIBED_NAME.name);
+        let named: FxHashSet<&str> = notes.clone().filter_map(|note| note.function.as_deref()).collect();
+        Omissions {
+            is_skipped: notes.clone().any(|note| note.rule.name == SKIPPED_FILE.name),
+            partly_checked: notes.map(|note| note.functions_affected).fold(named.len(), usize::max),
+        }
+    }
+}
