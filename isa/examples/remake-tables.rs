@@ -1,17 +1,25 @@
-//! Remakes the bundled tables. It needs a C++ compiler and `zstd`.
+//! Adds to the bundled tables, or replaces or drops some. It needs `zstd`, and for an LLVM a C++ compiler.
 //!
-//!     cargo run -p mirverify-isa --example remake-tables -- llvm-config-21 llvm-config-22
+//!     cargo run -p mirverify-isa --example remake-tables -- [--target=NAME]... [--drop=RELEASE]... [SOURCE]...
+//!
+//! A source is an `llvm-config`, an imported description (`.isa`), or the extractor's output (`.json`). Of an LLVM,
+//! the targets that `--target` names are taken, or else all. Whatever no source has stays as it is.
 
+use std::collections::BTreeMap;
 use std::error::Error;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-use mirverify_isa::Description;
 use mirverify_isa::facts::Facts;
-use mirverify_isa::import::{Llvm, import, stored};
+use mirverify_isa::import::{Llvm, import};
+use mirverify_isa::{Description, bundle};
 
-const TARGETS: &[&str] = &["AArch64", "AMDGPU", "ARM", "RISCV", "X86"];
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
+
+/// A target may amend a standard opcode, so the standard description is always made from the same one.
+const SOURCE_OF_STANDARD: &str = "AArch64";
+const EXTENSION: &str = ".isa.zst";
 
 fn main() {
     if let Err(error) = remake() {
@@ -20,28 +28,75 @@ fn main() {
     }
 }
 
-fn remake() -> Result<(), Box<dyn Error>> {
-    let llvms = env::args_os().skip(1).map(Llvm::open).collect::<Result<Vec<_>, _>>()?;
-    if llvms.is_empty() {
+fn remake() -> Result<()> {
+    let (mut targets, mut dropped, mut sources) = (Vec::new(), Vec::new(), Vec::new());
+    for argument in env::args().skip(1) {
+        match argument.split_once('=') {
+            Some(("--target", name)) => targets.push(name.to_owned()),
+            Some(("--drop", release)) => dropped.push(release.parse()?),
+            _ => sources.push(PathBuf::from(argument)),
+        }
+    }
+    if sources.is_empty() && dropped.is_empty() {
         return Err("name the llvm-config of each release to bundle".into());
     }
-    let store = tempfile::tempdir()?;
-    for llvm in &llvms {
-        let outcomes = import(llvm, TARGETS, store.path(), |step| eprintln!("LLVM {}: {step}", llvm.version()))?;
-        let imported = outcomes.into_iter().collect::<Result<Vec<_>, _>>()?;
-        if let Some(warning) = imported.iter().find_map(|target| target.warning) {
+
+    let mut by_target = BTreeMap::<String, Vec<Vec<u8>>>::new();
+    for source in &sources {
+        for file in read(source, &targets).map_err(|error| format!("{}: {error}", source.display()))? {
+            let description = Description::from_bytes(&*file)?;
+            by_target.entry(description.name().into()).or_default().push(file);
+            if description.name() == SOURCE_OF_STANDARD {
+                by_target.entry(Facts::STANDARD.into()).or_default().push(Facts::standard(description).pack()?);
+            }
+        }
+    }
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tables");
+    if !dropped.is_empty() {
+        for entry in fs::read_dir(&folder)? {
+            if let Some(target) = entry?.file_name().to_string_lossy().strip_suffix(EXTENSION) {
+                by_target.entry(target.into()).or_default();
+            }
+        }
+    }
+    by_target.into_iter().try_for_each(|(name, files)| update(&folder.join(name + EXTENSION), files, &dropped))
+}
+
+/// The description files that a source gives.
+fn read(source: &Path, targets: &[String]) -> Result<Vec<Vec<u8>>> {
+    match source.extension().and_then(|extension| extension.to_str()) {
+        Some("isa") => return Ok(vec![fs::read(source)?]),
+        Some("json") => return Ok(vec![serde_json::from_slice::<Facts>(&fs::read(source)?)?.pack()?]),
+        _ => {}
+    }
+    let (llvm, store) = (Llvm::open(source)?, tempfile::tempdir()?);
+    let mut files = Vec::new();
+    for outcome in import(&llvm, targets, store.path(), |step| eprintln!("LLVM {}: {step}", llvm.version()))? {
+        let imported = outcome?;
+        if let Some(warning) = imported.warning {
             return Err(warning.into());
         }
-        let standard = Facts::standard(Description::load(&imported[0].path)?);
-        fs::write(store.path().join(format!("{}-{}.isa", standard.name, standard.release)), standard.pack()?)?;
+        files.push(fs::read(imported.path)?);
     }
+    Ok(files)
+}
 
-    let mut zstd = Command::new("zstd");
-    zstd.args(["-19", "--quiet", "--force", "--output-dir-flat"])
-        .arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("tables"));
-    zstd.args(stored(store.path())?.iter().map(|file| &file.path));
-    match zstd.status().map_err(|error| format!("cannot run zstd: {error}"))? {
-        status if status.success() => Ok(()),
-        status => Err(format!("zstd failed: {status}").into()),
+fn update(path: &Path, mut files: Vec<Vec<u8>>, dropped: &[u32]) -> Result<()> {
+    if path.exists() {
+        files.insert(0, zstd(&["--decompress"], path)?);
+    }
+    let Some(merged) = bundle::merge(&files, dropped)? else { return Ok(fs::remove_file(path)?) };
+    let plain = tempfile::NamedTempFile::new()?;
+    fs::write(&plain, &merged)?;
+    let compressed = zstd(&["-19"], plain.path())?;
+    eprintln!("{}: {} bytes, and {} in the program", path.display(), compressed.len(), merged.len());
+    Ok(fs::write(path, compressed)?)
+}
+
+fn zstd(options: &[&str], path: &Path) -> Result<Vec<u8>> {
+    let output = Command::new("zstd").arg("--stdout").args(options).arg(path).output();
+    match output.map_err(|error| format!("cannot run zstd: {error}"))? {
+        output if output.status.success() => Ok(output.stdout),
+        output => Err(format!("zstd failed: {}", String::from_utf8_lossy(&output.stderr)).into()),
     }
 }

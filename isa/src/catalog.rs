@@ -1,57 +1,19 @@
 //! The descriptions that are at hand, and the choice among them.
 
+use std::collections::BTreeSet;
 use std::path::Path;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use crate::facts::Facts;
+use crate::bundled::{Bundled, distance};
 use crate::import::Stored;
+use crate::store::StoredFile;
 use crate::{Description, LoadError, Origin, Triple};
-
-/// A file of `tables/`, which is opened only if it is needed.
-struct Bundled {
-    name: &'static str,
-    release: u32,
-    bytes: &'static [u8],
-    opened: OnceLock<Option<Description>>,
-}
-
-// Defines `BUNDLED` and `NEWEST_BUNDLED`.
-include!(concat!(env!("OUT_DIR"), "/bundled.rs"));
-
-impl Bundled {
-    /// `None` only while the tables are being remade in a new format.
-    fn open(&'static self) -> Option<&'static Description> {
-        self.opened.get_or_init(|| Description::open(self.bytes, Origin::Bundled)).as_ref()
-    }
-}
-
-fn bundled_targets() -> impl Iterator<Item = &'static Bundled> {
-    BUNDLED.iter().filter(|bundled| bundled.name != Facts::STANDARD)
-}
-
-/// A file of a store. Loading one takes longer than checking a test, so it too is opened only if it is needed.
-#[derive(Debug)]
-struct Deferred {
-    stored: Stored,
-    loaded: OnceLock<Result<&'static Description, LoadError>>,
-}
-
-impl Deferred {
-    fn open(&self) -> Option<&'static Description> {
-        self.loaded.get_or_init(|| Description::load(&self.stored.path)).as_ref().ok().copied()
-    }
-}
-
-/// Orders releases: the wanted one, then older ones from the newest, then newer ones from the oldest.
-fn distance(release: u32, wanted: u32) -> (bool, u32) {
-    (release > wanted, release.abs_diff(wanted))
-}
 
 /// The bundled descriptions, and any that were added or stored.
 #[derive(Clone, Default, Debug)]
 pub struct Catalog {
     added: Vec<&'static Description>,
-    stored: Vec<Arc<Deferred>>,
+    stored: Vec<Arc<StoredFile>>,
 }
 
 impl Catalog {
@@ -60,14 +22,36 @@ impl Catalog {
         self.added.push(description);
     }
 
-    /// The file is loaded when it is first needed. If that fails it counts as absent, and [`Self::fault`] tells.
+    /// The file is loaded when it is first needed. If that fails it counts as absent, and [`Self::fault_for`] tells.
     pub fn add_stored(&mut self, stored: Stored) {
-        self.stored.push(Arc::new(Deferred { stored, loaded: OnceLock::new() }));
+        self.stored.push(Arc::new(StoredFile::new(stored)));
     }
 
-    /// A stored description that was needed so far and could not be loaded.
+    /// The first of [`Self::faults`].
     pub fn fault(&self) -> Option<(&Path, &LoadError)> {
-        self.stored.iter().find_map(|file| Some((&*file.stored.path, file.loaded.get()?.as_ref().err()?)))
+        self.faults().next()
+    }
+
+    /// The stored descriptions that were tried so far, for whatever reason, and could not be loaded.
+    pub fn faults(&self) -> impl Iterator<Item = (&Path, &LoadError)> {
+        self.stored.iter().filter_map(|file| file.fault())
+    }
+
+    /// A stored description that cannot be loaded, and that [`Self::nearest`] would or might have chosen otherwise.
+    pub fn fault_for(&self, triple: &Triple, release: u32) -> Option<(&Path, &LoadError)> {
+        let chosen = self.nearest(triple, release);
+        if chosen.is_none() && triple.arch() == "unknown" {
+            // The target may have gone unrecognised for lack of its description.
+            return self.stored.iter().filter(|file| !is_bundled(file)).find_map(|file| file.fault());
+        }
+        let would_win = |file: &&StoredFile| {
+            let Some(chosen) = chosen else { return true };
+            let rank = |of, origin| (distance(of, release), origin == Origin::Bundled);
+            chosen.origin() != Origin::Handwritten
+                && chosen.name() == file.stored.target
+                && rank(file.stored.release, Origin::Imported) < rank(chosen.release(), chosen.origin())
+        };
+        self.stored_for(triple, |file| file.fault().is_some()).find(would_win)?.fault()
     }
 
     /// The description for exactly this release. A hand-written one fits every release and wins, then an imported one.
@@ -77,19 +61,20 @@ impl Catalog {
                 && description.serves(triple)
         };
         let added = self.added.iter().copied().filter(fits).max_by_key(|description| description.origin());
-        let stored = self.stored_for(triple).filter(|file| file.stored.release == release).filter_map(Deferred::open);
-        let bundled = bundled_targets().filter(|file| file.release == release).filter_map(Bundled::open);
-        added.or_else(|| stored.chain(bundled).find(fits))
+        let stored = self.stored_for(triple, |file| file.stored.release == release).filter_map(StoredFile::open);
+        let bundled = Bundled::targets().filter(|file| file.release == release && file.serves(triple));
+        added.or_else(|| stored.chain(bundled.map(Bundled::open)).find(fits))
     }
 
-    /// The stored files that may serve the triple, as far as their names tell, the likeliest first.
-    fn stored_for(&self, triple: &Triple) -> impl Iterator<Item = &Deferred> {
-        let serves = |file: &&'static Bundled| file.open().is_some_and(|description| description.serves(triple));
-        let name = self.stored.first().and_then(|_| bundled_targets().find(serves)).map(|file| file.name);
-        let is_bundled = |file: &&Deferred| BUNDLED.iter().any(|bundled| bundled.name == file.stored.target);
-        let files = self.stored.iter().map(|file| &**file);
-        let files = files.filter(move |file| name.is_none_or(|name| name == file.stored.target));
-        files.clone().filter(move |file| !is_bundled(file)).chain(files.filter(is_bundled))
+    /// Of the stored files that are `wanted`, those that may serve the triple. The files of other targets are passed
+    /// over by their names if the triple is of a bundled target, and else by their labels.
+    fn stored_for(&self, triple: &Triple, wanted: impl Fn(&StoredFile) -> bool) -> impl Iterator<Item = &StoredFile> {
+        let name = self.stored.first().and_then(|_| Bundled::targets().find(|file| file.serves(triple)));
+        let may_serve = move |file: &StoredFile| match name {
+            Some(bundled) => bundled.name == file.stored.target,
+            None => file.serves(triple).unwrap_or_else(|| !is_bundled(file)),
+        };
+        self.stored.iter().map(|file| &**file).filter(move |file| wanted(file) && may_serve(file))
     }
 
     /// As [`Self::find`], else for the newest older release, else for the oldest newer one.
@@ -106,7 +91,7 @@ impl Catalog {
         let imported = self.added.iter().filter(|description| description.origin() != Origin::Handwritten);
         let mut releases: Vec<_> = imported.map(|description| description.release()).collect();
         releases.extend(self.stored.iter().map(|file| file.stored.release));
-        releases.extend(BUNDLED.iter().map(|file| file.release));
+        releases.extend(Bundled::targets().map(|file| file.release));
         releases.sort_unstable();
         releases.dedup();
         releases
@@ -115,31 +100,31 @@ impl Catalog {
     /// Those that were added, then the stored ones, which this loads, then the bundled ones.
     pub fn iter(&self) -> impl Iterator<Item = &'static Description> {
         let stored = self.stored.iter().filter_map(|file| file.open());
-        self.added.iter().copied().chain(stored).chain(bundled_targets().filter_map(Bundled::open))
+        self.added.iter().copied().chain(stored).chain(Bundled::targets().map(Bundled::open))
+    }
+
+    /// For each target, the description that [`Self::nearest`] gives. Unlike [`Self::iter`], it opens no others.
+    pub fn in_use(&self, release: u32) -> Vec<&'static Description> {
+        let stored = self.stored.iter().map(|file| &*file.stored.target);
+        let names: BTreeSet<_> = stored.chain(Bundled::targets().map(|file| file.name)).collect();
+        let nearest_named = |name: &str| {
+            let mut stored: Vec<_> = self.stored.iter().filter(|file| file.stored.target == name).collect();
+            stored.sort_by_key(|file| distance(file.stored.release, release));
+            let bundled = Bundled::targets().filter(|file| file.name == name);
+            let bundled = bundled.min_by_key(|file| distance(file.release, release));
+            let is_as_near = |of| bundled.is_none_or(|file| distance(of, release) <= distance(file.release, release));
+            let mut stored = stored.into_iter().filter(|file| is_as_near(file.stored.release));
+            stored.find_map(|file| file.open()).or_else(|| bundled.map(Bundled::open))
+        };
+        let candidates = self.added.iter().copied().chain(names.into_iter().filter_map(nearest_named));
+        let is_chosen = |&description: &&'static Description| {
+            self.nearest(&Triple::parse(description.default_triple()), release) == Some(description)
+        };
+        candidates.filter(is_chosen).collect()
     }
 }
 
-impl Description {
-    /// What all targets share, in the nearest bundled release: the standard opcodes and the intrinsics, and no
-    /// registers. It stands in for a target that has no description.
-    pub fn standard(release: u32) -> &'static Description {
-        let files = BUNDLED.iter().filter(|file| file.name == Facts::STANDARD);
-        let nearest = files.min_by_key(|file| distance(file.release, release));
-        nearest.and_then(Bundled::open).expect("the standard description is bundled")
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// Nothing checks them at run time.
-    #[test]
-    fn bundled_files_are_sound_and_rightly_named() {
-        for file in &BUNDLED {
-            Description::check(file.bytes).unwrap();
-            let description = file.open().unwrap();
-            assert_eq!((description.name(), description.release()), (file.name, file.release));
-        }
-    }
+/// Whether some release of its target is bundled.
+fn is_bundled(file: &StoredFile) -> bool {
+    Bundled::targets().any(|bundled| bundled.name == file.stored.target)
 }

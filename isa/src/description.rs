@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use crate::format::{IntrinsicRecord, Tables, TargetRecord, VariantRecord};
+use crate::features::FeatureSet;
+use crate::format::{BitSet, Tables, TargetRecord, VariantRecord};
 use crate::handwritten::Constraints;
 use crate::{Triple, triple};
 
@@ -40,13 +41,13 @@ impl Description {
     /// As LLVM's build system spells it: `AMDGPU`, `X86`, `AArch64`, `RISCV`, `ARM`.
     #[inline]
     pub fn name(&self) -> &'static str {
-        self.tables.text(self.target.name)
+        str::from_utf8(self.tables.name).unwrap_or_default()
     }
 
     /// LLVM's major version.
     #[inline]
     pub fn release(&self) -> u32 {
-        self.target.release.get()
+        self.tables.release[0].get()
     }
 
     #[inline]
@@ -60,7 +61,7 @@ impl Description {
 
     /// Whether this is the target of the triple's architecture.
     pub fn serves(&self, triple: &Triple) -> bool {
-        self.tables.variants.iter().any(|variant| variant.traits.family == triple.traits().family)
+        self.tables.families.contains(&triple.traits().family)
     }
 
     /// The first of the variants that are most like the triple.
@@ -89,7 +90,7 @@ impl Description {
     }
 
     pub fn cpus(&self) -> impl ExactSizeIterator<Item = &'static str> + Clone {
-        self.tables.cpus.iter().map(|cpu| self.tables.text(cpu.name))
+        self.tables.cpu_names.iter()
     }
 
     pub fn knows_cpu(&self, cpu: &str) -> bool {
@@ -97,11 +98,11 @@ impl Description {
     }
 
     pub(crate) fn cpu_index(&self, cpu: &str) -> Option<usize> {
-        self.tables.find(self.tables.cpu_index, self.tables.cpus, cpu)
+        self.tables.cpu_names.position(cpu)
     }
 
     pub fn features(&self) -> impl ExactSizeIterator<Item = &'static str> + Clone {
-        self.tables.features.iter().map(|feature| self.tables.text(feature.name))
+        self.tables.feature_names.iter()
     }
 
     pub fn knows_feature(&self, feature: &str) -> bool {
@@ -110,29 +111,38 @@ impl Description {
 
     #[inline]
     pub(crate) fn feature_index(&self, feature: &str) -> Option<usize> {
-        self.tables.find(self.tables.feature_index, self.tables.features, feature)
+        self.tables.feature_names.position(feature)
     }
 
-    /// The intrinsic of any target that has this name, perhaps with type suffixes: `llvm.ctpop.i32`.
-    pub fn intrinsic_named(&self, name: &str) -> Option<Intrinsic> {
-        // No intrinsic has this many components, and a long name must not be hashed over and over.
-        let prefixes = name.match_indices('.').take(32).map(|(end, _)| &name[..end]);
-        let find = |prefix| self.tables.find(self.tables.intrinsic_index, self.tables.intrinsics, prefix);
-        let longest = self.intrinsic(&self.tables.intrinsics[find(name).or_else(|| prefixes.filter_map(find).last())?]);
-        (longest.is_overloaded() || longest.name == name).then_some(longest)
+    #[inline]
+    pub(crate) fn has_feature(&self, features: &FeatureSet, name: &str) -> bool {
+        self.feature_index(name).is_some_and(|feature| features.contains(feature))
     }
 
-    pub fn intrinsics(&self) -> impl ExactSizeIterator<Item = Intrinsic> + Clone {
-        self.tables.intrinsics.iter().map(|record| self.intrinsic(record))
+    pub(crate) fn feature_set(&self, set: BitSet) -> FeatureSet {
+        set.members(self.tables.bytes).collect()
     }
 
-    fn intrinsic(&self, record: &IntrinsicRecord) -> Intrinsic {
-        Intrinsic {
-            name: self.tables.text(record.name),
-            overloaded: record.overloaded != 0,
-            convergent: record.convergent != 0,
-            accesses_memory: record.accesses_memory != 0,
+    /// An unknown CPU has none.
+    pub(crate) fn cpu_features(&self, cpu: Option<usize>) -> FeatureSet {
+        cpu.map(|cpu| self.feature_set(self.tables.cpus[cpu])).unwrap_or_default()
+    }
+
+    /// Switches features on with all that they imply, and off with all that imply them, as a list like `+a,-b` says.
+    pub(crate) fn apply_features(&self, mut features: FeatureSet, string: &str) -> FeatureSet {
+        let known = self.tables.features;
+        for entry in string.split(',').filter(|entry| !entry.is_empty()) {
+            let name = entry.strip_prefix(['+', '-']).unwrap_or(entry);
+            let Some(feature) = self.feature_index(&name.to_ascii_lowercase()) else { continue };
+            if !entry.starts_with('-') {
+                features = features.union(&self.feature_set(known[feature]));
+                continue;
+            }
+            for other in (0..known.len()).filter(|&other| self.tables.contains(known[other], feature)) {
+                features.set(other, false);
+            }
         }
+        features
     }
 }
 
@@ -150,31 +160,3 @@ impl PartialEq for Description {
 }
 
 impl Eq for Description {}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub struct Intrinsic {
-    name: &'static str,
-    overloaded: bool,
-    convergent: bool,
-    accesses_memory: bool,
-}
-
-impl Intrinsic {
-    /// Without type suffixes.
-    pub fn name(self) -> &'static str {
-        self.name
-    }
-
-    pub fn is_overloaded(self) -> bool {
-        self.overloaded
-    }
-
-    pub fn is_convergent(self) -> bool {
-        self.convergent
-    }
-
-    /// This is what LLVM means by an intrinsic with side effects.
-    pub fn accesses_memory(self) -> bool {
-        self.accesses_memory
-    }
-}

@@ -4,29 +4,38 @@
 //! place. A [`Catalog`] finds the description for a [`Triple`], and a [`Subtarget`] narrows it to a CPU.
 //! [`Description::from_toml`] makes the facts of a target that is described by hand.
 
+#[doc(hidden)]
+pub mod bundle;
+mod bundled;
 mod catalog;
+mod check;
 mod constraint;
 mod description;
 pub mod facts;
 mod features;
 mod format;
+mod format1;
 mod handwritten;
 mod ids;
 pub mod import;
+mod intrinsic;
 mod load;
 mod opcode;
 mod pack;
 mod registers;
 pub mod spelling;
+mod store;
 mod subtarget;
 mod triple;
 
-pub use catalog::{Catalog, NEWEST_BUNDLED};
+pub use bundled::NEWEST_BUNDLED;
+pub use catalog::Catalog;
 pub use constraint::{Case, Choice, Condition, Constraint};
-pub use description::{Description, Intrinsic, NameKind, Origin};
+pub use description::{Description, NameKind, Origin};
 pub use format::FORMAT_VERSION;
 pub use handwritten::Mistake;
 pub use ids::{BankId, ClassId, Key, LaneMask, Reg, SubRegIdx, Unit};
+pub use intrinsic::Intrinsic;
 pub use load::LoadError;
 pub use opcode::{Opcode, OpcodeFlags, Slot, SlotKind};
 pub use pack::PackError;

@@ -5,25 +5,26 @@ use std::hash::{Hash, Hasher};
 
 use zerocopy::little_endian::U16;
 
-use crate::format::{OpcodeRecord, SlotRecord, Span, present};
+use crate::format::{Numbers, OpcodeRecord, OpcodeShape, SlotRecord, present};
 use crate::registers::optional_class;
 use crate::{ClassId, Constraint, Description, Key, Reg};
 
 impl Description {
     #[inline]
     pub fn opcode_named(&'static self, name: &str) -> Option<Opcode> {
-        self.opcode_at(self.tables.find(self.tables.opcode_index, self.tables.opcodes, name)?)
+        self.opcode_at(self.tables.opcode_names.position(name)?)
     }
 
     /// The inverse of [`Opcode::index`].
     #[inline]
     pub fn opcode_at(&'static self, index: usize) -> Option<Opcode> {
-        Some(Opcode { description: self, record: self.tables.opcodes.get(index)? })
+        Some(Opcode { description: self, record: *self.tables.opcodes.get(index)?, index: index as u32 })
     }
 
     #[inline]
     pub fn opcodes(&'static self) -> impl ExactSizeIterator<Item = Opcode> + Clone {
-        self.tables.opcodes.iter().map(move |record| Opcode { description: self, record })
+        let records = self.tables.opcodes.iter().enumerate();
+        records.map(move |(index, &record)| Opcode { description: self, record, index: index as u32 })
     }
 
     /// The opcodes that set up and destroy a call frame.
@@ -91,25 +92,30 @@ bitflags::bitflags! {
 #[derive(Clone, Copy)]
 pub struct Opcode {
     description: &'static Description,
-    pub(crate) record: &'static OpcodeRecord,
+    record: OpcodeRecord,
+    index: u32,
 }
 
 impl Opcode {
     /// LLVM's number for it.
     #[inline]
     pub fn index(self) -> usize {
-        (std::ptr::from_ref(self.record).addr() - self.description.tables.opcodes.as_ptr().addr())
-            / size_of::<OpcodeRecord>()
+        self.index as usize
+    }
+
+    #[inline]
+    fn shape(self) -> &'static OpcodeShape {
+        &self.description.tables.opcode_shapes[usize::from(self.record.shape.get())]
     }
 
     #[inline]
     pub fn name(self) -> &'static str {
-        self.description.tables.text(self.record.name)
+        self.description.tables.opcode_names.get(self.index())
     }
 
     #[inline]
     pub fn flags(self) -> OpcodeFlags {
-        OpcodeFlags::from_bits_retain(self.record.flags.get())
+        OpcodeFlags::from_bits_retain(self.shape().flags.get())
     }
 
     /// Whether it has any of the flags.
@@ -121,50 +127,50 @@ impl Opcode {
     /// LLVM's `TSFlags`.
     #[inline]
     pub fn target_flags(self) -> u64 {
-        self.record.target_flags.get()
+        self.description.tables.target_flags[usize::from(self.record.target_flags.get())].get()
     }
 
     /// Whether every target has it: `COPY`, `G_ADD`.
     #[inline]
     pub fn is_standard(self) -> bool {
-        self.record.standard != 0
+        self.shape().standard != 0
     }
 
     /// Whether it is a standard `G_*` opcode.
     #[inline]
     pub fn is_generic(self) -> bool {
-        self.record.generic != 0
+        self.shape().generic != 0
     }
 
     /// How many of the first slots are results.
     #[inline]
     pub fn def_count(self) -> usize {
-        self.record.def_count.get().into()
+        self.shape().def_count.get().into()
     }
 
     #[inline]
-    fn slot_records(self) -> &'static [SlotRecord] {
-        self.record.slots.of(self.description.tables.slots)
+    fn slot_ids(self) -> &'static [U16] {
+        self.shape().slots.of(self.description.tables.halves)
     }
 
     #[inline]
     pub fn slots(self) -> impl ExactSizeIterator<Item = Slot> + DoubleEndedIterator + Clone {
-        self.slot_records().iter().map(move |record| Slot { description: self.description, record })
+        self.slot_ids().iter().map(move |&id| Slot::at(self.description, id))
     }
 
     #[inline]
     pub fn slot(self, index: usize) -> Option<Slot> {
-        Some(Slot { description: self.description, record: self.slot_records().get(index)? })
+        Some(Slot::at(self.description, *self.slot_ids().get(index)?))
     }
 
     #[inline]
     pub fn slot_count(self) -> usize {
-        self.record.slots.len()
+        self.shape().slots.len()
     }
 
     #[inline]
     pub fn slot_named(self, key: Key) -> Option<usize> {
-        self.slot_records().iter().position(|slot| slot.key == key.0)
+        self.slots().position(|slot| slot.record.key == key.0)
     }
 
     /// What each slot accepts, if the opcode was described by hand.
@@ -172,33 +178,38 @@ impl Opcode {
         self.description.constraints.get(self.index()).map_or(&[][..], Vec::as_slice).iter().map(|shared| &**shared)
     }
 
+    /// The uses and the definitions.
     #[inline]
-    fn regs(self, list: Span<U16>) -> impl ExactSizeIterator<Item = Reg> + Clone {
-        list.of(self.description.tables.halves).iter().map(|reg| Reg(reg.get()))
+    fn implicit(self) -> (&'static [U16], &'static [U16]) {
+        let shape = self.shape();
+        shape.implicit.of(self.description.tables.halves).split_at(shape.implicit_use_count.get().into())
     }
 
     #[inline]
     pub fn implicit_uses(self) -> impl ExactSizeIterator<Item = Reg> + Clone {
-        self.regs(self.record.implicit_uses)
+        self.implicit().0.iter().map(|reg| Reg(reg.get()))
     }
 
     #[inline]
     pub fn implicit_defs(self) -> impl ExactSizeIterator<Item = Reg> + Clone {
-        self.regs(self.record.implicit_defs)
+        self.implicit().1.iter().map(|reg| Reg(reg.get()))
     }
 
     /// An extra that only some targets have, such as `mimg.data_dwords`.
     #[inline]
     pub fn fact(self, key: Key) -> Option<i64> {
-        let facts = self.record.facts.of(self.description.tables.facts);
-        facts.iter().find(|fact| fact.key == key.0).map(|fact| fact.value.get())
+        let tables = &self.description.tables;
+        let row = Some(tables.opcode_fact_rows.get(self.index())).filter(|&row| row != 0)?;
+        let column = tables.facts.iter().find(|column| column.key == key.0)?;
+        let cell = Numbers::new(row + 1, column.cell_bits.into(), column.cells.of(tables.fact_cells))?.get(row);
+        column.values.of(tables.fact_values).get(cell.checked_sub(1)?).map(|value| value.get())
     }
 }
 
 impl PartialEq for Opcode {
     #[inline]
     fn eq(&self, other: &Self) -> bool {
-        std::ptr::eq(self.record, other.record)
+        self.index == other.index && self.description == other.description
     }
 }
 
@@ -224,6 +235,11 @@ pub struct Slot {
 }
 
 impl Slot {
+    #[inline]
+    fn at(description: &'static Description, id: U16) -> Slot {
+        Slot { description, record: &description.tables.slots[usize::from(id.get())] }
+    }
+
     /// Of LLVM's targets only AMDGPU has names.
     #[inline]
     pub fn name(self) -> Option<&'static str> {

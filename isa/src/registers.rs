@@ -4,7 +4,9 @@ use std::fmt;
 
 use zerocopy::little_endian::U16;
 
-use crate::format::{ClassRecord, PartRecord, ProjectionRecord, RegisterRecord, TypeRecord, present};
+use crate::format::{
+    ClassRecord, PartRecord, RegisterRecord, RegisterRun, RegisterShape, SubRegMap, TypeRecord, present,
+};
 use crate::{BankId, ClassId, Description, LaneMask, Reg, SubRegIdx, Unit};
 
 #[inline]
@@ -19,15 +21,20 @@ impl Description {
         &self.tables.registers[reg.index()]
     }
 
+    #[inline]
+    fn shape(&self, reg: Reg) -> &'static RegisterShape {
+        &self.tables.register_shapes[usize::from(self.register(reg).shape.get())]
+    }
+
     /// By its name in MIR: lower case, without `$`. `noreg` gives [`Reg::NONE`].
     #[inline]
     pub fn reg_named(&self, name: &str) -> Option<Reg> {
-        self.tables.find(self.tables.register_index, self.tables.registers, name).map(Reg::from_index)
+        self.tables.register_names.position(name).map(Reg::from_index)
     }
 
     #[inline]
     pub fn reg_name(&self, reg: Reg) -> &'static str {
-        self.tables.text(self.register(reg).name)
+        self.tables.register_names.get(reg.index())
     }
 
     /// [`Reg::NONE`] comes first.
@@ -50,15 +57,14 @@ impl Description {
     /// The register's units in ascending order, each with the lanes of the register that it makes up.
     #[inline]
     pub fn units(&self, reg: Reg) -> impl ExactSizeIterator<Item = (Unit, LaneMask)> + Clone + use<> {
-        let register = self.register(reg);
-        let first = register.first_unit.get();
-        let units = register.units.of(self.tables.units);
+        let first = self.register(reg).first_unit.get();
+        let units = self.shape(reg).units.of(self.tables.units);
         units.iter().map(move |unit| (Unit(first.wrapping_add(unit.offset.get())), unit.lanes.get()))
     }
 
     #[inline]
     fn parts(&self, reg: Reg) -> &'static [PartRecord] {
-        self.register(reg).parts.of(self.tables.parts)
+        self.shape(reg).parts.of(self.tables.parts)
     }
 
     /// All parts of the register, however deep, but not itself.
@@ -88,7 +94,7 @@ impl Description {
     /// Whether any other register overlaps this one.
     #[inline]
     pub fn has_aliases(&self, reg: Reg) -> bool {
-        self.register(reg).has_aliases != 0
+        self.shape(reg).has_aliases != 0
     }
 
     #[inline]
@@ -99,36 +105,36 @@ impl Description {
     /// Whether it is in an allocatable class. It may still be reserved.
     #[inline]
     pub fn is_allocatable(&self, reg: Reg) -> bool {
-        self.register(reg).allocatable != 0
+        self.shape(reg).allocatable != 0
     }
 
     #[inline]
     pub fn is_constant(&self, reg: Reg) -> bool {
-        self.register(reg).constant != 0
+        self.shape(reg).constant != 0
     }
 
     /// Whether it has one on any subtarget.
     #[inline]
     pub fn has_dwarf_number(&self, reg: Reg) -> bool {
-        self.register(reg).has_dwarf_number != 0
+        self.shape(reg).has_dwarf_number != 0
     }
 
     /// LLVM's `getMinimalPhysRegClass`.
     #[inline]
     pub fn minimal_class(&self, reg: Reg) -> Option<ClassId> {
-        optional_class(self.register(reg).minimal_class)
+        optional_class(self.shape(reg).minimal_class)
     }
 
     /// LLVM's `getPhysRegBaseClass`, which few targets define.
     #[inline]
     pub fn base_class(&self, reg: Reg) -> Option<ClassId> {
-        optional_class(self.register(reg).base_class)
+        optional_class(self.shape(reg).base_class)
     }
 
     /// Whether any triple, CPU, `reserve*` feature or kind of frame that the extractor tried reserves it.
     #[inline]
     pub fn was_ever_reserved(&self, reg: Reg) -> bool {
-        self.register(reg).ever_reserved != 0
+        self.shape(reg).ever_reserved != 0
     }
 }
 
@@ -142,7 +148,7 @@ impl Description {
     /// By its name in MIR, which is lower case.
     #[inline]
     pub fn class_named(&self, name: &str) -> Option<ClassId> {
-        self.tables.find(self.tables.class_index, self.tables.classes, name).map(ClassId::from_index)
+        self.tables.class_names.position(name).map(ClassId::from_index)
     }
 
     /// By the number that inline assembly uses.
@@ -154,13 +160,13 @@ impl Description {
     /// As LLVM's messages spell it: `VReg_160`.
     #[inline]
     pub fn class_name(&self, class: ClassId) -> &'static str {
-        self.tables.text(self.class(class).llvm_name)
+        self.tables.class_llvm_names.get(class.index())
     }
 
     /// As MIR spells it: `vreg_160`.
     #[inline]
     pub fn class_mir_name(&self, class: ClassId) -> &'static str {
-        self.tables.text(self.class(class).name)
+        self.tables.class_names.get(class.index())
     }
 
     #[inline]
@@ -176,7 +182,7 @@ impl Description {
     /// In the order of the class's definition.
     #[inline]
     pub fn class_members(&self, class: ClassId) -> impl ExactSizeIterator<Item = Reg> + Clone + use<> {
-        self.class(class).members.of(self.tables.halves).iter().map(|member| Reg(member.get()))
+        Members { runs: self.class(class).members.of(self.tables.register_runs), taken: 0 }
     }
 
     #[inline]
@@ -202,31 +208,31 @@ impl Description {
     }
 
     #[inline]
-    fn projection(&self, class: ClassId, index: SubRegIdx) -> Option<&'static ProjectionRecord> {
-        let projections = self.class(class).projections.of(self.tables.projections);
-        let found = projections.binary_search_by_key(&index.position(), |each| each.subreg.get().into()).ok()?;
-        Some(&projections[found])
+    fn look_up(&self, map: SubRegMap, index: SubRegIdx) -> Option<u16> {
+        let entries = map.entries.of(self.tables.subreg_entries);
+        let found = entries.binary_search_by_key(&index.position(), |entry| entry.subreg.get().into()).ok()?;
+        map.values.of(self.tables.halves).get(usize::from(entries[found].value.get())).map(|value| value.get())
     }
 
     /// The largest subclass whose members all have this part. For X86 the answer is that of 64-bit mode.
     #[inline]
     pub fn subclass_with_subreg(&self, class: ClassId, index: SubRegIdx) -> Option<ClassId> {
-        optional_class(self.projection(class, index)?.supporting_subclass)
+        self.look_up(self.class(class).supporting_subclasses, index).map(ClassId)
     }
 
     /// The class of this part of the members.
     #[inline]
     pub fn subreg_class(&self, class: ClassId, index: SubRegIdx) -> Option<ClassId> {
-        optional_class(self.projection(class, index)?.part_class)
+        self.look_up(self.class(class).part_classes, index).map(ClassId)
     }
 
     /// The largest subclass of `a` whose members all have their part `index` in `b`.
     #[inline]
     pub fn matching_super_class(&self, a: ClassId, b: ClassId, index: SubRegIdx) -> Option<ClassId> {
-        let candidates = self.projection(b, index)?.super_classes.of(self.tables.halves);
+        let candidates = self.tables.class_sets.get(usize::from(self.look_up(self.class(b).super_classes, index)?))?;
         // A class comes before its subclasses.
-        let candidates = &candidates[candidates.partition_point(|class| class.get() < a.0)..];
-        candidates.iter().map(|class| ClassId(class.get())).find(|&class| self.is_subclass(class, a))
+        let mut subclasses = self.class(a).subclasses.intersection(*candidates, self.tables.bytes);
+        subclasses.find(|&class| class >= a.index()).map(ClassId::from_index)
     }
 
     #[inline]
@@ -244,11 +250,41 @@ impl Description {
     }
 }
 
+#[derive(Clone)]
+struct Members {
+    runs: &'static [RegisterRun],
+    /// Of the first run. No run is empty.
+    taken: u16,
+}
+
+impl Iterator for Members {
+    type Item = Reg;
+
+    #[inline]
+    fn next(&mut self) -> Option<Reg> {
+        let (run, later) = self.runs.split_first()?;
+        let member = run.first.get().wrapping_add(run.step.get().cast_unsigned().wrapping_mul(self.taken));
+        self.taken += 1;
+        if run.count == self.taken {
+            *self = Members { runs: later, taken: 0 };
+        }
+        Some(Reg(member))
+    }
+
+    #[inline]
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        let left = self.runs.iter().map(|run| usize::from(run.count.get())).sum::<usize>() - usize::from(self.taken);
+        (left, Some(left))
+    }
+}
+
+impl ExactSizeIterator for Members {}
+
 /// Sub-register indices.
 impl Description {
     #[inline]
     pub fn subreg_named(&self, name: &str) -> Option<SubRegIdx> {
-        self.tables.find(self.tables.subreg_index, self.tables.subregs, name).map(SubRegIdx::at)
+        self.tables.subreg_names.position(name).map(SubRegIdx::at)
     }
 
     /// By the number that stands for it in an immediate operand.
@@ -260,7 +296,7 @@ impl Description {
 
     #[inline]
     pub fn subreg_name(&self, index: SubRegIdx) -> &'static str {
-        self.tables.text(self.tables.subregs[index.position()].name)
+        self.tables.subreg_names.get(index.position())
     }
 
     #[inline]
@@ -290,7 +326,7 @@ impl Description {
     /// By its name in MIR, which is lower case.
     #[inline]
     pub fn bank_named(&self, name: &str) -> Option<BankId> {
-        self.tables.find(self.tables.bank_index, self.tables.banks, name).map(BankId::from_index)
+        self.tables.bank_names.position(name).map(BankId::from_index)
     }
 
     /// As LLVM's messages spell it: `VGPR`.
@@ -302,7 +338,7 @@ impl Description {
     /// As MIR spells it: `vgpr`.
     #[inline]
     pub fn bank_mir_name(&self, bank: BankId) -> &'static str {
-        self.tables.text(self.tables.banks[bank.index()].name)
+        self.tables.bank_names.get(bank.index())
     }
 
     #[inline]
@@ -319,7 +355,7 @@ impl Description {
     /// By its name in MIR, which is lower case.
     #[inline]
     pub fn mask_named(&'static self, name: &str) -> Option<RegMask> {
-        let index = self.tables.find(self.tables.mask_index, self.tables.masks, name)?;
+        let index = self.tables.mask_names.position(name)?;
         Some(RegMask { description: self, index })
     }
 
@@ -344,14 +380,13 @@ impl RegMask {
     /// As MIR spells it.
     #[inline]
     pub fn name(self) -> &'static str {
-        let tables = &self.description.tables;
-        tables.text(tables.masks[self.index].name)
+        self.description.tables.mask_names.get(self.index)
     }
 
     #[inline]
     pub fn preserves(self, reg: Reg) -> bool {
         let tables = &self.description.tables;
-        tables.contains(tables.masks[self.index].preserved, reg.index())
+        tables.contains(tables.masks[self.index], reg.index())
     }
 }
 

@@ -139,6 +139,91 @@ fn a_store_lists_and_loads_its_files() {
     assert!(matches!(import::Llvm::open(store.path()), Err(import::ImportError::NoLlvmConfig { .. })));
 }
 
+fn catalog_of(store: &std::path::Path) -> Catalog {
+    let mut catalog = Catalog::default();
+    import::stored(store).unwrap().into_iter().for_each(|file| catalog.add_stored(file));
+    catalog
+}
+
+#[test]
+fn a_damaged_file_matters_only_to_its_own_target() {
+    let store = tempfile::tempdir().unwrap();
+    let mut other = Facts { name: "Other".into(), ..toy() };
+    other.variants.iter_mut().for_each(|variant| variant.triple = "other".into());
+    let mut damaged = other.pack().unwrap();
+    *damaged.last_mut().unwrap() ^= 1;
+    let files = [("Other-22", damaged), ("Toy-22", toy().pack().unwrap()), ("X86-21", vec![]), ("Toy-21", vec![])];
+    for (name, bytes) in files {
+        std::fs::write(store.path().join(format!("{name}.isa")), bytes).unwrap();
+    }
+    let catalog = catalog_of(store.path());
+    assert_is_toy(catalog.find(&Triple::parse("toy32"), 22).unwrap());
+    assert!(catalog.fault().is_none(), "another target's file was loaded");
+
+    assert!(catalog.in_use(22).iter().any(|description| description.name() == "Toy"));
+    assert!(catalog.iter().count() > 0 && catalog.faults().count() == 3);
+    for (triple, release, needed) in [
+        ("toy32", 22, None),
+        ("toy32", 21, Some("Toy-21")),
+        ("other", 22, Some("Other-22")),
+        ("x86_64", 21, Some("X86-21")),
+        ("x86_64", 22, None),
+        ("amdgcn", 21, None),
+        ("unknown", 22, Some("Other-22")),
+    ] {
+        let fault = catalog.fault_for(&Triple::parse(triple), release);
+        assert_eq!(fault.map(|(path, _)| path.file_stem().unwrap().to_str().unwrap()), needed, "{triple} {release}");
+    }
+}
+
+#[test]
+fn a_store_keeps_the_upgrade_of_an_old_file_beside_it() {
+    let store = tempfile::tempdir().unwrap();
+    let [file, copy] = ["Toy-22.isa", "Toy-22.upgraded"].map(|name| store.path().join(name));
+    let old = std::fs::read("tests/stored/format-1.isa").unwrap();
+    std::fs::write(&file, &old).unwrap();
+    let find = || catalog_of(store.path()).find(&Triple::parse("toy32"), 22).unwrap();
+    assert_is_toy(find());
+    let upgraded = std::fs::read(&copy).unwrap();
+
+    // The copy is used if it ends in the header of the file, and is remade if it is of another file, or damaged.
+    let marked = Facts { name: "Copy".into(), ..toy() }.pack().unwrap();
+    std::fs::write(&copy, [&marked, &old[..20]].concat()).unwrap();
+    assert_eq!(find().name(), "Copy");
+    for useless in [[&marked, &old[1..21]].concat(), [&marked[..99], &old[..20]].concat()] {
+        std::fs::write(&copy, useless).unwrap();
+        assert_eq!(find().name(), "Toy");
+        assert_eq!(std::fs::read(&copy).unwrap(), upgraded);
+    }
+    assert_eq!(std::fs::read(&file).unwrap(), old);
+}
+
+#[test]
+fn extreme_values_survive_packing() {
+    let mut facts = toy();
+    facts.registers.resize(40_000, facts::Register::default());
+    facts.classes[0].members = vec![9, 7, 5, 5, 1, 40_000, 2, 39_999, 39_998, 3];
+    let lists = [vec![("a", i64::MIN), ("b", 0)], vec![], vec![("b", i64::MAX)], vec![("a", -1), ("c", 0)]];
+    let opcode = |list: &Vec<(&str, i64)>| facts::Opcode {
+        name: "X".repeat(70_000 + list.len()),
+        target_flags: u64::MAX,
+        facts: list.iter().map(|&(name, value)| (name.into(), value)).collect(),
+        ..facts::Opcode::default()
+    };
+    facts.opcodes = lists.iter().map(opcode).collect();
+
+    let toy = load(&facts);
+    let members = toy.class_members(ClassId::from_index(0)).map(|reg| reg.index() as u16);
+    assert_eq!(members.collect::<Vec<_>>(), facts.classes[0].members);
+    for (packed, given) in toy.opcodes().zip(&facts.opcodes) {
+        assert!(packed.name() == given.name && packed.target_flags() == u64::MAX);
+        for name in ["a", "b", "c", "d"] {
+            assert_eq!(packed.fact(Key::new(name)), given.facts.get(name).copied());
+        }
+    }
+    assert_eq!(toy.opcode_named(&facts.opcodes[3].name).map(Opcode::index), Some(0));
+}
+
 #[test]
 fn damage_and_other_formats_are_refused() {
     let bytes = toy().pack().unwrap();
@@ -149,12 +234,16 @@ fn damage_and_other_formats_are_refused() {
     }
     let in_format = |version: u32| Description::check(&[&bytes[..8], &version.to_le_bytes(), &bytes[12..]].concat());
     assert!(matches!(in_format(FORMAT_VERSION + 1), Err(LoadError::NewerFormat(_))));
-    assert!(matches!(in_format(FORMAT_VERSION - 1), Err(LoadError::OlderFormat(_))));
+    assert!(matches!(in_format(0), Err(LoadError::OlderFormat(_))));
 }
 
 #[test]
 fn damage_under_a_good_checksum_is_refused_or_harmless() {
-    let bytes = toy().pack().unwrap();
+    damage_each_byte(toy().pack().unwrap());
+    damage_each_byte(std::fs::read("tests/stored/format-1.isa").unwrap());
+}
+
+fn damage_each_byte(bytes: Vec<u8>) {
     let (mut refused, mut harmless) = (0, 0);
     for position in 0..bytes.len() {
         for change in [1, 2, 0xff] {

@@ -45,7 +45,9 @@ pub fn run(command: Command, finder: &Finder) -> anyhow::Result<Status> {
 fn describe(finder: &Finder, text: impl FnOnce(&Options) -> anyhow::Result<String>) -> anyhow::Result<Status> {
     let options = &finder.settings_for(Path::new("-"))?.options;
     print(&text(options)?)?;
-    options.check_catalog()?;
+    for (path, error) in options.catalog.faults() {
+        terminal::say(format_args!("warning: {}: {error}", path.display()));
+    }
     Ok(Status::Clean)
 }
 

@@ -42,7 +42,10 @@ fn subtargets(options: &Options) -> anyhow::Result<Vec<Subtarget>> {
     let Options { flags, catalog, release, .. } = options;
     let chosen = flags.triple.as_deref().map(Triple::parse).or(flags.arch.as_deref().map(Triple::from_march));
     let triples = match &chosen {
-        Some(triple) => vec![triple.clone()],
+        Some(triple) => {
+            options.check_description(triple)?;
+            vec![triple.clone()]
+        }
         None => catalog.iter().map(|description| Triple::parse(description.default_triple())).collect(),
     };
     let [cpu, features] = [&flags.cpu, &flags.features].map(|flag| flag.as_deref().unwrap_or_default());

@@ -70,6 +70,9 @@ fn a_damaged_description_in_the_store_is_named_if_it_is_needed() {
         project.write(&format!("data/targets/{unneeded}.isa"), "not a description");
     }
     project.run("a.mir").exits(0);
+    project.write("inferred.mir", "---\nname: f\nbody: |\n  bb.0:\n    S_ENDPGM 0\n...\n");
+    project.run("inferred.mir").exits(0);
+    project.run("target list").exits(0).prints("AMDGPU").says("X86-22.isa: ").says("AMDGPU-19.isa: ");
     project.write("data/targets/AMDGPU-22.isa", "not a description");
     project.run("a.mir").exits(2).says("AMDGPU-22.isa: ");
 }

@@ -48,7 +48,7 @@ impl Description {
             return Ok(description);
         }
         let (bytes, constraints) = compile(text)?;
-        let opened = Description::open(bytes.leak(), Origin::Handwritten).expect("the packer checks what it makes");
+        let opened = Description::open(bytes.leak(), 0, Origin::Handwritten).expect("the packer checks what it makes");
         let description = Box::leak(Box::new(Description { constraints, ..opened }));
         loaded.push((text.to_owned(), description));
         Ok(description)

@@ -39,7 +39,11 @@ pub(super) fn learn(facts: &Facts) -> Vec<ChoiceRecord> {
         .filter_map(|sample| Some((facts.variants.get(usize::from(sample.variant))?, &sample.features, sample.mode)));
     let samples: Vec<_> = defaults
         .chain(others)
-        .map(|(variant, features, mode)| Sample { features: features[..].into(), variant_mode: variant.mode, mode })
+        .map(|(variant, features, mode)| Sample {
+            features: features.iter().copied().collect(),
+            variant_mode: variant.mode,
+            mode,
+        })
         .collect();
 
     let feature = |subject| Test { question: Question::HAS_FEATURE, subject };

@@ -80,7 +80,7 @@ impl<'a> File<'a> {
         let script = Script::read(text);
         let names = Names::of(text, &outline);
         let chosen = targets::choose(text, &outline, module.as_ref(), &names, &script, llc, options)?;
-        options.check_catalog()?;
+        chosen.targets.iter().try_for_each(|target| options.check_description(&target.triple))?;
 
         let rewriter = script.rewriter.as_ref().filter(|_| !options.flags.names_target());
         let mut found = Vec::new();

@@ -1,6 +1,8 @@
 //! What the caller decides about a check.
 
-use isa::Catalog;
+use std::path::Path;
+
+use isa::{Catalog, LoadError, Triple};
 
 use super::{Refusal, UnknownRule, registry};
 use crate::{Rule, RuleSet};
@@ -31,11 +33,19 @@ impl Default for Options {
 }
 
 impl Options {
-    /// Refuses to go on if a stored description was needed and is damaged, as another would give another verdict.
+    /// Refuses to go on if any stored description was found to be damaged so far.
     pub fn check_catalog(&self) -> Result<(), Refusal> {
-        let fault = self.catalog.fault();
-        fault.map_or(Ok(()), |(path, error)| Err(Refusal::BadTarget(format!("{}: {error}", path.display()))))
+        refuse_damaged(self.catalog.fault())
     }
+
+    /// Refuses to go on if the stored description for this triple is damaged, as another would give another verdict.
+    pub fn check_description(&self, triple: &Triple) -> Result<(), Refusal> {
+        refuse_damaged(self.catalog.fault_for(triple, self.release))
+    }
+}
+
+fn refuse_damaged(fault: Option<(&Path, &LoadError)>) -> Result<(), Refusal> {
+    fault.map_or(Ok(()), |(path, error)| Err(Refusal::BadTarget(format!("{}: {error}", path.display()))))
 }
 
 /// llc's `-mtriple`, `-march`, `-mcpu` and `-mattr`.

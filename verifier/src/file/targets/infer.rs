@@ -24,10 +24,7 @@ struct Sample<'a> {
 /// The triples that the file may be for. They are all of one target.
 pub(super) fn triples(text: &str, outline: &Outline, options: &Options) -> Option<Vec<Triple>> {
     let sample = Sample::take(text, outline, Description::standard(options.release));
-    let catalog = &options.catalog;
-    let in_use = catalog.iter().filter(|&description| {
-        catalog.nearest(&Triple::parse(description.default_triple()), options.release) == Some(description)
-    });
+    let in_use = options.catalog.in_use(options.release).into_iter();
     let mut scores: Vec<_> = in_use.filter_map(|description| Some((sample.score(description)?, description))).collect();
     scores.sort_by_key(|&(score, _)| score);
     let (best, description) = scores.pop()?;
