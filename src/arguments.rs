@@ -8,7 +8,7 @@ use anyhow::Context;
 use clap::error::ErrorKind;
 use clap::{ArgAction, Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum, ValueHint};
 use settings::Overrides;
-use verifier::{RuleSet, TargetFlags};
+use verifier::{Release, RuleSet, TargetFlags};
 
 use crate::{cfg, check, print, target};
 
@@ -87,9 +87,9 @@ pub struct SettingsArguments {
     /// Switch features on or off: +a,-b
     #[arg(long, global = true, value_name = "FEATURES", allow_hyphen_values = true)]
     mattr: Vec<String>,
-    /// Give the verdict of this LLVM release
+    /// Give the verdict of this LLVM release; N+ for a tree that has moved on [default: chosen from the text]
     #[arg(long, global = true, value_name = "N")]
-    llvm: Option<u32>,
+    pub llvm: Option<Release>,
     /// Load a target description
     #[arg(long, global = true, value_name = "FILE", value_hint = ValueHint::FilePath)]
     target_file: Vec<PathBuf>,
@@ -191,7 +191,7 @@ impl SettingsArguments {
                 cpu: given(self.mcpu),
                 features: given(Some(self.mattr.join(","))),
             },
-            release: self.llvm,
+            release: self.llvm.map(|release| release.number),
             config: self.config,
             target_files: self.target_file,
             select: rules(&self.select).context("--select")?,

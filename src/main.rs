@@ -46,9 +46,12 @@ fn main() -> ExitCode {
 }
 
 fn run(Arguments { command, options: Options { check, settings, .. } }: Arguments) -> anyhow::Result<Status> {
-    let is_final = settings.stage == Some(Stage::Final);
+    let (is_final, release) = (settings.stage == Some(Stage::Final), settings.llvm);
     let overrides = settings.overrides()?;
     let mut finder = settings::Finder::new(overrides.clone());
+    if let Some(release) = release {
+        finder.name_release(release);
+    }
     if is_final {
         finder.assume_final();
     }
@@ -63,7 +66,7 @@ fn run(Arguments { command, options: Options { check, settings, .. } }: Argument
         Some(Command::Lsp { .. }) if is_final => {
             anyhow::bail!("the language server takes no --stage; write `# mirverify: stage(final)` in the file")
         }
-        Some(Command::Lsp { stdio: _ }) => match lsp_server::serve(overrides)? {
+        Some(Command::Lsp { stdio: _ }) => match lsp_server::serve_for(overrides, release)? {
             lsp_server::Exit::AfterShutdown => Ok(Status::Clean),
             lsp_server::Exit::Abrupt => Ok(Status::Faulty),
         },

@@ -12,11 +12,34 @@ use crate::{Description, LoadError, Origin, Triple};
 /// The bundled descriptions, and any that were added or stored.
 #[derive(Clone, Default, Debug)]
 pub struct Catalog {
+    fit: Fit,
     added: Vec<&'static Description>,
     stored: Vec<Arc<StoredFile>>,
 }
 
+/// How the user's LLVM stands to the release that is asked for.
+#[derive(Clone, Copy, Default, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Fit {
+    #[default]
+    Exact,
+    /// It has moved on from the description of that release.
+    MovedOn,
+    /// It is LLVM's main branch, which has moved on from any description but one that was imported.
+    Main,
+    /// It may be any release.
+    Open,
+}
+
 impl Catalog {
+    pub fn fit(&self) -> Fit {
+        self.fit
+    }
+
+    pub fn set_fit(&mut self, fit: Fit) {
+        self.fit = fit;
+    }
+
     /// Of descriptions that fit equally well, the one added last is used.
     pub fn add(&mut self, description: &'static Description) {
         self.added.push(description);

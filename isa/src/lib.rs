@@ -29,7 +29,7 @@ mod subtarget;
 mod triple;
 
 pub use bundled::NEWEST_BUNDLED;
-pub use catalog::Catalog;
+pub use catalog::{Catalog, Fit};
 pub use constraint::{Case, Choice, Condition, Constraint};
 pub use description::{Description, NameKind, Origin};
 pub use format::FORMAT_VERSION;

@@ -6,5 +6,5 @@
 mod ide;
 mod protocol;
 
-pub use protocol::{Exit, serve};
+pub use protocol::{Exit, serve, serve_for};
 pub use verifier::graph::{Graph, GraphBlock};

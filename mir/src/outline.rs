@@ -6,6 +6,9 @@ use crate::Span;
 use crate::lines::line_end;
 use crate::yaml::block_scalar;
 
+/// Triton follows a kernel with a document that starts so. It is no MIR, and Triton cuts it off before llc sees it.
+const SCHEDULING_DAG: &[u8] = b"========== SCHEDULING DAG";
+
 /// Where a file's documents are.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Outline {
@@ -21,6 +24,10 @@ impl Outline {
         let mut outline = Outline::default();
         let mut start = text.len() - text.trim_start_matches('\u{feff}').len();
         for marker in markers(bytes, start).into_iter().chain([text.len()]) {
+            if first_content(&bytes[..marker], start).is_some_and(|at| bytes[at..].starts_with(SCHEDULING_DAG)) {
+                start = marker + "---".len();
+                continue;
+            }
             outline.add_document(&bytes[..marker], start);
             start = marker + "---".len();
         }

@@ -28,23 +28,41 @@ impl Releases {
 /// The keywords that not every release reads.
 const KEYWORDS: &[(&str, Releases)] = &[
     ("!noalias.addrspace", Releases::since(22)),
+    ("!mem.cache_hint", Releases::since(24)),
+    ("cleanup-funclet-entry", Releases::since(24)),
     ("deactivation-symbol", Releases::since(22)),
+    ("ehcont-target", Releases::since(24)),
     ("ehscope-entry", Releases::since(22)),
+    ("foldable", Releases::since(24)),
     ("inbounds", Releases::since(22)),
+    ("irlayers", Releases::since(24)),
     ("lanemask", Releases::since(22)),
     ("llvm_register_pair", Releases::since(23)),
+    ("llvm_set_ra_state", Releases::since(24)),
     ("llvm_vector_offset", Releases::since(23)),
     ("llvm_vector_register_mask", Releases::since(23)),
     ("llvm_vector_registers", Releases::since(23)),
+    ("lr-split", Releases::since(23)),
+    ("max-bytes-for-alignment", Releases::since(24)),
     ("mmra", Releases::since(23)),
     ("nomerge", Releases::since(23)),
+    ("nonnull", Releases::since(24)),
 ];
 
 /// A `BUNDLE` may have memory operands before its `{`.
 pub(crate) const BUNDLES_HAVE_MEMORY: Releases = Releases::since(22);
 
-/// `i32`, `f32` and `bf16` are types.
-pub(crate) const SCALARS_HAVE_KINDS: Releases = Releases::since(23);
+/// A float may be given by its bits, as `f0x3F800000`, and a decimal one is rounded to its type.
+pub(crate) const FLOATS_ARE_ROUNDED: Releases = Releases::since(23);
+
+/// `+inf` and `-inf` are floats.
+pub(crate) const INFINITY_HAS_A_NAME: Releases = Releases::since(24);
+
+/// A comma may part the two numbers of a `bb_id`.
+pub(crate) const BLOCK_IDS_HAVE_COMMAS: Releases = Releases::since(23);
+
+/// `machineMetadataNodes` may hold any node that the IR can, and not just lists of strings and other nodes.
+pub(crate) const MACHINE_METADATA_IS_IR: Releases = Releases::since(24);
 
 pub(crate) fn of_keyword(keyword: &str) -> Releases {
     KEYWORDS.iter().find(|(known, _)| *known == keyword).map_or(Releases::ALL, |&(_, releases)| releases)

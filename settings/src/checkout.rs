@@ -3,11 +3,16 @@
 use std::fs;
 use std::path::Path;
 
-/// The major version of the checkout whose root is `folder`.
-pub(crate) fn release(folder: &Path) -> Option<u32> {
+use verifier::Release;
+
+/// The release of the checkout whose root is `folder`. Main has the suffix `git`, and has moved on.
+pub(crate) fn release(folder: &Path) -> Option<Release> {
     let cmake = fs::read_to_string(folder.join("cmake/Modules/LLVMVersion.cmake")).ok()?;
-    cmake.lines().find_map(|line| {
-        let value = line.trim().strip_prefix("set(LLVM_VERSION_MAJOR")?;
-        value.split_once(')')?.0.trim().parse().ok()
-    })
+    let value = |name: &str| {
+        let rest = cmake.lines().find_map(|line| line.trim().strip_prefix("set(LLVM_VERSION_")?.strip_prefix(name))?;
+        Some(rest.split_once(')')?.0.trim().trim_matches('"'))
+    };
+    let mut release = Release::from(value("MAJOR")?.parse::<u32>().ok()?);
+    release.has_moved_on = value("SUFFIX") == Some("git");
+    Some(release)
 }

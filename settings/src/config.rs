@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use toml::Spanned;
-use verifier::{RuleSet, TargetFlags};
+use verifier::{Release, RuleSet, TargetFlags};
 
 use crate::Error;
 
@@ -15,7 +15,7 @@ const VERSION: u32 = 1;
 
 #[derive(Default)]
 pub(crate) struct Config {
-    pub release: Option<u32>,
+    pub release: Option<Release>,
     pub target: TargetFlags,
     pub target_files: Vec<PathBuf>,
     pub rules: RuleSet,
@@ -33,7 +33,7 @@ struct Versioned {
 struct Written {
     #[serde(rename = "version")]
     _version: u32,
-    llvm: Option<u32>,
+    llvm: Option<Spanned<toml::Value>>,
     mtriple: Option<String>,
     mcpu: Option<String>,
     mattr: Option<String>,
@@ -70,9 +70,15 @@ impl Config {
         for name in &written.ignore {
             rules.remove(&named(name)?);
         }
+        // `23` is a number, and `"24+"` a string.
+        let release = |value: Spanned<toml::Value>| {
+            let written = value.get_ref().as_str().map_or_else(|| text[value.span()].to_owned(), str::to_owned);
+            let number = value.get_ref().as_integer().map(|number| number.to_string());
+            number.unwrap_or(written).parse().map_err(|message: String| fault(Some(value.span()), &message))
+        };
         let folder = path.parent().unwrap_or(Path::new(""));
         Ok(Config {
-            release: written.llvm,
+            release: written.llvm.map(release).transpose()?,
             target: TargetFlags { triple: written.mtriple, arch: None, cpu: written.mcpu, features: written.mattr },
             target_files: written.target_files.iter().map(|file| folder.join(file)).collect(),
             rules,

@@ -12,8 +12,8 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use isa::{Description, LoadError, Mistake};
-use verifier::{Options, RuleSet, TargetFlags};
+use isa::{Description, Fit, LoadError, Mistake};
+use verifier::{Options, Release, RuleSet, TargetFlags};
 
 use crate::config::Config;
 pub use crate::store::store_folder;
@@ -76,6 +76,7 @@ type Found = Result<Arc<Settings>, Error>;
 pub struct Finder {
     overrides: Overrides,
     assumes_final: bool,
+    release: Option<Release>,
     cache: Mutex<Cache>,
 }
 
@@ -89,12 +90,22 @@ struct Cache {
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Surroundings {
     config: Option<PathBuf>,
-    checkout_release: Option<u32>,
+    checkout_release: Option<Release>,
 }
 
 impl Finder {
     pub fn new(overrides: Overrides) -> Finder {
-        Finder { overrides, assumes_final: false, cache: Mutex::default() }
+        Finder {
+            release: overrides.release.map(Release::from),
+            overrides,
+            assumes_final: false,
+            cache: Mutex::default(),
+        }
+    }
+
+    /// Like [`Overrides::release`], which cannot say that the tree has moved on.
+    pub fn name_release(&mut self, release: Release) {
+        (self.release, self.cache) = (Some(release), Mutex::default());
     }
 
     /// Declares all code ready to emit; see [`RuleSet::assume_final`].
@@ -129,15 +140,18 @@ impl Finder {
     fn load(&self, surroundings: &Surroundings) -> Result<Settings, Error> {
         let overrides = &self.overrides;
         let config = surroundings.config.as_deref().map(Config::read).transpose()?.unwrap_or_default();
-        let releases = [
-            (overrides.release, "flags"),
-            (config.release, CONFIG_FILE_NAME),
-            (surroundings.checkout_release, "the LLVM checkout"),
+        let sources = [
+            (self.release, "flags", Fit::MovedOn),
+            (config.release, CONFIG_FILE_NAME, Fit::MovedOn),
+            (surroundings.checkout_release, "the LLVM checkout", Fit::Main),
         ];
-        let chosen = releases.into_iter().find_map(|(release, source)| Some((release?, source)));
-        let (release, release_source) = chosen.unwrap_or((isa::NEWEST_BUNDLED, "the newest bundled"));
+        let named = sources.into_iter().find_map(|(release, source, moved_on)| {
+            release.map(|release| (release.number, source, if release.has_moved_on { moved_on } else { Fit::Exact }))
+        });
+        let (release, release_source, fit) = named.unwrap_or((isa::NEWEST_BUNDLED, "the text", Fit::Open));
 
         let mut catalog = store::catalog()?;
+        catalog.set_fit(fit);
         let target_files = [config.target_files, overrides.target_files.clone()].concat();
         for path in &target_files {
             catalog.add(load_description(path)?);

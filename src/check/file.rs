@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal};
 use std::panic::{self, AssertUnwindSafe};
 
 use settings::{Finder, Settings};
-use verifier::{Diagnostic, File, Omissions, Refusal};
+use verifier::{Diagnostic, File, Omissions, Refusal, Release};
 
 use super::summary::Summary;
 use super::{Arguments, fix};
@@ -52,14 +52,14 @@ impl Checker<'_> {
         }
         let settings = self.finder.settings_for(&input.path)?;
         let (text, encoding_fault) = verifier::decode(&bytes);
-        let mut found = match encoding_fault {
-            Some(fault) => vec![fault],
-            None => diagnose(&text, &settings)?,
+        let (mut found, release) = match encoding_fault {
+            Some(fault) => (vec![fault], None),
+            None => diagnose(&text, &settings).map(|(found, release)| (found, Some(release)))?,
         };
 
         let wanted = |found: &Diagnostic| !(lit && found.is_expected);
         let fixed = if fix || diff {
-            verifier::fix::to_fixpoint(&text, &found, wanted, |text| diagnose(text, &settings))?
+            verifier::fix::to_fixpoint(&text, &found, wanted, |text| Ok(diagnose(text, &settings)?.0))?
         } else {
             None
         };
@@ -92,7 +92,8 @@ impl Checker<'_> {
             outcome.summary.status = Status::Failed;
         }
         if !diff {
-            outcome.report = format.findings(&Findings::new(&input.path, shown, &found, lit), self.has_colour);
+            outcome.report =
+                format.findings(&Findings::new(&input.path, shown, &found, lit).for_release(release), self.has_colour);
         }
         Ok(())
     }
@@ -119,17 +120,17 @@ impl Checker<'_> {
     }
 }
 
-fn diagnose(text: &str, settings: &Settings) -> Result<Vec<Diagnostic>, Refusal> {
+fn diagnose(text: &str, settings: &Settings) -> Result<(Vec<Diagnostic>, Release), Refusal> {
     let file = File::open(text, &settings.options)?;
     for target in &file.targets {
-        let (release, source) = (settings.options.release, file.target_source);
+        let (release, source) = (file.release(), file.target_source);
         tracing::debug!(
             "target {:?}, from {source}; LLVM {release}, from {}",
             target.to_string(),
             settings.release_source
         );
     }
-    Ok(file.check())
+    Ok((file.check(), file.release()))
 }
 
 /// A bug that one file meets must not cost the findings in the others. The panic hook has said where it was.

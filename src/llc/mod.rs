@@ -39,7 +39,7 @@ pub fn run(words: Vec<OsString>, flags: TargetFlags, finder: &Finder) -> anyhow:
     let file = File::open_as_llc(&text, &options, &llc)?;
     let triple = &file.targets[0].triple;
     ensure!(
-        options.catalog.nearest(triple, options.release).is_some(),
+        options.catalog.nearest(triple, file.release().number).is_some(),
         "there is no description of the target `{triple}`; `mirverify target import` adds one"
     );
 

@@ -16,6 +16,8 @@ struct File<'a> {
     path: Cow<'a, str>,
     diagnostics: Vec<Diagnostic<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    llvm: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     failure: Option<&'a str>,
 }
 
@@ -86,12 +88,13 @@ pub fn findings<'a>(findings: &Findings<'a>) -> String {
     render(&File {
         path: findings.name(),
         diagnostics: findings.diagnostics.iter().map(diagnostic).collect(),
+        llvm: findings.release.map(|release| release.to_string()),
         failure: None,
     })
 }
 
 pub fn failure(path: &Path, reason: &str) -> String {
-    render(&File { path: path.to_string_lossy(), diagnostics: Vec::new(), failure: Some(reason) })
+    render(&File { path: path.to_string_lossy(), diagnostics: Vec::new(), llvm: None, failure: Some(reason) })
 }
 
 fn render(file: &File) -> String {

@@ -12,6 +12,7 @@ use std::path::Path;
 
 use clap::ValueEnum;
 use verifier::Diagnostic;
+use verifier::Release;
 
 use self::positions::Positions;
 use crate::terminal::harmless;
@@ -39,6 +40,8 @@ pub struct Findings<'a> {
     line_ending: &'static str,
     /// `--lit`
     lets_expected_pass: bool,
+    /// `None` if the text could not be read.
+    release: Option<Release>,
 }
 
 impl<'a> Findings<'a> {
@@ -51,7 +54,12 @@ impl<'a> Findings<'a> {
             positions,
             line_ending: verifier::fix::line_ending(text),
             lets_expected_pass,
+            release: None,
         }
+    }
+
+    pub fn for_release(self, release: Option<Release>) -> Findings<'a> {
+        Findings { release, ..self }
     }
 
     fn name(&self) -> Cow<'a, str> {

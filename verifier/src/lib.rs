@@ -21,3 +21,4 @@ pub use file::{
     File, LlcOptions, Omissions, Options, Refusal, Target, TargetFlags, TargetSource, UnknownRule, decode, fix, graph,
     print,
 };
+pub use release::Release;

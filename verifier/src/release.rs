@@ -3,10 +3,44 @@
 //! Every such difference is named here, and the rules ask [`Function::has`](crate::model::Function::has). Header keys
 //! and keywords carry their release in their own tables.
 
+use std::fmt;
+use std::str::FromStr;
+
 pub(crate) use mir::Releases;
 
+/// A release of LLVM, `23`, or a tree that has moved on from one, `24+`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Release {
+    pub number: u32,
+    pub has_moved_on: bool,
+}
+
+impl From<u32> for Release {
+    fn from(number: u32) -> Release {
+        Release { number, has_moved_on: false }
+    }
+}
+
+impl FromStr for Release {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Release, String> {
+        let digits = text.strip_suffix('+').unwrap_or(text);
+        let number =
+            digits.parse().map_err(|_| format!("expected a release such as `23` or `24+`, but found `{text}`"))?;
+        Ok(Release { number, has_moved_on: digits != text })
+    }
+}
+
+impl fmt::Display for Release {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", self.number, if self.has_moved_on { "+" } else { "" })
+    }
+}
+
 /// The newest release whose syntax, keys and checks are known. Descriptions of later ones can be imported.
-pub(crate) const NEWEST_KNOWN: u32 = 22;
+pub(crate) const NEWEST_KNOWN: u32 = 24;
 
 /// The place of the stack protector is checked.
 pub(crate) const STACK_PROTECTOR_IS_CHECKED: Releases = Releases::since(20);
@@ -14,6 +48,9 @@ pub(crate) const STACK_PROTECTOR_IS_CHECKED: Releases = Releases::since(20);
 pub(crate) const RANGE_FITS_MEMORY_TYPE: Releases = Releases::since(21);
 /// The header states `isSSA`, `noPhis`, `noVRegs` and `hasFakeUses`.
 pub(crate) const PROPERTIES_ARE_WRITTEN: Releases = Releases::since(20);
+/// `frameInfo` has `framePointerPolicy`.
+pub(crate) const FRAME_POINTER_POLICY_IS_WRITTEN: Releases = Releases::since(23);
+
 /// The `unwind` bit of inline asm is spelled out.
 pub(crate) const ASM_UNWIND_IS_SHOWN: Releases = Releases::since(22);
 /// `savePoint` and `restorePoint` are lists instead of single blocks.
@@ -33,13 +70,52 @@ pub(crate) const INLINE_ASM_MAY_UNWIND: Releases = Releases::since(22);
 /// A headline of `G_BUILD_VECTOR` has a typo, and then no longer.
 pub(crate) const BUILD_VECTOR_HEADLINE_HAS_TYPO: Releases = Releases::before(22);
 pub(crate) const BUILD_VECTOR_HEADLINE_IS_MENDED: Releases = Releases::since(22);
-/// Scalars of one size may differ in kind, as `i32` and `f32` do. The model keeps only the size.
+/// Scalars of one size may differ in kind, as `i32` and `f32` do.
 pub(crate) const SCALARS_HAVE_KINDS: Releases = Releases::since(23);
 
 /// The flag words of inline asm may be spelled out, as in `regdef:VGPR_32`.
 pub(crate) const ASM_WORDS_HAVE_KEYWORDS: Releases = Releases::since(23);
 /// The name in a block's label may be quoted.
 pub(crate) const BLOCK_NAMES_MAY_BE_QUOTED: Releases = Releases::since(23);
+/// A type on the use of a physical register is ignored, and then refused.
+pub(crate) const PHYSICAL_USES_MAY_HAVE_TYPES: Releases = Releases::before(23);
+
+/// `<1 x s32>` is a type.
+pub(crate) const VECTORS_MAY_HAVE_ONE_LANE: Releases = Releases::before(24);
+
+/// An empty `name` stands for the next IR function that has none.
+pub(crate) const FUNCTIONS_MAY_BE_UNNAMED: Releases = Releases::since(23);
+
+/// A subvector is scalable if and only if the whole is.
+pub(crate) const SUBVECTORS_AGREE_ON_SCALING: Releases = Releases::before(23);
+
+/// A subvector of fixed length may be part of a scalable vector.
+pub(crate) const FIXED_SUBVECTORS_FIT_SCALABLE_ONES: Releases = Releases::since(23);
+
+/// A sub-register is held against the register's own class, and not against its widest superclass.
+pub(crate) const PARTS_ARE_CHECKED_IN_THEIR_CLASS: Releases = Releases::since(23);
+
+/// `SUBREG_TO_REG` has lost the immediate that was its first source.
+pub(crate) const SUBREG_TO_REG_HAS_NO_FILLER: Releases = Releases::since(23);
+
+/// A float is printed as the nearest decimal, by name, or as its own bits.
+pub(crate) const FLOATS_ARE_PRINTED_IN_THEIR_FORMAT: Releases = Releases::since(23);
+
+/// A call site gives its block as `%bb.N`, and no longer by position.
+pub(crate) const CALLS_NAME_THEIR_BLOCK: Releases = Releases::since(24);
+
+/// A call site gives the position of its block.
+pub(crate) const CALLS_GIVE_THEIR_POSITION: Releases = Releases::before(24);
+
+/// One instruction may not define a physical register both dead and alive.
+pub(crate) const DEAD_DEFINITIONS_ARE_UNIQUE: Releases = Releases::since(24);
+
+/// An `undef` use that is tied may not share its register with another.
+pub(crate) const UNDEFINED_TIES_ARE_UNIQUE: Releases = Releases::since(24);
+
+/// `foldable` is spelled out in the words of inline asm.
+pub(crate) const ASM_FOLDABLE_IS_SHOWN: Releases = Releases::since(24);
+
 /// AMDGPU: a triple may name the GPU, as `amdgpu9.42` does.
 pub(crate) const AMDGPU_TRIPLES_NAME_THE_GPU: Releases = Releases::since(23);
 
@@ -62,6 +138,27 @@ pub(crate) const AMDGPU_WIDE_DPP_NEEDS_FEATURE: Releases = Releases::since(22);
 /// AMDGPU: offset scaling, packed scalar sources and `flat_scratch_base_hi` are checked.
 pub(crate) const AMDGPU_GFX1250_CHECKS: Releases = Releases::since(22);
 
+/// AMDGPU: the counters of a wait may be spelled out, as in `.Vmcnt_0_Lgkmcnt_1`.
+pub(crate) const AMDGPU_WAITS_HAVE_NAMES: Releases = Releases::since(23);
+
+/// AMDGPU: 64-bit literals, source modifiers and the second source of DPP are checked.
+pub(crate) const AMDGPU_CHECKS_WIDE_LITERALS: Releases = Releases::since(23);
+
+/// AMDGPU: spills and `V_MOV_B64_PSEUDO` take tuples that are not aligned.
+pub(crate) const AMDGPU_SPILLS_NEED_NO_ALIGNMENT: Releases = Releases::since(23);
+
+/// AMDGPU: of the scalar instructions, only loads from a pointer can scale their offset.
+pub(crate) const AMDGPU_SCALES_ONLY_SCALAR_LOADS: Releases = Releases::since(23);
+
+/// AMDGPU: with dynamic VGPRs, the number of waves puts no limit on them.
+pub(crate) const AMDGPU_DYNAMIC_VGPRS_IGNORE_OCCUPANCY: Releases = Releases::since(23);
+
+/// AMDGPU: a chain function has the implicit arguments of any other callee.
+pub(crate) const AMDGPU_CHAINS_GET_ALL_ARGUMENTS: Releases = Releases::since(23);
+
+/// AMDGPU: the target checks classes and alignment, which then are left to the checks that all targets share.
+pub(crate) const AMDGPU_CHECKS_CLASSES_ITSELF: Releases = Releases::before(24);
+
 /// AArch64: the offsets of loads and stores are checked.
 pub(crate) const AARCH64_CHECKS_OFFSETS: Releases = Releases::since(20);
 /// AArch64: immediates that must be 0 or an `msl` shift are checked.
@@ -73,6 +170,15 @@ pub(crate) const AARCH64_SWIFT_ERROR_OVERRIDES_CONVENTION: Releases = Releases::
 /// AArch64: a function that changes the streaming mode keeps a frame pointer for the unwinder.
 pub(crate) const AARCH64_STREAMING_NEEDS_FRAME_POINTER: Releases = Releases::since(22);
 
+/// AArch64: the last upper half of each kind is reserved like the others.
+pub(crate) const AARCH64_RESERVES_EVERY_UPPER_HALF: Releases = Releases::since(23);
+
+/// AArch64: immediates of five and eight bits are checked.
+pub(crate) const AARCH64_CHECKS_SMALL_FIELDS: Releases = Releases::since(23);
+
+/// AArch64: immediates of one and four bits are checked.
+pub(crate) const AARCH64_CHECKS_TINY_FIELDS: Releases = Releases::since(24);
+
 /// X86: each convention has its own tail call opcode, so no operand's class depends on the convention.
 pub(crate) const X86_TAIL_CALLS_HAVE_FIXED_CLASSES: Releases = Releases::since(22);
 /// X86: Hurd's 32-bit stack is aligned to 16 bytes. Native Client, whose stack was, is gone.
@@ -81,9 +187,21 @@ pub(crate) const X86_HURD_ALIGNS_STACK: Releases = Releases::since(22);
 /// Arm: the triple alone chooses the ABI, even if the CPU is of another profile.
 pub(crate) const ARM_ABI_IGNORES_CPU: Releases = Releases::since(22);
 
+/// Arm: a function with funclets has a base pointer.
+pub(crate) const ARM_FUNCLETS_NEED_BASE_POINTER: Releases = Releases::since(23);
+
 /// RISC-V: the target flags of vector pseudos have the layout that we know.
 pub(crate) const RISCV_VECTOR_FLAGS_ARE_KNOWN: Releases = Releases::since(21);
 /// RISC-V: only a slot that can be relocated takes a symbol, and an immediate vector length has a range.
 pub(crate) const RISCV_CHECKS_OPERAND_KINDS: Releases = Releases::since(22);
 /// RISC-V: the class of a vector length may not include `$x0`.
 pub(crate) const RISCV_VECTOR_LENGTH_EXCLUDES_X0: Releases = Releases::since(22);
+
+/// RISC-V: the `vtype` of a `vsetvli` must be one that the hardware has.
+pub(crate) const RISCV_CHECKS_VECTOR_TYPES: Releases = Releases::since(23);
+
+/// RISC-V: a register that the user reserves takes the views of its low bits with it.
+pub(crate) const RISCV_RESERVES_VIEWS: Releases = Releases::since(23);
+
+/// RISC-V: a call frame beyond the reach of an offset needs a frame pointer.
+pub(crate) const RISCV_LARGE_CALL_FRAMES_NEED_POINTER: Releases = Releases::since(23);

@@ -12,7 +12,7 @@ export interface Settings {
   triple: string;
   cpu: string;
   features: string;
-  llvm: number | null;
+  llvm: number | string | null;
   select: string[];
   ignore: string[];
   targetFiles: string[];
@@ -29,6 +29,8 @@ export interface Target {
 export interface Status {
   uri: string;
   llvm: number;
+  /** The tree has moved on from that release. */
+  plus: boolean;
   targets: Target[];
   /** Where the targets came from, such as "RUN lines". */
   source: string;

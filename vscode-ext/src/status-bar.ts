@@ -67,16 +67,20 @@ export class StatusBar implements Disposable {
   }
 }
 
-function summary({ targets, llvm }: Status): string {
+function release(llvm: number, plus: boolean): string {
+  return `${llvm}${plus ? "+" : ""}`;
+}
+
+function summary({ targets, llvm, plus }: Status): string {
   const names = [...new Set(targets.map(({ cpu, triple }) => cpu || triple))];
   const more = names.length > NAMED_TARGETS ? ` +${names.length - NAMED_TARGETS}` : "";
   // The names come from the file, and the status bar reads `$(name)` as an icon.
   const named = names.slice(0, NAMED_TARGETS).join(", ").replaceAll("$(", "\\$(");
-  return `$(chip) ${named || "no target"}${more} · LLVM ${llvm}`;
+  return `$(chip) ${named || "no target"}${more} · LLVM ${release(llvm, plus)}`;
 }
 
-function details({ targets, llvm, source }: Status): string {
+function details({ targets, llvm, plus, source }: Status): string {
   const describe = ({ triple, cpu, features }: Target) =>
     [triple, cpu, features].filter(Boolean).join(" ");
-  return [`Checked as LLVM ${llvm}. Target from: ${source}`, ...targets.map(describe)].join("\n");
+  return [`Checked as LLVM ${release(llvm, plus)}. Target from: ${source}`, ...targets.map(describe)].join("\n");
 }

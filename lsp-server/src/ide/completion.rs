@@ -221,7 +221,7 @@ impl<'f> List<'f> {
                 (isa.is_subclass(class, wanted) || has_fitting_part()).then_some(())
             };
             if self.items.len() < MAX_ITEMS && wanted.is_none_or(|wanted| fits(wanted).is_some()) {
-                let ty = register.ty.map(|ty| format!("({ty})")).unwrap_or_default();
+                let ty = function.spell_type(vreg).map(|ty| format!("({ty})")).unwrap_or_default();
                 self.offer(Kind::Register, function.vreg_name(vreg), format!("{}{ty}", &function.text[constraint]));
             }
         }

@@ -7,7 +7,7 @@ use std::time::SystemTime;
 
 use serde_json::{Map, Value, json};
 use settings::{CONFIG_FILE_NAME, Finder, Overrides, Settings};
-use verifier::{RuleSet, TargetFlags};
+use verifier::{Release, RuleSet, TargetFlags};
 
 use super::extensions::EditorSettings;
 
@@ -23,11 +23,32 @@ pub fn our_section(settings: Value) -> Option<Map<String, Value>> {
     (!all.is_empty()).then_some(all)
 }
 
+/// The oldest release that can be imported.
+const OLDEST_RELEASE: u32 = 19;
+
+/// What the user has asked for, outside any file.
+#[derive(Clone, PartialEq)]
+pub struct Wishes {
+    pub overrides: Overrides,
+    pub release: Option<Release>,
+}
+
+/// `23`, `"23"` or `"24+"`. An empty string is none.
+fn release(setting: Value) -> Result<Option<Release>, String> {
+    let written = setting.as_str().map_or_else(|| setting.to_string(), |text| text.trim().to_owned());
+    match (!written.is_empty()).then(|| written.parse::<Release>()).transpose() {
+        Ok(Some(release)) if release.number < OLDEST_RELEASE => {
+            Err(format!("mirverify.llvm is {release}, but the oldest release is {OLDEST_RELEASE}"))
+        }
+        parsed => parsed.map_err(|error| format!("mirverify.llvm: {error}")),
+    }
+}
+
 /// The editor's settings on top of those of the command line. Paths are relative to `root`.
-pub fn overrides(editor: Value, command_line: &Overrides, root: &Path) -> Result<Overrides, String> {
+pub fn wishes(editor: Value, command_line: &Wishes, root: &Path) -> Result<Wishes, String> {
     let blame = |error: &dyn std::error::Error| format!("the editor's mirverify settings: {error}");
     let editor: EditorSettings = serde_json::from_value(editor).map_err(|error| blame(&error))?;
-    let base = command_line.clone();
+    let base = command_line.overrides.clone();
     let word = |value: Option<String>| value.map(|value| value.trim().to_owned()).filter(|value| !value.is_empty());
     let rules = |names: Option<Vec<String>>| {
         let named =
@@ -35,19 +56,21 @@ pub fn overrides(editor: Value, command_line: &Overrides, root: &Path) -> Result
         named.transpose().map_err(|error| blame(&error))
     };
     let target_files = editor.target_files.into_iter().flatten().filter(|path| !path.as_os_str().is_empty());
-    Ok(Overrides {
+    let release = editor.llvm.map(release).transpose()?.flatten().or(command_line.release);
+    let overrides = Overrides {
         flags: TargetFlags {
             triple: word(editor.triple).or(base.flags.triple),
             arch: base.flags.arch,
             cpu: word(editor.cpu).or(base.flags.cpu),
             features: word(editor.features).or(base.flags.features),
         },
-        release: editor.llvm.or(base.release),
+        release: None,
         config: base.config,
         target_files: base.target_files.into_iter().chain(target_files.map(|path| root.join(path))).collect(),
         select: rules(editor.select)?.or(base.select),
         ignore: rules(editor.ignore)?.or(base.ignore),
-    })
+    };
+    Ok(Wishes { overrides, release })
 }
 
 pub struct Configuration {
@@ -64,9 +87,9 @@ fn stamp(path: &Path) -> Option<Stamp> {
 }
 
 impl Configuration {
-    pub fn load(overrides: &Result<Overrides, String>, document: &Path) -> Configuration {
-        let overrides = match overrides {
-            Ok(overrides) => overrides,
+    pub fn load(wishes: &Result<Wishes, String>, document: &Path) -> Configuration {
+        let Wishes { overrides, release } = match wishes {
+            Ok(wishes) => wishes,
             Err(reason) => return Configuration { settings: Err(reason.clone()), sources: Vec::new() },
         };
         let stamped = |path: PathBuf| (path.clone(), stamp(&path));
@@ -77,7 +100,9 @@ impl Configuration {
         let mut sources: Vec<_> =
             candidates.chain(overrides.config.clone()).chain(settings::store_folder()).map(stamped).collect();
 
-        let found = Finder::new(overrides.clone()).settings_for(document);
+        let mut finder = Finder::new(overrides.clone());
+        release.iter().for_each(|&release| finder.name_release(release));
+        let found = finder.settings_for(document);
         match &found {
             Ok(settings) => sources.extend(settings.target_files.iter().cloned().map(stamped)),
             Err(error) => sources.push(stamped(error.path.clone())),

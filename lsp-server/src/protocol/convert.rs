@@ -2,6 +2,7 @@
 
 use mir::Span;
 use tower_lsp::lsp_types::*;
+use verifier::Release;
 use verifier::graph::Graph;
 use verifier::{Edit, File, Severity};
 
@@ -57,7 +58,8 @@ pub fn status(uri: Url, file: &File) -> Status {
         cpu: target.cpu.clone().unwrap_or_default(),
         features: target.features.clone(),
     });
-    Status { uri, llvm: file.options.release, targets: targets.collect(), source: file.target_source.to_string() }
+    let Release { number: llvm, has_moved_on: plus, .. } = file.release();
+    Status { uri, llvm, plus, targets: targets.collect(), source: file.target_source.to_string() }
 }
 
 /// A file that cannot be checked must not look clean, so the reason goes on its first line.
@@ -73,7 +75,7 @@ pub fn refusal(document: &Document, reason: &str) -> (Status, Vec<Diagnostic>) {
     let llvm =
         document.configuration.settings.as_ref().map_or(isa::NEWEST_BUNDLED, |settings| settings.options.release);
     let source = format!("nothing ({reason})");
-    (Status { uri: document.uri.clone(), llvm, targets: Vec::new(), source }, vec![diagnostic])
+    (Status { uri: document.uri.clone(), llvm, plus: false, targets: Vec::new(), source }, vec![diagnostic])
 }
 
 /// With a version, the client refuses the edit if the text has changed meanwhile.

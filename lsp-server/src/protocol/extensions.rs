@@ -16,7 +16,7 @@ pub struct EditorSettings {
     pub triple: Option<String>,
     pub cpu: Option<String>,
     pub features: Option<String>,
-    pub llvm: Option<u32>,
+    pub llvm: Option<serde_json::Value>,
     pub select: Option<Vec<String>>,
     pub ignore: Option<Vec<String>>,
     pub target_files: Option<Vec<PathBuf>>,
@@ -27,6 +27,8 @@ pub struct EditorSettings {
 pub struct Status {
     pub uri: Url,
     pub llvm: u32,
+    /// The tree has moved on from that release.
+    pub plus: bool,
     pub targets: Vec<Target>,
     pub source: String,
 }

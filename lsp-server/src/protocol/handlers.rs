@@ -1,10 +1,10 @@
 //! tower-lsp's handlers. Each queues its job before it first waits, which keeps edits and requests in order.
 
-use settings::Overrides;
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::*;
 use tower_lsp::{Client, LanguageServer};
 
+use super::configuration::Wishes;
 use super::extensions::Cfg;
 use super::outbox::Outbox;
 use super::session::Session;
@@ -15,8 +15,8 @@ pub struct Handlers {
 }
 
 impl Handlers {
-    pub fn start(client: Client, overrides: Overrides) -> Handlers {
-        Handlers { worker: Worker::start(Session::new(Outbox::new(client), overrides)) }
+    pub fn start(client: Client, wishes: Wishes) -> Handlers {
+        Handlers { worker: Worker::start(Session::new(Outbox::new(client), wishes)) }
     }
 
     pub async fn cfg(&self, params: TextDocumentPositionParams) -> Result<Option<Cfg>> {

@@ -19,4 +19,4 @@ mod text;
 mod transport;
 mod worker;
 
-pub use transport::{Exit, serve};
+pub use transport::{Exit, serve, serve_for};

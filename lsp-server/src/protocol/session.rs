@@ -5,12 +5,12 @@ use std::panic::{self, AssertUnwindSafe};
 use std::path::PathBuf;
 
 use serde_json::{Map, Value};
-use settings::Overrides;
 use tower_lsp::lsp_types::notification::PublishDiagnostics;
 use tower_lsp::lsp_types::request::InlayHintRefreshRequest;
 use tower_lsp::lsp_types::*;
 
 use super::capabilities::Peer;
+use super::configuration::Wishes;
 use super::configuration::{self, Configuration};
 use super::convert;
 use super::document::Document;
@@ -26,21 +26,21 @@ pub struct Session {
     pub outbox: Outbox,
     /// The first workspace folder, or else the working directory.
     root: PathBuf,
-    command_line: Overrides,
+    command_line: Wishes,
     initial_settings: Map<String, Value>,
     /// With the editor's settings, or what is wrong with those.
-    overrides: Result<Overrides, String>,
+    wishes: Result<Wishes, String>,
 }
 
 impl Session {
-    pub fn new(outbox: Outbox, command_line: Overrides) -> Session {
+    pub fn new(outbox: Outbox, command_line: Wishes) -> Session {
         Session {
             peer: Peer::default(),
             documents: HashMap::new(),
             pages: RulePages::default(),
             outbox,
             root: std::env::current_dir().unwrap_or_default(),
-            overrides: Ok(command_line.clone()),
+            wishes: Ok(command_line.clone()),
             command_line,
             initial_settings: Map::new(),
         }
@@ -64,9 +64,9 @@ impl Session {
     pub fn change_settings(&mut self, settings: Value) {
         let Some(changed) = configuration::our_section(settings) else { return };
         let ours = self.initial_settings.clone().into_iter().chain(changed).collect();
-        let overrides = configuration::overrides(ours, &self.command_line, &self.root);
-        if overrides != self.overrides {
-            self.overrides = overrides;
+        let wishes = configuration::wishes(ours, &self.command_line, &self.root);
+        if wishes != self.wishes {
+            self.wishes = wishes;
             self.reconfigure(|_| true);
         }
     }
@@ -74,7 +74,7 @@ impl Session {
     fn reconfigure(&mut self, is_affected: impl Fn(&Document) -> bool) {
         let mut any = false;
         for document in self.documents.values_mut().filter(|document| is_affected(document)) {
-            document.configure(Configuration::load(&self.overrides, &document.path));
+            document.configure(Configuration::load(&self.wishes, &document.path));
             any = true;
         }
         if any && self.peer.refreshes_hints {
@@ -89,9 +89,10 @@ impl Session {
             uri: uri.clone(),
             version,
             text: Text::new(text, self.peer.encoding),
-            configuration: Configuration::load(&self.overrides, &path),
+            configuration: Configuration::load(&self.wishes, &path),
             path,
             cache: Default::default(),
+            release: Default::default(),
             is_unpublished: true,
             published_status: None,
         };
@@ -115,11 +116,7 @@ impl Session {
     pub fn publish(&mut self, mut should_stop: impl FnMut() -> bool) {
         self.reconfigure(|document| document.configuration.is_stale());
         for document in self.documents.values_mut().filter(|document| document.is_unpublished) {
-            let outcome = panic::catch_unwind(AssertUnwindSafe(|| {
-                let uri = document.uri.clone();
-                let (file, cache) = document.open()?;
-                Ok(cache.check(&file, &mut should_stop).map(|found| (convert::status(uri, &file), found)))
-            }));
+            let outcome = panic::catch_unwind(AssertUnwindSafe(|| document.check(&mut should_stop)));
             let outcome = outcome.unwrap_or_else(|_| Err("mirverify has an internal fault; see its log".to_owned()));
             let (status, diagnostics) = match outcome {
                 Ok(None) => return,

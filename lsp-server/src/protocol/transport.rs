@@ -13,7 +13,9 @@ use tokio::sync::mpsc::Receiver;
 use tower_lsp::jsonrpc::{Error, Request, Response};
 use tower_lsp::{LspService, Server};
 use tower_service::Service;
+use verifier::Release;
 
+use super::configuration::Wishes;
 use super::handlers::Handlers;
 use super::inbox::{self, UNDECODABLE};
 
@@ -29,10 +31,16 @@ pub enum Exit {
 
 /// Serves one client, until it says `exit` or closes the input. The editor's settings win over `overrides`.
 pub fn serve(overrides: Overrides) -> io::Result<Exit> {
+    let release = overrides.release.map(Release::from);
+    serve_for(overrides, release)
+}
+
+/// Like [`serve`], with a release in place of that of `overrides`, which cannot say that the tree has moved on.
+pub fn serve_for(overrides: Overrides, release: Option<Release>) -> io::Result<Exit> {
     let runtime = tokio::runtime::Builder::new_current_thread().build()?;
     let seen = Arc::new(Seen::default());
     runtime.block_on(async {
-        let service = LspService::build(|client| Handlers::start(client, overrides));
+        let service = LspService::build(|client| Handlers::start(client, Wishes { overrides, release }));
         #[cfg(debug_assertions)]
         let service = service.custom_method("mirverify/panic", Handlers::panic);
         let (inner, socket) = service.custom_method("mirverify/cfg", Handlers::cfg).finish();

@@ -3,7 +3,9 @@
 use super::lexer::Kind;
 use super::parser::{Parser, Result, error};
 use super::{Block, BlockFlags, IrName, List, ListKind, LiveIn, Reference, Referent, Successor};
-use crate::{Run, Span};
+use crate::{Run, Span, release};
+
+const MAX_PADDING: &str = "max-bytes-for-alignment";
 
 impl Parser<'_> {
     pub(super) fn blocks(&mut self) {
@@ -44,6 +46,10 @@ impl Parser<'_> {
         (block.number, block.name) = (Some(number), name);
         if self.at(Kind::OpenParen) {
             self.parenthesised(|parser| parser.separated(|parser| parser.block_attribute(block)))?;
+            let heading = self.since(block.label);
+            if block.alignment.is_none() && self.text[heading].contains(MAX_PADDING) {
+                return Err(error(heading, format!("`{MAX_PADDING}` needs `align`")));
+            }
         }
         self.expect(Kind::Colon, "`:` after the block's label").map(drop)
     }
@@ -71,6 +77,9 @@ impl Parser<'_> {
             block.address_taken_ir_block = Some(self.ir_block()?);
         } else if self.eat_word("align") {
             block.alignment = Some(self.alignment()?);
+        } else if self.word() == MAX_PADDING {
+            self.bump_keyword();
+            self.integer::<u32>("a number of bytes")?;
         } else if self.eat_word("call-frame-size") {
             block.call_frame_size = self.integer("the size of the call frame")?;
         } else if self.eat_word("bbsections") {
@@ -82,6 +91,12 @@ impl Parser<'_> {
             let start = self.token.span;
             if !self.eat(Kind::Float) {
                 self.integer::<u32>("the block's id")?;
+                let before_comma = self.checkpoint();
+                if self.eat(Kind::Comma) && self.at(Kind::Integer) {
+                    self.note_releases(release::BLOCK_IDS_HAVE_COMMAS);
+                } else {
+                    self.rewind(before_comma);
+                }
                 self.eat(Kind::Integer);
             }
             block.id = Some(self.since(start));

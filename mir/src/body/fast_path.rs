@@ -101,7 +101,7 @@ impl Scanner<'_> {
 
     #[inline(always)]
     fn element(&mut self) -> Option<Element> {
-        let is_scalar = self.eat(b"s");
+        let is_scalar = self.eat(b"s") || self.eat(b"i");
         if !is_scalar && !self.eat(b"p") {
             return None;
         }
@@ -167,7 +167,7 @@ mod tests {
     use crate::body::Body;
 
     const OPERAND: &str = "((dead|killed|undef|def|implicit|implicit-def|renamable|kil) ){0,2}\
-        (%[0-9]{0,2}(\\.(sub0|bb|0|A))?(:(_|vgpr|a\\.b|))?(\\((s|p|)(0|32|65535|65536|)\\)?)?|\\$(m0|A|)(:a)?\
+        (%[0-9]{0,2}(\\.(sub0|bb|0|A))?(:(_|vgpr|a\\.b|))?(\\((s|i|p|)(0|32|65535|65536|)\\)?)?|\\$(m0|A|)(:a)?\
         |(i(0|1|8|64|65) )?-?([0-9]{0,3}|9{18,20}|1\\.0|0x1))";
 
     proptest! {

@@ -114,8 +114,17 @@ impl Parser<'_> {
     }
 
     fn memory_attribute(&mut self, memory: &mut MemoryOperand) -> Result {
-        const KEYWORDS: [&str; 8] =
-            ["align", "basealign", "addrspace", "!tbaa", "!alias.scope", "!noalias", "!noalias.addrspace", "!range"];
+        const KEYWORDS: [&str; 9] = [
+            "align",
+            "basealign",
+            "addrspace",
+            "!tbaa",
+            "!alias.scope",
+            "!noalias",
+            "!noalias.addrspace",
+            "!range",
+            "!mem.cache_hint",
+        ];
         let keyword = self.token_text();
         if !KEYWORDS.contains(&keyword) {
             return Err(

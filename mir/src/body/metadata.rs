@@ -3,7 +3,7 @@
 use super::lexer::Kind;
 use super::parser::{Parser, Result, error};
 use super::{MetadataRole, Referent};
-use crate::MAX_NESTING;
+use crate::{MAX_NESTING, release};
 
 impl Parser<'_> {
     /// `!12`
@@ -56,6 +56,7 @@ impl Parser<'_> {
         self.parenthesised(|parser| {
             parser.separated(|parser| {
                 let field = parser.word();
+                parser.note_releases(release::of_keyword(field));
                 let span = parser.expect(Kind::Word, "a field such as `line` or `scope`")?;
                 parser.expect(Kind::Colon, "`:`")?;
                 has_line |= field == "line";
@@ -63,6 +64,7 @@ impl Parser<'_> {
                 match field {
                     "line" | "column" | "atomGroup" | "atomRank" => parser.integer::<u64>("a number").map(drop),
                     "scope" => parser.metadata_reference(MetadataRole::Scope).map(drop),
+                    "irlayers" => parser.metadata_reference(MetadataRole::Any).map(drop),
                     "inlinedAt" => parser.debug_location(depth + 1),
                     "isImplicitCode" if parser.eat_word("true") || parser.eat_word("false") => Ok(()),
                     "isImplicitCode" => Err(parser.expected("`true` or `false`")),
@@ -82,6 +84,34 @@ impl Parser<'_> {
         let id = self.metadata_id()?;
         self.expect(Kind::Equal, "`=`")?;
         self.eat_word("distinct");
+        let (start, references) = (self.checkpoint(), self.body.references.len());
+        if let Err(error) = self.tuple() {
+            self.body.references.truncate(references);
+            self.rewind(start);
+            self.ir_node().ok_or(error)?;
+        }
+        Ok(id)
+    }
+
+    /// Passes over a node in the IR's own grammar, and notes what it refers to.
+    fn ir_node(&mut self) -> Option<()> {
+        let node = self.text[self.token.span.start as usize..].trim_end();
+        let is_whole =
+            (node.starts_with("!{") && node.ends_with('}')) || (self.at(Kind::MetadataWord) && node.ends_with(')'));
+        self.note_releases(release::MACHINE_METADATA_IS_IR);
+        while !self.at(Kind::End) {
+            if !self.at(Kind::Exclaim)
+                || !self.text[self.token.span.end as usize..].starts_with(|c: char| c.is_ascii_digit())
+            {
+                self.bump();
+            } else {
+                self.metadata_reference(MetadataRole::Any).ok()?;
+            }
+        }
+        is_whole.then_some(())
+    }
+
+    fn tuple(&mut self) -> Result {
         self.expect(Kind::Exclaim, "a node such as `!{...}`")?;
         self.expect(Kind::OpenBrace, "`{`")?;
         if !self.at(Kind::CloseBrace) {
@@ -94,7 +124,6 @@ impl Parser<'_> {
                 parser.metadata_reference(MetadataRole::Any).map(drop)
             })?;
         }
-        self.expect(Kind::CloseBrace, "`}`")?;
-        Ok(id)
+        self.expect(Kind::CloseBrace, "`}`").map(drop)
     }
 }

@@ -2,6 +2,7 @@
 
 mod blocks;
 mod fast_path;
+mod floats;
 mod instructions;
 mod lexer;
 mod memory;

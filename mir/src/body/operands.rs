@@ -1,9 +1,10 @@
 //! Operands other than registers.
 
+use super::floats::FLOAT_FORMATS;
 use super::lexer::Kind;
 use super::parser::{Parser, Result, error, unknown_spelling};
 use super::{Operand, OperandKind, Referent, RegisterFlags, RegisterOperand};
-use crate::{Run, Span, SyntaxError};
+use crate::{Run, Span};
 
 const INTEGER_PREDICATES: [&str; 10] = ["eq", "ne", "sgt", "sge", "slt", "sle", "ugt", "uge", "ult", "ule"];
 const FLOAT_PREDICATES: [&str; 16] =
@@ -19,13 +20,14 @@ const ASM_KEYWORDS: [&str; 15] = [
 enum CfiArgument {
     Register,
     Offset,
-    AddressSpace,
+    Number,
     Bytes,
-    /// Any number of them. Only directives that are new in LLVM 23 have these.
-    RegistersAndNumbers,
+    /// Any number of them: a register, a lane and a size.
+    Lanes,
+    OffsetOrSymbol,
 }
 
-const CFI_DIRECTIVES: [(&str, &[CfiArgument]); 21] = {
+const CFI_DIRECTIVES: [(&str, &[CfiArgument]); 22] = {
     use CfiArgument::*;
     [
         ("same_value", &[Register]),
@@ -35,7 +37,7 @@ const CFI_DIRECTIVES: [(&str, &[CfiArgument]); 21] = {
         ("def_cfa_offset", &[Offset]),
         ("adjust_cfa_offset", &[Offset]),
         ("def_cfa", &[Register, Offset]),
-        ("llvm_def_aspace_cfa", &[Register, Offset, AddressSpace]),
+        ("llvm_def_aspace_cfa", &[Register, Offset, Number]),
         ("remember_state", &[]),
         ("restore", &[Register]),
         ("restore_state", &[]),
@@ -45,49 +47,13 @@ const CFI_DIRECTIVES: [(&str, &[CfiArgument]); 21] = {
         ("negate_ra_sign_state", &[]),
         ("negate_ra_sign_state_with_pc", &[]),
         ("escape", &[Bytes]),
-        ("llvm_register_pair", &[RegistersAndNumbers]),
-        ("llvm_vector_registers", &[RegistersAndNumbers]),
-        ("llvm_vector_offset", &[RegistersAndNumbers]),
-        ("llvm_vector_register_mask", &[RegistersAndNumbers]),
+        ("llvm_register_pair", &[Register, Register, Number, Register, Number]),
+        ("llvm_vector_registers", &[Register, Lanes]),
+        ("llvm_vector_offset", &[Register, Number, Register, Number, Offset]),
+        ("llvm_vector_register_mask", &[Register, Register, Number, Register, Number]),
+        ("llvm_set_ra_state", &[Number, OffsetOrSymbol]),
     ]
 };
-
-#[derive(Clone, Copy)]
-struct FloatFormat {
-    bits: u32,
-    /// The letter after `0x` that gives the format's own bits.
-    hex_letter: Option<char>,
-    /// The significand's bits and the largest exponent, where a double can be converted to the format.
-    precision: Option<(i32, i32)>,
-}
-
-const FLOAT_FORMATS: [(&str, FloatFormat); 7] = [
-    ("half", FloatFormat { bits: 16, hex_letter: Some('H'), precision: Some((11, 15)) }),
-    ("bfloat", FloatFormat { bits: 16, hex_letter: Some('R'), precision: Some((8, 127)) }),
-    ("float", FloatFormat { bits: 32, hex_letter: None, precision: Some((24, 127)) }),
-    ("double", FloatFormat { bits: 64, hex_letter: None, precision: Some((53, 1023)) }),
-    ("x86_fp80", FloatFormat { bits: 80, hex_letter: Some('K'), precision: None }),
-    ("fp128", FloatFormat { bits: 128, hex_letter: Some('L'), precision: None }),
-    ("ppc_fp128", FloatFormat { bits: 128, hex_letter: Some('M'), precision: None }),
-];
-
-impl FloatFormat {
-    /// Whether `literal` is a value of this format, with no rounding.
-    fn holds(self, literal: &str) -> bool {
-        let value = match literal.strip_prefix("0x") {
-            Some(hex) if hex.starts_with(['H', 'K', 'L', 'M', 'R']) => return hex.chars().next() == self.hex_letter,
-            Some(hex) => u64::from_str_radix(hex, 16).ok().map(f64::from_bits),
-            None => literal.parse().ok(),
-        };
-        let (Some(value), Some((digits, max_exponent))) = (value, self.precision) else { return false };
-        if self.bits == 64 || value == 0.0 || !value.is_finite() {
-            return true;
-        }
-        let exponent = (value.to_bits() >> 52 & 0x7ff) as i32 - 1023;
-        let last_place = 2f64.powi(exponent.max(1 - max_exponent) - (digits - 1));
-        exponent <= max_exponent && (value / last_place).fract() == 0.0
-    }
-}
 
 impl Parser<'_> {
     #[inline]
@@ -222,7 +188,7 @@ impl Parser<'_> {
             }
             _ if opcode.starts_with("INLINEASM") && ASM_KEYWORDS.contains(&word) => {
                 while matches!(self.token.kind, Kind::Word | Kind::Colon | Kind::PhysicalRegister) {
-                    self.bump();
+                    self.bump_keyword();
                 }
                 OperandKind::AsmKeywords
             }
@@ -256,18 +222,6 @@ impl Parser<'_> {
         let unused = 128_u32.saturating_sub(bits);
         let value = (value << unused >> unused).clamp(i64::MIN.into(), i64::MAX.into()) as i64;
         Ok(OperandKind::TypedInteger { bits, value })
-    }
-
-    fn float(&mut self, format: FloatFormat) -> Result<OperandKind> {
-        let ty = self.bump();
-        if !self.at(Kind::Float) && !self.at(Kind::Hex) {
-            return Err(SyntaxError { may_be_newer: true, ..self.expected("a floating-point literal such as `1.0`") });
-        }
-        let literal = self.bump();
-        if !format.holds(&self.text[literal]) {
-            return Err(unknown_spelling(literal, format!("this is not exactly a value of type `{}`", &self.text[ty])));
-        }
-        Ok(OperandKind::Float { bits: format.bits })
     }
 
     fn predicate(&mut self, names: &[&str]) -> Result<OperandKind> {
@@ -322,32 +276,27 @@ impl Parser<'_> {
 
     fn cfi_directive(&mut self, arguments: &[CfiArgument]) -> Result<OperandKind> {
         self.bump_keyword();
+        self.cfi_arguments(arguments).map(|()| OperandKind::Cfi)
+    }
+
+    fn cfi_arguments(&mut self, arguments: &[CfiArgument]) -> Result {
+        use CfiArgument::*;
         for (index, argument) in arguments.iter().enumerate() {
             if index > 0 {
                 self.expect(Kind::Comma, "`,`")?;
             }
             match argument {
-                CfiArgument::Register => {
-                    self.refer_with(Kind::PhysicalRegister, "a physical register", Referent::DwarfRegister)?;
-                }
-                CfiArgument::Offset => self.integer::<i32>("an offset").map(drop)?,
-                CfiArgument::AddressSpace => self.integer::<u32>("an address space").map(drop)?,
-                CfiArgument::RegistersAndNumbers => loop {
-                    if !self.eat(Kind::Integer) {
-                        self.refer_with(Kind::PhysicalRegister, "a register or a number", Referent::Register)?;
-                    }
-                    // A comma may also lead on to an annotation.
-                    let comma = self.checkpoint();
-                    if !self.eat(Kind::Comma) || self.at(Kind::Word) {
-                        break self.rewind(comma);
-                    }
-                },
-                CfiArgument::Bytes => self.separated(|parser| match parser.token.kind {
+                Register => self.refer_with(Kind::PhysicalRegister, "a physical register", Referent::DwarfRegister)?,
+                OffsetOrSymbol if self.eat(Kind::McSymbol) => {}
+                Offset | OffsetOrSymbol => self.integer::<i32>("an offset").map(drop)?,
+                Number => self.integer::<u32>("a number").map(drop)?,
+                Lanes => self.separated(|parser| parser.cfi_arguments(&[Register, Number, Number]))?,
+                Bytes => self.separated(|parser| match parser.token.kind {
                     Kind::Hex => parser.any_integer::<u8>("a byte").map(drop),
                     _ => Err(parser.expected("a byte in hexadecimal")),
                 })?,
             }
         }
-        Ok(OperandKind::Cfi)
+        Ok(())
     }
 }

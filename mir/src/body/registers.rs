@@ -3,7 +3,7 @@
 use super::lexer::Kind;
 use super::parser::{Parser, Result, error};
 use super::{Operand, OperandKind, RegisterFlags, RegisterOperand};
-use crate::{Element, Type, release};
+use crate::{Element, Type};
 
 impl Parser<'_> {
     #[inline]
@@ -98,12 +98,11 @@ impl Parser<'_> {
         let (letter, digits) = self.word().split_at(self.word().bytes().take_while(u8::is_ascii_lowercase).count());
         let number = digits.parse::<u64>().ok();
         let element = match (letter, number) {
-            ("s", Some(bits @ ..0x1_0000)) => Element::Scalar { bits: bits as u32 },
-            // Later releases tell integers from floats. No check here depends on that.
-            ("i" | "f" | "bf", Some(bits @ 1..0x1_0000)) => {
-                self.note_releases(release::SCALARS_HAVE_KINDS);
+            // Which of these a scalar is can be read off its text, so the type need not keep it.
+            ("s" | "i", Some(bits @ ..0x1_0000)) | ("f", Some(bits @ 1..0x1_0000)) => {
                 Element::Scalar { bits: bits as u32 }
             }
+            ("bf", Some(16)) => Element::Scalar { bits: 16 },
             ("p", Some(space @ ..0x100_0000)) => Element::Pointer { address_space: space as u32 },
             ("s", Some(_)) => return Err(error(self.token.span, "a scalar has at most 65535 bits")),
             ("p", Some(_)) => return Err(error(self.token.span, "an address space must fit 24 bits")),

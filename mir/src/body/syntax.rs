@@ -55,16 +55,20 @@ bitflags! {
         const INLINE_ASM_TARGET = 1 << 2;
         const FUNCLET_ENTRY = 1 << 3;
         const SCOPE_ENTRY = 1 << 4;
+        const CLEANUP_FUNCLET_ENTRY = 1 << 5;
+        const CONTINUATION_TARGET = 1 << 6;
     }
 }
 
 impl BlockFlags {
-    pub const KEYWORDS: [(&'static str, BlockFlags); 5] = [
+    pub const KEYWORDS: [(&'static str, BlockFlags); 7] = [
         ("machine-block-address-taken", Self::ADDRESS_TAKEN),
         ("landing-pad", Self::LANDING_PAD),
         ("inlineasm-br-indirect-target", Self::INLINE_ASM_TARGET),
         ("ehfunclet-entry", Self::FUNCLET_ENTRY),
         ("ehscope-entry", Self::SCOPE_ENTRY),
+        ("cleanup-funclet-entry", Self::CLEANUP_FUNCLET_ENTRY),
+        ("ehcont-target", Self::CONTINUATION_TARGET),
     ];
 }
 
@@ -141,12 +145,14 @@ bitflags! {
         const NO_UNSIGNED_SIGNED_WRAP = 1 << 18;
         const SAME_SIGN = 1 << 19;
         const IN_BOUNDS = 1 << 20;
+        const LIVE_RANGE_SPLIT = 1 << 21;
+        const NON_NULL = 1 << 22;
     }
 }
 
 impl InstructionFlags {
     /// In the order in which llc prints them.
-    pub const KEYWORDS: [(&'static str, InstructionFlags); 21] = [
+    pub const KEYWORDS: [(&'static str, InstructionFlags); 23] = [
         ("frame-setup", Self::FRAME_SETUP),
         ("frame-destroy", Self::FRAME_DESTROY),
         ("nnan", Self::NO_NANS),
@@ -168,6 +174,8 @@ impl InstructionFlags {
         ("nusw", Self::NO_UNSIGNED_SIGNED_WRAP),
         ("samesign", Self::SAME_SIGN),
         ("inbounds", Self::IN_BOUNDS),
+        ("lr-split", Self::LIVE_RANGE_SPLIT),
+        ("nonnull", Self::NON_NULL),
     ];
 }
 
@@ -255,7 +263,7 @@ pub enum OperandKind {
     InstructionReference,
     /// An immediate in a target's own notation, such as `.id0_VALU_DEP_1`.
     Mnemonic,
-    /// An inline-asm flag word in the notation of releases after 22, such as `regdef:VGPR_32`.
+    /// An inline-asm flag word that is spelled out, such as `regdef:VGPR_32`.
     AsmKeywords,
 }
 

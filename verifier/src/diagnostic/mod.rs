@@ -63,6 +63,10 @@ pub struct Diagnostic {
     pub(crate) follows_from_fault: bool,
     /// For a finding about the file, the number of functions in which it leaves something unchecked.
     pub(crate) functions_affected: usize,
+    /// That of the rule, unless a change in LLVM could explain the finding.
+    pub(crate) severity: Severity,
+    /// It depends on the release, though most findings of its rule do not.
+    pub(crate) may_have_changed: bool,
 }
 
 impl Diagnostic {
@@ -80,6 +84,8 @@ impl Diagnostic {
             origin: Default::default(),
             follows_from_fault: false,
             functions_affected: 0,
+            severity: rule.severity,
+            may_have_changed: false,
         }
     }
 
@@ -88,7 +94,7 @@ impl Diagnostic {
     }
 
     pub fn severity(&self) -> Severity {
-        self.rule.severity
+        self.severity
     }
 
     /// The text between `*** Bad machine code: ` and ` ***` in each of llc's reports.

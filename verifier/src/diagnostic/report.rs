@@ -196,6 +196,12 @@ impl Finding {
         self
     }
 
+    /// Another release may judge this otherwise, although the rule is one of those that hold in all.
+    pub fn may_have_changed(&mut self) -> &mut Self {
+        self.diagnostic.may_have_changed = true;
+        self
+    }
+
     /// The finding shares the fate of this instruction: it is dropped if that is muted.
     pub fn within(&mut self, instruction: InstrId) -> &mut Self {
         self.instruction = Some(instruction);

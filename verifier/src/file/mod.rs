@@ -11,12 +11,15 @@ mod omissions;
 mod options;
 pub mod print;
 mod registry;
+mod releases;
+mod setup;
 mod targets;
 mod text;
 
 use std::hash::{Hash, Hasher};
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
+use isa::Fit;
 use mir::ir::Module;
 use mir::{Outline, Span};
 use rayon::prelude::*;
@@ -29,11 +32,12 @@ use self::names::Names;
 pub use self::omissions::Omissions;
 pub use self::options::{Options, TargetFlags};
 pub use self::registry::UnknownRule;
+use self::setup::Setup;
 pub use self::targets::{Target, TargetSource};
 pub use self::text::decode;
 use crate::diagnostic::{Diagnostic, Report, Severity, drop_needless_notes};
-use crate::model::{Function, Machine};
-use crate::{release, resolve, rules};
+use crate::model::{Coverage, Function};
+use crate::{Release, release, resolve, rules};
 
 /// Less text than this is checked in the time that threads take to start.
 const PARALLEL_FROM_BYTES: usize = 128 << 10;
@@ -51,8 +55,14 @@ pub struct File<'a> {
     file_diagnostics: Vec<Diagnostic>,
     allowances: Allowances,
     names: Names,
-    /// For each of [`Self::targets`], the machine of the functions that have no CPU or features of their own.
-    machines: Vec<(Target, OnceLock<Arc<Machine>>)>,
+    script: Script,
+    llc: LlcOptions,
+    /// `None` only while the file is being opened.
+    setup: Option<Setup>,
+    /// Those of the other releases, once an error has raised the question whether they would agree.
+    other_setups: OnceLock<Vec<Setup>>,
+    /// What was found in each function on the way, if the text chose the release.
+    found: Option<Vec<Vec<Diagnostic>>>,
 }
 
 /// Why a file cannot be checked with the options given. It is no fault of the machine code.
@@ -65,65 +75,105 @@ pub enum Refusal {
 }
 
 impl<'a> File<'a> {
-    /// Finds the file's functions and targets. This checks none of the machine code.
+    /// Finds the file's functions and targets. This checks none of the machine code, unless the text must choose
+    /// the release.
     pub fn open(text: &'a str, options: &'a Options) -> Result<File<'a>, Refusal> {
         File::open_as_llc(text, options, &LlcOptions::default())
     }
 
     /// Like [`Self::open`], with those of llc's options that [`Options::flags`] has no room for.
     pub fn open_as_llc(text: &'a str, options: &'a Options, llc: &LlcOptions) -> Result<File<'a>, Refusal> {
+        // A caller that has put in a release of its own means it.
+        let is_open = options.catalog.fit() == Fit::Open && options.release == isa::NEWEST_BUNDLED;
+        File::open_for(text, options, llc, (!is_open).then_some(options.release))
+    }
+
+    /// Like [`Self::open`], for the release that an earlier version of the text chose. It checks nothing.
+    pub fn reopen(text: &'a str, options: &'a Options, release: u32) -> Result<File<'a>, Refusal> {
+        let release = if options.catalog.fit() == Fit::Open { release } else { options.release };
+        File::open_for(text, options, &LlcOptions::default(), Some(release))
+    }
+
+    fn open_for(
+        text: &'a str,
+        options: &'a Options,
+        llc: &LlcOptions,
+        release: Option<u32>,
+    ) -> Result<File<'a>, Refusal> {
         if text.len() > mir::MAX_FILE_SIZE {
             return Err(Refusal::TooLarge);
         }
         let outline = Outline::of(text);
-        let module = outline.module.map(|span| Module::skim(text, span));
-        let script = Script::read(text);
-        let names = Names::of(text, &outline);
-        let chosen = targets::choose(text, &outline, module.as_ref(), &names, &script, llc, options)?;
-        chosen.targets.iter().try_for_each(|target| options.check_description(&target.triple))?;
-
+        let (script, names) = (Script::read(text), Names::of(text, &outline));
         let rewriter = script.rewriter.as_ref().filter(|_| !options.flags.names_target());
         let mut found = Vec::new();
         let allowances = Allowances::read(text, &outline, &mut found);
         // An error that is switched off must not keep the other rules from running, or a broken file would look clean.
         let obstacle = text::obstacle(text, &outline, &names, rewriter)
             .filter(|obstacle| obstacle.severity() == Severity::Note || is_wanted(obstacle, options, &allowances));
-        let is_readable = obstacle.is_none();
-        found.extend(obstacle);
-        if is_readable {
-            found.extend(chosen.notes);
-            found.extend(names.duplicates());
+        let mut file = File {
+            text,
+            options,
+            module: outline.module.map(|span| Module::skim(text, span)),
+            outline,
+            targets: Vec::new(),
+            target_source: TargetSource::Nothing,
+            is_readable: obstacle.is_none(),
+            file_diagnostics: found.into_iter().chain(obstacle).collect(),
+            allowances,
+            names,
+            script,
+            llc: llc.clone(),
+            setup: None,
+            other_setups: OnceLock::new(),
+            found: None,
+        };
+        let (setup, found) = match release {
+            None if file.is_readable => releases::choose(&file).map(|(setup, found)| (setup, Some(found)))?,
+            _ => (Setup::new(&file, release.unwrap_or(options.release))?, None),
+        };
+        file.adopt(setup);
+        Ok(File { found, ..file })
+    }
+
+    fn adopt(&mut self, setup: Setup) {
+        let (chosen, found) = (&setup.chosen, &mut self.file_diagnostics);
+        if self.is_readable {
+            found.extend_from_slice(&chosen.notes);
+            found.extend(self.names.duplicates());
         }
-        found.retain(|diagnostic| is_wanted(diagnostic, options, &allowances));
+        found.retain(|diagnostic| is_wanted(diagnostic, self.options, &self.allowances));
         found.sort_by_key(|diagnostic| diagnostic.span.start);
         if chosen.targets.iter().all(|target| target.expects_failure) {
             // No test means to hold the remains of a merge.
             let deliberate = found.iter_mut().filter(|diagnostic| diagnostic.rule.name != text::MERGE_CONFLICT.name);
             deliberate.for_each(Diagnostic::mark_expected);
         }
-        Ok(File {
-            text,
-            options,
-            outline,
-            module,
-            machines: chosen.targets.iter().map(|target| (target.clone(), OnceLock::new())).collect(),
-            targets: chosen.targets,
-            target_source: chosen.source,
-            is_readable,
-            file_diagnostics: found,
-            allowances,
-            names,
-        })
+        (self.targets, self.target_source) = (chosen.targets.clone(), chosen.source);
+        self.setup = Some(setup);
+    }
+
+    fn setup(&self) -> &Setup {
+        self.setup.as_ref().expect("the file is open")
+    }
+
+    /// The release that the file is checked for.
+    pub fn release(&self) -> Release {
+        self.setup().release()
+    }
+
+    fn is_large(&self) -> bool {
+        self.text.len() >= PARALLEL_FROM_BYTES
     }
 
     /// Everything that is wrong with the file, in source order. A large file is shared out over rayon's threads.
     pub fn check(&self) -> Vec<Diagnostic> {
         let mut found = self.file_diagnostics.clone();
         let (functions, check) = (&self.outline.functions, |&span: &Span| self.check_function(span));
-        if self.text.len() < PARALLEL_FROM_BYTES {
-            found.extend(functions.iter().flat_map(check));
-        } else {
+        if self.is_large() && self.found.is_none() {
             found.par_extend(functions.par_iter().flat_map_iter(check));
+        } else {
+            found.extend(functions.iter().flat_map(check));
         }
         found.sort_by_key(|diagnostic| diagnostic.span.start);
         found
@@ -144,28 +194,40 @@ impl<'a> File<'a> {
         if !self.is_readable {
             return Vec::new();
         }
+        let known = self.found.as_ref().zip(self.outline.functions.binary_search(&span).ok());
+        let mut found = known.map_or_else(|| self.find(self.setup(), span), |(found, index)| found[index].clone());
+        releases::add_hints(self, span, &mut found);
+        found.retain(|diagnostic| is_wanted(diagnostic, self.options, &self.allowances));
+        drop_needless_notes(&mut found);
+        found
+    }
+
+    /// What is wrong with a function in one release. Errors are kept even if they are not wanted, as they tell releases apart.
+    fn find(&self, setup: &Setup, span: Span) -> Vec<Diagnostic> {
         // An older release must be shown the key that it does not know.
-        let is_brief = release::REGISTERS_HAVE_FLAGS.contains(self.options.release);
+        let is_brief = release::REGISTERS_HAVE_FLAGS.contains(setup.options.release);
         let syntax = if is_brief { mir::Function::parse_briefly } else { mir::Function::parse }(self.text, span);
-        let by_target = self.targets.iter().map(|target| {
-            let mut found = self.examine(&syntax, target).1;
-            found.retain(|diagnostic| is_wanted(diagnostic, self.options, &self.allowances));
-            drop_needless_notes(&mut found);
+        let by_target = setup.chosen.targets.iter().map(|target| {
+            let mut found = self.analyse_for(setup, &syntax, target).1;
+            found.retain(|found| {
+                found.severity() == Severity::Error || is_wanted(found, self.options, &self.allowances)
+            });
             if target.expects_failure {
                 found.iter_mut().for_each(Diagnostic::mark_expected);
             }
             found
         });
-        match self.target_source {
+        match setup.chosen.source {
             TargetSource::Inferred => merge::most_lenient(by_target),
-            _ => merge::across_targets(&self.targets, by_target),
+            _ => merge::across_targets(&setup.chosen.targets, by_target),
         }
     }
 
     /// For each of the [`Outline::functions`], a hash of all that [`Self::check_function`] depends on but the options.
     pub fn fingerprints(&self) -> Vec<u64> {
         let mut shared = FxHasher::default();
-        (self.outline.module.map(|span| &self.text[span]), &self.targets, self.is_readable).hash(&mut shared);
+        (self.outline.module.map(|span| &self.text[span]), &self.targets, self.is_readable, self.release())
+            .hash(&mut shared);
         let mut names_so_far = FxHasher::default();
         let fingerprint = |(name, &function): (Option<&str>, &Span)| {
             let mut hasher = shared.clone();
@@ -187,42 +249,49 @@ impl<'a> File<'a> {
 
     /// The model of a function for one target, and its faults in source order.
     pub fn analyse<'f>(&'f self, syntax: &'f mir::Function, target: &Target) -> (Function<'f>, Vec<Diagnostic>) {
-        let (function, mut found) = self.examine(syntax, target);
+        let (function, mut found) = self.analyse_for(self.setup(), syntax, target);
         drop_needless_notes(&mut found);
         (function, found)
     }
 
-    fn examine<'f>(&'f self, syntax: &'f mir::Function, target: &Target) -> (Function<'f>, Vec<Diagnostic>) {
+    fn analyse_for<'f>(
+        &'f self,
+        setup: &Setup,
+        syntax: &'f mir::Function,
+        target: &Target,
+    ) -> (Function<'f>, Vec<Diagnostic>) {
         let mut report = Report::default();
-        let function = self.resolve_into(syntax, target, &mut report);
+        let function = self.resolve_into(setup, syntax, target, &mut report);
         rules::run(&function, &mut report);
-        let diagnostics = report.finish(&function);
-        (function, diagnostics)
-    }
-
-    fn machine(&self, target: &Target, own_cpu: Option<&str>, own_features: Option<&str>) -> Arc<Machine> {
-        let make = || Arc::new(target.machine(own_cpu, own_features, self.options));
-        match self.machines.iter().find(|(known, _)| known == target) {
-            Some((_, shared)) if own_cpu.or(own_features).is_none() => shared.get_or_init(make).clone(),
-            _ => make(),
+        let mut found = report.finish(&function);
+        if function.machine.has_moved_on || function.machine.coverage == Coverage::OtherRelease {
+            releases::soften(&mut found, &function);
         }
+        (function, found)
     }
 
     /// The model alone, with no rule run.
     pub fn resolve<'f>(&'f self, syntax: &'f mir::Function, target: &Target) -> Function<'f> {
-        self.resolve_into(syntax, target, &mut Report::default())
+        self.resolve_into(self.setup(), syntax, target, &mut Report::default())
     }
 
-    fn resolve_into<'f>(&'f self, syntax: &'f mir::Function, target: &Target, report: &mut Report) -> Function<'f> {
+    fn resolve_into<'f>(
+        &'f self,
+        setup: &Setup,
+        syntax: &'f mir::Function,
+        target: &Target,
+        report: &mut Report,
+    ) -> Function<'f> {
         let context = resolve::Context {
             text: self.text,
             module: self.module.as_ref(),
-            release: self.options.release,
-            triple_is_known: self.target_source != TargetSource::Inferred,
+            release: setup.options.release,
+            catalog: &self.options.catalog,
+            triple_is_known: setup.chosen.source != TargetSource::Inferred,
             rules: &self.options.rules,
             is_declared_final: self.options.rules.assumes_final() || self.allowances.declare_final(syntax.span),
             frame_pointer: target.frame_pointer,
-            machine: &|cpu, features| self.machine(target, cpu, features),
+            machine: &|cpu, features| setup.machine(target, cpu, features),
             function_named: &|name| self.names.position(name).map(|index| self.outline.functions[index]),
         };
         resolve::function(&context, syntax, report)

@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
-use isa::{Catalog, LoadError, Triple};
+use isa::{Catalog, Description, Fit, LoadError, Origin, Triple};
 
 use super::{Refusal, UnknownRule, registry};
+use crate::model::Coverage;
 use crate::{Rule, RuleSet};
 
 /// Everything from outside a file that decides how it is checked.
@@ -14,7 +15,7 @@ pub struct Options {
     pub flags: TargetFlags,
     /// From `mirverify.toml`, for a file that names no target.
     pub defaults: TargetFlags,
-    /// The LLVM release whose verdict is wanted.
+    /// The LLVM release whose verdict is wanted. If the catalog leaves its [`Fit`] open, the text decides instead.
     pub release: u32,
     pub catalog: Catalog,
     pub rules: RuleSet,
@@ -33,6 +34,17 @@ impl Default for Options {
 }
 
 impl Options {
+    /// How far a description can be trusted, and whether the user's LLVM may be later than it.
+    pub(super) fn trust(&self, isa: &Description) -> (Coverage, bool) {
+        let has_moved_on = match (isa.origin(), self.catalog.fit()) {
+            (Origin::Handwritten, _) => return (Coverage::Exact, false),
+            (_, Fit::MovedOn) | (Origin::Bundled, Fit::Main) => true,
+            _ => self.release > isa.release(),
+        };
+        let is_exact = isa.release() == self.release && !has_moved_on;
+        (if is_exact { Coverage::Exact } else { Coverage::OtherRelease }, has_moved_on)
+    }
+
     /// Refuses to go on if any stored description was found to be damaged so far.
     pub fn check_catalog(&self) -> Result<(), Refusal> {
         refuse_damaged(self.catalog.fault())

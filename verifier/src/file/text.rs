@@ -102,7 +102,9 @@ fn first_line_with<'a>(text: &'a str, prefix: &str) -> Option<&'a str> {
 }
 
 fn merge_conflict(text: &str) -> Option<Diagnostic> {
-    let marker = ["<<<<<<<", "=======", ">>>>>>>"].into_iter().find_map(|marker| first_line_with(text, marker))?;
+    let line_with =
+        |marker: &str| first_line_with(text, marker).filter(|line| !line[marker.len()..].starts_with(&marker[..1]));
+    let marker = ["<<<<<<<", "=======", ">>>>>>>"].into_iter().find_map(line_with)?;
     Some(Diagnostic::new(&MERGE_CONFLICT, Span::of(marker, text), "this marks an unresolved merge conflict"))
 }
 

@@ -50,6 +50,12 @@ pub(crate) enum AsmKind {
 }
 
 impl AsmKind {
+    /// In the order of their numbers, from 1.
+    pub const ALL: [AsmKind; 7] = {
+        use AsmKind::*;
+        [Input, Output, EarlyOutput, Clobber, Immediate, Memory, Function]
+    };
+
     pub fn keyword(self) -> &'static str {
         ["reguse", "regdef", "regdef-ec", "clobber", "imm", "mem", "func"][self as usize]
     }
@@ -65,10 +71,30 @@ impl AsmGroup {
     const DETAIL: u32 = 16;
     const CLASS: i64 = 0x3fff << Self::DETAIL;
 
+    const FOLDABLE: i64 = 1 << 30;
+    const TIED: i64 = 1 << 31;
+    const MEMORY_CONSTRAINTS: &str = "es i k m o v A Q R S T Um Un Uq Us Ut Uv Uy X Z ZB ZC Zy p ZQ ZR ZS ZT";
+
+    /// A group of one operand, which is all that can be spelled out.
+    pub fn of_one(kind: AsmKind) -> AsmGroup {
+        AsmGroup(1 << 3 | (kind as i64 + 1))
+    }
+
+    pub fn with_tie(self, group: u16) -> AsmGroup {
+        AsmGroup(self.0 | Self::TIED | i64::from(group) << Self::DETAIL)
+    }
+
+    pub fn with_memory_constraint(self, letters: &str) -> Option<AsmGroup> {
+        let position = Self::MEMORY_CONSTRAINTS.split(' ').position(|known| known == letters)?;
+        Some(AsmGroup(self.0 | (position as i64 + 1) << Self::DETAIL))
+    }
+
+    pub fn foldable(self) -> AsmGroup {
+        AsmGroup(self.0 | Self::FOLDABLE)
+    }
+
     pub fn kind(self) -> Option<AsmKind> {
-        use AsmKind::*;
-        let kinds = [Input, Output, EarlyOutput, Clobber, Immediate, Memory, Function];
-        Some(kinds[(self.0 as usize & 7).checked_sub(1)?])
+        Some(AsmKind::ALL[(self.0 as usize & 7).checked_sub(1)?])
     }
 
     /// The number of operands that follow.
@@ -82,7 +108,7 @@ impl AsmGroup {
 
     /// The number of the group that this one is tied to. Such a group has no class or constraint of its own.
     pub fn tied_to(self) -> Option<usize> {
-        (self.0 >> 31 & 1 != 0).then(|| self.detail())
+        (self.0 & Self::TIED != 0).then(|| self.detail())
     }
 
     pub fn class(self, isa: &Description) -> Option<ClassId> {
@@ -95,12 +121,11 @@ impl AsmGroup {
 
     /// The register may be replaced by a place in memory.
     pub fn is_foldable(self) -> bool {
-        self.0 >> 30 & 1 != 0
+        self.0 & Self::FOLDABLE != 0
     }
 
     pub fn memory_constraint(self) -> Option<&'static str> {
-        const LETTERS: &str = "es i k m o v A Q R S T Um Un Uq Us Ut Uv Uy X Z ZB ZC Zy p ZQ ZR ZS ZT";
-        LETTERS.split(' ').nth(self.detail().checked_sub(1)?)
+        Self::MEMORY_CONSTRAINTS.split(' ').nth(self.detail().checked_sub(1)?)
     }
 }
 

@@ -45,6 +45,8 @@ pub(crate) struct Constants {
     pub allows_register_in_pc_relative_slot: bool,
     /// If false, [`Logic::exit`] gives up on blocks that llc understands.
     pub knows_branches: bool,
+    /// Whether `i32` and `f32` are types of their own, in the releases that read them.
+    pub has_scalar_kinds: Option<bool>,
     /// The triples that opcodes and registers cannot tell apart, the likeliest first. Empty if there is just one.
     pub likely_triples: &'static [&'static str],
     /// The options of llc that come to the same as a feature: the option, its value, and the feature.
@@ -58,6 +60,7 @@ impl Constants {
         custom_memory: None,
         allows_register_in_pc_relative_slot: true,
         knows_branches: false,
+        has_scalar_kinds: None,
         likely_triples: &[],
         features_of_options: &[],
     };
@@ -69,6 +72,7 @@ impl Constants {
         custom_memory: Some(&[]),
         allows_register_in_pc_relative_slot: false,
         knows_branches: true,
+        has_scalar_kinds: Some(false),
         ..Constants::UNKNOWN
     };
 }
@@ -148,12 +152,12 @@ pub(crate) trait Logic: Sync {
 /// How llc reads and writes what is the target's own.
 pub(crate) trait Notation: Sync {
     /// The value of an immediate in the target's own notation, or what is wrong with it.
-    fn mnemonic(&self, _opcode: Opcode, _written: &str) -> Result<i64, String> {
+    fn mnemonic(&self, _function: &Function, _opcode: Opcode, _written: &str) -> Result<i64, String> {
         Err("this target has no named immediates".to_owned())
     }
 
     /// The inverse of [`Self::mnemonic`], where llc writes one.
-    fn spell_immediate(&self, _opcode: Opcode, _value: i64) -> Option<String> {
+    fn spell_immediate(&self, _function: &Function, _opcode: Opcode, _value: i64) -> Option<String> {
         None
     }
 

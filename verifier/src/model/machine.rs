@@ -16,6 +16,8 @@ pub(crate) struct Machine {
     pub features: String,
     pub cpu_is_known: bool,
     pub coverage: Coverage,
+    /// The user's LLVM may be later than the description.
+    pub has_moved_on: bool,
     pub backend: &'static Backend,
     pub opcodes: &'static Opcodes,
     /// The nearest name to each unknown one, by what it was meant to name.
@@ -36,7 +38,7 @@ impl Machine {
     pub fn new(
         isa: &'static Description,
         backend: &'static Backend,
-        coverage: Coverage,
+        (coverage, has_moved_on): (Coverage, bool),
         triple: &Triple,
         cpu: Option<&str>,
         features: String,
@@ -47,6 +49,7 @@ impl Machine {
             // A CPU that another release's description lacks may well exist in this one.
             cpu_is_known: cpu.is_some_and(|cpu| coverage == Coverage::Exact || cpu.is_empty() || isa.knows_cpu(cpu)),
             coverage,
+            has_moved_on,
             backend,
             opcodes: Opcodes::of(isa),
             suggestions: Mutex::default(),

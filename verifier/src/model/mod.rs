@@ -16,13 +16,14 @@ mod operand;
 mod registers;
 mod traits;
 mod unknown;
+mod types;
 
 use std::any::Any;
 use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::sync::Arc;
 
-use isa::{ClassId, Description, Reg, Slot, Subtarget};
+use isa::{Catalog, ClassId, Description, Reg, Slot, Subtarget};
 use mir::yaml::Node;
 use mir::{Run, Span, Type, ir};
 
@@ -41,6 +42,7 @@ pub use self::operand::{Operand, Value};
 pub use self::registers::{Constraint, Reserved, VirtualRegister};
 pub(crate) use self::traits::{OpcodeInfo, Opcodes, Traits};
 pub(crate) use self::unknown::{Facts, Unknown};
+pub(crate) use self::types::{FullType, ScalarKind};
 use crate::diagnostic::RuleSet;
 use crate::diagnostic::dense_id;
 pub use crate::diagnostic::{BlockId, InstrId};
@@ -84,6 +86,8 @@ pub struct Function<'a> {
     /// Those of all [`Self::unknowns`] together.
     pub(crate) unknown_facts: Facts,
     pub(crate) backend: &'static Backend,
+    /// For a look at other releases.
+    pub(crate) catalog: &'a Catalog,
     pub(crate) frame_info: FrameInfo,
     pub(crate) machine: Arc<Machine>,
     /// Those of all instructions together.
@@ -95,6 +99,8 @@ pub struct Function<'a> {
     pub(crate) instrs: Vec<InstrData>,
     pub(crate) operands: Vec<Operand<'a>>,
     pub(crate) vregs: Vec<VirtualRegister>,
+    /// Those of the first registers' types. The rest are [`ScalarKind::Any`].
+    pub(crate) scalar_kinds: Vec<ScalarKind>,
     pub(crate) live_ins: Vec<LiveIn>,
     /// The successor lists, then the predecessor lists.
     pub(crate) edges: Vec<BlockId>,
@@ -276,5 +282,15 @@ impl<'a> Function<'a> {
 
     pub(crate) fn has(&self, change: Releases) -> bool {
         change.contains(self.release)
+    }
+
+    /// Whether a spelling is understood. A tree that has moved on may read that of any release.
+    pub(crate) fn reads(&self, spelling: Releases) -> bool {
+        self.has(spelling) || self.machine.has_moved_on
+    }
+
+    /// Whether the user named the release, so that bringing the text to its form is what they want.
+    pub(crate) fn may_upgrade(&self) -> bool {
+        self.catalog.fit() != isa::Fit::Open && !self.machine.has_moved_on
     }
 }

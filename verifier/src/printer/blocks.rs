@@ -66,6 +66,8 @@ impl<'f> Printer<'f> {
         attributes.extend(syntax.address_taken_ir_block.map(|ir| format!("ir-block-address-taken {}", ir_block(ir))));
         attributes.extend(flags(!BlockFlags::ADDRESS_TAKEN));
         attributes.extend(syntax.alignment.filter(|&bytes| bytes > 1).map(|bytes| format!("align {bytes}")));
+        let padding = text[syntax.heading].split(['(', ',', ')']).map(str::trim).find(|it| it.starts_with("max-bytes"));
+        attributes.extend(padding.map(str::to_owned));
         attributes.extend(syntax.section.map(|section| format!("bbsections {}", &text[section])));
         attributes.extend(syntax.id.map(|id| format!("bb_id {}", &text[id])));
         attributes.extend((syntax.call_frame_size > 0).then(|| format!("call-frame-size {}", syntax.call_frame_size)));

@@ -5,10 +5,11 @@ use rustc_hash::FxHashMap;
 use super::numbering::Numbering;
 use super::operands::class_or_bank;
 use crate::model::Function;
+use crate::release;
 use crate::schema::tree::{Mapping, Value};
 
 /// The keys that may hold a register, a block or a stack object.
-const REFERENCES: [&str; 8] = [
+const REFERENCES: [&str; 9] = [
     "preferred-register",
     "virtual-reg",
     "stackProtector",
@@ -17,6 +18,7 @@ const REFERENCES: [&str; 8] = [
     "restorePoint",
     "point",
     "blocks",
+    "bb",
 ];
 
 pub(super) fn apply(function: &Function, numbering: &Numbering, header: &mut Mapping) {
@@ -42,7 +44,7 @@ fn properties(function: &Function, header: &mut Mapping) {
         ("noVRegs", inferred.no_vregs),
         ("hasFakeUses", has_fake_uses),
     ];
-    if function.has(crate::release::PROPERTIES_ARE_WRITTEN) {
+    if function.has(release::PROPERTIES_ARE_WRITTEN) {
         facts.into_iter().for_each(|(key, holds)| header.set(key, Value::word(holds)));
     }
     align_to_a_byte(header);
@@ -58,6 +60,9 @@ fn registers(function: &Function, numbering: &Numbering, header: &mut Mapping) {
     let mut declared: FxHashMap<_, _> = header.mappings("registers").filter_map(by_id).collect();
     let items = function.vregs().filter_map(|vreg| {
         let mut item = declared.remove(&numbering.written_number(vreg)?.into()).unwrap_or_default();
+        // llc writes these only once the register allocator has taken them in.
+        item.remove("split-from");
+        item.remove("assigned-phys");
         item.set("id", Value::word(vreg.index()));
         item.set("class", Value::word(class_or_bank(function, vreg)));
         Some(Value::Mapping(item))
@@ -73,6 +78,11 @@ fn frame(function: &Function, header: &mut Mapping) {
     }
     header.edit("frameInfo", |info| {
         info.set("maxAlignment", Value::word(function.frame.max_alignment.max(1)));
+        if let Some(policy) =
+            function.attribute("frame-pointer").filter(|_| function.has(release::FRAME_POINTER_POLICY_IS_WRITTEN))
+        {
+            info.set("framePointerPolicy", Value::word(policy));
+        }
         info.set("isCalleeSavedInfoValid", Value::word(function.frame.saves_are_known));
     });
 }

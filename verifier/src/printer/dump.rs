@@ -212,7 +212,7 @@ impl<'f> Printer<'f> {
         if operand.is_register() {
             // Out of its instruction, every tie is shown as one to operand 0.
             let tie = operand.tied_to().filter(|_| !operand.is_def()).map(|_| 0);
-            let ty = self.function.type_of(operand).filter(|_| shows_type);
+            let ty = self.function.full_type_of(operand).filter(|_| shows_type);
             self.register(instr, operand, Extras { def: false, class: true, tie, ty });
         } else {
             self.operand(instr, operand);

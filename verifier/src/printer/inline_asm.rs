@@ -1,7 +1,9 @@
 //! The words of inline asm, which llc explains as it prints them.
 
+use mir::body::OperandKind;
+
 use super::state::{Dialect, Printer};
-use crate::model::{AsmFlags, AsmGroup, AsmKind, Instr};
+use crate::model::{AsmFlags, AsmGroup, AsmKind, Instr, Operand};
 use crate::release;
 
 /// The positions of an instruction's words: that of its flags, then that of each group.
@@ -18,14 +20,26 @@ impl AsmWords {
     }
 
     /// The text of the operand at `index`, if it is a word.
-    pub fn describe(&self, printer: &Printer, index: usize, word: i64) -> Option<String> {
+    pub fn describe(&self, printer: &Printer, index: usize, word: i64, operand: &Operand) -> Option<String> {
         let number = self.0.binary_search(&index).ok()?.checked_sub(1);
         let is_dump = printer.dialect == Dialect::Dump;
+        // Keywords cannot say that a group has several operands, so a number that must be read back stays one.
+        let has_keywords = match printer.dialect {
+            Dialect::Faithful => matches!(operand.kind(), OperandKind::AsmKeywords),
+            _ => printer.function.has(release::ASM_WORDS_HAVE_KEYWORDS),
+        };
         Some(match number {
             None if is_dump => format!("[{}]", flag_keywords(printer, word).join("] [")),
+            None if has_keywords => flag_keywords(printer, word).join(" "),
             None => format!("{word} /* {} */", flag_keywords(printer, word).join(" ")),
             Some(number) if is_dump => {
                 format!("${number}:[{}]", meaning(printer, AsmGroup(word)).replace("func", "mem"))
+            }
+            Some(_) if has_keywords => {
+                let shows_foldable =
+                    printer.dialect == Dialect::Faithful || printer.function.has(release::ASM_FOLDABLE_IS_SHOWN);
+                let meaning = meaning(printer, AsmGroup(word)).replace("func", "mem");
+                if shows_foldable { meaning } else { meaning.replace(" foldable", "") }
             }
             Some(_) => format!("{word} /* {} */", meaning(printer, AsmGroup(word))),
         })

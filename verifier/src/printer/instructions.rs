@@ -1,7 +1,7 @@
 //! Instructions, and the choice of what each of their operands shows.
 
 use isa::{OpcodeFlags, SlotKind};
-use mir::Type;
+
 use mir::body::{InstructionFlags, OperandKind, RegisterOperand};
 
 use super::inline_asm::AsmWords;
@@ -9,7 +9,8 @@ use super::ir;
 use super::literals::respaced;
 use super::operands::Extras;
 use super::state::{Dialect, Printer};
-use crate::model::{Instr, Operand};
+use crate::model::{FullType, Instr, Operand};
+use crate::release;
 
 const NOT_IN_DUMPS: InstructionFlags = InstructionFlags::NO_CONVERGENT.union(InstructionFlags::UNPREDICTABLE);
 
@@ -62,7 +63,7 @@ impl<'f> Printer<'f> {
             return self.register(instr, operand, extras);
         }
         let Some(value) = operand.immediate() else { return self.operand(instr, operand) };
-        if let Some(word) = line.asm_words.describe(self, index, value) {
+        if let Some(word) = line.asm_words.describe(self, index, value, operand) {
             return self.out.push_str(&word);
         }
         if self.dialect == Dialect::Llc
@@ -98,7 +99,7 @@ impl<'f> Printer<'f> {
         Extras {
             class: declares,
             tie: operand.tied_to().filter(|_| is_tied_by_text),
-            ty: self.function.type_of(operand).filter(|_| declares).or(llcs.ty),
+            ty: self.function.full_type_of(operand).filter(|_| declares).or(llcs.ty),
             ..llcs
         }
     }
@@ -116,8 +117,8 @@ struct Line<'f> {
 }
 
 impl Line<'_> {
-    fn type_to_show(&mut self, index: usize) -> Option<Type> {
-        let (opcode, ty) = (self.instr.opcode(), self.instr.function.type_of(self.instr.operand(index)?)?);
+    fn type_to_show(&mut self, index: usize) -> Option<FullType> {
+        let (opcode, ty) = (self.instr.opcode(), self.instr.function.full_type_of(self.instr.operand(index)?)?);
         match opcode.slot(index).map(|slot| slot.kind()) {
             Some(SlotKind::GenericType(group)) if !opcode.is(OpcodeFlags::VARIADIC) => {
                 let bit = 1 << (group % 64);
@@ -140,6 +141,7 @@ fn ties_follow_from_opcode(instr: Instr) -> bool {
 fn holds_subreg_index(instr: Instr, index: usize) -> bool {
     match instr.name() {
         "EXTRACT_SUBREG" => index == 2,
+        "SUBREG_TO_REG" if instr.function.has(release::SUBREG_TO_REG_HAS_NO_FILLER) => index == 2,
         "INSERT_SUBREG" | "SUBREG_TO_REG" => index == 3,
         "REG_SEQUENCE" => index > 1 && index.is_multiple_of(2),
         _ => false,

@@ -8,7 +8,7 @@ use super::literals::{self, respaced};
 use super::state::{Dialect, Printer};
 
 /// In the order in which llc writes them.
-const METADATA: [&str; 5] = ["!tbaa", "!alias.scope", "!noalias", "!noalias.addrspace", "!range"];
+const METADATA: [&str; 6] = ["!tbaa", "!alias.scope", "!noalias", "!noalias.addrspace", "!range", "!mem.cache_hint"];
 
 const NO_POINTER: &str = "unknown-address";
 
@@ -30,7 +30,7 @@ impl Printer<'_> {
         for ordering in [memory.ordering, memory.failure_ordering] {
             self.keywords(&Ordering::KEYWORDS, |other| Some(other) == ordering);
         }
-        match memory.ty {
+        match self.function.memory_type(memory) {
             Some(ty) => put!(self.out, "({ty})"),
             None => self.out.push_str("unknown-size"),
         }

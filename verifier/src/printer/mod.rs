@@ -12,6 +12,7 @@ pub(crate) use put;
 mod blocks;
 mod computed;
 mod dump;
+mod floats;
 mod header;
 mod inline_asm;
 mod instructions;

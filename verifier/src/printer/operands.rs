@@ -1,12 +1,12 @@
 //! One operand.
 
-use mir::Type;
 use mir::body::{OperandKind, RegisterFlags};
 
-use super::ir;
 use super::literals::{self, respaced};
 use super::state::{Dialect, Printer};
-use crate::model::{Constraint, Function, Instr, Operand, VReg, Value};
+use super::{floats, ir};
+use crate::model::{Constraint, FullType, Function, Instr, Operand, VReg, Value};
+use crate::release;
 
 /// The parts of a register operand that only some of its mentions show.
 #[derive(Clone, Copy)]
@@ -15,7 +15,7 @@ pub(super) struct Extras {
     pub def: bool,
     pub class: bool,
     pub tie: Option<usize>,
-    pub ty: Option<Type>,
+    pub ty: Option<FullType>,
 }
 
 const REGISTER_FLAGS: [(&str, RegisterFlags); 7] = [
@@ -84,7 +84,7 @@ impl<'f> Printer<'f> {
                 self.function
                     .backend
                     .notation
-                    .spell_immediate(instr.opcode(), value)
+                    .spell_immediate(self.function, instr.opcode(), value)
                     .unwrap_or_else(|| value.to_string()),
             ),
             _ => self.llcs_spelling(instr, operand, written),
@@ -100,7 +100,10 @@ impl<'f> Printer<'f> {
             }
             OperandKind::TypedInteger { bits: 1, value } => Some(format!("i1 {}", value != 0)),
             OperandKind::TypedInteger { bits: bits @ ..=64, value } => Some(format!("i{bits} {value}")),
-            OperandKind::Float { .. } => literals::float(written),
+            OperandKind::Float { .. } if self.function.has(release::FLOATS_ARE_PRINTED_IN_THEIR_FORMAT) => {
+                floats::in_own_format(written)
+            }
+            OperandKind::Float { .. } => floats::as_double(written),
             OperandKind::Global | OperandKind::ExternalSymbol | OperandKind::Constant(_) => {
                 Some(literals::symbol(written.strip_suffix(" + 0").unwrap_or(written)))
             }

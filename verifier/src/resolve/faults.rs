@@ -26,7 +26,7 @@ rule! {
 
 rule! {
     /// The target has no opcode, register, class, bank, sub-register index, mask, flag or intrinsic of this name.
-    pub(super) static UNKNOWN_NAME: Error "unknown-name"
+    pub(crate) static UNKNOWN_NAME: Error "unknown-name"
     bad "$sgpr0 = S_MOVE_B32 0"
     good "$sgpr0 = S_MOV_B32 0"
 }
@@ -58,7 +58,7 @@ rule! {
 
 rule! {
     /// A key of the header or of `machineFunctionInfo` is unknown, removed, repeated or missing.
-    pub(super) static HEADER_KEY: Error "header-key"
+    pub(crate) static HEADER_KEY: Error "header-key"
     bad "machineFunctionInfo:\n  scratchWaveOffsetReg: '$sgpr4'\n\nS_ENDPGM 0"
     good "machineFunctionInfo:\n  stackPtrOffsetReg: '$sgpr32'\n\nS_ENDPGM 0"
 }

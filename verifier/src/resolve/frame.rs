@@ -1,6 +1,7 @@
 //! `frameInfo`, the stack objects, and the debug information that hangs on them.
 
 use mir::body::{OperandKind, Referent};
+use mir::ir::Attribute;
 use mir::yaml::Node;
 
 use super::faults::{HEADER_VALUE, UNDEFINED_REFERENCE};
@@ -29,6 +30,9 @@ impl<'f> Resolver<'f, '_> {
         self.function.frame_info = frame_info(header);
         let Some(info) = header.get("frameInfo") else { return };
         self.save_points(info);
+        if let Some(policy) = info.get("framePointerPolicy").and_then(Node::raw).filter(|&policy| policy != "none") {
+            self.function.attributes.push(Attribute { key: "frame-pointer", value: policy });
+        }
         filled(info, "functionContext").and_then(|field| self.stack_field(field));
         let protector = filled(info, "stackProtector").and_then(|field| Some((self.stack_field(field)?, field.span())));
         let frame = &mut self.function.frame;
@@ -45,7 +49,7 @@ impl<'f> Resolver<'f, '_> {
                 self.block_field(block);
             }
             for point in info.list(key) {
-                point.get("point").into_iter().for_each(|block| self.block_field(block));
+                point.get("point").into_iter().for_each(|block| _ = self.block_field(block));
                 point.list("registers").for_each(|reg| _ = self.physical_field(reg));
             }
         }

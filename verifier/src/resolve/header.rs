@@ -7,9 +7,10 @@ use mir::yaml::Node;
 
 use super::faults::{DUPLICATE_DEFINITION, HEADER_VALUE, UNDEFINED_REFERENCE};
 use super::{Entity, Resolver, shapes};
-use crate::model::{InstrId, VReg};
+use crate::model::{BlockId, InstrId, VReg};
 use crate::schema::{self, Field, Shape};
 use crate::spelling::count;
+use crate::{Fix, release};
 
 const PHYSICAL_REGISTER: &str = "one physical register, with its `$`";
 
@@ -42,7 +43,7 @@ impl<'f> Resolver<'f, '_> {
         self.frame();
         for table in header.get("jumpTable").into_iter().flat_map(|tables| tables.list("entries")) {
             self.define(Entity::JumpTable, table, 0);
-            table.list("blocks").for_each(|block| self.block_field(block));
+            table.list("blocks").for_each(|block| _ = self.block_field(block));
         }
     }
 
@@ -121,15 +122,17 @@ impl<'f> Resolver<'f, '_> {
         self.physical(name)
     }
 
-    fn virtual_field(&mut self, field: Node) -> Option<VReg> {
+    pub(super) fn virtual_field(&mut self, field: Node) -> Option<VReg> {
         let name = self.register_field(field, "a virtual register such as `'%0'`", &['%'])?;
         Some(self.vreg(name))
     }
 
-    pub(super) fn block_field(&mut self, field: Node) {
-        self.fragment(field, "a block such as `'%bb.0'`", |f| {
-            matches!(f.operand.kind, OperandKind::Block(_)).then_some(())
-        });
+    /// The number of the block that a field names.
+    pub(super) fn block_field(&mut self, field: Node) -> Option<u32> {
+        self.fragment(field, "a block such as `'%bb.0'`", |fragment| match fragment.operand.kind {
+            OperandKind::Block(number) => Some(number),
+            _ => None,
+        })
     }
 
     pub(super) fn function_info_values(&mut self) {
@@ -144,8 +147,8 @@ impl<'f> Resolver<'f, '_> {
 
     fn info_mapping(&mut self, mapping: Node<'f>, fields: &'static [Field]) {
         for (key, value) in mapping.entries() {
-            let release = self.function.release;
-            if let Some(field) = fields.iter().find(|field| Some(field.key) == key.raw() && field.exists_in(release)) {
+            let is_meant = |field: &&Field| Some(field.key) == key.raw() && self.function.reads(field.releases());
+            if let Some(field) = fields.iter().find(is_meant) {
                 self.info_value(value, field, field.shape);
             }
         }
@@ -210,16 +213,32 @@ impl<'f> Resolver<'f, '_> {
         }
     }
 
-    fn call_position(&mut self, site: Node) {
-        let (Some(block), Some(offset)) = (number::<usize>(site, "bb"), number::<usize>(site, "offset")) else {
-            return;
+    fn call_block(&mut self, site: Node) -> Option<BlockId> {
+        let (field, function) = (site.get("bb")?, &self.function);
+        let Some(position) = number::<usize>(site, "bb") else {
+            let number = function.reads(release::CALLS_NAME_THEIR_BLOCK).then(|| self.block_field(field))??;
+            return self.function.blocks_by_number.get(&number).copied();
         };
-        let function = &self.function;
-        let Some(instructions) = function.syntax.body.blocks.get(block).map(|block| block.instructions) else {
+        let block = function.syntax.body.blocks.get(position);
+        if !function.reads(release::CALLS_GIVE_THEIR_POSITION) {
+            let name = block.and_then(|block| block.number).map(|number| format!("'%bb.{number}'"));
+            let fix = name.map(|name| self.upgrade(Fix::safe(format!("Replace with {name}"), field.span(), name)));
+            self.report
+                .add(&HEADER_VALUE, field.span(), "expected a block such as `'%bb.0'`, and not its position")
+                .fix(fix)
+                .llc_refusal(field.span().start, "expected a machine basic block reference");
+            return None;
+        }
+        if block.is_none() {
             let message = format!("the function has {}", count(function.blocks.len(), "block"));
-            self.report.add(&UNDEFINED_REFERENCE, site.get("bb").unwrap_or(site).span(), message);
-            return;
-        };
+            self.report.add(&UNDEFINED_REFERENCE, field.span(), message);
+        }
+        block.map(|_| BlockId::new(position))
+    }
+
+    fn call_position(&mut self, site: Node) {
+        let (Some(block), Some(offset)) = (self.call_block(site), number::<usize>(site, "offset")) else { return };
+        let (function, instructions) = (&self.function, self.function.block(block).syntax().instructions);
         let span = site.get("offset").unwrap_or(site).span();
         match instructions.range().nth(offset).map(|index| function.instr(InstrId::new(index))) {
             Some(instr) if instr.is_broken() || instr.opcode().is(OpcodeFlags::CALL) => {}

@@ -2,13 +2,14 @@
 
 use isa::{Opcode, OpcodeFlags, Reg, SubRegIdx};
 use mir::body::{self, OperandKind, RegisterFlags, RegisterOperand};
-use mir::{Run, Span};
+use mir::{Run, Span, Type};
 use smallvec::SmallVec;
 
 use super::Resolver;
 use super::faults::{MISSING_IMPLICIT_OPERAND, SYNTAX};
 use crate::model::Coverage;
 use crate::model::{BlockId, InstrData, OpcodeInfo, Operand, Traits, Value};
+use crate::model::{FullType, ScalarKind};
 use crate::{Edit, Fix, release};
 
 impl<'f> Resolver<'f, '_> {
@@ -64,10 +65,18 @@ impl<'f> Resolver<'f, '_> {
             };
             let resolved = match &written.kind {
                 OperandKind::Register(register) => self.register(&mut operand, register, traits),
-                _ => self.other_operand(written, info, traits).map(|value| operand.value = value),
+                _ => self
+                    .other_operand(written, self.function.operands.len() - start, info, traits)
+                    .map(|value| operand.value = value),
             };
             is_intact &= resolved.is_some();
             self.function.operands.push(operand);
+        }
+        for memory in syntax.memory.of(&body.memory).iter().filter(|_| !syntax.is_broken) {
+            // A type is in doubt only before kinds were read, or with one lane.
+            if let Some(ty) = memory.ty.filter(|ty| ty.lanes == 1 || !self.function.has(release::SCALARS_HAVE_KINDS)) {
+                is_intact &= self.written_type(ty, self.function.written_memory_kind(memory), memory.span).is_some();
+            }
         }
         self.coverage = coverage;
 
@@ -82,6 +91,7 @@ impl<'f> Resolver<'f, '_> {
     fn other_operand(
         &mut self,
         written: &body::Operand,
+        index: usize,
         info: Option<&OpcodeInfo>,
         traits: &mut Traits,
     ) -> Option<Value> {
@@ -93,15 +103,15 @@ impl<'f> Resolver<'f, '_> {
             }
             OperandKind::SubRegIndex(name) => return Some(Value::Immediate(self.subreg(name)?.index() as i64)),
             OperandKind::Intrinsic(name) if !self.intrinsic(name) => return None,
-            OperandKind::Mnemonic => match self.function.backend.notation.mnemonic(info?.opcode, &self.text[span]) {
-                Ok(value) => return Some(Value::Immediate(value)),
-                // Releases after the bundled ones spell more immediates this way.
-                Err(_) if self.function.release > release::NEWEST_KNOWN => *traits |= Traits::MUTED,
-                Err(_) if self.coverage == Coverage::NoDescription => return None,
-                Err(message) => return self.refuse(span, message),
-            },
+            OperandKind::Mnemonic => {
+                return match self.function.backend.notation.mnemonic(&self.function, info?.opcode, &self.text[span]) {
+                    Ok(value) => Some(Value::Immediate(value)),
+                    Err(_) if self.coverage == Coverage::NoDescription => None,
+                    Err(message) => self.unknown_spelling(span, message),
+                };
+            }
             OperandKind::AsmKeywords if !self.spelling_since(span, release::ASM_WORDS_HAVE_KEYWORDS) => return None,
-            OperandKind::AsmKeywords => *traits |= Traits::MUTED,
+            OperandKind::AsmKeywords => return self.asm_word(span, index).map(Value::Immediate),
             OperandKind::NamedMask if self.isa.mask_named(&self.text[span]).is_none() => {
                 self.unknown_word(span);
                 return None;
@@ -126,7 +136,13 @@ impl<'f> Resolver<'f, '_> {
         }
     }
 
-    fn refuse<T>(&mut self, span: Span, message: String) -> Option<T> {
+    /// As [`Self::refuse`], for what a later release may read.
+    pub(super) fn unknown_spelling<T>(&mut self, span: Span, message: String) -> Option<T> {
+        self.unknown_syntax(&SYNTAX, span, message).may_have_changed();
+        None
+    }
+
+    pub(super) fn refuse<T>(&mut self, span: Span, message: String) -> Option<T> {
         self.report.add(&SYNTAX, span, message);
         None
     }
@@ -138,12 +154,23 @@ impl<'f> Resolver<'f, '_> {
         operand.value = match self.text.as_bytes()[register.name.start as usize] {
             b'%' => {
                 let vreg = self.vreg(register.name);
-                let is_typed = self.declare(vreg, register, operand.syntax.span);
-                *traits |= Traits::UNTYPED.when(!is_typed);
+                let kind = match register.ty {
+                    Some(ty) => self.written_type(
+                        ty,
+                        ScalarKind::at_end_of(&self.text[operand.syntax.span]),
+                        operand.syntax.span,
+                    ),
+                    None => Some(ScalarKind::Any),
+                };
+                let is_typed = self.declare(vreg, register, kind.unwrap_or_default(), operand.syntax.span);
+                *traits |= Traits::UNTYPED.when(!is_typed) | Traits::MUTED.when(kind.is_none());
                 Value::Virtual(vreg)
             }
             sigil => {
                 *traits |= Traits::PHYSICAL;
+                if register.ty.is_some() && !self.function.reads(release::PHYSICAL_USES_MAY_HAVE_TYPES) {
+                    self.type_on_physical(register.name, operand.syntax.span);
+                }
                 Value::Physical(if sigil == b'$' { self.physical(register.name)? } else { Reg::NONE })
             }
         };
@@ -152,6 +179,31 @@ impl<'f> Resolver<'f, '_> {
             operand.subreg = Some(self.subreg(register.subreg)?);
         }
         Some(())
+    }
+
+    /// The kind that llc gives a type, or `None` if the release does not read the type.
+    #[inline]
+    fn written_type(&mut self, ty: Type, kind: ScalarKind, span: Span) -> Option<ScalarKind> {
+        let function = &self.function;
+        if kind != ScalarKind::Any && !function.reads(release::SCALARS_HAVE_KINDS) {
+            let (release, since) = (function.release, release::SCALARS_HAVE_KINDS.first);
+            let message =
+                format!("llc {release} does not read `{}`; it needs LLVM {since} or later", FullType { ty, kind });
+            self.report.add(&SYNTAX, span, message).may_have_changed();
+            return None;
+        }
+        if ty.lanes == 1 && !ty.scalable && !function.reads(release::VECTORS_MAY_HAVE_ONE_LANE) {
+            self.report.add(&SYNTAX, span, "a vector of fixed length needs at least two lanes").may_have_changed();
+            return None;
+        }
+        Some(function.as_held(kind, ty))
+    }
+
+    #[cold]
+    fn type_on_physical(&mut self, name: Span, operand: Span) {
+        let ty = Span { start: name.end, end: operand.end };
+        let fix = self.upgrade(Fix::safe("Drop the type", ty, ""));
+        self.report.add(&SYNTAX, ty, "only a virtual register can have a type").may_have_changed().fix(fix);
     }
 
     fn subreg(&mut self, span: Span) -> Option<SubRegIdx> {

@@ -2,6 +2,7 @@
 //!
 //! What cannot be resolved is reported once and marked, so that the rules stay silent about its knock-on effects.
 
+mod asm_words;
 mod blocks;
 mod doubts;
 mod faults;
@@ -17,16 +18,16 @@ mod vregs;
 use std::cell::OnceCell;
 use std::sync::Arc;
 
-use isa::Description;
+use isa::{Catalog, Description, Origin};
 use mir::Span;
 use mir::ir::{Attribute, Locals, Module};
 use rustc_hash::FxHashMap;
 
-pub(crate) use self::faults::{FUNCTION_PROPERTY, RULES, UNDESCRIBED_NAME};
-use self::faults::{SYNTAX, UNDEFINED_REFERENCE, UNKNOWN_NAME};
+pub(crate) use self::faults::{FUNCTION_PROPERTY, HEADER_KEY, RULES, UNDESCRIBED_NAME, UNKNOWN_NAME};
+use self::faults::{SYNTAX, UNDEFINED_REFERENCE};
 use crate::diagnostic::{Finding, Report, Stage};
 use crate::model::{Coverage, Facts, Frame, FrameInfo, Function, Machine, Properties, Traits};
-use crate::{Rule, RuleSet, release, spelling};
+use crate::{Fix, Rule, RuleSet, release, spelling};
 
 /// Looking for a near name scans a whole table, so a function that is all wrong gets only this many suggestions.
 const MAX_SUGGESTIONS: u32 = 12;
@@ -38,6 +39,7 @@ pub(crate) struct Context<'f, 'r> {
     pub text: &'f str,
     pub module: Option<&'f Module<'f>>,
     pub release: u32,
+    pub catalog: &'f Catalog,
     pub triple_is_known: bool,
     pub rules: &'f RuleSet,
     pub is_declared_final: bool,
@@ -138,6 +140,8 @@ impl<'f, 'r> Resolver<'f, 'r> {
             properties: Properties::default(),
             frame: Frame::default(),
             frame_info: FrameInfo::default(),
+            catalog: context.catalog,
+            scalar_kinds: Vec::new(),
             callee_saved: None,
             header_is_intact: true,
             cfg_is_intact: true,
@@ -186,7 +190,7 @@ impl<'f, 'r> Resolver<'f, 'r> {
         for error in &self.function.syntax.errors {
             let is_in_code = code.is_some_and(|code| code.covers(error.span));
             let stage = if is_in_code { Stage::Instructions } else { Stage::Yaml };
-            if error.may_be_newer && self.function.release > release::NEWEST_KNOWN {
+            if error.may_be_newer && self.may_have_unknown_syntax() {
                 self.unknown_syntax(&SYNTAX, error.span, error.message.clone()).at(stage);
             } else {
                 self.report.add(&SYNTAX, error.span, &error.message).at(stage);
@@ -199,6 +203,9 @@ impl<'f, 'r> Resolver<'f, 'r> {
 
     fn ir_function(&mut self) {
         let Function { module: Some(module), ir: None, name, .. } = &self.function else { return };
+        if name.is_empty() && self.function.reads(release::FUNCTIONS_MAY_BE_UNNAMED) {
+            return;
+        }
         if let Some(span) = self.function.header.get("name").and_then(|name| name.content()) {
             let nearest =
                 spelling::nearest(name, module.function_names().take(MAX_GLOBALS_SEARCHED)).map(str::to_owned);
@@ -227,25 +234,35 @@ impl<'f, 'r> Resolver<'f, 'r> {
         Some(self.unrecognised(&UNKNOWN_NAME, span, message).suggest(nearest.map(|name| format!("{sigil}{name}"))))
     }
 
-    /// Reports a fault of `rule`, unless the text may be right in the user's release, which has no description.
+    /// Reports a fault of `rule`, unless the text may be right in the user's LLVM, which has no description.
     fn unrecognised(&mut self, rule: &'static Rule, span: Span, message: String) -> &mut Finding {
-        let release = self.function.release;
-        if self.coverage == Coverage::OtherRelease
-            || (self.coverage == Coverage::NoDescription && release > release::NEWEST_KNOWN)
-        {
-            let advice = format!("so this is not checked (`mirverify target import` describes LLVM {release})");
+        if self.coverage == Coverage::OtherRelease || self.function.machine.has_moved_on {
+            let advice = "so this is not checked (`mirverify target import` describes your LLVM)";
             return self.report.add(&UNDESCRIBED_NAME, span, format!("{message}, {advice}"));
         }
         self.report.add(rule, span, message)
     }
 
+    /// Whether the user's LLVM may have keys and keywords that no release at hand has.
+    fn may_have_unknown_syntax(&self) -> bool {
+        // The newest release that we know is main, so a tree that is imported under its number may be later.
+        let (release, is_imported) = (self.function.release, self.isa.origin() == Origin::Imported);
+        self.function.machine.has_moved_on
+            || release + u32::from(is_imported && release == release::NEWEST_KNOWN) > release::NEWEST_KNOWN
+    }
+
     /// As [`Self::unrecognised`], for keys and keywords. No description has those, so an import does not settle them.
     fn unknown_syntax(&mut self, rule: &'static Rule, span: Span, message: String) -> &mut Finding {
-        if self.coverage == Coverage::Exact && self.function.release > release::NEWEST_KNOWN {
+        if self.may_have_unknown_syntax() {
             let advice = format!("so this is not checked (mirverify knows MIR as of LLVM {})", release::NEWEST_KNOWN);
             return self.report.add(&UNDESCRIBED_NAME, span, format!("{message}, {advice}"));
         }
-        self.unrecognised(rule, span, message)
+        self.report.add(rule, span, message)
+    }
+
+    /// A fix that brings the text to the form of the release. It is safe only if the user has named that.
+    fn upgrade(&self, fix: Fix) -> Fix {
+        Fix { safe: fix.safe && self.function.may_upgrade(), ..fix }
     }
 
     /// Reports a `"target-cpu"` that the description lacks. A CPU from a flag or a RUN line is reported once per file.

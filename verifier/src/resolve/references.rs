@@ -66,11 +66,12 @@ impl<'f> Resolver<'f, '_> {
     /// Whether the chosen release reads the spelling at `span`.
     pub(super) fn spelling_since(&mut self, span: Span, releases: Releases) -> bool {
         let (release, since) = (self.function.release, releases.first);
-        if release < since {
+        let is_read = self.function.reads(releases);
+        if !is_read {
             let message = format!("llc {release} does not read `{}`; it needs LLVM {since} or later", &self.text[span]);
-            self.report.add(&SYNTAX, span, message);
+            self.report.add(&SYNTAX, span, message).may_have_changed();
         }
-        release >= since
+        is_read
     }
 
     /// Reports that the text at `span` `predicate`, and returns false.

@@ -20,10 +20,10 @@ impl<'f> Resolver<'f, '_> {
     }
 
     fn mapping(&mut self, mapping: Node<'f>, fields: &'static [Field]) {
-        let release = self.function.release;
+        let (release, has_moved_on) = (self.function.release, self.function.machine.has_moved_on);
         let applies = |field: &Field| {
             let is_excluded = |(key, value)| mapping.get(key).and_then(Node::raw) == Some(value);
-            field.exists_in(release) && !field.unless.is_some_and(is_excluded)
+            (field.exists_in(release) || has_moved_on) && !field.unless.is_some_and(is_excluded)
         };
         // One bit per field; no table has more.
         let mut seen = 0_u128;
@@ -46,7 +46,15 @@ impl<'f> Resolver<'f, '_> {
                 }
                 Some(at) => {
                     (seen, next) = (seen | 1 << at, at + 1);
-                    self.value(key, value, &fields[at], fields[at].shape);
+                    let mut field = &fields[at];
+                    if has_moved_on {
+                        // The key may have any of the shapes that it has had.
+                        for (index, other) in fields.iter().enumerate().filter(|(_, other)| other.key == name) {
+                            seen |= 1 << index;
+                            field = if may_have_shape(value, other.shape) { other } else { field };
+                        }
+                    }
+                    self.value(key, value, field, field.shape);
                 }
                 None => strangers.push((key, value)),
             }
@@ -112,7 +120,9 @@ impl<'f> Resolver<'f, '_> {
     ) {
         let (span, name, release) = (key.span(), key.raw().unwrap_or(""), self.function.release);
         let known = fields.iter().find(|field| field.key == name);
-        let fix = known.and_then(|field| upgrade::foreign_key(self.text, mapping, (key, value), field));
+        let fix = known
+            .and_then(|field| upgrade::foreign_key(self.text, mapping, (key, value), field))
+            .map(|fix| self.upgrade(fix));
         let finding = match known {
             Some(Field { unless: Some((sibling, value)), .. }) => {
                 self.report.add(&HEADER_KEY, span, format!("`{name}` does not go with `{sibling}: {value}`"))
@@ -129,7 +139,7 @@ impl<'f> Resolver<'f, '_> {
                 self.unknown_syntax(&HEADER_KEY, span, format!("unknown key `{name}`")).suggest(nearest)
             }
         };
-        finding.fix(fix).llc_refusal(span.start, format!("unknown key '{name}'"));
+        finding.may_have_changed().fix(fix).llc_refusal(span.start, format!("unknown key '{name}'"));
     }
 
     fn value(&mut self, key: Node<'f>, value: Node<'f>, field: &Field, shape: Shape) {
@@ -174,7 +184,7 @@ impl<'f> Resolver<'f, '_> {
         };
         let message = format!("`{}` takes {wanted}{since}", field.key);
         let is_whole_value = matches!(words, NOT_A_LIST | NOT_A_SCALAR);
-        let fix = upgrade::save_point(self.text, key, value).filter(|_| is_whole_value);
+        let fix = upgrade::save_point(self.text, key, value).filter(|_| is_whole_value).map(|fix| self.upgrade(fix));
         let finding = match field.shape {
             Shape::OneOf(_) => self.unknown_syntax(&HEADER_VALUE, span, message),
             _ => self.report.add(&HEADER_VALUE, span, message),
@@ -197,6 +207,11 @@ impl<'f> Resolver<'f, '_> {
             _ => self.mapping(argument, schema::ARGUMENT),
         }
     }
+}
+
+fn may_have_shape(value: Node, shape: Shape) -> bool {
+    let is_scalar = value.raw().is_some();
+    is_scalar != matches!(shape, Shape::List(_)) && scalar_mismatch(value, shape).is_none()
 }
 
 fn scalar_mismatch(value: Node, shape: Shape) -> Option<Mismatch> {

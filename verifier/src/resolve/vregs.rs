@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 
+use isa::Reg;
 use mir::Span;
 use mir::body::{RegisterFlags, RegisterOperand};
 use mir::yaml::Node;
@@ -11,7 +12,8 @@ use smallvec::SmallVec;
 use super::Resolver;
 use super::faults::{DUPLICATE_DEFINITION, HEADER_VALUE, REGISTER_DECLARATION};
 use super::header::{filled, number};
-use crate::model::{Constraint, Facts, InstrId, Traits, VReg, VirtualRegister};
+use crate::diagnostic::Finding;
+use crate::model::{Constraint, Facts, FullType, InstrId, ScalarKind, Traits, VReg, VirtualRegister};
 
 pub(super) struct Names<'f> {
     by_number: Vec<Option<VReg>>,
@@ -101,6 +103,7 @@ impl<'f> Resolver<'f, '_> {
                 self.preferred_register(vreg, class, preferred);
             }
             item.list("flags").filter_map(Node::content).for_each(|flag| self.register_flag(flag));
+            self.allocation_state(vreg, item);
         }
     }
 
@@ -112,6 +115,23 @@ impl<'f> Resolver<'f, '_> {
             Some(name) if self.text[name].starts_with('$') => _ = self.physical(name),
             Some(name) => _ = self.vreg(name),
             None => {}
+        }
+    }
+
+    /// What the register allocator had decided when the function was written.
+    fn allocation_state(&mut self, vreg: VReg, item: Node) {
+        if let Some(origin) = filled(item, "split-from").filter(|&origin| self.virtual_field(origin) == Some(vreg)) {
+            self.report.add(&HEADER_VALUE, origin.span(), "a register cannot be split from itself");
+        }
+        if let Some(home) = filled(item, "assigned-phys").filter(|&home| self.physical_field(home) == Some(Reg::NONE)) {
+            self.report.add(&HEADER_VALUE, home.span(), "a register cannot be assigned to `$noreg`");
+        }
+        for hint in item.list("anti-hints") {
+            if self.virtual_field(hint).is_some()
+                && self.function.vreg(vreg).constraint.is_some_and(|(it, _)| matches!(it, Constraint::Bank(_)))
+            {
+                self.report.add(&HEADER_VALUE, hint.span(), "only a register with a class can have `anti-hints`");
+            }
         }
     }
 
@@ -127,7 +147,7 @@ impl<'f> Resolver<'f, '_> {
 
     /// Applies what one mention says of its register, and returns whether that has a type now.
     #[inline]
-    pub(super) fn declare(&mut self, vreg: VReg, mention: &RegisterOperand, whole: Span) -> bool {
+    pub(super) fn declare(&mut self, vreg: VReg, mention: &RegisterOperand, kind: ScalarKind, whole: Span) -> bool {
         if !mention.class.is_empty() {
             self.constrain(vreg, mention.class);
         }
@@ -138,17 +158,36 @@ impl<'f> Resolver<'f, '_> {
         }
         let span = Span { start: mention.name.start, end: whole.end };
         match (mention.ty, register.ty) {
-            (Some(ty), None) => (register.ty, register.type_span) = (Some(ty), span),
-            (Some(ty), Some(known)) if ty != known => {
-                let first = register.type_span;
-                self.conflict(vreg, (ty, span), (known, first));
+            (Some(ty), None) => {
+                (register.ty, register.type_span) = (Some(ty), span);
+                self.set_kind(vreg, kind);
             }
+            (Some(ty), Some(_)) => self.retype(vreg, FullType { ty, kind }, span),
             (None, _) if is_def && matches!(register.constraint, Some((Constraint::Bank(_), _))) => {
                 self.missing_type(vreg, mention.name, span);
             }
             _ => {}
         }
         self.function.vreg(vreg).ty.is_some()
+    }
+
+    /// Of the types that agree, llc keeps the last.
+    #[inline]
+    fn retype(&mut self, vreg: VReg, ty: FullType, span: Span) {
+        match self.function.full_type(vreg).filter(|&known| known != ty) {
+            Some(known) if self.function.types_agree(known, ty) => self.set_kind(vreg, ty.kind),
+            Some(known) => self.conflict(vreg, (ty, span), (known, self.function.vreg(vreg).type_span)),
+            None => {}
+        }
+    }
+
+    #[inline]
+    fn set_kind(&mut self, vreg: VReg, kind: ScalarKind) {
+        let kinds = &mut self.function.scalar_kinds;
+        if vreg.index() < kinds.len() || kind != ScalarKind::Any {
+            kinds.resize(kinds.len().max(vreg.index() + 1), ScalarKind::Any);
+            kinds[vreg.index()] = kind;
+        }
     }
 
     #[cold]
@@ -197,13 +236,15 @@ impl<'f> Resolver<'f, '_> {
     }
 
     /// Reports the first fault in a register's declaration. Its other mentions then stay silent.
-    fn doubt(&mut self, vreg: VReg, span: Span, message: String, first: Option<Span>) {
-        if !std::mem::replace(&mut self.function.vregs[vreg.index()].is_doubtful, true) {
-            let finding = self.report.add(&REGISTER_DECLARATION, span, message);
-            if let Some(first) = first {
-                finding.related(first, "declared here");
-            }
+    fn doubt(&mut self, vreg: VReg, span: Span, message: String, first: Option<Span>) -> Option<&mut Finding> {
+        if std::mem::replace(&mut self.function.vregs[vreg.index()].is_doubtful, true) {
+            return None;
         }
+        let finding = self.report.add(&REGISTER_DECLARATION, span, message);
+        Some(match first {
+            Some(first) => finding.related(first, "declared here"),
+            None => finding,
+        })
     }
 
     pub(super) fn finish_vregs(&mut self) {
@@ -224,7 +265,9 @@ impl<'f> Resolver<'f, '_> {
                 Some((Constraint::Class(class), span)) if !self.isa.class_is_allocatable(class) => {
                     let name = &self.text[span];
                     let message = format!("a virtual register cannot have class `{name}`, which is not allocatable");
-                    self.doubt(vreg, span, message, None);
+                    if let Some(finding) = self.doubt(vreg, span, message, None) {
+                        finding.may_have_changed();
+                    }
                 }
                 Some(_) => {}
             }
@@ -246,7 +289,7 @@ impl<'f> Resolver<'f, '_> {
 
     fn undeclared(&mut self, vreg: VReg) {
         let (name, register) = (self.function.vreg_name(vreg), self.function.vreg(vreg));
-        let message = match (register.def_count, register.ty) {
+        let message = match (register.def_count, self.function.full_type(vreg)) {
             (0, _) => format!("`{name}` is never defined, and has no class or bank"),
             (_, Some(ty)) => format!("`{name}` has no class or bank; a generic register is written `{name}:_({ty})`"),
             (_, None) => format!("`{name}` has no class or bank; give it one here, as in `{name}:CLASS`"),

@@ -7,6 +7,7 @@ use super::operands::{OPERAND_FLAG, drop_flag};
 use crate::diagnostic::{Finding, Report};
 use crate::diagnostic::{Rule, rule};
 use crate::model::{Facts, Function, Instr, Traits, Value, VirtualRegister};
+use crate::release;
 use crate::spelling::count;
 
 pub(super) static RULES: &[&Rule] = &[&OPERAND_REGISTER_CLASS, &SUBREGISTER_INDEX, &GENERIC_REGISTER];
@@ -94,6 +95,9 @@ fn check_virtual(instr: Instr, index: usize, class: ClassId, wanted: Option<Clas
         return;
     }
     let Some(wanted) = wanted else { return };
+    if let Some(part) = subreg.filter(|_| function.has(release::PARTS_ARE_CHECKED_IN_THEIR_CLASS)) {
+        return check_part(instr, index, (class, part), wanted, report);
+    }
     let whole = match subreg {
         None => Some(wanted),
         Some(part) => {
@@ -120,6 +124,18 @@ fn check_virtual(instr: Instr, index: usize, class: ClassId, wanted: Option<Clas
     point_at_declaration(finding, instr, index);
 }
 
+fn check_part(instr: Instr, index: usize, (class, part): (ClassId, SubRegIdx), wanted: ClassId, report: &mut Report) {
+    let isa = instr.function.isa;
+    if isa.matching_super_class(class, wanted, part) != Some(class) {
+        let message = class_message(instr, index, wanted);
+        let (class, part, wanted) = (isa.class_name(class), isa.subreg_name(part), isa.class_name(wanted));
+        let finding =
+            report.operand(&OPERAND_REGISTER_CLASS, instr, index, "Illegal virtual register for instruction", message);
+        finding.detail(format!("{class}.{part} cannot be used for {wanted} operands."));
+        point_at_declaration(finding, instr, index);
+    }
+}
+
 /// Returns whether every register of `class` has `part`.
 fn check_index(instr: Instr, index: usize, class: ClassId, part: SubRegIdx, report: &mut Report) -> bool {
     let (function, isa) = (instr.function, instr.function.isa);
@@ -128,15 +144,14 @@ fn check_index(instr: Instr, index: usize, class: ClassId, part: SubRegIdx, repo
         return true;
     }
     let (class, part) = (isa.class_name(class), isa.subreg_name(part));
-    let (headline, message, degree) = match having.map(|having| isa.class_name(having)) {
-        None => {
-            ("Invalid subregister index for virtual register", format!("a {class} register has no part `{part}`"), "")
-        }
-        Some(having) => (
-            "Invalid register class for subregister index",
-            format!("not every {class} register has a part `{part}`; those of {having} do"),
-            "fully ",
-        ),
+    let message = match having.map(|having| isa.class_name(having)) {
+        None => format!("a {class} register has no part `{part}`"),
+        Some(having) => format!("not every {class} register has a part `{part}`; those of {having} do"),
+    };
+    let (headline, degree) = if having.is_none() || function.has(release::PARTS_ARE_CHECKED_IN_THEIR_CLASS) {
+        ("Invalid subregister index for virtual register", "")
+    } else {
+        ("Invalid register class for subregister index", "fully ")
     };
     let finding = report.operand(&SUBREGISTER_INDEX, instr, index, headline, message);
     finding.detail(format!("Register class {class} does not {degree}support subreg index {part}"));

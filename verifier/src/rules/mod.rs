@@ -50,6 +50,7 @@ static PASSES: &[Pass] = &[
     pass(Stage::Code, pseudos::check, pseudos::RULES),
     pass(Stage::Operands, operands::check, operands::RULES),
     pass(Stage::Operands, ties::check, ties::RULES),
+    pass(Stage::Operands, operands::check_dead_flags, &[]),
     pass(Stage::Operands, liveness::check, liveness::RULES),
     pass(Stage::Operands, classes::check, classes::RULES),
     pass(Stage::Convergence, convergence::check, convergence::RULES),

@@ -4,9 +4,10 @@ use isa::{OpcodeFlags, Slot, SlotKind};
 use mir::Span;
 use mir::body::{OperandKind, RegisterFlags};
 
+use super::MOST_OPERANDS_SEARCHED;
 use crate::diagnostic::Report;
 use crate::diagnostic::{Rule, rule};
-use crate::model::{Function, Instr, Operand};
+use crate::model::{Function, Instr, Operand, Traits};
 use crate::spelling::count;
 use crate::{Fix, Subject, release};
 
@@ -75,6 +76,33 @@ pub(super) fn check(function: &Function, report: &mut Report) {
             }
             if operand.has(RegisterFlags::DEBUG_USE | RegisterFlags::UNDEF) {
                 check_flags(instr, index, report);
+            }
+        }
+    }
+}
+
+/// A physical register is either dead after an instruction or not, so all of its definitions there must agree.
+pub(super) fn check_dead_flags(function: &Function, report: &mut Report) {
+    if !function.has(release::DEAD_DEFINITIONS_ARE_UNIQUE) || !function.properties.tracks_liveness {
+        return;
+    }
+    for instr in function.instructions_with(Traits::DEAD).filter(|instr| instr.has(Traits::PHYSICAL)) {
+        let operands = instr.operands().iter().enumerate().take(MOST_OPERANDS_SEARCHED);
+        let defs = operands.filter(|(_, operand)| operand.is_def() && operand.reg().is_some());
+        for (index, dead) in defs.clone().filter(|(_, def)| def.has(RegisterFlags::DEAD)) {
+            if let Some((_, live)) =
+                defs.clone().find(|(_, def)| def.value == dead.value && !def.has(RegisterFlags::DEAD))
+            {
+                let message = format!(
+                    "`{}` is `dead` here, but the instruction also defines it alive",
+                    instr.operand_text(index)
+                );
+                let headline = "Dead def has a live def of the same register on the same instruction";
+                report
+                    .operand(&OPERAND_FLAG, instr, index, headline, message)
+                    .related(live.syntax.span, "the live definition")
+                    .may_have_changed()
+                    .fix(drop_flag(function, dead, "dead"));
             }
         }
     }

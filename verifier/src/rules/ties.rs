@@ -1,9 +1,12 @@
 //! Tied operands: a use that must be in the same register as a result.
 
-use crate::Subject;
+use mir::body::RegisterFlags;
+
+use super::MOST_OPERANDS_SEARCHED;
 use crate::diagnostic::Report;
 use crate::diagnostic::{Rule, rule};
 use crate::model::{Function, Instr, Operand, Traits};
+use crate::{Subject, release};
 
 pub(super) static RULES: &[&Rule] = &[&TIED_OPERAND];
 
@@ -35,6 +38,9 @@ pub(super) fn check(function: &Function, report: &mut Report) {
             let against_slot = wanted.and_then(|wanted| against_slot(instr, index, operand, wanted));
             let partner = operand.tied_to().filter(|_| operand.reg().is_some() || operand.vreg().is_some());
             let against_partner = partner.map(|partner| against_partner(instr, index, partner)).unwrap_or_default();
+            if operand.has(RegisterFlags::UNDEF) && function.has(release::UNDEFINED_TIES_ARE_UNIQUE) {
+                check_undefined(instr, index, report);
+            }
             // Both ends of a tie are reported, but the use is where it was written.
             let written_at = if operand.is_def() { operand.tied_to().unwrap_or(index) } else { index };
             for (headline, message) in against_slot.into_iter().chain(against_partner) {
@@ -46,6 +52,31 @@ pub(super) fn check(function: &Function, report: &mut Report) {
                     .llc(headline, Subject::Operand(instr.id(), subject));
             }
         }
+    }
+}
+
+/// Rewriting the tie would give the two reads different registers, and so different values.
+fn check_undefined(instr: Instr, index: usize, report: &mut Report) {
+    let operand = &instr.operands()[index];
+    let is_rewritten =
+        operand.tied_to().and_then(|def| instr.operand(def)).is_some_and(|def| def.value != operand.value);
+    let is_twin = |&(at, other): &(usize, &Operand)| {
+        at != index
+            && other.is_use()
+            && other.has(RegisterFlags::UNDEF)
+            && (other.value, other.subreg) == (operand.value, operand.subreg)
+    };
+    let others = instr.operands().iter().enumerate().take(MOST_OPERANDS_SEARCHED);
+    if let Some((_, twin)) =
+        others.filter(|_| is_rewritten && operand.is_use() && operand.vreg().is_some()).find(is_twin)
+    {
+        let message =
+            "this is tied and `undef`, so the instruction may not read it a second time; define it with IMPLICIT_DEF";
+        let headline = "Tied undef use shares a virtual register with another read";
+        report
+            .operand(&TIED_OPERAND, instr, index, headline, message)
+            .related(twin.span(), "the other read")
+            .may_have_changed();
     }
 }
 

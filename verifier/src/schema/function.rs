@@ -44,6 +44,7 @@ pub const FUNCTION: &[Field] = &[
     Field::optional("jumpTable", Mapping(JUMP_TABLES), "Jump tables: `%jump-table.N`."),
     Field::optional("machineMetadataNodes", List(&Text), "Metadata that only the machine code uses."),
     Field::optional("calledGlobals", List(&Mapping(CALLED_GLOBAL)), "The global that each call calls.").since(20),
+    Field::optional("prefetch-targets", List(&Text), "The calls that code is prefetched for.").since(23),
     Field::optional("body", Text, "The machine code."),
 ];
 
@@ -52,12 +53,17 @@ const REGISTER: &[Field] = &[
     Field::required("class", Text, "A register class, a bank, or `_` for a generic register with no bank."),
     Field::new("preferred-register", Text, "''", "A hint for the register allocator."),
     Field::new("flags", List(&Text), "[  ]", "The target's own flags.").since(20),
+    Field::optional("split-from", Text, "The register that this one was split from.").since(23),
+    Field::optional("assigned-phys", Text, "The physical register that the allocator has chosen.").since(23),
+    Field::optional("anti-hints", List(&Text), "Registers that should not get the same physical register.").since(24),
 ];
 
 const LIVE_IN: &[Field] = &[
     Field::required("reg", Text, "A physical register."),
     Field::new("virtual-reg", Text, "''", "The virtual register that it is copied to."),
 ];
+
+const FRAME_POINTER_POLICIES: &[&str] = &["none", "non-leaf", "all", "reserved", "non-leaf-no-reserve"];
 
 const FRAME: &[Field] = &[
     Field::flag("isFrameAddressTaken", "The function calls `llvm.frameaddress`."),
@@ -69,6 +75,13 @@ const FRAME: &[Field] = &[
     Field::new("maxAlignment", U32, "0", "The greatest alignment of any stack object."),
     Field::flag("adjustsStack", "The function moves the stack pointer after its prologue, as for a call."),
     Field::flag("hasCalls", "The function makes calls."),
+    Field::new(
+        "framePointerPolicy",
+        OneOf(FRAME_POINTER_POLICIES),
+        "none",
+        "When there is a frame pointer. With `none`, the attribute decides.",
+    )
+    .since(23),
     Field::new("stackProtector", Text, "''", "The stack object that holds the guard value."),
     Field::new("functionContext", Text, "''", "The stack object that holds the `setjmp` context."),
     Field::new("maxCallFrameSize", U32, "4294967295", "The largest call frame. The default means not yet known."),
@@ -92,17 +105,15 @@ const POINT: &[Field] = &[
 
 const OFFSET: Field = Field::new("offset", Signed(64), "0", "The offset from the incoming stack pointer.");
 const ALIGNMENT: Field = Field::optional("alignment", AlignmentOrZero, "The alignment, in bytes.");
-const STACK_ID: Field = Field::new(
-    "stack-id",
-    OneOf(&["default", "sgpr-spill", "scalable-vector", "scalable-predicate-vector", "wasm-local", "noalloc"]),
-    "default",
-    "The stack that the object is on.",
-)
-.since(22);
-const EARLIER_STACK_ID: Field = Field {
-    shape: OneOf(&["default", "sgpr-spill", "scalable-vector", "wasm-local", "noalloc"]),
-    ..STACK_ID.since(0).removed_in(22)
-};
+const STACK_NAMES: [&str; 7] =
+    ["default", "sgpr-spill", "scalable-vector", "wasm-local", "noalloc", "scalable-predicate-vector", "avr-align"];
+
+/// With the first `count` of [`STACK_NAMES`].
+const fn stack_id(count: usize) -> Field {
+    let names: &[&str] = &STACK_NAMES;
+    Field::new("stack-id", OneOf(names.split_at(count).0), "default", "The stack that the object is on.")
+}
+
 const SAVED: Field = Field::new("callee-saved-register", Text, "''", "The register that is saved in the object.");
 const RESTORED: Field = Field::new("callee-saved-restored", Bool, "true", "The epilogue restores that register.");
 const VARIABLE: Field = Field::new("debug-info-variable", Text, "''", "A `DILocalVariable`.");
@@ -115,8 +126,9 @@ const FIXED_OBJECT: &[Field] = &[
     OFFSET,
     Field::new("size", Unsigned(64), "0", "The size, in bytes."),
     ALIGNMENT,
-    STACK_ID,
-    EARLIER_STACK_ID,
+    stack_id(5).removed_in(22),
+    stack_id(6).since(22).removed_in(24),
+    stack_id(7).since(24),
     Field::flag("isImmutable", "The function never writes the object.").unless("type", "spill-slot"),
     Field::flag("isAliased", "An IR value may point at the object.").unless("type", "spill-slot"),
     SAVED,
@@ -133,8 +145,9 @@ const OBJECT: &[Field] = &[
     OFFSET,
     Field::required("size", Unsigned(64), "The size, in bytes.").unless("type", "variable-sized"),
     ALIGNMENT,
-    STACK_ID,
-    EARLIER_STACK_ID,
+    stack_id(5).removed_in(22),
+    stack_id(6).since(22).removed_in(24),
+    stack_id(7).since(24),
     SAVED,
     RESTORED,
     Field::optional("local-offset", Signed(64), "The offset in the block of local objects."),
@@ -150,11 +163,13 @@ const ENTRY_VALUE: &[Field] = &[
     Field { is_required: true, ..LOCATION },
 ];
 
-const CALL_BLOCK: Field = Field::required("bb", U32, "The position of the call's block.");
+const CALL_BLOCK: Field = Field::required("bb", Text, "The call's block.").since(24);
+const CALL_BLOCK_POSITION: Field = Field::required("bb", U32, "The position of the call's block.").removed_in(24);
 const CALL_OFFSET: Field = Field::required("offset", U32, "The position of the call in its block.");
 
 const CALL_SITE: &[Field] = &[
     CALL_BLOCK,
+    CALL_BLOCK_POSITION,
     CALL_OFFSET,
     Field::new("fwdArgRegs", List(&Mapping(FORWARDED)), "[]", "The arguments that are passed in registers."),
     Field::optional("calleeTypeIds", List(&Unsigned(64)), "The types that an indirect callee may have.").since(22),
@@ -165,6 +180,7 @@ const FORWARDED: &[Field] =
 
 const CALLED_GLOBAL: &[Field] = &[
     CALL_BLOCK,
+    CALL_BLOCK_POSITION,
     CALL_OFFSET,
     Field::required("callee", Text, "The global's name."),
     Field::required("flags", U32, "The target flags of the reference."),
@@ -214,12 +230,13 @@ pub(crate) struct Stack {
     pub is_in_frame: bool,
 }
 
-const STACKS: [Stack; 6] = [
+const STACKS: [Stack; 7] = [
     Stack { name: "default", number: 0, is_in_frame: true },
     Stack { name: "sgpr-spill", number: 1, is_in_frame: false },
     Stack { name: "scalable-vector", number: 2, is_in_frame: true },
     Stack { name: "wasm-local", number: 3, is_in_frame: false },
     Stack { name: "scalable-predicate-vector", number: 4, is_in_frame: true },
+    Stack { name: "avr-align", number: 5, is_in_frame: false },
     Stack { name: "noalloc", number: 255, is_in_frame: false },
 ];
 

@@ -6,7 +6,7 @@ use crate::backend::fault::{Verdict, fault, report_first};
 use crate::diagnostic::Report;
 use crate::diagnostic::rule;
 use crate::model::{Function, Instr};
-use crate::release;
+use crate::release::{self, Releases};
 
 rule! {
     /// The offset of an AArch64 load or store is out of range.
@@ -20,10 +20,10 @@ rule! {
 }
 
 rule! {
-    /// An AArch64 operand that allows only one or two values has another.
+    /// An AArch64 operand that allows only a few values has another.
     ///
     /// The slice offset of a 128-bit tile is always 0. A shift that brings in ones (`msl`) is written 264 for 8 bits
-    /// and 272 for 16. llc checks these from LLVM 22.
+    /// and 272 for 16. llc checks these from LLVM 22, and some narrow fields of SVE and `FMOV` from 23 and 24.
     pub(super) static IMMEDIATE: Error "aarch64-immediate"
     with "-mtriple=aarch64"
     bad "$d0 = MOVIv2s_msl 1, 8"
@@ -37,26 +37,58 @@ const OFFSET_SCALE: Key = Key::new("offset.scale");
 
 /// A kind of slot that allows few values.
 struct Restriction {
-    /// An opcode whose last slot is of this kind. The kind's own number changes between releases.
-    example: &'static str,
+    /// An opcode and a slot of this kind. The kind's own number changes between releases.
+    example: (&'static str, usize),
+    releases: Releases,
     allows: fn(i64) -> bool,
     expected: &'static str,
     headline: &'static str,
 }
 
-const RESTRICTIONS: [Restriction; 2] = [
+const RESTRICTIONS: [Restriction; 6] = [
     Restriction {
-        example: "EXTRACT_ZPMXI_H_Q",
+        example: ("EXTRACT_ZPMXI_H_Q", 5),
+        releases: release::AARCH64_CHECKS_SLOT_KINDS,
         allows: |value| value == 0,
         expected: "0",
         headline: "OPERAND_IMPLICIT_IMM_0 should be 0",
     },
     Restriction {
-        example: "MOVIv2s_msl",
+        example: ("MOVIv2s_msl", 2),
+        releases: release::AARCH64_CHECKS_SLOT_KINDS,
+
         // Three bits of kind, then six of amount.
         allows: |value| matches!(value & 0x1ff, 264 | 272),
         expected: "264 (`msl #8`) or 272 (`msl #16`)",
         headline: "OPERAND_SHIFT_MSL should be msl shift of 8 or 16",
+    },
+    Restriction {
+        example: ("CNTB_XPiI", 1),
+        releases: release::AARCH64_CHECKS_SMALL_FIELDS,
+        allows: |value| (0..=31).contains(&value),
+        expected: "from 0 to 31",
+        headline: "OPERAND_IMM_UINT5 should be in the range 0 to 31",
+    },
+    Restriction {
+        example: ("FMOVv8f16_ns", 1),
+        releases: release::AARCH64_CHECKS_SMALL_FIELDS,
+        allows: |value| (0..=255).contains(&value),
+        expected: "from 0 to 255",
+        headline: "OPERAND_IMM_UINT8 should be in the range 0 to 255",
+    },
+    Restriction {
+        example: ("FSUB_ZPmI_S", 3),
+        releases: release::AARCH64_CHECKS_TINY_FIELDS,
+        allows: |value| (0..=1).contains(&value),
+        expected: "from 0 to 1",
+        headline: "OPERAND_IMM_UINT1 should be 0 or 1",
+    },
+    Restriction {
+        example: ("CNTB_XPiI", 2),
+        releases: release::AARCH64_CHECKS_TINY_FIELDS,
+        allows: |value| (1..=16).contains(&value),
+        expected: "from 1 to 16",
+        headline: "OPERAND_IMM_UINT4plus1 should be in the range 1 to 16",
     },
 ];
 
@@ -64,9 +96,11 @@ pub(super) fn check(function: &Function, report: &mut Report) {
     if !function.has(release::AARCH64_CHECKS_OFFSETS) {
         return;
     }
-    let kinds = RESTRICTIONS.each_ref().map(|restriction| {
-        let kind = function.isa.opcode_named(restriction.example)?.slots().next_back()?.kind();
-        (function.has(release::AARCH64_CHECKS_SLOT_KINDS) && matches!(kind, SlotKind::Target(_))).then_some(kind)
+    let kinds = function.machine.backend_view(|machine| {
+        RESTRICTIONS.each_ref().map(|&Restriction { example: (opcode, slot), releases, .. }| {
+            let kind = machine.isa().opcode_named(opcode)?.slot(slot)?.kind();
+            (function.has(releases) && matches!(kind, SlotKind::Target(_))).then_some(kind)
+        })
     });
     report_first(function, report, |instr| offset(instr).and_then(|()| restricted_slots(instr, kinds)));
 }
@@ -91,7 +125,7 @@ fn offset(instr: Instr) -> Verdict {
     fault(&OFFSET, offset.span(), "Unexpected immediate on load/store instruction", message)
 }
 
-fn restricted_slots(instr: Instr, kinds: [Option<SlotKind>; 2]) -> Verdict {
+fn restricted_slots(instr: Instr, kinds: &[Option<SlotKind>]) -> Verdict {
     for (index, (slot, operand)) in instr.opcode().slots().zip(instr.operands()).enumerate() {
         if let Some((_, restriction)) = kinds.iter().zip(&RESTRICTIONS).find(|&(&kind, _)| kind == Some(slot.kind()))
             && !operand.immediate().is_some_and(restriction.allows)

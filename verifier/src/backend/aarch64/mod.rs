@@ -15,6 +15,7 @@ pub(super) static BACKEND: Backend = Backend {
     constants: Constants {
         stack_ids: Some(&["default", "scalable-vector", "scalable-predicate-vector", "noalloc"]),
         likely_triples: &["aarch64-linux-gnu", "arm64-apple-darwin"],
+        has_scalar_kinds: Some(true),
         ..Constants::PLAIN
     },
     logic: &AArch64,

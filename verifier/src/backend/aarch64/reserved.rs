@@ -60,12 +60,12 @@ pub(super) fn reserve(function: &Function, reserved: &mut Reserved) {
     }
 }
 
-/// The upper halves that exist only to tell a register from its lower half. llc leaves out the last of each kind.
+/// The upper halves that exist only to tell a register from its lower half. Early releases miss the last of each kind.
 fn upper_halves(function: &Function) -> impl Iterator<Item = Reg> {
-    let isa = function.isa;
+    let (isa, last) = (function.isa, usize::from(function.has(release::AARCH64_RESERVES_EVERY_UPPER_HALF)));
     let runs = [("w0_hi", 30), ("b0_hi", 31), ("h0_hi", 31), ("s0_hi", 31), ("d0_hi", 31), ("q0_hi", 31)];
     runs.into_iter()
-        .filter_map(|(first, count)| Some(isa.regs().skip(isa.reg_named(first)?.index()).take(count)))
+        .filter_map(move |(first, count)| Some(isa.regs().skip(isa.reg_named(first)?.index()).take(count + last)))
         .flatten()
 }
 

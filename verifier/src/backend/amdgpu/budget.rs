@@ -152,13 +152,16 @@ fn vector_budget(gpu: &Gpu, waves: &RangeInclusive<u32>) -> u32 {
     let (file, mut granule, mut addressable) = match gpu.generation {
         _ if gpu.is_gfx90a => (512, 8, 512),
         ..10 => (256, 4 * scale, 256),
-        _ if gpu.has("allocate1_5xvgprs") => (768 * scale, 12 * scale, 256),
+        _ if gpu.has("allocate1_5xvgprs") || gpu.has("1536-physical-vgprs") => (768 * scale, 12 * scale, 256),
         _ if gpu.has("1024-addressable-vgprs") => (512 * scale, 8 * scale, 512 * scale),
         _ if gpu.has("gfx10-3-insts") => (512 * scale, 8 * scale, 256),
         _ => (512 * scale, 4 * scale, 256),
     };
     if let Some((block @ (16 | 32), _)) = pair(gpu, "amdgpu-dynamic-vgpr-block-size").filter(|_| !gpu.is_gfx90a) {
         (granule, addressable) = (block, 8 * block);
+        if gpu.function.has(release::AMDGPU_DYNAMIC_VGPRS_IGNORE_OCCUPANCY) {
+            return pair(gpu, "amdgpu-num-vgpr").map_or(addressable, |(asked, _)| asked.min(addressable));
+        }
     }
     let share = |waves: u32| round_down(file / waves, granule);
     let most = share(*waves.start()).min(addressable);

@@ -20,7 +20,9 @@ pub(super) enum SlotType {
     Literal(u32),
     /// The immediate of a pseudo move, which is split later.
     PseudoImmediate,
-    /// One of LLVM's own kinds, or a field such as the source modifiers.
+    /// The `neg`, `abs` and `op_sel` bits of a source.
+    Modifiers,
+    /// One of LLVM's own kinds, or a field such as `clamp`.
     Other,
 }
 
@@ -38,12 +40,14 @@ pub(super) enum Number {
     TwoHalves,
     TwoBrains,
     TwoSingles,
+    /// Two integers or floats of 64 bits.
+    TwoWide,
     NeverInline,
 }
 
 /// LLVM renumbers its operand types in every release, so each is read off an operand that is known to have it.
 #[rustfmt::skip]
-const PINS: [(&str, usize, SlotType); 31] = {
+const PINS: [(&str, usize, SlotType); 36] = {
     use Number::*;
     use SlotType::*;
     [
@@ -77,6 +81,11 @@ const PINS: [(&str, usize, SlotType); 31] = {
         ("V_FMAAK_F32", 3, Literal(32)),
         ("V_FMAAK_F64", 3, Literal(64)),
         ("V_CVT_PK_FP8_F16_gfx1250_e64", 2, Source(NeverInline)),
+        ("V_CVT_PK_FP8_F16_e32", 1, Source(NeverInline)),
+        ("V_S_EXP_F16_noinline_e64", 2, Source(NeverInline)),
+        ("V_PK_ADD_NC_U64", 2, Source(TwoWide)),
+        ("V_PK_ADD_F64", 2, Source(TwoWide)),
+        ("V_ADD_F32_e64", 1, Modifiers),
         ("AV_MOV_B64_IMM_PSEUDO", 1, PseudoImmediate),
     ]
 };
@@ -137,7 +146,7 @@ impl SlotTypes {
             SlotType::Source(number) | SlotType::InlineSource(number) => self.is_inline_number(number, value),
             SlotType::BarrierId => self.is_inline_number(Number::Int32, value),
             SlotType::Literal(_) => false,
-            SlotType::PseudoImmediate | SlotType::Other => true,
+            SlotType::PseudoImmediate | SlotType::Modifiers | SlotType::Other => true,
         }
     }
 
@@ -156,7 +165,7 @@ impl SlotTypes {
             Number::Int32 | Number::Single | Number::TwoInt32 | Number::TwoSingles => {
                 is_small_word || is_float(word, 32, SINGLES, self.has_inverse_two_pi)
             }
-            Number::Int64 | Number::Double => {
+            Number::Int64 | Number::Double | Number::TwoWide => {
                 is_small(value) || is_float(value as u64, 64, DOUBLES, self.has_inverse_two_pi)
             }
             Number::Half => is_short_float(HALVES),

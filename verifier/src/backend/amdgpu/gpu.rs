@@ -30,7 +30,7 @@ impl Deref for Gpu<'_> {
 /// What does not depend on the function.
 pub(super) struct Model {
     pub isa: &'static Description,
-    /// 6 to 12: the first part of the `gfx` number.
+    /// 6 to 13: the first part of the `gfx` number.
     pub generation: u32,
     pub is_wave32: bool,
     /// gfx90a, gfx942 and gfx950, whose VGPRs and AGPRs are one file.
@@ -53,7 +53,8 @@ pub(super) struct Chip {
 }
 
 /// Each generation, newest first, with its own feature and that of its instruction set.
-const GENERATIONS: [(u32, &str, &str); 7] = [
+const GENERATIONS: [(u32, &str, &str); 8] = [
+    (13, "gfx13", "gfx13-insts"),
     (12, "gfx12", "gfx12-insts"),
     (11, "gfx11", "gfx11-insts"),
     (10, "gfx10", "gfx10-insts"),

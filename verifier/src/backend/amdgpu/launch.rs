@@ -2,6 +2,7 @@
 
 use super::budget;
 use super::gpu::Gpu;
+use crate::release;
 use crate::schema::tree::{Mapping, Value};
 
 /// Where a function that is called finds the values that a kernel gets from the hardware.
@@ -19,7 +20,7 @@ const CALLEE_ARGUMENTS: [(&str, &str, Option<u32>); 11] = [
     ("workItemIDZ", "$vgpr31", Some(0x3ff << 20)),
 ];
 
-const LDS_SIZES: [u32; 4] = [32_768, 65_536, 163_840, 327_680];
+const LDS_SIZES: [u32; 5] = [32_768, 65_536, 163_840, 196_608, 327_680];
 
 pub(super) fn complete(gpu: &Gpu, info: &mut Mapping) {
     info.pin("maxKernArgAlign", Value::word(1));
@@ -51,6 +52,15 @@ fn default_arguments(gpu: &Gpu, convention: &str, arguments: &mut Mapping) {
     let is_architected = gpu.has("architected-flat-scratch");
     let buffer = |reg| ("privateSegmentBuffer", reg, None);
     let (first, others) = match convention {
+        "amdgpu_cs_chain" | "amdgpu_cs_chain_preserve"
+            if gpu.function.has(release::AMDGPU_CHAINS_GET_ALL_ARGUMENTS) =>
+        {
+            let has_flat_scratch = is_architected || gpu.has("enable-flat-scratch");
+            (
+                buffer(if has_flat_scratch { "$sgpr0_sgpr1_sgpr2_sgpr3" } else { "$sgpr48_sgpr49_sgpr50_sgpr51" }),
+                &CALLEE_ARGUMENTS[..],
+            )
+        }
         "amdgpu_cs_chain" | "amdgpu_cs_chain_preserve" => (buffer("$sgpr48_sgpr49_sgpr50_sgpr51"), &[][..]),
         "amdgpu_gfx" | "amdgpu_gfx_whole_wave" if !is_architected && !gpu.has("enable-flat-scratch") => {
             (buffer("$sgpr0_sgpr1_sgpr2_sgpr3"), &[][..])

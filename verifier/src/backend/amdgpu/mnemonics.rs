@@ -1,5 +1,59 @@
 //! Immediates that AMDGPU spells by name.
 
+use isa::Opcode;
+use smallvec::SmallVec;
+
+use super::counters::{self, Field};
+use super::gpu::Gpu;
+
+const NO_WAIT: &str = ".AllOff";
+
+/// The counters that `opcode` can name, in the order in which llc writes them.
+pub(super) fn counters_of(gpu: &Gpu, opcode: Opcode) -> Option<SmallVec<[Field; 7]>> {
+    let [hold, sa_sdst, va_vdst, va_sdst, va_ssrc, va_vcc, vm_vsrc] = counters::DEPENDENCIES;
+    Some(match opcode.name() {
+        "S_WAITCNT" | "S_WAITCNT_soft" => counters::waitcnt(gpu.generation)[..].into(),
+        "S_WAIT_LOADCNT_DSCNT" => counters::LOADCNT_DSCNT[..].into(),
+        "S_WAITCNT_DEPCTR" => {
+            let can_hold = gpu.has("gfx10-3-insts") || !gpu.function.cpu_is_known;
+            let all = [va_vdst, va_sdst, va_ssrc, hold, vm_vsrc, va_vcc, sa_sdst];
+            all.into_iter().filter(|&field| can_hold || field != hold).collect()
+        }
+        _ => return None,
+    })
+}
+
+/// `VaVdst` for `va_vdst`.
+fn capitalised(field: Field) -> String {
+    field.name.split('_').flat_map(|word| [word[..1].to_ascii_uppercase(), word[1..].to_owned()]).collect()
+}
+
+/// The operand of a wait, such as `.Vmcnt_0_Lgkmcnt_1`. How far a counter goes depends on the GPU.
+pub(super) fn wait(fields: &[Field], written: &str, knows_limits: bool) -> Result<i64, String> {
+    let mut operand = counters::idle(fields);
+    let mut words = written[1..].trim_end_matches('_').split('_').filter(|_| written != NO_WAIT);
+    while let Some(name) = words.next() {
+        let Some(&field) = fields.iter().find(|&&field| capitalised(field) == name) else {
+            let names: Vec<_> = fields.iter().map(|&field| capitalised(field)).collect();
+            return Err(format!("`{name}` is not a counter of this wait, which has {}", names.join(", ")));
+        };
+        let count: u64 = words
+            .next()
+            .and_then(|digits| digits.parse().ok())
+            .ok_or_else(|| format!("expected a number after `{name}_`"))?;
+        if count >= field.greatest().into() && knows_limits {
+            return Err(format!("on this GPU `{name}` goes up to {}, but this is {count}", field.greatest() - 1));
+        }
+        operand = field.set(operand, count.min(field.greatest().into()) as u8);
+    }
+    Ok(operand)
+}
+
+pub(super) fn spell_wait(fields: &[Field], operand: i64) -> String {
+    let awaited = fields.iter().filter_map(|&field| Some(format!("{}_{}", capitalised(field), field.get(operand)?)));
+    awaited.reduce(|all, next| all + "_" + &next).map_or(NO_WAIT.to_owned(), |all| format!(".{all}"))
+}
+
 /// The operand of `S_DELAY_ALU`: `.id0_D` or `.id0_D_skip_S_id1_D`.
 pub(super) fn delay(written: &str) -> Result<i64, String> {
     let parse = || {

@@ -30,6 +30,7 @@ pub(super) static BACKEND: Backend = Backend {
         stack_ids: Some(&["default", "sgpr-spill", "noalloc"]),
         register_flags: Some(&["WWM_REG"]),
         custom_memory: Some(&["GWSResource"]),
+        has_scalar_kinds: Some(true),
         ..Constants::PLAIN
     },
     logic: &Amdgpu,
@@ -52,6 +53,9 @@ impl Logic for Amdgpu {
             Some((major, minor)) if minor.len() == 1 => format!("gfx{major}-{minor}-generic"),
             Some((major, minor)) => format!("gfx{major}{minor}"),
             None if version.is_empty() => String::new(),
+            // These have no generic GPU.
+            None if matches!(version, "6" | "7") => format!("gfx{version}00"),
+            None if version == "8" => "gfx801".to_owned(),
             None => format!("gfx{version}-generic"),
         };
         Some(CpuInTriple { cpu, plain: triple.with_march("amdgcn"), releases: release::AMDGPU_TRIPLES_NAME_THE_GPU })
@@ -139,15 +143,22 @@ impl Logic for Amdgpu {
 }
 
 impl Notation for Amdgpu {
-    fn mnemonic(&self, opcode: Opcode, written: &str) -> Result<i64, String> {
-        match opcode.name() {
-            "S_DELAY_ALU" => mnemonics::delay(written),
-            other => Err(format!("{other} has no named immediates")),
+    fn mnemonic(&self, function: &Function, opcode: Opcode, written: &str) -> Result<i64, String> {
+        match (opcode.name(), mnemonics::counters_of(&Gpu::of(function), opcode)) {
+            ("S_DELAY_ALU", _) => mnemonics::delay(written),
+            (_, Some(counters)) if function.reads(release::AMDGPU_WAITS_HAVE_NAMES) => {
+                mnemonics::wait(&counters, written, function.cpu_is_known)
+            }
+            (other, _) => Err(format!("{other} has no named immediates in LLVM {}", function.release)),
         }
     }
 
-    fn spell_immediate(&self, opcode: Opcode, value: i64) -> Option<String> {
-        (opcode.name() == "S_DELAY_ALU").then(|| mnemonics::spell_delay(value))
+    fn spell_immediate(&self, function: &Function, opcode: Opcode, value: i64) -> Option<String> {
+        if opcode.name() == "S_DELAY_ALU" {
+            return Some(mnemonics::spell_delay(value));
+        }
+        let counters = mnemonics::counters_of(&Gpu::of(function), opcode)?;
+        function.has(release::AMDGPU_WAITS_HAVE_NAMES).then(|| mnemonics::spell_wait(&counters, value))
     }
 
     fn complete_header(&self, function: &Function, header: &mut Mapping) {

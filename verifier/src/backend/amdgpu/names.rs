@@ -36,6 +36,7 @@ bitflags::bitflags! {
         const VOP3 = 1 << 10;
         const VOP3P = 1 << 12;
         const SDWA = 1 << 14;
+        const DPP = 1 << 15;
         const MUBUF = 1 << 17;
         const MTBUF = 1 << 18;
         const SMRD = 1 << 19;

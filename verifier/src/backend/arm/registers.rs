@@ -5,6 +5,7 @@ use isa::Reg;
 use super::platform::Platform;
 use crate::backend::{frame, members};
 use crate::model::{Function, Reserved};
+use crate::release;
 
 /// The status registers overlap others that hold only their flags, and those are not reserved.
 const STATUS: [&str; 3] = ["apsr_nzcv", "fpscr", "fpscr_rm"];
@@ -54,7 +55,8 @@ fn has_base_pointer(function: &Function, is_realigned: bool) -> bool {
     // Below the frame pointer, Thumb-1 reaches nothing and Thumb-2 little.
     let is_out_of_reach =
         is_thumb && function.frame.has_variable_sized_objects() && function.frame_info.local_frame_size >= 128;
-    is_out_of_reach || (is_realigned || is_thumb1) && !has_fixed_stack_pointer(function, is_thumb1)
+    let has_funclets = function.frame_info.has_eh_funclets && function.has(release::ARM_FUNCLETS_NEED_BASE_POINTER);
+    is_out_of_reach || has_funclets || (is_realigned || is_thumb1) && !has_fixed_stack_pointer(function, is_thumb1)
 }
 
 /// Room for outgoing arguments is made once, in the prologue, unless it would use up half the reach of an offset.

@@ -99,10 +99,10 @@ fn typed_slot(instr: Instr, index: usize, slot: SlotType, vector: &Configuration
         // llc reads on past the last operand, and takes the blank memory there for a register.
         let is_register = operand.is_none_or(Operand::is_register);
         return match slot {
-            SlotType::VectorLength if is_strict && !is_register => {
+            SlotType::VectorLength | SlotType::Comparand if is_strict && !is_register => {
                 wrong_kind(instr, index, "a register or an immediate", "Expected a register or immediate operand.")
             }
-            SlotType::VectorLength => Ok(()),
+            SlotType::VectorLength | SlotType::Comparand => Ok(()),
             _ if is_strict && !matches!(slot, SlotType::Relocatable(_)) => {
                 wrong_kind(instr, index, "an immediate", "Expected an immediate operand.")
             }
@@ -111,15 +111,28 @@ fn typed_slot(instr: Instr, index: usize, slot: SlotType, vector: &Configuration
         };
     };
     let (values, value) = match slot {
-        SlotType::Number(values) | SlotType::Relocatable(values) => (values, value),
+        SlotType::VectorType(_) if instr.function.has(release::RISCV_CHECKS_VECTOR_TYPES) && !is_vector_type(value) => {
+            let message = format!("{value} is no `vtype`: its element width, grouping or alternate format is reserved");
+            return fault(&RISCV_IMMEDIATE, instr.operand_span(index), "Invalid immediate", message);
+        }
+        SlotType::Number(values) | SlotType::Relocatable(values) | SlotType::VectorType(values) => (values, value),
+        SlotType::RegisterWidth => {
+            (immediates::range(register_bits(instr.function).into(), register_bits(instr.function).into()), value)
+        }
         SlotType::BitIndex(least) => (immediates::range(least, i64::from(register_bits(instr.function)) - 1), value),
         SlotType::VectorRounding if vector.float_rounding.is_none() => (immediates::FIXED_POINT_ROUNDING_MODES, value),
         // llc looks at the low half only.
         SlotType::FloatRounding | SlotType::VectorRounding => (immediates::FLOAT_ROUNDING_MODES, (value as u32).into()),
         SlotType::VectorLength if is_strict => (immediates::VECTOR_LENGTHS, value),
-        SlotType::VectorLength | SlotType::Unchecked => return Ok(()),
+        SlotType::VectorLength | SlotType::Comparand | SlotType::Unchecked => return Ok(()),
     };
     fits(instr, index, value, values, "Invalid immediate")
+}
+
+/// Elements have at most 64 bits, and only those of 8 and 16 have an alternate format.
+fn is_vector_type(value: i64) -> bool {
+    let (grouping, width, is_alternate) = (value & 7, 8 << (value >> 3 & 7), value >> 8 & 1 != 0);
+    grouping != 4 && width <= if is_alternate { 16 } else { 64 }
 }
 
 fn length(instr: Instr, index: usize) -> Verdict {

@@ -12,6 +12,12 @@ pub(super) enum SlotType {
     /// A bit position in a register, from this one up.
     BitIndex(i64),
     FloatRounding,
+    /// The width of a register.
+    RegisterWidth,
+    /// The configuration that a `vsetvli` asks for.
+    VectorType(Values),
+    /// What a fused branch compares with: a register, or any number.
+    Comparand,
     /// A fixed-point or a floating-point rounding mode, whichever the instruction needs.
     VectorRounding,
     /// A register, a small number, or -1 for as many elements as fit.
@@ -98,6 +104,7 @@ const PINS: &[(&str, usize, SlotType)] = {
         ("LUI", 1, Relocatable(unsigned(20))),
         ("AUIPC", 1, Relocatable(unsigned(20))),
         ("QC_E_LI", 1, Relocatable(signed(32))),
+        ("CV_SW_ri_inc", 3, Number(signed(12))),
         ("SLLI", 2, BitIndex(0)),
         ("QC_C_BEXTI", 2, BitIndex(1)),
         // Scaled offsets
@@ -127,18 +134,20 @@ const PINS: &[(&str, usize, SlotType)] = {
         ("C_ADDI_HINT_IMM_ZERO", 2, Number(range(0, 0))),
         ("TH_LWD", 4, Number(range(3, 3))),
         ("TH_LDD", 4, Number(range(4, 4))),
+        ("SATI_RV64", 2, Number(range(1, 64))),
         ("PseudoVMSLT_VI", 2, Number(range(-15, 16))),
         // Enumerations
         ("AES64KS1I", 2, Number(range(0, 10))),
         ("CM_PUSH", 0, Number(range(4, 15))),
         ("QC_CM_PUSHFP", 0, Number(range(5, 15))),
         ("PseudoCCADD", 3, Number(range(0, 5))),
+        ("Select_GPR_Using_CC_GPR", 3, Number(range(0, 5))),
         ("PseudoCmpXchg32", 5, Number(ranges(&[(0, 2), (4, 7)]))),
         ("FADD_D", 3, FloatRounding),
         ("FCVTMOD_W_D", 2, Number(range(1, 1))),
         // Vector configuration
-        ("VSETIVLI", 2, Number(unsigned(10))),
-        ("VSETVLI", 2, Number(unsigned(11))),
+        ("VSETIVLI", 2, VectorType(unsigned(10))),
+        ("VSETVLI", 2, VectorType(unsigned(11))),
         ("PseudoVAADD_VV_M1", 4, VectorRounding),
         ("PseudoVAADD_VV_M1", 5, VectorLength),
         ("PseudoVAADD_VV_M1", 6, Number(ELEMENT_WIDTHS)),
@@ -146,12 +155,17 @@ const PINS: &[(&str, usize, SlotType)] = {
         ("PseudoVLM_V_B1", 4, Number(range(0, 0))),
         ("PseudoSF_VSETTNT", 2, Number(MATRIX_TYPES)),
         ("PseudoSF_VLTE8", 4, Number(ranges(&[(1, 2), (4, 4)]))),
+        ("SRLIY", 2, RegisterWidth),
+        ("PseudoCCADD", 6, Comparand),
         // Types that llc forgot
         ("QC_C_EXTU", 2, Unchecked),
         ("QC_C_SYNC", 0, Unchecked),
         ("QC_WRAPI", 2, Unchecked),
         ("QC_INW", 2, Unchecked),
         ("InsnQC_EB", 4, Unchecked),
+        ("PSATI_H", 2, Unchecked),
+        ("YBNDSWI", 2, Unchecked),
+        ("VFBDOTA_VV", 4, Unchecked),
     ]
 };
 
@@ -213,12 +227,16 @@ mod tests {
 
     #[test]
     fn every_immediate_type_is_pinned() {
-        for release in [21, 22] {
+        for release in isa::Catalog::default().releases() {
             let isa = isa::Catalog::default().find(&isa::Triple::parse("riscv64"), release).unwrap();
             let types = SlotTypes::of(isa);
             for opcode in isa.opcodes() {
                 // The only other type of the target's own is that of the optional mask register.
-                let mut own = opcode.slots().filter(|slot| matches!(slot.kind(), SlotKind::Target(_)));
+                // llc checks none of the types that come after that of a fused branch's comparand.
+                let last =
+                    isa.opcode_named("PseudoCCADD").unwrap().slot(6).map_or(u8::MAX, |slot| slot.kind().number());
+                let mut own =
+                    opcode.slots().filter(|slot| matches!(slot.kind(), SlotKind::Target(number) if number <= last));
                 let is_covered = own.all(|slot| types.get(slot).is_some() || slot.raw_class().is_some());
                 assert!(is_covered, "{opcode:?} in LLVM {release}");
             }

@@ -5,6 +5,7 @@ use isa::Reg;
 use super::register_bits;
 use crate::backend::{frame, members};
 use crate::model::{Function, Reserved};
+use crate::release;
 
 #[rustfmt::skip]
 const ALWAYS: [&str; 14] = [
@@ -26,12 +27,20 @@ pub(super) fn reserve(function: &Function, reserved: &mut Reserved) {
     let is_embedded = subtarget.has("e");
     let has_requests = function.machine.features.contains("reserve-");
     let is_requested = |reg| has_requests && subtarget.has(&format!("reserve-{}", isa.reg_name(reg)));
-    members(isa, "gpr").filter(|&reg| is_requested(reg)).for_each(|reg| reserve_whole(function, reg, reserved));
+    for reg in members(isa, "gpr").filter(|&reg| is_requested(reg)) {
+        if function.has(release::RISCV_RESERVES_VIEWS) {
+            reserved.add(reg)
+        } else {
+            reserve_whole(function, reg, reserved)
+        }
+    }
     members(isa, "gpr").filter(|&reg| is_embedded && isa.encoding(reg) >= 16).for_each(|reg| reserved.add(reg));
 
     let is_realigned = frame::is_realigned(function, if is_embedded { register_bits(function) / 8 } else { 16 }.into());
     let is_variable = function.frame.has_variable_sized_objects();
-    let has_frame_pointer = frame::sets_up_pointer(function, is_realigned);
+    let has_large_calls = function.has(release::RISCV_LARGE_CALL_FRAMES_NEED_POINTER)
+        && function.frame_info.max_call_frame_size > Some(2047);
+    let has_frame_pointer = frame::sets_up_pointer(function, is_realigned || has_large_calls);
     if has_frame_pointer {
         reserved.add_named(FRAME_POINTER);
     }

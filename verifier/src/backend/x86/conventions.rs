@@ -95,7 +95,11 @@ pub(super) fn callee_saved(function: &Function) -> Option<Vec<Reg>> {
     let fits =
         |name: &str, needs: &[Traits]| [ANY, convention].contains(&name) && needs.iter().all(|&it| traits.contains(it));
     let (.., mask) = SAVED.iter().find(|(name, needs, _)| fits(name, needs))?;
-    frame::preserved(function, mask, &["gr64", "gr32", "vr128x", "vr256x", "vr512", "vk64"])
+    let preserved =
+        |mask: &str| frame::preserved(function, mask, &["gr64", "gr32", "vr128x", "vr256x", "vr512", "vk64"]);
+    // Windows saves some of the extended registers too, in the releases that have masks for that.
+    let extended = function.subtarget.has("egpr").then(|| preserved(&mask.replace("win64", "win64_apx")));
+    extended.flatten().or_else(|| preserved(mask))
 }
 
 fn traits(function: &Function) -> Traits {

@@ -41,6 +41,16 @@ pub(super) fn reserve(function: &Function, reserved: &mut Reserved) {
         }
     }
 
+    // No CPU has these features of its own.
+    let requests = function.machine.features.split(',').filter_map(|entry| entry.strip_prefix("+reserve-"));
+    for name in
+        requests.filter(|name| function.subtarget.has(&format!("reserve-{name}")) && (*name == "edi") != is_64_bit)
+    {
+        reserved.add_named(name);
+    }
+    if function.subtarget.triple().arch().ends_with("_lfi") {
+        ["r11", "r14", "r15"].iter().for_each(|name| reserved.add_named(name));
+    }
     let is_realigned = is_realigned(function);
     let stack_pointer_moves =
         function.frame.has_variable_sized_objects() || function.frame_info.has_opaque_sp_adjustment;

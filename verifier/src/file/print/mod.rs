@@ -41,7 +41,7 @@ fn function(file: &File, span: Span, defaults: Defaults) -> Result<String, Vec<D
     let mut faults = None;
     for target in &file.targets {
         let mut report = Report::default();
-        let function = file.resolve_into(&syntax, target, &mut report);
+        let function = file.resolve_into(file.setup(), &syntax, target, &mut report);
         if !report.has_errors() {
             return Ok(Printer::new(&function, Dialect::Faithful).document(defaults));
         }

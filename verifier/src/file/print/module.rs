@@ -33,7 +33,7 @@ impl StandIn {
     pub fn new(file: &File, path: &str) -> StandIn {
         let target = &file.targets[0];
         let mut ir = format!("; ModuleID = '{}'\nsource_filename = \"{}\"\n", path.replace('\n', " "), escaped(path));
-        if let Some(isa) = file.options.catalog.nearest(&target.triple, file.options.release) {
+        if let Some(isa) = file.options.catalog.nearest(&target.triple, file.setup().options.release) {
             let cpu = target.cpu.as_deref().unwrap_or_default();
             let subtarget = Subtarget::new(isa, &target.triple, cpu, &target.features);
             put!(ir, "target datalayout = \"{}\"\n", subtarget.data_layout());

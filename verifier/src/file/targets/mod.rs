@@ -6,7 +6,7 @@ mod vet;
 use std::cell::LazyCell;
 use std::fmt;
 
-use isa::{Description, Origin, Triple};
+use isa::{Description, Triple};
 use mir::ir::Module;
 use mir::{Outline, Span};
 
@@ -34,14 +34,18 @@ pub struct Target {
 impl Target {
     /// The target as a function sees it that may have a CPU and features of its own.
     pub(super) fn machine(&self, own_cpu: Option<&str>, own_features: Option<&str>, options: &Options) -> Machine {
-        let release = options.release;
-        let (isa, coverage) = match options.catalog.nearest(&self.triple, release) {
-            Some(isa) if isa.release() == release || isa.origin() == Origin::Handwritten => (isa, Coverage::Exact),
-            Some(isa) => (isa, Coverage::OtherRelease),
-            None => (Description::standard(release), Coverage::NoDescription),
-        };
+        let (isa, trust) = self.description(options);
         let (cpu, features) = (own_cpu.or(self.cpu.as_deref()), [own_features.unwrap_or(""), &self.features].join(","));
-        Machine::new(isa, backend::for_description(isa), coverage, &self.triple, cpu, features)
+        Machine::new(isa, backend::for_description(isa), trust, &self.triple, cpu, features)
+    }
+
+    /// The description that serves best, and how far it can be [trusted](Options::trust).
+    pub(super) fn description(&self, options: &Options) -> (&'static Description, (Coverage, bool)) {
+        if let Some(isa) = options.catalog.nearest(&self.triple, options.release) {
+            return (isa, options.trust(isa));
+        }
+        let standard = Description::standard(options.release);
+        (standard, (Coverage::NoDescription, options.trust(standard).1))
     }
 
     fn add_features(&mut self, features: &str) {
@@ -104,6 +108,13 @@ pub(crate) struct Chosen {
     pub source: TargetSource,
     /// What cannot be checked for these targets.
     pub notes: Vec<Diagnostic>,
+}
+
+impl Chosen {
+    /// How many triples and CPUs mean nothing to the release, so that checks are skipped.
+    pub fn gaps(&self) -> usize {
+        self.notes.iter().filter(|note| vet::is_gap(note)).count()
+    }
 }
 
 pub(crate) fn choose(

@@ -4,7 +4,7 @@ use isa::{Description, Origin, Triple};
 use mir::Span;
 
 use crate::diagnostic::rule;
-use crate::model::CpuInTriple;
+use crate::model::{Coverage, CpuInTriple};
 use crate::resolve::UNDESCRIBED_NAME;
 use crate::{Diagnostic, Options, Refusal, Rule, Target, TargetSource, backend, spelling};
 
@@ -58,7 +58,7 @@ pub(super) fn target(
         note(&MISSING_DESCRIPTION, undescribed(&target.triple, source, options));
         return Ok(notes);
     };
-    let name = description.name();
+    let (name, (coverage, has_moved_on)) = (description.name(), options.trust(description));
     if !is_of_release(description, release) {
         let used = description.release();
         let message = format!("checked with LLVM {used}'s description of {name}; {IMPORT} adds one for LLVM {release}");
@@ -67,7 +67,7 @@ pub(super) fn target(
 
     let logic = backend::for_description(description).logic;
     if let Some(CpuInTriple { cpu, plain, releases }) = logic.cpu_in_triple(&target.triple) {
-        if !releases.contains(release) {
+        if !releases.contains(release) && !has_moved_on {
             let message = format!(
                 "LLVM {release} has no architecture `{}`; choose a later release with --llvm",
                 target.triple.arch()
@@ -88,8 +88,8 @@ pub(super) fn target(
     if target.cpu.is_none() && description.cpus().len() > 0 && needs_cpu() {
         const SKIPPED: &str = "so the checks that depend on it are skipped";
         match unknown_name.filter(|cpu| cpu != "native") {
-            Some(cpu) if !is_of_release(description, release) => {
-                let (used, advice) = (description.release(), format!("{IMPORT} describes LLVM {release}"));
+            Some(cpu) if coverage != Coverage::Exact => {
+                let (used, advice) = (description.release(), format!("{IMPORT} describes your LLVM"));
                 note(&UNDESCRIBED_NAME, format!("{name} has no CPU `{cpu}` in LLVM {used}, {SKIPPED} ({advice})"));
             }
             Some(cpu) => {
@@ -118,6 +118,10 @@ pub(super) fn functions_affected(note: &Diagnostic, all: usize, without_own_cpu:
     }
 }
 
+pub(super) fn is_gap(note: &Diagnostic) -> bool {
+    [UNKNOWN_CPU.name, MISSING_DESCRIPTION.name].contains(&note.rule.name)
+}
+
 /// One pointer to `target import` is enough for a file, however many triples its RUN lines name.
 pub(super) fn repeats(note: &Diagnostic, earlier: &Diagnostic) -> bool {
     note.message == earlier.message || [note, earlier].iter().all(|each| each.rule.name == MISSING_DESCRIPTION.name)
@@ -126,7 +130,8 @@ pub(super) fn repeats(note: &Diagnostic, earlier: &Diagnostic) -> bool {
 /// Refuses a CPU that the user asked for and that is surely a mistake: we have the target's description for the very
 /// release, and no other release has the CPU either.
 pub(super) fn requested_cpu(cpu: &str, triple: &Triple, origin: &str, options: &Options) -> Result<(), Refusal> {
-    let Some(description) = options.catalog.find(triple, options.release) else { return Ok(()) };
+    let exact = options.catalog.find(triple, options.release).filter(|isa| options.trust(isa).0 == Coverage::Exact);
+    let Some(description) = exact else { return Ok(()) };
     let in_any_release = || options.catalog.iter().any(|other| other.serves(triple) && other.knows_cpu(cpu));
     if is_known(description, cpu) || cpu == "native" || description.cpus().len() == 0 || in_any_release() {
         return Ok(());

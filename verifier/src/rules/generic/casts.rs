@@ -1,7 +1,6 @@
 //! Conversions, and arithmetic on pointers.
 
 use super::row::*;
-use crate::release;
 
 pub(super) const BITCAST: Rows = &[
     types(
@@ -18,7 +17,7 @@ pub(super) const BITCAST: Rows = &[
     ),
     types(
         1,
-        |g| g.ty(0) == g.ty(1) && !g.has(release::SCALARS_HAVE_KINDS),
+        |g| g.ty(0).is_identical_to(g.ty(1)),
         "bitcast must change the type",
         "must change the type, but both sides are {0}; use COPY",
     ),

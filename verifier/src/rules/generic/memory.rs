@@ -58,20 +58,26 @@ pub(super) const LOAD_ORDERING: Rows = &[operand(
     "cannot be `release` or `acq_rel`",
 )];
 
-pub(super) const STORE: Rows = &[
-    types(
-        MEMORY,
-        |g| g.memory_type(0).surely_reaches(g.ty(0), 8, 1),
-        "store memory size cannot exceed value size",
-        "writes more than its value, {0}, has",
-    ),
-    operand(
-        MEMORY,
-        |g| matches!(g.memory()[0].ordering, Some(Ordering::Acquire | Ordering::AcquireRelease)),
-        "atomic store cannot use acquire ordering",
-        "cannot be `acquire` or `acq_rel`",
-    ),
-];
+pub(super) const STORE: Rows = &[types(
+    MEMORY,
+    |g| g.memory_type(0).surely_reaches(g.ty(0), 8, 1),
+    "store memory size cannot exceed value size",
+    "writes more than its value, {0}, has",
+)];
+
+pub(super) const TRUNCATING_STORE: Rows = &[types(
+    MEMORY,
+    |g| g.memory_type(0).surely_reaches(g.ty(0), 1, 0),
+    "Generic truncstore must have a narrower memory type",
+    "must write less than its value, {0}",
+)];
+
+pub(super) const STORE_ORDERING: Rows = &[operand(
+    MEMORY,
+    |g| matches!(g.memory()[0].ordering, Some(Ordering::Acquire | Ordering::AcquireRelease)),
+    "atomic store cannot use acquire ordering",
+    "cannot be `acquire` or `acq_rel`",
+)];
 
 pub(super) const STACK_ALLOCATION: Rows = &[
     stop(types(0, |g| !g.ty(0).is_pointer(), "dst operand 0 must be a pointer type", "gives a pointer, not {0}")),
@@ -137,6 +143,23 @@ pub(super) const MEMORY_SET: Rows = &[
     )),
     stop(types(0, |g| !g.ty(0).is_pointer(), "memset operand must be a pointer", "needs a pointer, not {0}")),
     types(0, |g| g.spaces_differ(0), "inconsistent memset address space", OTHER_SPACE),
+];
+
+pub(super) const INLINE_MEMORY_SET: Rows = &[
+    stop(operand(
+        MEMORY,
+        |g| g.memory().len() != 1,
+        "memset_inline must have 1 memory operand",
+        "needs one memory operand",
+    )),
+    stop(operand(
+        MEMORY,
+        |g| !g.only(0, MemoryFlags::STORE),
+        "memset_inline memory operand must be a store",
+        "needs a `store`",
+    )),
+    stop(types(0, |g| !g.ty(0).is_pointer(), "memset_inline operand must be a pointer", "needs a pointer, not {0}")),
+    types(0, |g| g.spaces_differ(0), "inconsistent memset_inline address space", OTHER_SPACE),
 ];
 
 pub(super) const MEMORY_ZERO: Rows = &[

@@ -11,14 +11,14 @@ mod vectors;
 mod view;
 
 use isa::{OpcodeFlags, SlotKind};
-use mir::Type;
 
 use self::row::{LAST, MEMORY, Row, Test};
 use self::view::View;
 use crate::Subject;
 use crate::diagnostic::Report;
 use crate::diagnostic::{Rule, rule};
-use crate::model::{Function, Instr, Traits};
+use crate::model::{FullType, Function, Instr, Traits};
+use crate::release::Releases;
 
 pub(super) static RULES: &[&Rule] = &[&GENERIC_TYPE, &GENERIC_OPERAND];
 
@@ -59,12 +59,12 @@ fn check_common(instr: Instr, report: &mut Report) {
     let mut bound = [None; 8];
     for (index, (slot, operand)) in instr.opcode().slots().zip(instr.operands()).enumerate() {
         let SlotKind::GenericType(variable) = slot.kind() else { continue };
-        let Some(ty) = function.type_of(operand) else {
+        let Some(ty) = function.full_type_of(operand) else {
             report_untyped(instr, index, report);
             continue;
         };
         let (first, wanted) = *bound[usize::from(variable) % 8].get_or_insert((index, ty));
-        if ty != wanted {
+        if !function.types_agree(ty, wanted) {
             report_mismatch(instr, [(index, ty), (first, wanted)], report);
         }
     }
@@ -78,7 +78,7 @@ fn check_common(instr: Instr, report: &mut Report) {
 }
 
 #[cold]
-fn report_mismatch(instr: Instr, [(index, ty), (first, wanted)]: [(usize, Type); 2], report: &mut Report) {
+fn report_mismatch(instr: Instr, [(index, ty), (first, wanted)]: [(usize, FullType); 2], report: &mut Report) {
     let (name, this, other) = (instr.name(), instr.operand_text(index), instr.operand_text(first));
     let message = format!("{name} needs `{this}` and `{other}` to have one type, but they are `{ty}` and `{wanted}`");
     report
@@ -140,8 +140,9 @@ fn report_row(view: View, row: &Row, blame: usize, report: &mut Report) {
     let headline = row.headline.replace("{op}", instr.name());
     let subject =
         if row.shows_operand { Subject::Operand(instr.id(), blame) } else { Subject::Instruction(instr.id()) };
-    report
-        .add(row.rule, span, format!("{} {message}", instr.name()))
-        .llc(headline, subject)
-        .caused_by(instr.opcode_span());
+    let finding = report.add(row.rule, span, format!("{} {message}", instr.name()));
+    finding.llc(headline, subject).caused_by(instr.opcode_span());
+    if row.releases != Releases::ALL {
+        finding.may_have_changed();
+    }
 }

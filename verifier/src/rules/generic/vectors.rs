@@ -82,10 +82,18 @@ pub(super) const INSERT_SUBVECTOR: Rows = &[
         |g| g.ty(0).is_scalable() != g.ty(2).is_scalable(),
         "Vector types must both be fixed or both be scalable",
         "needs both or neither of {2} and {0} to be scalable",
-    )),
+    ))
+    .only_in(release::SUBVECTORS_AGREE_ON_SCALING),
     stop(types(
         2,
-        |g| g.ty(2).lanes() > g.ty(0).lanes(),
+        |g| g.ty(2).is_scalable() && !g.ty(0).is_scalable(),
+        "Cannot insert a scalable vector into a fixed length vector",
+        "cannot insert {2} into {0}, whose length is fixed",
+    ))
+    .only_in(release::FIXED_SUBVECTORS_FIT_SCALABLE_ONES),
+    stop(types(
+        2,
+        |g| g.ty(2).is_surely_longer(g.ty(0)),
         "Second source must be smaller than destination vector",
         "cannot insert {2} into the smaller {0}",
     )),
@@ -97,7 +105,7 @@ pub(super) const INSERT_SUBVECTOR: Rows = &[
     )),
     operand(
         3,
-        |g| !g.imm_in(3, 0, (g.ty(0).lanes() - g.ty(2).lanes()) as i64),
+        |g| !g.imm_in(3, 0, g.ty(0).last_index_for(g.ty(2))),
         "Subvector type and index must not cause insert to overrun the vector being inserted into",
         "writes {2} at this index, which is outside {0}",
     ),
@@ -129,10 +137,18 @@ pub(super) const EXTRACT_SUBVECTOR: Rows = &[
         |g| g.ty(0).is_scalable() != g.ty(1).is_scalable(),
         "Vector types must both be fixed or both be scalable",
         "needs both or neither of {0} and {1} to be scalable",
-    )),
+    ))
+    .only_in(release::SUBVECTORS_AGREE_ON_SCALING),
     stop(types(
         1,
-        |g| g.ty(0).lanes() > g.ty(1).lanes(),
+        |g| g.ty(0).is_scalable() && !g.ty(1).is_scalable(),
+        "Cannot extract a scalable vector from a fixed length vector",
+        "cannot extract {0} from {1}, whose length is fixed",
+    ))
+    .only_in(release::FIXED_SUBVECTORS_FIT_SCALABLE_ONES),
+    stop(types(
+        1,
+        |g| g.ty(0).is_surely_longer(g.ty(1)),
         "Destination vector must be smaller than source vector",
         "cannot extract {0} from the smaller {1}",
     )),
@@ -144,7 +160,7 @@ pub(super) const EXTRACT_SUBVECTOR: Rows = &[
     )),
     operand(
         2,
-        |g| !g.imm_in(2, 0, (g.ty(1).lanes() - g.ty(0).lanes()) as i64),
+        |g| !g.imm_in(2, 0, g.ty(1).last_index_for(g.ty(0))),
         "Destination type and index must not cause extract to overrun the source vector",
         "reads {0} at this index, which is outside {1}",
     ),

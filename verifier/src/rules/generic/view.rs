@@ -6,7 +6,7 @@ use isa::{BankId, ClassId, Intrinsic};
 use mir::Type;
 use mir::body::{MemoryFlags, MemoryOperand, OperandKind};
 
-use crate::model::{Function, Instr, Operand};
+use crate::model::{FullType, Function, Instr, Operand, ScalarKind};
 use crate::release::Releases;
 
 #[derive(Clone, Copy)]
@@ -16,6 +16,7 @@ pub(super) struct View<'f>(pub Instr<'f>);
 #[derive(Clone, Copy)]
 pub(super) struct Ty<'f> {
     ty: Option<Type>,
+    kind: ScalarKind,
     function: &'f Function<'f>,
 }
 
@@ -39,7 +40,7 @@ impl<'f> View<'f> {
         let function = self.0.function;
         let so_far = self.0.operands().get(..=index.min(self.count())).unwrap_or_default();
         let register = so_far.iter().rev().take(8).find(|operand| operand.is_register());
-        Ty { ty: register.and_then(|operand| function.type_of(operand)), function }
+        Ty::new(register.and_then(|operand| function.full_type_of(operand)), function)
     }
 
     pub fn last(self) -> Ty<'f> {
@@ -94,7 +95,8 @@ impl<'f> View<'f> {
     }
 
     pub fn memory_type(self, index: usize) -> Ty<'f> {
-        Ty { ty: self.memory()[index].ty, function: self.0.function }
+        // No check compares the kind of a type in memory.
+        Ty { ty: self.memory()[index].ty, kind: ScalarKind::Any, function: self.0.function }
     }
 
     /// Whether a pointer operand is known to be in another address space than its memory operand.
@@ -146,7 +148,21 @@ impl<'f> View<'f> {
     }
 }
 
-impl Ty<'_> {
+impl<'f> Ty<'f> {
+    #[inline]
+    fn new(full: Option<FullType>, function: &'f Function<'f>) -> Ty<'f> {
+        Ty { ty: full.map(|full| full.ty), kind: full.map_or(ScalarKind::Any, |full| full.kind), function }
+    }
+
+    fn full(self) -> Option<FullType> {
+        Some(FullType { ty: self.ty?, kind: self.kind })
+    }
+
+    /// Unlike `==`, this tells `s32` from `i32`.
+    pub fn is_identical_to(self, other: Self) -> bool {
+        self.full() == other.full()
+    }
+
     pub fn is_missing(self) -> bool {
         self.ty.is_none()
     }
@@ -189,6 +205,16 @@ impl Ty<'_> {
         self.ty.map_or((0, false), |ty| (ty.lanes, ty.scalable))
     }
 
+    /// Whether this vector has more lanes than `other`, for every `vscale`.
+    pub fn is_surely_longer(self, other: Self) -> bool {
+        self.lanes() > other.lanes() && (self.is_scalable() || !other.is_scalable())
+    }
+
+    /// The last lane of this vector at which `part` may start. A part of fixed length may reach into the scaled lanes.
+    pub fn last_index_for(self, part: Self) -> i64 {
+        self.lanes() as i64 - if self.is_scalable() == part.is_scalable() { part.lanes() as i64 } else { 1 }
+    }
+
     pub fn bits(self) -> u64 {
         self.ty.map_or(0, |ty| self.function.bits(ty))
     }
@@ -211,13 +237,13 @@ impl Ty<'_> {
 
 impl PartialEq for Ty<'_> {
     fn eq(&self, other: &Self) -> bool {
-        self.ty == other.ty
+        self.full().zip(other.full()).map_or(self.ty == other.ty, |(one, other)| self.function.types_agree(one, other))
     }
 }
 
 impl fmt::Display for Ty<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.ty {
+        match self.full() {
             Some(ty) => write!(f, "`{ty}`"),
             None => f.write_str("untyped"),
         }

@@ -15,11 +15,12 @@ pub(super) const FIELDS: &[Field] = &[
     Field::new("dynLDSAlign", Alignment, "1", "The alignment of dynamically sized LDS."),
     Field::flag("isEntryFunction", "The function is a kernel or a shader, which nothing calls."),
     Field::flag("isChainFunction", "The function has a chain calling convention. llc reads this but ignores it."),
-    Field::flag("noSignedZerosFPMath", "The sign of a zero does not matter."),
+    Field::flag("noSignedZerosFPMath", "The sign of a zero does not matter.").removed_in(23),
     Field::flag("memoryBound", "Memory traffic limits the function's speed."),
     Field::flag("waveLimiter", "Fewer waves would run the function faster."),
     Field::flag("hasSpilledSGPRs", "Some SGPR has been spilled."),
     Field::flag("hasSpilledVGPRs", "Some VGPR has been spilled."),
+    Field::flag("hasNoWWMPoolSGPRSpillFallback", "SGPRs were spilled to memory for want of whole-wave VGPRs.").since(24),
     Field::new("numWaveDispatchSGPRs", Unsigned(16), "0", "The SGPRs that the hardware fills at launch.").since(22),
     Field::new("numWaveDispatchVGPRs", Unsigned(16), "0", "The VGPRs that the hardware fills at launch.").since(22),
     Field::new("scratchRSrcReg", Register(Some("sgpr_128")), "'$private_rsrc_reg'", "The buffer descriptor of the stack. It is reserved."),
@@ -46,6 +47,7 @@ pub(super) const FIELDS: &[Field] = &[
     Field::new("scratchReservedForDynamicVGPRs", U32, "0", "The scratch memory kept for saving dynamic VGPRs.").since(21),
     Field::new("numKernargPreloadSGPRs", U32, "0", "The SGPRs that hold preloaded kernel arguments.").since(22),
     Field::flag("isWholeWaveFunction", "The function runs with all lanes enabled.").since(22),
+    Field::new("minNumAGPRs", U32, "4294967295", "The AGPRs that the function needs. The default means not known.").since(23),
 ];
 
 const fn argument(key: &'static str, class: &'static str, meaning: &'static str) -> Field {

@@ -3,11 +3,13 @@
 use std::ops::RangeInclusive;
 
 use super::{Verdict, fault};
-use crate::backend::amdgpu::gpu::Gpu;
+use crate::backend::amdgpu::gpu::{Gpu, Kind};
 use crate::backend::amdgpu::names::*;
 use crate::diagnostic::rule;
 use crate::model::Instr;
 use crate::release;
+use crate::rules::classes::OPERAND_REGISTER_CLASS;
+use crate::rules::operands::OPERAND_KIND;
 
 rule! {
     /// AMDGPU: `dpp_ctrl` is not a lane pattern that the GPU has.
@@ -26,6 +28,7 @@ pub(super) fn check(gpu: &Gpu, instr: Instr) -> Verdict {
         return Ok(());
     };
     let (control, is_rdna) = (control as u32, gpu.generation >= 10);
+    let lacks = |feature| if gpu.isa.knows_feature(feature) { !gpu.has(feature) } else { is_rdna };
     let (headline, problem) = match control {
         0x100
         | 0x110
@@ -36,11 +39,11 @@ pub(super) fn check(gpu: &Gpu, instr: Instr) -> Verdict {
         | 0x13d..=0x13f
         | 0x144..=0x14f
         | 0x170.. => ("Invalid dpp_ctrl value", "is not a lane pattern"),
-        0x130..=0x13c if is_rdna => (
+        0x130..=0x13c if lacks("dpp-wavefront-shifts") => (
             "Invalid dpp_ctrl value: wavefront shifts are not supported on GFX10+",
             "is a wave shift, which gfx10 dropped",
         ),
-        0x142 | 0x143 if is_rdna => {
+        0x142 | 0x143 if lacks("dpp-row-bcast") => {
             ("Invalid dpp_ctrl value: broadcasts are not supported on GFX10+", "is `row_bcast`, which gfx10 dropped")
         }
         0x150..=0x15f if !is_rdna && !gpu.is_gfx90a => (
@@ -58,6 +61,19 @@ pub(super) fn check(gpu: &Gpu, instr: Instr) -> Verdict {
         _ => return Ok(()),
     };
     fault(&DPP_CONTROL, operand.span(), headline, format!("dpp_ctrl {control} ({control:#x}) {problem}"))
+}
+
+pub(super) fn second_source(gpu: &Gpu, instr: Instr) -> Verdict {
+    let is_checked = gpu.function.has(release::AMDGPU_CHECKS_WIDE_LITERALS) && !gpu.has("dpp-src1-sgpr");
+    let Some(source) = instr.named(SRC1).filter(|_| is_checked) else { return Ok(()) };
+    let message = "on this GPU, the second source of DPP must be a VGPR";
+    if gpu.kind_of(source) == Some(Kind::Sgpr) {
+        fault(&OPERAND_REGISTER_CLASS, source.span(), "DPP src1 cannot be SGPR on this subtarget", message)
+    } else if source.immediate().is_some() {
+        fault(&OPERAND_KIND, source.span(), "DPP src1 cannot be an immediate on this subtarget", message)
+    } else {
+        Ok(())
+    }
 }
 
 /// Whether the instruction runs on the double-precision ALU.

@@ -61,6 +61,9 @@ pub(super) fn data_kinds(gpu: &Gpu, instr: Instr) -> Verdict {
         let headline = "Invalid register class: agpr loads and stores not supported on this GPU";
         return fault(&OPERAND_REGISTER_CLASS, agpr.span(), headline, "this GPU cannot load or store AGPRs");
     }
+    if !gpu.function.has(release::AMDGPU_CHECKS_CLASSES_ITSELF) {
+        return Ok(());
+    }
     let pairs = [
         (result.zip(data), "Invalid register class: vdata and vdst should be both VGPR or AGPR"),
         (data.zip(second), "Invalid register class: both data operands should be VGPR or AGPR"),
@@ -79,7 +82,9 @@ pub(super) fn data_kinds(gpu: &Gpu, instr: Instr) -> Verdict {
 pub(super) fn even_start(gpu: &Gpu, instr: Instr) -> Verdict {
     let (name, headline) = match instr.name() {
         _ if !gpu.needs_alignment => return Ok(()),
-        "DS_GWS_INIT" | "DS_GWS_SEMA_BR" | "DS_GWS_BARRIER" => {
+        "DS_GWS_INIT" | "DS_GWS_SEMA_BR" | "DS_GWS_BARRIER"
+            if gpu.function.has(release::AMDGPU_CHECKS_CLASSES_ITSELF) =>
+        {
             (DATA0, "Subtarget requires even aligned vector registers for DS_GWS instructions")
         }
         _ if Format::MIMG.has(instr.opcode()) => {
@@ -114,7 +119,9 @@ pub(super) fn offset_scaling(gpu: &Gpu, instr: Instr) -> Verdict {
         return fault(&MEMORY_INSTRUCTION, policy.span(), "Subtarget does not support offset scaling", message);
     }
     let (opcode, has) = (instr.opcode(), |name| instr.opcode().slot_named(name).is_some());
-    if Format::SMRD.has(opcode)
+    let is_plain_load =
+        opcode.is(OpcodeFlags::MAY_LOAD) && !opcode.is(OpcodeFlags::MAY_STORE) && !opcode.name().contains("BUFFER");
+    if (Format::SMRD.has(opcode) && (is_plain_load || !gpu.function.has(release::AMDGPU_SCALES_ONLY_SCALAR_LOADS)))
         || (Format::FLAT.has(opcode) && has(VADDR) && (Format::SCRATCH.has(opcode) || has(SADDR)))
     {
         return Ok(());

@@ -52,6 +52,7 @@ const CHECKS: &[Check] = {
         Check(images::memory_operand, Only(Format::IMAGE), Cpu::Any),
         Check(slots::operands, All, Cpu::Any),
         Check(sdwa::check, Only(Format::SDWA), Cpu::Known),
+        Check(dpp::second_source, Only(Format::DPP), Cpu::Known),
         Check(images::result_size, Only(Format::IMAGE), Cpu::Any),
         Check(vector::constant_bus, Only(Format::VALU), Cpu::Known),
         Check(vector::write_lane, Only(Format::VALU), Cpu::Known),

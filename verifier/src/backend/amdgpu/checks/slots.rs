@@ -6,6 +6,7 @@ use mir::body::OperandKind;
 use super::{Verdict, fault};
 use crate::backend::amdgpu::constants::{Number, SlotType};
 use crate::backend::amdgpu::gpu::Gpu;
+use crate::backend::amdgpu::names::Format;
 use crate::diagnostic::rule;
 use crate::model::{Instr, Operand, Value};
 use crate::release;
@@ -37,7 +38,10 @@ pub(super) fn operands(gpu: &Gpu, instr: Instr) -> Verdict {
         let ty = gpu.types.get(slot);
         let examines_register = is_examined(gpu, slot, ty);
         kind(gpu, instr, index, slot, examines_register)?;
-        if examines_register && (operand.reg().is_some() || operand.vreg().is_some()) {
+        if examines_register
+            && gpu.function.has(release::AMDGPU_CHECKS_CLASSES_ITSELF)
+            && (operand.reg().is_some() || operand.vreg().is_some())
+        {
             alignment(gpu, instr, operand)?;
             if let Some(reg) = operand.reg()
                 && let Some(class) = gpu.declared_class(slot).filter(|&class| !gpu.isa.class_contains(class, reg))
@@ -82,6 +86,7 @@ fn kind(gpu: &Gpu, instr: Instr, index: usize, slot: Slot, is_examined: bool) ->
         );
         fault(&INLINE_CONSTANT, operand.span(), headline, message)
     };
+    let checks_wide = || gpu.function.has(release::AMDGPU_CHECKS_WIDE_LITERALS);
     match (slot.kind(), gpu.types.get(slot), operand.kind()) {
         (_, _, OperandKind::Float { .. }) => wrong(
             "FPImm Machine Operands are not supported. ISel should bitcast all fp values to integers.",
@@ -98,6 +103,16 @@ fn kind(gpu: &Gpu, instr: Instr, index: usize, slot: Slot, is_examined: bool) ->
         (_, SlotType::BarrierId, _) if !gpu.types.is_inline(slot, operand) => {
             not_inline("Expected inline constant for operand.")
         }
+        (_, SlotType::Modifiers, _) if checks_wide() && operand.immediate().is_none() => {
+            wrong("Expected inline constant for operand.", "an immediate")
+        }
+        (_, SlotType::Source(number), _) if checks_wide() && needs_wide_literal(gpu, instr, number, operand) => {
+            let message = format!(
+                "`{}` needs a literal of 64 bits, for which this encoding has no room",
+                instr.operand_text(index)
+            );
+            fault(&INLINE_CONSTANT, operand.span(), "illegal 64-bit immediate value for operand.", message)
+        }
         (SlotKind::Immediate, ..) | (_, SlotType::Literal(32 | 64) | SlotType::PseudoImmediate, _)
             if operand.immediate().is_none() && !operand.is_frame_index() =>
         {
@@ -105,6 +120,19 @@ fn kind(gpu: &Gpu, instr: Instr, index: usize, slot: Slot, is_examined: bool) ->
         }
         _ => Ok(()),
     }
+}
+
+/// A literal of 32 bits gives a double its upper half, and an integer its lower one.
+#[inline]
+fn needs_wide_literal(gpu: &Gpu, instr: Instr, number: Number, operand: &Operand) -> bool {
+    let fits = |value: i64| match number {
+        Number::Double => value as u32 == 0,
+        Number::Int64 | Number::TwoInt32 | Number::TwoSingles => (i32::MIN.into()..=u32::MAX.into()).contains(&value),
+        _ => true,
+    };
+    operand.immediate().is_some_and(|value| !fits(value) && !gpu.types.is_inline_number(number, value))
+        && Format::VOP3.has(instr.opcode())
+        && gpu.has("64-bit-literals")
 }
 
 #[inline]
@@ -125,7 +153,12 @@ fn alignment(gpu: &Gpu, instr: Instr, operand: &Operand) -> Verdict {
         }
         None => gpu.is_aligned(class),
     };
-    if is_aligned || instr.name() == "AV_MOV_B64_IMM_PSEUDO" {
+    let is_split_later = || {
+        instr.name() == "AV_MOV_B64_IMM_PSEUDO"
+            || (gpu.function.has(release::AMDGPU_SPILLS_NEED_NO_ALIGNMENT)
+                && (instr.name() == "V_MOV_B64_PSEUDO" || Format::SPILL.has(instr.opcode())))
+    };
+    if is_aligned || is_split_later() {
         return Ok(());
     }
     let written = &gpu.function.text[operand.span()];

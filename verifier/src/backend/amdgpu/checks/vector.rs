@@ -35,6 +35,11 @@ rule! {
     good "isSSA: false\n\n%0:sreg_32_xm0 = V_READFIRSTLANE_B32 $vgpr0, implicit $exec"
 }
 
+#[rustfmt::skip]
+const WIDE_PACKED: [&str; 11] = [
+    "V_PK_ADD_F32", "V_PK_MUL_F32", "V_PK_FMA_F32", "V_PK_ADD_F64", "V_PK_MUL_F64", "V_PK_FMA_F64", "V_PK_MAX_NUM_F64",
+    "V_PK_MIN_NUM_F64", "V_PK_ADD_NC_U64", "V_PK_SUB_NC_U64", "V_PK_LSHL_ADD_U64",
+];
 const ABS: i64 = 2;
 const OP_SEL: i64 = 0b1100;
 const SOURCES: [(Key, Key); 3] = [(SRC0, SRC0_MODIFIERS), (SRC1, SRC1_MODIFIERS), (SRC2, SRC2_MODIFIERS)];
@@ -254,9 +259,7 @@ pub(super) fn special_sources(gpu: &Gpu, instr: Instr) -> Verdict {
 }
 
 pub(super) fn packed_scalar_sources(gpu: &Gpu, instr: Instr) -> Verdict {
-    if gpu.generation < 12
-        || !gpu.function.has(release::AMDGPU_GFX1250_CHECKS)
-        || !matches!(instr.name(), "V_PK_ADD_F32" | "V_PK_MUL_F32" | "V_PK_FMA_F32")
+    if gpu.generation < 12 || !gpu.function.has(release::AMDGPU_GFX1250_CHECKS) || !WIDE_PACKED.contains(&instr.name())
     {
         return Ok(());
     }

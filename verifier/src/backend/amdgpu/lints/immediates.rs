@@ -76,9 +76,12 @@ fn loss(gpu: &Gpu, opcode: Opcode, slot: Slot, operand: &Operand, value: i64) ->
             }
             ("this operand", Field::Bits(16))
         }
-        SlotType::InlineSource(Int64 | Double) | SlotType::Literal(64) | SlotType::PseudoImmediate => return None,
+        SlotType::Source(TwoWide)
+        | SlotType::InlineSource(Int64 | Double)
+        | SlotType::Literal(64)
+        | SlotType::PseudoImmediate => return None,
         SlotType::Source(_) | SlotType::InlineSource(_) | SlotType::Literal(_) => ("this operand", Field::Bits(32)),
-        SlotType::BarrierId | SlotType::Other => {
+        SlotType::BarrierId | SlotType::Modifiers | SlotType::Other => {
             let key = slot.key()?;
             let &(_, field) = FIELDS.iter().find(|&&(name, field)| name == key && !field.holds(value))?;
             (slot.name()?, field)

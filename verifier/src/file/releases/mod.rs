@@ -1,0 +1,19 @@
+//! What a file's release is, and what other releases would say of it.
+
+mod from_text;
+mod hints;
+mod moved_on;
+
+pub(super) use self::from_text::choose;
+pub(super) use self::hints::add_hints;
+pub(super) use self::moved_on::soften;
+use crate::{Diagnostic, Severity};
+
+/// The newest first.
+fn bundled() -> impl Iterator<Item = u32> {
+    isa::Catalog::default().releases().into_iter().rev()
+}
+
+fn errors(found: &[Diagnostic]) -> impl Iterator<Item = &Diagnostic> + Clone {
+    found.iter().filter(|found| found.severity() == Severity::Error)
+}

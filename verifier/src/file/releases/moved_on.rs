@@ -1,0 +1,56 @@
+//! For a tree that has moved on from our description: which errors a change in LLVM could explain.
+
+use crate::model::Function;
+use crate::{Diagnostic, Severity};
+
+/// The rules that follow from the text, or from what MIR is, and not from a target's tables or checks.
+const LASTING: &[&str] = &[
+    "block-ending",
+    "block-heading",
+    "call-frame",
+    "convergence",
+    "debug-info",
+    "duplicate-definition",
+    "function-property",
+    "generic-operand",
+    "generic-register",
+    "generic-type",
+    "header-key",
+    "inline-asm",
+    "killed-register",
+    "misplaced-instruction",
+    "operand-flag",
+    "phi",
+    "pseudo-operand",
+    "register-declaration",
+    "stack-protector",
+    "successor-list",
+    "syntax",
+    "undefined-reference",
+    "undefined-register",
+];
+
+pub(super) fn may_have_changed(error: &Diagnostic) -> bool {
+    error.severity() == Severity::Error && (error.may_have_changed || !LASTING.contains(&error.rule.name))
+}
+
+/// Turns those errors into warnings that name the tables used.
+pub(in crate::file) fn soften(found: &mut [Diagnostic], function: &Function) {
+    for error in found.iter_mut().filter(|error| may_have_changed(error)) {
+        error.severity = Severity::Warning;
+        error.message += &format!(" (by the tables of LLVM {}; your LLVM may differ)", function.isa.release());
+        error.fixes.iter_mut().for_each(|fix| fix.safe = false);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_lasting_rules_are_errors() {
+        for name in LASTING {
+            assert_eq!(crate::Rule::named(name).map(|rule| rule.severity), Some(Severity::Error), "{name}");
+        }
+    }
+}

@@ -1,0 +1,49 @@
+//! What a file is checked for in one release.
+
+use std::sync::{Arc, OnceLock};
+
+use super::targets::{self, Chosen};
+use super::{File, Options, Refusal, Target};
+use crate::model::{Coverage, Machine};
+use crate::release::Release;
+
+pub(super) struct Setup {
+    /// With the release settled.
+    pub options: Options,
+    pub chosen: Chosen,
+    /// For each target, the machine of the functions that have no CPU or features of their own.
+    machines: Vec<OnceLock<Arc<Machine>>>,
+}
+
+impl Setup {
+    pub fn new(file: &File, release: u32) -> Result<Setup, Refusal> {
+        let options = Options { release, ..file.options.clone() };
+        let module = file.module.as_ref();
+        let chosen = targets::choose(file.text, &file.outline, module, &file.names, &file.script, &file.llc, &options)?;
+        chosen.targets.iter().try_for_each(|target| options.check_description(&target.triple))?;
+        Ok(Setup { machines: chosen.targets.iter().map(|_| OnceLock::new()).collect(), options, chosen })
+    }
+
+    /// A release that has no description is the nearest one, plus.
+    pub fn release(&self) -> Release {
+        match self.chosen.targets[0].description(&self.options) {
+            (_, (Coverage::Exact, _)) => self.options.release.into(),
+            (isa, (_, has_moved_on)) => {
+                Release { number: isa.release(), has_moved_on: has_moved_on || isa.release() != self.options.release }
+            }
+        }
+    }
+
+    /// Whether every target has a description of this very release.
+    pub fn is_described(&self) -> bool {
+        self.chosen.targets.iter().all(|target| target.description(&self.options).1.0 == Coverage::Exact)
+    }
+
+    pub fn machine(&self, target: &Target, own_cpu: Option<&str>, own_features: Option<&str>) -> Arc<Machine> {
+        let make = || Arc::new(target.machine(own_cpu, own_features, &self.options));
+        match self.chosen.targets.iter().zip(&self.machines).find(|(known, _)| *known == target) {
+            Some((_, shared)) if own_cpu.or(own_features).is_none() => shared.get_or_init(make).clone(),
+            _ => make(),
+        }
+    }
+}
