@@ -116,6 +116,9 @@ pub(crate) const UNDEFINED_TIES_ARE_UNIQUE: Releases = Releases::since(24);
 /// `foldable` is spelled out in the words of inline asm.
 pub(crate) const ASM_FOLDABLE_IS_SHOWN: Releases = Releases::since(24);
 
+/// `G_SPLAT_VECTOR` gives only scalable vectors.
+pub(crate) const SPLATS_ARE_SCALABLE: Releases = Releases::before(24);
+
 /// AMDGPU: a triple may name the GPU, as `amdgpu9.42` does.
 pub(crate) const AMDGPU_TRIPLES_NAME_THE_GPU: Releases = Releases::since(23);
 
@@ -159,6 +162,9 @@ pub(crate) const AMDGPU_CHAINS_GET_ALL_ARGUMENTS: Releases = Releases::since(23)
 /// AMDGPU: the target checks classes and alignment, which then are left to the checks that all targets share.
 pub(crate) const AMDGPU_CHECKS_CLASSES_ITSELF: Releases = Releases::before(24);
 
+/// AMDGPU: offset scaling is bit 9 of the cache policy, and no longer bit 11.
+pub(crate) const AMDGPU_SCALING_BIT_HAS_MOVED: Releases = Releases::since(24);
+
 /// AArch64: the offsets of loads and stores are checked.
 pub(crate) const AARCH64_CHECKS_OFFSETS: Releases = Releases::since(20);
 /// AArch64: immediates that must be 0 or an `msl` shift are checked.
@@ -189,6 +195,9 @@ pub(crate) const ARM_ABI_IGNORES_CPU: Releases = Releases::since(22);
 
 /// Arm: a function with funclets has a base pointer.
 pub(crate) const ARM_FUNCLETS_NEED_BASE_POINTER: Releases = Releases::since(23);
+
+/// Arm: a function that passes floats in floating-point registers is refused on a CPU that has none.
+pub(crate) const ARM_CHECKS_HARD_FLOAT: Releases = Releases::since(24);
 
 /// RISC-V: the target flags of vector pseudos have the layout that we know.
 pub(crate) const RISCV_VECTOR_FLAGS_ARE_KNOWN: Releases = Releases::since(21);

@@ -3,7 +3,7 @@
 use super::TargetFlags;
 
 /// Beside those that name the target.
-const CODE_GENERATION: [&str; 3] = ["frame-pointer", "relocation-model", "target-abi"];
+const CODE_GENERATION: [&str; 4] = ["float-abi", "frame-pointer", "relocation-model", "target-abi"];
 
 /// The values of `-frame-pointer` other than its default.
 const FRAME_POINTER_KINDS: [&str; 4] = ["all", "non-leaf", "non-leaf-no-reserve", "reserved"];

@@ -119,12 +119,16 @@ fn check_copy(instr: Instr, report: &mut Report) {
 
 fn check_partial_copy(instr: Instr, report: &mut Report) {
     let (function, isa) = (instr.function, instr.function.isa);
-    let [_, source, mask, ..] = instr.operands() else { return };
+    let [_, source, rest @ ..] = instr.operands() else { return };
     for index in (0..2).filter(|&index| instr.operands()[index].subreg.is_some()) {
         let message = "COPY_LANEMASK picks its lanes with the mask, so it cannot have a sub-register index";
         report.operand(&PSEUDO_OPERAND, instr, index, "COPY_LANEMASK must not use a subregister index", message);
     }
-    let OperandKind::LaneMask(lanes) = *mask.kind() else { return };
+    let (lanes, span) = match rest.first().map(|mask| (mask.kind(), mask.span())) {
+        Some((&OperandKind::LaneMask(lanes), span)) => (lanes, span),
+        Some(_) => return,
+        None => (0, instr.opcode_span()),
+    };
     let class = source.reg().map_or_else(|| function.class_of(source), |reg| isa.minimal_class(reg));
     let (headline, message) = match class.map_or(u64::MAX, |class| isa.class_lanes(class)) {
         _ if lanes == 0 => ("COPY_LANEMASK must read at least one lane", "this mask has no lane"),
@@ -135,7 +139,7 @@ fn check_partial_copy(instr: Instr, report: &mut Report) {
         ),
         _ => return,
     };
-    report.instruction(&PSEUDO_OPERAND, instr, mask.span(), headline, message);
+    report.instruction(&PSEUDO_OPERAND, instr, span, headline, message);
 }
 
 fn check_insert(instr: Instr, report: &mut Report) {

@@ -146,7 +146,10 @@ impl SlotTypes {
             SlotType::Source(number) | SlotType::InlineSource(number) => self.is_inline_number(number, value),
             SlotType::BarrierId => self.is_inline_number(Number::Int32, value),
             SlotType::Literal(_) => false,
-            SlotType::PseudoImmediate | SlotType::Modifiers | SlotType::Other => true,
+            SlotType::PseudoImmediate => {
+                [value, value >> 32].iter().all(|&half| self.is_inline_number(Number::Int32, half))
+            }
+            SlotType::Modifiers | SlotType::Other => true,
         }
     }
 

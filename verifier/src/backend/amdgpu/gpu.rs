@@ -103,6 +103,11 @@ impl<'f> Gpu<'f> {
         self.function.subtarget.has(feature)
     }
 
+    /// The bit of the cache policy that scales the offset.
+    pub fn scaling_bit(&self) -> u32 {
+        if self.function.has(release::AMDGPU_SCALING_BIT_HAS_MOVED) { 9 } else { 11 }
+    }
+
     /// The number of a VGPR, AGPR or SGPR, or of the first in a tuple.
     pub fn number(&self, reg: Reg) -> u32 {
         let name = self.isa.reg_name(reg).trim_start_matches(|c: char| !c.is_ascii_digit());

@@ -100,7 +100,8 @@ fn temporal_policy(gpu: &Gpu, opcode: Opcode, value: i64) -> String {
     let hint = if (hint, scope) == (3, SYSTEM) && access != "ATOMIC" { Some("BYPASS") } else { nth(hints, hint) };
     let scope = nth("CU SE DEV SYS", scope);
     let policy = format!("th:TH_{access}_{} scope:SCOPE_{}", hint.unwrap_or_default(), scope.unwrap_or_default());
-    let extras = [(1 << 5, "nv"), (1 << 11, "scale_offset")].into_iter().filter(|_| gpu.has("gfx1250-insts"));
+    let extras =
+        [(1 << 5, "nv"), (1 << gpu.scaling_bit(), "scale_offset")].into_iter().filter(|_| gpu.has("gfx1250-insts"));
     if rest == 0 { policy } else { format!("{policy} {}", flag_names(rest, extras)) }
 }
 

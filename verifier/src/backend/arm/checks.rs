@@ -56,6 +56,7 @@ const OFFSETS: [Offsets; 8] = [
 const ADDRESSING_MODE: u64 = 0x1f;
 
 pub(super) fn run(function: &Function, report: &mut Report) {
+    super::hard_float::check(function, report);
     let mode = |opcode: isa::Opcode| (opcode.target_flags() & ADDRESSING_MODE) as usize;
     let mut offsets_by_mode = [None; ADDRESSING_MODE as usize + 1];
     for offsets in &OFFSETS {

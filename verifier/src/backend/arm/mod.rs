@@ -2,6 +2,7 @@
 
 mod branches;
 mod checks;
+mod hard_float;
 mod platform;
 mod registers;
 
@@ -13,10 +14,14 @@ use crate::model::{Backend, Block, Checks, Constants, Exit, Function, Instr, Log
 pub(super) static BACKEND: Backend = Backend {
     constants: Constants {
         likely_triples: &["armv7a", "thumbv7a", "thumbv8.1m.main", "thumbv6m"],
-        // Code with position-independent data keeps the data's address in `$r9`.
         features_of_options: &[
+            // Code with position-independent data keeps the data's address in `$r9`.
             ("relocation-model", "rwpi", "+reserve-r9"),
             ("relocation-model", "ropi-rwpi", "+reserve-r9"),
+            // These pass floats in core registers.
+            ("float-abi", "soft", "+soft-float"),
+            ("target-abi", "apcs", "+soft-float"),
+            ("target-abi", "apcs-gnu", "+soft-float"),
         ],
         ..Constants::PLAIN
     },
@@ -24,7 +29,7 @@ pub(super) static BACKEND: Backend = Backend {
     notation: &Arm,
     checks: Checks {
         errors: checks::run,
-        rules: &[&[&checks::ARM_IMMEDIATE, &checks::ARM_INSTRUCTION]],
+        rules: &[&[&checks::ARM_IMMEDIATE, &checks::ARM_INSTRUCTION, &hard_float::ARM_HARD_FLOAT]],
         ..Checks::NONE
     },
     ..Backend::UNKNOWN

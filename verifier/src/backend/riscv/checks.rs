@@ -116,6 +116,7 @@ fn typed_slot(instr: Instr, index: usize, slot: SlotType, vector: &Configuration
             return fault(&RISCV_IMMEDIATE, instr.operand_span(index), "Invalid immediate", message);
         }
         SlotType::Number(values) | SlotType::Relocatable(values) | SlotType::VectorType(values) => (values, value),
+        SlotType::Tiered(tiers) => (Values::tier(tiers, value), value),
         SlotType::RegisterWidth => {
             (immediates::range(register_bits(instr.function).into(), register_bits(instr.function).into()), value)
         }

@@ -9,6 +9,8 @@ pub(super) enum SlotType {
     Number(Values),
     /// A number, or the part of an address that a relocation fills in.
     Relocatable(Values),
+    /// A number that is coarser the larger it is. The tiers ascend.
+    Tiered(&'static [Values]),
     /// A bit position in a register, from this one up.
     BitIndex(i64),
     FloatRounding,
@@ -61,6 +63,13 @@ const MATRIX_TYPES: Values = Values::Ranges {
     ranges: &[(0x200, 0x218), (0x300, 0x318), (0x400, 0x410), (0x500, 0x510), (0x600, 0x608), (0x700, 0x708)],
     step: 8,
 };
+
+/// The lengths that a capability can be bounded to.
+const BOUNDS: &[Values] = &[
+    range(1, 255),
+    Values::Range { least: 256, most: 504, step: 8, has_zero: true },
+    Values::Range { least: 512, most: 4096, step: 16, has_zero: true },
+];
 
 /// LLVM renumbers its operand types in every release, so each is read off an operand that is known to have it. Where
 /// a release gives two of these operands one type, the earlier row holds.
@@ -156,6 +165,7 @@ const PINS: &[(&str, usize, SlotType)] = {
         ("PseudoSF_VSETTNT", 2, Number(MATRIX_TYPES)),
         ("PseudoSF_VLTE8", 4, Number(ranges(&[(1, 2), (4, 4)]))),
         ("SRLIY", 2, RegisterWidth),
+        ("YBNDSWI", 2, Tiered(BOUNDS)),
         ("PseudoCCADD", 6, Comparand),
         // Types that llc forgot
         ("QC_C_EXTU", 2, Unchecked),
@@ -164,7 +174,6 @@ const PINS: &[(&str, usize, SlotType)] = {
         ("QC_INW", 2, Unchecked),
         ("InsnQC_EB", 4, Unchecked),
         ("PSATI_H", 2, Unchecked),
-        ("YBNDSWI", 2, Unchecked),
         ("VFBDOTA_VV", 4, Unchecked),
     ]
 };
@@ -191,6 +200,12 @@ impl SlotTypes {
 }
 
 impl Values {
+    /// The one of `tiers` that decides on `value`.
+    pub fn tier(tiers: &[Values], value: i64) -> Values {
+        let is_reached = |tier: &&Values| matches!(tier, Values::Range { least, .. } if *least <= value);
+        *tiers.iter().rfind(is_reached).unwrap_or(&tiers[0])
+    }
+
     pub fn contains(self, value: i64) -> bool {
         match self {
             Values::Range { least, most, step, has_zero } => {

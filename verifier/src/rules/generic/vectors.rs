@@ -13,19 +13,17 @@ pub(super) const VSCALE: Rows = &[
     operand(1, |g| matches!(g.integer(1), Some((_, 0))), "G_VSCALE immediate cannot be zero", "cannot multiply by 0"),
 ];
 
-pub(super) const SCALABLE_RESULT: Rows = &[stop(types(
+const SCALABLE_RESULT: Row = stop(types(
     0,
     |g| !g.ty(0).is_scalable(),
     "Destination type must be a scalable vector",
     "gives a scalable vector, not {0}",
-))];
+));
 
 pub(super) const STEP: Rows = &[
     stop(operand(1, |g| g.integer(1).is_none(), "operand must be cimm", "takes a typed integer, such as `i32 1`")),
     stop(operand(1, |g| matches!(g.integer(1), Some((_, ..=0))), "step must be > 0", "needs a positive step")),
-];
-
-pub(super) const STEP_ELEMENT: Rows = &[
+    SCALABLE_RESULT,
     stop(types(0, |g| g.ty(0).has_pointers(), "Destination element type must be scalar", "gives integers, not {0}")),
     types(
         1,
@@ -36,6 +34,8 @@ pub(super) const STEP_ELEMENT: Rows = &[
 ];
 
 pub(super) const SPLAT: Rows = &[
+    SCALABLE_RESULT.only_in(release::SPLATS_ARE_SCALABLE),
+    VECTOR_RESULT,
     stop(types(
         1,
         |g| !g.ty(1).is_scalar() && !g.ty(1).is_pointer(),

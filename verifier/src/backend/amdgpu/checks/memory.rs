@@ -18,8 +18,6 @@ rule! {
     good "$vgpr0 = FLAT_LOAD_DWORD $vgpr2_vgpr3, 0, 0, implicit $exec, implicit $flat_scr"
 }
 
-const SCALE_OFFSET: i64 = 1 << 11;
-
 pub(super) fn scalar_store(gpu: &Gpu, instr: Instr) -> Verdict {
     match instr.named(SOFFSET).filter(|_| gpu.generation == 8 && instr.is(OpcodeFlags::MAY_STORE)) {
         Some(offset) if !gpu.is_named(offset, "m0") => {
@@ -109,13 +107,14 @@ pub(super) fn even_start(gpu: &Gpu, instr: Instr) -> Verdict {
 }
 
 pub(super) fn offset_scaling(gpu: &Gpu, instr: Instr) -> Verdict {
-    let is_scaled = |policy: &&Operand| policy.immediate().is_some_and(|bits| bits & SCALE_OFFSET != 0);
+    let bit = gpu.scaling_bit();
+    let is_scaled = |policy: &&Operand| policy.immediate().is_some_and(|bits| bits >> bit & 1 != 0);
     let Some(policy) = instr.named(CPOL).filter(is_scaled).filter(|_| gpu.function.has(release::AMDGPU_GFX1250_CHECKS))
     else {
         return Ok(());
     };
     if !gpu.has("gfx1250-insts") {
-        let message = "bit 11 of `cpol` scales the offset, which this GPU cannot do";
+        let message = format!("bit {bit} of `cpol` scales the offset, which this GPU cannot do");
         return fault(&MEMORY_INSTRUCTION, policy.span(), "Subtarget does not support offset scaling", message);
     }
     let (opcode, has) = (instr.opcode(), |name| instr.opcode().slot_named(name).is_some());
@@ -126,6 +125,6 @@ pub(super) fn offset_scaling(gpu: &Gpu, instr: Instr) -> Verdict {
     {
         return Ok(());
     }
-    let message = "bit 11 of `cpol` scales the offset, but this opcode has no offset register to scale";
+    let message = format!("bit {bit} of `cpol` scales the offset, but this opcode has no offset register to scale");
     fault(&MEMORY_INSTRUCTION, policy.span(), "Instruction does not support offset scaling", message)
 }

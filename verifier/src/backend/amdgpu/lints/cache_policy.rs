@@ -14,7 +14,7 @@ rule! {
     ///
     /// Before gfx12 the bits are glc (1), slc (2), dlc (4, from gfx10) and scc (16, on gfx90a, gfx942 and gfx950).
     /// Scalar instructions have only glc and dlc, and none before gfx8. gfx12 has a temporal hint (bits 0 to 2) and a
-    /// scope (3 and 4), to which gfx1250 adds nv (32) and offset scaling (2048).
+    /// scope (3 and 4), to which gfx1250 adds nv (32) and offset scaling (2048, or 512 from LLVM 24 on).
     ///
     /// On an atomic, bit 0 asks for the old value. The `_RTN` opcodes need it, and the others must not have it.
     pub(super) static CACHE_POLICY: Warning "cache-policy"
@@ -28,7 +28,6 @@ const DLC: i64 = 4;
 const SCC: i64 = 16;
 const HINT_AND_SCOPE: i64 = 31;
 const NON_VOLATILE: i64 = 32;
-const SCALE_OFFSET: i64 = 2048;
 
 pub(super) fn check(gpu: &Gpu, instr: Instr, report: &mut Report) {
     let (chip, opcode) = (gpu.chip.as_ref(), instr.opcode());
@@ -74,7 +73,7 @@ pub(super) fn check(gpu: &Gpu, instr: Instr, report: &mut Report) {
 
 fn known_bits(gpu: &Gpu, chip: &Chip, opcode: Opcode) -> i64 {
     match (chip.generation, Format::SMRD.has(opcode)) {
-        _ if chip.is_gfx1250 => HINT_AND_SCOPE | NON_VOLATILE | SCALE_OFFSET,
+        _ if chip.is_gfx1250 => HINT_AND_SCOPE | NON_VOLATILE | 1 << gpu.scaling_bit(),
         (12.., _) => HINT_AND_SCOPE,
         (10.., true) => GLC | DLC,
         (10.., false) => GLC | SLC | DLC,
