@@ -58,6 +58,15 @@ jobs:
           npm ci
           MIRVERIFY="../target/release/$BINARY" npm run package
           mv ./*.vsix ../dist/
+      - name: Pack the wheel
+        uses: PyO3/maturin-action@v1
+        with:
+          target: ${{ matrix.target }}
+          # On Linux this builds again, in a container with an older C library than the runner's.
+          manylinux: "2_28"
+          args: --release --out dist
+      - name: Try the wheel
+        run: pipx run --spec "$(echo ./dist/*.whl)" mirverify target list
       - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.target }}
