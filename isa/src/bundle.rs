@@ -79,7 +79,7 @@ mod tests {
         let file = merged(&releases.map(|(release, names)| toy(release, &names)), &[]).leak();
         assert_eq!(file.windows(4).filter(|text| text == b"MOVE").count(), 1);
         for (position, (release, names)) in releases.into_iter().enumerate() {
-            let toy = Description::open(file, position, Origin::Bundled).unwrap();
+            let toy = &*Box::leak(Box::new(Description::open(file, position, Origin::Bundled).unwrap()));
             assert_eq!(toy.opcodes().map(|opcode| opcode.name()).collect::<Vec<_>>(), names);
             for name in releases.iter().flat_map(|(_, names)| names) {
                 assert_eq!(toy.opcode_named(name).map(|found| found.index()), names.iter().position(|own| own == name));
