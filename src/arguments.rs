@@ -10,7 +10,7 @@ use clap::{ArgAction, Args, CommandFactory, FromArgMatches, Parser, Subcommand, 
 use settings::Overrides;
 use verifier::{Release, RuleSet, TargetFlags};
 
-use crate::{cfg, check, print, target};
+use crate::{cfg, check, log, print, target};
 
 /// Checks LLVM Machine IR (.mir) as llc does, without LLVM, and finds what llc misses.
 #[derive(Parser)]
@@ -50,6 +50,10 @@ pub enum Command {
     Explain { rule: String },
     /// Write a file's functions back, with the header's defaults filled in
     Print(print::Arguments),
+    /// Show what each pass in a log of llc changed, and the first that broke a function
+    Passes(log::passes::Arguments),
+    /// Turn the dumps at one pass of a log into a .mir test
+    Extract(log::extract::Arguments),
     /// Stand in for llc in a test that only reads and verifies MIR
     Llc {
         /// As for llc, such as: -mtriple=amdgcn -run-pass=none -o - FILE

@@ -6,6 +6,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use ignore::WalkBuilder;
+use mir::log::HEAD_SIZE;
 use verifier::Refusal;
 
 use crate::terminal;
@@ -16,6 +17,11 @@ pub struct Input {
     /// `None` for a stream.
     pub size: Option<u64>,
     kind: Kind,
+}
+
+pub enum Content {
+    Text(Vec<u8>),
+    Log(Box<dyn Read>),
 }
 
 enum Kind {
@@ -100,18 +106,37 @@ impl Input {
 
     /// A file past the limit is refused unread, and a stream as soon as it passes the limit.
     pub fn read(&self) -> anyhow::Result<Vec<u8>> {
-        const LIMIT: u64 = mir::MAX_FILE_SIZE as u64;
-        let size = self.size.unwrap_or(0);
-        anyhow::ensure!(size <= LIMIT, Refusal::TooLarge);
-        let source: Box<dyn Read> = match &self.kind {
+        self.read_rest(Vec::new(), self.source()?)
+    }
+
+    /// The same, unless the start shows that this is a log, which has no limit.
+    pub fn open(&self) -> anyhow::Result<Content> {
+        let mut source = self.source()?;
+        let expected = self.size.unwrap_or(0).min(HEAD_SIZE as u64) as usize;
+        let mut head = Vec::with_capacity(expected + 1);
+        let is_all = source.by_ref().take(HEAD_SIZE as u64).read_to_end(&mut head)?.max(expected) < HEAD_SIZE;
+        Ok(match mir::log::is_log(&head) {
+            true if is_all => Content::Log(Box::new(io::Cursor::new(head))),
+            true => Content::Log(Box::new(io::Cursor::new(head).chain(source))),
+            false => Content::Text(if is_all { head } else { self.read_rest(head, source)? }),
+        })
+    }
+
+    fn source(&self) -> anyhow::Result<Box<dyn Read>> {
+        Ok(match &self.kind {
             Kind::File => Box::new(fs::File::open(&self.path)?),
             Kind::Stdin => Box::new(io::stdin()),
             Kind::Unusable(reason) => anyhow::bail!("{reason}"),
-        };
-        let mut bytes = Vec::new();
-        bytes.try_reserve_exact(size as usize)?;
-        let read = source.take(LIMIT + 1).read_to_end(&mut bytes)?;
-        anyhow::ensure!(read as u64 <= LIMIT, Refusal::TooLarge);
+        })
+    }
+
+    fn read_rest(&self, mut bytes: Vec<u8>, source: impl Read) -> anyhow::Result<Vec<u8>> {
+        const LIMIT: u64 = mir::MAX_FILE_SIZE as u64;
+        let size = self.size.unwrap_or(0);
+        anyhow::ensure!(size <= LIMIT, Refusal::TooLarge);
+        bytes.try_reserve_exact((size as usize).saturating_sub(bytes.len()))?;
+        source.take(LIMIT + 1 - bytes.len() as u64).read_to_end(&mut bytes)?;
+        anyhow::ensure!(bytes.len() as u64 <= LIMIT, Refusal::TooLarge);
         Ok(bytes)
     }
 }

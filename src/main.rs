@@ -5,6 +5,7 @@ mod cfg;
 mod check;
 mod input;
 mod llc;
+mod log;
 mod output;
 mod print;
 mod rules;
@@ -60,6 +61,8 @@ fn run(Arguments { command, options: Options { check, settings, .. } }: Argument
         Some(Command::Rules) => print(&rules::list()),
         Some(Command::Explain { rule }) => print(&verifier::Rule::find(&rule)?.documentation()),
         Some(Command::Print(arguments)) => print::run(&arguments, &finder),
+        Some(Command::Passes(arguments)) => log::passes::run(&arguments, &finder),
+        Some(Command::Extract(arguments)) => log::extract::run(&arguments, &finder),
         Some(Command::Llc { arguments }) => llc::run(arguments, overrides.flags, &finder),
         Some(Command::Target(command)) => target::run(command, &finder),
         Some(Command::Cfg(arguments)) => print(&cfg::dot(&arguments, &finder)?),

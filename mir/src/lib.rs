@@ -7,6 +7,7 @@
 pub mod body;
 pub mod ir;
 mod lines;
+pub mod log;
 mod outline;
 mod release;
 mod span;

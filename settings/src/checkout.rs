@@ -1,7 +1,7 @@
 //! Recognises a checkout of LLVM.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use verifier::Release;
 
@@ -15,4 +15,11 @@ pub(crate) fn release(folder: &Path) -> Option<Release> {
     let mut release = Release::from(value("MAJOR")?.parse::<u32>().ok()?);
     release.has_moved_on = value("SUFFIX") == Some("git");
     Some(release)
+}
+
+/// The llc in the usual build folder of the checkout that holds `file`.
+pub(crate) fn built_llc(file: &Path) -> Option<PathBuf> {
+    let file = file.canonicalize().or_else(|_| std::path::absolute(file)).ok()?;
+    let root = file.ancestors().find(|folder| release(folder).is_some())?;
+    Some(root.join("build/bin/llc").with_extension(std::env::consts::EXE_EXTENSION)).filter(|llc| llc.is_file())
 }

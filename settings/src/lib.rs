@@ -5,6 +5,7 @@
 
 mod checkout;
 mod config;
+pub mod llc;
 mod store;
 
 use std::collections::HashMap;

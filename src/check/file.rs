@@ -1,20 +1,25 @@
 //! All that happens to one file.
 
-use std::io::{self, IsTerminal};
+use std::io::{self, IsTerminal, Read};
 use std::panic::{self, AssertUnwindSafe};
 
+use isa::Fit;
+use settings::llc::{Llc, Unusable};
 use settings::{Finder, Settings};
+use verifier::log::Log;
 use verifier::{Diagnostic, File, Omissions, Refusal, Release};
 
 use super::summary::Summary;
 use super::{Arguments, fix};
 use crate::Status;
-use crate::input::Input;
+use crate::input::{Content, Input};
+use crate::log::{self, digest::Digest};
 use crate::output::{Findings, Report};
 
 pub struct Checker<'a> {
     pub arguments: &'a Arguments,
     pub finder: &'a Finder,
+    pub llc: Option<Llc>,
     pub has_colour: bool,
 }
 
@@ -33,7 +38,9 @@ impl Checker<'_> {
         let mut outcome = Outcome::default();
         let Err(error) = contain_panic(|| self.try_check(input, &mut outcome)) else { return outcome };
         let reason = format!("{error:#}");
-        let is_shared = error.is::<settings::Error>() || matches!(error.downcast_ref(), Some(Refusal::BadTarget(_)));
+        let is_shared = error.is::<settings::Error>()
+            || error.is::<Unusable>()
+            || matches!(error.downcast_ref(), Some(Refusal::BadTarget(_)));
         Outcome {
             report: self.arguments.format.failure(&input.path, &reason),
             complaint: Some(if is_shared { reason } else { format!("{}: {reason}", input.path.display()) }),
@@ -45,24 +52,30 @@ impl Checker<'_> {
     fn try_check(&self, input: &Input, outcome: &mut Outcome) -> anyhow::Result<()> {
         let Arguments { fix, diff, lit, format, .. } = *self.arguments;
         let _file = tracing::debug_span!("file", path = ?input.path).entered();
-        let bytes = input.read()?;
-        if fix && !diff && input.is_stdin() {
+        let content = if fix && !diff && input.is_stdin() {
             // Whatever happens next, an editor that pipes its buffer through us gets it back.
-            outcome.filtered = Some(bytes.clone());
-        }
+            let bytes = outcome.filtered.insert(input.read()?).clone();
+            if mir::log::is_log(&bytes) { Content::Log(Box::new(io::Cursor::new(bytes))) } else { Content::Text(bytes) }
+        } else {
+            input.open()?
+        };
         let settings = self.finder.settings_for(&input.path)?;
+        let bytes = match content {
+            Content::Text(bytes) => bytes,
+            Content::Log(source) => return self.check_log(input, source, &settings, outcome),
+        };
         let (text, encoding_fault) = verifier::decode(&bytes);
         let (mut found, release) = match encoding_fault {
             Some(fault) => (vec![fault], None),
-            None => diagnose(&text, &settings).map(|(found, release)| (found, Some(release)))?,
+            None => self.diagnose(&text, input, &settings).map(|(found, release)| (found, Some(release)))?,
         };
 
         let wanted = |found: &Diagnostic| !(lit && found.is_expected);
-        let fixed = if fix || diff {
-            verifier::fix::to_fixpoint(&text, &found, wanted, |text| Ok(diagnose(text, &settings)?.0))?
-        } else {
-            None
+        let again = |text: &str| {
+            let checked = self.diagnose(text, input, &settings).map(|(found, _)| found);
+            checked.map_err(|error| error.downcast().unwrap_or_else(|other| Refusal::BadTarget(other.to_string())))
         };
+        let fixed = if fix || diff { verifier::fix::to_fixpoint(&text, &found, wanted, again)? } else { None };
         let (mut shown, mut changed) = (&*text, fixed.iter().len());
         match &fixed {
             None => {}
@@ -98,6 +111,54 @@ impl Checker<'_> {
         Ok(())
     }
 
+    fn diagnose(&self, text: &str, input: &Input, settings: &Settings) -> anyhow::Result<(Vec<Diagnostic>, Release)> {
+        let mut lenient;
+        let file = match File::open(text, &settings.options) {
+            // llc may know a triple or a CPU that the named release does not.
+            Err(Refusal::BadTarget(_)) if self.llc.is_some() => {
+                lenient = settings.options.clone();
+                lenient.catalog.set_fit(Fit::MovedOn);
+                File::open(text, &lenient)?
+            }
+            file => file?,
+        };
+        for target in &file.targets {
+            let (release, source) = (file.release(), file.target_source);
+            tracing::debug!(
+                "target {:?}, from {source}; LLVM {release}, from {}",
+                target.to_string(),
+                settings.release_source
+            );
+        }
+        if let Some(llc) = &self.llc {
+            return Ok((llc.opinion(&file)?.into_all(&file), file.release()));
+        }
+        let mut found = file.check();
+        Llc::suggest(&file, &input.path, &mut found);
+        Ok((found, file.release()))
+    }
+
+    fn check_log(
+        &self,
+        input: &Input,
+        source: impl Read,
+        settings: &Settings,
+        outcome: &mut Outcome,
+    ) -> anyhow::Result<()> {
+        let (mut digest, mut release, mut partly_checked) = (Digest::default(), None, 0);
+        log::read(source, Log::new(&settings.options), |section| {
+            release = release.into_iter().chain(section.release).min_by_key(|release: &Release| release.number);
+            partly_checked += usize::from(section.is_first_partly_checked);
+            digest.add(&section.excerpt, section.diagnostics);
+        })?;
+        outcome.summary = Summary { partly_checked, ..self.summarise(&digest.diagnostics, settings) };
+        if !self.arguments.diff {
+            let findings = digest.findings(&input.path).for_release(release);
+            outcome.report = self.arguments.format.findings(&findings, self.has_colour);
+        }
+        Ok(())
+    }
+
     fn summarise(&self, found: &[Diagnostic], settings: &Settings) -> Summary {
         let Omissions { is_skipped, partly_checked, .. } = Omissions::of(found);
         let (checked, skipped) = (usize::from(!is_skipped), usize::from(is_skipped));
@@ -118,19 +179,6 @@ impl Checker<'_> {
         }
         summary
     }
-}
-
-fn diagnose(text: &str, settings: &Settings) -> Result<(Vec<Diagnostic>, Release), Refusal> {
-    let file = File::open(text, &settings.options)?;
-    for target in &file.targets {
-        let (release, source) = (file.release(), file.target_source);
-        tracing::debug!(
-            "target {:?}, from {source}; LLVM {release}, from {}",
-            target.to_string(),
-            settings.release_source
-        );
-    }
-    Ok((file.check(), file.release()))
 }
 
 /// A bug that one file meets must not cost the findings in the others. The panic hook has said where it was.

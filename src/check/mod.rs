@@ -6,14 +6,16 @@ mod schedule;
 mod summary;
 
 use std::collections::HashSet;
+use std::ffi::OsString;
 use std::io::{self, IsTerminal, Write};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use clap::{Args, ValueHint};
+use clap::{Args, ValueHint, value_parser};
 use indicatif::ProgressBar;
 use settings::Finder;
+use settings::llc::Llc;
 
 use self::file::{Checker, Outcome};
 use self::summary::Summary;
@@ -27,7 +29,7 @@ const PROGRESS_DELAY: Duration = Duration::from_millis(500);
 #[derive(Args)]
 #[group(id = "check")]
 pub struct Arguments {
-    /// Files, folders to search for .mir files, or - for standard input
+    /// MIR files, logs of llc, folders to search for .mir files, or - for standard input
     #[arg(required = true, value_name = "PATH", value_hint = ValueHint::AnyPath)]
     pub paths: Vec<PathBuf>,
     /// How to print the findings
@@ -42,6 +44,12 @@ pub struct Arguments {
     /// Let pass the errors that a file's RUN lines expect (not llc, XFAIL)
     #[arg(long)]
     lit: bool,
+    /// Give this llc the last word on errors [env: MIRVERIFY_LLC]
+    #[arg(long, value_name = "PATH", value_hint = ValueHint::ExecutablePath)]
+    llc: Option<OsString>,
+    /// Stop a run of that llc after this long
+    #[arg(long, value_name = "SECONDS", default_value_t = Llc::DEFAULT_SECONDS, value_parser = value_parser!(u64).range(1..))]
+    llc_timeout: u64,
     /// Exit with status 1 on warnings too
     #[arg(long)]
     deny_warnings: bool,
@@ -65,7 +73,8 @@ pub fn run(arguments: &Arguments, finder: &Finder) -> anyhow::Result<Status> {
     );
 
     let mut stdout = Stdout::new();
-    let checker = Checker { arguments, finder, has_colour: stdout.has_colour && !is_filter };
+    let llc = Llc::chosen(arguments.llc.clone().map(PathBuf::from), arguments.llc_timeout);
+    let checker = Checker { arguments, finder, llc, has_colour: stdout.has_colour && !is_filter };
     let mut printer = Printer::new(arguments.format);
     let mut progress = Progress::new(inputs.len(), arguments.quiet);
     let mut summary = Summary::default();

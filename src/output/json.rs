@@ -27,6 +27,8 @@ struct Diagnostic<'a> {
     severity: String,
     message: &'a str,
     function: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pass: Option<&'a str>,
     #[serde(flatten)]
     range: Range,
     llvm_headlines: Vec<&'a str>,
@@ -79,6 +81,7 @@ pub fn findings<'a>(findings: &Findings<'a>) -> String {
         severity: found.severity().to_string(),
         message: &found.message,
         function: found.function.as_deref(),
+        pass: found.pass.as_deref(),
         range: range(found.span),
         llvm_headlines: headlines(found),
         related: found.related.iter().map(related).collect(),

@@ -62,6 +62,12 @@ impl<'a> Findings<'a> {
         Findings { release, ..self }
     }
 
+    /// For a text whose lines come from a longer one, where they have these numbers.
+    pub fn with_line_numbers(mut self, numbers: &[usize]) -> Findings<'a> {
+        self.positions.renumber(numbers);
+        self
+    }
+
     fn name(&self) -> Cow<'a, str> {
         self.path.to_string_lossy()
     }

@@ -49,6 +49,10 @@ impl Positions {
         Positions(offsets.into_iter().map(advance).collect())
     }
 
+    pub fn renumber(&mut self, line_numbers: &[usize]) {
+        self.0.iter_mut().for_each(|(_, position)| position.line = line_numbers[position.line - 1]);
+    }
+
     /// `offset` is an end of one of the diagnostics' spans.
     pub fn at(&self, offset: u32) -> Position {
         self.0[self.0.partition_point(|&(known, _)| known < offset)].1

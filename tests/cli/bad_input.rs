@@ -69,10 +69,10 @@ fn a_merge_conflict_gets_one_message() {
 }
 
 #[test]
-fn a_dump_gets_one_message_but_its_banner_is_only_a_comment() {
+fn a_dump_in_a_file_gets_one_message_but_its_banner_is_only_a_comment() {
     let banner = "# *** IR Dump After Greedy ***:\n# Machine code for function f: NoPHIs\n";
     let dump = format!("{banner}Function Live Ins: $sgpr0\n\n0B\tbb.0:\n16B\t  S_ENDPGM 0\n\n# End machine code.\n");
-    assert_eq!(Project::with(dump).findings("a.mir"), ["2:1 debug-dump"]);
+    assert_eq!(Project::with(format!("---\n{dump}")).findings("a.mir"), ["3:1 debug-dump"]);
     assert_eq!(Project::with(format!("{banner}{}", test_file(&[]))).findings("a.mir"), NOTHING);
 }
 

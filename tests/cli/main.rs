@@ -9,6 +9,9 @@ mod formats;
 mod git_hook;
 mod lit;
 mod llc;
+mod logs;
+#[cfg(unix)]
+mod oracle;
 mod paths;
 mod print;
 mod skipped;
@@ -69,7 +72,7 @@ impl Project {
     fn program(&self, program: &str) -> Command {
         let mut command = Command::new(program);
         command.current_dir(self.0.path()).env("MIRVERIFY_DATA_DIR", self.path("data"));
-        for variable in ["MIRVERIFY_LOG", "NO_COLOR", "CLICOLOR_FORCE"] {
+        for variable in ["MIRVERIFY_LLC", "MIRVERIFY_LOG", "NO_COLOR", "CLICOLOR_FORCE"] {
             command.env_remove(variable);
         }
         command

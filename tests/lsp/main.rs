@@ -9,6 +9,8 @@ mod configuration;
 mod diagnostics;
 mod features;
 mod lifecycle;
+mod llc;
+mod logs;
 
 use serde_json::{Value, json};
 

@@ -19,6 +19,6 @@ pub mod spelling;
 pub use diagnostic::{Diagnostic, Edit, Example, Fix, LlcReport, Related, Rule, RuleSet, Severity, Subject};
 pub use file::{
     File, LlcOptions, Omissions, Options, Refusal, Target, TargetFlags, TargetSource, UnknownRule, decode, fix, graph,
-    print,
+    log, oracle, print,
 };
 pub use release::Release;

@@ -1,9 +1,9 @@
-// Fills dist/ with the two bundles, the grammar and the licences of the bundled packages.
+// Fills dist/ with the two bundles, the grammars and the licences of the bundled packages.
 
 import { buildSync, type BuildOptions } from "esbuild";
 import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { grammar } from "../syntax/grammar";
+import { grammar, logGrammar } from "../syntax/grammar";
 
 rmSync("dist", { recursive: true, force: true });
 const inputs = [
@@ -11,6 +11,7 @@ const inputs = [
   ...bundle({ entryPoints: ["webview/cfg.ts", "webview/cfg.css"] }),
 ];
 writeFileSync("dist/llvm-mir.tmLanguage.json", JSON.stringify(grammar));
+writeFileSync("dist/llc-log.tmLanguage.json", JSON.stringify(logGrammar));
 writeFileSync("dist/third-party-licenses.txt", licences(inputs));
 
 /** Returns the files that went into the bundle. */

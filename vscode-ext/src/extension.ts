@@ -1,5 +1,7 @@
-import { commands, type ExtensionContext } from "vscode";
+import { commands, workspace, type ExtensionContext } from "vscode";
 import { CfgPanel } from "./cfg/panel";
+import { isMir } from "./language";
+import { openDumpAsTest, recogniseLogs } from "./logs";
 import { Server } from "./server";
 import { StatusBar } from "./status-bar";
 
@@ -14,11 +16,20 @@ export async function activate(context: ExtensionContext): Promise<void> {
     new StatusBar(server),
     commands.registerCommand("mirverify.restart", () => server?.restart()),
     commands.registerCommand("mirverify.showLog", () => server?.log.show()),
+    commands.registerCommand("mirverify.extract", () => server && openDumpAsTest(server)),
     commands.registerCommand("mirverify.showCfg", () => {
       cfg.show();
     }),
+    recogniseLogs(),
   );
-  await server.restart();
+  // Any plain text activates the extension, and that alone must start no program.
+  if (workspace.textDocuments.some(isMir)) return server.restart();
+  const waiting = workspace.onDidOpenTextDocument(async (document) => {
+    if (!isMir(document)) return;
+    waiting.dispose();
+    await server?.restart();
+  });
+  context.subscriptions.push(waiting);
 }
 
 export async function deactivate(): Promise<void> {

@@ -1,10 +1,12 @@
 import { languages, type TextDocument } from "vscode";
 
+export const MIR = "llvm-mir";
+export const LOG = "llc-log";
+
 /** The documents that the server sees. Other schemes hold old revisions, as in a diff. */
-export const documentSelector = ["file", "untitled"].map((scheme) => ({
-  language: "llvm-mir",
-  scheme,
-}));
+export const documentSelector = [MIR, LOG].flatMap((language) =>
+  ["file", "untitled"].map((scheme) => ({ language, scheme })),
+);
 
 export function isMir(document: TextDocument): boolean {
   return languages.match(documentSelector, document) > 0;

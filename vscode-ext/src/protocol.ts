@@ -13,6 +13,7 @@ export interface Settings {
   cpu: string;
   features: string;
   llvm: number | string | null;
+  llc: string;
   select: string[];
   ignore: string[];
   targetFiles: string[];
@@ -60,4 +61,9 @@ export const statusNotification = new NotificationType<Status>("mirverify/status
 /** The graph of the function at a position, or null outside any function. */
 export const cfgRequest = new RequestType<TextDocumentPositionParams, Cfg | null, void>(
   "mirverify/cfg",
+);
+
+/** The dump at a position of a log, as the text of a test. */
+export const extractRequest = new RequestType<TextDocumentPositionParams, string, void>(
+  "mirverify/extract",
 );

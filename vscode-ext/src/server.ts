@@ -14,10 +14,12 @@ import {
   ErrorAction,
   LanguageClient,
   State,
+  type RequestType,
+  type TextDocumentPositionParams,
 } from "vscode-languageclient/node";
 import { findBinary } from "./binary";
 import { documentSelector } from "./language";
-import { cfgRequest, statusNotification, type Cfg, type Settings, type Status } from "./protocol";
+import { cfgRequest, extractRequest, statusNotification, type Cfg, type Settings, type Status } from "./protocol";
 
 /** A program that stays silent would otherwise hold up every later restart. */
 const START_LIMIT_MS = 20_000;
@@ -54,13 +56,12 @@ export class Server implements Disposable {
     return this.statuses.get(document.uri.toString());
   }
 
-  async cfg(document: TextDocument, position: Position): Promise<Cfg | null> {
-    if (!this.client?.isRunning()) throw new Error("The mirverify server is not running.");
-    const params = this.client.code2ProtocolConverter.asTextDocumentPositionParams(
-      document,
-      position,
-    );
-    return this.client.sendRequest(cfgRequest, params);
+  cfg(document: TextDocument, position: Position): Promise<Cfg | null> {
+    return this.askAbout(cfgRequest, document, position);
+  }
+
+  extract(document: TextDocument, position: Position): Promise<string> {
+    return this.askAbout(extractRequest, document, position);
   }
 
   restart(): Promise<void> {
@@ -87,6 +88,16 @@ export class Server implements Disposable {
 
   dispose(): void {
     this.subscriptions.dispose();
+  }
+
+  private async askAbout<Answer>(
+    request: RequestType<TextDocumentPositionParams, Answer, void>,
+    document: TextDocument,
+    position: Position,
+  ): Promise<Answer> {
+    if (!this.client?.isRunning()) throw new Error("The mirverify server is not running.");
+    const params = this.client.code2ProtocolConverter.asTextDocumentPositionParams(document, position);
+    return this.client.sendRequest(request, params);
   }
 
   /** Starts and stops take turns, so two quick restarts cannot leave two servers. */
@@ -174,6 +185,7 @@ function readSettings(): Settings {
     cpu: section.get("cpu", ""),
     features: section.get("features", ""),
     llvm: section.get("llvm", null),
+    llc: section.get("llc", ""),
     select: section.get("select", []),
     ignore: section.get("ignore", []),
     targetFiles: section.get("targetFiles", []),

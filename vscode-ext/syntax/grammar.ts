@@ -181,3 +181,22 @@ const yaml: Rule[] = [
 ];
 
 export const grammar = { scopeName: "source.llvm-mir", patterns: yaml };
+
+const log: Rule[] = [
+  token("markup.heading", re`(?:[#;] )?\*\*\* IR Dump .*`),
+  token("invalid.illegal", re`\*\*\* Bad machine code: .*`),
+  {
+    begin: re`(# Machine code for function )(.*)(?=:)(.*)`,
+    // A dump that was cut short ends where the next thing starts.
+    end: re`(# End machine code .*)|(?=\*\*\* (?:IR Dump|Bad machine)|# Machine code for )`,
+    captures: groups("comment.line", "entity.name.function", "comment.line"),
+    patterns: [
+      // The opcode may follow a slot index, where a line of MIR would start.
+      { match: re`^(\d+B)\s+(bb\.\d+[\w.$-]*)`, captures: groups("comment.block", "entity.name.label") },
+      { match: re`^(\d+B)(?:\s+([A-Z]\w*))?`, captures: groups("comment.block", "support.function.opcode") },
+      ...body,
+    ],
+  },
+];
+
+export const logGrammar = { scopeName: "source.llc-log", patterns: log };

@@ -10,6 +10,7 @@ import { closeWorkbench, openWorkbench, writeMachineSettings, writeProjectFile }
 const SCREENSHOTS = "../tests/editors/screenshots";
 const fixture = readFileSync("../tests/editors/fixtures/mistyped.mir", "utf8");
 const shader = readFileSync("../tests/editors/fixtures/shader.mir", "utf8");
+const log = readFileSync("../tests/editors/fixtures/broken.log", "utf8");
 
 /** The one-based number of a fixture's first line that starts with the text. */
 const lineOf = (text: string, file = fixture) =>
@@ -174,6 +175,24 @@ const steps: Record<string, () => Promise<void>> = {
     await goTo(5, 1);
     await cfg.getByText(/huge has 1001 blocks .* at most 1000 blocks/).waitFor();
   },
+
+  async "another log is left alone"() {
+    writeProjectFile("build.log", "[1/2] Building: a: b\n");
+    await openFile("build.log");
+    await statusBar(/^\s*Log\s*$/).waitFor();
+  },
+
+  async "a log of llc is checked, and a dump opens as a test"() {
+    writeProjectFile("broken.log", log);
+    await openFile("broken.log");
+    await statusBar("llc Log").waitFor();
+    await squiggle().waitFor();
+    await goTo(lineOf("  %0:vreg_64", log), 3);
+    await block("bb.1").waitFor();
+    await screenshot("8-log");
+    await runCommand("mirverify: Open Dump as Test");
+    await editorLine(/RUN:.*-run-pass=si-fold-operands/).waitFor();
+  },
 };
 
 test("VS Code", async (session) => {
@@ -211,4 +230,11 @@ async function goTo(line: number, column: number): Promise<void> {
   await page.locator(".quick-input-box input").fill(`:${line}:${column}`);
   await page.keyboard.press("Enter");
   await statusBar(`Ln ${line}, Col ${column}`).waitFor();
+}
+
+async function openFile(name: string): Promise<void> {
+  await runCommand("View: Focus First Editor Group");
+  await page.keyboard.press("Control+p");
+  await page.locator(".quick-input-box input").fill(name);
+  await page.locator(".quick-input-list .monaco-list-row", { hasText: name }).first().click();
 }

@@ -42,6 +42,14 @@ impl Cache {
         found.sort_by_key(|diagnostic| diagnostic.span.start);
         Some(found)
     }
+
+    /// Remembers other diagnostics for each of the file's functions.
+    pub fn replace(&mut self, file: &File, by_function: Vec<Vec<Diagnostic>>) {
+        let checked = file.outline.functions.iter().zip(by_function);
+        let checked =
+            checked.map(|(&function, diagnostics)| Checked { function, module: file.outline.module, diagnostics });
+        self.checked = file.fingerprints().into_iter().zip(checked).collect();
+    }
 }
 
 impl Checked {

@@ -8,6 +8,7 @@ mod header;
 pub mod hints;
 pub mod hover;
 mod line;
+pub mod log;
 pub mod navigation;
 pub mod signature;
 pub mod structure;

@@ -58,6 +58,7 @@ impl Peer {
         let sync = TextDocumentSyncOptions {
             open_close: Some(true),
             change: Some(TextDocumentSyncKind::INCREMENTAL),
+            save: Some(true.into()),
             ..Default::default()
         };
         let tokens = SemanticTokensOptions {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use serde_json::{Map, Value, json};
+use settings::llc::Llc;
 use settings::{CONFIG_FILE_NAME, Finder, Overrides, Settings};
 use verifier::{Release, RuleSet, TargetFlags};
 
@@ -31,6 +32,7 @@ const OLDEST_RELEASE: u32 = 19;
 pub struct Wishes {
     pub overrides: Overrides,
     pub release: Option<Release>,
+    pub llc: Option<Llc>,
 }
 
 /// `23`, `"23"` or `"24+"`. An empty string is none.
@@ -70,7 +72,15 @@ pub fn wishes(editor: Value, command_line: &Wishes, root: &Path) -> Result<Wishe
         select: rules(editor.select)?.or(base.select),
         ignore: rules(editor.ignore)?.or(base.ignore),
     };
-    Ok(Wishes { overrides, release })
+    let named = word(editor.llc).map(|path| match path.strip_prefix("~/").zip(dirs::home_dir()) {
+        Some((rest, home)) => home.join(rest),
+        None => PathBuf::from(path),
+    });
+    // The working directory is the project, which must not supply the program.
+    if named.as_ref().is_some_and(|path| path.is_relative() && path.iter().count() > 1) {
+        return Err("mirverify.llc must be an absolute path, or the name of a program on PATH".to_owned());
+    }
+    Ok(Wishes { overrides, release, llc: Llc::chosen(named, Llc::DEFAULT_SECONDS) })
 }
 
 pub struct Configuration {
@@ -88,7 +98,7 @@ fn stamp(path: &Path) -> Option<Stamp> {
 
 impl Configuration {
     pub fn load(wishes: &Result<Wishes, String>, document: &Path) -> Configuration {
-        let Wishes { overrides, release } = match wishes {
+        let Wishes { overrides, release, .. } = match wishes {
             Ok(wishes) => wishes,
             Err(reason) => return Configuration { settings: Err(reason.clone()), sources: Vec::new() },
         };

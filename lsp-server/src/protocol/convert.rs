@@ -72,10 +72,14 @@ pub fn refusal(document: &Document, reason: &str) -> (Status, Vec<Diagnostic>) {
         message: format!("this file was not checked: {reason}"),
         ..Default::default()
     };
+    (no_status(document, &format!("nothing ({reason})")), vec![diagnostic])
+}
+
+/// For a document that is checked for no target.
+pub fn no_status(document: &Document, source: &str) -> Status {
     let llvm =
         document.configuration.settings.as_ref().map_or(isa::NEWEST_BUNDLED, |settings| settings.options.release);
-    let source = format!("nothing ({reason})");
-    (Status { uri: document.uri.clone(), llvm, plus: false, targets: Vec::new(), source }, vec![diagnostic])
+    Status { uri: document.uri.clone(), llvm, plus: false, targets: Vec::new(), source: source.to_owned() }
 }
 
 /// With a version, the client refuses the edit if the text has changed meanwhile.

@@ -4,14 +4,18 @@ use std::cell::OnceCell;
 use std::path::PathBuf;
 
 use isa::Fit;
+use settings::llc::Llc;
 use tower_lsp::lsp_types::{Position, Url};
 use verifier::model::Function;
-use verifier::{Diagnostic, File, Severity};
+use verifier::oracle::Opinion;
+use verifier::{Diagnostic, File, Options, Severity};
 
 use super::configuration::Configuration;
 use super::convert;
 use super::extensions::Status;
+use super::llc::Inquiry;
 use super::text::Text;
+use crate::ide::log::{Placement, Sections};
 use crate::ide::{self, diagnostics::Cache};
 
 pub struct Document {
@@ -25,14 +29,58 @@ pub struct Document {
     pub cache: Cache,
     /// The release that the text chose when it was last asked. Asking checks the whole file.
     pub release: OnceCell<u32>,
+    /// What the text is, once that has been asked.
+    pub kind: OnceCell<Result<Kind, String>>,
+    /// What the user's llc said of this very text, beyond its functions.
+    pub from_llc: Vec<Diagnostic>,
+    pub inquiry: Inquiry,
     /// The client has not been sent the diagnostics of this text and configuration.
     pub is_unpublished: bool,
     pub published_status: Option<Status>,
 }
 
+pub enum Kind {
+    Mir,
+    Log(Sections),
+    /// Some other `.log` or `.txt` file, which is left alone.
+    Foreign,
+}
+
 impl Document {
+    pub fn changed(&mut self) {
+        (self.kind, self.from_llc, self.is_unpublished) = (OnceCell::new(), Vec::new(), true);
+    }
+
+    pub fn kind(&self) -> Result<&Kind, String> {
+        let find = || {
+            let (text, settings) = (self.text.as_str(), self.configuration.settings.as_ref()?);
+            let is_plain = self.path.extension().is_some_and(|extension| extension == "log" || extension == "txt");
+            Ok(match Sections::read(text, &settings.options).map_err(|refusal| refusal.to_string())? {
+                Some(sections) => Kind::Log(sections),
+                None if is_plain && !text.lines().any(|line| line.starts_with("body:")) => Kind::Foreign,
+                None => Kind::Mir,
+            })
+        };
+        self.kind.get_or_init(find).as_ref().map_err(String::clone)
+    }
+
+    pub fn log(&self) -> Option<(&Sections, &Options)> {
+        let Ok(Kind::Log(sections)) = self.kind() else { return None };
+        Some((sections, &self.configuration.settings.as_ref().ok()?.options))
+    }
+
+    /// Takes llc's opinion of the present text. That of a function holds until the function is edited.
+    pub fn hear(&mut self, opinion: Opinion) {
+        self.release.take();
+        if let Ok((file, cache)) = self.open() {
+            cache.replace(&file, opinion.by_function);
+        }
+        (self.from_llc, self.is_unpublished) = (opinion.about_file, true);
+    }
+
     pub fn configure(&mut self, configuration: Configuration) {
-        (self.configuration, self.cache, self.is_unpublished) = (configuration, Cache::default(), true);
+        (self.configuration, self.cache) = (configuration, Cache::default());
+        self.changed();
         self.release.take();
     }
 
@@ -46,9 +94,24 @@ impl Document {
         &mut self,
         should_stop: &mut impl FnMut() -> bool,
     ) -> Result<Option<(Status, Vec<Diagnostic>)>, String> {
+        match self.kind()? {
+            Kind::Mir => {}
+            Kind::Foreign => return Ok(Some((convert::no_status(self, "nothing"), Vec::new()))),
+            Kind::Log(sections) => {
+                let status = |file: &File| convert::status(self.uri.clone(), file);
+                let status = self.log().and_then(|(_, options)| sections.with_last_file(options, status));
+                return Ok(Some((
+                    status.unwrap_or_else(|| convert::no_status(self, "nothing")),
+                    sections.diagnostics(),
+                )));
+            }
+        }
+        let (path, from_llc) = (self.path.clone(), self.from_llc.clone());
         let (uri, is_remembered) = (self.uri.clone(), self.release.get().is_some());
         let outcome = self.open().map(|(file, cache)| {
-            let found = cache.check(&file, &mut *should_stop)?;
+            let mut found = cache.check(&file, &mut *should_stop)?;
+            Llc::suggest(&file, &path, &mut found);
+            found.extend(from_llc);
             Some((convert::status(uri, &file), found))
         });
         // Errors may mean that the text has become that of another release.
@@ -63,8 +126,22 @@ impl Document {
         self.check(should_stop)
     }
 
+    /// `None` for a log too.
     pub fn file(&self) -> Option<File<'_>> {
+        matches!(self.kind(), Ok(Kind::Mir)).then_some(())?;
         open(&self.text, &self.configuration, &self.release).ok()
+    }
+
+    /// Like [`Self::at`], for a feature that changes nothing, and so serves a log too.
+    pub fn look<T>(
+        &self,
+        position: Position,
+        feature: impl FnOnce(&Function, u32, Placement) -> Option<T>,
+    ) -> Option<T> {
+        match self.log() {
+            Some((sections, options)) => sections.look(options, self.text.offset(position), feature),
+            None => self.at(position, |function, offset| feature(function, offset, Placement::Same)),
+        }
     }
 
     /// Asks a feature about the function at `position`.

@@ -17,6 +17,7 @@ pub struct EditorSettings {
     pub cpu: Option<String>,
     pub features: Option<String>,
     pub llvm: Option<serde_json::Value>,
+    pub llc: Option<String>,
     pub select: Option<Vec<String>>,
     pub ignore: Option<Vec<String>>,
     pub target_files: Option<Vec<PathBuf>>,

@@ -16,11 +16,15 @@ pub struct Handlers {
 
 impl Handlers {
     pub fn start(client: Client, wishes: Wishes) -> Handlers {
-        Handlers { worker: Worker::start(Session::new(Outbox::new(client), wishes)) }
+        Handlers { worker: Worker::start(|mailbox| Session::new(Outbox::new(client), mailbox, wishes)) }
     }
 
     pub async fn cfg(&self, params: TextDocumentPositionParams) -> Result<Option<Cfg>> {
         self.worker.ask(move |session| Ok(session.cfg(params))).await
+    }
+
+    pub async fn extract(&self, params: TextDocumentPositionParams) -> Result<String> {
+        self.worker.ask(move |session| session.extract(params)).await
     }
 
     /// No input is known to cause a panic, so the test of surviving one has to ask for it.
@@ -50,6 +54,10 @@ impl LanguageServer for Handlers {
 
     async fn did_change(&self, params: DidChangeTextDocumentParams) {
         self.worker.tell(move |session| session.change(params));
+    }
+
+    async fn did_save(&self, params: DidSaveTextDocumentParams) {
+        self.worker.tell(move |session| session.ask_llc(&params.text_document.uri));
     }
 
     async fn did_close(&self, params: DidCloseTextDocumentParams) {

@@ -11,6 +11,7 @@ mod document;
 mod extensions;
 mod handlers;
 mod inbox;
+mod llc;
 mod outbox;
 mod requests;
 mod rule_pages;

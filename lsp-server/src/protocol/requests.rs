@@ -9,7 +9,7 @@ use tower_lsp::lsp_types::*;
 use verifier::graph::Graph;
 
 use super::convert;
-use super::document::Document;
+use super::document::{Document, Kind};
 use super::extensions::{APPLY_FIX, Cfg};
 use super::session::Session;
 use crate::ide::{self, completion, hints, hover, line_at, meet, navigation, signature, structure, tokens};
@@ -24,7 +24,18 @@ impl Session {
 
     pub fn hover(&self, at: TextDocumentPositionParams) -> Option<Hover> {
         let document = self.document(&at.text_document)?;
-        let hover::Hover { span, markdown } = document.at(at.position, hover::hover)?;
+        let hover::Hover { span, markdown } = document.look(at.position, |function, offset, placement| {
+            let mut hover = hover::hover(function, offset)?;
+            hover.renumber(|line| {
+                let line = function
+                    .text
+                    .lines()
+                    .nth(line - 1)
+                    .map_or(Span::at(offset), |line| Span::of(line.trim(), function.text));
+                document.text.position(placement.of(line).start).line as usize + 1
+            });
+            Some(hover::Hover { span: placement.of(hover.span), ..hover })
+        })?;
         Some(Hover {
             contents: HoverContents::Markup(convert::markup(markdown, self.peer.has_markdown_hovers)),
             range: Some(document.text.range(span)),
@@ -37,31 +48,35 @@ impl Session {
     }
 
     pub fn signature_help(&self, at: TextDocumentPositionParams) -> Option<SignatureHelp> {
-        let (signature, active) = self.document(&at.text_document)?.at(at.position, signature::signature_at)?;
+        let (signature, active) = self
+            .document(&at.text_document)?
+            .look(at.position, |function, offset, _| signature::signature_at(function, offset))?;
         Some(convert::signature_help(self.peer, signature, active))
     }
 
     pub fn definition(&self, at: TextDocumentPositionParams) -> Option<GotoDefinitionResponse> {
         let document = self.document(&at.text_document)?;
-        let spans = document.at(at.position, |function, offset| Some(navigation::definitions(function, offset)))?;
-        Some(GotoDefinitionResponse::Array(spans.into_iter().map(|span| convert::location(document, span)).collect()))
+        document.look(at.position, |function, offset, placement| {
+            let spans = navigation::definitions(function, offset).into_iter().map(|span| placement.of(span));
+            Some(GotoDefinitionResponse::Array(spans.map(|span| convert::location(document, span)).collect()))
+        })
     }
 
     pub fn references(&self, params: ReferenceParams) -> Option<Vec<Location>> {
         let at = params.text_document_position;
         let document = self.document(&at.text_document)?;
-        document.at(at.position, |function, offset| {
+        document.look(at.position, |function, offset, placement| {
             let all = navigation::mentions(function, offset).into_iter();
             let wanted = all.filter(|mention| params.context.include_declaration || mention.role == Role::Read);
-            Some(wanted.map(|mention| convert::location(document, mention.span)).collect())
+            Some(wanted.map(|mention| convert::location(document, placement.of(mention.span))).collect())
         })
     }
 
     pub fn highlights(&self, at: TextDocumentPositionParams) -> Option<Vec<DocumentHighlight>> {
         let document = self.document(&at.text_document)?;
-        document.at(at.position, |function, offset| {
+        document.look(at.position, |function, offset, placement| {
             let highlights = navigation::mentions(function, offset).into_iter().map(|mention| DocumentHighlight {
-                range: document.text.range(mention.span),
+                range: document.text.range(placement.of(mention.span)),
                 kind: Some(match mention.role {
                     Role::Declaration => DocumentHighlightKind::TEXT,
                     Role::Write => DocumentHighlightKind::WRITE,
@@ -89,7 +104,8 @@ impl Session {
 
     pub fn symbols(&self, identifier: TextDocumentIdentifier) -> Option<DocumentSymbolResponse> {
         let document = self.document(&identifier)?;
-        let symbols = structure::symbols(&document.file()?).into_iter();
+        let of_log = document.log().map(|(sections, _)| sections.symbols());
+        let symbols = of_log.or_else(|| Some(structure::symbols(&document.file()?)))?.into_iter();
         if !self.peer.nests_symbols {
             let symbols = symbols.flat_map(|function| convert::flat_symbols(document, function));
             return Some(DocumentSymbolResponse::Flat(symbols.collect()));
@@ -100,7 +116,9 @@ impl Session {
 
     pub fn folds(&self, identifier: TextDocumentIdentifier) -> Option<Vec<FoldingRange>> {
         let document = self.document(&identifier)?;
-        let ranges = structure::folds(&document.file()?).into_iter().map(|fold| document.text.range(fold));
+        let of_log = document.log().map(|(sections, _)| sections.folds());
+        let folds = of_log.or_else(|| Some(structure::folds(&document.file()?)))?;
+        let ranges = folds.into_iter().map(|fold| document.text.range(fold));
         let fold = |range: Range| FoldingRange {
             start_line: range.start.line,
             end_line: range.end.line,
@@ -118,8 +136,10 @@ impl Session {
 
     pub fn hints(&self, params: InlayHintParams) -> Option<Vec<InlayHint>> {
         let document = self.document(&params.text_document)?;
+        let range = document.text.span(params.range);
+        let of_log = document.log().map(|(sections, options)| sections.hints(options, range));
         let hints =
-            hints::hints(&document.file()?, document.text.span(params.range)).into_iter().map(|hint| InlayHint {
+            of_log.or_else(|| Some(hints::hints(&document.file()?, range)))?.into_iter().map(|hint| InlayHint {
                 position: document.text.position(hint.operand.start),
                 label: format!("{}:", hint.name).into(),
                 kind: Some(InlayHintKind::PARAMETER),
@@ -139,6 +159,7 @@ impl Session {
             return None;
         }
         let document = self.documents.get_mut(&params.text_document.uri)?;
+        matches!(document.kind(), Ok(Kind::Mir)).then_some(())?;
         let range = document.text.span(params.range);
         let (file, cache) = document.open().ok()?;
         let lines = line_at(file.text, range.start).to(line_at(file.text, range.end));
@@ -172,9 +193,20 @@ impl Session {
         Ok(None)
     }
 
+    pub fn extract(&self, at: TextDocumentPositionParams) -> Result<String> {
+        let document = self.document(&at.text_document);
+        let log = document.and_then(|document| Some((document.log()?, document.text.offset(at.position))));
+        let log = log.ok_or_else(|| "This is not a log of llc.".to_owned());
+        let test = log.and_then(|((sections, options), offset)| sections.test(options, offset));
+        test.map_err(|reason| Error { code: REQUEST_FAILED, message: reason.into(), data: None })
+    }
+
     pub fn cfg(&mut self, at: TextDocumentPositionParams) -> Option<Cfg> {
         let document = self.documents.get_mut(&at.text_document.uri)?;
         let offset = document.text.offset(at.position);
+        if let Some((sections, options)) = document.log() {
+            return Some(convert::cfg(&document.text, sections.graph(options, offset)?));
+        }
         let (file, cache) = document.open().ok()?;
         let graph = Graph::of(&file, ide::function_at(&file, offset)?, &cache.check(&file, || false)?);
         Some(convert::cfg(&document.text, graph))

@@ -18,27 +18,30 @@ use super::extensions::Status;
 use super::outbox::Outbox;
 use super::rule_pages::RulePages;
 use super::text::Text;
+use super::worker::Mailbox;
 
 pub struct Session {
     pub peer: Peer,
     pub documents: HashMap<Url, Document>,
     pub pages: RulePages,
     pub outbox: Outbox,
+    pub mailbox: Mailbox,
     /// The first workspace folder, or else the working directory.
     root: PathBuf,
     command_line: Wishes,
     initial_settings: Map<String, Value>,
     /// With the editor's settings, or what is wrong with those.
-    wishes: Result<Wishes, String>,
+    pub wishes: Result<Wishes, String>,
 }
 
 impl Session {
-    pub fn new(outbox: Outbox, command_line: Wishes) -> Session {
+    pub fn new(outbox: Outbox, mailbox: Mailbox, command_line: Wishes) -> Session {
         Session {
             peer: Peer::default(),
             documents: HashMap::new(),
             pages: RulePages::default(),
             outbox,
+            mailbox,
             root: std::env::current_dir().unwrap_or_default(),
             wishes: Ok(command_line.clone()),
             command_line,
@@ -72,12 +75,13 @@ impl Session {
     }
 
     fn reconfigure(&mut self, is_affected: impl Fn(&Document) -> bool) {
-        let mut any = false;
+        let mut affected = Vec::new();
         for document in self.documents.values_mut().filter(|document| is_affected(document)) {
             document.configure(Configuration::load(&self.wishes, &document.path));
-            any = true;
+            affected.push(document.uri.clone());
         }
-        if any && self.peer.refreshes_hints {
+        affected.iter().for_each(|uri| self.ask_llc(uri));
+        if !affected.is_empty() && self.peer.refreshes_hints {
             self.outbox.request::<InlayHintRefreshRequest>(());
         }
     }
@@ -93,10 +97,14 @@ impl Session {
             path,
             cache: Default::default(),
             release: Default::default(),
+            kind: Default::default(),
+            from_llc: Vec::new(),
+            inquiry: Default::default(),
             is_unpublished: true,
             published_status: None,
         };
-        self.documents.insert(uri, document);
+        self.documents.insert(uri.clone(), document);
+        self.ask_llc(&uri);
     }
 
     pub fn change(&mut self, params: DidChangeTextDocumentParams) {
@@ -104,7 +112,8 @@ impl Session {
         for change in params.content_changes {
             document.text.edit(change.range, &change.text);
         }
-        (document.version, document.is_unpublished) = (params.text_document.version, true);
+        document.version = params.text_document.version;
+        document.changed();
     }
 
     pub fn close(&mut self, uri: Url) {

@@ -8,6 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::task::{Context, Poll, ready};
 
 use settings::Overrides;
+use settings::llc::Llc;
 use tokio::io::{AsyncRead, ReadBuf};
 use tokio::sync::mpsc::Receiver;
 use tower_lsp::jsonrpc::{Error, Request, Response};
@@ -38,11 +39,12 @@ pub fn serve(overrides: Overrides) -> io::Result<Exit> {
 /// Like [`serve`], with a release in place of that of `overrides`, which cannot say that the tree has moved on.
 pub fn serve_for(overrides: Overrides, release: Option<Release>) -> io::Result<Exit> {
     let runtime = tokio::runtime::Builder::new_current_thread().build()?;
-    let seen = Arc::new(Seen::default());
+    let (seen, llc) = (Arc::new(Seen::default()), Llc::chosen(None, Llc::DEFAULT_SECONDS));
     runtime.block_on(async {
-        let service = LspService::build(|client| Handlers::start(client, Wishes { overrides, release }));
+        let service = LspService::build(|client| Handlers::start(client, Wishes { overrides, release, llc }));
         #[cfg(debug_assertions)]
         let service = service.custom_method("mirverify/panic", Handlers::panic);
+        let service = service.custom_method("mirverify/extract", Handlers::extract);
         let (inner, socket) = service.custom_method("mirverify/cfg", Handlers::cfg).finish();
         let input = Input { messages: inbox::open(), current: Cursor::default(), seen: seen.clone() };
         let server = Server::new(input, tokio::io::stdout(), socket).concurrency_level(MAX_WAITING_HANDLERS);

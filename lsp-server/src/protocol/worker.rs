@@ -2,6 +2,7 @@
 
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::sync::{Arc, Weak};
 use std::thread;
 use std::time::Duration;
 
@@ -16,12 +17,26 @@ const POLL_INTERVAL: Duration = Duration::from_secs(1);
 type Job = Box<dyn FnOnce(&mut Session) + Send>;
 
 pub struct Worker {
-    jobs: Sender<Job>,
+    jobs: Arc<Sender<Job>>,
+}
+
+/// By this, work on another thread hands in its result. It does not keep the worker alive.
+#[derive(Clone)]
+pub struct Mailbox(Weak<Sender<Job>>);
+
+impl Mailbox {
+    pub fn tell(&self, job: impl FnOnce(&mut Session) + Send + 'static) {
+        if let Some(jobs) = self.0.upgrade() {
+            Worker { jobs }.tell(job);
+        }
+    }
 }
 
 impl Worker {
-    pub fn start(session: Session) -> Worker {
+    pub fn start(session: impl FnOnce(Mailbox) -> Session) -> Worker {
         let (jobs, queue) = mpsc::channel();
+        let jobs = Arc::new(jobs);
+        let session = session(Mailbox(Arc::downgrade(&jobs)));
         thread::spawn(move || work(session, &queue));
         Worker { jobs }
     }

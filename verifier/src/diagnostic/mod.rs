@@ -49,6 +49,8 @@ pub struct Diagnostic {
     pub message: String,
     pub span: Span,
     pub function: Option<String>,
+    /// In a log, llc's name for the pass whose dump first shows the fault, such as `si-fold-operands`.
+    pub pass: Option<String>,
     pub related: Vec<Related>,
     pub fixes: Vec<Fix>,
     /// What llc's verifier says about the fault. It is empty for what llc's parser refuses.
@@ -76,6 +78,7 @@ impl Diagnostic {
             message: message.into(),
             span,
             function: None,
+            pass: None,
             related: Vec::new(),
             fixes: Vec::new(),
             llc_reports: Vec::new(),

@@ -41,7 +41,7 @@ pub fn to_fixpoint(
 }
 
 /// Applies each fix whole, unless it touches an earlier one, which may have made it wrong or needless.
-fn apply<'a>(text: &str, fixes: impl Iterator<Item = &'a [Edit]>) -> String {
+pub(super) fn apply<'a>(text: &str, fixes: impl Iterator<Item = &'a [Edit]>) -> String {
     let mut accepted: BTreeMap<(u32, usize), &Edit> = BTreeMap::new();
     for edits in fixes {
         let is_free = |edit: &Edit| {

@@ -42,6 +42,14 @@ impl LlcOptions {
         }
     }
 
+    /// As llc takes them.
+    pub(super) fn arguments(&self) -> impl Iterator<Item = String> {
+        let TargetFlags { triple, arch, cpu, features } = &self.flags;
+        let of_target = [("mtriple", triple), ("march", arch), ("mcpu", cpu), ("mattr", features)];
+        let all = of_target.into_iter().chain(CODE_GENERATION.into_iter().zip(&self.values));
+        all.filter_map(|(name, value)| Some(format!("-{name}={}", value.as_ref()?)))
+    }
+
     pub(super) fn value(&self, name: &str) -> Option<&str> {
         self.values[position(name)?].as_deref()
     }

@@ -5,16 +5,19 @@ pub mod fix;
 pub mod graph;
 mod lit;
 mod llc_options;
+pub mod log;
 mod merge;
 mod names;
 mod omissions;
 mod options;
+pub mod oracle;
 pub mod print;
 mod registry;
 mod releases;
 mod setup;
 mod targets;
 mod text;
+mod verdict;
 
 use std::hash::{Hash, Hasher};
 use std::sync::OnceLock;
@@ -37,6 +40,7 @@ pub use self::targets::{Target, TargetSource};
 pub use self::text::decode;
 use crate::diagnostic::{Diagnostic, Report, Severity, drop_needless_notes};
 use crate::model::{Coverage, Function};
+use crate::resolve::Dumped;
 use crate::{Release, release, resolve, rules};
 
 /// Less text than this is checked in the time that threads take to start.
@@ -57,6 +61,8 @@ pub struct File<'a> {
     names: Names,
     script: Script,
     llc: LlcOptions,
+    /// The text is the transcript of a dump.
+    dumped: Option<Dumped>,
     /// `None` only while the file is being opened.
     setup: Option<Setup>,
     /// Those of the other releases, once an error has raised the question whether they would agree.
@@ -85,13 +91,24 @@ impl<'a> File<'a> {
     pub fn open_as_llc(text: &'a str, options: &'a Options, llc: &LlcOptions) -> Result<File<'a>, Refusal> {
         // A caller that has put in a release of its own means it.
         let is_open = options.catalog.fit() == Fit::Open && options.release == isa::NEWEST_BUNDLED;
-        File::open_for(text, options, llc, (!is_open).then_some(options.release))
+        File::open_for(text, options, llc, (!is_open).then_some(options.release), None)
     }
 
     /// Like [`Self::open`], for the release that an earlier version of the text chose. It checks nothing.
     pub fn reopen(text: &'a str, options: &'a Options, release: u32) -> Result<File<'a>, Refusal> {
         let release = if options.catalog.fit() == Fit::Open { release } else { options.release };
-        File::open_for(text, options, &LlcOptions::default(), Some(release))
+        File::open_for(text, options, &LlcOptions::default(), Some(release), None)
+    }
+
+    /// For a transcript. Where the options leave the release open, it is `release`, or else the text chooses it.
+    fn open_dump(
+        text: &'a str,
+        options: &'a Options,
+        release: Option<u32>,
+        dumped: Dumped,
+    ) -> Result<File<'a>, Refusal> {
+        let release = if options.catalog.fit() == Fit::Open { release } else { Some(options.release) };
+        File::open_for(text, options, &LlcOptions::default(), release, Some(dumped))
     }
 
     fn open_for(
@@ -99,6 +116,7 @@ impl<'a> File<'a> {
         options: &'a Options,
         llc: &LlcOptions,
         release: Option<u32>,
+        dumped: Option<Dumped>,
     ) -> Result<File<'a>, Refusal> {
         if text.len() > mir::MAX_FILE_SIZE {
             return Err(Refusal::TooLarge);
@@ -124,6 +142,7 @@ impl<'a> File<'a> {
             names,
             script,
             llc: llc.clone(),
+            dumped,
             setup: None,
             other_setups: OnceLock::new(),
             found: None,
@@ -291,6 +310,7 @@ impl<'a> File<'a> {
             rules: &self.options.rules,
             is_declared_final: self.options.rules.assumes_final() || self.allowances.declare_final(syntax.span),
             frame_pointer: target.frame_pointer,
+            dumped: self.dumped,
             machine: &|cpu, features| setup.machine(target, cpu, features),
             function_named: &|name| self.names.position(name).map(|index| self.outline.functions[index]),
         };

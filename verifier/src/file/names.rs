@@ -36,6 +36,10 @@ impl Names {
         self.written.iter().map(|name| Some(&*name.as_ref()?.0))
     }
 
+    pub fn get(&self, index: usize) -> Option<&str> {
+        Some(&self.written[index].as_ref()?.0)
+    }
+
     pub fn position(&self, name: &str) -> Option<usize> {
         self.positions.get(name).copied()
     }

@@ -1,11 +1,11 @@
 //! The list of all rules.
 
-use super::{allow, names, targets, text};
+use super::{allow, names, targets, text, verdict};
 use crate::diagnostic::SKIPPED_CHECK;
 use crate::{Rule, backend, resolve, rules, spelling};
 
 pub(super) fn declared() -> impl Iterator<Item = &'static Rule> {
-    let of_files = [text::RULES, targets::RULES, names::RULES, allow::RULES].into_iter().flatten();
+    let of_files = [text::RULES, targets::RULES, names::RULES, allow::RULES, verdict::RULES].into_iter().flatten();
     resolve::RULES
         .iter()
         .chain(of_files)

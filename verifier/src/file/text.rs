@@ -33,12 +33,13 @@ rule! {
 }
 
 rule! {
-    /// The text is a dump from `-print-after` or `-debug`, not MIR.
+    /// A dump from `-print-after` or `-debug` stands where MIR is needed.
     ///
     /// A dump looks like a function's body, but it lacks the YAML around it and spells some operands in ways that llc
-    /// cannot read back. `llc -stop-after=PASS -o FILE.mir` writes real MIR.
+    /// cannot read back. A log is checked as such, but not once it has been pasted into a `.mir` file.
+    /// `mirverify extract LOG` turns a dump into MIR.
     static DEBUG_DUMP: Error "debug-dump"
-    bad "# Machine code for function f: NoPHIs\n\nbb.0:\n  S_ENDPGM 0\n\n# End machine code for function f.\n"
+    bad "---\n# Machine code for function f: NoPHIs\n\nbb.0:\n  S_ENDPGM 0\n\n# End machine code for function f.\n"
     good "S_ENDPGM 0"
 }
 
@@ -136,7 +137,7 @@ fn debug_dump(text: &str, outline: &Outline, names: &Names) -> Option<Diagnostic
     let banner = first_line_with(&text[..document.end as usize], "# Machine code for function ")?;
     let has_body = first_line_with(&text[*document], "body").is_some();
     let message = "this is a dump from `-print-after` or `-debug`, which llc cannot read; \
-                   `llc -stop-after=PASS` writes MIR";
+                   `mirverify extract` turns a log into MIR";
     (!has_body).then(|| Diagnostic::new(&DEBUG_DUMP, Span::of(banner, text), message))
 }
 

@@ -77,7 +77,11 @@ impl AsmGroup {
 
     /// A group of one operand, which is all that can be spelled out.
     pub fn of_one(kind: AsmKind) -> AsmGroup {
-        AsmGroup(1 << 3 | (kind as i64 + 1))
+        AsmGroup::of(kind, 1)
+    }
+
+    pub fn of(kind: AsmKind, size: usize) -> AsmGroup {
+        AsmGroup((size as i64) << 3 & 0xffff | (kind as i64 + 1))
     }
 
     pub fn with_tie(self, group: u16) -> AsmGroup {

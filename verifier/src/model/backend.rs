@@ -109,6 +109,12 @@ pub(crate) trait Logic: Sync {
         None
     }
 
+    /// The registers that a header and a frame which are not shown could reserve, or leave with the caller's values.
+    fn may_be_set_aside(&self, function: &Function) -> Vec<Reg> {
+        let allocatable = || function.isa.regs().filter(|&reg| function.isa.is_allocatable(reg)).collect();
+        self.callee_saved(function).unwrap_or_else(allocatable)
+    }
+
     /// How a block ends, if llc's branch analysis understands it.
     fn exit<'f>(&self, _block: Block<'f>) -> Option<Exit<'f>> {
         None
@@ -168,6 +174,11 @@ pub(crate) trait Notation: Sync {
 
     /// Adds to the header what llc works out for this target before it writes it.
     fn complete_header(&self, _function: &Function, _header: &mut Mapping) {}
+
+    /// The entries of `machineFunctionInfo`, as YAML, that the code of a dump shows.
+    fn evident_info(&self, _function: &Function) -> Vec<(&'static str, String)> {
+        Vec::new()
+    }
 
     /// Where local objects start, from the stack pointer before the call.
     fn local_area_offset(&self, _function: &Function) -> i64 {

@@ -1,9 +1,11 @@
 //! What is not known of a function, and so switches off the checks that depend on it.
 
 use bitflags::bitflags;
+use fixedbitset::FixedBitSet;
 use isa::Reg;
+use mir::body::RegisterFlags;
 
-use super::{Function, Instr, Reserved};
+use super::{Function, Instr, Operand, Reserved};
 use crate::diagnostic::{Reason, Report};
 
 bitflags! {
@@ -24,6 +26,8 @@ bitflags! {
         const FRAME_REGISTERS = 1 << 5;
         /// Which of all allocatable registers are reserved.
         const RESERVATIONS = 1 << 6;
+        /// What a dump leaves out: an allocatable register that seems to be reserved may not be.
+        const SURROUNDINGS = 1 << 7;
     }
 }
 
@@ -65,6 +69,14 @@ impl Function<'_> {
         let saved = self.backend.logic.callee_saved(self).filter(|_| self.knows(Facts::RESERVATIONS));
         let allocatable = || self.isa.regs().filter(|&reg| self.isa.is_allocatable(reg)).collect();
         saved.unwrap_or_else(allocatable).into_iter().for_each(|reg| reserved.doubt(reg));
+    }
+
+    /// The units of the registers that are `renamable` somewhere, which no reserved register may be.
+    pub(crate) fn renamed_units(&self) -> FixedBitSet {
+        let mut units = FixedBitSet::with_capacity(self.isa.unit_count());
+        let renamed = self.operands.iter().filter(|it| it.has(RegisterFlags::RENAMABLE)).filter_map(Operand::reg);
+        units.extend(renamed.flat_map(|reg| self.isa.units(reg)).map(|(unit, _)| unit.index()));
+        units
     }
 
     /// Why [`Reserved`] is in doubt about a register, if that is not for want of knowing the target.

@@ -240,7 +240,9 @@ impl<'f> Resolver<'f, '_> {
     }
 
     fn implicit_operands(&mut self, syntax: &body::Instruction, opcode: Opcode, start: usize) -> Option<()> {
-        if opcode.is_generic() || opcode.is(OpcodeFlags::CALL | OpcodeFlags::VARIADIC) {
+        // Only llc's parser asks for them, and passes are free to narrow them.
+        let is_dumped = self.context.dumped.is_some();
+        if is_dumped || opcode.is_generic() || opcode.is(OpcodeFlags::CALL | OpcodeFlags::VARIADIC) {
             return Some(());
         }
         let operands = &self.function.operands[start..];

@@ -5,6 +5,7 @@
 mod asm_words;
 mod blocks;
 mod doubts;
+mod dumps;
 mod faults;
 mod frame;
 mod header;
@@ -23,6 +24,7 @@ use mir::Span;
 use mir::ir::{Attribute, Locals, Module};
 use rustc_hash::FxHashMap;
 
+pub(crate) use self::dumps::Dumped;
 pub(crate) use self::faults::{FUNCTION_PROPERTY, HEADER_KEY, RULES, UNDESCRIBED_NAME, UNKNOWN_NAME};
 use self::faults::{SYNTAX, UNDEFINED_REFERENCE};
 use crate::diagnostic::{Finding, Report, Stage};
@@ -45,6 +47,7 @@ pub(crate) struct Context<'f, 'r> {
     pub is_declared_final: bool,
     /// llc's `-frame-pointer`.
     pub frame_pointer: Option<&'static str>,
+    pub dumped: Option<Dumped>,
     pub machine: &'r MachineFor<'r>,
     /// The first machine function of a name.
     pub function_named: &'r dyn Fn(&str) -> Option<Span>,
@@ -59,6 +62,7 @@ pub(crate) fn function<'f>(context: &Context<'f, '_>, syntax: &'f mir::Function,
     resolver.step(Stage::Yaml, Resolver::header_shapes);
     resolver.step(Stage::Name, Resolver::ir_function);
     resolver.doubt_header(syntax.errors.len());
+    resolver.doubt_missing_lines();
     resolver.step(Stage::Labels, Resolver::block_labels);
     resolver.step(Stage::Entities, Resolver::header_entities);
     resolver.step(Stage::Instructions, Resolver::unknown_cpu_attribute);
@@ -68,6 +72,7 @@ pub(crate) fn function<'f>(context: &Context<'f, '_>, syntax: &'f mir::Function,
     resolver.step(Stage::Summary, Resolver::function_info_values);
     resolver.step(Stage::Summary, Resolver::properties);
     resolver.step(Stage::Summary, Resolver::call_sites);
+    resolver.doubt_unseen_header();
     let mut function = resolver.function;
     function.backend.logic.adjust(&mut function);
     function

@@ -24,6 +24,7 @@ impl<'f> Resolver<'f, '_> {
     pub(super) fn reference(&mut self, Reference { span, to }: Reference) -> bool {
         let isa = self.isa;
         match to {
+            _ if self.context.dumped.is_some_and(|dumped| dumped.lacks(to)) => true,
             Referent::Block { number, name } => self.block_reference(span, number, name),
             Referent::Stack { number, name } => {
                 self.entity(span, Entity::Stack, number) && self.stack_name(span, number, name)

@@ -77,6 +77,7 @@ fn check_physical(instr: Instr, index: usize, reg: Reg, wanted: Option<ClassId>,
     if instr.may_rename(operand)
         && function.reserved().contains(reg)
         && function.can_check("`renamable` flags", Facts::FRAME_REGISTERS | Facts::RESERVATIONS, report)
+        && (!isa.is_allocatable(reg) || function.can_check("`renamable` flags", Facts::SURROUNDINGS, report))
     {
         let message =
             format!("`{}` is reserved in this function, so it cannot be `renamable`", instr.operand_text(index));

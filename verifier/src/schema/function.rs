@@ -241,6 +241,10 @@ const STACKS: [Stack; 7] = [
 ];
 
 impl Stack {
+    pub fn numbered(number: u8) -> Option<&'static Stack> {
+        STACKS.iter().find(|stack| stack.number == number)
+    }
+
     pub fn named(name: &str) -> Option<&'static Stack> {
         STACKS.iter().find(|stack| stack.name == name)
     }

@@ -36,6 +36,15 @@ pub struct Hover {
     pub markdown: String,
 }
 
+impl Hover {
+    /// For a function whose text stands on other lines of the document.
+    pub fn renumber(&mut self, line_in_document: impl FnOnce(usize) -> usize) {
+        let Some((before, rest)) = self.markdown.split_once(registers::BEFORE_LINE_NUMBER) else { return };
+        let Some((Ok(line), rest)) = rest.split_once(':').map(|(number, rest)| (number.parse(), rest)) else { return };
+        self.markdown = format!("{before}{}{}:{rest}", registers::BEFORE_LINE_NUMBER, line_in_document(line));
+    }
+}
+
 pub fn hover(function: &Function, offset: u32) -> Option<Hover> {
     let instr = instruction_at(function, offset);
     let mention = mentions::at(&mentions::all(function), offset);

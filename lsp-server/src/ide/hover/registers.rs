@@ -11,6 +11,8 @@ use crate::ide::navigation::{Source, source_of};
 /// How much of a defining line is quoted.
 const MAX_QUOTED: usize = 120;
 
+pub(super) const BEFORE_LINE_NUMBER: &str = " on line ";
+
 pub(super) fn operand(instr: Instr, operand: &Operand) -> Vec<String> {
     let function = instr.function;
     let mut paragraphs = match operand.value {
@@ -24,7 +26,7 @@ pub(super) fn operand(instr: Instr, operand: &Operand) -> Vec<String> {
     if let Some(reg) = operand.reg() {
         let source = if operand.is_def() { None } else { source_of(instr, reg) };
         paragraphs.extend(source.map(|source| match source {
-            Source::Operand(span) => format!("Last written on {}", quote(function, span)),
+            Source::Operand(span) => format!("Last written{}", quote(function, span)),
             Source::LiveIn(_) => format!("Listed as live into `{}`.", instr.block().name()),
         }));
         if function.reserved().contains(reg) {
@@ -61,8 +63,8 @@ pub(super) fn virtual_register(function: &Function, vreg: VReg) -> Vec<String> {
 
     let definition = match register.first_def.map(|def| quote(function, function.instr(def).syntax().span)) {
         None => "Never defined.".to_owned(),
-        Some(line) if register.def_count == 1 => format!("Defined on {line}"),
-        Some(line) => format!("Defined {} times, first on {line}", register.def_count),
+        Some(line) if register.def_count == 1 => format!("Defined{line}"),
+        Some(line) => format!("Defined {} times, first{line}", register.def_count),
     };
     vec![format!("`{}`: {}", function.vreg_name(vreg), facts.join(" · ")), definition]
 }
@@ -81,5 +83,5 @@ fn quote(function: &Function, span: Span) -> String {
     let number = memchr::memchr_iter(b'\n', &text.as_bytes()[..span.start as usize]).count() + 1;
     let line = text[line_at(text, span.start)].trim();
     let shown: String = line.chars().take_while(|&character| character != '\r').take(MAX_QUOTED).collect();
-    format!("line {number}:\n\n    {shown}{}", if shown.len() < line.len() { " …" } else { "" })
+    format!("{BEFORE_LINE_NUMBER}{number}:\n\n    {shown}{}", if shown.len() < line.len() { " …" } else { "" })
 }

@@ -4,6 +4,7 @@ mod budget;
 mod checks;
 mod constants;
 mod counters;
+mod dumps;
 mod function_info;
 mod gpu;
 mod immediates;
@@ -97,6 +98,10 @@ impl Logic for Amdgpu {
         frame::preserved(function, mask, &["sgpr_32", "vgpr_32", "agpr_32"])
     }
 
+    fn may_be_set_aside(&self, function: &Function) -> Vec<Reg> {
+        dumps::may_be_set_aside(function)
+    }
+
     fn exit<'f>(&self, block: Block<'f>) -> Option<Exit<'f>> {
         let trailing =
             block.top_level().rev().take_while(|instr| instr.is(OpcodeFlags::TERMINATOR) || instr.is_debug());
@@ -159,6 +164,10 @@ impl Notation for Amdgpu {
         }
         let counters = mnemonics::counters_of(&Gpu::of(function), opcode)?;
         function.has(release::AMDGPU_WAITS_HAVE_NAMES).then(|| mnemonics::spell_wait(&counters, value))
+    }
+
+    fn evident_info(&self, function: &Function) -> Vec<(&'static str, String)> {
+        dumps::evident_info(function)
     }
 
     fn complete_header(&self, function: &Function, header: &mut Mapping) {

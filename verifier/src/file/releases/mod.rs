@@ -6,7 +6,7 @@ mod moved_on;
 
 pub(super) use self::from_text::choose;
 pub(super) use self::hints::add_hints;
-pub(super) use self::moved_on::soften;
+pub(super) use self::moved_on::{harden, may_have_changed, soften};
 use crate::{Diagnostic, Severity};
 
 /// The newest first.

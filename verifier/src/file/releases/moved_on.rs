@@ -3,6 +3,8 @@
 use crate::model::Function;
 use crate::{Diagnostic, Severity};
 
+const BY_THE_TABLES: &str = " (by the tables";
+
 /// The rules that follow from the text, or from what MIR is, and not from a target's tables or checks.
 const LASTING: &[&str] = &[
     "block-ending",
@@ -30,7 +32,7 @@ const LASTING: &[&str] = &[
     "undefined-register",
 ];
 
-pub(super) fn may_have_changed(error: &Diagnostic) -> bool {
+pub(in crate::file) fn may_have_changed(error: &Diagnostic) -> bool {
     error.severity() == Severity::Error && (error.may_have_changed || !LASTING.contains(&error.rule.name))
 }
 
@@ -38,8 +40,15 @@ pub(super) fn may_have_changed(error: &Diagnostic) -> bool {
 pub(in crate::file) fn soften(found: &mut [Diagnostic], function: &Function) {
     for error in found.iter_mut().filter(|error| may_have_changed(error)) {
         error.severity = Severity::Warning;
-        error.message += &format!(" (by the tables of LLVM {}; your LLVM may differ)", function.isa.release());
+        error.message += &format!("{BY_THE_TABLES} of LLVM {}; your LLVM may differ)", function.isa.release());
         error.fixes.iter_mut().for_each(|fix| fix.safe = false);
+    }
+}
+
+/// Undoes [`soften`], for a finding that llc may confirm.
+pub(in crate::file) fn harden(finding: &mut Diagnostic) {
+    if std::mem::replace(&mut finding.severity, finding.rule.severity) != finding.rule.severity {
+        finding.message.truncate(finding.message.rfind(BY_THE_TABLES).unwrap_or(finding.message.len()));
     }
 }
 

@@ -1,0 +1,50 @@
+//! llc's logs: reading them a piece at a time, and the commands that take nothing else.
+
+mod change;
+pub mod digest;
+pub mod extract;
+pub mod passes;
+
+use std::io::{ErrorKind, Read};
+use std::path::Path;
+
+use anyhow::{Context, ensure};
+use verifier::log::{Log, Section};
+
+use crate::input::{Content, Input};
+
+const PIECE_SIZE: usize = 256 << 10;
+
+const NO_DUMP: &str = "there is no dump of machine code in this log; llc prints them with -print-after-all";
+
+/// Hands `take` each section of the log in `source`, in order.
+pub fn read(mut source: impl Read, mut log: Log, mut take: impl FnMut(Section)) -> anyhow::Result<()> {
+    let (mut piece, mut is_empty) = (vec![0; PIECE_SIZE], true);
+    let mut take = |section| {
+        is_empty = false;
+        take(section);
+    };
+    loop {
+        match source.read(&mut piece) {
+            Ok(0) => break,
+            Ok(size) => log.feed(&piece[..size])?.into_iter().for_each(&mut take),
+            Err(error) if error.kind() == ErrorKind::Interrupted => {}
+            Err(error) => return Err(error.into()),
+        }
+    }
+    log.finish()?.into_iter().for_each(take);
+    ensure!(!is_empty, NO_DUMP);
+    Ok(())
+}
+
+/// The same for the file that a command is given.
+fn read_named(path: &Path, log: Log, take: impl FnMut(Section)) -> anyhow::Result<()> {
+    let result = Input::named(path).open().and_then(|content| match content {
+        Content::Log(source) => read(source, log, take),
+        Content::Text(bytes) => match verifier::decode(&bytes) {
+            (_, Some(fault)) => anyhow::bail!(fault.message),
+            _ => anyhow::bail!("this is not a log of llc; `llc -print-after-all ... 2> LOG` writes one"),
+        },
+    });
+    result.with_context(|| path.display().to_string())
+}

@@ -1,0 +1,230 @@
+//! llc's logs: checking them, `passes` and `extract`.
+
+use std::process::Command;
+
+use crate::{NOTHING, Project};
+
+const TARGET: &str = "--mtriple=amdgcn --mcpu=gfx900";
+
+const SOUND: [&str; 3] =
+    ["%0:sreg_32 = S_MOV_B32 1", "%1:vgpr_32 = COPY %0:sreg_32", "S_ENDPGM 0, implicit %1:vgpr_32"];
+
+const REPORT: &str = "\
+*** Bad machine code: Using an undefined physical register ***
+- function:    f
+- basic block: %bb.0  (0x55d0)
+- instruction: $sgpr1 = COPY $sgpr6
+- operand 1:   $sgpr6
+LLVM ERROR: Found 1 machine code errors.
+";
+
+/// Its code starts on its fourth line, and it has six lines more than its code.
+fn dump(properties: &str, code: &[&str]) -> String {
+    let lines: String = code.iter().map(|line| format!("  {line}\n")).collect();
+    format!(
+        "# Machine code for function f: {properties}\n\nbb.0.entry:\n{lines}\n# End machine code for function f.\n\n"
+    )
+}
+
+fn after(pass: &str, code: &[&str]) -> String {
+    format!("# *** IR Dump After A Title ({pass}) ***:\n{}", dump("IsSSA, TracksLiveness", code))
+}
+
+/// `si-fold-operands` drops a definition, in the dump from line 21 on.
+fn broken_log() -> String {
+    let later = ["S_NOP 0", SOUND[1], SOUND[2]];
+    let passes: [(_, &[_]); 4] = [
+        ("finalize-isel", &SOUND),
+        ("machine-cse", &SOUND),
+        ("si-fold-operands", &SOUND[1..]),
+        ("machine-sink", &later),
+    ];
+    passes.iter().map(|(pass, code)| after(pass, code)).collect()
+}
+
+#[test]
+fn a_lasting_fault_is_reported_once_with_its_pass() {
+    let project = Project::with(broken_log());
+    assert_eq!(project.findings(&format!("{TARGET} a.mir")), ["25:21 undefined-register"]);
+    let found = &project.diagnostics(&format!("{TARGET} a.mir"))[0];
+    assert_eq!([&found["pass"], &found["function"]], ["si-fold-operands", "f"]);
+    project.pipe(&broken_log(), &format!("{TARGET} -")).exits(1).prints("25 |   %1:vgpr_32 = COPY %0:sreg_32");
+    assert_eq!(project.pipe(&broken_log(), "--fix -").stdout, broken_log());
+}
+
+#[test]
+fn the_target_comes_from_a_command_line_or_a_module_or_the_code() {
+    let code = dump("NoPHIs, NoVRegs", &["$vgpr0 = V_ADD_U32_e64 $sgpr0, $sgpr1, 0, implicit $exec"]);
+    let errors =
+        |log: String| Project::with(log).diagnostics("a.mir").iter().filter(|it| it["severity"] == "error").count();
+    let module = |cpu| {
+        let function = "define void @f() #0 {\n  ret void\n}";
+        format!(
+            "; ModuleID = 'a'\ntarget triple = \"amdgcn\"\n{function}\nattributes #0 = {{ \"target-cpu\"=\"{cpu}\" }}\n"
+        )
+    };
+    for (cpu, wanted) in [("gfx900", 1), ("gfx1030", 0)] {
+        assert_eq!(errors(format!("$ llc -mtriple=amdgcn -mcpu={cpu} a.ll\n{code}")), wanted);
+        assert_eq!(errors(format!("{code}0.\tProgram arguments: llc -mtriple=amdgcn -mcpu={cpu}\n")), wanted);
+        assert_eq!(errors(module(cpu) + &code), wanted);
+    }
+    assert_eq!(Project::with(code).findings("a.mir"), ["1:29 unknown-cpu"]);
+}
+
+#[test]
+fn a_pasted_report_is_placed_or_explained() {
+    let log = dump("NoPHIs, TracksLiveness, NoVRegs", &["$sgpr1 = COPY $sgpr6", "S_ENDPGM 0"]) + REPORT;
+    let pasted: String = log.lines().map(|line| format!("# | {line}\n")).collect();
+    assert_eq!(Project::with(pasted).findings("a.mir"), ["1:33 unknown-cpu", "4:21 undefined-register"]);
+    Project::with(REPORT).run("a.mir").exits(1).prints("`mirverify explain undefined-register`");
+
+    let only_llc = log.replace("Using an undefined physical register", "No live segment at use");
+    assert_eq!(Project::with(only_llc).findings(&format!("{TARGET} a.mir")), ["4:17 llc-error"]);
+}
+
+#[test]
+fn what_a_dump_lacks_is_not_guessed() {
+    let findings = |log: String| Project::with(log).findings(&format!("{TARGET} a.mir"));
+    let late = |code: &[&str]| dump("NoPHIs, TracksLiveness, NoVRegs", code);
+    assert_eq!(findings(late(&["$sgpr4 = COPY $sgpr32"])), ["1:29 skipped-check"]);
+    assert_eq!(findings(late(&["$sgpr4 = COPY renamable $sgpr32"])), ["4:27 undefined-register"]);
+    assert_eq!(
+        findings(late(&["[...]", "$sgpr4 = COPY $sgpr6"])).iter().filter(|it| !it.ends_with("skipped-check")).count(),
+        0
+    );
+    let with_ir = "$sgpr4 = S_MOV_B32 target-flags(amdgpu-abs32-lo) @g, debug-location !7; a.c:1:2";
+    assert_eq!(findings(late(&[with_ir])), NOTHING);
+}
+
+#[test]
+fn what_llc_lets_pass_between_passes_is_no_error() {
+    let findings = |log: String| Project::with(log).findings(&format!("{TARGET} a.mir"));
+    let stand_in = ["%0:vgpr_32 = BUFFER_LOAD_DWORD_OFFSET $private_rsrc_reg, 0, 0, 0, 0, implicit $exec"];
+    let log = after("amdgpu-isel", &stand_in) + &after("finalize-isel", &stand_in);
+    assert_eq!(findings(log), ["2:29 skipped-check", "13:41 operand-register-class"]);
+    assert_eq!(findings(after("amdgpu-isel", &SOUND[1..]))[0], "5:21 undefined-register");
+
+    let narrowed = dump("NoPHIs, NoVRegs", &["V_CMP_EQ_U32_e32 0, $vgpr0, implicit-def $vcc_lo, implicit $exec"]);
+    let project = Project::with(narrowed);
+    assert_eq!(project.findings("--mtriple=amdgcn --mcpu=gfx1030 a.mir"), NOTHING);
+    project.run("extract --mtriple=amdgcn --mcpu=gfx1030 a.mir").prints("implicit-def $vcc, implicit $exec");
+}
+
+#[test]
+fn a_log_with_no_machine_code_is_not_called_clean() {
+    Project::with("*** IR Dump After Verifier (verify) ***\n").run("a.mir").exits(2).says("-print-after-all");
+    Project::with(crate::test_file(&[])).run("passes a.mir").exits(2).says("not a log");
+}
+
+#[test]
+fn passes_names_the_first_that_broke_the_code() {
+    Project::with(broken_log())
+        .run(&format!("passes {TARGET} a.mir"))
+        .exits(1)
+        .prints(
+            "  si-fold-operands  +0 -1    line 21\n  machine-sink      +1 -0    line 30\n  1 more changed nothing\n",
+        )
+        .prints("valid through machine-cse; first broken after si-fold-operands")
+        .prints("error[undefined-register]")
+        .prints("+++ after si-fold-operands (line 21)\n@@ -1,4 +1,3 @@\n bb.0.entry:\n-  %0:sreg_32 = S_MOV_B32 1\n");
+    Project::with(after("machine-cse", &SOUND))
+        .run(&format!("passes {TARGET} a.mir"))
+        .exits(0)
+        .prints("valid through machine-cse\n");
+}
+
+#[test]
+fn passes_finds_a_stale_kill_flag() {
+    let code = |flag: &str| {
+        let code = [
+            "successors: %bb.1",
+            "liveins: $vgpr0",
+            &format!("$vgpr1 = COPY {flag}$vgpr0"),
+            "bb.1:",
+            "liveins: $vgpr0",
+            "S_ENDPGM 0, implicit $vgpr0",
+        ];
+        dump("NoPHIs, TracksLiveness, NoVRegs", &code)
+    };
+    let log = format!(
+        "*** IR Dump After MachineCSEPass on f ***\n{}*** IR Dump After MachineSinkingPass on f omitted because no change ***\n\
+         *** IR Dump After SIFoldOperandsPass on f ***\n{}",
+        code(""),
+        code("killed ")
+    );
+    let run = Project::with(log).run(&format!("passes {TARGET} a.mir"));
+    run.exits(0).prints("valid through machine-sink; first broken after si-fold-operands").prints("warning[");
+}
+
+#[test]
+fn extract_writes_a_test_of_the_code_that_a_pass_was_given() {
+    let project = Project::with(broken_log());
+    let run = project.run(&format!("extract {TARGET} a.mir --before=si-fold-operands"));
+    run.exits(0)
+        .prints("# RUN: llc -mtriple=amdgcn -mcpu=gfx900 -run-pass=si-fold-operands -verify-machineinstrs")
+        .prints(SOUND[0])
+        .says("after machine-cse on line 11. Not recovered:");
+    project.write("test.mir", &run.stdout);
+    assert_eq!(project.findings("test.mir"), NOTHING);
+
+    let extract = |arguments| project.run(&format!("extract {TARGET} a.mir {arguments}"));
+    extract("--after=si-fold-operands").prints("-run-pass=none").says("has 1 error");
+    extract("").prints("S_NOP 0");
+    extract("--before=si-fold-operand").exits(2).says("did you mean `si-fold-operands`?");
+    extract("--before=finalize-isel").exits(2).says("-print-before=finalize-isel");
+    extract("--before=machine-cse,1").exits(2);
+    extract("--function=g").exits(2).says("`g`");
+}
+
+#[test]
+fn extract_declares_what_the_code_names() {
+    let code = [
+        "liveins: $vgpr0",
+        "%0:sreg_32 = S_MOV_B32 target-flags(amdgpu-abs32-lo) @g, debug-location !3; a.c:1",
+        "BUFFER_STORE_DWORD_OFFEN $vgpr0, %stack.0.slot, $sgpr0_sgpr1_sgpr2_sgpr3, $sgpr32, 0, 0, 0, implicit $exec \
+         :: (store (s32) into %ir.slot, addrspace 5)",
+    ];
+    let tables = "\nFrame Objects:\n  fi#0: size=4, align=4, at location [SP]\nFunction Live Ins: $vgpr0\n";
+    let project = Project::with(dump(&format!("IsSSA, TracksLiveness{tables}"), &code));
+    let run = project.run(&format!("extract {TARGET} a.mir"));
+    run.prints("scratchRSrcReg: '$sgpr0_sgpr1_sgpr2_sgpr3'").says("debug information");
+    project.write("test.mir", &run.stdout);
+    project.run("test.mir").exits(0);
+}
+
+/// What `LLC` prints in each of its ways has no error, and it loads what is extracted before each pass.
+#[test]
+#[ignore = "needs llc"]
+fn real_logs_are_clean_and_give_tests_that_load() {
+    let llc = std::env::var("LLC").expect("LLC must name an llc");
+    let project = Project::new();
+    project.write("a.ll", include_str!("calls.ll"));
+    let run_llc = |arguments: &str| {
+        let output = Command::new(&llc).args(arguments.split(' ')).current_dir(project.path("")).output().unwrap();
+        assert!(output.status.success(), "{arguments}: {}", String::from_utf8_lossy(&output.stderr));
+        output.stderr
+    };
+    for target in ["-mtriple=amdgcn-amd-amdhsa -mcpu=gfx1030", "-mtriple=x86_64-linux -frame-pointer=all"] {
+        for option in [
+            "-print-before=machine-sink",
+            "-print-changed",
+            "-print-changed=diff",
+            "-global-isel -global-isel-abort=0 -print-after-all",
+            "-print-after-all",
+        ] {
+            project.write("log", run_llc(&format!("{target} {option} a.ll -o a.s")));
+            project.run("--deny-warnings log").exits(0);
+        }
+        let table = project.run("passes log --function=caller").stdout;
+        let passes: Vec<_> = table
+            .lines()
+            .filter(|row| row.contains(" line "))
+            .filter_map(|row| row.split_whitespace().next())
+            .collect();
+        assert!(passes.len() > 8, "{table}");
+        for pass in &passes[3..] {
+            project.write("test.mir", &project.run(&format!("extract log --before={pass}")).exits(0).stdout);
+            run_llc("-run-pass=none test.mir -o out.mir");
+        }
+    }
+}

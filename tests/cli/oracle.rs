@@ -1,0 +1,82 @@
+//! `--llc`, with scripts that answer as llc does.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+
+use crate::{NOTHING, Project, RUN, TYPO, function, test_file};
+
+/// Refuses `NEWLY_BAD` in its parser and `S_NOP 7` in its verifier, crashes on `S_NOP 8`, and accepts all else.
+const LLC: &str = r##"
+echo "$@" >>"$0.calls"
+awk '
+  /^name: / { name = $2 }
+  /NEWLY_BAD/ { printf "error: <stdin>:%d:5: unknown machine instruction name\n", NR >"/dev/stderr"; exit 1 }
+  /S_NOP 8/ { exit 139 }
+  /S_NOP 7/ {
+    print "# Machine code for function " name ": NoPHIs\n\nbb.0:\n  S_NOP 0\n  S_NOP 7\n  S_ENDPGM 0\n" >"/dev/stderr"
+    print "# End machine code for function " name ".\n\n*** Bad machine code: A new check ***" >"/dev/stderr"
+    print "- function:    " name "\n- basic block: %bb.0 \n- instruction: S_NOP 7\n- operand 0:   7" >"/dev/stderr"
+    exit 134
+  }
+' && echo ---
+"##;
+
+impl Project {
+    fn with_llc(content: &str, script: &str) -> Project {
+        let project = Project::with(content);
+        // A program that this process had open for writing could not be run while another test forks.
+        project.write("script", format!("#!/bin/sh\n{script}"));
+        assert!(project.program("cp").args(["script", "my llc;"]).status().unwrap().success());
+        fs::set_permissions(project.path("my llc;"), fs::Permissions::from_mode(0o755)).unwrap();
+        std::os::unix::fs::symlink("my llc;", project.path("llc")).unwrap();
+        project
+    }
+}
+
+#[test]
+fn an_error_that_llc_does_not_confirm_is_dropped() {
+    let project = Project::with_llc(&test_file(&[TYPO]), LLC);
+    project.run("a.mir").exits(1);
+    project.run("--llc=./llc a.mir").exits(0);
+    assert!(project.read("llc.calls").starts_with("-mtriple=amdgcn -mcpu=gfx900 -run-pass=none "));
+    crate::Run::of(project.command("a.mir").env("MIRVERIFY_LLC", "./my llc;")).exits(0);
+    crate::Run::of(project.command("--llc= a.mir").env("MIRVERIFY_LLC", "./llc")).exits(1);
+}
+
+#[test]
+fn each_function_gets_llcs_verdict() {
+    let bodies: [&[&str]; 5] = [&["S_NOP 0", "S_NOP 7"], &[], &["S_NOP 8"], &["NEWLY_BAD"], &["S_NOP 0", "S_NOP 7"]];
+    let functions: String = bodies.iter().zip('a'..).map(|(code, name)| function(&name.to_string(), code)).collect();
+    let project = Project::with_llc(&format!("{RUN}{functions}"), LLC);
+    let wanted = ["7:11 llc-error", "17:7 llc-error", "27:5 unknown-name", "35:11 llc-error"];
+    assert_eq!(project.findings("--llc=./llc a.mir"), wanted);
+    assert_eq!(project.findings("--llc=./llc --llvm=24+ a.mir")[..2], wanted[..2]);
+    project.run("--llc=./llc a.mir").prints("llc reports: A new check").prints("llc crashes on this");
+    assert_eq!(project.findings("--llc=./llc --ignore=llc-error,unknown-name,skipped-check a.mir"), NOTHING);
+}
+
+#[test]
+fn an_llc_that_gives_no_verdict_leaves_ours() {
+    for (script, reason) in
+        [("exec sleep 600", "no answer within 1 s"), ("echo 'llc: error: no target' >&2; exit 1", "no target")]
+    {
+        let project = Project::with_llc(&test_file(&[TYPO]), script);
+        project.run("--llc=./llc --llc-timeout=1 a.mir").exits(1).prints("error[unknown-name]").prints(reason);
+    }
+}
+
+#[test]
+fn a_program_that_is_no_llc_fails_the_run() {
+    let project = Project::with_llc(&test_file(&[TYPO]), "true");
+    project.run("--llc=./llc a.mir").exits(2).says("wrote no MIR");
+    project.run("--llc=./none a.mir").exits(2).says("cannot use ./none as llc");
+}
+
+#[test]
+fn a_built_checkout_is_pointed_out_and_not_run() {
+    let project = Project::with(test_file(&[TYPO]));
+    project.write("cmake/Modules/LLVMVersion.cmake", "set(LLVM_VERSION_MAJOR 24)\nset(LLVM_VERSION_SUFFIX git)\n");
+    assert!(!project.run("a.mir").stdout.contains("--llc"));
+    project.write("build/bin/llc", "");
+    project.run("a.mir").exits(0).prints("/build/bin/llc` gives the verdict of your tree");
+}

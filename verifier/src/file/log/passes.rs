@@ -1,0 +1,116 @@
+//! The passes that a log names, and how far they have brought a function.
+
+use std::fmt;
+
+use mir::log::{Banner, Side};
+use rustc_hash::FxHashMap;
+
+/// Each line is an argument name, a tab, and a title or a class. `remake-pass-names` asks llc for them.
+const NAMES: &str = include_str!("pass-names.tsv");
+
+/// AMDGPU's last passes, in order, with what is done once each has run.
+const LAST_PASSES: [(&str, Progress); 17] = [
+    ("si-insert-waitcnts", Progress::HasWaits),
+    ("si-mode-register", Progress::HasWaits),
+    ("si-insert-hard-clauses", Progress::HasWaits),
+    ("si-late-branch-lowering", Progress::HasWaits),
+    ("amdgpu-set-wave-priority", Progress::HasWaits),
+    ("si-pre-emit-peephole", Progress::HasWaits),
+    ("post-RA-hazard-rec", Progress::HasWaits),
+    ("amdgpu-wait-sgpr-hazards", Progress::Final),
+    ("amdgpu-lower-vgpr-encoding", Progress::Final),
+    ("amdgpu-insert-delay-alu", Progress::Final),
+    ("branch-relaxation", Progress::Final),
+    ("remove-loads-into-fake-uses", Progress::Final),
+    ("livedebugvalues", Progress::Final),
+    ("live-debug-values", Progress::Final),
+    ("machine-sanmd", Progress::Final),
+    ("amdgpu-preload-kern-arg-prolog", Progress::Final),
+    ("stack-frame-layout", Progress::Final),
+];
+
+/// The passes that targets run between instruction selection and `finalize-isel`.
+const UNVERIFIED_PASSES: &str = "si-fix-sgpr-copies si-i1-copies x86-argument-stack-slot ppc-vsx-copy systemz-ld-cleanup \
+    hexagon-vextract hexagon-gen-pred-pass hexagon-loop-resched-pass hexagon-split-double hexagon-peephole \
+    hexagon-constp hexinsert hexagon-early-if wasm-argument-move wasm-set-p2align-operands wasm-fix-br-table-defaults";
+
+/// Where in the pipeline a dump was made. It displays as `after si-fold-operands`.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Pass {
+    pub side: Side,
+    /// `SI Fold Operands`, or under the new pass manager `SIFoldOperandsPass`.
+    pub title: String,
+    /// `si-fold-operands`
+    pub argument: Option<String>,
+    /// How often the pass has run on the function before, as in llc's `-stop-after=PASS,1`.
+    pub instance: usize,
+}
+
+impl Pass {
+    /// The argument name or else the title, and the instance unless it is the first.
+    pub fn name(&self) -> String {
+        let name = self.argument.as_deref().unwrap_or(&self.title);
+        if self.instance == 0 { name.to_owned() } else { format!("{name},{}", self.instance) }
+    }
+
+    /// The code has been selected, and `finalize-isel` has not run. llc does not verify it, as it may hold stand-ins.
+    pub(super) fn is_before_verifying(&self) -> bool {
+        match self.argument.as_deref() {
+            Some("finalize-isel") => self.side == Side::Before,
+            Some(name) if UNVERIFIED_PASSES.split(' ').any(|known| known == name) => true,
+            Some(name) => self.side == Side::After && name.ends_with("-isel"),
+            None => self.side == Side::After && self.title.ends_with("ISelPass"),
+        }
+    }
+
+    pub(super) fn is_of_new_manager(&self) -> bool {
+        !self.title.contains(' ') && self.title.ends_with("Pass")
+    }
+}
+
+impl fmt::Display for Pass {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", if self.side == Side::Before { "before" } else { "after" }, self.name())
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Progress {
+    #[default]
+    Early,
+    /// The waits are in place, but not yet all that cures hazards.
+    HasWaits,
+    Final,
+}
+
+/// The passes that one function has been through.
+#[derive(Default)]
+pub(super) struct Pipeline {
+    pub progress: Progress,
+    last: Option<Pass>,
+    counts: FxHashMap<(Side, String), usize>,
+}
+
+impl Pipeline {
+    pub fn enter(&mut self, banner: &Banner) -> Pass {
+        let is_from_verifier = banner.argument.is_none() && banner.title.contains(' ');
+        // The verifier prints once more the dump that it refuses.
+        if let Some(last) = self.last.as_ref().filter(|last| is_from_verifier && last.title == banner.title) {
+            return Pass { side: banner.side, ..last.clone() };
+        }
+        let argument = banner.argument.clone().or_else(|| argument_of(&banner.title).map(str::to_owned));
+        let count = self.counts.entry((banner.side, argument.as_ref().unwrap_or(&banner.title).clone())).or_default();
+        let pass = Pass { side: banner.side, title: banner.title.clone(), argument, instance: *count };
+        *count += 1;
+        if let Some(position) = LAST_PASSES.iter().position(|(name, _)| Some(*name) == pass.argument.as_deref()) {
+            let done = &LAST_PASSES[..position + usize::from(pass.side == Side::After)];
+            self.progress = done.iter().map(|&(_, progress)| progress).fold(self.progress, Progress::max);
+        }
+        self.last.insert(pass).clone()
+    }
+}
+
+fn argument_of(title: &str) -> Option<&'static str> {
+    NAMES.lines().filter_map(|line| line.split_once('\t')).find(|&(_, known)| known == title).map(|(name, _)| name)
+}

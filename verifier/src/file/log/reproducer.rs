@@ -1,0 +1,253 @@
+//! Dumps, written out as a test that llc loads.
+
+use std::collections::BTreeSet;
+use std::fmt::Write;
+
+use isa::{Description, Fit, OpcodeFlags};
+
+use super::instruction::ASM_CLASSES;
+use super::ir::{self, split_at_name};
+use super::surroundings::is_plain;
+use super::transcript::{ForLlc, Writer, descriptions};
+use super::{Pass, Section, Transcript};
+use crate::file::{File, Options, Refusal, TargetSource, fix};
+use crate::model::{Function, Traits};
+use crate::{Diagnostic, Severity, TargetFlags};
+
+/// No dump shows these.
+const NEVER_SHOWN: &str = "the IR's code, and most of `frameInfo` and `machineFunctionInfo`";
+
+/// What a dump does not show of a frame, and what decides which registers are reserved or hold the caller's values.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Supposition {
+    SmallCallFrames,
+    FramePointer,
+    OpaqueAdjustment,
+    SavesAreKnown,
+}
+
+impl Supposition {
+    const ALL: [Supposition; 4] =
+        [Self::SmallCallFrames, Self::FramePointer, Self::OpaqueAdjustment, Self::SavesAreKnown];
+
+    /// Its line under `frameInfo`.
+    fn line(self) -> &'static str {
+        match self {
+            Self::SmallCallFrames => "  maxCallFrameSize: 0\n",
+            Self::FramePointer => "  isFrameAddressTaken: true\n",
+            Self::OpaqueAdjustment => "  hasOpaqueSPAdjustment: true\n",
+            Self::SavesAreKnown => "  isCalleeSavedInfoValid: true\n",
+        }
+    }
+}
+
+#[non_exhaustive]
+pub struct Reproducer {
+    /// A `.mir` file with its RUN line.
+    pub text: String,
+    /// What llc had, and the file lacks.
+    pub losses: Vec<&'static str>,
+    /// How many errors the file has. llc refuses it if there are any.
+    pub errors: usize,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum NoReproducer {
+    #[error("there is no dump of machine code")]
+    NoDump,
+    #[error("the dump on line {0} is not complete")]
+    Incomplete(usize),
+    #[error("the log does not tell the target; name it with --mtriple and --mcpu")]
+    NoTarget,
+    #[error(transparent)]
+    Refused(#[from] Refusal),
+}
+
+/// One function of the test.
+struct Part<'a> {
+    section: &'a Section,
+    name: String,
+    mir: String,
+    for_llc: ForLlc,
+}
+
+impl Reproducer {
+    /// A test of the dumps in `sections` that runs `pass`, or none. Those of a later run of llc than the first are
+    /// left out, as they belong to another module.
+    pub fn of(sections: &[&Section], pass: Option<&Pass>, options: &Options) -> Result<Reproducer, NoReproducer> {
+        let first = *sections.first().ok_or(NoReproducer::NoDump)?;
+        let sections: Vec<&Section> = sections.iter().copied().filter(|section| section.run == first.run).collect();
+        // The longest dump tells most of the target and the release.
+        let longest = sections.iter().max_by_key(|section| section.excerpt.text.len()).unwrap_or(&first);
+        let transcript = Transcript::of(longest, options).ok_or(NoReproducer::NoDump)?;
+        let file = transcript.open(options, None)?;
+        let test = Test::new(&file, first, pass)?;
+        let parts = sections.iter().map(|section| test.part(section)).collect::<Result<Vec<_>, _>>()?;
+
+        let mut losses: BTreeSet<_> = parts.iter().flat_map(|part| &part.for_llc.losses).copied().collect();
+        let has_module = |part: &Part| part.section.surroundings.ir_of(&part.name).is_some_and(|ir| ir.is_module());
+        losses
+            .extend((!parts.iter().all(has_module)).then_some("the attributes of functions, and the types of globals"));
+        losses.extend(
+            (!file.setup().is_described() || !test.knows_cpu(&file, first)).then_some("the CPU and its features"),
+        );
+        if options.catalog.fit() != Fit::Open {
+            losses.remove(ASM_CLASSES);
+        }
+        let losses: Vec<_> = [NEVER_SHOWN].into_iter().chain(losses).collect();
+        let text = test.text(&parts, &losses);
+        // Passes narrow the implicit operands that llc's parser wants whole, as `$vcc` becomes `$vcc_lo`.
+        let found = test.errors(&text)?;
+        let narrowed = found.iter().filter(|error| error.rule.name == "missing-implicit-operand");
+        let text =
+            fix::apply(&text, narrowed.flat_map(|error| &error.fixes).filter(|fix| fix.safe).map(|fix| &fix.edits[..]));
+        Ok(Reproducer { errors: test.errors(&text)?.len(), text, losses })
+    }
+}
+
+/// What all functions of a test share.
+struct Test<'a> {
+    options: &'a Options,
+    /// With nothing that would override the RUN line, and every error switched on.
+    own_options: Options,
+    release: u32,
+    descriptions: Vec<&'static Description>,
+    triple: String,
+    command: String,
+}
+
+impl<'a> Test<'a> {
+    fn new(file: &File<'a>, section: &Section, pass: Option<&Pass>) -> Result<Test<'a>, NoReproducer> {
+        let (target, options) = (&file.targets[0], file.options);
+        let triple = target.triple.to_string();
+        if file.target_source == TargetSource::Nothing || target.triple.arch() == "unknown" || !is_plain(&triple) {
+            return Err(NoReproducer::NoTarget);
+        }
+        let logged = section.surroundings.command.iter().flat_map(|command| command.options());
+        let logged = logged.filter(|(name, _)| !["mtriple", "march", "mcpu"].contains(name));
+        let is_configured = section.surroundings.command.is_none() && !options.flags.names_target();
+        let features =
+            [is_configured.then_some(&*target.features), options.flags.features.as_deref().filter(|_| !is_configured)];
+        let own_cpu = file.module.as_ref().and_then(|module| {
+            let attributes = module.attributes(module.function_named(file.names.get(0)?)?);
+            attributes.iter().find(|attribute| attribute.key == "target-cpu").map(|attribute| attribute.value)
+        });
+        let cpu = target.cpu.as_deref().filter(|cpu| !cpu.is_empty()).or(own_cpu).unwrap_or_default();
+        let given = [("mtriple", &*triple), ("mcpu", cpu)].into_iter();
+        let given = given.chain(logged).chain(features.into_iter().flatten().map(|features| ("mattr", features)));
+        let mut command: String =
+            given.filter(|(_, value)| is_plain(value)).map(|(name, value)| format!(" -{name}={value}")).collect();
+        _ = match pass.and_then(|pass| Some((pass.argument.as_ref().filter(|name| is_plain(name))?, pass))) {
+            Some((name, pass)) if pass.is_of_new_manager() => write!(command, " -passes={name}"),
+            Some((name, _)) => write!(command, " -run-pass={name}"),
+            None => write!(command, " -run-pass=none"),
+        };
+        let own_options = Options { flags: TargetFlags::default(), rules: Default::default(), ..options.clone() };
+        Ok(Test {
+            options,
+            own_options,
+            release: file.release().number,
+            descriptions: descriptions(file),
+            triple,
+            command,
+        })
+    }
+
+    fn knows_cpu(&self, file: &File, section: &Section) -> bool {
+        file.targets[0].cpu.is_some() || section.surroundings.module.is_some()
+    }
+
+    /// Writes a function with those suppositions about its frame that make errors go away.
+    fn part<'s>(&self, section: &'s Section) -> Result<Part<'s>, NoReproducer> {
+        let dump = section.excerpt.dump.as_ref().ok_or(NoReproducer::NoDump)?;
+        let transcript = Transcript::of(section, self.options).filter(|_| dump.is_complete);
+        let transcript = transcript.ok_or(NoReproducer::Incomplete(section.line()))?;
+        let file = transcript.open(self.options, Some(self.release))?;
+        let syntax = mir::Function::parse(file.text, *file.outline.functions.first().ok_or(NoReproducer::NoDump)?);
+        let header = evident_header(&file.resolve(&syntax, &file.targets[0]));
+        let attempt = |supposed: &[Supposition]| {
+            let mut writer = Writer::new(section, dump, self.descriptions.clone());
+            let mut for_llc = header.clone();
+            for_llc.frame_info.extend(supposed.iter().map(|supposition| supposition.line()));
+            writer.for_llc = Some(for_llc);
+            writer.function();
+            let name = writer.name().to_owned();
+            let part = Part { section, name, mir: writer.out.text, for_llc: writer.for_llc.unwrap_or_default() };
+            self.errors(&self.text(std::slice::from_ref(&part), &[])).map(|errors| (part, errors.len()))
+        };
+        let (mut supposed, mut best) = (Vec::new(), attempt(&[])?);
+        for supposition in Supposition::ALL {
+            if best.1 == 0 {
+                break;
+            }
+            supposed.push(supposition);
+            match attempt(&supposed)? {
+                better if better.1 < best.1 => best = better,
+                _ => _ = supposed.pop(),
+            }
+        }
+        Ok(best.0)
+    }
+
+    fn errors(&self, text: &str) -> Result<Vec<Diagnostic>, Refusal> {
+        let mut found = File::reopen(text, &self.own_options, self.release)?.check();
+        found.retain(|found| found.severity() == Severity::Error);
+        Ok(found)
+    }
+
+    fn text(&self, parts: &[Part], losses: &[&str]) -> String {
+        let mut text = format!("# RUN: llc{} -verify-machineinstrs -o - %s\n\n", self.command);
+        text.push_str("# Extracted from a log of llc. Not recovered:\n");
+        losses.iter().for_each(|loss| _ = writeln!(text, "# - {loss}"));
+        text.push_str("\n--- |\n");
+        self.module(parts).lines().for_each(|line| _ = writeln!(text, "  {line}"));
+        text.push_str("...\n");
+        text.extend(parts.iter().map(|part| part.mir.as_str()));
+        text
+    }
+
+    /// Defines the functions, and declares all that they name.
+    fn module(&self, parts: &[Part]) -> String {
+        let mut text = format!("target triple = \"{}\"\n", self.triple);
+        let module = parts.iter().find_map(|part| part.section.surroundings.module.as_deref());
+        text.extend(module.map(ir::Ir::types_and_flags));
+        let mut globals: BTreeSet<&str> =
+            parts.iter().flat_map(|part| &part.for_llc.globals).map(String::as_str).collect();
+        let signatures: Vec<String> =
+            parts.iter().map(|part| part.section.surroundings.signature(&part.name)).collect();
+        for (part, signature) in parts.iter().zip(&signatures) {
+            let blocks: String =
+                part.for_llc.ir_blocks.iter().map(|name| format!("{name}:\n  unreachable\n")).collect();
+            _ = writeln!(text, "{signature} {{\n  unreachable\n{blocks}}}");
+            let personality = signature.split_once(" personality ").and_then(|(_, rest)| split_at_name(rest));
+            globals.extend(personality.map(|(_, name, _)| name));
+        }
+        let defined: BTreeSet<&str> = parts.iter().map(|part| part.name.as_str()).collect();
+        for written in globals {
+            let name = mir::ir::decode_name(written);
+            if !defined.contains(&*name) {
+                let declaration = module.and_then(|module| module.declaration(&name));
+                _ = writeln!(text, "{}", declaration.unwrap_or_else(|| format!("@{written} = external global i8")));
+            }
+        }
+        text
+    }
+}
+
+/// What the code shows of the header that its dump lacks.
+fn evident_header(function: &Function) -> ForLlc {
+    let has_calls = function.instructions().any(|it| it.is(OpcodeFlags::CALL) && !it.is(OpcodeFlags::RETURN));
+    let mut header = ForLlc::default();
+    if has_calls || function.traits.contains(Traits::CALL_FRAME) {
+        header.frame_info.push_str("  adjustsStack: true\n");
+    }
+    if has_calls {
+        header.frame_info.push_str("  hasCalls: true\n");
+    }
+    let info = function.backend.notation.evident_info(function);
+    header.function_info.extend((!info.is_empty()).then_some("machineFunctionInfo:\n"));
+    info.iter().for_each(|(key, value)| _ = writeln!(header.function_info, "  {key}: {value}"));
+    header.local_area_offset = function.backend.notation.local_area_offset(function);
+    header
+}
