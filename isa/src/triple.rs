@@ -99,7 +99,7 @@ impl Triple {
     pub fn parse(text: &str) -> Triple {
         let text = text.trim();
         let mut components = text.split('-');
-        let (family, arch) = classify(components.next().unwrap_or_default());
+        let arch = components.next().unwrap_or_default();
         let system = |component: &str| {
             SYSTEMS.iter().find(|(_, names)| names.iter().any(|name| component.starts_with(name))).map(|&(os, _)| os)
         };
@@ -110,6 +110,9 @@ impl Triple {
             "gnux32" | "muslx32" | "gnu_ilp32" | "gnuabin32" | "muslabin32" => Some(NARROW_POINTERS),
             _ => component.starts_with("android").then_some(ANDROID),
         });
+        // ILP32 is described for one byte order only, and no check depends on that.
+        let is_big_ilp32 = arch == "aarch64_be" && environment == Some(NARROW_POINTERS);
+        let (family, arch) = classify(if is_big_ilp32 { "aarch64" } else { arch });
         let traits = TripleTraits {
             family: family.0.into(),
             arch: arch.0.into(),
@@ -184,7 +187,7 @@ fn canonical<'a>(name: &'a str, synonyms: &[(&'a str, &[&str])]) -> &'a str {
 fn classify(arch: &str) -> (Key, Key) {
     let arch = canonical(arch, ARCH_SYNONYMS);
     let family = match arch {
-        "arm64e" | "arm64ec" => "aarch64",
+        "arm64e" | "arm64ec" | "aarch64_lfi" => "aarch64",
         // Releases after 22 put the GPU's version in the architecture: `amdgpu9.0a`.
         _ if arch.starts_with("amdgpu") => "amdgcn",
         _ => arch,

@@ -82,10 +82,14 @@ impl Function {
             at == start || (indentation_at(at) == indentation && text[..at - indentation].ends_with('\n'))
         };
         let keys = memchr::memmem::find_iter(text[span].as_bytes(), "name").map(|at| start + at).filter(is_outermost);
-        keys.filter_map(|at| text[at..span.end as usize].lines().next()).find_map(|line| {
-            let document = yaml::Document::parse(text, Span::of(line, text), &mut Vec::new());
+        let name_in = |span| {
+            let document = yaml::Document::parse_briefly(text, span, &mut Vec::new());
             let name = document.root(text).get("name")?;
             Some((name.string()?.into_owned(), name.span()))
-        })
+        };
+        // Nearly always, the key and its value make up one line.
+        let mut lines = keys.filter_map(|at| text[at..span.end as usize].lines().next());
+        let on_one_line = lines.find_map(|line| name_in(Span::of(line, text)));
+        on_one_line.filter(|(name, _)| !name.is_empty()).or_else(|| name_in(span))
     }
 }

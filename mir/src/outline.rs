@@ -58,12 +58,20 @@ fn markers(bytes: &[u8], start: usize) -> Vec<usize> {
     markers
 }
 
-/// Skips white space, comments and directives.
+/// Skips white space, comments, directives, and the document's own tag and anchor.
 fn first_content(bytes: &[u8], mut at: usize) -> Option<usize> {
     loop {
         match *bytes.get(at)? {
             b'#' => at = line_end(bytes, at),
             b'%' if bytes[at..].starts_with(b"%YAML") || bytes[at..].starts_with(b"%TAG") => at = line_end(bytes, at),
+            b'!' | b'&' => {
+                let end = at + bytes[at..].iter().take_while(|byte| !byte.is_ascii_whitespace()).count();
+                match bytes[end..].iter().find(|byte| !matches!(byte, b' ' | b'\t')) {
+                    // It belongs to the first key.
+                    Some(b'a'..=b'z' | b'\'' | b'"') => return Some(at),
+                    _ => at = end,
+                }
+            }
             byte if byte.is_ascii_whitespace() => at += 1,
             _ => return Some(at),
         }

@@ -7,11 +7,13 @@ mod fixes;
 mod formats;
 #[cfg(unix)]
 mod git_hook;
+mod growth;
 mod lit;
 mod llc;
 mod logs;
 #[cfg(unix)]
 mod oracle;
+mod pasted;
 mod paths;
 mod print;
 mod skipped;

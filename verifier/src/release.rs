@@ -41,6 +41,8 @@ impl fmt::Display for Release {
 
 /// The newest release whose syntax, keys and checks are known. Descriptions of later ones can be imported.
 pub(crate) const NEWEST_KNOWN: u32 = 24;
+/// `...` or `---` may end a file with no newline after it.
+pub(crate) const MARKER_MAY_END_FILE: Releases = Releases::since(23);
 
 /// The place of the stack protector is checked.
 pub(crate) const STACK_PROTECTOR_IS_CHECKED: Releases = Releases::since(20);
@@ -140,6 +142,8 @@ pub(crate) const AMDGPU_CHECKS_EVERY_SLOT: Releases = Releases::since(22);
 pub(crate) const AMDGPU_WIDE_DPP_NEEDS_FEATURE: Releases = Releases::since(22);
 /// AMDGPU: offset scaling, packed scalar sources and `flat_scratch_base_hi` are checked.
 pub(crate) const AMDGPU_GFX1250_CHECKS: Releases = Releases::since(22);
+/// AMDGPU: occupancy counts LDS in the steps in which it is handed out.
+pub(crate) const AMDGPU_OCCUPANCY_ROUNDS_LDS: Releases = Releases::since(23);
 
 /// AMDGPU: the counters of a wait may be spelled out, as in `.Vmcnt_0_Lgkmcnt_1`.
 pub(crate) const AMDGPU_WAITS_HAVE_NAMES: Releases = Releases::since(23);
@@ -190,6 +194,8 @@ pub(crate) const X86_TAIL_CALLS_HAVE_FIXED_CLASSES: Releases = Releases::since(2
 /// X86: Hurd's 32-bit stack is aligned to 16 bytes. Native Client, whose stack was, is gone.
 pub(crate) const X86_HURD_ALIGNS_STACK: Releases = Releases::since(22);
 
+/// Arm: ARMv6 reserves `$r9` under iOS 2 and earlier.
+pub(crate) const ARM_EARLY_IOS_RESERVES_R9: Releases = Releases::since(22);
 /// Arm: the triple alone chooses the ABI, even if the CPU is of another profile.
 pub(crate) const ARM_ABI_IGNORES_CPU: Releases = Releases::since(22);
 

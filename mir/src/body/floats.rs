@@ -33,6 +33,10 @@ impl FloatFormat {
             None => literal.parse().ok(),
         };
         let (Some(value), Some((digits, max_exponent))) = (value, self.precision) else { return false };
+        if value.is_nan() {
+            // The payload must fit too.
+            return value.to_bits().trailing_zeros() as i32 >= 53 - digits;
+        }
         if self.bits == 64 || value == 0.0 || !value.is_finite() {
             return true;
         }

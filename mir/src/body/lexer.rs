@@ -1,6 +1,6 @@
 //! The tokens of a function body. Keywords are plain words, which the parser tells apart.
 
-use memchr::{memchr2, memmem};
+use memchr::{memchr_iter, memchr2};
 
 use crate::Span;
 use crate::lines::line_end;
@@ -106,6 +106,7 @@ impl<'a> Lexer<'a> {
                 Some(b'\t' | b'\r') => self.at += 1,
                 Some(b';') => self.skip_comment(),
                 Some(b'/') if self.skip_operand_comment() => {}
+                Some(b'/') => break self.peek(),
                 Some(&byte) => break byte,
                 None => return Token { kind: Kind::End, span: Span::new(self.at, self.at) },
             }
@@ -261,19 +262,21 @@ impl<'a> Lexer<'a> {
         self.at = line_end(self.bytes, self.at);
     }
 
-    /// Skips `/* ... */`, if it ends on this line.
+    /// Skips `/* ... */`. llc takes only one comment before a token, so a second one is left as a stray character.
     #[inline(never)]
     fn skip_operand_comment(&mut self) -> bool {
-        let Some(rest) = self.bytes[self.at..].strip_prefix(b"/*") else { return false };
-        // Stopping at the next opener keeps a line of unclosed comments linear.
-        let Some(stop) = memchr::memchr2_iter(b'/', b'\n', rest)
-            .find(|&at| rest[at] == b'\n' || rest[..at].ends_with(b"*") || rest[at..].starts_with(b"/*"))
-        else {
+        /// A comment with another `/*` in it is followed this far, which keeps text full of unclosed ones linear.
+        const LONGEST_NESTED: usize = 4096;
+        let Some(rest) = self.bytes[self.at..].strip_prefix(b"/").filter(|rest| rest.starts_with(b"*")) else {
             return false;
         };
-        let end = memmem::find(&rest[..=stop], b"*/");
-        self.at += end.map_or(0, |end| end + "/**/".len());
-        end.is_some()
+        let is_end = |at: usize| rest[..at].ends_with(b"*");
+        let stop =
+            memchr_iter(b'/', rest).find(|&at| is_end(at) || (at > LONGEST_NESTED && rest[at..].starts_with(b"/*")));
+        let Some(end) = stop.filter(|&at| is_end(at)) else { return false };
+        self.at += end + "//".len();
+        self.skip_while(|byte| matches!(byte, b' ' | b'\t' | b'\r'));
+        !matches!(self.peek(), b';' | b'/')
     }
 
     #[inline]

@@ -288,6 +288,7 @@ impl Parser<'_> {
             match argument {
                 Register => self.refer_with(Kind::PhysicalRegister, "a physical register", Referent::DwarfRegister)?,
                 OffsetOrSymbol if self.eat(Kind::McSymbol) => {}
+                Offset | OffsetOrSymbol if self.token_text().parse::<u32>().is_ok() => _ = self.bump(),
                 Offset | OffsetOrSymbol => self.integer::<i32>("an offset").map(drop)?,
                 Number => self.integer::<u32>("a number").map(drop)?,
                 Lanes => self.separated(|parser| parser.cfi_arguments(&[Register, Number, Number]))?,

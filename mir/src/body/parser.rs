@@ -178,7 +178,11 @@ impl<'a> Parser<'a> {
             _ => return Ok(0),
         };
         self.bump();
-        Ok(self.integer::<i64>("an offset")?.wrapping_mul(sign))
+        let offset: i64 = match self.token_text().starts_with('-') {
+            true => self.integer("an offset")?,
+            false => self.integer::<u64>("an offset")?.cast_signed(),
+        };
+        Ok(offset.wrapping_mul(sign))
     }
 
     /// Reads a token such as `%stack.2.buffer`, and returns its number and its name.
@@ -241,6 +245,9 @@ impl<'a> Parser<'a> {
                 error(Span::at(self.previous_end), format!("expected {what}, but the line ends"))
             }
             Kind::UnclosedQuote => error(Span::of(found.trim_end(), self.text), "this is not closed on its line"),
+            Kind::Stray if self.text[..span.start as usize].trim_end().ends_with("*/") => {
+                error(span, "llc cannot read a comment straight after a `/* */` comment")
+            }
             Kind::Stray => error(span, format!("unexpected character `{}`", found.escape_default())),
             _ if found.len() > 40 => error(span, format!("expected {what}")),
             _ if self.at_possible_keyword() => unknown_spelling(span, format!("expected {what}, but found `{found}`")),

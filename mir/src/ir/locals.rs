@@ -1,19 +1,25 @@
 //! The values and blocks of one IR function.
 
 use std::borrow::Cow;
+use std::sync::OnceLock;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::statements::Statements;
 use super::tokens::{Token, Tokens};
 use super::{decode_name, is_number_type, is_unnamed};
+use crate::lines::line_end;
 
 #[derive(Debug, Default)]
 pub struct Locals<'a> {
     named: FxHashMap<Cow<'a, str>, Local<'a>>,
-    /// What each of `%0`, `%1`, ... is.
+    /// What each of `%0`, `%1`, ... is, if the text leaves none of them implicit.
     slots: Vec<Local<'a>>,
-    /// The text leaves some numbers implicit in a way that only the instructions' types would settle.
-    has_unknown_slots: bool,
+    /// A number in the text is not the one that was due.
+    skips_numbers: bool,
+    body: &'a str,
+    /// Every token must be read to know this, so it is asked only before a number is called wrong.
+    has_implicit_slots: OnceLock<bool>,
 }
 
 /// The blocks alone, which other functions can refer to. They are owned, because a cell of borrowed [`Locals`] would
@@ -23,6 +29,8 @@ pub(super) struct Blocks {
     pub names: FxHashSet<String>,
     /// `None` if they are not known.
     pub slots: Option<FxHashSet<u32>>,
+    /// The labels of those that end in a `switch`. A block with no name has the empty one.
+    pub switches: FxHashSet<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -40,9 +48,9 @@ impl<'a> Local<'a> {
 /// As much of a value's definition as was kept.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Value<'a> {
-    /// The type is empty unless it is one word.
+    /// The type is empty unless it starts with a word and has no `*`.
     Parameter { ty: &'a str },
-    /// The rest of the line after `=`.
+    /// From the first token after `=` to the end of its line.
     Instruction { line: &'a str },
     /// It may not even exist.
     Unknown,
@@ -80,85 +88,79 @@ impl Value<'_> {
 }
 
 impl<'a> Locals<'a> {
-    /// Reads a function's text from its parameters on.
-    pub(super) fn of(text: &'a str) -> Locals<'a> {
-        let mut locals = Locals::default();
-        let mut tokens = Tokens::new(text, 0);
-        if tokens.eat(Token::Punct(b'(')) {
-            locals.add_parameters(tokens.until_closed());
-        }
-        if tokens.any(|token| token == Token::Punct(b'{')) {
-            locals.add_body(tokens);
-        }
+    pub(super) fn of(parameters: &'a str, body: &'a str) -> Locals<'a> {
+        let mut locals = Locals { body, ..Locals::default() };
+        locals.add_parameters(parameters);
+        locals.add_body();
         locals
     }
 
     fn add_parameters(&mut self, parameters: &'a str) {
-        let (mut depth, mut length, mut first, mut last) = (0, 0, None, None);
-        for token in Tokens::new(parameters, 0).chain([Token::Punct(b',')]) {
-            match token {
-                Token::Punct(b',') if depth == 0 => {
-                    let ty = if let (Some(Token::Word(ty)), 2) = (first.take(), length) { ty } else { "" };
-                    let value = Local::Value(Value::Parameter { ty });
-                    match last {
-                        Some(Token::Local(name)) if length > 1 => self.add(name, value),
-                        None | Some(Token::Word("...")) => {}
-                        Some(_) => self.slots.push(value),
-                    }
-                    (length, last) = (0, None);
-                    continue;
+        let mut tokens = Tokens::new(parameters, 0);
+        while let Some(first) = tokens.peek().filter(|&first| first != Token::Word("...")) {
+            let mut ty = if let Token::Word(ty) = first { ty } else { "" };
+            let (mut length, mut last) = (0, first);
+            while let Some(token) = tokens.next().filter(|&token| token != Token::Punct(b',')) {
+                match token {
+                    Token::Punct(opener @ (b'(' | b'[' | b'{' | b'<')) => _ = tokens.until_closed(opener),
+                    Token::Punct(b'*') => ty = "",
+                    _ => {}
                 }
-                Token::Punct(b'(' | b'[' | b'{' | b'<') => depth += 1,
-                Token::Punct(b')' | b']' | b'}' | b'>') => depth -= 1,
-                _ => {}
+                (length, last) = (length + 1, token);
             }
-            (length, first, last) = (length + 1, first.or(Some(token)), Some(token));
+            let value = Local::Value(Value::Parameter { ty });
+            match last {
+                Token::Local(name) if length > 1 => self.add(name, value),
+                _ => self.slots.push(value),
+            }
         }
     }
 
-    fn add_body(&mut self, mut tokens: Tokens<'a>) {
-        // Blocks that have begun and not yet ended; it goes negative if one has no label.
-        let mut open_blocks = 0;
-        if !matches!(tokens.clone().next(), Some(Token::Label(_))) {
+    fn add_body(&mut self) {
+        let (body, mut tokens) = (self.body, Tokens::new(self.body, 0));
+        if !matches!(tokens.peek(), Some(Token::Label(_)) | None) {
             self.slots.push(Local::Block);
-            open_blocks = 1;
         }
-        let mut parentheses = 0;
-        let mut previous = None;
+        let (mut previous, mut end_of_line) = (None, 0);
         while let Some(token) = tokens.next() {
-            match (previous, token) {
-                (_, Token::Punct(b'(')) => parentheses += 1,
-                (_, Token::Punct(b')')) => parentheses -= 1,
-                (Some(Token::Local(name)), Token::Punct(b'=')) => {
-                    let rest = tokens.rest_of_line();
-                    self.add(name, Local::Value(Value::Instruction { line: rest }));
-                    // Most lines are one instruction, whose operands are of no interest.
-                    if memchr::memchr3(b'=', b':', b'}', rest.as_bytes()).is_none()
-                        && !rest.ends_with([',', '('])
-                        && !rest.split_ascii_whitespace().next().is_some_and(is_terminator)
-                    {
-                        tokens.skip_bytes(rest.len());
-                    }
-                }
-                (_, Token::Label(name)) if parentheses == 0 => {
+            let defined = match (previous.replace(token), token) {
+                (Some(Token::Local(name)), Token::Punct(b'=')) => Some(name),
+                // These are the fields of inline metadata.
+                (Some(Token::Punct(b'(' | b',')), Token::Label(_)) => continue,
+                (_, Token::Label(name)) => {
                     self.add(name, Local::Block);
-                    open_blocks += 1;
+                    continue;
                 }
-                (_, Token::Word(word)) if parentheses == 0 && is_terminator(word) => open_blocks -= 1,
-                _ => {}
+                (_, Token::Word(_)) => None,
+                _ => continue,
+            };
+            if defined.is_some() {
+                tokens.skip_space();
             }
-            previous = Some(token);
+            let is_new_line = tokens.offset() > end_of_line;
+            if is_new_line {
+                end_of_line = line_end(body.as_bytes(), tokens.offset());
+            }
+            let line = &body[tokens.offset()..end_of_line];
+            defined.into_iter().for_each(|name| self.add(name, Local::Value(Value::Instruction { line })));
+            if is_new_line && defines_nothing(line, Tokens::new(body, end_of_line)) {
+                tokens.jump_to(end_of_line);
+                previous = None;
+            }
         }
-        self.has_unknown_slots |= open_blocks != 0;
     }
 
     fn add(&mut self, name: &'a str, local: Local<'a>) {
         if is_unnamed(name) {
-            self.has_unknown_slots |= name.parse() != Ok(self.slots.len());
+            self.skips_numbers |= name.parse() != Ok(self.slots.len());
             self.slots.push(local);
         } else {
             self.named.insert(decode_name(name), local);
         }
+    }
+
+    fn has_unknown_slots(&self) -> bool {
+        self.skips_numbers || *self.has_implicit_slots.get_or_init(|| Statements::of(self.body).has_implicit_slots)
     }
 
     pub fn value(&self, name: &str) -> Option<Value<'a>> {
@@ -170,18 +172,22 @@ impl<'a> Locals<'a> {
     }
 
     pub fn value_in_slot(&self, slot: u32) -> Option<Value<'a>> {
-        if self.has_unknown_slots { Some(Value::Unknown) } else { self.slots.get(slot as usize)?.value() }
+        let value = self.slots.get(slot as usize).and_then(Local::value);
+        let is_in_doubt = self.skips_numbers || (value.is_none_or(Value::is_number) && self.has_unknown_slots());
+        if is_in_doubt { Some(Value::Unknown) } else { value }
     }
 
     pub fn may_have_block_slot(&self, slot: u32) -> bool {
-        self.has_unknown_slots || self.slots.get(slot as usize) == Some(&Local::Block)
+        self.slots.get(slot as usize) == Some(&Local::Block) || self.has_unknown_slots()
     }
 
     pub(super) fn blocks(&self) -> Blocks {
+        let Statements { has_implicit_slots, switches } = Statements::of(self.body);
         let slots = (0..).zip(&self.slots).filter(|(_, local)| **local == Local::Block).map(|(slot, _)| slot);
         Blocks {
             names: self.block_names().map(str::to_owned).collect(),
-            slots: (!self.has_unknown_slots).then(|| slots.collect()),
+            slots: (!self.skips_numbers && !has_implicit_slots).then(|| slots.collect()),
+            switches,
         }
     }
 
@@ -194,7 +200,10 @@ impl<'a> Locals<'a> {
     }
 }
 
-fn is_terminator(word: &str) -> bool {
-    matches!(word, "br" | "ret" | "switch" | "indirectbr" | "invoke" | "callbr" | "resume" | "unreachable")
-        || matches!(word, "catchswitch" | "catchret" | "cleanupret")
+/// Whether the rest of a line can be skipped unread, as most can. `after` stands at its end.
+fn defines_nothing(line: &str, mut after: Tokens) -> bool {
+    let is_of_interest = |found, byte| found | matches!(byte, b'=' | b':' | b'"' | b'/');
+    !line.bytes().fold(false, is_of_interest)
+        && !line.trim_ascii_end().ends_with([',', '('])
+        && after.skip_space() != Some(b'=')
 }

@@ -1,6 +1,9 @@
 //! Skims the embedded LLVM IR for what machine code can refer to. Nothing here is verified, so nothing fails.
 
+mod addresses;
+mod conventions;
 mod locals;
+mod statements;
 mod tokens;
 
 use std::borrow::Cow;
@@ -14,11 +17,12 @@ use self::tokens::Tokens;
 pub use self::tokens::{Token, tokens};
 use crate::Span;
 use crate::body::IrName;
-use crate::lines::line_end;
 
 #[derive(Debug, Default)]
 pub struct Module<'a> {
     source: &'a str,
+    /// The rest of the file.
+    machine_functions: &'a str,
     pub triple: Option<&'a str>,
     /// The module flag `override-stack-alignment`.
     pub stack_alignment: Option<u64>,
@@ -28,19 +32,22 @@ pub struct Module<'a> {
     unnamed_globals: u32,
     attribute_groups: FxHashMap<&'a str, Vec<Attribute<'a>>>,
     metadata: FxHashMap<u32, &'a str>,
-    has_debug_info_version: bool,
+    /// The name and the value of each module flag.
+    flags: Vec<(&'a str, &'a str)>,
+    mentions_intrinsics: OnceLock<bool>,
     /// The blocks of each function that a `blockaddress` names.
     addressed: OnceLock<FxHashMap<String, FxHashSet<String>>>,
 }
 
 #[derive(Debug, Default)]
 pub struct Function<'a> {
-    /// The words before the name: linkage, calling convention and return type.
-    prefix: &'a str,
+    convention: Option<&'a str>,
     /// From the opening parenthesis of the parameters to the end of the definition.
     rest: &'a str,
     /// The text between the parentheses.
     pub parameters: &'a str,
+    /// The text between the braces.
+    body: &'a str,
     attributes: Vec<Attribute<'a>>,
     groups: Vec<&'a str>,
     pub personality: Option<Cow<'a, str>>,
@@ -60,77 +67,81 @@ impl<'a> Module<'a> {
     /// Skims the [`Outline::module`](crate::Outline::module) of `text`.
     pub fn skim(text: &'a str, span: Span) -> Module<'a> {
         let source = &text[span];
-        let mut module = Module { source, ..Module::default() };
-        let mut at = 0;
-        while at < source.len() {
-            let mut tokens = Tokens::new(source, at);
-            let ends_in_this_line = module.entity(&mut tokens);
-            at = if ends_in_this_line { tokens.offset() } else { line_end(source.as_bytes(), tokens.offset()) + 1 };
+        let mut module = Module { source, machine_functions: &text[span.end as usize..], ..Module::default() };
+        let mut tokens = Tokens::new(source, 0);
+        let mut flag_lists = Vec::new();
+        while let Some(token) = tokens.next() {
+            match token {
+                Token::Word("define") => module.function(&mut tokens, true),
+                Token::Word("declare") => module.function(&mut tokens, false),
+                Token::Word("attributes") => module.attribute_group(&mut tokens),
+                Token::Word("triple") if tokens.eat(Token::Punct(b'=')) => {
+                    if let Some(Token::String(triple)) = tokens.next() {
+                        module.triple = Some(triple).filter(|triple| !triple.is_empty());
+                    }
+                }
+                Token::Global(name) if tokens.eat(Token::Punct(b'=')) => {
+                    module.unnamed_globals += u32::from(is_unnamed(name));
+                    module.globals.insert(decode_name(name));
+                }
+                Token::Metadata(name) if tokens.eat(Token::Punct(b'=')) => match (name.parse(), node(&mut tokens)) {
+                    (Ok(id), node) => _ = module.metadata.insert(id, node),
+                    (_, list) => flag_lists.extend((name == "llvm.module.flags").then_some(list)),
+                },
+                Token::Punct(opener @ (b'(' | b'[' | b'{')) => _ = tokens.until_closed(opener),
+                _ => {}
+            }
         }
+        let listed: FxHashSet<u32> = (flag_lists.into_iter().flat_map(|list| Tokens::new(list, 0)))
+            .filter_map(|token| if let Token::Metadata(id) = token { id.parse().ok() } else { None })
+            .collect();
+        module.flags = listed.into_iter().filter_map(|id| flag(module.metadata(id)?)).collect();
+        module.stack_alignment = module.flag("override-stack-alignment").and_then(|bytes| bytes.parse().ok());
         module
     }
 
-    /// Reads the top-level entity at `tokens`, if it is one of interest. Returns true if it was read to its end.
-    fn entity(&mut self, tokens: &mut Tokens<'a>) -> bool {
-        match tokens.next() {
-            Some(Token::Word("define")) => return self.function(tokens, true),
-            Some(Token::Word("declare")) => return self.function(tokens, false),
-            Some(Token::Word("target")) if tokens.eat(Token::Word("triple")) && tokens.eat(Token::Punct(b'=')) => {
-                if let Some(Token::String(triple)) = tokens.next() {
-                    self.triple = Some(triple).filter(|triple| !triple.is_empty());
-                }
-            }
-            Some(Token::Word("attributes")) => {
-                if let Some(Token::Group(id)) = tokens.next() {
-                    let group = self.attribute_groups.entry(id).or_default();
-                    while let Some(token) = tokens.next().filter(|&token| token != Token::Punct(b'}')) {
-                        group.extend(attribute(token, tokens));
-                    }
-                }
-            }
-            Some(Token::Global(name)) if tokens.eat(Token::Punct(b'=')) => {
-                self.unnamed_globals += u32::from(is_unnamed(name));
-                self.globals.insert(decode_name(name));
-            }
-            Some(Token::Metadata(id)) if tokens.eat(Token::Punct(b'=')) => {
-                if let Ok(id) = id.parse() {
-                    let node = tokens.rest_of_line().trim();
-                    if let Some((_, value)) = node.split_once("!\"override-stack-alignment\", i32 ") {
-                        self.stack_alignment = value.split('}').next().and_then(|bytes| bytes.trim().parse().ok());
-                    }
-                    let node = node.strip_prefix("distinct").unwrap_or(node).trim_start();
-                    self.has_debug_info_version |= node.starts_with("!{") && node.contains("!\"Debug Info Version\"");
-                    self.metadata.insert(id, node);
-                }
-            }
-            _ => {}
+    fn attribute_group(&mut self, tokens: &mut Tokens<'a>) {
+        let Some(Token::Group(id)) = tokens.next() else { return };
+        let group = self.attribute_groups.entry(id).or_default();
+        while let Some(token) = tokens.next().filter(|&token| token != Token::Punct(b'}')) {
+            group.extend(attribute(token, tokens));
         }
-        false
     }
 
-    fn function(&mut self, tokens: &mut Tokens<'a>, is_definition: bool) -> bool {
-        let start = tokens.offset();
-        let Some(Token::Global(name)) = tokens.find(|token| matches!(token, Token::Global(_))) else { return false };
-        let after_name = tokens.offset();
-        let prefix = &self.source[start..after_name - name.len() - 1];
-        let parameters = if tokens.eat(Token::Punct(b'(')) { tokens.until_closed() } else { "" };
-        let mut function = Function { prefix, parameters, is_definition, ..Function::default() };
-        while !(if is_definition { tokens.eat(Token::Punct(b'{')) } else { tokens.at_end_of_line() }) {
+    fn function(&mut self, tokens: &mut Tokens<'a>, is_definition: bool) {
+        let mut convention = None;
+        let name = loop {
             match tokens.next() {
-                None => break,
-                Some(Token::Group(id)) => function.groups.push(id),
-                Some(Token::Metadata("dbg")) => function.has_subprogram = true,
-                Some(Token::Word("personality")) => function.personality = Some(personality(tokens)),
-                Some(token) => function.attributes.extend(attribute(token, tokens)),
+                Some(Token::Global(name)) => break name,
+                Some(Token::Word(word)) => convention = convention.or_else(|| conventions::starting_with(word, tokens)),
+                Some(_) => {}
+                None => return,
+            }
+        };
+        let after_name = tokens.offset();
+        let parameters = tokens.group(b'(').unwrap_or_default();
+        let mut function = Function { convention, parameters, is_definition, ..Function::default() };
+        while let Some(token) = tokens.peek().filter(|&token| is_definition || !starts_entity(token)) {
+            tokens.next();
+            match token {
+                Token::Punct(b'{') => {
+                    function.body = tokens.until_closed(b'{');
+                    break;
+                }
+                Token::Group(id) => function.groups.push(id),
+                Token::Metadata("") => _ = tokens.group(b'{'),
+                Token::Metadata(kind) => {
+                    function.has_subprogram |= kind == "dbg";
+                    tokens.group(b'(');
+                }
+                Token::Word("personality") => function.personality = Some(personality(tokens)),
+                Token::Word("prefix" | "prologue") => skip_type_and_aggregate(tokens),
+                _ => function.attributes.extend(attribute(token, tokens)),
             }
         }
-        if is_definition {
-            tokens.skip_body();
-        }
-        function.rest = &self.source[after_name..tokens.offset()];
+        function.rest = tokens.since(after_name);
         self.unnamed_globals += u32::from(is_unnamed(name));
         self.functions.insert(decode_name(name), function);
-        true
     }
 
     pub fn function_named(&self, name: &str) -> Option<&Function<'a>> {
@@ -146,8 +157,13 @@ impl<'a> Module<'a> {
         self.globals.iter().map(|name| &**name).chain(self.function_names())
     }
 
+    /// An intrinsic may exist if any is mentioned, since llc declares, renames and upgrades those that are called.
     pub fn has_global(&self, name: &str) -> bool {
-        self.globals.contains(name) || self.functions.contains_key(name)
+        let is_intrinsic = |token| matches!(token, Token::Global(name) if decode_name(name).starts_with("llvm."));
+        let mentions_intrinsics = || Tokens::new(self.source, 0).any(is_intrinsic);
+        self.globals.contains(name)
+            || self.functions.contains_key(name)
+            || (name.starts_with("llvm.") && *self.mentions_intrinsics.get_or_init(mentions_intrinsics))
     }
 
     /// Whether `@slot` exists.
@@ -155,7 +171,7 @@ impl<'a> Module<'a> {
         slot < self.unnamed_globals || self.has_global(&slot.to_string())
     }
 
-    /// The first line of the definition of `!id`, after `=` and any `distinct`.
+    /// The definition of `!id`, after `=` and any `distinct`.
     pub fn metadata(&self, id: u32) -> Option<&'a str> {
         self.metadata.get(&id).copied()
     }
@@ -168,56 +184,60 @@ impl<'a> Module<'a> {
 
     /// Without this flag, llc drops all debug information.
     pub fn has_debug_info_version(&self) -> bool {
-        self.has_debug_info_version
+        self.flag("Debug Info Version").is_some()
     }
 
-    /// Whether one of the [`Self::block_addresses`] names this block.
+    /// The value of a module flag, if it is a number or a string.
+    pub fn flag(&self, name: &str) -> Option<&'a str> {
+        self.flags.iter().find(|(key, _)| *key == name).map(|&(_, value)| value)
+    }
+
+    /// Whether a `blockaddress` anywhere in the file may name this block, which is given by its name or its number.
     pub fn takes_address_of(&self, function: &str, block: &str) -> bool {
         let addressed = self.addressed.get_or_init(|| {
             let mut all = FxHashMap::<String, FxHashSet<String>>::default();
-            self.block_addresses()
-                .for_each(|(owner, block)| _ = all.entry(owner.into()).or_default().insert(block.into()));
+            for (owner, block) in self.block_addresses().chain(addresses::in_functions(self.machine_functions)) {
+                all.entry(owner.into()).or_default().insert(block.into());
+            }
             all
         });
-        addressed.get(function).is_some_and(|blocks| blocks.contains(block))
+        // Machine code counts without the gaps that IR may leave.
+        let is_renumbered = || self.function_named(function).is_some_and(|owner| owner.blocks().slots.is_none());
+        addressed.get(function).is_some_and(|blocks| blocks.contains(block) || (is_unnamed(block) && is_renumbered()))
     }
 
     /// The function and block of every `blockaddress` constant.
     pub fn block_addresses(&self) -> impl Iterator<Item = (Cow<'a, str>, Cow<'a, str>)> {
-        let source = self.source;
-        memchr::memmem::find_iter(source.as_bytes(), "blockaddress").filter_map(move |at| {
-            let mut tokens = Tokens::new(source, at);
-            match (tokens.nth(2)?, tokens.nth(1)?) {
-                (Token::Global(function), Token::Local(block)) => Some((decode_name(function), decode_name(block))),
-                _ => None,
-            }
-        })
+        addresses::in_module(self.source)
     }
 }
 
 impl<'a> Function<'a> {
-    /// The calling convention's keyword, such as `amdgpu_ps` or `fastcc`, or `cc` for a numbered one.
+    /// The calling convention's keyword, such as `amdgpu_ps` or `fastcc`, or `cc` for a number that has none.
     pub fn calling_convention(&self) -> Option<&'a str> {
-        const FAMILIES: [&str; 9] =
-            ["amdgpu_", "aarch64_", "arm_", "riscv_", "x86_", "spir_", "ptx_", "avr_", "intel_"];
-        const TYPES: [&str; 3] = ["x86_fp80", "x86_mmx", "x86_amx"];
-        let is_convention = |word: &&str| {
-            let is_numbered = word.strip_prefix("cc").is_some_and(|number| number.bytes().all(|b| b.is_ascii_digit()));
-            is_numbered
-                || word.ends_with("cc")
-                || (FAMILIES.iter().any(|f| word.starts_with(f)) && !TYPES.contains(word))
-        };
-        self.prefix.split_ascii_whitespace().find(is_convention)
+        self.convention
     }
 
     /// The function's values and blocks. This reads its whole body.
     pub fn locals(&self) -> Locals<'a> {
-        Locals::of(self.rest)
+        Locals::of(self.parameters, self.body)
+    }
+
+    fn blocks(&self) -> &Blocks {
+        self.blocks.get_or_init(|| self.locals().blocks())
+    }
+
+    /// Whether the block that `text` calls `name` may end in a `switch`.
+    pub fn may_end_in_switch(&self, name: IrName, text: &str) -> bool {
+        match name {
+            IrName::Named(name) => self.blocks().switches.contains(&*decode_name(&text[name])),
+            IrName::Slot(_) => self.blocks().switches.contains(""),
+        }
     }
 
     /// Whether [`Self::locals`] may have the block that `text` calls `name`. The body is read only once for this.
     pub fn may_have_block(&self, name: IrName, text: &str) -> bool {
-        let blocks = self.blocks.get_or_init(|| self.locals().blocks());
+        let blocks = self.blocks();
         match name {
             IrName::Named(name) => blocks.names.contains(&*decode_name(&text[name])),
             IrName::Slot(slot) => blocks.slots.as_ref().is_none_or(|slots| slots.contains(&slot)),
@@ -232,8 +252,8 @@ impl<'a> Function<'a> {
 
 fn attribute<'a>(first: Token<'a>, tokens: &mut Tokens<'a>) -> Option<Attribute<'a>> {
     let (Token::Word(key) | Token::String(key)) = first else { return None };
-    let value = if tokens.eat(Token::Punct(b'(')) {
-        tokens.until_closed()
+    let value = if let Some(arguments) = tokens.group(b'(') {
+        arguments
     } else if tokens.eat(Token::Punct(b'=')) {
         let (Token::Word(value) | Token::String(value)) = tokens.next()? else { return None };
         value
@@ -243,13 +263,52 @@ fn attribute<'a>(first: Token<'a>, tokens: &mut Tokens<'a>) -> Option<Attribute<
     Some(Attribute { key, value })
 }
 
+/// Whether `token` ends a declaration, which nothing else does.
+fn starts_entity(token: Token) -> bool {
+    match token {
+        Token::Word(word) => matches!(word, "define" | "declare" | "attributes" | "target" | "module"),
+        Token::String(_) | Token::Group(_) => false,
+        _ => true,
+    }
+}
+
+/// Reads what follows the `=` of a metadata definition.
+fn node<'a>(tokens: &mut Tokens<'a>) -> &'a str {
+    tokens.eat(Token::Word("distinct"));
+    tokens.skip_space();
+    let start = tokens.offset();
+    let opener = if tokens.next() == Some(Token::Metadata("")) { b'{' } else { b'(' };
+    tokens.group(opener);
+    tokens.since(start)
+}
+
+/// The name and the value in a node such as `!{i32 1, !"target-abi", !"lp64d"}`.
+fn flag(node: &str) -> Option<(&str, &str)> {
+    let mut tokens = Tokens::new(node, 0).skip_while(|&token| token != Token::Punct(b',')).skip(1);
+    let (Token::Metadata(name), value) =
+        (tokens.next()?, tokens.filter(|token| !matches!(token, Token::Punct(_))).last()?)
+    else {
+        return None;
+    };
+    let (Token::Metadata(value) | Token::Word(value)) = value else { return None };
+    Some((name.trim_matches('"'), value.trim_matches('"')))
+}
+
+/// Reads as much of a typed constant as could be taken for the braces of a function's body.
+fn skip_type_and_aggregate(tokens: &mut Tokens) {
+    let skip_aggregate = |tokens: &mut Tokens| b"{[<".iter().find_map(|&opener| tokens.group(opener).map(drop));
+    if skip_aggregate(tokens).is_none() {
+        tokens.next();
+    }
+    skip_aggregate(tokens);
+}
+
 /// The function that a `personality` clause names, through any cast. Empty if it names none.
 fn personality<'a>(tokens: &mut Tokens<'a>) -> Cow<'a, str> {
-    while tokens.clone().next() != Some(Token::Punct(b'{')) {
-        match tokens.next() {
-            Some(Token::Global(name)) => return decode_name(name),
-            Some(_) => {}
-            None => break,
+    skip_type_and_aggregate(tokens);
+    while !matches!(tokens.peek(), Some(Token::Punct(b'{') | Token::Metadata(_)) | None) {
+        if let Some(Token::Global(name)) = tokens.next() {
+            return decode_name(name);
         }
     }
     Cow::Borrowed("")

@@ -1,6 +1,6 @@
 //! Just enough of a lexer for LLVM IR to skim it.
 
-use memchr::memchr;
+use memchr::{memchr, memchr2, memchr3, memmem};
 
 use crate::Span;
 use crate::body::is_name_byte;
@@ -54,69 +54,84 @@ impl<'a> Tokens<'a> {
         found
     }
 
-    pub fn rest_of_line(&self) -> &'a str {
-        &self.source[self.at..line_end(self.source.as_bytes(), self.at)]
+    pub fn peek(&self) -> Option<Token<'a>> {
+        self.clone().next()
     }
 
-    pub fn skip_bytes(&mut self, count: usize) {
-        self.at += count;
+    /// The text from `start` to here.
+    pub fn since(&self, start: usize) -> &'a str {
+        &self.source[start..self.at]
     }
 
-    fn skip_line(&mut self) {
-        self.at = line_end(self.source.as_bytes(), self.at);
+    pub fn jump_to(&mut self, offset: usize) {
+        self.at = offset;
     }
 
-    pub fn at_end_of_line(&self) -> bool {
-        let next = self.source.as_bytes()[self.at..].iter().find(|byte| !matches!(byte, b' ' | b'\t' | b'\r'));
-        matches!(next, None | Some(b'\n' | b';'))
+    /// Moves past a group in brackets, if one is next, and returns what is between them.
+    pub fn group(&mut self, opener: u8) -> Option<&'a str> {
+        (self.skip_space()? == opener).then(|| {
+            self.at += 1;
+            self.until_closed(opener)
+        })
     }
 
-    /// Moves past the bracket that closes the one just read, and returns what is between them.
-    pub fn until_closed(&mut self) -> &'a str {
-        let start = self.at;
-        let mut depth = 1;
-        while let Some(token) = self.next() {
-            match token {
-                Token::Punct(b'(' | b'{') => depth += 1,
-                Token::Punct(b')' | b'}') if depth == 1 => return &self.source[start..self.at - 1],
-                Token::Punct(b')' | b'}') => depth -= 1,
-                _ => {}
+    /// Moves past the bracket that closes the `opener` just read, and returns what is between them. It is many times
+    /// faster than reading the tokens, as it only stops at such brackets, strings and comments.
+    pub fn until_closed(&mut self, opener: u8) -> &'a str {
+        let closer = match opener {
+            b'(' => b')',
+            b'[' => b']',
+            b'<' => b'>',
+            _ => b'}',
+        };
+        let (bytes, start) = (self.source.as_bytes(), self.at);
+        let mut depth = 1_usize;
+        while let Some(length) = memchr3(opener, closer, b';', &bytes[self.at..]) {
+            let stop = self.at + length;
+            self.advance_to(stop);
+            if self.at > stop {
+                continue;
+            }
+            self.at += 1;
+            match bytes[stop] {
+                b';' => self.at = line_end(bytes, stop),
+                byte if byte == opener => depth += 1,
+                _ if depth == 1 => return &self.source[start..stop],
+                _ => depth -= 1,
             }
         }
+        self.at = bytes.len();
         &self.source[start..]
     }
 
-    /// Like [`Self::until_closed`] after a `{`, but many times faster, as it only stops at braces, strings and
-    /// comments.
-    pub fn skip_body(&mut self) {
+    /// Moves to `stop`, or past the string or the `/* */` comment that it is in.
+    fn advance_to(&mut self, stop: usize) {
         let bytes = self.source.as_bytes();
-        let mut depth = 1;
-        while depth > 0 {
-            let rest = &bytes[self.at..];
-            let Some(next) = memchr::memchr3(b'{', b'}', b';', rest) else {
-                self.at = bytes.len();
-                return;
-            };
-            if let Some(quote) = memchr(b'"', &rest[..next]) {
-                self.at += quote;
-                self.name();
-                continue;
-            }
-            self.at += next + 1;
-            match rest[next] {
-                b'{' => depth += 1,
-                b'}' => depth -= 1,
-                _ => self.skip_line(),
+        while let Some(length) = bytes.get(self.at..stop).and_then(|before| memchr2(b'"', b'/', before)) {
+            self.at += length;
+            match bytes[self.at..] {
+                [b'"', ..] => _ = self.name(),
+                [b'/', b'*', ..] => self.skip_block_comment(),
+                _ => self.at += 1,
             }
         }
+        self.at = self.at.max(stop);
+    }
+
+    #[cold]
+    fn skip_block_comment(&mut self) {
+        let inside = &self.source.as_bytes()[self.at + "/*".len()..];
+        self.at += "/*".len() + memmem::find(inside, b"*/").map_or(inside.len(), |length| length + "*/".len());
     }
 
     /// Moves to the next token, and returns its first byte.
     #[inline]
-    fn skip_space(&mut self) -> Option<u8> {
+    pub fn skip_space(&mut self) -> Option<u8> {
+        let bytes = self.source.as_bytes();
         loop {
-            match *self.source.as_bytes().get(self.at)? {
-                b';' => self.skip_line(),
+            match *bytes.get(self.at)? {
+                b';' => self.at = line_end(bytes, self.at),
+                b'/' if bytes.get(self.at + 1) == Some(&b'*') => self.skip_block_comment(),
                 byte if byte.is_ascii_whitespace() || !byte.is_ascii() => self.at += 1,
                 byte => return Some(byte),
             }

@@ -51,7 +51,7 @@ pub enum Style {
     Plain,
     SingleQuoted,
     DoubleQuoted,
-    /// The lines after `|` or `>`.
+    /// The lines after `|` or `>`. One line after `|-` or `>-` is without its indentation and its end.
     Block,
 }
 
@@ -103,13 +103,15 @@ impl<'a> Node<'a> {
         self.content().map(|span| &self.text[span])
     }
 
-    /// A scalar's text, with its escapes decoded.
+    /// A scalar's text, with its lines joined and its escapes decoded. A block is given as it is written.
     pub fn string(self) -> Option<Cow<'a, str>> {
-        let raw = self.raw()?;
-        Some(match self.kind() {
-            Kind::Scalar(Style::SingleQuoted) if raw.contains('\'') => raw.replace("''", "'").into(),
-            Kind::Scalar(Style::DoubleQuoted) if raw.contains('\\') => unescape(raw).into(),
-            _ => raw.into(),
+        let (raw, Kind::Scalar(style)) = (self.raw()?, self.kind()) else { return None };
+        let text: Cow<str> =
+            if style != Style::Block && raw.contains('\n') { fold(raw, style).into() } else { raw.into() };
+        Some(match style {
+            Style::SingleQuoted if text.contains('\'') => text.replace("''", "'").into(),
+            Style::DoubleQuoted if text.contains('\\') => unescape(&text).into(),
+            _ => text,
         })
     }
 
@@ -121,19 +123,9 @@ impl<'a> Node<'a> {
         }
     }
 
-    /// An integer in any of the bases that llc takes: `0x10`, `0b10`, `0o10`, `010` or `10`.
+    /// See [`integer`].
     pub fn integer(self) -> Option<i128> {
-        let raw = self.raw()?;
-        let (sign, magnitude) = raw.strip_prefix('-').map_or((1, raw), |rest| (-1, rest));
-        let (radix, digits) = match magnitude.as_bytes() {
-            [b'0', b'x' | b'X', ..] => (16, &magnitude[2..]),
-            [b'0', b'b' | b'B', ..] => (2, &magnitude[2..]),
-            [b'0', b'o', ..] => (8, &magnitude[2..]),
-            [b'0', b'0'..=b'9', ..] => (8, &magnitude[1..]),
-            _ => (10, magnitude),
-        };
-        let value = u64::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with('+'))?;
-        Some(sign * i128::from(value))
+        integer(self.raw()?)
     }
 
     /// What a [`Kind::RoutineRegister`] says.
@@ -190,6 +182,39 @@ impl<'a> Node<'a> {
             Some(Node { text: self.text, subtree })
         })
     }
+}
+
+/// An integer in any of the bases that llc takes: `0x10`, `0b10`, `0o10`, `010` or `10`.
+pub fn integer(raw: &str) -> Option<i128> {
+    let (sign, magnitude) = raw.strip_prefix('-').map_or((1, raw), |rest| (-1, rest));
+    let (radix, digits) = match magnitude.as_bytes() {
+        [b'0', b'x' | b'X', ..] => (16, &magnitude[2..]),
+        [b'0', b'b' | b'B', ..] => (2, &magnitude[2..]),
+        [b'0', b'o', ..] => (8, &magnitude[2..]),
+        [b'0', b'0'..=b'9', ..] => (8, &magnitude[1..]),
+        _ => (10, magnitude),
+    };
+    let value = u64::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with('+'))?;
+    Some(sign * i128::from(value))
+}
+
+/// One line break stands for a space, unless it is escaped, and each further one for itself.
+fn fold(raw: &str, style: Style) -> String {
+    let mut lines = raw.split('\n').peekable();
+    let mut folded = lines.next().unwrap_or_default().to_owned();
+    while lines.peek().is_some() {
+        folded.truncate(folded.trim_end_matches([' ', '\t', '\r']).len());
+        let blank_lines = std::iter::from_fn(|| lines.next_if(|line| line.trim().is_empty())).count();
+        let breaks = blank_lines - usize::from(lines.peek().is_none());
+        let backslashes = folded.bytes().rev().take_while(|&byte| byte == b'\\').count();
+        if style == Style::DoubleQuoted && backslashes % 2 == 1 {
+            folded.pop();
+        } else if breaks == 0 {
+            folded.push(' ');
+        }
+        folded.extend(std::iter::repeat_n("\n", breaks).chain(lines.next().map(str::trim_start)));
+    }
+    folded
 }
 
 fn unescape(raw: &str) -> String {

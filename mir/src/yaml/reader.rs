@@ -19,6 +19,10 @@ pub(super) fn read(text: &str, span: Span, is_brief: bool, errors: &mut Vec<Synt
     reader.entries
 }
 
+fn starts_like_key(line: &[u8]) -> bool {
+    line.first().is_some_and(u8::is_ascii_alphabetic) && line.iter().find(|&&byte| !is_name_byte(byte)) == Some(&b':')
+}
+
 fn without_bom(text: &str) -> &str {
     text.trim_start_matches('\u{feff}')
 }
@@ -97,6 +101,7 @@ impl Reader<'_> {
         if self.column() != column {
             return Err(self.error_on_line("this line is not indented like the lines before it"));
         }
+        self.skip_properties();
         if !self.at_key() {
             return Err(self.error_on_line("expected `key: value`"));
         }
@@ -118,7 +123,10 @@ impl Reader<'_> {
             self.leaf(Kind::Empty, empty);
         } else if is_block_scalar {
             let span = block_scalar(self.bytes, self.at, parent + 1);
-            self.leaf(Kind::Scalar(Style::Block), span);
+            let drops_newline = self.bytes[self.at + 1..].iter().take(2).any(|&byte| byte == b'-');
+            let word =
+                Some(&self.text[span]).filter(|_| drops_newline).map(str::trim).filter(|text| !text.contains('\n'));
+            self.leaf(Kind::Scalar(Style::Block), word.map_or(span, |word| Span::of(word, self.text)));
             (self.at, self.line_start) = (span.end as usize, span.end as usize);
         } else if self.at_item() {
             self.block_sequence()?;
@@ -316,7 +324,7 @@ impl Reader<'_> {
                 b'\'' if quote == b'\'' && self.bytes.get(at + 1) == Some(&quote) => at += 2,
                 byte if byte == quote => return Some(at + 1),
                 // No continuation line starts like a top-level key, so the quote was left open.
-                b'\n' if self.bytes.get(at + 1).is_some_and(u8::is_ascii_alphabetic) => return None,
+                b'\n' if starts_like_key(&self.bytes[at + 1..]) => return None,
                 _ => at += 1,
             }
         }

@@ -57,14 +57,17 @@ impl LaneFlow {
         self.maps.get(*self.solution.output(block), key)
     }
 
-    /// All that flows into a block, by ascending key.
-    pub fn inputs(&self, block: BlockId) -> Vec<(usize, LaneMask)> {
-        self.maps.entries(*self.solution.input(block))
+    /// What flows out of a block, by ascending key from `first` on.
+    pub fn outputs_from(&self, block: BlockId, first: usize) -> impl Iterator<Item = (usize, LaneMask)> {
+        let map = *self.solution.output(block);
+        std::iter::successors(self.maps.first_from(map, first), move |&(key, _)| self.maps.first_from(map, key + 1))
     }
 
-    /// All that flows out of a block, by ascending key.
-    pub fn outputs(&self, block: BlockId) -> Vec<(usize, LaneMask)> {
-        self.maps.entries(*self.solution.output(block))
+    /// The effects that turn what flows out of `from`, or else nothing, into what flows into `to`.
+    pub fn changes(&self, from: Option<BlockId>, to: BlockId, mut emit: impl FnMut(Effect)) {
+        let old = from.map(|from| *self.solution.output(from)).unwrap_or_default();
+        self.maps
+            .changes(old, *self.solution.input(to), &mut |key, sets| emit(Effect { key, clears: LaneMask::MAX, sets }));
     }
 }
 

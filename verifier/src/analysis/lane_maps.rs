@@ -51,12 +51,31 @@ impl LaneMaps {
         Map(self.merge(a.0, b.0, self.root_level))
     }
 
-    /// The keys that have lanes, in ascending order.
-    pub fn entries(&self, map: Map) -> Vec<(usize, LaneMask)> {
-        (0..=self.root_level).fold(vec![(0, map.0)], |nodes, _| {
-            let children = |(prefix, node): (usize, u64)| (prefix << DIGIT_BITS..).zip(self.nodes[node as usize]);
-            nodes.into_iter().flat_map(children).filter(|&(_, child)| child != 0).collect()
-        })
+    /// The least key from `first` on that has lanes.
+    pub fn first_from(&self, map: Map, first: usize) -> Option<(usize, LaneMask)> {
+        self.search(map.0, self.root_level, 0, first)
+    }
+
+    /// Gives each key whose lanes differ, with those in `new`. It costs nothing for what the maps share.
+    pub fn changes(&self, old: Map, new: Map, visit: &mut impl FnMut(usize, LaneMask)) {
+        self.compare([old.0, new.0], self.root_level, 0, visit);
+    }
+
+    fn search(&self, id: u64, level: u32, prefix: usize, first: usize) -> Option<(usize, LaneMask)> {
+        let children = (prefix << DIGIT_BITS..).zip(self.nodes[id as usize]);
+        let mut children = children.filter(|&(key, child)| child != 0 && key >= first >> (level * DIGIT_BITS));
+        if level == 0 {
+            children.next()
+        } else {
+            children.find_map(|(key, child)| self.search(child, level - 1, key, first))
+        }
+    }
+
+    fn compare(&self, ids: [u64; 2], level: u32, prefix: usize, visit: &mut impl FnMut(usize, LaneMask)) {
+        let [old, new] = ids.map(|id| self.nodes[id as usize]);
+        for (at, key) in (0..FAN_OUT).zip(prefix << DIGIT_BITS..).filter(|&(at, _)| old[at] != new[at]) {
+            if level == 0 { visit(key, new[at]) } else { self.compare([old[at], new[at]], level - 1, key, visit) }
+        }
     }
 
     fn replace(&mut self, id: u64, level: u32, key: usize, lanes: LaneMask) -> u64 {

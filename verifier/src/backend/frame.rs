@@ -1,6 +1,7 @@
 //! The questions about a function's frame and calling convention that most targets ask in the same way.
 
 use isa::Reg;
+use mir::{Span, ir};
 
 use super::members;
 use crate::model::Function;
@@ -49,7 +50,7 @@ pub(super) fn unwinds(function: &Function) -> bool {
         || function.ir.is_some_and(|ir| ir.personality.is_some())
 }
 
-/// The calling convention's keyword. `None` if it is given by a number.
+/// The calling convention's keyword. `None` if it is given by a number that has none.
 pub(super) fn convention<'a>(function: &Function<'a>) -> Option<&'a str> {
     match function.calling_convention().unwrap_or("ccc") {
         "ccc" => Some("ccc"),
@@ -58,7 +59,8 @@ pub(super) fn convention<'a>(function: &Function<'a>) -> Option<&'a str> {
 }
 
 pub(super) fn has_swift_error(function: &Function) -> bool {
-    function.ir.is_some_and(|ir| ir.parameters.split([' ', ',']).any(|word| word == "swifterror"))
+    let parameters = function.ir.map_or("", |ir| ir.parameters);
+    ir::tokens(parameters, Span::new(0, parameters.len())).any(|(token, _)| token == ir::Token::Word("swifterror"))
 }
 
 /// The members of `classes` that a mask preserves. A mask also has the tuples that they make up, which nobody saves.

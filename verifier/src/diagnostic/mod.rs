@@ -96,6 +96,10 @@ impl Diagnostic {
         self.is_expected = self.severity() == Severity::Error;
     }
 
+    pub(crate) fn only_offer_fixes(&mut self) {
+        self.fixes.iter_mut().for_each(|fix| fix.safe = false);
+    }
+
     pub fn severity(&self) -> Severity {
         self.severity
     }

@@ -16,6 +16,8 @@ pub(crate) struct Report {
     findings: Vec<Finding>,
     /// Fixes for errors that other passes report, each with the texts that such an error may blame.
     remedies: Vec<([Span; 2], Fix)>,
+    /// The places whose findings have no safe fix, whatever their own pass thought.
+    distrusted: FxHashSet<Span>,
     skipped: Skipped,
 }
 
@@ -42,6 +44,11 @@ impl Report {
     /// Gives `fix` to the error on the first of `causes` that has one, if any does.
     pub fn mend_error(&mut self, causes: [Span; 2], fix: Fix) {
         self.remedies.push((causes, fix));
+    }
+
+    /// The fixes of what is found at `span` are only offered.
+    pub fn distrust_fixes(&mut self, span: Span) {
+        self.distrusted.insert(span);
     }
 
     /// Records that `check`, a noun such as "liveness", was skipped in all or a part of the function.
@@ -114,6 +121,9 @@ impl Report {
         for diagnostic in &mut diagnostics {
             diagnostic.function = Some(function.to_owned()).filter(|name| !name.is_empty());
             diagnostic.llc_reports.sort_by_key(|report| report.order);
+            if self.distrusted.contains(&diagnostic.span) {
+                diagnostic.only_offer_fixes();
+            }
         }
         diagnostics.sort_by_key(|diagnostic| diagnostic.span);
         diagnostics

@@ -8,6 +8,8 @@ use super::Rule;
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct RuleSet {
     names: FxHashSet<&'static str>,
+    /// Those that the user has named one by one, and not as a part of `default` or `all`.
+    singled_out: FxHashSet<&'static str>,
     assumes_final: bool,
 }
 
@@ -17,11 +19,21 @@ impl RuleSet {
     }
 
     pub(crate) fn of(rules: impl IntoIterator<Item = &'static Rule>) -> RuleSet {
-        RuleSet { names: rules.into_iter().map(|rule| rule.name).collect(), assumes_final: false }
+        let names = rules.into_iter().map(|rule| rule.name).collect();
+        RuleSet { names, singled_out: FxHashSet::default(), assumes_final: false }
+    }
+
+    pub(crate) fn singling_out(rule: &'static Rule) -> RuleSet {
+        RuleSet { singled_out: [rule.name].into_iter().collect(), ..RuleSet::of([rule]) }
+    }
+
+    pub(crate) fn singles_out(&self, rule: &Rule) -> bool {
+        self.singled_out.contains(rule.name)
     }
 
     pub fn add(&mut self, other: &RuleSet) {
         self.names.extend(&other.names);
+        self.singled_out.extend(&other.singled_out);
     }
 
     pub fn remove(&mut self, other: &RuleSet) {

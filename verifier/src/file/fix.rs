@@ -45,11 +45,11 @@ pub(super) fn apply<'a>(text: &str, fixes: impl Iterator<Item = &'a [Edit]>) -> 
     let mut accepted: BTreeMap<(u32, usize), &Edit> = BTreeMap::new();
     for edits in fixes {
         let is_free = |edit: &Edit| {
-            let before = accepted.range(..=(edit.span.end, usize::MAX)).next_back();
-            before.is_none_or(|(_, other)| other.span.end < edit.span.start)
+            let before = accepted.range(..=(edit.span.end, usize::MAX)).rev().map(|(_, other)| other);
+            before.take_while(|other| other.span.end >= edit.span.start).all(|other| extend_one_list(edit, other))
         };
         if edits.iter().all(is_free) {
-            accepted.extend(edits.iter().enumerate().map(|(order, edit)| ((edit.span.start, order), edit)));
+            edits.iter().for_each(|edit| _ = accepted.insert((edit.span.start, accepted.len()), edit));
         }
     }
     let line_ending = line_ending(text);
@@ -61,6 +61,12 @@ pub(super) fn apply<'a>(text: &str, fixes: impl Iterator<Item = &'a [Edit]>) -> 
         copied = edit.span.end as usize;
     }
     fixed + &text[copied..]
+}
+
+/// Whether both append to the same list, each an item of its own.
+fn extend_one_list(one: &Edit, other: &Edit) -> bool {
+    let appends = |edit: &Edit| edit.span.is_empty() && edit.text.starts_with(", ");
+    appends(one) && appends(other) && one.text != other.text
 }
 
 /// What a newline in an edit stands for in this text.
@@ -85,6 +91,11 @@ mod tests {
         assert_eq!(applied("abcdefgh", &[&[(4, 6, "X")], &[(0, 1, "Y"), (5, 7, "Z")], &[(2, 3, "")]]), "abdXgh");
         assert_eq!(applied("ab", &[&[(1, 1, "X")], &[(1, 1, "X")]]), "aXb");
         assert_eq!(applied("abc", &[&[(1, 1, "X"), (1, 2, "Y")], &[(2, 3, "Z")]]), "aXYc");
+    }
+
+    #[test]
+    fn items_are_appended_to_one_list_together() {
+        assert_eq!(applied("a", &[&[(1, 1, ", b")], &[(1, 1, ", c")], &[(1, 1, ", b")]]), "a, b, c");
     }
 
     #[test]

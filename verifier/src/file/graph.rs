@@ -6,6 +6,11 @@ use crate::analysis::Liveness;
 use crate::model::{Block, Value};
 use crate::{Diagnostic, File, Severity};
 
+/// The blocks share this many names of virtual live-ins, though each may have [`LEAST_LIVE_INS`]. To list them all can
+/// take blocks times registers.
+const SHARED_LIVE_INS: usize = 100_000;
+const LEAST_LIVE_INS: usize = 48;
+
 pub struct Graph {
     pub function: String,
     pub span: Span,
@@ -20,7 +25,7 @@ pub struct GraphBlock {
     /// Where the label is.
     pub span: Span,
     pub instructions: usize,
-    /// As computed, whatever the block lists.
+    /// As computed, whatever the block lists. In a huge function, a long list is cut short and ends in `…`.
     pub live_ins: Vec<String>,
     /// For each kind of register, the most that are live at once.
     pub pressure: Vec<(String, usize)>,
@@ -35,7 +40,9 @@ impl Graph {
         let function = file.resolve(&syntax, &file.targets[0]);
         let liveness = Liveness::of(&function);
         let first_from = |offset| diagnostics.partition_point(|diagnostic| diagnostic.span.start < offset);
-        let blocks = function.blocks().map(|block| {
+        let most_live_ins = LEAST_LIVE_INS.max(SHARED_LIVE_INS / function.blocks().len().max(1));
+        let pressures: Vec<_> = liveness.peak_pressures(function.blocks().rev()).collect();
+        let blocks = function.blocks().zip(pressures.into_iter().rev()).map(|(block, pressure)| {
             let label = block.syntax().label;
             let end = block.next().map_or(span.end, |next| next.syntax().label.start);
             let inside = &diagnostics[first_from(label.start)..first_from(end)];
@@ -44,8 +51,8 @@ impl Graph {
                 label: if block.syntax().number.is_some() { &file.text[label] } else { "(no label)" }.to_owned(),
                 span: label,
                 instructions: block.instructions().len(),
-                live_ins: live_in_names(&liveness, block),
-                pressure: liveness.peak_pressure(block),
+                live_ins: first_live_in_names(&liveness, block, most_live_ins),
+                pressure,
                 errors: count(Severity::Error),
                 warnings: count(Severity::Warning),
             }
@@ -60,6 +67,10 @@ impl Graph {
 
 /// A virtual register that is live only in part gets the name of that part, or else its lane mask.
 pub fn live_in_names(liveness: &Liveness, block: Block) -> Vec<String> {
+    first_live_in_names(liveness, block, block.function.vregs().len())
+}
+
+fn first_live_in_names(liveness: &Liveness, block: Block, most_virtuals: usize) -> Vec<String> {
     let (function, isa) = (block.function, block.function.isa);
     let name = |(value, lanes)| match value {
         Value::Physical(reg) => Some(format!("${}", isa.reg_name(reg))),
@@ -70,7 +81,10 @@ pub fn live_in_names(liveness: &Liveness, block: Block) -> Vec<String> {
         }),
         _ => None,
     };
-    liveness.live_in(block).into_iter().filter_map(name).collect()
+    let mut live = liveness.first_live_in(block, most_virtuals + 1);
+    let is_cut = live.iter().filter(|(value, _)| matches!(value, Value::Virtual(_))).count() > most_virtuals;
+    live.truncate(live.len() - usize::from(is_cut));
+    live.into_iter().filter_map(name).chain(is_cut.then(|| "…".to_owned())).collect()
 }
 
 #[cfg(test)]

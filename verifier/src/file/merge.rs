@@ -63,7 +63,7 @@ fn absorb(first: &mut Diagnostic, other: Diagnostic) {
 fn qualify(mut diagnostic: Diagnostic, holders: &[&Target], targets: &[Target]) -> Diagnostic {
     if holders.len() < targets.len() {
         // What mends the code for one target may break it for another.
-        diagnostic.fixes.iter_mut().for_each(|fix| fix.safe = false);
+        diagnostic.only_offer_fixes();
     }
     let labels: Vec<String> = holders.iter().map(|target| label(target, targets)).collect();
     let suffix = match named_cpu(holders[0], &diagnostic) {

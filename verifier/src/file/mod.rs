@@ -11,9 +11,11 @@ mod names;
 mod omissions;
 mod options;
 pub mod oracle;
+mod pasted;
 pub mod print;
 mod registry;
 mod releases;
+mod scalars;
 mod setup;
 mod targets;
 mod text;
@@ -160,6 +162,7 @@ impl<'a> File<'a> {
         if self.is_readable {
             found.extend_from_slice(&chosen.notes);
             found.extend(self.names.duplicates());
+            found.extend(text::unended_marker(self.text, &self.names, setup.release()));
         }
         found.retain(|diagnostic| is_wanted(diagnostic, self.options, &self.allowances));
         found.sort_by_key(|diagnostic| diagnostic.span.start);
@@ -168,6 +171,7 @@ impl<'a> File<'a> {
             let deliberate = found.iter_mut().filter(|diagnostic| diagnostic.rule.name != text::MERGE_CONFLICT.name);
             deliberate.for_each(Diagnostic::mark_expected);
         }
+        self.script.spare_checks(found, &self.options.rules);
         (self.targets, self.target_source) = (chosen.targets.clone(), chosen.source);
         self.setup = Some(setup);
     }
@@ -218,6 +222,7 @@ impl<'a> File<'a> {
         releases::add_hints(self, span, &mut found);
         found.retain(|diagnostic| is_wanted(diagnostic, self.options, &self.allowances));
         drop_needless_notes(&mut found);
+        self.script.spare_checks(&mut found, &self.options.rules);
         found
     }
 
@@ -227,7 +232,7 @@ impl<'a> File<'a> {
         let is_brief = release::REGISTERS_HAVE_FLAGS.contains(setup.options.release);
         let syntax = if is_brief { mir::Function::parse_briefly } else { mir::Function::parse }(self.text, span);
         let by_target = setup.chosen.targets.iter().map(|target| {
-            let mut found = self.analyse_for(setup, &syntax, target).1;
+            let mut found = scalars::review(self.text, &syntax, self.analyse_for(setup, &syntax, target).1);
             found.retain(|found| {
                 found.severity() == Severity::Error || is_wanted(found, self.options, &self.allowances)
             });
@@ -246,6 +251,8 @@ impl<'a> File<'a> {
     pub fn fingerprints(&self) -> Vec<u64> {
         let mut shared = FxHasher::default();
         (self.outline.module.map(|span| &self.text[span]), &self.targets, self.is_readable, self.release())
+            .hash(&mut shared);
+        (self.script.has_check_lines, self.targets.iter().map(|target| self.abi(target)).collect::<Vec<_>>())
             .hash(&mut shared);
         let mut names_so_far = FxHasher::default();
         let fingerprint = |(name, &function): (Option<&str>, &Span)| {
@@ -289,6 +296,15 @@ impl<'a> File<'a> {
         (function, found)
     }
 
+    /// llc's `-target-abi`, if the RUN lines for the target's triple agree on it.
+    fn abi(&self, target: &Target) -> Option<&str> {
+        let all = self.script.runs.iter().map(|run| &run.options).filter(|_| !self.options.flags.names_target());
+        let own = all.filter(|llc| llc.flags.triple.as_ref().is_none_or(|triple| triple == target.triple.as_str()));
+        let mut values = own.map(|llc| llc.value("target-abi"));
+        let first = values.next().flatten().filter(|&first| values.all(|value| value == Some(first)));
+        self.llc.value("target-abi").or(first)
+    }
+
     /// The model alone, with no rule run.
     pub fn resolve<'f>(&'f self, syntax: &'f mir::Function, target: &Target) -> Function<'f> {
         self.resolve_into(self.setup(), syntax, target, &mut Report::default())
@@ -311,6 +327,7 @@ impl<'a> File<'a> {
             is_declared_final: self.options.rules.assumes_final() || self.allowances.declare_final(syntax.span),
             frame_pointer: target.frame_pointer,
             dumped: self.dumped,
+            abi: self.abi(target),
             machine: &|cpu, features| setup.machine(target, cpu, features),
             function_named: &|name| self.names.position(name).map(|index| self.outline.functions[index]),
         };

@@ -90,7 +90,7 @@ impl RuleSet {
             set.add(&match name {
                 "all" => RuleSet::of(Rule::all()),
                 "default" => RuleSet::default(),
-                _ => RuleSet::of([Rule::find(name)?]),
+                _ => RuleSet::singling_out(Rule::find(name)?),
             });
         }
         Ok(set)

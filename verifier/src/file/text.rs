@@ -8,9 +8,13 @@ use mir::{Outline, Span};
 use crate::diagnostic::rule;
 use crate::file::lit::Rewriter;
 use crate::file::names::Names;
+use crate::file::pasted;
+use crate::release::{self, Release};
+use crate::resolve::SYNTAX;
 use crate::{Diagnostic, Edit, Fix, Rule};
 
-pub(crate) static RULES: &[&Rule] = &[&INVALID_CHARACTER, &MERGE_CONFLICT, &DEBUG_DUMP, &SKIPPED_FILE];
+pub(crate) static RULES: &[&Rule] =
+    &[&INVALID_CHARACTER, &MERGE_CONFLICT, &DEBUG_DUMP, &pasted::PASTED_TEXT, &SKIPPED_FILE];
 
 rule! {
     /// The text is not UTF-8, or has invisible characters outside comments and strings.
@@ -94,6 +98,22 @@ pub(crate) fn obstacle(
         .or_else(|| bare_carriage_return(text))
         .or_else(|| debug_dump(text, outline, names))
         .or_else(|| invisible_characters(text, outline))
+        .or_else(|| pasted::obstacle(text, outline, names))
+}
+
+/// An early llc takes `...` and `---` for markers only if something follows them.
+pub(crate) fn unended_marker(text: &str, names: &Names, release: Release) -> Option<Diagnostic> {
+    if release.has_moved_on || release::MARKER_MAY_END_FILE.contains(release.number) {
+        return None;
+    }
+    let marker = ["\n...", "\n---"].into_iter().find(|marker| text.ends_with(marker))?.trim_start();
+    let message =
+        format!("llc {} cannot read `{marker}` at the very end of a file; it needs a newline", release.number);
+    let end = Span::new(text.len() - marker.len(), text.len());
+    let mut diagnostic = Diagnostic::new(&SYNTAX, end, message);
+    diagnostic.function = names.iter().last().flatten().map(str::to_owned);
+    diagnostic.fixes.push(Fix::safe("End the line", Span::at(end.end), "\n"));
+    Some(diagnostic)
 }
 
 fn first_line_with<'a>(text: &'a str, prefix: &str) -> Option<&'a str> {

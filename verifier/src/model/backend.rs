@@ -43,6 +43,8 @@ pub(crate) struct Constants {
     /// The names that may follow `custom` in a memory operand.
     pub custom_memory: Option<&'static [&'static str]>,
     pub allows_register_in_pc_relative_slot: bool,
+    /// If false, a slot with no type may be meant for a register, as PowerPC's for a condition field is.
+    pub gives_registers_a_class: bool,
     /// If false, [`Logic::exit`] gives up on blocks that llc understands.
     pub knows_branches: bool,
     /// Whether `i32` and `f32` are types of their own, in the releases that read them.
@@ -59,6 +61,7 @@ impl Constants {
         register_flags: None,
         custom_memory: None,
         allows_register_in_pc_relative_slot: true,
+        gives_registers_a_class: false,
         knows_branches: false,
         has_scalar_kinds: None,
         likely_triples: &[],
@@ -71,6 +74,7 @@ impl Constants {
         register_flags: Some(&[]),
         custom_memory: Some(&[]),
         allows_register_in_pc_relative_slot: false,
+        gives_registers_a_class: true,
         knows_branches: true,
         has_scalar_kinds: Some(false),
         ..Constants::UNKNOWN

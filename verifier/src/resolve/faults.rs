@@ -19,7 +19,7 @@ rule! {
     /// The text does not follow the grammar of MIR, or uses a spelling that the chosen release does not read.
     ///
     /// Checking goes on with the next line. Registers on the broken line count as defined.
-    pub(super) static SYNTAX: Error "syntax"
+    pub(crate) static SYNTAX: Error "syntax"
     bad "$vgpr0 = V_MOV_B32_e32 0 implicit $exec"
     good "$vgpr0 = V_MOV_B32_e32 0, implicit $exec"
 }

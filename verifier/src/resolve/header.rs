@@ -67,6 +67,8 @@ impl<'f> Resolver<'f, '_> {
             let value = constant.get("value");
             let message = if is_set(constant, "isTargetSpecific") {
                 "llc cannot read a target-specific constant"
+            } else if value.is_none() {
+                "a constant needs a `value`, such as `double 1.5`"
             } else if value.and_then(Node::string).is_some_and(|text| !mir::ir::starts_with_type(&text)) {
                 "a constant starts with its IR type, as in `double 1.5`"
             } else {

@@ -25,8 +25,8 @@ use mir::ir::{Attribute, Locals, Module};
 use rustc_hash::FxHashMap;
 
 pub(crate) use self::dumps::Dumped;
-pub(crate) use self::faults::{FUNCTION_PROPERTY, HEADER_KEY, RULES, UNDESCRIBED_NAME, UNKNOWN_NAME};
-use self::faults::{SYNTAX, UNDEFINED_REFERENCE};
+use self::faults::UNDEFINED_REFERENCE;
+pub(crate) use self::faults::{FUNCTION_PROPERTY, HEADER_KEY, RULES, SYNTAX, UNDESCRIBED_NAME, UNKNOWN_NAME};
 use crate::diagnostic::{Finding, Report, Stage};
 use crate::model::{Coverage, Facts, Frame, FrameInfo, Function, Machine, Properties, Traits};
 use crate::{Fix, Rule, RuleSet, release, spelling};
@@ -48,6 +48,8 @@ pub(crate) struct Context<'f, 'r> {
     /// llc's `-frame-pointer`.
     pub frame_pointer: Option<&'static str>,
     pub dumped: Option<Dumped>,
+    /// llc's `-target-abi`.
+    pub abi: Option<&'f str>,
     pub machine: &'r MachineFor<'r>,
     /// The first machine function of a name.
     pub function_named: &'r dyn Fn(&str) -> Option<Span>,
@@ -124,6 +126,7 @@ impl<'f, 'r> Resolver<'f, 'r> {
         let ir = module.and_then(|module| module.function_named(&name));
         let mut attributes =
             Vec::from_iter(context.frame_pointer.map(|value| Attribute { key: "frame-pointer", value }));
+        attributes.extend(context.abi.map(|value| Attribute { key: "target-abi", value }));
         attributes.extend(module.zip(ir).into_iter().flat_map(|(module, ir)| module.attributes(ir)));
 
         let attribute =

@@ -5,6 +5,7 @@ use mir::yaml::{Kind, Node};
 
 use super::faults::{HEADER_KEY, HEADER_VALUE};
 use super::{Resolver, upgrade};
+use crate::diagnostic::Reason;
 use crate::schema::{self, Field, Shape};
 use crate::{Fix, spelling};
 
@@ -147,6 +148,10 @@ impl<'f> Resolver<'f, '_> {
             (Shape::Any, _) | (_, Kind::Broken) | (Shape::List(_), Kind::Empty) => return,
             (Shape::FunctionInfo, _) => {
                 let fields = schema::function_info(self.isa);
+                if let Some((first, _)) = value.entries().next().filter(|_| fields.is_none()) {
+                    let words = || format!("the keys of {} are not known", self.isa.name());
+                    self.report.skip("`machineFunctionInfo`", || Reason::new(first.span(), words()));
+                }
                 return self.value(key, value, field, fields.map_or(Shape::Any, Shape::Mapping));
             }
 

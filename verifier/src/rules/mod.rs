@@ -7,6 +7,7 @@ mod debug;
 mod generic;
 mod inline_asm;
 pub(crate) mod instructions;
+mod intent;
 mod lints;
 mod liveness;
 pub(crate) mod operands;
@@ -56,6 +57,7 @@ static PASSES: &[Pass] = &[
     pass(Stage::Convergence, convergence::check, convergence::RULES),
     pass(Stage::Phis, phis::check, phis::RULES),
     pass(Stage::Numbers, debug::check_numbers, &[]),
+    pass(Stage::Lints, intent::check_unlisted_definitions, &[]),
     pass(Stage::Lints, lints::check, lints::RULES),
     pass(Stage::Lints, |function, report| (function.backend.checks.warnings)(function, report), &[]),
 ];

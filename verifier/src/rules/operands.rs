@@ -221,11 +221,13 @@ fn check_flags(instr: Instr, index: usize, report: &mut Report) {
             .fix(drop_flag(instr.function, operand, "debug-use"));
     }
     if operand.has(RegisterFlags::UNDEF) && operand.is_def() && operand.vreg().is_some() && operand.subreg.is_none() {
+        // With other definitions around, it may be the index that was lost.
+        let is_only_definition = operand.vreg().is_some_and(|vreg| instr.function.vreg(vreg).def_count == 1);
         let message =
             "`undef` on a definition says that the register's other parts are unset, so it needs a sub-register index";
         report
             .operand(&OPERAND_FLAG, instr, index, "Undef virtual register def operands require a subregister", message)
-            .fix(drop_flag(instr.function, operand, "undef"));
+            .fix(drop_flag(instr.function, operand, "undef").map(|fix| Fix { safe: is_only_definition, ..fix }));
     }
 }
 

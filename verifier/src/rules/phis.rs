@@ -10,6 +10,9 @@ use crate::resolve::FUNCTION_PROPERTY;
 
 pub(super) static RULES: &[&Rule] = &[&PHI];
 
+/// No more of one PHI's missing inputs are reported, as there may be blocks times PHIs of them.
+const MOST_MISSING_INPUTS: usize = 16;
+
 rule! {
     /// A PHI is not at the top of its block, or does not have one register for each predecessor.
     static PHI: Error "phi"
@@ -82,7 +85,8 @@ pub(super) fn check(function: &Function, report: &mut Report) {
                 continue;
             }
             inputs(phi).for_each(|(_, from)| covered_by[from.id().index()] = Some(phi.id()));
-            for missing in block.predecessors().filter(|from| covered_by[from.id().index()] != Some(phi.id())) {
+            let uncovered = block.predecessors().filter(|from| covered_by[from.id().index()] != Some(phi.id()));
+            for missing in uncovered.take(MOST_MISSING_INPUTS) {
                 let message = format!("this PHI has no input for the predecessor {}", missing.name());
                 report
                     .instruction(&PHI, phi, phi.opcode_span(), "Missing PHI operand", message)

@@ -1,18 +1,13 @@
 //! A block's successors against its branches, and what its heading claims.
 
-use std::borrow::Cow;
-use std::cell::LazyCell;
-
 use isa::OpcodeFlags;
 use mir::Span;
-use mir::body::{BlockFlags, IrName, ListKind, Reference, Referent};
+use mir::body::{BlockFlags, IrName, ListKind, Referent};
 use mir::ir::decode_name;
-use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use crate::diagnostic::{Reason, Rule, rule};
-
-use crate::diagnostic::{Finding, Report};
+use super::phis;
+use crate::diagnostic::{Finding, Reason, Report, Rule, rule};
 use crate::model::{Block, BlockId, Branch, Exit, Facts, Function};
 use crate::{Fix, Subject};
 
@@ -74,21 +69,13 @@ pub(super) fn check_repeats(function: &Function, report: &mut Report) {
 }
 
 pub(super) fn check(function: &Function, report: &mut Report) {
-    let addressed = LazyCell::new(|| addressed_in_code(function));
     if !function.backend.constants.knows_branches && function.blocks().len() > 1 {
         let words = || format!("it is not known how {} branches", function.isa.name());
         report.skip("successor lists", || Reason::new(function.name_span(), words()));
     }
     for block in function.blocks() {
         check_live_ins(block, report);
-        if let Some(IrName::Named(name)) = block.syntax().address_taken_ir_block {
-            let decoded = decode_name(&function.text[name]);
-            let is_in_ir = function.module.is_some_and(|module| module.takes_address_of(&function.name, &decoded));
-            if !is_in_ir && !addressed.contains(&decoded) {
-                let headline = "ir-block-address-taken is associated with basic block not used by a blockaddress.";
-                report.block(&BLOCK_HEADING, block, name, headline, "no `blockaddress` refers to this IR block");
-            }
-        }
+        check_address(block, report);
         if !function.cfg_is_intact {
             continue;
         }
@@ -100,13 +87,22 @@ pub(super) fn check(function: &Function, report: &mut Report) {
     }
 }
 
-/// The IR blocks that a `blockaddress` in the machine code names.
-fn addressed_in_code<'f>(function: &Function<'f>) -> FxHashSet<Cow<'f, str>> {
-    let block = |reference: &Reference| match reference.to {
-        Referent::BlockAddress { block: IrName::Named(name), .. } => Some(decode_name(&function.text[name])),
-        _ => None,
+fn check_address(block: Block, report: &mut Report) {
+    let function = block.function;
+    let (name, span) = match block.syntax().address_taken_ir_block {
+        Some(IrName::Named(name)) => (decode_name(&function.text[name]), name),
+        Some(IrName::Slot(slot)) => (slot.to_string().into(), block.syntax().label),
+        None => return,
     };
-    function.syntax.body.references.iter().filter_map(block).collect()
+    // Without a module, only the function's own code can name its one block.
+    let is_taken = match function.module {
+        Some(module) => module.takes_address_of(&function.name, &name),
+        None => function.syntax.body.references.iter().any(|found| matches!(found.to, Referent::BlockAddress { .. })),
+    };
+    if !is_taken {
+        let headline = "ir-block-address-taken is associated with basic block not used by a blockaddress.";
+        report.block(&BLOCK_HEADING, block, span, headline, "no `blockaddress` refers to this IR block");
+    }
 }
 
 fn check_live_ins(block: Block, report: &mut Report) {
@@ -147,9 +143,13 @@ fn check_landing_pads(block: Block, report: &mut Report) {
     let Some((_, first)) = pads.next() else { return };
     let Some((index, _)) = pads.find(|&(_, pad)| pad != first) else { return };
     let personality = function.ir.and_then(|ir| ir.personality.as_deref());
-    let is_scoped = personality.is_some_and(|name| SCOPED_PERSONALITIES.contains(&name));
+    let mark = if function.subtarget.triple().arch() == "arm64ec" { "#" } else { "" };
+    let is_scoped =
+        personality.is_some_and(|name| SCOPED_PERSONALITIES.contains(&name.strip_prefix(mark).unwrap_or(name)));
+    let (label, ir_block) = (block.syntax().name, block.syntax().ir_block);
+    let ir_block = if label.is_empty() { ir_block } else { Some(IrName::Named(label)) };
     let may_dispatch = function.backend.logic.may_use_setjmp_exceptions(function)
-        && function.ir.is_some_and(|ir| ir.text().contains("switch"));
+        && function.ir.zip(ir_block).is_some_and(|(ir, name)| ir.may_end_in_switch(name, function.text));
     if !is_scoped && !may_dispatch {
         let message = "with this function's personality, a block can have only one landing pad among its successors";
         let headline = "MBB has more than one landing pad successor";
@@ -276,5 +276,8 @@ fn rewrite_list(block: Block, targets: &[BlockId], is_expected: impl Fn(Block) -
     }
     let text = format!("successors: {}", entries.join(", ")).trim_end().to_owned();
     let title = if only_adds { "Add the missing successors" } else { "List the blocks that are branched to" };
-    Some(Fix { safe: only_adds, ..Fix::safe(title, list.span, text) })
+    // A PHI that knows nothing of the new edge sides with the list.
+    let is_awaited = |target: Block| phis::leading(target).all(|phi| phis::pairs(phi).any(|(_, from)| from == block));
+    let safe = only_adds && targets.iter().all(|&id| is_awaited(function.block(id)));
+    Some(Fix { safe, ..Fix::safe(title, list.span, text) })
 }

@@ -165,3 +165,21 @@ fn inline_asm_words() {
     ]);
     check("INLINEASM &\"\", 0, 13, ¦13", &["13 (0xd)"]);
 }
+
+#[test]
+fn packed_accumulation_has_its_own_inline_constants() {
+    let line = |value: u32| format!("$vgpr0 = V_PK_FMAC_F16_e32 ¦{value}, $vgpr1, $vgpr0");
+    for (cpu, inline, literal) in [("gfx1030", 0x3c00, 0x3c00_3c00), ("gfx1200", 0x3c00_3c00, 0x3c00)] {
+        assert!(markdown(&Fixture::on("amdgcn", cpu, &line(inline))).contains("an inline constant"), "{cpu}");
+        assert!(markdown(&Fixture::on("amdgcn", cpu, &line(literal))).contains("a literal"), "{cpu}");
+    }
+}
+
+#[test]
+fn a_cascading_atomic_may_return() {
+    let shown = |policy| {
+        let line = format!("$vgpr0 = GLOBAL_ATOMIC_ADD_RTN $vgpr2_vgpr3, $vgpr1, 0, ¦{policy}");
+        markdown(&Fixture::on("amdgcn", "gfx1200", &line))
+    };
+    assert_eq!([4, 5, 7].map(|policy| shown(policy).contains("RETURN")), [false, true, true]);
+}

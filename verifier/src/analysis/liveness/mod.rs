@@ -65,8 +65,15 @@ impl<'f> Liveness<'f> {
     /// The lanes are [`Self::WHOLE`] unless only a part of a virtual register is live. Live units are gathered into
     /// the registers that the block lists, or else the widest that the function names.
     pub fn live_in(&self, block: Block) -> Vec<(Value, LaneMask)> {
+        self.first_live_in(block, usize::MAX)
+    }
+
+    /// As [`Self::live_in`], with at most this many virtual registers.
+    pub(crate) fn first_live_in(&self, block: Block, most_virtuals: usize) -> Vec<(Value, LaneMask)> {
         let (mut units, mut virtuals) = (Vec::new(), Vec::new());
-        for (key, lanes) in self.solution.outputs(block.id()) {
+        let first_unit = block.function.vregs().len();
+        let keys = self.solution.outputs_from(block.id(), 0).take_while(|&(key, _)| key < first_unit);
+        for (key, lanes) in keys.take(most_virtuals).chain(self.solution.outputs_from(block.id(), first_unit)) {
             match self.steps.place(key) {
                 Place::Unit(unit) => units.push(unit),
                 Place::Virtual(vreg) => {
@@ -102,16 +109,25 @@ impl<'f> Liveness<'f> {
     ///
     /// The kinds are the target's own, such as "VGPR", or else banks and widest classes.
     pub fn peak_pressure(&self, block: Block<'f>) -> Vec<(String, usize)> {
+        self.peak_pressures([block]).next().unwrap_or_default()
+    }
+
+    /// [`Self::peak_pressure`] for each of `blocks`. In reverse order, what lives through them costs nothing.
+    pub(crate) fn peak_pressures(
+        &self,
+        blocks: impl IntoIterator<Item = Block<'f>>,
+    ) -> impl Iterator<Item = Vec<(String, usize)>> {
         let mut gauge = self.weights.get_or_init(|| Weights::of(&self.steps)).gauge();
-        for (key, sets) in self.solution.inputs(block.id()) {
-            gauge.apply(Effect { key, clears: 0, sets });
-        }
-        gauge.record();
-        for head in block.top_level().rev() {
-            self.steps.effects(head, |effect| gauge.apply(effect));
+        let mut previous = None;
+        blocks.into_iter().map(move |block| {
+            self.solution.changes(previous.replace(block.id()), block.id(), |effect| gauge.apply(effect));
             gauge.record();
-        }
-        gauge.peaks()
+            for head in block.top_level().rev() {
+                self.steps.effects(head, |effect| gauge.apply(effect));
+                gauge.record();
+            }
+            gauge.take_peaks()
+        })
     }
 
     /// Goes backwards over a block, and gives each step with the lanes of virtual registers that are live after it.

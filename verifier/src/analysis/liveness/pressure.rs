@@ -114,8 +114,10 @@ impl Gauge<'_> {
         self.levels.iter_mut().for_each(|level| level.peak = level.peak.max(level.now));
     }
 
-    pub fn peaks(mut self) -> Vec<(String, usize)> {
+    /// The peaks that were recorded since the last call.
+    pub fn take_peaks(&mut self) -> Vec<(String, usize)> {
         self.levels.sort_by_key(|level| level.kind);
-        self.levels.iter().filter(|level| level.peak > 0).map(|level| (level.kind.to_owned(), level.peak)).collect()
+        let reached = self.levels.iter_mut().filter(|level| level.peak > 0);
+        reached.map(|level| (level.kind.to_owned(), std::mem::take(&mut level.peak))).collect()
     }
 }

@@ -55,6 +55,13 @@ pub(super) fn reserve(function: &Function, reserved: &mut Reserved) {
         UNUSABLE_IN_ARM64EC.iter().for_each(|name| reserved.add_named(name));
         (16..32).for_each(|number| reserved.add_named(&format!("b{number}")));
     }
+    // The sandbox keeps its base and some scratch registers, and the link register until allocation is over.
+    if triple.arch() == "aarch64_lfi" {
+        (25..=28).for_each(|number| reserved.add_named(&format!("w{number}")));
+        if !function.properties.no_vregs {
+            reserved.add_named("w30");
+        }
+    }
     if function.calling_convention() == Some("graalcc") {
         ["w27", "w28"].iter().for_each(|name| reserved.add_named(name));
     }
@@ -115,7 +122,8 @@ fn has_base_pointer(function: &Function) -> Option<bool> {
     {
         return Some(true);
     }
-    // With both SVE and SME, a frame that streaming code may use has padding between its vectors and its integers.
+    // With SVE and SME but not FA64, a frame that streaming code may use has padding between vectors and integers.
     let may_stream = is_streaming || has_any(&["aarch64_pstate_sm_compatible"]);
-    Some(has(function, "sve")? && (may_have_scalable_objects(function) || (may_stream && has(function, "sme")?)))
+    let may_be_padded = may_stream && !function.subtarget.has("sme-fa64");
+    Some(has(function, "sve")? && (may_have_scalable_objects(function) || (may_be_padded && has(function, "sme")?)))
 }

@@ -8,7 +8,8 @@ use std::ops::RangeInclusive;
 use isa::{Os, Reg};
 
 use super::gpu::{Gpu, Kind};
-use crate::backend::members;
+use super::launch;
+use crate::backend::{frame, members};
 use crate::model::Reserved;
 use crate::release;
 
@@ -37,11 +38,10 @@ pub(super) fn reserve(gpu: &Gpu, reserved: &mut Reserved) {
     let is_plain = ["amdgpu-num-vgpr", "amdgpu-num-sgpr", "amdgpu-waves-per-eu"]
         .iter()
         .all(|key| function.attribute(key).is_none());
-    let is_certain = function.cpu_is_known && function.attribute("amdgpu-lds-size").is_none();
     for (kind, limit, least) in
         [(Kind::Sgpr, budget.sgprs, 80), (Kind::Vgpr, budget.vgprs, 63), (Kind::Agpr, budget.agprs, 0)]
     {
-        if is_certain {
+        if function.cpu_is_known {
             reserved.add_units(gpu.lookups.units_from(kind, limit));
         } else {
             reserved.doubt_units(gpu.lookups.units_from(kind, if is_plain { least } else { 0 }));
@@ -66,8 +66,13 @@ fn has_base_pointer(gpu: &Gpu) -> bool {
     let function = gpu.function;
     let is_bottom_of_stack = gpu.info().is_entry_function
         || function.calling_convention().is_some_and(|convention| convention.starts_with("amdgpu_cs_chain"));
-    let is_realigned = function.frame.max_alignment > 16
-        || ["stackrealign", "alignstack"].iter().any(|key| function.attribute(key).is_some());
+    // Where the stack may not be realigned, its objects lose their alignment, but the header's own figure stands.
+    let stated = || function.header.get("frameInfo")?.get("maxAlignment")?.integer();
+    let alignment = function.attribute("alignstack").and_then(number).unwrap_or(16);
+    let is_realigned = match frame::may_be_realigned(function) {
+        true => frame::is_realigned(function, 16),
+        false => stated().is_some_and(|stated| stated > alignment.into()),
+    };
     let needs_one =
         function.has(release::AMDGPU_BASE_POINTER_FOR_ANY_REALIGNMENT) || function.frame.has_fixed_objects();
     is_realigned && needs_one && !is_bottom_of_stack
@@ -86,7 +91,7 @@ impl Budget {
         let (vgprs, agprs) =
             match pair(gpu, "amdgpu-agpr-alloc").filter(|_| gpu.function.has(release::AMDGPU_AGPR_ALLOCATION)) {
                 _ if !gpu.is_gfx90a => (vectors, if gpu.has_agprs { vectors } else { 0 }),
-                None => (vectors / 2, vectors / 2),
+                None => (vectors.div_ceil(2), vectors / 2),
                 Some((least, most)) => {
                     let least = least.min(256).next_multiple_of(4).min(vectors);
                     let vgprs = (vectors - least).min(256);
@@ -99,8 +104,12 @@ impl Budget {
 
 /// An attribute such as `"amdgpu-waves-per-eu"="2,4"`, whose second number is optional.
 pub(super) fn pair(gpu: &Gpu, attribute: &str) -> Option<(u32, Option<u32>)> {
-    let mut numbers = gpu.function.attribute(attribute)?.split(',').map(|number| number.trim().parse().ok());
+    let mut numbers = gpu.function.attribute(attribute)?.split(',').map(number);
     Some((numbers.next()??, numbers.next().flatten()))
+}
+
+fn number(written: &str) -> Option<u32> {
+    mir::yaml::integer(written.trim())?.try_into().ok()
 }
 
 pub(super) fn most_waves(gpu: &Gpu) -> u32 {
@@ -134,10 +143,13 @@ pub(super) fn execution_units(gpu: &Gpu) -> u32 {
 
 /// The numbers of waves per execution unit that the function must allow.
 fn waves(gpu: &Gpu) -> RangeInclusive<u32> {
-    let most = most_waves(gpu);
+    let lds = pair(gpu, "amdgpu-lds-size").map_or(0, |(least, _)| least);
+    let most = launch::occupancy(gpu, lds);
     let least = group_sizes(gpu).end().div_ceil(lanes(gpu)).div_ceil(execution_units(gpu)).min(most);
-    match pair(gpu, "amdgpu-waves-per-eu").map(|(low, high)| (low, high.unwrap_or(most))) {
-        Some((low, high)) if least <= low && low <= high && high <= most => low..=high,
+    match pair(gpu, "amdgpu-waves-per-eu").map(|(low, high)| (low, high.unwrap_or(most_waves(gpu)))) {
+        Some((low, high)) if (least..=most).contains(&low) && (low..=most_waves(gpu)).contains(&high) => {
+            low..=high.min(most)
+        }
         _ => least..=most,
     }
 }

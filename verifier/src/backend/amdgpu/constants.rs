@@ -38,6 +38,8 @@ pub(super) enum Number {
     TwoInt16,
     TwoInt32,
     TwoHalves,
+    /// From gfx11 on, an inline constant goes to both halves.
+    TwinHalves,
     TwoBrains,
     TwoSingles,
     /// Two integers or floats of 64 bits.
@@ -60,7 +62,7 @@ const PINS: [(&str, usize, SlotType); 36] = {
         ("V_ADD_F16_e64", 2, Source(Half)),
         ("V_DOT2_F32_BF16", 2, Source(TwoBrains)),
         ("V_PK_ADD_F16", 2, Source(TwoHalves)),
-        ("V_PK_FMAC_F16_e32", 1, Source(TwoHalves)),
+        ("V_PK_FMAC_F16_e32", 1, Source(TwinHalves)),
         ("V_PK_ADD_U16", 2, Source(TwoInt16)),
         ("V_PK_MOV_B32", 2, Source(TwoInt32)),
         ("V_PK_ADD_F32", 2, Source(TwoSingles)),
@@ -124,6 +126,8 @@ pub(super) struct SlotTypes {
     by_number: &'static TypesByNumber,
     has_inverse_two_pi: bool,
     has_16_bit_floats: bool,
+    /// `None` if the CPU is not known.
+    has_twin_halves: Option<bool>,
 }
 
 impl SlotTypes {
@@ -131,7 +135,9 @@ impl SlotTypes {
         let by_number = &lookups.slot_types;
         let may_have = |feature| !machine.cpu_is_known || machine.subtarget.has(feature);
         let has_inverse_two_pi = may_have("inv-2pi-inline-imm");
-        SlotTypes { by_number, has_inverse_two_pi, has_16_bit_floats: has_inverse_two_pi && may_have("16-bit-insts") }
+        let has_16_bit_floats = has_inverse_two_pi && may_have("16-bit-insts");
+        let has_twin_halves = machine.cpu_is_known.then(|| machine.subtarget.has("gfx11-insts"));
+        SlotTypes { by_number, has_inverse_two_pi, has_16_bit_floats, has_twin_halves }
     }
 
     #[inline]
@@ -175,6 +181,12 @@ impl SlotTypes {
             Number::Brain => is_short_float(BRAINS),
             Number::TwoInt16 => is_small_word || is_float(word, 32, SINGLES, true),
             Number::TwoHalves => is_small_word || is_float(word, 16, HALVES, true),
+            Number::TwinHalves => {
+                let (low, high) = (word & 0xffff, word >> 16);
+                let is_twin = low == high && self.is_inline_number(Number::TwoHalves, low as i64);
+                (self.has_twin_halves != Some(false) && (is_small_word || is_twin))
+                    || (self.has_twin_halves != Some(true) && self.is_inline_number(Number::TwoHalves, value))
+            }
             Number::TwoBrains => is_small_word || is_float(word, 16, BRAINS, true),
             Number::NeverInline => false,
         }

@@ -77,7 +77,10 @@ impl Model {
             is_wave32: subtarget.has("wavefrontsize32"),
             is_gfx90a,
             has_agprs: subtarget.has("mai-insts"),
-            needs_alignment: is_gfx90a || is_gfx1250,
+            needs_alignment: match isa.knows_feature("vgpr-align2") {
+                true => subtarget.has("vgpr-align2"),
+                false => is_gfx90a || is_gfx1250,
+            },
             chip: is_real.then(|| Chip {
                 name: cpu.to_owned(),
                 generation: GENERATIONS.iter().find(|(.., insts)| subtarget.has(insts)).map_or(6, |row| row.0),

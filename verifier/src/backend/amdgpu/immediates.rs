@@ -102,7 +102,10 @@ fn temporal_policy(gpu: &Gpu, opcode: Opcode, value: i64) -> String {
     let policy = format!("th:TH_{access}_{} scope:SCOPE_{}", hint.unwrap_or_default(), scope.unwrap_or_default());
     let extras =
         [(1 << 5, "nv"), (1 << gpu.scaling_bit(), "scale_offset")].into_iter().filter(|_| gpu.has("gfx1250-insts"));
-    if rest == 0 { policy } else { format!("{policy} {}", flag_names(rest, extras)) }
+    let policy = if rest == 0 { policy } else { format!("{policy} {}", flag_names(rest, extras)) };
+    // The assembler has no name for a cascade that returns.
+    let is_returning_cascade = access == "ATOMIC" && value & 5 == 5;
+    if is_returning_cascade { format!("{policy}, and TH_ATOMIC_RETURN: it returns the old value") } else { policy }
 }
 
 fn lanes(value: i64, count: u32, width: u32) -> String {
@@ -160,7 +163,9 @@ fn constant(gpu: &Gpu, slot: Slot, value: i64) -> Option<String> {
         _ if is_inline && (-16..=64).contains(&value) => None,
         Number::Half => Some(format!("{:?}", half(value as u16))),
         Number::Brain => Some(single((value as u32) << 16)),
-        Number::TwoHalves => Some(format!("low {:?}, high {:?}", half(value as u16), half((value >> 16) as u16))),
+        Number::TwoHalves | Number::TwinHalves => {
+            Some(format!("low {:?}, high {:?}", half(value as u16), half((value >> 16) as u16)))
+        }
         Number::TwoBrains => {
             Some(format!("low {}, high {}", single((value as u32) << 16), single(value as u32 & 0xffff_0000)))
         }

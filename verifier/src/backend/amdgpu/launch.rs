@@ -20,7 +20,14 @@ const CALLEE_ARGUMENTS: [(&str, &str, Option<u32>); 11] = [
     ("workItemIDZ", "$vgpr31", Some(0x3ff << 20)),
 ];
 
-const LDS_SIZES: [u32; 5] = [32_768, 65_536, 163_840, 196_608, 327_680];
+/// The feature for each size of LDS, its bytes, and the step in which they are handed out.
+const LDS_SIZES: [(&str, u32, u32); 5] = [
+    ("addressablelocalmemorysize32768", 32_768, 256),
+    ("addressablelocalmemorysize65536", 65_536, 512),
+    ("addressablelocalmemorysize163840", 163_840, 1280),
+    ("addressablelocalmemorysize196608", 196_608, 1024),
+    ("addressablelocalmemorysize327680", 327_680, 2048),
+];
 
 pub(super) fn complete(gpu: &Gpu, info: &mut Mapping) {
     info.pin("maxKernArgAlign", Value::word(1));
@@ -80,17 +87,22 @@ fn default_arguments(gpu: &Gpu, convention: &str, arguments: &mut Mapping) {
 }
 
 /// The most waves per execution unit, given the sizes that a work-group may have and the LDS that each group takes.
-fn occupancy(gpu: &Gpu, lds_per_group: u32) -> u32 {
+pub(super) fn occupancy(gpu: &Gpu, lds_per_group: u32) -> u32 {
     let (units, most) = (budget::execution_units(gpu), budget::most_waves(gpu));
     let slots = units * most;
     // From gfx10 on, a work-group may spread over two compute units.
     let compute_units = if gpu.generation >= 10 && !gpu.has("cumode") { 2 } else { 1 };
-    let has_size = |size: &u32| gpu.has(&format!("addressablelocalmemorysize{size}"));
-    let lds = compute_units * LDS_SIZES.into_iter().rfind(has_size).unwrap_or(LDS_SIZES[0]);
+    let groups_in_lds = if lds_per_group == 0 {
+        slots
+    } else {
+        let (_, bytes, step) = LDS_SIZES.into_iter().rfind(|(feature, ..)| gpu.has(feature)).unwrap_or(LDS_SIZES[0]);
+        let step = if gpu.function.has(release::AMDGPU_OCCUPANCY_ROUNDS_LDS) { step } else { 1 };
+        compute_units * bytes / step / lds_per_group.div_ceil(step)
+    };
     // A group of one wave needs none of the 16 barriers.
     let groups_of = |waves: u32| {
         let barriers = if waves == 1 { slots } else { 16 * compute_units };
-        (slots / waves).min(barriers).min(lds / lds_per_group.max(1))
+        (slots / waves).min(barriers).min(groups_in_lds)
     };
 
     let (sizes, lanes) = (budget::group_sizes(gpu), budget::lanes(gpu));

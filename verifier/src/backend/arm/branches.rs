@@ -64,7 +64,10 @@ fn steers(instr: Instr) -> bool {
 
 /// The pipeliner needs to see through the end of a loop. It also needs a scheduling model, which these CPUs have.
 fn pipelines_loops(function: &Function) -> bool {
-    const MODELLED: [&str; 8] =
-        ["cortex-m3", "cortex-m4", "cortex-m7", "cortex-m33", "cortex-m35p", "cortex-m52", "cortex-m55", "cortex-m85"];
+    #[rustfmt::skip]
+    const MODELLED: [&str; 11] = [
+        "cortex-m3", "cortex-m4", "cortex-m7", "cortex-m33", "cortex-m35p", "cortex-m52", "cortex-m55", "cortex-m85",
+        "sc300", "star-mc1", "star-mc3",
+    ];
     function.cpu_is_known && function.subtarget.has("use-mipipeliner") && MODELLED.contains(&function.subtarget.cpu())
 }

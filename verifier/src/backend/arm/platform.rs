@@ -30,6 +30,16 @@ impl<'f> Platform<'f> {
         names("macho") || self.is_darwin() && !names("elf") && !names("coff")
     }
 
+    /// ARMv6 under iOS 2 or earlier, which a triple with no version counts as.
+    pub fn is_early_ios(self) -> bool {
+        let mut components = self.triple().as_str().split('-');
+        let version = components.find_map(|system| system.strip_prefix("ios").or(system.strip_prefix("tvos")));
+        let major = version.map(|version| version.split('.').next().and_then(|major| major.parse().ok()).unwrap_or(0));
+        self.0.has(release::ARM_EARLY_IOS_RESERVES_R9)
+            && major.is_some_and(|major: u32| major < 3)
+            && ["v6", "v6j", "v6k", "v6hl"].iter().any(|name| self.triple().arch().ends_with(name))
+    }
+
     /// Apple Watch has an ABI of its own, which goes by the architecture and not by the system.
     fn is_watch(self) -> bool {
         self.triple().arch().ends_with("v7k")

@@ -26,7 +26,7 @@ pub(super) fn reserve(function: &Function, reserved: &mut Reserved) {
         let named = [
             (if chains_through_r7 { "r7" } else { "r11" }, has_frame_pointer),
             ("r6", has_base_pointer(function, is_realigned)),
-            ("r9", has("reserve-r9") || platform.is_mach_o() && !has("v6")),
+            ("r9", has("reserve-r9") || platform.is_mach_o() && !has("v6") || platform.is_early_ios()),
         ];
         named.iter().filter(|(_, is_reserved)| *is_reserved).for_each(|(name, _)| reserved.add_named(name));
         upper_doubles().filter(|_| !has("d32")).for_each(|reg| reserved.add(reg));

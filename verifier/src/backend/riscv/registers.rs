@@ -36,7 +36,8 @@ pub(super) fn reserve(function: &Function, reserved: &mut Reserved) {
     }
     members(isa, "gpr").filter(|&reg| is_embedded && isa.encoding(reg) >= 16).for_each(|reg| reserved.add(reg));
 
-    let is_realigned = frame::is_realigned(function, if is_embedded { register_bits(function) / 8 } else { 16 }.into());
+    let alignment = if Abi::of(function) == Abi::Embedded { register_bits(function) / 8 } else { 16 };
+    let is_realigned = frame::is_realigned(function, alignment.into());
     let is_variable = function.frame.has_variable_sized_objects();
     let has_large_calls = function.has(release::RISCV_LARGE_CALL_FRAMES_NEED_POINTER)
         && function.frame_info.max_call_frame_size > Some(2047);
@@ -67,16 +68,44 @@ fn reserve_whole(function: &Function, reg: Reg, reserved: &mut Reserved) {
     pairs.filter(|&pair| isa.overlap(pair, reg)).chain([reg]).for_each(|reg| reserved.add_alone(reg));
 }
 
-/// Those of the widest ABI that the features allow, which is llc's default.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Abi {
+    Embedded,
+    Integer,
+    Single,
+    Double,
+}
+
+impl Abi {
+    /// Each with the letter that ends its name, and the feature that makes it the default.
+    const ALL: [(Abi, &str); 4] = [(Abi::Embedded, "e"), (Abi::Double, "d"), (Abi::Single, "f"), (Abi::Integer, "")];
+
+    /// The one that is asked for, unless it contradicts the machine; else the widest that the features allow.
+    fn of(function: &Function) -> Abi {
+        let has = |feature| function.subtarget.has(feature);
+        let base = if register_bits(function) == 64 { "lp64" } else { "ilp32" };
+        let asked = function.module.and_then(|module| module.flag("target-abi")).or(function.attribute("target-abi"));
+        let letter = asked.and_then(|name| name.strip_prefix(base)).filter(|_| !has("e"));
+        let named = Abi::ALL.into_iter().find(|&(_, own)| Some(own) == letter);
+        named.or_else(|| Abi::ALL.into_iter().find(|&(_, feature)| has(feature))).map_or(Abi::Integer, |(abi, _)| abi)
+    }
+}
+
 pub(super) fn callee_saved(function: &Function) -> Option<Vec<Reg>> {
     let convention = frame::convention(function).filter(|_| function.cpu_is_known)?;
     let has = |feature| function.subtarget.has(feature);
     let embedded = if has("e") { "_rve" } else { "" };
     let vectors = if has("zve32x") { "_v" } else { "" };
-    let (abi, floats) = match (has("d"), has("f")) {
-        (true, _) => ("ilp32d_lp64d", "_f64"),
-        (_, true) => ("ilp32f_lp64f", "_f32"),
-        _ => ("ilp32_lp64", ""),
+    let floats = match (has("d"), has("f")) {
+        (true, _) => "_f64",
+        (_, true) => "_f32",
+        _ => "",
+    };
+    let abi = match Abi::of(function) {
+        Abi::Embedded => "ilp32e_lp64e",
+        Abi::Integer => "ilp32_lp64",
+        Abi::Single => "ilp32f_lp64f",
+        Abi::Double => "ilp32d_lp64d",
     };
     let mask = match convention {
         "ghccc" => return Some(Vec::new()),
@@ -85,8 +114,7 @@ pub(super) fn callee_saved(function: &Function) -> Option<Vec<Reg>> {
             let base = if floats.is_empty() && vectors.is_empty() { "" } else { "_xlen" };
             format!("csr{base}{floats}{vectors}_interrupt{embedded}")
         }
-        _ if has("e") => "csr_ilp32e_lp64e".to_owned(),
-        "riscv_vector_cc" => format!("csr_{abi}{vectors}"),
+        "riscv_vector_cc" if Abi::of(function) != Abi::Embedded => format!("csr_{abi}{vectors}"),
         _ => format!("csr_{abi}"),
     };
     frame::preserved(function, &mask, &["gpr", "fpr32", "fpr64", "vr", "vrm2", "vrm4", "vrm8"])

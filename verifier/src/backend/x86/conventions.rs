@@ -30,7 +30,6 @@ const SAVED: &[(&str, &[Traits], &str)] = {
     use Traits as T;
     &[
         ("ghccc", &[], "csr_noregs"),
-        ("cc10", &[], "csr_noregs"),
         ("cc11", &[], "csr_noregs"),
         ("anyregcc", &[T::AVX], "csr_64_allregs_avx"),
         ("anyregcc", &[], "csr_64_allregs"),
@@ -88,7 +87,7 @@ pub(super) fn callee_saved(function: &Function) -> Option<Vec<Reg>> {
     let convention = match function.calling_convention() {
         _ if function.attribute("no_callee_saved_registers").is_some() => return Some(Vec::new()),
         _ if function.attribute("no_caller_saved_registers").is_some() => "x86_intrcc",
-        Some(numbered @ ("cc10" | "cc11")) => numbered,
+        Some(numbered @ "cc11") => numbered,
         _ => frame::convention(function)?,
     };
     let traits = traits(function);

@@ -1,5 +1,6 @@
 //! What a lit test's RUN lines do with the file that they stand in.
 
+mod condition;
 mod shell;
 mod substitution;
 
@@ -9,6 +10,7 @@ use mir::Span;
 use self::shell::Command;
 use self::substitution::Definitions;
 use super::LlcOptions;
+use crate::{Diagnostic, RuleSet, Severity};
 
 #[derive(Debug, Default)]
 pub(crate) struct Script {
@@ -18,6 +20,8 @@ pub(crate) struct Script {
     pub rewriter: Option<Rewriter>,
     /// The test is marked `XFAIL`, or a command wants llc to fail.
     pub expects_failure: bool,
+    /// FileCheck matches some output against the file's comments.
+    pub has_check_lines: bool,
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -42,11 +46,13 @@ pub(crate) struct Rewriter {
 impl Script {
     pub fn read(text: &str) -> Script {
         let mut script = Script::default();
-        let lines = directives(text, "RUN:");
+        let mut lines = directives(text, "RUN:");
         if lines.is_empty() {
             return script;
         }
-        let is_marked_failing = memmem::find(text.as_bytes(), b"XFAIL:").is_some();
+        let text = before_end(text);
+        lines.retain(|(span, _)| (span.start as usize) < text.len());
+        let is_marked_failing = directives(text, "XFAIL:").iter().any(|(_, list)| condition::may_hold(list));
         let uses_definitions = lines.iter().any(|(_, line)| line.contains("%{"));
         let mut pending_definitions =
             uses_definitions.then(|| directives(text, "DEFINE:")).into_iter().flatten().peekable();
@@ -62,7 +68,9 @@ impl Script {
                     script.expects_failure |= expects_failure;
                     llc_reads_another_file |= !command.reads_test_file;
                     script.runs.extend(command.reads_test_file.then(|| run(&command, span, expects_failure)));
-                } else if command.reads_test_file && !["FileCheck", "cat"].contains(&command.program()) {
+                } else if command.program().contains("FileCheck") {
+                    script.has_check_lines = true;
+                } else if command.reads_test_file && command.program() != "cat" {
                     script.rewriter.get_or_insert_with(|| Rewriter { span, program: command.program().to_owned() });
                 }
             }
@@ -71,6 +79,27 @@ impl Script {
         script.rewriter = script.rewriter.filter(|rewriter| script.runs.is_empty() && makes_input(rewriter));
         script
     }
+
+    /// A test that passes has CHECK lines for the text as it is, faults and all. So only an error that the test does
+    /// not expect has a safe fix, unless the user asks for a rule by name.
+    pub fn spare_checks(&self, found: &mut [Diagnostic], rules: &RuleSet) {
+        let fails_test = |found: &Diagnostic| found.severity() == Severity::Error && !found.is_expected;
+        let spared = found.iter_mut().filter(|found| !fails_test(found) && !rules.singles_out(found.rule));
+        spared.filter(|_| self.has_check_lines).for_each(Diagnostic::only_offer_fixes);
+    }
+}
+
+/// The text up to the line that ends in `END.`, where lit stops reading. A directive on that line hides it.
+fn before_end(text: &str) -> &str {
+    const KEYWORDS: [&str; 5] = ["RUN:", "XFAIL:", "REQUIRES:", "UNSUPPORTED:", "DEFINE:"];
+    let ends_line = |&at: &usize| {
+        let after = text[at + "END.".len()..].trim_start_matches([' ', '\t', '\r']);
+        after.is_empty() || after.starts_with('\n')
+    };
+    let is_hidden =
+        |at: usize| KEYWORDS.iter().any(|key| text[..at].rsplit('\n').next().is_some_and(|line| line.contains(key)));
+    let end = memmem::find_iter(text.as_bytes(), "END.").filter(ends_line).find(|&at| !is_hidden(at));
+    &text[..end.unwrap_or(text.len())]
 }
 
 /// The text after each `keyword`, wherever in a line it stands, joined to the next where it ends in a backslash.
@@ -84,10 +113,10 @@ fn directives(text: &str, keyword: &str) -> Vec<(Span, String)> {
         }
         let rest = text[at + keyword.len()..].lines().next().unwrap_or_default();
         line_end = at + keyword.len() + rest.len();
-        let rest = rest.trim();
+        let rest = rest.trim_end();
         let content = rest.strip_suffix('\\').unwrap_or(rest);
         match found.last_mut().filter(|_| is_continued) {
-            Some((_, joined)) => joined.extend([" ", content]),
+            Some((_, joined)) => joined.extend([if keyword == "DEFINE:" { " " } else { "" }, content]),
             None => found.push((Span::new(at, line_end), content.to_owned())),
         }
         is_continued = rest.ends_with('\\');
@@ -155,6 +184,14 @@ mod tests {
         assert_eq!(runs("# RUN: not llc %s 2>&1\n# RUN: llc %s | not grep x"), ["!///", "///"]);
         assert_eq!(runs("# RUN: env -u A B=1 not --crash llc %s\n# RUN: not not llc %s"), ["!///", "///"]);
         assert_eq!(runs("# XFAIL: *\n# RUN: llc %s"), ["!///"]);
+        assert_eq!(runs("# XFAIL: system-zos\n# RUN: llc %s"), ["///"]);
+    }
+
+    #[test]
+    fn lines_are_read_and_joined_as_lit_does_it() {
+        assert_eq!(runs("# RUN: llc %s -mattr=+a,\\\n# RUN:+b \\ \n# RUN:-mcpu=c\\\n# RUN: -march=m"), ["/m/c/+a,+b"]);
+        assert_eq!(runs("# RUN: llc %s\n# END. \r\n# RUN: llc -mcpu=a %s\n# XFAIL: *"), ["///"]);
+        assert_eq!(runs("# THE END. Or not\n# RUN: echo END.\n# RUN: llc %s"), ["///"]);
     }
 
     #[test]

@@ -93,6 +93,7 @@ fn check_immediate_slots(instr: Instr, report: &mut Report) {
         }
         let is_for_immediates = match slot.kind() {
             SlotKind::Target(_) => true,
+            _ if !instr.function.backend.constants.gives_registers_a_class => false,
             // ARM's predicates end in a slot for the flags, which has no class.
             SlotKind::Unknown if slot.is_predicate() => operand.reg().is_none_or(|reg| isa.is_allocatable(reg)),
             // A pseudo-instruction may leave a slot untyped because it takes anything.

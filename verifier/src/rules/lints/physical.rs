@@ -19,7 +19,7 @@ use crate::diagnostic::Report;
 use crate::diagnostic::rule;
 use crate::model::{Block, Function, Instr, InstrId, LiveIn, Operand, Traits};
 use crate::rules::MOST_OPERANDS_SEARCHED;
-use crate::rules::liveness::{add_live_in, pristine};
+use crate::rules::liveness::{LiveInFixes, pristine};
 
 rule! {
     /// A block lists a live-in that one of its predecessors does not provide.
@@ -40,7 +40,8 @@ pub(super) fn check<'f>(function: &'f Function<'f>, report: &mut Report) -> Opti
     let units = pristine.into_iter().flat_map(|reg| function.isa.units(reg));
     let pristine = units.map(|(unit, _)| unit.index()).collect();
     let states = States { places: vec![0; function.isa.unit_count()], set: Vec::new() };
-    let mut scan = Scan { function, report, pristine, states, values: 0, gaps: Gaps::default() };
+    let live_in_fixes = LiveInFixes::new(function);
+    let mut scan = Scan { function, report, pristine, states, values: 0, gaps: Gaps::default(), live_in_fixes };
     for block in function.blocks().filter(|block| function.cfg().is_reachable(block.id())) {
         scan.states.set.clear();
         block.live_ins().iter().for_each(|live_in| scan.define(live_in.reg, lanes(live_in)));
@@ -115,6 +116,7 @@ struct Scan<'f, 'r> {
     states: States,
     values: u32,
     gaps: Gaps,
+    live_in_fixes: LiveInFixes,
 }
 
 impl<'f> Scan<'f, '_> {
@@ -239,7 +241,7 @@ impl<'f> Scan<'f, '_> {
         }
         match fault {
             Fault::Ended(by, flagged) if !flagged.is_mask() => {
-                wrong_flag(by, flagged, "its value is read later", self.report).related(span, "read here");
+                wrong_flag(by, flagged, "its value is read later", Some(instr), self.report).related(span, "read here");
             }
             Fault::Ended(_, mask) => {
                 self.report
@@ -266,14 +268,14 @@ impl<'f> Scan<'f, '_> {
         };
         match fault {
             Fault::Ended(by, flagged) if !flagged.is_mask() => {
-                wrong_flag(by, flagged, &format!("{} takes it as a live-in", successor.name()), self.report)
+                wrong_flag(by, flagged, &format!("{} takes it as a live-in", successor.name()), None, self.report)
                     .related(live_in.span, "listed here");
             }
             Fault::Ended(_, mask) => {
                 unprovided(self.report, "clobbers it", mask.span(), "this mask does not preserve it", None);
             }
             Fault::Unset => {
-                let fix = add_live_in(block, live_in.reg);
+                let fix = self.live_in_fixes.pass_through(block, live_in.reg);
                 unprovided(self.report, "neither defines nor lists it", block.syntax().label, "the predecessor", fix);
             }
             Fault::PartlyUnset => {}

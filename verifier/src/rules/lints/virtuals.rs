@@ -63,6 +63,8 @@ struct Seen {
     is_unchecked: bool,
     /// Some read may find a lane unset, as far as its own block tells.
     is_exposed: bool,
+    /// Some definition makes the register anew: it is whole, or `undef`.
+    is_started: bool,
     /// The block of the last whole definition.
     whole_in: Option<BlockId>,
 }
@@ -99,12 +101,13 @@ impl Survey {
         for def in instr.operands().iter().filter(|operand| operand.is_def()) {
             let Some(vreg) = def.vreg() else { continue };
             let seen = &mut self.registers[vreg.index()];
+            seen.is_started |= def.subreg.is_none() || def.has(RegisterFlags::UNDEF);
             if def.subreg.is_none() {
                 seen.whole_in = Some(block.id());
             } else {
                 seen.is_unchecked = true;
                 seen.is_exposed |= def.has(RegisterFlags::UNDEF);
-                let (parts, lanes) = (self.parts.entry(vreg).or_default(), named_lanes(function, vreg, def));
+                let (parts, lanes) = (self.parts.entry(vreg).or_default(), written_lanes(instr, vreg, def));
                 parts.extend((!parts.contains(&lanes)).then_some(lanes));
             }
         }
@@ -134,7 +137,7 @@ impl Survey {
             emit(Effect { key: set, clears: LaneMask::MAX, sets: 0 });
         }
         for (def, (vreg, [unset, set])) in definitions().filter_map(|def| Some((def, self.keys(def)?))) {
-            let lanes = named_lanes(head.function, vreg, def);
+            let lanes = written_lanes(head, vreg, def);
             emit(Effect { key: unset, clears: lanes, sets: 0 });
             emit(Effect { key: set, clears: 0, sets: lanes });
         }
@@ -155,6 +158,12 @@ impl Survey {
         };
         LaneFlow::of(function, Direction::Forward, 2 * self.followed, function.blocks().map(transfer).collect())
     }
+}
+
+/// With `undef`, an `IMPLICIT_DEF` of one part says that no part's value matters.
+fn written_lanes(instr: Instr, vreg: VReg, def: &Operand) -> LaneMask {
+    let is_whole = def.has(RegisterFlags::UNDEF) && instr.name() == "IMPLICIT_DEF";
+    if is_whole { all_lanes(instr.function, vreg) } else { named_lanes(instr.function, vreg, def) }
 }
 
 fn check_reads(function: &Function, survey: &Survey, report: &mut Report) {
@@ -218,9 +227,11 @@ impl Judge<'_> {
         let message = format!("`{}` {fault}", &function.text[operand.span()]);
         let finding = self.report.warn(rule, instr, operand.span(), message);
         if read & set == 0 {
-            // On a definition the flag only says what is so. On a use it may hide a lost definition.
+            // On a definition the flag only says what is so, unless another one should have come first. On a use it
+            // may hide a lost definition.
             let is_alone = || instr.bundle().len() == 1 && !instr.is_in_bundle() && operand.tied_to().is_none();
-            finding.fix(Fix { safe: operand.is_def() && is_alone(), ..add_undef(operand) });
+            let is_first = operand.is_def() && !self.survey.registers[vreg.index()].is_started;
+            finding.fix(Fix { safe: is_first && is_alone(), ..add_undef(operand) });
         }
         if let Some(def) = function.first_definition(vreg).filter(|_| register.first_def != Some(instr.id())) {
             finding.related(def.span(), "the register's first definition");
@@ -240,7 +251,7 @@ fn check_dead_definitions<'f>(function: &'f Function<'f>, report: &mut Report) {
                 for def in instr.operands().iter().filter(|operand| operand.has(RegisterFlags::DEAD)) {
                     let Some(vreg) = def.vreg() else { continue };
                     if live_after(vreg) & named_lanes(function, vreg, def) != 0 && !defined_alive.contains(&vreg) {
-                        wrong_flag(instr, def, "its value is read later", report);
+                        wrong_flag(instr, def, "its value is read later", None, report);
                     }
                 }
             }

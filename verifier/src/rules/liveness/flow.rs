@@ -4,7 +4,8 @@
 //! from its own predecessors. Carrying is a fault in a block that kills the register, and in the entry block.
 //!
 //! Each register is followed on its own, which costs the size of its live range. Where the ranges are long, one
-//! dataflow problem finds the [`Gaps`] of all registers, and only a demand that may meet one is followed.
+//! dataflow problem finds the [`Gaps`] of all registers, and only a demand that may meet one is followed. Where even
+//! those are too many, another finds the [`Needs`], and so every faulty kill, but not which read it starves.
 
 use std::cell::LazyCell;
 
@@ -13,13 +14,13 @@ use mir::Span;
 use mir::body::RegisterFlags;
 
 use super::{KILLED_REGISTER, UNDEFINED_REGISTER};
-use crate::Subject;
 use crate::analysis::dataflow::Direction;
 use crate::analysis::lane_flow::{Effect, LaneFlow, Transfer};
 use crate::diagnostic::{Report, Stage};
 use crate::model::{Block, BlockId, Function, Instr, Operand, VReg};
 use crate::rules::operands::drop_flag;
 use crate::rules::phis;
+use crate::{Fix, Subject};
 
 /// What the scan of the blocks leaves for this stage.
 #[derive(Default)]
@@ -45,6 +46,10 @@ pub(super) struct Demand<'f> {
 }
 
 impl Demand<'_> {
+    fn reads(self) -> bool {
+        self.from.is_none() || self.instr.operands()[self.index].reads()
+    }
+
     /// The text by which everything that follows from the demand is merged. A PHI's faults are all one.
     fn cause(self) -> Span {
         if self.from.is_some() { self.instr.opcode_span() } else { self.instr.operand_span(self.index) }
@@ -69,8 +74,8 @@ struct Flow<'f, 'r> {
     marks: Vec<Marks<'f>>,
     pending: Vec<Block<'f>>,
     searches: u32,
-    /// The visits to blocks that may still be made before it pays to find the [`Gaps`].
-    cheap_steps: usize,
+    /// The visits to blocks so far.
+    steps: usize,
     /// Some block has the register that is being followed at its end.
     is_live_out: bool,
 }
@@ -81,6 +86,8 @@ enum Search {
     Everywhere,
     /// The demand meets a gap, and without a kill, that can only have begun at the entry.
     EntryOnly,
+    /// The [`Needs`] will tell.
+    Nowhere,
 }
 
 /// The registers that some path does not bring: it has no definition, or a kill after the last. Each is one bit.
@@ -114,6 +121,34 @@ impl Gaps {
     }
 }
 
+/// The registers that blocks must have at their ends. Each is one bit.
+struct Needs(LaneFlow);
+
+impl Needs {
+    fn of(function: &Function, events: &[(VReg, BlockId, Event)], demands: &[Demand]) -> Needs {
+        let keys = function.vregs().len().div_ceil(LaneMask::BITS as usize);
+        let mut transfers = vec![Transfer::default(); function.blocks().len()];
+        for &(vreg, block, _) in events.iter().filter(|(.., event)| matches!(event, Event::LiveOut)) {
+            let (key, clears) = Gaps::place(vreg);
+            transfers[block.index()].inside.push(Effect { key, clears, sets: 0 });
+        }
+        for demand in demands.iter().filter(|demand| demand.reads()) {
+            let (key, sets) = Gaps::place(demand.vreg);
+            let effects = match demand.from {
+                Some(from) => &mut transfers[from.id().index()].on_arrival,
+                None => &mut transfers[demand.instr.block().id().index()].inside,
+            };
+            effects.push(Effect { key, clears: 0, sets });
+        }
+        Needs(LaneFlow::of(function, Direction::Backward, keys, transfers))
+    }
+
+    fn at_end(&self, block: BlockId, vreg: VReg) -> bool {
+        let (key, bit) = Gaps::place(vreg);
+        self.0.input(block, key) & bit != 0
+    }
+}
+
 pub(super) fn check<'f>(
     function: &'f Function<'f>,
     Summary { mut events, mut demands }: Summary<'f>,
@@ -141,19 +176,32 @@ pub(super) fn check<'f>(
 
     let marks = vec![Marks::default(); function.blocks().len()];
     let cheap_steps = 16 * function.instructions().len();
-    let mut flow = Flow { function, report, marks, pending: Vec::new(), searches: 0, cheap_steps, is_live_out: false };
+    let most_steps = 2 * cheap_steps + 10_000;
+    let mut flow = Flow { function, report, marks, pending: Vec::new(), searches: 0, steps: 0, is_live_out: false };
     let gaps = LazyCell::new(|| Gaps::of(function, &events));
+    let needs = LazyCell::new(|| Needs::of(function, &events, &demands));
     let mut later_events = &events[..];
     for demands in demands.chunk_by(|a, b| a.vreg == b.vreg) {
         let own;
         (own, later_events) = later_events.split_at(later_events.partition_point(|event| event.0 == demands[0].vreg));
         flow.mark(own);
         let is_killed = own.iter().any(|(.., event)| matches!(event, Event::Kill(_)));
+        let mut starved = None;
         for &demand in demands {
-            if flow.cheap_steps > 0 {
-                flow.follow(demand, Search::Everywhere);
-            } else if gaps.may_fail(demand) {
-                flow.follow(demand, if is_killed { Search::Everywhere } else { Search::EntryOnly });
+            let search = match () {
+                _ if flow.steps < cheap_steps => Search::Everywhere,
+                _ if !gaps.may_fail(demand) => continue,
+                _ if !is_killed => Search::EntryOnly,
+                _ if flow.steps < most_steps => Search::Everywhere,
+                _ => Search::Nowhere,
+            };
+            flow.follow(demand, search);
+            starved = starved.or(Some(demand).filter(|demand| matches!(search, Search::Nowhere) && demand.reads()));
+        }
+        if let Some(demand) = starved {
+            let suspects = own.iter().map(|&(_, block, _)| block).chain([BlockId::new(0)]);
+            for block in suspects.filter(|&block| needs.at_end(block, demand.vreg)) {
+                flow.visit(demand, function.block(block));
             }
         }
     }
@@ -208,7 +256,7 @@ impl<'f> Flow<'f, '_> {
         self.pending.push(start);
         let has_it = |marks: &[Marks], block: Block| marks[block.id().index()].live_out == Some(vreg);
         while let Some(block) = self.pending.pop() {
-            self.cheap_steps = self.cheap_steps.saturating_sub(1);
+            self.steps += 1;
             let marks = &mut self.marks[block.id().index()];
             if marks.live_out == Some(vreg) || marks.available == Some(vreg) {
                 self.marks[start.id().index()].available = Some(vreg);
@@ -228,28 +276,35 @@ impl<'f> Flow<'f, '_> {
     }
 
     fn carry(&mut self, demand: Demand<'f>, search: Search) {
-        let vreg = demand.vreg;
         self.pending.clear();
         match (demand.from, search) {
-            (Some(_), _) if !demand.instr.operands()[demand.index].reads() => return,
+            _ if !demand.reads() => {}
+            (_, Search::Nowhere) => {}
             (_, Search::EntryOnly) => self.pending.extend(self.function.blocks().next()),
             (Some(from), Search::Everywhere) => self.pending.push(from),
             (None, Search::Everywhere) => self.pending.extend(demand.instr.block().predecessors()),
         }
         while let Some(block) = self.pending.pop() {
-            self.cheap_steps = self.cheap_steps.saturating_sub(1);
-            let marks = &mut self.marks[block.id().index()];
-            if marks.live_out == Some(vreg) || marks.carries.replace(vreg) == Some(vreg) {
-                continue;
+            self.steps += 1;
+            if self.visit(demand, block) {
+                self.pending.extend(block.predecessors());
             }
-            if let Some((_, kill)) = marks.kill.filter(|&(killed, _)| killed == vreg) {
-                self.report_kill(demand, block, kill);
-            }
-            if block.is_entry() {
-                self.report_no_definition(demand);
-            }
-            self.pending.extend(block.predecessors());
         }
+    }
+
+    /// Takes the demand to the end of `block`. Returns whether that has to carry the register, and did not before.
+    fn visit(&mut self, demand: Demand<'f>, block: Block<'f>) -> bool {
+        let (vreg, marks) = (demand.vreg, &mut self.marks[block.id().index()]);
+        if marks.live_out == Some(vreg) || marks.carries.replace(vreg) == Some(vreg) {
+            return false;
+        }
+        if let Some((_, kill)) = marks.kill.filter(|&(killed, _)| killed == vreg) {
+            self.report_kill(demand, block, kill);
+        }
+        if block.is_entry() {
+            self.report_no_definition(demand);
+        }
+        true
     }
 
     fn report_kill(&mut self, demand: Demand, block: Block, kill: &Operand) {
@@ -279,7 +334,9 @@ impl<'f> Flow<'f, '_> {
             .caused_by(cause);
         match function.first_definition(demand.vreg) {
             Some(def) if def.has(RegisterFlags::DEAD) => {
-                finding.related(def.syntax.span, "marked `dead` here").fix(drop_flag(function, def, "dead"))
+                let safe = function.vreg(demand.vreg).def_count == 1;
+                let fix = drop_flag(function, def, "dead").map(|fix| Fix { safe, ..fix });
+                finding.related(def.syntax.span, "marked `dead` here").fix(fix)
             }
             Some(def) => finding.related(def.span(), "defined here"),
             None => finding,

@@ -9,10 +9,11 @@ use mir::Span;
 use mir::body::RegisterFlags;
 
 use super::flow::{Demand, Event, Summary};
-use super::{KILLED_REGISTER, UNDEFINED_REGISTER, add_live_in};
+use super::{KILLED_REGISTER, LiveInFixes, UNDEFINED_REGISTER};
 use crate::Subject;
 use crate::diagnostic::{Reason, Report, Stage};
 use crate::model::{Block, BlockId, Function, Instr, Operand, Traits, VReg, Value};
+use crate::rules::intent::{Held, held_before, revive};
 use crate::rules::operands::drop_flag;
 use crate::rules::{MOST_OPERANDS_SEARCHED, phis};
 
@@ -30,6 +31,7 @@ pub(super) fn scan<'f>(function: &'f Function<'f>, report: &mut Report) -> Summa
         virtuals: vec![VirtualState::default(); function.vregs().len()],
         defined: Vec::new(),
         summary: Summary::default(),
+        live_in_fixes: LiveInFixes::new(function),
     };
     let tracks = function.properties.tracks_liveness;
     let pristine = if tracks { pristine(function) } else { Some(Vec::new()) };
@@ -124,6 +126,7 @@ struct Scan<'f, 'r> {
     /// The virtual registers that the current block has defined.
     defined: Vec<VReg>,
     summary: Summary<'f>,
+    live_in_fixes: LiveInFixes,
 }
 
 impl<'f> Scan<'f, '_> {
@@ -235,7 +238,7 @@ impl<'f> Scan<'f, '_> {
             let words = || format!("this instruction has more than {MOST_OPERANDS_SEARCHED} operands");
             return self.report.skip(PHYSICAL, || Reason::new(instr.opcode_span(), words()));
         }
-        report_physical(instr, index, reg, self.report);
+        report_physical(instr, index, reg, &mut self.live_in_fixes, self.report);
     }
 
     /// Whether `reg`, which has no value at `span` as far as we see, may be fine all the same. That gets a note.
@@ -306,7 +309,7 @@ impl<'f> Scan<'f, '_> {
                 self.report.operand(&UNDEFINED_REGISTER, phi, index, headline, message).at(Stage::Phis)
             }
         };
-        if let Some(end) = last_end(block.instructions().rev(), reg) {
+        if let Some((_, end)) = last_end(block.instructions().rev(), reg) {
             finding.related(end.syntax.span, "its value ends here");
         }
     }
@@ -322,7 +325,7 @@ fn may_hide_physical_def(instr: Instr) -> bool {
 }
 
 /// The kill, dead definition or mask that last ended the value of `reg`, among instructions in reverse order.
-fn last_end<'f>(earlier: impl Iterator<Item = Instr<'f>>, reg: Reg) -> Option<&'f Operand<'f>> {
+fn last_end<'f>(earlier: impl Iterator<Item = Instr<'f>>, reg: Reg) -> Option<(Instr<'f>, &'f Operand<'f>)> {
     let mut was_clobbered_by = None;
     for instr in earlier.take(LOOK_BACK).filter(|instr| !instr.is_debug()) {
         let function = instr.function;
@@ -332,39 +335,48 @@ fn last_end<'f>(earlier: impl Iterator<Item = Instr<'f>>, reg: Reg) -> Option<&'
             .find(|o| o.has(RegisterFlags::DEAD))
             .or_else(|| overlapping().find(|o| o.has(RegisterFlags::KILLED) && o.reads()));
         if flagged.is_some() || overlapping().any(|operand| operand.is_def()) {
-            return was_clobbered_by.or(flagged);
+            return was_clobbered_by.or(flagged.map(|operand| (instr, operand)));
         }
         let clobbers = |operand: &&Operand| operand.preserved(function).is_some_and(|preserves| !preserves(reg));
-        was_clobbered_by = was_clobbered_by.or_else(|| instr.operands().iter().find(clobbers));
+        was_clobbered_by = was_clobbered_by.or_else(|| Some((instr, instr.operands().iter().find(clobbers)?)));
     }
     was_clobbered_by
 }
 
 #[cold]
-fn report_physical(instr: Instr, index: usize, reg: Reg, report: &mut Report) {
+fn report_physical(instr: Instr, index: usize, reg: Reg, live_in_fixes: &mut LiveInFixes, report: &mut Report) {
     let (function, block) = (instr.function, instr.block());
     let name = format!("${}", function.isa.reg_name(reg));
     let position = instr.id().index() - block.syntax().instructions.range().start;
     let end = last_end(instr.preceding(), reg);
     let span = instr.operand_span(index);
-    let finding = match end {
-        Some(mask) if mask.is_mask() => report
+    let overwritten = end.filter(|(_, end)| end.is_def()).map(|(by, _)| held_before(by, reg));
+    let finding = match (end, overwritten) {
+        (Some((_, mask)), _) if mask.is_mask() => report
             .add(&KILLED_REGISTER, span, format!("`{name}` is read after a call clobbered it"))
             .related(mask.span(), "this mask does not preserve it"),
-        Some(end) => {
+        (Some((by, end)), Some(Held::Unread(source))) => {
+            let message = format!("{} overwrites the `{name}` of {} before it is read here", by.name(), source.name());
+            report
+                .add(&KILLED_REGISTER, span, message)
+                .related(source.opcode_span(), "nothing reads this result")
+                .related(end.syntax.span, "overwritten here, and marked `dead`")
+                .fix(revive(by, end, Some(instr)))
+        }
+        (Some((by, end)), _) => {
             let flag = if end.is_def() { "dead" } else { "killed" };
             report
                 .add(&KILLED_REGISTER, span, format!("`{name}` is read after it was marked `{flag}`"))
                 .related(end.syntax.span, format!("marked `{flag}` here"))
-                .fix(drop_flag(function, end, flag))
+                .fix(revive(by, end, Some(instr)))
         }
-        None => report
+        (None, _) => report
             .add(
                 &UNDEFINED_REGISTER,
                 span,
                 format!("`{name}` is neither defined earlier in the block nor in its `liveins`"),
             )
-            .fix((position <= LOOK_BACK).then(|| add_live_in(block, reg)).flatten()),
+            .fix((position <= LOOK_BACK).then(|| live_in_fixes.for_read(instr, reg)).flatten()),
     };
     finding
         .llc("Using an undefined physical register", Subject::Operand(instr.id(), index))

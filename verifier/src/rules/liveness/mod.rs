@@ -8,7 +8,7 @@ mod flow;
 mod live_ins;
 mod local;
 
-pub(super) use self::live_ins::add_live_in;
+pub(super) use self::live_ins::LiveInFixes;
 pub(super) use self::local::pristine;
 use crate::diagnostic::Report;
 use crate::diagnostic::{Rule, rule};

@@ -9,6 +9,8 @@ mod slots;
 mod vector;
 
 use isa::Key;
+use mir::body::{Token, TokenKind, tokens};
+use mir::ir::decode_name;
 
 use super::gpu::Gpu;
 use super::names::Format;
@@ -101,8 +103,26 @@ fn nonzero<'f>(instr: Instr<'f>, name: Key) -> Option<&'f Operand<'f>> {
     instr.named(name).filter(|operand| operand.immediate().is_some_and(|value| value != 0))
 }
 
-/// Whether two operands that are not registers are the same as written.
+/// Whether two operands that are not registers are the same, however they are spelled.
 fn same_constant(instr: Instr, one: &Operand, other: &Operand) -> bool {
     let text = instr.function.text;
-    one.value == other.value && (one.immediate().is_some() || text[one.span()] == text[other.span()])
+    one.value == other.value && (one.immediate().is_some() || meaning(text, one) == meaning(text, other))
+}
+
+/// An operand's tokens, with no quotes and no names after numbers, and its offset.
+fn meaning(text: &str, operand: &Operand) -> (Vec<String>, i128) {
+    let (mut words, mut sign, mut offset) = (Vec::new(), 1, 0);
+    for Token { kind, span } in tokens(text, operand.span()) {
+        match (kind, &text[span]) {
+            (TokenKind::Plus, _) => {}
+            (TokenKind::Minus, _) => sign = -1,
+            (TokenKind::Integer, digits) => offset = digits.parse().unwrap_or(0),
+            (TokenKind::Global | TokenKind::ExternalSymbol, name) => {
+                words.push([&name[..1], &decode_name(&name[1..])].concat());
+            }
+            (TokenKind::Block | TokenKind::Stack, name) => words.push(name.split('.').take(2).collect()),
+            (_, other) => words.push(other.to_owned()),
+        }
+    }
+    (words, i128::wrapping_mul(offset, sign))
 }

@@ -28,13 +28,15 @@ const DLC: i64 = 4;
 const SCC: i64 = 16;
 const HINT_AND_SCOPE: i64 = 31;
 const NON_VOLATILE: i64 = 32;
+/// Not for the hardware: it carries an intrinsic's `volatile` to the memory legalizer. The field is signed.
+const VOLATILE: i64 = i32::MIN as i64;
 
 pub(super) fn check(gpu: &Gpu, instr: Instr, report: &mut Report) {
     let (chip, opcode) = (gpu.chip.as_ref(), instr.opcode());
     let Some((operand, policy)) = instr.named(CPOL).and_then(|operand| Some((operand, operand.immediate()?))) else {
         return;
     };
-    let surplus = chip.map_or(0, |chip| policy & !known_bits(gpu, chip, opcode));
+    let surplus = chip.map_or(0, |chip| policy & !known_bits(gpu, chip, opcode) & !VOLATILE);
     let return_bit = match chip {
         Some(Chip { generation: 12.., .. }) => "TH_ATOMIC_RETURN (1)",
         _ => "glc (1)",
