@@ -1,14 +1,17 @@
-//! The files of a store. Loading one takes as long as checking a test, so each is loaded only if it is needed.
+//! The files of a store. Each is loaded only if it is needed.
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::path::Path;
-use std::sync::OnceLock;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, OnceLock, PoisonError};
+use std::time::SystemTime;
+
+use filebuffer::FileBuffer;
 
 use crate::format::{Directory, FORMAT_VERSION, Header};
 use crate::import::Stored;
 use crate::load::{read_file, upgraded};
-use crate::{Description, LoadError, Triple};
+use crate::{Description, LoadError, Origin, Triple};
 
 /// Enough for the header, the directory and the label.
 const LABEL_BYTES: u64 = 8 << 10;
@@ -58,32 +61,67 @@ fn families(path: &Path) -> Option<Vec<u32>> {
     Some(Directory::all(body)?.first()?.label()?.families)
 }
 
-/// Upgrading a file of an older format is slow, so the result is kept beside it, followed by the header of the file
-/// that it was made from. The file itself stays as it is, for an older mirverify that shares the store.
+/// A check reads a few pages of a description, and it takes far longer to read and vet all of it, or to upgrade it.
+/// So that is done once, and the result is kept. The file itself stays as it is, for an older mirverify
+/// that shares the store.
 fn load(path: &Path) -> Result<&'static Description, LoadError> {
-    let header = read_start(path, Header::SIZE as u64)?;
-    if Header::read(&header).is_none_or(|(header, _)| header.version >= FORMAT_VERSION) {
-        return Description::load(path);
-    }
-    let copy = path.with_extension("upgraded");
-    if let Ok(mut bytes) = read_file(&copy)
-        && bytes.ends_with(&header)
-    {
-        bytes.truncate(bytes.len() - header.len());
-        if let Ok(description) = Description::from_bytes(bytes) {
-            return Ok(description);
-        }
+    let modified = fs::metadata(path)?.modified()?;
+    // A server watches the store's folder, and would take a new file in it for an import.
+    let copy =
+        CheckedCopy { path: path.with_file_name("checked").join(path.file_name().unwrap_or_default()), modified };
+    if let Some(description) = copy.open(&read_start(path, Header::SIZE as u64)?) {
+        return Ok(description);
     }
     let original = read_file(path)?;
     let bytes = upgraded((&original).into())?;
-    // In a store that cannot be written to, every run upgrades the file again.
-    _ = keep(&copy, &[&bytes, &original[..Header::SIZE]].concat());
-    Description::from_bytes(bytes)
+    let description = Description::from_bytes(&*bytes)?;
+    // In a store that cannot be written to, every run does all this again.
+    _ = copy.write(&bytes, &original[..Header::SIZE]);
+    Ok(description)
 }
 
-fn keep(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let folder = path.parent().ok_or(io::ErrorKind::NotFound)?;
-    let mut file = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
-    file.write_all(bytes)?;
-    Ok(file.persist(path).map(drop)?)
+/// A description that has passed its check, then the header of the file that it was made from, then [`CHECKER`].
+///
+/// Only this module writes one, and never in place, so it is safe to map into memory. It is given the file's time of
+/// modification, so that a change to either shows.
+struct CheckedCopy {
+    path: PathBuf,
+    modified: SystemTime,
+}
+
+/// Another version may know more tables, and so have more to check.
+const CHECKER: &[u8] = concat!("checked by ", env!("CARGO_PKG_VERSION")).as_bytes();
+
+impl CheckedCopy {
+    fn open(&self, header: &[u8]) -> Option<&'static Description> {
+        /// A server opens its store again for every document.
+        static MAPPED: Mutex<Vec<(Vec<u8>, &Description)>> = Mutex::new(Vec::new());
+
+        fs::metadata(&self.path)
+            .ok()
+            .filter(|found| found.is_file() && found.modified().ok() == Some(self.modified))?;
+        let file = FileBuffer::open(&self.path).ok()?;
+        let size = file.strip_suffix(CHECKER)?.strip_suffix(header).filter(|_| header.len() == Header::SIZE)?.len();
+        Header::read(&file[..size]).filter(|(header, _)| header.version == FORMAT_VERSION)?;
+
+        let mut mapped = MAPPED.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, description)) = mapped.iter().find(|(known, _)| file.starts_with(known)) {
+            return Some(description);
+        }
+        let bytes = &file.leak()[..size];
+        let description = Box::leak(Box::new(Description::open(bytes, 0, Origin::Imported)?));
+        mapped.push((bytes[..Header::SIZE].to_vec(), description));
+        Some(description)
+    }
+
+    fn write(&self, bytes: &[u8], header: &[u8]) -> io::Result<()> {
+        let folder = self.path.parent().ok_or(io::ErrorKind::NotFound)?;
+        fs::create_dir_all(folder)?;
+        let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
+        [bytes, header, CHECKER].into_iter().try_for_each(|part| file.write_all(part))?;
+        file.as_file().set_modified(self.modified)?;
+        // It will be trusted, so a crash must not leave a part of it unwritten.
+        file.as_file().sync_all()?;
+        Ok(file.persist(&self.path).map(drop)?)
+    }
 }

@@ -177,25 +177,38 @@ fn a_damaged_file_matters_only_to_its_own_target() {
 }
 
 #[test]
-fn a_store_keeps_the_upgrade_of_an_old_file_beside_it() {
-    let store = tempfile::tempdir().unwrap();
-    let [file, copy] = ["Toy-22.isa", "Toy-22.upgraded"].map(|name| store.path().join(name));
-    let old = std::fs::read("tests/stored/format-1.isa").unwrap();
-    std::fs::write(&file, &old).unwrap();
-    let find = || catalog_of(store.path()).find(&Triple::parse("toy32"), 22).unwrap();
-    assert_is_toy(find());
-    let upgraded = std::fs::read(&copy).unwrap();
+fn a_store_trusts_its_checked_copy_until_either_file_changes() {
+    for stored in [std::fs::read("tests/stored/format-1.isa").unwrap(), toy().pack().unwrap()] {
+        let store = tempfile::tempdir().unwrap();
+        let [file, copy] = ["Toy-22.isa", "checked/Toy-22.isa"].map(|name| store.path().join(name));
+        let replace = |path: &std::path::Path, bytes: &[u8], seconds| {
+            _ = std::fs::remove_file(path);
+            std::fs::write(path, bytes).unwrap();
+            let time = std::time::UNIX_EPOCH + std::time::Duration::from_secs(seconds);
+            std::fs::File::options().write(true).open(path).unwrap().set_modified(time).unwrap();
+        };
+        let find = || catalog_of(store.path()).find(&Triple::parse("toy32"), 22);
+        replace(&file, &stored, 1000);
+        assert_is_toy(find().unwrap());
+        assert_is_toy(find().unwrap());
+        assert_eq!(find(), find());
+        assert_eq!(std::fs::read(&file).unwrap(), stored);
 
-    // The copy is used if it ends in the header of the file, and is remade if it is of another file, or damaged.
-    let marked = Facts { name: "Copy".into(), ..toy() }.pack().unwrap();
-    std::fs::write(&copy, [&marked, &old[..20]].concat()).unwrap();
-    assert_eq!(find().name(), "Copy");
-    for useless in [[&marked, &old[1..21]].concat(), [&marked[..99], &old[..20]].concat()] {
-        std::fs::write(&copy, useless).unwrap();
-        assert_eq!(find().name(), "Toy");
-        assert_eq!(std::fs::read(&copy).unwrap(), upgraded);
+        // A copy with other content shows whether the copy is used.
+        let checked = std::fs::read(&copy).unwrap();
+        let trailer = &checked[checked.windows(20).rposition(|header| *header == stored[..20]).unwrap()..];
+        let marked = Facts { name: "Copy".into(), ..toy() }.pack().unwrap();
+        replace(&copy, &[&marked, trailer].concat(), 1000);
+        assert_eq!(find().unwrap().name(), "Copy");
+        let [of_another_file, of_another_version] = [&trailer[1..], &trailer[..trailer.len() - 1]];
+        for (trailer, seconds) in [(trailer, 2000), (of_another_file, 1000), (of_another_version, 1000)] {
+            replace(&copy, &[&marked, trailer].concat(), seconds);
+            assert_eq!(find().unwrap().name(), "Toy");
+            assert_eq!(std::fs::read(&copy).unwrap(), checked);
+        }
+        replace(&file, &stored[..stored.len() - 1], 2000);
+        assert_eq!(find(), None);
     }
-    assert_eq!(std::fs::read(&file).unwrap(), old);
 }
 
 #[test]
