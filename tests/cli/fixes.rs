@@ -17,6 +17,30 @@ fn safe_fixes_are_applied_to_a_fixpoint_and_every_other_byte_stays() {
 }
 
 #[test]
+fn an_unknown_opcode_gets_the_opcodes_that_fit_its_operands() {
+    let offered = |target: &str, line: &str| {
+        let project = Project::with(test_file(&[line]).replace("    S_ENDPGM 0\n", ""));
+        let found = project.diagnostics(&format!("{target} a.mir"));
+        let message = found.iter().find(|found| found["rule"] == "unknown-name").unwrap()["message"].as_str().unwrap();
+        message.split_once("did you mean ").map_or(String::new(), |(_, names)| names.replace(['`', '?'], ""))
+    };
+    for (line, meant) in [
+        ("$vgpr0 = V_MOV_B32 0, implicit $exec", "V_MOV_B32_e32 or V_MOV_B32_e64"),
+        ("%0:vgpr_32 = V_MOVE_B32 0, implicit $exec", "V_MOV_B32_e32 or V_MOV_B32_e64"),
+        ("$sgpr0 = V_MOV_B32 0", "S_MOV_B32"),
+        ("$vgpr0 = V_ADD_U32 0, $vgpr1, implicit $exec", "V_ADD_U32_e32"),
+        ("$vgpr0 = V_ADD_U32 0, $sgpr1, 0, implicit $exec", "V_ADD_U32_e64"),
+        ("$sgpr0_sgpr1 = S_MOV 0", "S_MOV_B64, S_MOV_B64_term or S_MOV_B64_IMM_PSEUDO"),
+        ("$vgpr0 = V_MOV_B32", "V_MOV_B32_dpp, V_MOV_B32_e32, V_MOV_B32_e64 or V_MOV_B32_sdwa"),
+        ("NOTHING_LIKE_IT 0", ""),
+    ] {
+        assert_eq!(offered("", line), meant, "{line}");
+    }
+    assert_eq!(offered("--mtriple=x86_64", "$eax = MOV32 $ebx"), "MOV32rr or MOV32rr_REV");
+    assert_eq!(offered("--mtriple=aarch64", "$w0 = ADDW $w1, $w2"), "ADDWrr");
+}
+
+#[test]
 fn an_ignored_rule_is_not_fixed() {
     let text = test_file(&["$vgpr0 = V_MOV_B32_e32 0"]);
     let project = Project::with(&text);

@@ -62,6 +62,21 @@ fn names_that_a_target_merely_shares_do_not_choose_it() {
 }
 
 #[test]
+fn a_half_typed_name_does_not_sway_the_choice() {
+    let target = |flags, line: &str| {
+        let chosen = chosen(&Project::with(format!("name: f\nbody: |\n  bb.0:\n    {line}\n")), flags);
+        chosen[0].split([',', '-', ' ']).next().unwrap().to_owned()
+    };
+    assert_eq!(target("", "$vg"), "unknown");
+    assert_eq!(target("", "$vgpr0 = COPY $vg"), "amdgcn");
+    assert_eq!(target("", "$vgpr0 = V_MO"), "amdgcn");
+    for line in ["", "$vg", "s_end", "%0:vgp"] {
+        assert_eq!(target("--mcpu=gfx900", line), "amdgcn", "{line}");
+    }
+    assert_eq!(target("--mcpu=gfx900", "$q99 = NONESUCH $q98"), "unknown");
+}
+
+#[test]
 fn a_finding_is_shown_once_and_names_its_cpus_if_not_all() {
     let runs = [RUN, &RUN.replace("gfx900", "gfx906"), "# RUN: llc -mtriple=x86_64 -mcpu=znver4 %s\n"].concat();
     let project = Project::with(format!("{runs}name: f\nbody: |\n  bb.0:\n    RET64\n  bb.1:\n    COPY %bb.7\n"));

@@ -56,13 +56,53 @@ fn bad_settings_are_explained() {
     let missing = client.path("targets/none.isa").display().to_string();
     for (settings, reason) in [
         (json!({"ignore": ["unknown-nam"]}), "did you mean `unknown-name`"),
-        (json!({"llvm": "new"}), "expected u32"),
-        (json!({"cpu": "gfx9000"}), "gfx9000"),
+        (json!({"llvm": "new"}), "mirverify.llvm: "),
+        (json!({"llvm": 2}), "the oldest release is 19"),
+        (json!({"cpu": "gfx9000"}), "the setting mirverify.cpu: AMDGPU has no CPU `gfx9000`"),
         (json!({"targetFiles": ["targets/none.isa"]}), &missing),
     ] {
         configure(&mut client, settings);
         assert_refused(&mut client, reason);
     }
+}
+
+#[test]
+fn a_cpu_is_set_only_for_the_target_that_has_it() {
+    for llvm in [json!(null), json!(22), json!("24+")] {
+        let mut client = Client::spawn();
+        client.initialize(json!({}), json!({"cpu": "gfx1100", "features": "+wavefrontsize64", "llvm": llvm}));
+        client.open("# RUN: llc -mtriple=x86_64 -mcpu=znver3 %s\nname: f\nbody: |\n  bb.0:\n    $eax = MOV32rr $rbx\n");
+        let target = json!({"triple": "x86_64", "cpu": "znver3", "features": ""});
+        assert_eq!(client.notification("mirverify/status")["targets"], json!([target]));
+        let rules: Vec<Value> = client.diagnostics().iter().map(|found| found["code"].clone()).collect();
+        assert_eq!(rules, ["operand-register-class"]);
+    }
+}
+
+#[test]
+fn a_cpu_is_enough_to_start_a_new_file() {
+    let mut client = Client::spawn();
+    let snippets = json!({"textDocument": {"completion": {"completionItem": {"snippetSupport": true}}}});
+    client.initialize(snippets, json!({"cpu": "gfx1100"}));
+    client.open("");
+    let skeleton = client.ask("completion", 0, 0, Value::Null)["items"][0].take();
+    let text = skeleton["textEdit"]["newText"].as_str().unwrap();
+    assert!(skeleton["insertTextFormat"] == 2 && text.contains("-mcpu=${2:gfx1100}"), "{skeleton}");
+    client.edit(0, 0, 0, "name: f\nbody: |\n  bb.0:\n    $vg");
+    assert_eq!(client.ask("completion", 3, 7, Value::Null)["items"][0]["label"], "$vgpr0");
+}
+
+#[test]
+fn advice_names_settings_and_the_status_names_a_function_s_own_cpu() {
+    let module =
+        "--- |\n  target triple = \"amdgcn\"\n  define void @f() #0 { ret void }\n  attributes #0 = {  }\n...\n";
+    let mut client = Client::with(&format!("{module}---\nname: f\nbody: |\n  bb.0:\n    S_ENDPGM 0\n"));
+    let note = client.diagnostics().remove(0);
+    assert!(note["message"].as_str().unwrap().contains("with the setting mirverify.cpu or"), "{note}");
+    assert_eq!(client.notification("mirverify/status")["targets"][0]["cpu"], "");
+    client.edit(3, 20, 20, "\"target-cpu\"=\"gfx942\"");
+    let target = json!({"triple": "amdgcn", "cpu": "gfx942", "features": ""});
+    assert_eq!(client.notification("mirverify/status")["targets"], json!([target]));
 }
 
 #[test]

@@ -37,7 +37,7 @@ fn reading_an_instruction() {
     assert_eq!(help["signatures"][0]["parameters"][2]["label"], json!([32, 38]));
 
     let list = client.ask("completion", 6, 36, Value::Null);
-    assert_eq!(list["items"][0]["textEdit"], json!({"range": range(6, 35, 36), "newText": "%0"}));
+    assert_eq!(list["items"][0]["textEdit"], json!({"range": range(6, 35, 37), "newText": "%0"}));
 }
 
 #[test]

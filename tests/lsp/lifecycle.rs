@@ -91,7 +91,7 @@ fn requests_about_nothing_get_null() {
     client.edit(0, 0, 0, "not open");
     assert_eq!(client.ask("hover", 0, 0, Value::Null), Value::Null);
     client.open("");
-    assert_eq!(client.ask("completion", 7, 7, Value::Null), Value::Null);
+    assert_eq!(client.ask("hover", 7, 7, Value::Null), Value::Null);
     assert_eq!(client.request("mirverify/cfg", client.at(0, 0)), Value::Null);
 }
 

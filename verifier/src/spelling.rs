@@ -6,3 +6,8 @@ pub use isa::spelling::nearest;
 pub(crate) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
+
+/// In either case.
+pub(crate) fn starts_with(name: &str, start: &str) -> bool {
+    name.as_bytes().get(..start.len()).is_some_and(|found| found.eq_ignore_ascii_case(start.as_bytes()))
+}

@@ -1,7 +1,8 @@
-import { commands, workspace, type ExtensionContext } from "vscode";
+import { commands, type ExtensionContext } from "vscode";
 import { CfgPanel } from "./cfg/panel";
-import { isMir } from "./language";
-import { openDumpAsTest, recogniseLogs } from "./logs";
+import { importTargets } from "./import";
+import { openDumpAsTest } from "./logs";
+import { recogniseDocuments } from "./recognise";
 import { Server } from "./server";
 import { StatusBar } from "./status-bar";
 
@@ -14,22 +15,19 @@ export async function activate(context: ExtensionContext): Promise<void> {
     server,
     cfg,
     new StatusBar(server),
+    commands.registerCommand(
+      "mirverify.import",
+      () => server && importTargets(context, server.log),
+    ),
     commands.registerCommand("mirverify.restart", () => server?.restart()),
     commands.registerCommand("mirverify.showLog", () => server?.log.show()),
     commands.registerCommand("mirverify.extract", () => server && openDumpAsTest(server)),
     commands.registerCommand("mirverify.showCfg", () => {
       cfg.show();
     }),
-    recogniseLogs(),
+    recogniseDocuments(),
   );
-  // Any plain text activates the extension, and that alone must start no program.
-  if (workspace.textDocuments.some(isMir)) return server.restart();
-  const waiting = workspace.onDidOpenTextDocument(async (document) => {
-    if (!isMir(document)) return;
-    waiting.dispose();
-    await server?.restart();
-  });
-  context.subscriptions.push(waiting);
+  await server.startIfNeeded();
 }
 
 export async function deactivate(): Promise<void> {

@@ -1,5 +1,4 @@
 import {
-  commands,
   Disposable,
   EventEmitter,
   Uri,
@@ -17,9 +16,18 @@ import {
   type RequestType,
   type TextDocumentPositionParams,
 } from "vscode-languageclient/node";
-import { findBinary } from "./binary";
-import { documentSelector } from "./language";
-import { cfgRequest, extractRequest, statusNotification, type Cfg, type Settings, type Status } from "./protocol";
+import { findBinary, linkToPathSetting } from "./binary";
+import { nameImportCommand } from "./import";
+import { documentSelector, isMir } from "./language";
+import { showNotice } from "./notice";
+import {
+  cfgRequest,
+  extractRequest,
+  statusNotification,
+  type Cfg,
+  type Settings,
+  type Status,
+} from "./protocol";
 
 /** A program that stays silent would otherwise hold up every later restart. */
 const START_LIMIT_MS = 20_000;
@@ -32,6 +40,8 @@ export class Server implements Disposable {
   private readonly subscriptions: Disposable;
   private client: LanguageClient | undefined;
   private lastTransition = Promise.resolve();
+  private isWanted = false;
+  private failure: Disposable | undefined;
 
   /** Fires when the server starts or stops, or reports a document's status. */
   readonly onDidChange = this.changed.event;
@@ -41,7 +51,9 @@ export class Server implements Disposable {
       this.log,
       this.changed,
       workspace.onDidCloseTextDocument(({ uri }) => this.statuses.delete(uri.toString())),
+      workspace.onDidOpenTextDocument(() => this.startIfNeeded()),
       workspace.onDidChangeConfiguration(async (event) => {
+        if (!this.isWanted) return;
         if (event.affectsConfiguration("mirverify.path")) await this.restart();
         else if (event.affectsConfiguration("mirverify")) await this.sendSettings();
       }),
@@ -64,11 +76,19 @@ export class Server implements Disposable {
     return this.askAbout(extractRequest, document, position);
   }
 
+  /** The extension also wakes for plain text, which needs no server. */
+  async startIfNeeded(): Promise<void> {
+    if (!this.isWanted && workspace.textDocuments.some(isMir)) await this.restart();
+  }
+
   restart(): Promise<void> {
+    this.isWanted = true;
     void this.stop();
     return this.enqueue(
       () => this.start(),
-      (error) => void this.reportFailure(error),
+      (error) => {
+        this.reportFailure(error);
+      },
     );
   }
 
@@ -87,6 +107,7 @@ export class Server implements Disposable {
   }
 
   dispose(): void {
+    this.failure?.dispose();
     this.subscriptions.dispose();
   }
 
@@ -96,7 +117,10 @@ export class Server implements Disposable {
     position: Position,
   ): Promise<Answer> {
     if (!this.client?.isRunning()) throw new Error("The mirverify server is not running.");
-    const params = this.client.code2ProtocolConverter.asTextDocumentPositionParams(document, position);
+    const params = this.client.code2ProtocolConverter.asTextDocumentPositionParams(
+      document,
+      position,
+    );
     return this.client.sendRequest(request, params);
   }
 
@@ -109,6 +133,7 @@ export class Server implements Disposable {
   }
 
   private async start(): Promise<void> {
+    this.failure?.dispose();
     const command = await findBinary(this.extensionPath);
     this.log.info(`Starting ${command}`);
     const client: LanguageClient = new LanguageClient(
@@ -120,6 +145,12 @@ export class Server implements Disposable {
         outputChannel: this.log,
         initializationOptions: readSettings,
         initializationFailedHandler: () => false,
+        middleware: {
+          handleDiagnostics(uri, diagnostics, next) {
+            for (const each of diagnostics) each.message = nameImportCommand(each.message);
+            next(uri, diagnostics);
+          },
+        },
         // A server that crashed is worth restarting; a program that never answered is not.
         errorHandler: {
           error: (...details) =>
@@ -148,7 +179,7 @@ export class Server implements Disposable {
     try {
       await client.start();
     } catch (cause) {
-      throw new Error("The program did not answer as a language server; see mirverify's log.", {
+      throw new Error(`"${command}" did not answer as a language server; see mirverify's log.`, {
         cause,
       });
     } finally {
@@ -165,16 +196,10 @@ export class Server implements Disposable {
     });
   }
 
-  private async reportFailure({ message }: Error): Promise<void> {
+  private reportFailure({ message }: Error): void {
     this.log.error(message);
-    const choice = await window.showErrorMessage(
-      `mirverify could not start. ${message}`,
-      "Open Setting",
-      "Try Again",
-    );
-    if (choice === "Try Again") await this.restart();
-    if (choice === "Open Setting")
-      await commands.executeCommand("workbench.action.openSettings", "mirverify.path");
+    const links = `${linkToPathSetting()} · [Try Again](command:mirverify.restart)`;
+    this.failure = showNotice(`mirverify could not start. ${message} ${links}`);
   }
 }
 

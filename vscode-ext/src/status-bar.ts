@@ -82,5 +82,8 @@ function summary({ targets, llvm, plus }: Status): string {
 function details({ targets, llvm, plus, source }: Status): string {
   const describe = ({ triple, cpu, features }: Target) =>
     [triple, cpu, features].filter(Boolean).join(" ");
-  return [`Checked as LLVM ${release(llvm, plus)}. Target from: ${source}`, ...targets.map(describe)].join("\n");
+  return [
+    `Checked as LLVM ${release(llvm, plus)}. Target from: ${source}`,
+    ...targets.map(describe),
+  ].join("\n");
 }

@@ -192,8 +192,14 @@ const log: Rule[] = [
     captures: groups("comment.line", "entity.name.function", "comment.line"),
     patterns: [
       // The opcode may follow a slot index, where a line of MIR would start.
-      { match: re`^(\d+B)\s+(bb\.\d+[\w.$-]*)`, captures: groups("comment.block", "entity.name.label") },
-      { match: re`^(\d+B)(?:\s+([A-Z]\w*))?`, captures: groups("comment.block", "support.function.opcode") },
+      {
+        match: re`^(\d+B)\s+(bb\.\d+[\w.$-]*)`,
+        captures: groups("comment.block", "entity.name.label"),
+      },
+      {
+        match: re`^(\d+B)(?:\s+([A-Z]\w*))?`,
+        captures: groups("comment.block", "support.function.opcode"),
+      },
       ...body,
     ],
   },

@@ -5,6 +5,7 @@ import assert from "node:assert/strict";
 import { readFileSync, rmSync } from "node:fs";
 import { test } from "node:test";
 import type { FrameLocator, Locator, Page } from "playwright-core";
+import { firstUse } from "./first-use";
 import { closeWorkbench, openWorkbench, writeMachineSettings, writeProjectFile } from "./workbench";
 
 const SCREENSHOTS = "../tests/editors/screenshots";
@@ -108,17 +109,21 @@ const steps: Record<string, () => Promise<void>> = {
     await editorLine(/;\s\$vgpr1\s=\sV_ADD_U32_e32/).waitFor();
   },
 
-  async "a wrong mirverify.path is explained, and clearing it recovers"() {
+  async "a wrong mirverify.path is explained until it is cleared"() {
     await runCommand("File: Revert File");
     await squiggle().waitFor();
     writeMachineSettings({ "mirverify.path": "/nonexistent/mirverify" });
-    await page.locator(".notification-toast", { hasText: "does not name an executable" }).waitFor();
+    const notice = page.locator(".notification-toast", { hasText: '"/nonexistent/mirverify"' });
+    await notice.waitFor();
     await gone(squiggle());
     await cfg.getByText("The mirverify server is not running.").waitFor();
     await screenshot("5-missing-binary");
+    await notice.getByText("Open Setting").click();
+    await page.locator(".settings-editor [data-key='mirverify.path']").waitFor();
+    await runCommand("View: Close Editor");
     writeMachineSettings({});
+    await gone(notice);
     await squiggle().waitFor();
-    await runCommand("Notifications: Clear All Notifications");
   },
 
   async "the restart command starts a new server"() {
@@ -205,7 +210,8 @@ test("VS Code", async (session) => {
   page = await openWorkbench("mistyped.mir");
   cfg = page.frameLocator("iframe.webview").frameLocator("#active-frame");
 
-  for (const [name, step] of Object.entries(steps)) {
+  const ui = { page, statusBar, editorLine, gone, screenshot, runCommand, goTo };
+  for (const [name, step] of Object.entries({ ...steps, ...firstUse(ui) })) {
     try {
       await step();
       session.diagnostic(`ok: ${name}`);

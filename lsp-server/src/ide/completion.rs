@@ -3,14 +3,16 @@
 use edit::mentions::{self, Entity, Family};
 use isa::{Choice, ClassId, Constraint, Opcode, OpcodeFlags, SlotKind};
 use mir::Span;
-use mir::body::InstructionFlags;
+use mir::body::{InstructionFlags, tokens};
 use rustc_hash::FxHashSet;
+use verifier::File;
 use verifier::model::{Function, VReg};
 use verifier::schema::Shape;
 
 use super::line::{self, Place};
 use super::signature::{implicit_operands, signature};
-use super::{header, is_in_code, line_at};
+use super::skeleton::skeleton;
+use super::{function_at, header, is_in_code, line_at, with_model};
 
 /// A target has tens of thousands of opcodes. The editor asks again as the word grows.
 const MAX_ITEMS: usize = 200;
@@ -30,6 +32,8 @@ pub struct Item {
     pub detail: String,
     /// Markdown.
     pub documentation: Option<String>,
+    /// What to insert, if not the label.
+    pub template: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -42,12 +46,22 @@ pub enum Kind {
     Object,
     Keyword,
     Key,
+    Skeleton,
+}
+
+/// `has_placeholders` is for the [`skeleton`].
+pub fn in_file(file: &File, offset: u32, has_placeholders: bool) -> Option<Completions> {
+    let in_function = |span| with_model(file, span, |function| complete(function, offset));
+    let words = function_at(file, offset).and_then(in_function);
+    let Some(mut list) = skeleton(file, offset, has_placeholders) else { return words };
+    list.items.extend(words.into_iter().flat_map(|words| words.items));
+    Some(list)
 }
 
 pub fn complete(function: &Function, offset: u32) -> Option<Completions> {
     let text = function.text;
     let before = &text[Span { start: line_at(text, offset).start, end: offset }];
-    let lead = before.trim_end_matches(|c: char| c.is_ascii_alphanumeric() || "_-.$%@".contains(c));
+    let lead = before.trim_end_matches(is_word_character);
     let mut list = List { function, typed: &before[lead.len()..], items: Vec::new() };
     if is_in_code(function, offset) {
         list.code(line::place(function, offset)?, lead);
@@ -57,7 +71,22 @@ pub fn complete(function: &Function, offset: u32) -> Option<Completions> {
     let List { typed, mut items, .. } = list;
     items.sort_by_key(|item| position_in(&item.label, typed) != Some(0));
     items.truncate(MAX_ITEMS);
-    Some(Completions { replaces: Span::of(typed, text), items })
+    let typed = Span::of(typed, text);
+    // Between two words, the cursor is before a new one.
+    let is_inside_word = lead.len() < before.len() || lead.ends_with(':');
+    Some(Completions { replaces: if is_inside_word { with_tail(text, typed) } else { typed }, items })
+}
+
+/// The whole of the word that starts with `typed`.
+fn with_tail(text: &str, typed: Span) -> Span {
+    let mut rest = tokens(text, Span { start: typed.start, end: line_at(text, typed.end).end });
+    let is_word = |span: &Span| text[*span].chars().all(is_word_character);
+    let word = rest.next().map(|token| token.span).filter(|span| span.start == typed.start).filter(is_word);
+    Span { end: word.map_or(typed.end, |word| word.end.max(typed.end)), ..typed }
+}
+
+fn is_word_character(character: char) -> bool {
+    character.is_ascii_alphanumeric() || "_-.$%@".contains(character)
 }
 
 /// Where `typed` occurs in `label`, in either case.
@@ -77,7 +106,7 @@ impl<'f> List<'f> {
     fn offer(&mut self, kind: Kind, label: impl Into<String>, detail: impl Into<String>) {
         let label = label.into();
         if position_in(&label, self.typed).is_some() {
-            self.items.push(Item { label, kind, detail: detail.into(), documentation: None });
+            self.items.push(Item { label, kind, detail: detail.into(), documentation: None, template: None });
         }
     }
 
@@ -179,12 +208,16 @@ impl<'f> List<'f> {
             }
         }
         let function = self.function;
-        let exists = |opcode: &Opcode| !function.cpu_is_known || function.subtarget.supports(*opcode) != Some(false);
+        let exists = |&opcode: &Opcode| function.may_have(opcode);
         let ranked = |opcode: Opcode| {
             let is_later = position_in(opcode.name(), self.typed)? != 0;
             Some(((is_later, opcode.name().len(), opcode.name()), opcode))
         };
         let mut found: Vec<_> = function.isa.opcodes().filter(exists).filter_map(ranked).collect();
+        // Editors sort the list again by their own measure, so putting these last would not keep them there.
+        if found.iter().any(|&(_, opcode)| !function.is_encoded_form(opcode)) {
+            found.retain(|&(_, opcode)| !function.is_encoded_form(opcode));
+        }
         found.sort_unstable_by_key(|&(rank, _)| rank);
         for (_, opcode) in found.into_iter().take(MAX_ITEMS) {
             self.offer(Kind::Opcode, opcode.name(), signature(function, opcode).label);
@@ -301,6 +334,7 @@ impl<'f> List<'f> {
                 kind: Kind::Key,
                 detail: field.default.unwrap_or_default().to_owned(),
                 documentation: Some(header::documentation(field)),
+                template: None,
             });
             self.items = items.collect();
             return;
@@ -353,6 +387,35 @@ mod tests {
         check("S_WAIT¦", &["S_WAITCNT"], &["S_WAIT_LOADCNT"]);
         assert!(labels(&Fixture::on("amdgcn", "gfx1200", "S_WAIT_L¦")).contains(&"S_WAIT_LOADCNT".to_owned()));
         assert_eq!(labels(&Fixture::new("¦")).len(), MAX_ITEMS);
+    }
+
+    #[test]
+    fn encoded_forms_are_offered_only_when_nothing_else_matches() {
+        check("S_ENDP¦", &["S_ENDPGM"], &["S_ENDPGM_vi"]);
+        check("S_ENDPGM_v¦", &["S_ENDPGM_vi"], &[]);
+        let on_gfx1100 = |short| labels(&Fixture::on("amdgcn", "gfx1100", short));
+        assert!(on_gfx1100("IMAGE_SAMPLE_V1_V¦").contains(&"IMAGE_SAMPLE_V1_V2_gfx11".to_owned()));
+        assert!(on_gfx1100("V_DUA¦")[0].starts_with("V_DUAL_"));
+        assert!(!on_gfx1100("S_LOAD_¦").iter().any(|label| label.ends_with("_gfx11")));
+    }
+
+    #[test]
+    fn the_whole_word_is_replaced() {
+        for (short, replaced) in [
+            ("$vgpr0 = V_MO¦V_B32_e32 0", "V_MOV_B32_e32"),
+            ("$vgpr0 = COPY $vg¦pr1, implicit $exec", "$vgpr1"),
+            ("$vgpr0 = COPY %¦wide.sub0", "%wide"),
+            ("$vgpr0 = COPY ¦$vgpr1", ""),
+            ("%0:vreg_64 = IMPLICIT_DEF\n%1 = COPY %0.¦sub1", "sub1"),
+            ("%0:¦sreg_32 = COPY %1", "sreg_32"),
+            ("%0:¦ = COPY %1", ""),
+            ("S_BRANCH %b¦b.12", "%bb.12"),
+            ("tracks¦RegLiveness: true\n\nS_NOP 0", "tracksRegLiveness"),
+            ("machineFunctionInfo:\n  frameOffsetReg: '$s¦gpr33'\n\nS_NOP 0", "$sgpr33"),
+        ] {
+            let fixture = Fixture::new(short);
+            assert_eq!(&fixture.text.as_str()[fixture.ask(complete).unwrap().replaces], replaced, "{short}");
+        }
     }
 
     #[test]

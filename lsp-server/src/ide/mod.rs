@@ -11,6 +11,7 @@ mod line;
 pub mod log;
 pub mod navigation;
 pub mod signature;
+pub mod skeleton;
 pub mod structure;
 pub mod tokens;
 

@@ -16,6 +16,7 @@ pub struct Peer {
     pub applies_edits: bool,
     pub nests_symbols: bool,
     pub takes_label_offsets: bool,
+    pub takes_snippets: bool,
     pub has_markdown_hovers: bool,
     pub has_markdown_completions: bool,
     prepares_renames: bool,
@@ -44,6 +45,7 @@ impl Peer {
                 let signature = documents?.signature_help.as_ref()?.signature_information.as_ref()?;
                 signature.parameter_information.as_ref()?.label_offset_support
             }),
+            takes_snippets: is_set(&|| documents?.completion.as_ref()?.completion_item.as_ref()?.snippet_support),
             has_markdown_hovers: is_set(&|| prefers_markdown(&documents?.hover.as_ref()?.content_format)),
             has_markdown_completions: is_set(&|| {
                 prefers_markdown(&documents?.completion.as_ref()?.completion_item.as_ref()?.documentation_format)

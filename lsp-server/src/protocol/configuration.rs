@@ -8,7 +8,7 @@ use std::time::SystemTime;
 use serde_json::{Map, Value, json};
 use settings::llc::Llc;
 use settings::{CONFIG_FILE_NAME, Finder, Overrides, Settings};
-use verifier::{Release, RuleSet, TargetFlags};
+use verifier::{File, Options, Release, RuleSet, TargetFlags};
 
 use super::extensions::EditorSettings;
 
@@ -86,7 +86,31 @@ pub fn wishes(editor: Value, command_line: &Wishes, root: &Path) -> Result<Wishe
 pub struct Configuration {
     /// Or why there are none.
     pub settings: Result<Arc<Settings>, String>,
+    pub other_targets: Option<OtherTargets>,
     sources: Vec<(PathBuf, Option<Stamp>)>,
+}
+
+/// An editor's settings hold for every file that it opens, so a CPU is set only for the targets that have it.
+pub struct OtherTargets {
+    having_cpu: Vec<&'static str>,
+    /// With no CPU and no features.
+    pub options: Options,
+}
+
+impl OtherTargets {
+    fn of(options: &Options) -> Option<OtherTargets> {
+        let TargetFlags { triple: None, arch: None, cpu: Some(cpu), .. } = &options.flags else { return None };
+        let having = options.catalog.iter().filter(|description| description.knows_cpu(cpu));
+        let having_cpu: Vec<_> = having.map(|description| description.name()).collect();
+        // A CPU that no target has is a mistake, which must be shown.
+        let options = (!having_cpu.is_empty()).then(|| Options { flags: TargetFlags::default(), ..options.clone() })?;
+        Some(OtherTargets { having_cpu, options })
+    }
+
+    pub fn include(&self, file: &File) -> bool {
+        let description = self.options.catalog.nearest(&file.targets[0].triple, self.options.release);
+        description.is_some_and(|description| !self.having_cpu.contains(&description.name()))
+    }
 }
 
 type Stamp = (SystemTime, u64);
@@ -100,7 +124,9 @@ impl Configuration {
     pub fn load(wishes: &Result<Wishes, String>, document: &Path) -> Configuration {
         let Wishes { overrides, release, .. } = match wishes {
             Ok(wishes) => wishes,
-            Err(reason) => return Configuration { settings: Err(reason.clone()), sources: Vec::new() },
+            Err(reason) => {
+                return Configuration { settings: Err(reason.clone()), other_targets: None, sources: Vec::new() };
+            }
         };
         let stamped = |path: PathBuf| (path.clone(), stamp(&path));
         // A configuration may yet appear in any folder above.
@@ -117,7 +143,8 @@ impl Configuration {
             Ok(settings) => sources.extend(settings.target_files.iter().cloned().map(stamped)),
             Err(error) => sources.push(stamped(error.path.clone())),
         }
-        Configuration { settings: found.map_err(|error| error.to_string()), sources }
+        let other_targets = found.as_ref().ok().and_then(|settings| OtherTargets::of(&settings.options));
+        Configuration { settings: found.map_err(|error| error.to_string()), other_targets, sources }
     }
 
     pub fn is_stale(&self) -> bool {

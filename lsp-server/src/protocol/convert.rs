@@ -1,16 +1,20 @@
 //! From the features' plain data to the protocol's types.
 
+use std::collections::BTreeSet;
+
 use mir::Span;
+use rustc_hash::FxHashSet;
 use tower_lsp::lsp_types::*;
 use verifier::Release;
 use verifier::graph::Graph;
-use verifier::{Edit, File, Severity};
+use verifier::{Edit, File, Severity, TargetSource};
 
 use super::capabilities::Peer;
 use super::document::Document;
 use super::extensions::{self, Cfg, Status};
 use super::rule_pages::RulePages;
 use super::text::Text;
+use super::wording::with_settings;
 use crate::ide::signature::Signature;
 use crate::ide::structure::Symbol;
 use crate::ide::{completion, line_at, tokens};
@@ -46,25 +50,45 @@ pub fn diagnostic(document: &Document, found: &verifier::Diagnostic, pages: &mut
         code: Some(NumberOrString::String(found.rule.name.to_owned())),
         code_description: pages.link(found.rule).map(|href| CodeDescription { href }),
         source: Some(SOURCE.to_owned()),
-        message: found.message.clone(),
+        message: with_settings(&found.message),
         related_information: (!found.related.is_empty()).then(|| related.collect()),
         ..Default::default()
     }
 }
 
 pub fn status(uri: Url, file: &File) -> Status {
-    let targets = file.targets.iter().map(|target| extensions::Target {
-        triple: target.triple.to_string(),
-        cpu: target.cpu.clone().unwrap_or_default(),
-        features: target.features.clone(),
+    let own_cpus = own_cpus(file);
+    let targets = file.targets.iter().flat_map(|target| {
+        own_cpus.iter().map(|own| extensions::Target {
+            triple: target.triple.to_string(),
+            cpu: own.or(target.cpu.as_deref()).unwrap_or_default().to_owned(),
+            features: target.features.clone(),
+        })
     });
+    let mut seen = FxHashSet::default();
+    let targets = targets.filter(|target| seen.insert(target.clone())).collect();
+    let source = match file.target_source {
+        TargetSource::Flags => "the settings".to_owned(),
+        other => other.to_string(),
+    };
     let Release { number: llvm, has_moved_on: plus, .. } = file.release();
-    Status { uri, llvm, plus, targets: targets.collect(), source: file.target_source.to_string() }
+    Status { uri, llvm, plus, targets, source }
+}
+
+/// The `"target-cpu"` of the file's functions, which wins over the target's. `None` stands for those that have none.
+fn own_cpus<'a>(file: &File<'a>) -> BTreeSet<Option<&'a str>> {
+    let module = file.module.as_ref().filter(|_| !file.outline.functions.is_empty());
+    let Some(module) = module else { return [None].into() };
+    let own_cpu = |&function: &Span| {
+        let function = module.function_named(&mir::Function::name(file.text, function)?.0)?;
+        Some(module.attributes(function).iter().rfind(|attribute| attribute.key == "target-cpu")?.value)
+    };
+    file.outline.functions.iter().map(own_cpu).collect()
 }
 
 /// A file that cannot be checked must not look clean, so the reason goes on its first line.
 pub fn refusal(document: &Document, reason: &str) -> (Status, Vec<Diagnostic>) {
-    let text = document.text.as_str();
+    let (text, reason) = (document.text.as_str(), with_settings(reason));
     let diagnostic = Diagnostic {
         range: document.text.range(Span::of(text[line_at(text, 0)].trim_end(), text)),
         severity: Some(DiagnosticSeverity::ERROR),
@@ -108,13 +132,17 @@ pub fn completions(peer: Peer, text: &Text, list: completion::Completions) -> Co
             Kind::Object => CompletionItemKind::CONSTANT,
             Kind::Keyword => CompletionItemKind::KEYWORD,
             Kind::Key => CompletionItemKind::PROPERTY,
+            Kind::Skeleton => CompletionItemKind::SNIPPET,
         }),
+        // A template is on offer whatever has been typed.
+        filter_text: item.template.as_ref().map(|_| text.as_str()[list.replaces].to_owned()),
+        insert_text_format: (item.template.is_some() && peer.takes_snippets).then_some(InsertTextFormat::SNIPPET),
         detail: Some(item.detail).filter(|detail| !detail.is_empty()),
         documentation: item
             .documentation
             .map(|text| Documentation::MarkupContent(markup(text, peer.has_markdown_completions))),
         sort_text: Some(format!("{rank:04}")),
-        text_edit: Some(TextEdit::new(range, item.label.clone()).into()),
+        text_edit: Some(TextEdit::new(range, item.template.unwrap_or_else(|| item.label.clone())).into()),
         label: item.label,
         ..Default::default()
     });

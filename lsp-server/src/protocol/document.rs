@@ -153,9 +153,17 @@ impl Document {
 
 fn open<'a>(text: &'a Text, configuration: &'a Configuration, release: &OnceCell<u32>) -> Result<File<'a>, String> {
     let settings = configuration.settings.as_ref()?;
-    let file = match release.get() {
-        Some(&release) => File::reopen(text.as_str(), &settings.options, release),
-        None => File::open(text.as_str(), &settings.options),
+    let open_with = |options| match release.get() {
+        Some(&release) => File::reopen(text.as_str(), options, release),
+        None => File::open(text.as_str(), options),
     };
+    let mut file = open_with(&settings.options);
+    if let Some(others) = &configuration.other_targets
+        && file.as_ref().ok().is_none_or(|file| others.include(file))
+        && let Ok(other) = open_with(&others.options)
+        && others.include(&other)
+    {
+        file = Ok(other);
+    }
     file.inspect(|file| _ = release.set(file.release().number)).map_err(|refusal| refusal.to_string())
 }

@@ -39,7 +39,7 @@ impl Notification for Status {
     const METHOD: &str = "mirverify/status";
 }
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Target {
     pub triple: String,
     pub cpu: String,

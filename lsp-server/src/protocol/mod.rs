@@ -18,6 +18,7 @@ mod rule_pages;
 mod session;
 mod text;
 mod transport;
+mod wording;
 mod worker;
 
 pub use transport::{Exit, serve, serve_for};

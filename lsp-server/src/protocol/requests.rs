@@ -24,18 +24,24 @@ impl Session {
 
     pub fn hover(&self, at: TextDocumentPositionParams) -> Option<Hover> {
         let document = self.document(&at.text_document)?;
-        let hover::Hover { span, markdown } = document.look(at.position, |function, offset, placement| {
-            let mut hover = hover::hover(function, offset)?;
-            hover.renumber(|line| {
-                let line = function
-                    .text
-                    .lines()
-                    .nth(line - 1)
-                    .map_or(Span::at(offset), |line| Span::of(line.trim(), function.text));
-                document.text.position(placement.of(line).start).line as usize + 1
-            });
-            Some(hover::Hover { span: placement.of(hover.span), ..hover })
-        })?;
+        let in_log = || {
+            document.look(at.position, |function, offset, placement| {
+                let mut hover = hover::hover(function, offset)?;
+                hover.renumber(|line| {
+                    let line = function
+                        .text
+                        .lines()
+                        .nth(line - 1)
+                        .map_or(Span::at(offset), |line| Span::of(line.trim(), function.text));
+                    document.text.position(placement.of(line).start).line as usize + 1
+                });
+                Some(hover::Hover { span: placement.of(hover.span), ..hover })
+            })
+        };
+        let hover::Hover { span, markdown } = match document.file() {
+            Some(file) => hover::for_each_target(&file, document.text.offset(at.position)),
+            None => in_log(),
+        }?;
         Some(Hover {
             contents: HoverContents::Markup(convert::markup(markdown, self.peer.has_markdown_hovers)),
             range: Some(document.text.range(span)),
@@ -44,7 +50,9 @@ impl Session {
 
     pub fn completion(&self, at: TextDocumentPositionParams) -> Option<CompletionResponse> {
         let document = self.document(&at.text_document)?;
-        Some(convert::completions(self.peer, &document.text, document.at(at.position, completion::complete)?).into())
+        let (file, offset) = (document.file()?, document.text.offset(at.position));
+        let list = completion::in_file(&file, offset, self.peer.takes_snippets)?;
+        Some(convert::completions(self.peer, &document.text, list).into())
     }
 
     pub fn signature_help(&self, at: TextDocumentPositionParams) -> Option<SignatureHelp> {

@@ -191,10 +191,14 @@ impl Finding {
         self
     }
 
-    /// Offers `name` in place of the finding's text.
-    pub fn suggest(&mut self, name: Option<String>) -> &mut Self {
-        if let Some(name) = name {
-            self.diagnostic.message.push_str(&format!("; did you mean `{name}`?"));
+    /// Offers each of `names` in place of the finding's text.
+    pub fn suggest(&mut self, names: impl IntoIterator<Item = String>) -> &mut Self {
+        let names = Vec::from_iter(names);
+        if let Some((last, others)) = names.split_last() {
+            let others = if others.is_empty() { String::new() } else { format!("`{}` or ", others.join("`, `")) };
+            self.diagnostic.message.push_str(&format!("; did you mean {others}`{last}`?"));
+        }
+        for name in names {
             self.fix(Fix::offered(format!("Replace with `{name}`"), self.diagnostic.span, name));
         }
         self

@@ -202,6 +202,11 @@ pub(crate) trait Glossary: Sync {
         None
     }
 
+    /// Whether the opcode is one that llc puts in another's place only as it emits the code.
+    fn is_encoded_form(&self, _opcode: Opcode) -> bool {
+        false
+    }
+
     /// The number that stands for `reg` in an instruction word.
     fn encoding(&self, function: &Function, reg: Reg) -> Option<u16> {
         Some(function.isa.encoding(reg))

@@ -1,6 +1,6 @@
 //! What the numbers in machine code mean, in words. No check depends on this.
 
-use isa::Reg;
+use isa::{Opcode, Reg};
 
 use super::{AsmFlags, AsmGroup, AsmKind, Function, Instr};
 use crate::spelling::count;
@@ -26,6 +26,16 @@ impl Function<'_> {
     /// What `value` means under a key of `machineFunctionInfo`, if it is more than a number.
     pub fn explain_field(&self, key: &str, value: i64) -> Option<String> {
         self.backend.glossary.explain_field(key, value)
+    }
+
+    /// False only if the CPU is known to lack the opcode.
+    pub fn may_have(&self, opcode: Opcode) -> bool {
+        !self.cpu_is_known || self.subtarget.supports(opcode) != Some(false)
+    }
+
+    /// Whether the opcode is seldom written, as llc puts it in another's place when it emits code: `S_ENDPGM_vi`.
+    pub fn is_encoded_form(&self, opcode: Opcode) -> bool {
+        self.backend.glossary.is_encoded_form(opcode)
     }
 
     /// The number that stands for `reg` in an instruction word, if that is known.

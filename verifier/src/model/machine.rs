@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::sync::{Mutex, OnceLock, PoisonError};
 
-use isa::{Description, Subtarget, Triple};
+use isa::{Description, Opcode, Subtarget, Triple};
 use rustc_hash::FxHashMap;
 
 use super::{Backend, Opcodes};
@@ -22,6 +22,7 @@ pub(crate) struct Machine {
     pub opcodes: &'static Opcodes,
     /// The nearest name to each unknown one, by what it was meant to name.
     suggestions: Mutex<FxHashMap<(&'static str, String), Option<String>>>,
+    completions: Mutex<FxHashMap<String, Vec<Opcode>>>,
     backend_view: OnceLock<Box<dyn Any + Send + Sync>>,
 }
 
@@ -53,6 +54,7 @@ impl Machine {
             backend,
             opcodes: Opcodes::of(isa),
             suggestions: Mutex::default(),
+            completions: Mutex::default(),
             backend_view: OnceLock::new(),
         }
     }
@@ -75,6 +77,18 @@ impl Machine {
             .entry((kind, word.to_owned()))
             .or_insert_with(|| spelling::nearest(word, names).map(str::to_owned))
             .clone()
+    }
+
+    /// The shortest opcodes that go on from `word`, in either case. They are kept, as with [`Self::nearest`].
+    pub fn opcodes_starting_with(&self, word: &str) -> Vec<Opcode> {
+        const MOST: usize = 256;
+        let search = || {
+            let mut names: Vec<_> = self.opcodes.names().filter(|name| spelling::starts_with(name, word)).collect();
+            names.sort_unstable_by_key(|name| (name.len(), *name));
+            names.into_iter().take(MOST).filter_map(|name| self.isa().opcode_named(name)).collect()
+        };
+        let mut known = self.completions.lock().unwrap_or_else(PoisonError::into_inner);
+        known.entry(word.to_owned()).or_insert_with(search).clone()
     }
 
     /// The machine in its backend's own terms, worked out once.

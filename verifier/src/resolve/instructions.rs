@@ -45,9 +45,6 @@ impl<'f> Resolver<'f, '_> {
     fn instruction(&mut self, syntax: &'f body::Instruction, traits: &mut Traits) -> Option<&'static OpcodeInfo> {
         let (opcodes, body) = (self.function.machine.opcodes, &self.function.syntax.body);
         let info = opcodes.named(&self.text[syntax.opcode]);
-        if info.is_none() && !syntax.is_broken {
-            self.unknown("opcode", syntax.opcode, "", opcodes.names());
-        }
         // The names on a line with a syntax error may be mere fragments, so they are not reported.
         let coverage = self.coverage;
         if syntax.is_broken {
@@ -79,6 +76,9 @@ impl<'f> Resolver<'f, '_> {
             }
         }
         self.coverage = coverage;
+        if info.is_none() && !syntax.is_broken {
+            self.unknown_opcode(syntax.opcode, start);
+        }
 
         let info = info.filter(|_| is_intact)?;
         let ties = if traits.contains(Traits::TIE) { self.written_ties(start)? } else { Ties::new() };

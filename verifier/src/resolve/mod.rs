@@ -10,6 +10,7 @@ mod faults;
 mod frame;
 mod header;
 mod instructions;
+mod meant_opcodes;
 mod properties;
 mod references;
 mod shapes;
@@ -27,6 +28,7 @@ use rustc_hash::FxHashMap;
 pub(crate) use self::dumps::Dumped;
 use self::faults::UNDEFINED_REFERENCE;
 pub(crate) use self::faults::{FUNCTION_PROPERTY, HEADER_KEY, RULES, SYNTAX, UNDESCRIBED_NAME, UNKNOWN_NAME};
+use self::meant_opcodes::meant_opcodes;
 use crate::diagnostic::{Finding, Report, Stage};
 use crate::model::{Coverage, Facts, Frame, FrameInfo, Function, Machine, Properties, Traits};
 use crate::{Fix, Rule, RuleSet, release, spelling};
@@ -231,15 +233,31 @@ impl<'f, 'r> Resolver<'f, 'r> {
         names: impl Iterator<Item = &'n str>,
     ) -> Option<&mut Finding> {
         let written = &self.text[span];
-        let (target, release) = (self.isa.name(), self.isa.release());
-        let message = match self.coverage {
-            Coverage::NoDescription => return None,
-            Coverage::Exact => format!("{target} has no {what} `{written}`"),
-            Coverage::OtherRelease => format!("{target} has no {what} `{written}` in LLVM {release}"),
-        };
+        let message = self.no_such(what, written)?;
         let word = written.strip_prefix(sigil).unwrap_or(written);
         let nearest = self.spend_suggestion().and_then(|()| self.function.machine.nearest(what, word, names));
         Some(self.unrecognised(&UNKNOWN_NAME, span, message).suggest(nearest.map(|name| format!("{sigil}{name}"))))
+    }
+
+    /// The instruction's operands are those from `start` on.
+    #[cold]
+    fn unknown_opcode(&mut self, span: Span, start: usize) {
+        let written = &self.text[span];
+        let Some(message) = self.no_such("opcode", written) else { return };
+        let search = self.spend_suggestion();
+        let meant = search.map(|()| meant_opcodes(&self.function, written, &self.function.operands[start..]));
+        let names = meant.into_iter().flatten().map(|opcode| opcode.name().to_owned());
+        self.unrecognised(&UNKNOWN_NAME, span, message).suggest(names);
+    }
+
+    /// `None` if the target has no description to say so.
+    fn no_such(&self, what: &str, written: &str) -> Option<String> {
+        let (target, release) = (self.isa.name(), self.isa.release());
+        match self.coverage {
+            Coverage::NoDescription => None,
+            Coverage::Exact => Some(format!("{target} has no {what} `{written}`")),
+            Coverage::OtherRelease => Some(format!("{target} has no {what} `{written}` in LLVM {release}")),
+        }
     }
 
     /// Reports a fault of `rule`, unless the text may be right in the user's LLVM, which has no description.

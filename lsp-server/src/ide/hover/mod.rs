@@ -1,6 +1,7 @@
 //! Hover: what the text under the cursor is, as paragraphs of Markdown.
 
 mod registers;
+mod targets;
 #[cfg(test)]
 mod tests;
 
@@ -12,6 +13,7 @@ use verifier::analysis::Liveness;
 use verifier::graph::live_in_names;
 use verifier::model::{Block, Function, Instr, Operand};
 
+pub use self::targets::for_each_target;
 use super::signature::{requirement, signature, slot_name};
 use super::{header, instruction_at};
 
@@ -79,7 +81,7 @@ fn opcode(function: &Function, opcode: Opcode) -> Vec<String> {
     let signature = signature(function, opcode);
     let rows = signature.slots.iter().map(|(name, takes)| format!("- `{}`: {takes}", &signature.label[name.clone()]));
     let traits = TRAITS.iter().filter(|&&(flag, _)| opcode.is(flag)).map(|(_, name)| (*name).to_owned());
-    let is_missing = function.cpu_is_known && function.subtarget.supports(opcode) == Some(false);
+    let is_missing = !function.may_have(opcode);
     let traits: Vec<_> = traits.chain(is_missing.then(|| "**not on this CPU**".to_owned())).collect();
     let paragraphs = [format!("`{}`", signature.label), rows.collect::<Vec<_>>().join("\n"), traits.join(" · ")];
     paragraphs.into_iter().filter(|paragraph| !paragraph.is_empty()).collect()

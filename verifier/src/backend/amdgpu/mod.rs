@@ -184,6 +184,12 @@ impl Glossary for Amdgpu {
         immediates::explain_field(key, value)
     }
 
+    fn is_encoded_form(&self, opcode: Opcode) -> bool {
+        // Images and dual issue have no form that all generations share.
+        let is_only_form = names::Format::IMAGE.has(opcode) || opcode.name().starts_with("V_DUAL_");
+        !opcode.is(OpcodeFlags::PSEUDO) && !is_only_form
+    }
+
     fn encoding(&self, function: &Function, reg: Reg) -> Option<u16> {
         immediates::encoding(&Gpu::of(function), reg)
     }

@@ -1,7 +1,8 @@
 //! Tells the target of a file that names none, from its opcodes and registers.
 //!
 //! Targets share names (`$r0`, `$x1`, `ADD`), and a wrong guess gives false errors. So a description must know most
-//! of both kinds of name, and more of them than any other.
+//! of both kinds of name, and more of them than any other. In a file that is just being started there are too few
+//! names for that, and one of them is half typed.
 
 use isa::{Description, Opcode, Triple};
 use mir::{Outline, Span};
@@ -24,13 +25,16 @@ struct Sample<'a> {
 /// The triples that the file may be for. They are all of one target.
 pub(super) fn triples(text: &str, outline: &Outline, options: &Options) -> Option<Vec<Triple>> {
     let sample = Sample::take(text, outline, Description::standard(options.release));
-    let in_use = options.catalog.in_use(options.release).into_iter();
-    let mut scores: Vec<_> = in_use.filter_map(|description| Some((sample.score(description)?, description))).collect();
-    scores.sort_by_key(|&(score, _)| score);
-    let (best, description) = scores.pop()?;
-    if scores.last().is_some_and(|&(second, _)| second == best) {
-        return None;
-    }
+    let in_use = options.catalog.in_use(options.release);
+    let only = |is_meant: &dyn Fn(&'static Description) -> bool| {
+        let mut meant = in_use.iter().copied().filter(|description| is_meant(description));
+        meant.next().filter(|_| meant.next().is_none())
+    };
+    let cpu = options.flags.cpu.as_ref().or(options.defaults.cpu.as_ref());
+    let description = cpu
+        .and_then(|cpu| only(&|description| description.knows_cpu(cpu) && sample.is_being_typed_for(description)))
+        .or_else(|| sample.best(&in_use))
+        .or_else(|| only(&|description| sample.len() > 1 && sample.is_being_typed_for(description)))?;
     let default = [description.default_triple()];
     let likely = backend::for_description(description).constants.likely_triples;
     Some(if likely.is_empty() { &default[..] } else { likely }.iter().copied().map(Triple::parse).collect())
@@ -73,6 +77,42 @@ impl<'a> Sample<'a> {
         self.classes.extend(classes.filter_map(name).filter(is_telling));
     }
 
+    fn len(&self) -> usize {
+        self.opcodes.len() + self.registers.len() + self.classes.len()
+    }
+
+    /// The description that knows more of the names than any other.
+    fn best(&self, descriptions: &[&'static Description]) -> Option<&'static Description> {
+        let scored = descriptions.iter().filter_map(|&description| Some((self.score(description)?, description)));
+        let mut scores: Vec<_> = scored.collect();
+        scores.sort_by_key(|&(score, _)| score);
+        let (score, best) = scores.pop()?;
+        let is_tied = scores.last().is_some_and(|&(second, _)| second == score);
+        // `$vg` is a register of AArch64, and the start of `$vgpr0`.
+        let may_be_unfinished = (self.len(), self.registers.len()) == (1, 1)
+            && descriptions.iter().any(|&other| other != best && self.is_being_typed_for(other));
+        (!is_tied && !may_be_unfinished).then_some(best)
+    }
+
+    /// Whether the description knows every name, or all but one, which is the start of one that it knows.
+    fn is_being_typed_for(&self, description: &'static Description) -> bool {
+        let is_class = |name: &str| description.class_named(name).is_some() || description.bank_named(name).is_some();
+        let opcodes = self.opcodes.iter().filter(|name| description.opcode_named(name).is_none());
+        let registers = self.registers.iter().filter(|name| description.reg_named(name).is_none());
+        let classes = self.classes.iter().filter(|name| !is_class(name));
+        let continues = spelling::starts_with;
+        match [opcodes.take(2).collect::<Vec<_>>(), registers.take(2).collect(), classes.take(2).collect()]
+            .each_ref()
+            .map(Vec::as_slice)
+        {
+            [[], [], []] => true,
+            [[start], [], []] => description.opcodes().any(|opcode| continues(opcode.name(), start)),
+            [[], [start], []] => description.regs().any(|reg| continues(description.reg_name(reg), start)),
+            [[], [], [start]] => description.classes().any(|class| continues(description.class_mir_name(class), start)),
+            _ => false,
+        }
+    }
+
     /// How many of the names the description knows, if that is enough.
     fn score(&self, description: &'static Description) -> Option<usize> {
         let count =
@@ -84,7 +124,7 @@ impl<'a> Sample<'a> {
             });
         // One name in four may be a typo, and one in any file, as long as most are right.
         let is_mostly_known = |known: usize, all: usize| 4 * (all - known) <= all.max(4);
-        let (known, all) = (opcodes + registers, self.opcodes.len() + self.registers.len() + self.classes.len());
+        let (known, all) = (opcodes + registers, self.len());
         let is_enough = is_mostly_known(opcodes, self.opcodes.len()) && is_mostly_known(known, all) && 2 * known > all;
         let own_opcodes = || description.opcodes().filter(|opcode| !opcode.is_standard()).map(Opcode::name);
         let is_typo = |name: &&str| spelling::nearest(name, own_opcodes()).is_some();

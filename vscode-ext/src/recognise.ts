@@ -1,0 +1,41 @@
+// llc's logs and untitled documents have no extension to go by, so they are known by their content.
+
+import { Disposable, languages, workspace, type TextDocument } from "vscode";
+import { LOG, MIR } from "./language";
+
+const LOG_MARKERS = ["# Machine code for function ", "*** Bad machine code: "];
+
+/** The start of a function's code, which no other YAML has. */
+const BODY = /^body:[ \t]*\|.*\r?\n(?:[ \t]*(?:[;#].*)?\r?\n)*[ \t]+bb\.\d/m;
+
+/** Gives our language to each document that holds what is ours, and leaves the others alone. */
+export function recogniseDocuments(): Disposable {
+  // A document whose language the user has set back keeps that one.
+  const recognised = new WeakSet<TextDocument>();
+  const consider = (document: TextDocument, newText = () => document.getText()) => {
+    const language = recognised.has(document) ? undefined : languageOf(document, newText);
+    if (!language) return;
+    recognised.add(document);
+    void languages.setTextDocumentLanguage(document, language);
+  };
+  for (const document of workspace.textDocuments) consider(document);
+  return Disposable.from(
+    workspace.onDidOpenTextDocument((document) => {
+      consider(document);
+    }),
+    workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
+      consider(document, () => contentChanges.map(({ text }) => text).join("\n"));
+    }),
+  );
+}
+
+function languageOf(document: TextDocument, newText: () => string): string | undefined {
+  const { isUntitled, languageId, uri } = document;
+  if ((isUntitled || uri.scheme === "file") && ["log", "plaintext"].includes(languageId)) {
+    const text = newText();
+    if (LOG_MARKERS.some((marker) => text.includes(marker))) return LOG;
+  }
+  // VS Code may have guessed first.
+  const mayBeMir = isUntitled && ["plaintext", "yaml"].includes(languageId);
+  return mayBeMir && BODY.test(document.getText()) ? MIR : undefined;
+}
