@@ -228,3 +228,26 @@ fn real_logs_are_clean_and_give_tests_that_load() {
         }
     }
 }
+
+#[test]
+fn the_pass_that_spoils_final_code_is_named() {
+    let load = "$vgpr0 = GLOBAL_LOAD_DWORD $vgpr2_vgpr3, 0, 0, implicit $exec";
+    let read = "$vgpr1 = V_MOV_B32_dpp undef $vgpr1(tied-def 0), $vgpr0, 1, 15, 15, 1, implicit $exec";
+    let passes: [(_, &[_]); 5] = [
+        ("si-memory-legalizer", &[load, read]),
+        ("si-insert-waitcnts", &[load, "S_WAITCNT 3952", read]),
+        ("post-RA-hazard-rec", &[load, "S_WAITCNT 3952", "S_NOP 0", read]),
+        ("amdgpu-insert-delay-alu", &[load, "S_WAITCNT 3952", read]),
+        ("branch-relaxation", &[load, "S_NOP 1", read]),
+    ];
+    let section = |(pass, code): &(&str, &[&str])| {
+        format!("# *** IR Dump After A Title ({pass}) ***:\n{}", dump("NoPHIs, NoVRegs", code))
+    };
+    let project = Project::with(passes.iter().map(section).collect::<String>());
+    let found = project.diagnostics(&format!("{TARGET} a.mir"));
+    let blamed = Vec::from_iter(found.iter().map(|it| [&it["rule"], &it["pass"]]));
+    assert_eq!(blamed, [["hazard", "amdgpu-insert-delay-alu"], ["missing-wait", "branch-relaxation"]]);
+    project
+        .run(&format!("passes {TARGET} a.mir"))
+        .prints("valid through post-RA-hazard-rec; first broken after amdgpu-insert-delay-alu");
+}

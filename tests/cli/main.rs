@@ -8,6 +8,7 @@ mod formats;
 #[cfg(unix)]
 mod git_hook;
 mod growth;
+mod late;
 mod lit;
 mod llc;
 mod logs;

@@ -140,6 +140,16 @@ pub(crate) const AMDGPU_BASE_POINTER_FOR_ANY_REALIGNMENT: Releases = Releases::s
 pub(crate) const AMDGPU_CHECKS_EVERY_SLOT: Releases = Releases::since(22);
 /// AMDGPU: the limits on 64-bit DPP apply only with the feature `dpp-64bit`.
 pub(crate) const AMDGPU_WIDE_DPP_NEEDS_FEATURE: Releases = Releases::since(22);
+/// AMDGPU: a scalar second source of DPP passes on every GPU.
+pub(crate) const AMDGPU_OVERLOOKS_DPP_SOURCE: Releases = Releases::before(23);
+/// AMDGPU: from gfx942 on, a wide buffer store needs a wait state even if its offset is in a register.
+pub(crate) const AMDGPU_CURES_EVERY_WIDE_STORE: Releases = Releases::since(23);
+/// AMDGPU: the module flag `amdgpu.xnack` switches xnack off.
+pub(crate) const AMDGPU_XNACK_IS_A_MODULE_FLAG: Releases = Releases::since(24);
+/// AMDGPU: the last operand of a load into LDS says whether it is asynchronous.
+pub(crate) const AMDGPU_TRANSFERS_MAY_BE_ASYNC: Releases = Releases::since(23);
+/// AMDGPU: on gfx11, every write to an SGPR that was read as a mask is followed by a wait, not only an SALU's.
+pub(crate) const AMDGPU_CURES_EVERY_MASK_WRITE: Releases = Releases::since(22);
 /// AMDGPU: offset scaling, packed scalar sources and `flat_scratch_base_hi` are checked.
 pub(crate) const AMDGPU_GFX1250_CHECKS: Releases = Releases::since(22);
 /// AMDGPU: occupancy counts LDS in the steps in which it is handed out.

@@ -4,7 +4,7 @@
 
 use isa::{ClassId, Opcode, Reg, SubRegIdx, Triple};
 
-use super::{Block, BlockId, Function, Instr, Operand, Reserved};
+use super::{Block, BlockId, Function, Instr, Operand, Reserved, Waiting};
 use crate::diagnostic::{Report, Rule};
 use crate::release::Releases;
 use crate::schema::tree::Mapping;
@@ -205,6 +205,11 @@ pub(crate) trait Glossary: Sync {
     /// Whether the opcode is one that llc puts in another's place only as it emits the code.
     fn is_encoded_form(&self, _opcode: Opcode) -> bool {
         false
+    }
+
+    /// How `instr` is paired with others by the target's explicit waits.
+    fn waiting<'f>(&self, _instr: Instr<'f>) -> Option<Waiting<'f>> {
+        None
     }
 
     /// The number that stands for `reg` in an instruction word.

@@ -5,7 +5,21 @@ use isa::{Opcode, Reg};
 use super::{AsmFlags, AsmGroup, AsmKind, Function, Instr};
 use crate::spelling::count;
 
-impl Instr<'_> {
+/// The other ends of a wait, or of work that needs one. They are in text order.
+#[non_exhaustive]
+pub enum Waiting<'f> {
+    /// A wait, with the instructions that it is the first to prove complete on some path.
+    For(Vec<Instr<'f>>),
+    /// An instruction that completes late, with the first wait for it on each path that has one.
+    AwaitedBy(Vec<Instr<'f>>),
+}
+
+impl<'f> Instr<'f> {
+    /// `None` if the instruction has nothing to do with waits. This follows the whole function.
+    pub fn waiting(self) -> Option<Waiting<'f>> {
+        self.function.backend.glossary.waiting(self)
+    }
+
     /// What the immediate operand at `index` means, if it is more than a number. The line may be broken.
     pub fn explain_immediate(self, index: usize) -> Option<String> {
         let (function, opcode) = (self.function, self.written_opcode()?);

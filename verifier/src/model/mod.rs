@@ -13,6 +13,7 @@ mod instr;
 mod machine;
 mod memo;
 mod operand;
+mod progress;
 mod registers;
 mod traits;
 mod types;
@@ -31,6 +32,7 @@ pub(crate) use self::asm::{AsmFlags, AsmGroup, AsmKind};
 pub(crate) use self::backend::{Backend, Branch, Checks, Constants, CpuInTriple, Exit, Glossary, Logic, Notation};
 pub(crate) use self::block::BlockData;
 pub use self::block::{Block, LiveIn};
+pub use self::explain::Waiting;
 pub(crate) use self::explain::flag_names;
 pub(crate) use self::frame::FrameInfo;
 pub use self::frame::{Frame, StackObject};
@@ -39,6 +41,7 @@ pub(crate) use self::instr::InstrData;
 pub(crate) use self::machine::{Coverage, Machine};
 pub(crate) use self::memo::{PerDescription, SparseTable};
 pub use self::operand::{Operand, Value};
+pub(crate) use self::progress::Progress;
 pub use self::registers::{Constraint, Reserved, VirtualRegister};
 pub(crate) use self::traits::{OpcodeInfo, Opcodes, Traits};
 pub(crate) use self::types::{FullType, ScalarKind};
@@ -77,11 +80,9 @@ pub struct Function<'a> {
     /// Every label and every `successors` list was understood.
     pub cfg_is_intact: bool,
     /// Those that the user wants. A pass that is costly asks before it starts.
-    #[expect(dead_code)]
     pub(crate) rules: &'a RuleSet,
-    /// The user says that the code is ready to emit.
-    #[expect(dead_code)]
-    pub(crate) is_declared_final: bool,
+    /// As the user or a log's pass says.
+    pub(crate) progress: Progress,
     pub(crate) unknowns: Vec<Unknown>,
     /// Those of all [`Self::unknowns`] together.
     pub(crate) unknown_facts: Facts,

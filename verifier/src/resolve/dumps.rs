@@ -5,7 +5,7 @@ use mir::body::Referent;
 
 use super::Resolver;
 use crate::diagnostic::Reason;
-use crate::model::{Facts, Function};
+use crate::model::{Facts, Function, Progress};
 
 /// What a dump says that MIR has no key for.
 #[derive(Debug, Clone, Copy)]
@@ -13,6 +13,7 @@ pub(crate) struct Dumped {
     pub ties_are_rewritten: bool,
     /// No line is missing.
     pub is_complete: bool,
+    pub progress: Progress,
 }
 
 impl Dumped {

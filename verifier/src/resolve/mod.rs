@@ -30,7 +30,7 @@ use self::faults::UNDEFINED_REFERENCE;
 pub(crate) use self::faults::{FUNCTION_PROPERTY, HEADER_KEY, RULES, SYNTAX, UNDESCRIBED_NAME, UNKNOWN_NAME};
 use self::meant_opcodes::meant_opcodes;
 use crate::diagnostic::{Finding, Report, Stage};
-use crate::model::{Coverage, Facts, Frame, FrameInfo, Function, Machine, Properties, Traits};
+use crate::model::{Coverage, Facts, Frame, FrameInfo, Function, Machine, Progress, Properties, Traits};
 use crate::{Fix, Rule, RuleSet, release, spelling};
 
 /// Looking for a near name scans a whole table, so a function that is all wrong gets only this many suggestions.
@@ -158,7 +158,10 @@ impl<'f, 'r> Resolver<'f, 'r> {
             unknowns: Vec::new(),
             unknown_facts: Facts::empty(),
             rules: context.rules,
-            is_declared_final: context.is_declared_final,
+            progress: match context.dumped {
+                _ if context.is_declared_final => Progress::Final,
+                dumped => dumped.map_or(Progress::Early, |dumped| dumped.progress),
+            },
             backend: machine.backend,
             machine,
             traits: Traits::empty(),

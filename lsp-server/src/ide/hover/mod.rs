@@ -4,6 +4,7 @@ mod registers;
 mod targets;
 #[cfg(test)]
 mod tests;
+mod waits;
 
 use edit::mentions::{self, Entity, Family, Mention};
 use isa::{Opcode, OpcodeFlags};
@@ -11,7 +12,7 @@ use mir::Span;
 use mir::body::OperandKind;
 use verifier::analysis::Liveness;
 use verifier::graph::live_in_names;
-use verifier::model::{Block, Function, Instr, Operand};
+use verifier::model::{Block, Function, Instr, Operand, Waiting};
 
 pub use self::targets::for_each_target;
 use super::signature::{requirement, signature, slot_name};
@@ -40,7 +41,13 @@ pub struct Hover {
 
 impl Hover {
     /// For a function whose text stands on other lines of the document.
-    pub fn renumber(&mut self, line_in_document: impl FnOnce(usize) -> usize) {
+    pub fn renumber(&mut self, line_in_document: impl Fn(usize) -> usize) {
+        let row = |line: &str| {
+            let (number, code) = line.strip_prefix(waits::BEFORE_ROW_NUMBER)?.split_once(':')?;
+            Some(format!("{}{}:{code}", waits::BEFORE_ROW_NUMBER, line_in_document(number.parse().ok()?)))
+        };
+        let lines = self.markdown.lines().map(|line| row(line).unwrap_or_else(|| line.to_owned()));
+        self.markdown = lines.collect::<Vec<_>>().join("\n");
         let Some((before, rest)) = self.markdown.split_once(registers::BEFORE_LINE_NUMBER) else { return };
         let Some((Ok(line), rest)) = rest.split_once(':').map(|(number, rest)| (number.parse(), rest)) else { return };
         self.markdown = format!("{before}{}{}:{rest}", registers::BEFORE_LINE_NUMBER, line_in_document(line));
@@ -59,7 +66,8 @@ pub fn hover(function: &Function, offset: u32) -> Option<Hover> {
 
 fn in_instruction(instr: Instr, offset: u32, mention: Option<Mention>) -> Option<(Span, Vec<String>)> {
     if instr.opcode_span().touches(offset) {
-        return Some((instr.opcode_span(), opcode(instr.function, instr.written_opcode()?)));
+        let paragraphs = opcode(instr.function, instr.written_opcode()?).into_iter();
+        return Some((instr.opcode_span(), paragraphs.chain(instr.waiting().and_then(waits::describe)).collect()));
     }
     let index = instr.operands().iter().position(|operand| operand.syntax.span.touches(offset))?;
     let operand = &instr.operands()[index];
@@ -71,6 +79,11 @@ fn in_instruction(instr: Instr, offset: u32, mention: Option<Mention>) -> Option
             paragraphs.extend(part.map(|part| registers::part(instr.function, part)));
         }
         _ => paragraphs.extend(immediate(instr, index, operand)),
+    }
+    if operand.immediate().is_some() {
+        paragraphs.extend(
+            instr.waiting().filter(|it| matches!(it, Waiting::For(work) if !work.is_empty())).and_then(waits::describe),
+        );
     }
     let named = mention.filter(|_| !operand.is_register());
     paragraphs.extend(named.into_iter().flat_map(|mention| entity(instr.function, mention)));

@@ -81,7 +81,12 @@ pub(super) fn part(function: &Function, part: SubRegIdx) -> String {
 fn quote(function: &Function, span: Span) -> String {
     let text = function.text;
     let number = memchr::memchr_iter(b'\n', &text.as_bytes()[..span.start as usize]).count() + 1;
+    format!("{BEFORE_LINE_NUMBER}{number}:\n\n    {}", excerpt(text, span))
+}
+
+/// The line that holds `span`, cut short if it is long.
+pub(super) fn excerpt(text: &str, span: Span) -> String {
     let line = text[line_at(text, span.start)].trim();
     let shown: String = line.chars().take_while(|&character| character != '\r').take(MAX_QUOTED).collect();
-    format!("{BEFORE_LINE_NUMBER}{number}:\n\n    {shown}{}", if shown.len() < line.len() { " …" } else { "" })
+    format!("{shown}{}", if shown.len() < line.len() { " …" } else { "" })
 }

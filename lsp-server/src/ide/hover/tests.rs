@@ -183,3 +183,20 @@ fn a_cascading_atomic_may_return() {
     };
     assert_eq!([4, 5, 7].map(|policy| shown(policy).contains("RETURN")), [false, true, true]);
 }
+
+#[test]
+fn a_wait_and_its_loads_name_each_other() {
+    let [first, second] = [0, 1].map(|to| format!("$vgpr{to} = GLOBAL_LOAD_DWORD $vgpr2_vgpr3, 0, 0, implicit $exec"));
+    let code = format!("{first}\n{second}\nS_WAITCNT 3953\nS_WAITCNT 3952\nS_WAITCNT 0\n{first}");
+    let at = |text: &str| markdown(&Fixture::new(&code.replacen(text, &format!("{text}¦"), 1)));
+    for (cursor, ending) in [
+        ("S_WAIT", format!("Waits for:\n\n    line 4: {first}")),
+        ("S_WAITCNT 3953\nS_WAITCNT 39", format!("Waits for:\n\n    line 5: {second}")),
+        ("3952\nS_WAIT", "No work of this function is sure to end here.".to_owned()),
+        ("$vgpr0 = GLOBAL", "Awaited at:\n\n    line 6: S_WAITCNT 3953".to_owned()),
+        ("$vgpr1 = GLOBAL", "Awaited at:\n\n    line 7: S_WAITCNT 3952".to_owned()),
+        ("S_WAITCNT 0\n$vgpr0 = GLOBAL", "No wait of this function is sure to cover it.".to_owned()),
+    ] {
+        assert!(at(cursor).ends_with(&ending), "at {cursor}: {}", at(cursor));
+    }
+}

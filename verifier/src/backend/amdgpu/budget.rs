@@ -227,7 +227,7 @@ fn scalar_overhead(gpu: &Gpu) -> u32 {
         10.. => 2,
         8.. if has_flat_scratch => 6,
         7 if has_flat_scratch => 4,
-        _ if gpu.has("xnack-support") && !function.machine.turns_off("xnack") => 4,
+        _ if gpu.may_use_xnack() => 4,
         _ => 2,
     }
 }

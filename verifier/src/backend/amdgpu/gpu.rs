@@ -111,6 +111,13 @@ impl<'f> Gpu<'f> {
         if self.function.has(release::AMDGPU_SCALING_BIT_HAS_MOVED) { 9 } else { 11 }
     }
 
+    /// Unless xnack is switched off, code has to work with it.
+    pub fn may_use_xnack(&self) -> bool {
+        let flag = self.function.module.and_then(|module| module.flag("amdgpu.xnack"));
+        let flag_is_off = flag == Some("0") && self.function.has(release::AMDGPU_XNACK_IS_A_MODULE_FLAG);
+        self.has("xnack-support") && !self.function.machine.turns_off("xnack") && !flag_is_off
+    }
+
     /// The number of a VGPR, AGPR or SGPR, or of the first in a tuple.
     pub fn number(&self, reg: Reg) -> u32 {
         let name = self.isa.reg_name(reg).trim_start_matches(|c: char| !c.is_ascii_digit());

@@ -8,6 +8,7 @@ mod dumps;
 mod function_info;
 mod gpu;
 mod immediates;
+mod late;
 mod launch;
 mod lints;
 mod lookups;
@@ -21,7 +22,7 @@ use self::lookups::Lookups;
 use super::frame;
 use crate::model::{
     Backend, Block, Branch, Checks, Constants, CpuInTriple, Exit, Function, Glossary, Instr, Logic, Notation, Operand,
-    Reserved, Traits, Value,
+    Reserved, Traits, Value, Waiting,
 };
 use crate::release;
 use crate::schema::tree::Mapping;
@@ -39,8 +40,11 @@ pub(super) static BACKEND: Backend = Backend {
     glossary: &Amdgpu,
     checks: Checks {
         errors: |function, report| checks::run(&Gpu::of(function), report),
-        warnings: |function, report| lints::run(&Gpu::of(function), report),
-        rules: &[checks::RULES, lints::RULES],
+        warnings: |function, report| {
+            lints::run(&Gpu::of(function), report);
+            late::run(&Gpu::of(function), report);
+        },
+        rules: &[checks::RULES, lints::RULES, late::RULES],
     },
 };
 
@@ -188,6 +192,10 @@ impl Glossary for Amdgpu {
         // Images and dual issue have no form that all generations share.
         let is_only_form = names::Format::IMAGE.has(opcode) || opcode.name().starts_with("V_DUAL_");
         !opcode.is(OpcodeFlags::PSEUDO) && !is_only_form
+    }
+
+    fn waiting<'f>(&self, instr: Instr<'f>) -> Option<Waiting<'f>> {
+        late::waiting(&Gpu::of(instr.function), instr)
     }
 
     fn encoding(&self, function: &Function, reg: Reg) -> Option<u16> {

@@ -3,7 +3,6 @@
 use mir::Span;
 use mir::log::{Dump, Report};
 
-use super::passes::Progress;
 use super::{Section, Transcript};
 use crate::Release;
 use crate::diagnostic::{Diagnostic, SKIPPED_CHECK, Severity};
@@ -65,8 +64,6 @@ fn in_dump(section: &Section, dump: &Dump, file: &File, mut found: Vec<Diagnosti
     if dump.property(&section.excerpt.text, "FailsVerification").is_some() {
         return vec![skipped(Span::at(0), "llc does not verify code that is marked `FailsVerification`")];
     }
-    // Hazards are cured some passes after the waits are in place.
-    found.retain(|it| it.rule.name != "hazard" || section.progress != Progress::HasWaits);
     found.iter_mut().for_each(excuse_spelling);
     if section.is_before_verifying() {
         let is_early = |it: &mut Diagnostic| it.severity() == Severity::Warning || releases::may_have_changed(it);

@@ -25,7 +25,7 @@ pub use mir::log::Side;
 use self::faults::Faults;
 use self::ir::Ir;
 pub use self::passes::Pass;
-use self::passes::{Pipeline, Progress};
+use self::passes::Pipeline;
 pub use self::reproducer::{NoReproducer, Reproducer};
 use self::surroundings::{Command, Surroundings};
 pub use self::transcript::Transcript;
@@ -33,6 +33,7 @@ pub(super) use self::transcript::yaml_string;
 use super::{Options, Refusal};
 use crate::Release;
 use crate::diagnostic::{Diagnostic, Severity};
+use crate::model::Progress;
 
 /// Dumps are checked in parallel once they have this many bytes together.
 const BATCH_SIZE: usize = 4 << 20;

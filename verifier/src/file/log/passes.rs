@@ -5,6 +5,8 @@ use std::fmt;
 use mir::log::{Banner, Side};
 use rustc_hash::FxHashMap;
 
+use crate::model::Progress;
+
 /// Each line is an argument name, a tab, and a title or a class. `remake-pass-names` asks llc for them.
 const NAMES: &str = include_str!("pass-names.tsv");
 
@@ -16,7 +18,7 @@ const LAST_PASSES: [(&str, Progress); 17] = [
     ("si-late-branch-lowering", Progress::HasWaits),
     ("amdgpu-set-wave-priority", Progress::HasWaits),
     ("si-pre-emit-peephole", Progress::HasWaits),
-    ("post-RA-hazard-rec", Progress::HasWaits),
+    ("post-RA-hazard-rec", Progress::HasNops),
     ("amdgpu-wait-sgpr-hazards", Progress::Final),
     ("amdgpu-lower-vgpr-encoding", Progress::Final),
     ("amdgpu-insert-delay-alu", Progress::Final),
@@ -73,15 +75,6 @@ impl fmt::Display for Pass {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} {}", if self.side == Side::Before { "before" } else { "after" }, self.name())
     }
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Progress {
-    #[default]
-    Early,
-    /// The waits are in place, but not yet all that cures hazards.
-    HasWaits,
-    Final,
 }
 
 /// The passes that one function has been through.

@@ -9,7 +9,6 @@ use mir::log::{Dump, FrameObject, Line};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Section;
-use super::passes::Progress;
 use crate::diagnostic::Diagnostic;
 use crate::file::{File, Options, Refusal};
 use crate::resolve::Dumped;
@@ -44,7 +43,7 @@ impl Transcript {
             writer.out.write(dump.name, &preamble(section, writer.name()));
             writer.function();
             let ties_are_rewritten = dump.property(writer.log, "TiedOpsRewritten").is_some();
-            let dumped = Dumped { ties_are_rewritten, is_complete: dump.is_complete };
+            let dumped = Dumped { ties_are_rewritten, is_complete: dump.is_complete, progress: section.progress };
             (Transcript { text: writer.out, dumped }, writer.has_masks)
         };
         // Only the target can name a register mask, and only the code may tell the target.
@@ -102,9 +101,6 @@ fn preamble(section: &Section, name: &str) -> String {
         // A function may have a CPU of its own.
         let is_cpu_known = command.has("mcpu") || ir.is_some_and(|ir| ir.is_module());
         _ = writeln!(text, "# RUN: llc{options}{} %s", if is_cpu_known { "" } else { " -mcpu=%unknown" });
-    }
-    if section.progress > Progress::Early {
-        text.push_str("# mirverify: stage(final)\n");
     }
     text.push_str("--- |\n");
     if let Some(triple) = surroundings.module.as_ref().and_then(|module| module.triple()) {

@@ -4,6 +4,8 @@ mod asm_classes;
 mod copies;
 mod operands;
 mod physical;
+mod spills;
+mod stack;
 mod virtuals;
 
 use mir::Span;
@@ -25,6 +27,8 @@ pub(super) static RULES: &[&Rule] = &[
     &operands::EARLY_CLOBBER_OVERLAP,
     &operands::REGISTER_AS_IMMEDIATE,
     &asm_classes::INLINE_ASM_CLASS,
+    &stack::STACK_OVERRUN,
+    &spills::UNDEFINED_RELOAD,
 ];
 
 rule! {
@@ -68,6 +72,14 @@ pub(super) fn check(function: &Function, report: &mut Report) {
         first_error.is_none() && function.cfg_is_intact && function.can_check(FLOW, Facts::PROPERTIES, report);
     if is_sound {
         virtuals::check(function, report);
+    }
+    if function.header_is_intact && !function.frame.objects.is_empty() {
+        let objects = stack::Objects::of(function);
+        let accesses = objects.accesses();
+        stack::check(function, &accesses, report);
+        if is_sound {
+            spills::check(function, &objects, &accesses, report);
+        }
     }
     let gaps = if is_sound { physical::check(function, report) } else { None };
     for instr in function.instructions_with(Traits::PSEUDO | Traits::TARGETS_OWN) {

@@ -2,7 +2,9 @@
 
 mod cache_policy;
 mod copies;
+mod dpp;
 mod dual_issue;
+mod exec_mask;
 mod field;
 mod header;
 mod images;
@@ -21,7 +23,9 @@ use crate::model::{Instr, Traits};
 pub(super) static RULES: &[&Rule] = &[
     &cache_policy::CACHE_POLICY,
     &copies::IMPOSSIBLE_COPY,
+    &dpp::DPP_SCALAR_SOURCE,
     &dual_issue::DUAL_ISSUE,
+    &exec_mask::WRITE_BEFORE_EXEC_RESTORE,
     &header::FUNCTION_INFO_VALUE,
     &header::PIXEL_SHADER_INPUTS,
     &images::IMAGE_DATA_SIZE,
@@ -36,16 +40,20 @@ pub(super) static RULES: &[&Rule] = &[
 type Lint = fn(&Gpu, Instr, &mut Report);
 
 /// Each lint, and the formats that it can apply to.
-const LINTS: [(Lint, Format); 5] = [
+const LINTS: [(Lint, Format); 6] = [
     (offsets::check, Format::ADDRESSED),
     (cache_policy::check, Format::ADDRESSED.difference(Format::DS).union(Format::IMAGE)),
     (images::check, Format::IMAGE),
+    (dpp::check, Format::DPP),
     (dual_issue::check, Format::VALU),
     (registers::check_sdwa_result, Format::SDWA),
 ];
 
 pub(super) fn run(gpu: &Gpu, report: &mut Report) {
     header::check(gpu, report);
+    if gpu.function.cfg_is_intact && !gpu.function.traits.contains(Traits::BROKEN) {
+        exec_mask::check(gpu, report);
+    }
     let mut registers = Registers::new(gpu);
     let concerned = Traits::TARGETS_OWN | Traits::PHYSICAL | Traits::all().when(registers.has_homeless());
     for instr in gpu.function.instructions_with(concerned) {

@@ -1,0 +1,77 @@
+//! What the warnings on final AMDGPU code say, and what their fixes do.
+
+use crate::*;
+
+const LOAD: &str = "$vgpr0 = GLOBAL_LOAD_DWORD $vgpr2_vgpr3, 0, 0, implicit $exec";
+const STORE: &str = "GLOBAL_STORE_DWORD $vgpr2_vgpr3, $vgpr4, 0, 0, implicit $exec";
+const READ: &str = "$vgpr1 = V_MOV_B32_e32 $vgpr0, implicit $exec";
+
+/// The message and the fix of the only finding.
+#[track_caller]
+fn advice(flags: &str, instructions: &[&str]) -> String {
+    let found = Project::with(test_file(instructions)).diagnostics(&format!("--stage=final {flags} a.mir"));
+    let [only] = &found[..] else { panic!("{found:#?}") };
+    format!("{} | {}", only["message"].as_str().unwrap(), only["fixes"][0]["title"].as_str().unwrap_or("no fix"))
+}
+
+#[test]
+fn a_missing_wait_names_the_load_and_the_weakest_wait() {
+    let problem = "`$vgpr0` is read while GLOBAL_LOAD_DWORD may still be writing it";
+    for (flags, count, fix) in [
+        ("--llvm=22 --mcpu=gfx900 --mattr=-xnack", "vmcnt(1)", "S_WAITCNT 3953"),
+        ("--llvm=22 --mcpu=gfx1100", "vmcnt(0)", "S_WAITCNT 1015"),
+        ("--llvm=23 --mcpu=gfx1100", "vmcnt(0)", "S_WAITCNT .Vmcnt_0"),
+        ("--llvm=22 --mcpu=gfx1200", "loadcnt(0)", "S_WAIT_LOADCNT 0"),
+    ] {
+        assert_eq!(advice(flags, &[LOAD, STORE, READ]), format!("{problem}; wait for {count} first | Insert `{fix}`"));
+    }
+}
+
+#[test]
+fn a_hazard_names_both_instructions_and_the_gap() {
+    let code = [
+        "$sgpr4 = V_READFIRSTLANE_B32 $vgpr9, implicit $exec",
+        "S_NOP 1",
+        "$vgpr0 = BUFFER_LOAD_DWORD_OFFSET $sgpr8_sgpr9_sgpr10_sgpr11, $sgpr4, 0, 0, 0, implicit $exec",
+    ];
+    assert_eq!(
+        advice("", &code),
+        "BUFFER_LOAD_DWORD_OFFSET reads `$sgpr4` 2 wait states after V_READFIRSTLANE_B32 writes it, but needs 5 \
+         | Insert `S_NOP 2`"
+    );
+}
+
+#[test]
+fn code_that_is_not_final_is_left_alone_and_what_cannot_be_checked_is_noted() {
+    assert_eq!(Project::with(test_file(&[LOAD, READ])).findings("a.mir"), [""; 0]);
+    assert_eq!(
+        advice("", &["%0:sreg_32 = S_MOV_B32 0"]),
+        "not checked, because the function still has virtual registers: waits, hazards | no fix"
+    );
+}
+
+#[test]
+fn the_offered_fixes_mend_every_fixture() {
+    for entry in fs::read_dir("tests/fixtures/amdgpu-late").unwrap() {
+        let path = entry.unwrap().path();
+        let text = fs::read_to_string(&path).unwrap();
+        if path.extension().is_none_or(|extension| extension != "mir")
+            || !text.contains("stage(final)")
+            || !text.contains("; WARNING")
+            || text.contains("LLVM: 23-")
+        {
+            continue;
+        }
+        let project = Project::with(&text);
+        let (fixable, others): (Vec<_>, Vec<_>) =
+            project.diagnostics("--llvm=22 a.mir").into_iter().partition(|found| found["fixes"][0].is_object());
+        let mut lines: Vec<String> = text.lines().map(str::to_owned).collect();
+        for edit in fixable.iter().map(|found| &found["fixes"][0]["edits"][0]) {
+            let [line, column] = ["line", "column"].map(|key| edit[key].as_u64().unwrap() as usize - 1);
+            lines[line].insert_str(column, edit["text"].as_str().unwrap());
+        }
+        project.write("a.mir", lines.join("\n"));
+        assert!(others.len() <= 1 && !fixable.is_empty(), "{}: {others:#?}", path.display());
+        assert_eq!(project.diagnostics("--llvm=22 a.mir").len(), others.len(), "{}", path.display());
+    }
+}

@@ -1,0 +1,64 @@
+//! Runs a model of the hardware forward over every path.
+
+use super::op::{Class, Op};
+use crate::analysis::dataflow::{Direction, Problem, Solution};
+use crate::model::{Block, Function};
+
+pub(super) trait Simulation {
+    type State: Clone + Default + PartialEq;
+    type Finding;
+
+    fn on_entry(&self) -> Self::State;
+
+    /// The worst of `states`, in a form that does not depend on their order.
+    fn join(&self, states: &[&Self::State]) -> Self::State;
+
+    /// After a fault, the state is as if the fault had been mended, so that it is found once.
+    fn step(&self, state: &mut Self::State, op: &Op, found: &mut Vec<Self::Finding>);
+}
+
+/// What `simulation` finds in the code that can be reached, in text order.
+pub(super) fn run<'f, S: Simulation>(function: &'f Function<'f>, ops: &[Op], simulation: &S) -> Vec<S::Finding> {
+    let blocks = || function.blocks();
+    let (joined, found) = (blocks().map(|_| None).collect(), blocks().map(|_| Vec::new()).collect());
+    let mut run = Run { simulation, ops, joined, found };
+    Solution::of(function, &mut run);
+    run.found.into_iter().flatten().collect()
+}
+
+struct Run<'a, S: Simulation> {
+    simulation: &'a S,
+    ops: &'a [Op<'a>],
+    /// All that has ever reached each join. Mending makes a step less than monotone, and this makes up for it.
+    joined: Vec<Option<S::State>>,
+    /// Of the latest visit to each block, which in the end is the one with its final input.
+    found: Vec<Vec<S::Finding>>,
+}
+
+impl<'f, S: Simulation> Problem<'f> for Run<'_, S> {
+    type Fact = S::State;
+
+    fn direction(&self) -> Direction {
+        Direction::Forward
+    }
+
+    fn meet(&mut self, block: Block<'f>, arrivals: &[(Block<'f>, &S::State)]) -> S::State {
+        if let ([(_, only)], 1, false) = (arrivals, block.predecessors().len(), block.is_entry()) {
+            return (*only).clone();
+        }
+        let joined = &mut self.joined[block.id().index()];
+        let earlier = joined.take().or_else(|| block.is_entry().then(|| self.simulation.on_entry()));
+        let states = Vec::from_iter(arrivals.iter().map(|&(_, state)| state).chain(&earlier));
+        joined.insert(self.simulation.join(&states)).clone()
+    }
+
+    fn transfer(&mut self, block: Block<'f>, input: &S::State) -> S::State {
+        let (mut state, found) = (input.clone(), &mut self.found[block.id().index()]);
+        found.clear();
+        if block.function.cfg().is_reachable(block.id()) {
+            let ops = self.ops[block.syntax().instructions.range()].iter().filter(|op| op.is(Class::REAL));
+            ops.for_each(|op| self.simulation.step(&mut state, op, found));
+        }
+        state
+    }
+}

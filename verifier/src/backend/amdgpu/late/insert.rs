@@ -1,0 +1,53 @@
+//! Fixes that put an instruction between two others.
+
+use isa::OpcodeFlags;
+use mir::Span;
+
+use crate::Fix;
+use crate::model::{Function, Instr};
+
+/// An instruction with one immediate, as the release spells it.
+pub(super) fn spell(function: &Function, name: &str, operand: i64) -> String {
+    let opcode = function.isa.opcode_named(name);
+    let named = opcode.and_then(|opcode| function.backend.notation.spell_immediate(function, opcode, operand));
+    format!("{name} {}", named.unwrap_or_else(|| operand.to_string()))
+}
+
+/// The instruction that new code for `consumer` has to stand before. It keeps out of bundles and terminators, unless
+/// the code has to follow an instruction in them that `is_producer`.
+pub(super) fn site<'f>(consumer: Instr<'f>, is_producer: impl Fn(Instr) -> bool) -> Instr<'f> {
+    let mut site = consumer;
+    for earlier in consumer.preceding().take(MOST_SKIPPED) {
+        if !site.is_in_bundle() && !earlier.is(OpcodeFlags::TERMINATOR) {
+            break;
+        }
+        if is_producer(earlier) {
+            return consumer;
+        }
+        site = earlier;
+    }
+    site
+}
+
+/// More than the longest clause.
+const MOST_SKIPPED: usize = 128;
+
+/// `None` where one more instruction would change the meaning of others, or the line is shared.
+pub(super) fn before(site: Instr, lines: &[String]) -> Option<Fix> {
+    let counts_on_layout = |earlier: Instr| earlier.name().starts_with("S_GETPC") || earlier.name() == "S_CLAUSE";
+    let mut neighbours = site.preceding().take(MOST_SKIPPED).take_while(|earlier| earlier.is_in_bundle());
+    let follows_terminator = site.preceding().next().is_some_and(|earlier| earlier.is(OpcodeFlags::TERMINATOR));
+    if follows_terminator || (site.is_in_bundle() && neighbours.any(counts_on_layout)) {
+        return None;
+    }
+    let start = site.syntax().span.start;
+    let before = &site.function.text[..start as usize];
+    let indent = before[before.trim_end_matches([' ', '\t']).len()..].to_owned();
+    before[..before.len() - indent.len()].ends_with('\n').then_some(())?;
+    let title = match lines {
+        [first, .., last] if first == last => format!("Insert `{first}` {} times", lines.len()),
+        _ => format!("Insert `{}`", lines.join("` and `")),
+    };
+    let text: String = lines.iter().flat_map(|line| [line, "\n", &indent]).collect();
+    Some(Fix::offered(title, Span::at(start), text))
+}

@@ -1,0 +1,70 @@
+//! The faults of code that is ready to emit: missing waits, and hazards.
+//!
+//! Both checks decode the function into [`Op`]s, and run a model of the hardware over them with [`flow`].
+
+mod flow;
+mod hazards;
+mod insert;
+mod op;
+mod place;
+mod stage;
+mod waits;
+
+use self::hazards::HAZARD;
+use self::op::Op;
+use self::waits::{MISSING_WAIT, UNAWAITED_WRITE_BACK};
+use super::gpu::Gpu;
+use crate::diagnostic::{Reason, Report, Rule};
+use crate::model::{Instr, Progress, Traits, Waiting};
+
+pub(super) static RULES: &[&Rule] = &[&MISSING_WAIT, &UNAWAITED_WRITE_BACK, &HAZARD];
+
+/// LLVM's support for later GPUs is not finished, so it is no judge of them.
+const NEWEST_GENERATION: u32 = 12;
+
+pub(super) fn run(gpu: &Gpu, report: &mut Report) {
+    let function = gpu.function;
+    let progress = stage::progress(gpu);
+    let wants = |rule, least| progress >= least && function.rules.contains(rule);
+    let wants_waits = wants(&MISSING_WAIT, Progress::HasWaits) || wants(&UNAWAITED_WRITE_BACK, Progress::HasWaits);
+    let wants_hazards = wants(&HAZARD, Progress::HasNops);
+    if !(wants_waits || wants_hazards) {
+        return;
+    }
+    if let Some(obstacle) = obstacle(gpu) {
+        let wanted = [("waits", wants_waits), ("hazards", wants_hazards)].into_iter().filter(|check| check.1);
+        return wanted.for_each(|(check, _)| report.skip(check, || obstacle.clone()));
+    }
+    let ops = Op::all(gpu);
+    if wants_waits {
+        waits::check(gpu, &ops, report);
+    }
+    if wants_hazards {
+        hazards::check(gpu, &ops, report);
+    }
+}
+
+fn obstacle(gpu: &Gpu) -> Option<Reason> {
+    let (function, span) = (gpu.function, gpu.function.name_span());
+    // A line that was not understood may be the very wait.
+    if let Some(broken) = function.instructions_with(Traits::BROKEN).next() {
+        return Some(broken.as_reason());
+    }
+    let has_virtual_registers = || function.operands.iter().any(|operand| operand.vreg().is_some());
+    Some(match &gpu.chip {
+        _ if !function.cfg_is_intact => Reason::fault(span, "the control flow is not understood"),
+        None => Reason::new(span, "no GPU is named; give one with `--mcpu`"),
+        Some(chip) if chip.generation > NEWEST_GENERATION => {
+            Reason::new(span, format!("the timing of {} is not known", chip.name))
+        }
+        Some(_) if has_virtual_registers() => Reason::new(span, "the function still has virtual registers"),
+        Some(_) => return None,
+    })
+}
+
+/// Before a function has any wait, no load has a place where it is awaited.
+pub(super) fn waiting<'f>(gpu: &Gpu<'f>, instr: Instr) -> Option<Waiting<'f>> {
+    let has_waits = gpu.function.instructions().any(|instr| instr.name().starts_with("S_WAIT"));
+    (has_waits && gpu.chip.as_ref().is_some_and(|chip| chip.generation <= NEWEST_GENERATION))
+        .then(|| waits::waiting(gpu, &Op::all(gpu), instr))?
+}
