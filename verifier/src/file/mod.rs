@@ -219,6 +219,7 @@ impl<'a> File<'a> {
         }
         let known = self.found.as_ref().zip(self.outline.functions.binary_search(&span).ok());
         let mut found = known.map_or_else(|| self.find(self.setup(), span), |(found, index)| found[index].clone());
+        releases::explain(self, &mut found);
         releases::add_hints(self, span, &mut found);
         found.retain(|diagnostic| is_wanted(diagnostic, self.options, &self.allowances));
         drop_needless_notes(&mut found);

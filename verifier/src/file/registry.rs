@@ -1,6 +1,6 @@
 //! The list of all rules.
 
-use super::{allow, names, targets, text, verdict};
+use super::{allow, names, releases, targets, text, verdict};
 use crate::diagnostic::SKIPPED_CHECK;
 use crate::{Rule, backend, resolve, rules, spelling};
 
@@ -10,7 +10,7 @@ pub(super) fn declared() -> impl Iterator<Item = &'static Rule> {
         .iter()
         .chain(of_files)
         .copied()
-        .chain([&SKIPPED_CHECK])
+        .chain([&SKIPPED_CHECK, &releases::OUTDATED_TEST])
         .chain(rules::declared())
         .chain(backend::rules())
 }

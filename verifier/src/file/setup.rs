@@ -2,6 +2,8 @@
 
 use std::sync::{Arc, OnceLock};
 
+use isa::Fit;
+
 use super::targets::{self, Chosen};
 use super::{File, Options, Refusal, Target};
 use crate::model::{Coverage, Machine};
@@ -32,6 +34,11 @@ impl Setup {
                 Release { number: isa.release(), has_moved_on: has_moved_on || isa.release() != self.options.release }
             }
         }
+    }
+
+    /// Whether the user named this very release, so that bringing the text to its form is what they want.
+    pub fn is_named(&self) -> bool {
+        self.options.catalog.fit() != Fit::Open && !self.release().has_moved_on
     }
 
     /// Whether every target has a description of this very release.

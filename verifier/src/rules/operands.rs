@@ -18,7 +18,7 @@ rule! {
     ///
     /// Operands are matched to slots by position, so one that is missing shifts all that follow. Those knock-on faults
     /// are folded into this one.
-    static OPERAND_COUNT: Error "operand-count"
+    pub(crate) static OPERAND_COUNT: Error "operand-count"
     bad "$sgpr0 = S_AND_B32 $sgpr1, implicit-def $scc"
     good "$sgpr0 = S_AND_B32 $sgpr1, 15, implicit-def $scc"
 }

@@ -1,12 +1,15 @@
-//! What a file's release is, and what other releases would say of it.
+//! What a file's release is, and what other releases would say of it, and how to carry it to a later one.
 
+mod changes;
 mod from_text;
 mod hints;
 mod moved_on;
+mod upgrades;
 
 pub(super) use self::from_text::choose;
 pub(super) use self::hints::add_hints;
 pub(super) use self::moved_on::{harden, may_have_changed, soften};
+pub(super) use self::upgrades::{OUTDATED_TEST, explain, outdated_lines};
 use crate::{Diagnostic, Severity};
 
 /// The newest first.

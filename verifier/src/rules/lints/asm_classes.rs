@@ -1,8 +1,9 @@
 //! The register classes in the flag words of inline asm.
 
 use isa::ClassId;
+use mir::Span;
 
-use crate::Fix;
+use crate::{Fix, release};
 use crate::diagnostic::Report;
 use crate::diagnostic::rule;
 use crate::model::{AsmGroup, Function, Instr, Operand};
@@ -11,8 +12,9 @@ rule! {
     /// The flag word of an inline asm operand stands for another register class than the comment beside it names.
     ///
     /// The word holds the number of a class, and classes are numbered afresh in each release of LLVM. llc prints the
-    /// name as a comment, and ignores it when it reads the file.
-    pub(super) static INLINE_ASM_CLASS: Warning "inline-asm-class"
+    /// name as a comment, and ignores it when it reads the file. If the release is not named, a word that is right in
+    /// any release passes.
+    pub(crate) static INLINE_ASM_CLASS: Warning "inline-asm-class"
     bad "INLINEASM &\"\", 1, 65546 /* regdef:VGPR_32 */, def %0:vgpr_32"
     good "INLINEASM &\"\", 1, 10 /* regdef */, def $vgpr0"
 }
@@ -33,14 +35,32 @@ fn check_group(instr: Instr, index: usize, group: AsmGroup, report: &mut Report)
     if numbered == Some(named) {
         return None;
     }
-    let AsmGroup(mended) = group.with_class(named);
+    // The text chose the release, and may as well be of the one that wrote the word.
+    let agrees = |release| {
+        let isa = function.catalog.find(function.subtarget.triple(), release);
+        isa.is_some_and(|isa| group.class(isa).is_some_and(|class| isa.class_name(class) == name))
+    };
+    if !function.may_upgrade() && (function.machine.has_moved_on || function.catalog.releases().into_iter().any(agrees)) {
+        return None;
+    }
     let found = numbered.map_or("no class", |class| isa.class_name(class));
     let name = isa.class_name(named);
     let message = format!("in LLVM {} this word stands for {found}, but its comment says {name}", function.release);
-    let fix = Fix::safe(format!("Replace with {mended}, which stands for {name}"), span, mended.to_string());
+    let is_plain = group.size() == 1 && !group.is_foldable() && function.has(release::ASM_WORDS_HAVE_KEYWORDS);
+    let fix = match comment.lines().next()?.split_once("*/").filter(|_| is_plain) {
+        // A name stays right in later releases.
+        Some((_, rest)) => {
+            let (end, keywords) = (Span::of(rest, function.text).start, format!("{}:{name}", kind.keyword()));
+            Fix::safe(format!("Replace with `{keywords}`"), Span { end, ..span }, keywords)
+        }
+        None => {
+            let AsmGroup(mended) = group.with_class(named);
+            Fix::safe(format!("Replace with {mended}, which stands for {name}"), span, mended.to_string())
+        }
+    };
     // If the register sides with the number, it may be the comment that is out of date.
     let fits = |class| instr.operand(index + 1).is_some_and(|register| fits(function, register, class));
-    let safe = fits(named) || !numbered.is_some_and(fits);
+    let safe = function.may_upgrade() && (fits(named) || !numbered.is_some_and(fits));
     report.warn(&INLINE_ASM_CLASS, instr, span, message).fix(Fix { safe, ..fix });
     Some(())
 }

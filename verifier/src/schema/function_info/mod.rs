@@ -17,7 +17,7 @@ pub fn function_info(isa: &Description) -> Option<&'static [Field]> {
 #[rustfmt::skip]
 const AARCH64: &[Field] = &[
     Field::optional("hasRedZone", Bool, "The function keeps data below the stack pointer."),
-    Field::optional("stackSizeSVE", Unsigned(64), "The size of the scalable stack objects, in bytes per 128 bits of vector.").since(21).removed_in(22),
+    Field::optional("stackSizeSVE", Unsigned(64), "The size of the scalable stack objects, in bytes per 128 bits of vector.").since(21).removed_in(22).elsewhere("stackSizeZPR"),
     Field::optional("stackSizeZPR", Unsigned(64), "The size of the scalable vectors on the stack, in bytes per 128 bits of vector.").since(22),
     Field::optional("stackSizePPR", Unsigned(64), "The size of the predicates on the stack, in bytes per 128 bits of vector.").since(22),
     Field::optional("hasStackFrame", Bool, "The function has a stack frame.").since(22),
