@@ -50,7 +50,7 @@ fn a_fault_in_the_configuration_is_reported_once_at_its_line() {
     project.write("b.mir", function("f", &[]));
     let cases = [
         ("llvm = 21\ntriple = 'amdgcn'", "mirverify.toml:2:1: unknown field `triple`, expected one of"),
-        ("\nllvm = '21'", "mirverify.toml:2:8: invalid type"),
+        ("\nllvm = 'new'", "mirverify.toml:2:8: expected a release"),
         ("ignore = [\n  'syntax',\n  'sintax',\n]", "mirverify.toml:3:3: there is no rule `sintax`; did you mean"),
         ("new-key = 1\nversion = 2", "mirverify.toml:2:11: this mirverify reads only version 1"),
         ("mcpu = 'gfx90aa'", "mirverify.toml: AMDGPU has no CPU `gfx90aa`"),
@@ -74,7 +74,7 @@ fn a_damaged_description_in_the_store_is_named_if_it_is_needed() {
     project.run("inferred.mir").exits(0);
     project.run("target list").exits(0).prints("AMDGPU").says("X86-22.isa: ").says("AMDGPU-19.isa: ");
     project.write("data/targets/AMDGPU-22.isa", "not a description");
-    project.run("a.mir").exits(2).says("AMDGPU-22.isa: ");
+    project.run("--llvm=22 a.mir").exits(2).says("AMDGPU-22.isa: ");
 }
 
 #[test]

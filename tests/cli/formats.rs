@@ -80,7 +80,7 @@ fn json_has_the_documented_fields_and_counts_characters() {
     let found = &mut output["files"][0]["diagnostics"][0];
     assert!(found["message"].take().as_str().unwrap().contains("S_MOVE_B32"));
     assert!(found["fixes"][0]["title"].take().as_str().unwrap().contains("S_MOV_B32"));
-    let expected = json!({"version": 1, "files": [{"path": "a.mir", "diagnostics": [{
+    let expected = json!({"version": 1, "files": [{"path": "a.mir", "llvm": isa::NEWEST_BUNDLED.to_string(), "diagnostics": [{
         "rule": "unknown-name", "severity": "error", "message": null, "function": "f",
         "line": 6, "column": 22, "end_line": 6, "end_column": 32,
         "llvm_headlines": [], "related": [], "expected": false,

@@ -17,6 +17,7 @@ mod oracle;
 mod pasted;
 mod paths;
 mod print;
+mod releases;
 mod skipped;
 mod targets;
 

@@ -21,7 +21,7 @@ fn assert_refused(client: &mut Client, reason: &str) {
 fn the_status_follows_the_target() {
     let mut client = Client::with(MISTYPED);
     let target = json!({"triple": "amdgcn-amd-amdhsa", "cpu": "gfx90a", "features": ""});
-    let status = json!({"uri": client.uri, "llvm": isa::NEWEST_BUNDLED, "targets": [target], "source": "RUN lines"});
+    let status = json!({"uri": client.uri, "llvm": isa::NEWEST_BUNDLED, "plus": false, "targets": [target], "source": "RUN lines"});
     assert_eq!(client.notification("mirverify/status"), status);
 
     client.edit(1, 0, 0, "# no new status");

@@ -73,6 +73,9 @@ fn the_short_cut_for_registers_agrees_with_the_grammar() {
 }
 
 #[test]
-fn a_float_must_be_exact_in_its_type() {
-    assert_eq!(parse("bb.0:\n A float 0.5\n A float 0.1\n A double 0.1\n A fp128 1.0").1, ["0.1", "1.0"]);
+fn a_float_must_fit_its_type() {
+    assert_eq!(
+        parse("bb.0:\n A float 0.1\n A half 1.0e5\n A float 0x3FB999999999999A").1,
+        ["1.0e5", "0x3FB999999999999A"]
+    );
 }

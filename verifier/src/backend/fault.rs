@@ -7,10 +7,10 @@ use crate::diagnostic::Report;
 use crate::model::{Function, Instr, Traits};
 
 pub(super) struct Fault {
-    rule: &'static Rule,
+    pub rule: &'static Rule,
     span: Span,
     headline: &'static str,
-    message: String,
+    pub message: String,
 }
 
 impl Fault {

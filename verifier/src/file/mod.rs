@@ -43,7 +43,7 @@ pub use self::text::decode;
 use crate::diagnostic::{Diagnostic, Report, Severity, drop_needless_notes};
 use crate::model::{Coverage, Function};
 use crate::resolve::Dumped;
-use crate::{Release, release, resolve, rules};
+use crate::{Release, Rule, release, resolve, rules};
 
 /// Less text than this is checked in the time that threads take to start.
 const PARALLEL_FROM_BYTES: usize = 128 << 10;
@@ -158,8 +158,10 @@ impl<'a> File<'a> {
     }
 
     fn adopt(&mut self, setup: Setup) {
+        let outdated = releases::outdated_lines(self, &setup);
         let (chosen, found) = (&setup.chosen, &mut self.file_diagnostics);
         if self.is_readable {
+            found.extend(outdated);
             found.extend_from_slice(&chosen.notes);
             found.extend(self.names.duplicates());
             found.extend(text::unended_marker(self.text, &self.names, setup.release()));
@@ -171,7 +173,8 @@ impl<'a> File<'a> {
             let deliberate = found.iter_mut().filter(|diagnostic| diagnostic.rule.name != text::MERGE_CONFLICT.name);
             deliberate.for_each(Diagnostic::mark_expected);
         }
-        self.script.spare_checks(found, &self.options.rules);
+        let rules = &self.options.rules;
+        self.script.spare_checks(found, |rule| rules.singles_out(rule) || rule.name == releases::OUTDATED_TEST.name);
         (self.targets, self.target_source) = (chosen.targets.clone(), chosen.source);
         self.setup = Some(setup);
     }
@@ -183,6 +186,11 @@ impl<'a> File<'a> {
     /// The release that the file is checked for.
     pub fn release(&self) -> Release {
         self.setup().release()
+    }
+
+    /// Whether this is a test that cannot pass until it is upgraded.
+    fn is_outdated(&self) -> bool {
+        self.file_diagnostics.iter().any(|found| found.rule.name == releases::OUTDATED_TEST.name)
     }
 
     fn is_large(&self) -> bool {
@@ -223,7 +231,9 @@ impl<'a> File<'a> {
         releases::add_hints(self, span, &mut found);
         found.retain(|diagnostic| is_wanted(diagnostic, self.options, &self.allowances));
         drop_needless_notes(&mut found);
-        self.script.spare_checks(&mut found, &self.options.rules);
+        // The upgraded CHECK lines name each class, so the words must come to mean it again.
+        let follows_checks = |rule: &Rule| rule.name == rules::INLINE_ASM_CLASS.name && self.is_outdated();
+        self.script.spare_checks(&mut found, |rule| self.options.rules.singles_out(rule) || follows_checks(rule));
         found
     }
 
@@ -253,7 +263,7 @@ impl<'a> File<'a> {
         let mut shared = FxHasher::default();
         (self.outline.module.map(|span| &self.text[span]), &self.targets, self.is_readable, self.release())
             .hash(&mut shared);
-        (self.script.has_check_lines, self.targets.iter().map(|target| self.abi(target)).collect::<Vec<_>>())
+        (self.script.check_prefixes.is_empty(), self.is_outdated(), self.targets.iter().map(|target| self.abi(target)).collect::<Vec<_>>())
             .hash(&mut shared);
         let mut names_so_far = FxHasher::default();
         let fingerprint = |(name, &function): (Option<&str>, &Span)| {

@@ -138,6 +138,11 @@ pub(crate) trait Logic: Sync {
         part
     }
 
+    /// A better rule and message for a register that is not of its slot's class.
+    fn class_fault(&self, _instr: Instr, _operand: &Operand) -> Option<(&'static Rule, String)> {
+        None
+    }
+
     /// Whether a `COPY` is one of those that the target turns into a conversion, so that its widths may differ.
     fn copy_converts(&self, _copy: Instr) -> bool {
         false

@@ -69,10 +69,11 @@ fn check_physical(instr: Instr, index: usize, reg: Reg, wanted: Option<ClassId>,
     let (function, operand) = (instr.function, &instr.operands()[index]);
     let isa = function.isa;
     if let Some(wanted) = wanted.filter(|&wanted| !isa.class_contains(wanted, reg)) {
-        let message = class_message(instr, index, wanted);
-        report
-            .operand(&OPERAND_REGISTER_CLASS, instr, index, "Illegal physical register for instruction", message)
-            .detail(format!("${} is not a {} register.", isa.reg_name(reg), isa.class_name(wanted)));
+        wrong_class(instr, index, wanted, "Illegal physical register for instruction", report).detail(format!(
+            "${} is not a {} register.",
+            isa.reg_name(reg),
+            isa.class_name(wanted)
+        ));
     }
     if instr.may_rename(operand)
         && function.reserved().contains(reg)
@@ -111,16 +112,11 @@ fn check_virtual(instr: Instr, index: usize, class: ClassId, wanted: Option<Clas
     if whole.is_some_and(|whole| isa.is_subclass(class, whole)) {
         return;
     }
-    let message = class_message(instr, index, wanted);
     let finding = match whole {
-        None => report.operand(&OPERAND_REGISTER_CLASS, instr, index, "No matching super-reg register class.", message),
-        Some(whole) => report
-            .operand(&OPERAND_REGISTER_CLASS, instr, index, "Illegal virtual register for instruction", message)
-            .detail(format!(
-                "Expected a {} register, but got a {} register",
-                isa.class_name(whole),
-                isa.class_name(class)
-            )),
+        None => wrong_class(instr, index, wanted, "No matching super-reg register class.", report),
+        Some(whole) => wrong_class(instr, index, wanted, "Illegal virtual register for instruction", report).detail(
+            format!("Expected a {} register, but got a {} register", isa.class_name(whole), isa.class_name(class)),
+        ),
     };
     point_at_declaration(finding, instr, index);
 }
@@ -128,13 +124,24 @@ fn check_virtual(instr: Instr, index: usize, class: ClassId, wanted: Option<Clas
 fn check_part(instr: Instr, index: usize, (class, part): (ClassId, SubRegIdx), wanted: ClassId, report: &mut Report) {
     let isa = instr.function.isa;
     if isa.matching_super_class(class, wanted, part) != Some(class) {
-        let message = class_message(instr, index, wanted);
+        let finding = wrong_class(instr, index, wanted, "Illegal virtual register for instruction", report);
         let (class, part, wanted) = (isa.class_name(class), isa.subreg_name(part), isa.class_name(wanted));
-        let finding =
-            report.operand(&OPERAND_REGISTER_CLASS, instr, index, "Illegal virtual register for instruction", message);
         finding.detail(format!("{class}.{part} cannot be used for {wanted} operands."));
         point_at_declaration(finding, instr, index);
     }
+}
+
+#[cold]
+fn wrong_class<'r>(
+    instr: Instr,
+    index: usize,
+    wanted: ClassId,
+    headline: &'static str,
+    report: &'r mut Report,
+) -> &'r mut Finding {
+    let own = instr.function.backend.logic.class_fault(instr, &instr.operands()[index]);
+    let (rule, message) = own.unwrap_or_else(|| (&OPERAND_REGISTER_CLASS, class_message(instr, index, wanted)));
+    report.operand(rule, instr, index, headline, message)
 }
 
 /// Returns whether every register of `class` has `part`.

@@ -18,6 +18,7 @@ mod statepoints;
 mod successors;
 mod ties;
 
+pub(crate) use self::lints::asm_classes::INLINE_ASM_CLASS;
 use crate::diagnostic::{Reason, Report, Rule, Stage};
 use crate::model::{Function, Traits};
 

@@ -25,7 +25,7 @@ rule! {
     /// The slice offset of a 128-bit tile is always 0. A shift that brings in ones (`msl`) is written 264 for 8 bits
     /// and 272 for 16. llc checks these from LLVM 22, and some narrow fields of SVE and `FMOV` from 23 and 24.
     pub(super) static IMMEDIATE: Error "aarch64-immediate"
-    with "-mtriple=aarch64"
+    with "--llvm=22 -mtriple=aarch64"
     bad "$d0 = MOVIv2s_msl 1, 8"
     good "$d0 = MOVIv2s_msl 1, 264"
 }

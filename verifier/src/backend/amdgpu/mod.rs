@@ -131,6 +131,10 @@ impl Logic for Amdgpu {
         }
     }
 
+    fn class_fault(&self, instr: Instr, operand: &Operand) -> Option<(&'static crate::Rule, String)> {
+        checks::misalignment(&Gpu::of(instr.function), instr, operand)
+    }
+
     fn copy_converts(&self, copy: Instr) -> bool {
         // A VGPR becomes a condition by a compare with 0.
         let (function, [result, source, ..]) = (copy.function, copy.operands()) else { return false };

@@ -1,16 +1,18 @@
 //! What a lit test's RUN lines do with the file that they stand in.
 
 mod condition;
+mod lines;
 mod shell;
 mod substitution;
 
 use memchr::memmem;
 use mir::Span;
 
+pub(super) use self::lines::Line;
 use self::shell::Command;
 use self::substitution::Definitions;
 use super::LlcOptions;
-use crate::{Diagnostic, RuleSet, Severity};
+use crate::{Diagnostic, Rule, Severity};
 
 #[derive(Debug, Default)]
 pub(crate) struct Script {
@@ -20,8 +22,10 @@ pub(crate) struct Script {
     pub rewriter: Option<Rewriter>,
     /// The test is marked `XFAIL`, or a command wants llc to fail.
     pub expects_failure: bool,
-    /// FileCheck matches some output against the file's comments.
-    pub has_check_lines: bool,
+    /// The text up to the end of the last RUN line.
+    pub extent: Span,
+    /// Those of all FileCheck commands.
+    pub check_prefixes: Vec<String>,
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -53,6 +57,8 @@ impl Script {
         let text = before_end(text);
         lines.retain(|(span, _)| (span.start as usize) < text.len());
         let is_marked_failing = directives(text, "XFAIL:").iter().any(|(_, list)| condition::may_hold(list));
+        let last = memmem::rfind(text.as_bytes(), b"RUN:").unwrap_or_default();
+        script.extent = Span::new(0, text[last..].find('\n').map_or(text.len(), |length| last + length));
         let uses_definitions = lines.iter().any(|(_, line)| line.contains("%{"));
         let mut pending_definitions =
             uses_definitions.then(|| directives(text, "DEFINE:")).into_iter().flatten().peekable();
@@ -69,7 +75,7 @@ impl Script {
                     llc_reads_another_file |= !command.reads_test_file;
                     script.runs.extend(command.reads_test_file.then(|| run(&command, span, expects_failure)));
                 } else if command.program().contains("FileCheck") {
-                    script.has_check_lines = true;
+                    script.check_prefixes.extend(lines::check_prefixes(&command));
                 } else if command.reads_test_file && command.program() != "cat" {
                     script.rewriter.get_or_insert_with(|| Rewriter { span, program: command.program().to_owned() });
                 }
@@ -81,11 +87,11 @@ impl Script {
     }
 
     /// A test that passes has CHECK lines for the text as it is, faults and all. So only an error that the test does
-    /// not expect has a safe fix, unless the user asks for a rule by name.
-    pub fn spare_checks(&self, found: &mut [Diagnostic], rules: &RuleSet) {
+    /// not expect has a safe fix, unless its rule `is_exempt`.
+    pub fn spare_checks(&self, found: &mut [Diagnostic], is_exempt: impl Fn(&Rule) -> bool) {
         let fails_test = |found: &Diagnostic| found.severity() == Severity::Error && !found.is_expected;
-        let spared = found.iter_mut().filter(|found| !fails_test(found) && !rules.singles_out(found.rule));
-        spared.filter(|_| self.has_check_lines).for_each(Diagnostic::only_offer_fixes);
+        let spared = found.iter_mut().filter(|found| !fails_test(found) && !is_exempt(found.rule));
+        spared.filter(|_| !self.check_prefixes.is_empty()).for_each(Diagnostic::only_offer_fixes);
     }
 }
 

@@ -63,9 +63,10 @@ pub(in crate::file) fn outdated_lines(file: &File, setup: &Setup) -> Vec<Diagnos
     }
     for_each_upgrade(setup, |upgrade| {
         let is_of_run_lines = matches!(upgrade.change, Change::Pass(..));
-        let searched = if is_of_run_lines { &file.text[..file.script.end_of_runs] } else { file.text };
+        // A long test has many CHECK lines, and the options are all in one place.
+        let searched = if is_of_run_lines { file.script.extent } else { Span::new(0, file.text.len()) };
         let (mut edits, mut failing) = (Vec::new(), 0);
-        for line in lines_with(searched, upgrade.cue()) {
+        for line in lines_with(file.text, searched, upgrade.cue()) {
             let kind = file.script.classify(&file.text[line]).filter(|&kind| (kind == Line::Run) == is_of_run_lines);
             let Some(kind) = kind else { continue };
             let so_far = edits.len();
@@ -100,10 +101,10 @@ fn line_at(text: &str, offset: u32) -> Span {
     Span::new(start, before.len() + memchr(b'\n', after).unwrap_or(after.len()))
 }
 
-fn lines_with<'a>(text: &'a str, cue: &'a str) -> impl Iterator<Item = Span> + 'a {
-    let (finder, mut from) = (memmem::Finder::new(cue), 0);
+fn lines_with<'a>(text: &'a str, searched: Span, cue: &'a str) -> impl Iterator<Item = Span> + 'a {
+    let (finder, mut from) = (memmem::Finder::new(cue), searched.start as usize);
     std::iter::from_fn(move || {
-        let line = line_at(text, (from + finder.find(&text.as_bytes()[from..])?) as u32);
+        let line = line_at(text, (from + finder.find(text.as_bytes().get(from..searched.end as usize)?)?) as u32);
         from = line.end as usize;
         Some(line)
     })

@@ -3,10 +3,10 @@
 use isa::ClassId;
 use mir::Span;
 
-use crate::{Fix, release};
 use crate::diagnostic::Report;
 use crate::diagnostic::rule;
 use crate::model::{AsmGroup, Function, Instr, Operand};
+use crate::{Fix, release};
 
 rule! {
     /// The flag word of an inline asm operand stands for another register class than the comment beside it names.
@@ -40,7 +40,8 @@ fn check_group(instr: Instr, index: usize, group: AsmGroup, report: &mut Report)
         let isa = function.catalog.find(function.subtarget.triple(), release);
         isa.is_some_and(|isa| group.class(isa).is_some_and(|class| isa.class_name(class) == name))
     };
-    if !function.may_upgrade() && (function.machine.has_moved_on || function.catalog.releases().into_iter().any(agrees)) {
+    if !function.may_upgrade() && (function.machine.has_moved_on || function.catalog.releases().into_iter().any(agrees))
+    {
         return None;
     }
     let found = numbered.map_or("no class", |class| isa.class_name(class));

@@ -1,6 +1,6 @@
 //! Warnings on every target: what llc's verifier lets through, although it is wrong.
 
-mod asm_classes;
+pub(super) mod asm_classes;
 mod copies;
 mod operands;
 mod physical;

@@ -12,6 +12,7 @@ use isa::Key;
 use mir::body::{Token, TokenKind, tokens};
 use mir::ir::decode_name;
 
+pub(super) use self::slots::misalignment;
 use super::gpu::Gpu;
 use super::names::Format;
 use crate::backend::fault::{Verdict, fault};

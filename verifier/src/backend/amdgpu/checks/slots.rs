@@ -135,6 +135,17 @@ fn needs_wide_literal(gpu: &Gpu, instr: Instr, number: Number, operand: &Operand
         && gpu.has("64-bit-literals")
 }
 
+/// Where llc leaves alignment to the check of classes, the finding keeps its own rule and message.
+pub(in crate::backend::amdgpu) fn misalignment(
+    gpu: &Gpu,
+    instr: Instr,
+    operand: &Operand,
+) -> Option<(&'static crate::Rule, String)> {
+    let fault =
+        alignment(gpu, instr, operand).err().filter(|_| !gpu.function.has(release::AMDGPU_CHECKS_CLASSES_ITSELF))?;
+    Some((fault.rule, fault.message))
+}
+
 #[inline]
 fn alignment(gpu: &Gpu, instr: Instr, operand: &Operand) -> Verdict {
     if !gpu.needs_alignment {

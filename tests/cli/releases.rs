@@ -1,0 +1,88 @@
+//! Which LLVM release a file is checked for, and how it is carried to a later one.
+
+use super::*;
+
+const OLD_FORM: &str = "%1:sreg_64 = SUBREG_TO_REG 0, undef %0:sreg_32, %subreg.sub0";
+const NEW_FORM: &str = "%1:sreg_64 = SUBREG_TO_REG undef %0:sreg_32, %subreg.sub0";
+const ONLY_21: &str = "frameInfo:\n  savePoint: ''\nbody:";
+
+fn release(project: &Project, arguments: &str) -> String {
+    project.run(&format!("--format=json {arguments}")).json()["files"][0]["llvm"].as_str().unwrap().to_owned()
+}
+
+#[test]
+fn the_release_comes_from_flags_then_configuration_then_the_checkout_then_the_text() {
+    let project = Project::new();
+    project.write("llvm/test/a.mir", test_file(&[OLD_FORM]));
+    assert_eq!(release(&project, "llvm"), "22");
+    project.run("-v llvm").says("LLVM 22").says("the text");
+    let version = |major, suffix| format!("set(LLVM_VERSION_MAJOR {major})\nset(LLVM_VERSION_SUFFIX {suffix})\n");
+    for (major, suffix, expected) in [(23, "", "23"), (24, "git", "24+"), (35, "git", "24+")] {
+        project.write("cmake/Modules/LLVMVersion.cmake", version(major, suffix));
+        assert_eq!(release(&project, "llvm"), expected);
+    }
+    for (written, expected) in [("21", "21"), ("'22+'", "22+")] {
+        project.write("mirverify.toml", format!("llvm = {written}"));
+        assert_eq!(release(&project, "llvm"), expected);
+    }
+    assert_eq!(release(&project, "--llvm=23 llvm"), "23");
+}
+
+#[test]
+fn the_text_chooses_the_newest_release_with_the_fewest_errors() {
+    let cases = [
+        (test_file(&[]), "24", 0),
+        (test_file(&[NEW_FORM]), "24", 0),
+        (test_file(&[]).replace("body:", ONLY_21), "21", 0),
+        (test_file(&[OLD_FORM, TYPO]), "22", 1),
+        (
+            test_file(&[]) + &function("g", &[OLD_FORM]) + &function("h", &[OLD_FORM]) + &function("i", &[NEW_FORM]),
+            "22",
+            1,
+        ),
+    ];
+    for (text, expected, errors) in cases {
+        let project = Project::with(&text);
+        assert_eq!((&*release(&project, "a.mir"), project.findings("a.mir").len()), (expected, errors), "{text}");
+        project.run("--fix a.mir");
+        assert_eq!(project.read("a.mir"), text, "nothing is upgraded unless a release is named");
+    }
+}
+
+#[test]
+fn a_named_release_says_which_other_would_accept() {
+    Project::with(test_file(&[NEW_FORM])).run("--llvm=22 a.mir").exits(1).prints("LLVM 24 accepts this (--llvm=24)");
+    let project = Project::with(test_file(&["$sgpr0 = QQ_ONLY_IN_A_FORK 0"]));
+    project.run("a.mir").exits(1).prints("mirverify target import");
+}
+
+#[test]
+fn on_a_tree_that_has_moved_on_only_what_cannot_have_changed_is_an_error() {
+    let project = Project::with(test_file(&[NEW_FORM, "%2:_(f32) = G_IMPLICIT_DEF", "$sgpr0 = S_NOVEL_B32 0"]));
+    project.run("--llvm=22+ a.mir").exits(0).prints("warning[operand-count]").prints("tables of LLVM 22");
+    project.write("b.mir", test_file(&["COPY %bb.7"]));
+    project.run("--llvm=22+ b.mir").exits(1).prints("error[undefined-reference]");
+}
+
+#[test]
+fn a_scheduling_graph_after_the_functions_is_set_aside() {
+    let graph = "\n========== SCHEDULING DAG ==========\nSU(0):   S_ENDPGM 0\n  # preds left       : 0\n";
+    let project = Project::with(test_file(&[]) + graph);
+    project.run("a.mir").exits(0);
+    project.write("a.mir", test_file(&[TYPO]) + graph);
+    assert_eq!(project.findings("a.mir"), ["6:14 unknown-name"]);
+}
+
+#[test]
+fn printing_keeps_the_kinds_of_scalars_and_the_names_of_counters() {
+    let project = Project::with(test_file(&["%0:_(bf16) = G_IMPLICIT_DEF", "S_WAITCNT .Vmcnt_3"]));
+    project.run("print a.mir").exits(0).prints("(bf16) = G_IMPLICIT_DEF").prints("S_WAITCNT .Vmcnt_3");
+}
+
+#[test]
+fn a_word_of_inline_asm_that_another_release_wrote_passes_unless_a_release_is_named() {
+    let project = Project::with(test_file(&["INLINEASM &\"\", 1, 1245194 /* regdef:VGPR_32 */, def %0:vgpr_32"]));
+    assert!(project.findings("a.mir").is_empty());
+    project.run("--llvm=23 --fix a.mir").exits(0);
+    assert!(project.read("a.mir").contains("1, regdef:VGPR_32, def %0"));
+}
