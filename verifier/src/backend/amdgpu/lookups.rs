@@ -67,8 +67,10 @@ impl Lookups {
 }
 
 fn file(isa: &Description, class: &str) -> Option<(Range<usize>, usize)> {
-    let mut members = isa.class_members(isa.class_named(class)?);
-    let (count, mut units) = (members.len(), isa.units(members.next()?));
+    let mut members: Vec<Reg> = isa.class_members(isa.class_named(class)?).collect();
+    // From LLVM 23 on, the class of SGPRs ends with the halves of `$vcc`.
+    while members.pop_if(|&mut last| !isa.reg_name(last).contains("gpr")).is_some() {}
+    let (count, mut units) = (members.len(), isa.units(*members.first()?));
     let (width, start) = (units.len(), units.next()?.0.index());
     // A description from outside need not be as regular as LLVM's.
     (start + count * width <= isa.unit_count()).then_some((start..start + width, count))
@@ -85,6 +87,7 @@ mod tests {
         for isa in Catalog::default().iter().filter(|isa| isa.name() == "AMDGPU") {
             for (kind, class) in [(Kind::Sgpr, "sgpr_32"), (Kind::Vgpr, "vgpr_32"), (Kind::Agpr, "agpr_32")] {
                 let members = isa.class_members(isa.class_named(class).unwrap()).skip(7);
+                let members = members.filter(|&reg| !isa.reg_name(reg).starts_with("vcc"));
                 let units: Vec<_> = members.flat_map(|reg| isa.units(reg)).map(|(unit, _)| unit.index()).collect();
                 assert_eq!(units, Vec::from_iter(Lookups::of(isa).units_from(kind, 7)));
             }
