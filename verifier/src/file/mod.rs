@@ -263,7 +263,11 @@ impl<'a> File<'a> {
         let mut shared = FxHasher::default();
         (self.outline.module.map(|span| &self.text[span]), &self.targets, self.is_readable, self.release())
             .hash(&mut shared);
-        (self.script.check_prefixes.is_empty(), self.is_outdated(), self.targets.iter().map(|target| self.abi(target)).collect::<Vec<_>>())
+        (
+            self.script.check_prefixes.is_empty(),
+            self.is_outdated(),
+            self.targets.iter().map(|target| self.abi(target)).collect::<Vec<_>>(),
+        )
             .hash(&mut shared);
         let mut names_so_far = FxHasher::default();
         let fingerprint = |(name, &function): (Option<&str>, &Span)| {

@@ -29,7 +29,8 @@ pub(super) fn check(function: &Function, report: &mut Report) {
 
 fn is_hard_float(function: &Function) -> bool {
     let is_by_default = || {
-        let is_overridden = function.subtarget.has("soft-float") || function.module.is_some_and(|module| module.flag("float-abi").or(module.flag("target-abi")).is_some());
+        let is_overridden = function.subtarget.has("soft-float")
+            || function.module.is_some_and(|module| module.flag("float-abi").or(module.flag("target-abi")).is_some());
         function.subtarget.triple().as_str().ends_with("eabihf") && !is_overridden
     };
     let is_variadic = function.ir.is_some_and(|ir| ir.parameters.trim_end().ends_with("..."));
