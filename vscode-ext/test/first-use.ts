@@ -13,6 +13,7 @@ export interface Ui {
   screenshot: (name: string) => Promise<unknown>;
   runCommand: (title: string) => Promise<void>;
   goTo: (line: number, column: number) => Promise<void>;
+  openFile: (name: string) => Promise<void>;
 }
 
 /** Its instruction is on line 5, counted from `---`. */
@@ -20,7 +21,7 @@ const functionWith = (line: string) => `---\nname: f\nbody: |\n  bb.0:\n    ${li
 const runLine = (options: string) => `# RUN: llc ${options} %s\n`;
 
 export function firstUse(ui: Ui): Record<string, () => Promise<void>> {
-  const { page, statusBar, editorLine, gone, screenshot, runCommand, goTo } = ui;
+  const { page, statusBar, editorLine, gone, screenshot, runCommand, goTo, openFile } = ui;
   const { keyboard } = page;
   const suggestion = (text: string) => page.locator(".suggest-widget .focused", { hasText: text });
   const problem = (text: string) =>
@@ -42,12 +43,10 @@ export function firstUse(ui: Ui): Record<string, () => Promise<void>> {
 
   return {
     async "a new file starts from a skeleton, for the CPU of the settings"() {
-      await runCommand("View: Close All Editors");
+      await runCommand("View: Join All Editor Groups");
       writeMachineSettings({ "mirverify.cpu": "gfx1100" });
       writeProjectFile("new.mir", "");
-      await keyboard.press("Control+p");
-      await page.locator(".quick-input-box input").fill("new.mir");
-      await page.locator(".quick-input-list .monaco-list-row", { hasText: "new.mir" }).click();
+      await openFile("new.mir");
       await statusBar("gfx1100 · LLVM").waitFor();
       await keyboard.type("fu");
       await suggestion("new function").waitFor();
@@ -56,7 +55,7 @@ export function firstUse(ui: Ui): Record<string, () => Promise<void>> {
       for (let field = 0; field < 3; field++) await keyboard.press("Tab");
       await keyboard.type("$vg");
       await suggestion("$vgpr0").waitFor();
-      await screenshot("8-new-file");
+      await screenshot("9-new-file");
       await keyboard.press("Enter");
     },
 
@@ -66,7 +65,7 @@ export function firstUse(ui: Ui): Record<string, () => Promise<void>> {
       await goTo(7, 16);
       await page.locator(".lightBulbWidget, .codicon-gutter-lightbulb").first().waitFor();
       await keyboard.press("Control+.");
-      const fixes = page.locator(".action-widget");
+      const fixes = page.locator(".action-widget").first();
       await fixes.getByText("V_MOV_B32_e64").waitFor();
       assert.doesNotMatch(await fixes.innerText(), /S_MOV_B32/);
       await keyboard.press("Enter");
@@ -111,7 +110,7 @@ export function firstUse(ui: Ui): Record<string, () => Promise<void>> {
       await problem("name it with the setting mirverify.cpu").waitFor();
       await pasteIntoUntitled(runLine("-mtriple=nonesuch") + functionWith("NOP"));
       await problem("mirverify: Import Targets from LLVM").waitFor();
-      await screenshot("9-advice");
+      await screenshot("10-advice");
       await runCommand("View: Toggle Panel Visibility");
     },
 
@@ -131,7 +130,7 @@ export function firstUse(ui: Ui): Record<string, () => Promise<void>> {
       await page
         .locator(".monaco-hover", { hasText: /On gfx900: 1: glc\s*On gfx942: 1: sc0/ })
         .waitFor();
-      await screenshot("10-hover-for-each-cpu");
+      await screenshot("11-hover-for-each-cpu");
       await keyboard.press("Escape");
     },
 
@@ -147,7 +146,7 @@ export function firstUse(ui: Ui): Record<string, () => Promise<void>> {
       await answer("llvm-config", await which(process.env.LLVM_CONFIG));
       await answer("targets to import", "MSP430");
       await toast("Imported MSP430").waitFor({ timeout: 600_000 });
-      await screenshot("11-import");
+      await screenshot("12-import");
     },
   };
 }

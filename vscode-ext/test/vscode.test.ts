@@ -6,7 +6,13 @@ import { readFileSync, rmSync } from "node:fs";
 import { test } from "node:test";
 import type { FrameLocator, Locator, Page } from "playwright-core";
 import { firstUse } from "./first-use";
-import { closeWorkbench, openWorkbench, writeMachineSettings, writeProjectFile } from "./workbench";
+import {
+  closeWorkbench,
+  openWorkbench,
+  projectPath,
+  writeMachineSettings,
+  writeProjectFile,
+} from "./workbench";
 
 const SCREENSHOTS = "../tests/editors/screenshots";
 const fixture = readFileSync("../tests/editors/fixtures/mistyped.mir", "utf8");
@@ -120,7 +126,7 @@ const steps: Record<string, () => Promise<void>> = {
     await screenshot("5-missing-binary");
     await notice.getByText("Open Setting").click();
     await page.locator(".settings-editor [data-key='mirverify.path']").waitFor();
-    await runCommand("View: Close Editor");
+    await page.getByRole("button", { name: /^Close Modal Editor/ }).click();
     writeMachineSettings({});
     await gone(notice);
     await squiggle().waitFor();
@@ -210,7 +216,7 @@ test("VS Code", async (session) => {
   page = await openWorkbench("mistyped.mir");
   cfg = page.frameLocator("iframe.webview").frameLocator("#active-frame");
 
-  const ui = { page, statusBar, editorLine, gone, screenshot, runCommand, goTo };
+  const ui = { page, statusBar, editorLine, gone, screenshot, runCommand, goTo, openFile };
   for (const [name, step] of Object.entries({ ...steps, ...firstUse(ui) })) {
     try {
       await step();
@@ -241,6 +247,7 @@ async function goTo(line: number, column: number): Promise<void> {
 async function openFile(name: string): Promise<void> {
   await runCommand("View: Focus First Editor Group");
   await page.keyboard.press("Control+p");
-  await page.locator(".quick-input-box input").fill(name);
+  // A search by name may not know of a file that is new.
+  await page.locator(".quick-input-box input").fill(projectPath(name));
   await page.locator(".quick-input-list .monaco-list-row", { hasText: name }).first().click();
 }

@@ -48,8 +48,12 @@ process.on("exit", () => {
 });
 for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => process.exit(1));
 
+export function projectPath(name: string): string {
+  return join(folder, name);
+}
+
 export function writeProjectFile(name: string, text: string): void {
-  write(join(folder, name), text);
+  write(projectPath(name), text);
 }
 
 export function writeMachineSettings(settings: object): void {
