@@ -54,6 +54,10 @@ pub enum Command {
     Passes(log::passes::Arguments),
     /// Turn the dumps at one pass of a log into a .mir test
     Extract(log::extract::Arguments),
+    /// Make a dump into a test: no idle keys, and numbers from 0
+    Tidy(crate::tidy::Arguments),
+    /// Make a file as small as it can be while a test still passes, or a finding stays
+    Reduce(crate::reduce::Arguments),
     /// Stand in for llc in a test that only reads and verifies MIR
     Llc {
         /// As for llc, such as: -mtriple=amdgcn -run-pass=none -o - FILE

@@ -8,9 +8,11 @@ mod llc;
 mod log;
 mod output;
 mod print;
+mod reduce;
 mod rules;
 mod target;
 mod terminal;
+mod tidy;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -63,6 +65,8 @@ fn run(Arguments { command, options: Options { check, settings, .. } }: Argument
         Some(Command::Print(arguments)) => print::run(&arguments, &finder),
         Some(Command::Passes(arguments)) => log::passes::run(&arguments, &finder),
         Some(Command::Extract(arguments)) => log::extract::run(&arguments, &finder),
+        Some(Command::Tidy(arguments)) => tidy::run(arguments, &finder),
+        Some(Command::Reduce(arguments)) => reduce::run(arguments, &finder),
         Some(Command::Llc { arguments }) => llc::run(arguments, overrides.flags, &finder),
         Some(Command::Target(command)) => target::run(command, &finder),
         Some(Command::Cfg(arguments)) => print(&cfg::dot(&arguments, &finder)?),

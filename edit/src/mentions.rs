@@ -11,7 +11,7 @@ use verifier::model::Function;
 
 use crate::places::{code, header_entries};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Entity<'a> {
     Physical(Reg),
     /// A virtual register such as `%sum`, without its `%`.
@@ -19,7 +19,7 @@ pub enum Entity<'a> {
     Numbered(Family, u32),
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Family {
     Register,
     Block,
@@ -71,16 +71,20 @@ pub fn all<'a>(function: &Function<'a>) -> Vec<Mention<'a>> {
     mentions
 }
 
-fn mention<'a>(function: &Function<'a>, Token { kind, span }: Token) -> Option<Mention<'a>> {
-    let text = function.text;
+fn mention<'a>(function: &Function<'a>, token @ Token { kind, span }: Token) -> Option<Mention<'a>> {
+    if kind != TokenKind::PhysicalRegister {
+        return in_token(function.text, token);
+    }
+    let entity = Entity::Physical(function.isa.reg_named(&function.text[span.skip(1)])?);
+    Some(Mention { entity, role: Role::Read, span, name: span.skip(1) })
+}
+
+/// What a token mentions, unless that is a physical register.
+pub(crate) fn in_token(text: &str, Token { kind, span }: Token) -> Option<Mention<'_>> {
     let role = if kind == TokenKind::BlockLabel { Role::Declaration } else { Role::Read };
-    let unnumbered = |entity| Some(Mention { entity, role, span, name: span.skip(1) });
     let family = match kind {
-        TokenKind::PhysicalRegister => {
-            return unnumbered(Entity::Physical(function.isa.reg_named(&text[span.skip(1)])?));
-        }
         TokenKind::VirtualRegister if !text[span.skip(1)].starts_with(|c: char| c.is_ascii_digit()) => {
-            return unnumbered(Entity::Named(&text[span.skip(1)]));
+            return Some(Mention { entity: Entity::Named(&text[span.skip(1)]), role, span, name: span.skip(1) });
         }
         TokenKind::VirtualRegister => Family::Register,
         TokenKind::Block | TokenKind::BlockLabel => Family::Block,

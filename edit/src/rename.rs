@@ -1,12 +1,14 @@
-//! Renames a virtual register, or renumbers a block or an object of the header.
+//! Renames a virtual register, or renumbers a block or an object of the header. CHECK lines follow.
 
-use mir::Span;
 use mir::body::{OperandKind, TokenKind, tokens};
 use mir::yaml::Node;
+use mir::{Outline, Span};
 use verifier::Edit;
 use verifier::model::Function;
 
+use crate::checks::Checks;
 use crate::mentions::{self, Entity, Family, Mention, Role};
+use crate::numbering::{self, register_name};
 use crate::places::{code, line_at};
 
 /// The text that a rename at `offset` would replace.
@@ -43,8 +45,23 @@ pub fn rename(function: &Function, offset: u32, typed: &str) -> Result<Vec<Edit>
         all.retain(|mention| mention.role != Role::Declaration);
     }
     edits.extend(all.iter().map(|mention| Edit { span: mention.name, text: name.to_owned() }));
+    edits.extend(follow_in_checks(function, old, new, &edits)?);
     edits.sort_by_key(|edit| edit.span);
     Ok(edits)
+}
+
+fn follow_in_checks(function: &Function, old: Entity, new: Entity, edits: &[Edit]) -> Result<Vec<Edit>, String> {
+    let (text, span) = (function.text, function.syntax.span);
+    let checks = Checks::of(text, &Outline::of(text));
+    let registers = numbering::registers(text, function.syntax);
+    if let Entity::Numbered(family, number) = old {
+        let count =
+            if family == Family::Register { registers.len() } else { numbering::written(function, family).len() };
+        checks.vet(span, family, count, &[number].into_iter().collect())?;
+    }
+    let (Some(old), Some(new)) = (register_name(old), register_name(new)) else { return Ok(Vec::new()) };
+    let renamed = |name: &str| if name == old { new.clone() } else { name.to_owned() };
+    checks.follow(span, &registers, &numbering::registers_after(function, edits), renamed)
 }
 
 fn is_register_name(name: &str) -> bool {
@@ -130,6 +147,23 @@ mod tests {
                       undef %0.sub0 = IMPLICIT_DEF\nKILL %¦0";
         let after = "registers:\n  - { id: 1, class: _ }\n\nundef %pair.sub0:sreg_64 = IMPLICIT_DEF\nKILL %pair";
         assert_eq!(renamed(before, "pair"), Ok(Example::file(after)));
+    }
+
+    #[test]
+    fn check_lines_follow_what_llc_prints() {
+        // llc calls the two registers %0 and %1.
+        let code =
+            |name: &str, checks: &str| format!("; CHECK: {checks}\n%{name}:sreg_32 = COPY $m0\nKILL undef %9:sreg_32");
+        for (old, new, before, after) in [
+            ("¦5", "7", "%0:sreg_32 = COPY", "%0:sreg_32 = COPY"),
+            ("¦5", "sum", "KILL %0, %1", "KILL %sum, %1"),
+            ("¦sum", "5", "KILL %sum, %1", "KILL %0, %1"),
+            ("¦5", "sum", "[[A:%[0-9]+]] %{{[0-9]+}} {{[0-9]+}}", "[[A:%[0-9a-z_]+]] %{{[0-9a-z_]+}} {{[0-9]+}}"),
+        ] {
+            assert_eq!(renamed(&code(old, before), new), Ok(Example::file(&code(new, after))));
+        }
+        assert!(renamed(&code("¦5", "%5:sreg_32 = COPY"), "7").unwrap_err().contains("another number"));
+        assert!(renamed(&code("¦5", "KILL %{{[01]}}"), "a").unwrap_err().contains("how llc numbers"));
     }
 
     #[test]

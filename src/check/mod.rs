@@ -18,6 +18,7 @@ use settings::Finder;
 use settings::llc::Llc;
 
 use self::file::{Checker, Outcome};
+pub use self::fix::replace_file;
 use self::summary::Summary;
 use crate::output::{Format, Printer};
 use crate::terminal::{self, Stdout};

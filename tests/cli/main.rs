@@ -17,9 +17,12 @@ mod oracle;
 mod pasted;
 mod paths;
 mod print;
+#[cfg(unix)]
+mod reduce;
 mod releases;
 mod skipped;
 mod targets;
+mod tidy;
 
 use std::fs;
 use std::io::{Seek, Write};

@@ -25,6 +25,20 @@ fn a_quick_fix_is_a_versioned_edit() {
 }
 
 #[test]
+fn tidying_is_a_source_action() {
+    let mut client = Client::with(&test_file(&["%7:sreg_32 = S_MOV_B32 0"]));
+    let mut actions = |only| {
+        client.ask("codeAction", 0, 0, json!({"range": range(0, 0, 0), "context": {"diagnostics": [], "only": only}}))
+    };
+    assert_eq!(actions(Value::Null), json!([]));
+    assert_eq!(actions(json!(["source"]))[1]["kind"], "source.dropIr");
+    let actions = actions(json!(["source.tidy"]));
+    let line = json!({"start": {"line": 5, "character": 0}, "end": {"line": 6, "character": 0}});
+    let edit = json!({"changes": {&client.uri: [{"range": line, "newText": "    %0:sreg_32 = S_MOV_B32 0\n"}]}});
+    assert_eq!(actions, json!([{"title": "Tidy", "kind": "source.tidy", "edit": edit}]));
+}
+
+#[test]
 fn reading_an_instruction() {
     let mut client = Client::with(&test_file(&CODE));
     let hints = client.ask("inlayHint", 0, 0, json!({"range": range(6, 0, 99)}));

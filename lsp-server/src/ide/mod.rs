@@ -13,6 +13,7 @@ pub mod navigation;
 pub mod signature;
 pub mod skeleton;
 pub mod structure;
+pub mod tidy;
 pub mod tokens;
 
 use edit::places::code;

@@ -5,6 +5,7 @@ use tower_lsp::lsp_types::*;
 use super::convert;
 use super::extensions::APPLY_FIX;
 use super::text::Encoding;
+use crate::ide::tidy;
 
 #[derive(Default, Clone, Copy)]
 pub struct Peer {
@@ -70,8 +71,8 @@ impl Peer {
             full: Some(SemanticTokensFullOptions::Bool(!self.asks_for_visible_tokens)),
             ..Default::default()
         };
-        let actions =
-            CodeActionOptions { code_action_kinds: Some(vec![CodeActionKind::QUICKFIX]), ..Default::default() };
+        let kinds = [CodeActionKind::QUICKFIX].into_iter().chain(tidy::ACTIONS.map(|action| action.kind.into()));
+        let actions = CodeActionOptions { code_action_kinds: Some(kinds.collect()), ..Default::default() };
         let rename = RenameOptions { prepare_provider: Some(true), work_done_progress_options: Default::default() };
         ServerCapabilities {
             position_encoding: Some(match self.encoding {

@@ -126,6 +126,6 @@ impl LanguageServer for Handlers {
     }
 
     async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
-        self.worker.ask(move |session| Ok(session.quick_fixes(params))).await
+        self.worker.ask(move |session| Ok(session.code_actions(params))).await
     }
 }

@@ -12,7 +12,7 @@ use super::convert;
 use super::document::{Document, Kind};
 use super::extensions::{APPLY_FIX, Cfg};
 use super::session::Session;
-use crate::ide::{self, completion, hints, hover, line_at, meet, navigation, signature, structure, tokens};
+use crate::ide::{self, completion, hints, hover, line_at, meet, navigation, signature, structure, tidy, tokens};
 
 /// The request was valid, and could not be done.
 const REQUEST_FAILED: ErrorCode = ErrorCode::ServerError(-32803);
@@ -160,10 +160,41 @@ impl Session {
         Some(hints.collect())
     }
 
+    pub fn code_actions(&mut self, params: CodeActionParams) -> Option<CodeActionResponse> {
+        if !(self.peer.takes_code_actions || self.peer.applies_edits) {
+            return None;
+        }
+        let actions = match (self.quick_fixes(&params), self.source_actions(&params)) {
+            (None, sources) if sources.is_empty() => return None,
+            (fixes, sources) => fixes.into_iter().flatten().chain(sources),
+        };
+        let as_command =
+            |action: CodeAction| Command::new(action.title, APPLY_FIX.into(), Some(vec![json!(action.edit)]));
+        Some(
+            actions
+                .map(|action| if self.peer.takes_code_actions { action.into() } else { as_command(action).into() })
+                .collect(),
+        )
+    }
+
+    /// They read the whole file, so they are not made each time that the cursor moves.
+    fn source_actions(&self, params: &CodeActionParams) -> Vec<CodeAction> {
+        let is_wanted = |action: &&tidy::Action| match &params.context.only {
+            Some(kinds) => kinds.iter().any(|kind| ["source", action.kind].contains(&kind.as_str())),
+            None => params.context.trigger_kind == Some(CodeActionTriggerKind::INVOKED),
+        };
+        let action = |action: &tidy::Action| {
+            let document = self.document(&params.text_document)?;
+            let (title, edit) = action.on(&document.file()?)?;
+            let edit = Some(convert::workspace_edit(self.peer, document, &[edit]));
+            Some(CodeAction { title, kind: Some(action.kind.into()), edit, ..Default::default() })
+        };
+        tidy::ACTIONS.iter().filter(is_wanted).filter_map(action).collect()
+    }
+
     /// The fixes of all diagnostics on the range's lines, those under the cursor first.
-    pub fn quick_fixes(&mut self, params: CodeActionParams) -> Option<CodeActionResponse> {
-        let is_wanted = params.context.only.is_none_or(|kinds| kinds.contains(&CodeActionKind::QUICKFIX));
-        if !is_wanted || !(self.peer.takes_code_actions || self.peer.applies_edits) {
+    fn quick_fixes(&mut self, params: &CodeActionParams) -> Option<Vec<CodeAction>> {
+        if params.context.only.as_ref().is_some_and(|kinds| !kinds.contains(&CodeActionKind::QUICKFIX)) {
             return None;
         }
         let document = self.documents.get_mut(&params.text_document.uri)?;
@@ -184,13 +215,7 @@ impl Session {
             is_preferred: self.peer.takes_preferred_actions.then_some(fix.safe),
             ..Default::default()
         });
-        let as_command =
-            |action: CodeAction| Command::new(action.title, APPLY_FIX.into(), Some(vec![json!(action.edit)]));
-        Some(
-            actions
-                .map(|action| if self.peer.takes_code_actions { action.into() } else { as_command(action).into() })
-                .collect(),
-        )
+        Some(actions.collect())
     }
 
     pub fn execute(&self, params: ExecuteCommandParams) -> Result<Option<Value>> {

@@ -92,7 +92,7 @@ impl<'f> Block<'f> {
     }
 
     /// The blocks that the instructions name, repeats included, and the next one unless a barrier ends the block.
-    pub(crate) fn implied_successors(self) -> impl Iterator<Item = BlockId> {
+    pub fn implied_successors(self) -> impl Iterator<Item = BlockId> {
         let named = self.top_level().filter(|instr| !instr.is_phi()).flat_map(Instr::operands);
         let next = self.next().filter(|_| self.last_real().is_none_or(|last| !last.is(OpcodeFlags::BARRIER)));
         named.filter_map(|operand| operand.block()).chain(next.map(Block::id))

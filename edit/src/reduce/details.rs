@@ -1,0 +1,127 @@
+//! The small parts, which go with no mending: the verifier says which of them can.
+
+use mir::Span;
+use mir::body::{ListKind, OperandKind, TokenKind, tokens};
+use mir::ir::Token;
+use verifier::model::{Block, Function, Instr, Operand};
+use verifier::{Edit, File};
+
+use super::steps::Choice;
+use crate::header::{Part, prune};
+use crate::ir::{self, Name};
+use crate::places::code;
+use crate::text::{
+    self, CODE, comment, items, lines, lines_of, remove, remove_after_opcode, remove_block_attributes, remove_items,
+};
+
+/// The register flags that only allow something, or only say what llc could work out.
+const HINTS: [&str; 3] = ["killed", "dead", "renamable"];
+
+pub fn all(file: &File, choice: &mut Choice) -> Vec<Edit> {
+    let mut edits = in_module(file, choice);
+    edits.extend(text::in_functions(file, |function, edits| {
+        in_header(function, choice, edits);
+        in_code(function, choice, edits);
+    }));
+    edits
+}
+
+fn in_code(function: &Function, choice: &mut Choice, edits: &mut Vec<Edit>) {
+    let text = function.text;
+    for block in function.blocks() {
+        remove_block_attributes(block, |_| choice.takes(), edits);
+        let written = block.written_successors();
+        if written.iter().any(|successor| successor.probability.is_some()) && choice.takes() {
+            edits.extend(written.iter().map(|it| remove(Span { start: it.block.span.end, ..it.span })));
+        }
+        remove_live_ins(block, |_| choice.takes(), edits);
+        block.instructions().filter(|instr| !instr.is_broken()).for_each(|instr| in_instruction(instr, choice, edits));
+    }
+    for line in code(function).into_iter().flat_map(|code| lines(text, code)) {
+        if let Some(comment) = comment(&text[line], CODE).filter(|_| choice.takes()) {
+            let before = text[line][..text[line].len() - comment.len()].trim_end();
+            edits.push(remove(if before.is_empty() { lines_of(text, line) } else { line.skip(before.len()) }));
+        }
+    }
+}
+
+fn in_instruction(instr: Instr, choice: &mut Choice, edits: &mut Vec<Edit>) {
+    let (text, syntax) = (instr.function.text, instr.syntax());
+    let before_opcode: Vec<_> = tokens(text, Span { end: syntax.opcode.end, ..syntax.span }).collect();
+    let after_results = before_opcode.iter().position(|token| token.kind == TokenKind::Equal).map_or(0, |at| at + 1);
+    let flags = before_opcode[after_results..].windows(2).filter(|_| choice.takes());
+    edits.extend(flags.map(|pair| remove(Span { end: pair[1].span.start, ..pair[0].span })));
+
+    for operand in instr.operands() {
+        let OperandKind::Register(register) = operand.kind() else { continue };
+        let words: Vec<_> = tokens(text, Span { end: register.name.end, ..operand.syntax.span }).collect();
+        let hints = words.windows(2).filter(|pair| HINTS.contains(&&text[pair[0].span]) && choice.takes());
+        edits.extend(hints.map(|pair| remove(Span { end: pair[1].span.start, ..pair[0].span })));
+    }
+
+    let opcode = instr.opcode();
+    let is_demanded = |operand: &Operand| {
+        let is_same = |reg| Some(reg) == operand.reg();
+        if operand.is_def() { opcode.implicit_defs().any(is_same) } else { opcode.implicit_uses().any(is_same) }
+    };
+    let extras = instr.operands().iter().filter(|operand| operand.is_implicit() && !is_demanded(operand));
+    let annotations = syntax.annotations.of(&instr.function.syntax.body.annotations).iter().map(|it| it.span);
+    let mut optional: Vec<Span> = extras.map(|operand| operand.syntax.span).chain(annotations).collect();
+    optional.sort_unstable();
+    remove_after_opcode(instr, |span| optional.binary_search(&span).is_ok() && choice.takes(), edits);
+
+    if let [first, ..] = instr.memory() {
+        let before = text[..first.span.start as usize].trim_end().trim_end_matches(':').trim_end();
+        let memory: Vec<_> = instr.memory().iter().map(|memory| (memory.span, choice.takes())).collect();
+        remove_items(&memory, Span { start: before.len() as u32, ..syntax.span }, edits);
+    }
+}
+
+pub fn remove_live_ins(block: Block, mut is_doomed: impl FnMut(Span) -> bool, edits: &mut Vec<Edit>) {
+    let (text, body) = (block.function.text, &block.function.syntax.body);
+    for list in block.syntax().lists.of(&body.lists).iter().filter(|list| list.kind == ListKind::LiveIns) {
+        let after_colon = list.span.skip(text[list.span].find(':').map_or(0, |colon| colon + 1));
+        let live_ins: Vec<_> = items(text, after_colon).into_iter().map(|item| (item, is_doomed(item))).collect();
+        if !live_ins.is_empty() && live_ins.iter().all(|&(_, is_doomed)| is_doomed) {
+            edits.push(text::remove_lines(text, list.span, CODE));
+        } else {
+            remove_items(&live_ins, list.span, edits);
+        }
+    }
+}
+
+fn in_header(function: &Function, choice: &mut Choice, edits: &mut Vec<Edit>) {
+    let is_part = |Part { key, value, field, .. }: Part| {
+        // Without `tracksRegLiveness` llc would take broken liveness for granted, and most passes need it.
+        let is_needed = key == "tracksRegLiveness" || field.is_some_and(|field| field.is_required);
+        let is_leaf = value.items().next().is_none() && value.entries().next().is_none();
+        !is_needed && (key.is_empty() || is_leaf || key == "jumpTable")
+    };
+    prune(function, |part| is_part(part) && choice.takes(), edits);
+}
+
+/// The calling conventions and the attributes of the IR functions.
+fn in_module(file: &File, choice: &mut Choice) -> Vec<Edit> {
+    let (Some(span), Some(module)) = (file.outline.module, &file.module) else { return Vec::new() };
+    let mut edits = Vec::new();
+    for entity in ir::entities(file.text, span) {
+        match &entity.name {
+            Some(Name::Attributes(_)) => {
+                // llc refuses `optnone` without `noinline`, and a group with nothing in it.
+                let may_go = |key| key != "noinline" || !entity.has("optnone");
+                let attributes =
+                    entity.attributes().into_iter().map(|(key, span)| (span, may_go(key) && choice.takes()));
+                remove_items(&Vec::from_iter(attributes), entity.span, &mut edits);
+            }
+            Some(Name::Global(name)) if entity.is_definition() => {
+                let convention =
+                    module.function_named(name).and_then(|it| it.calling_convention()).filter(|&it| it != "cc");
+                let at = entity.words.iter().position(|word| convention.is_some_and(|it| word.0 == Token::Word(it)));
+                let taken = at.and_then(|at| entity.words.get(at..=at + 1)).filter(|_| choice.takes());
+                edits.extend(taken.map(|pair| remove(Span { end: pair[1].1.start, ..pair[0].1 })));
+            }
+            _ => {}
+        }
+    }
+    edits
+}

@@ -1,0 +1,205 @@
+//! Makes a file as small as it can be while it stays interesting.
+//!
+//! Each [step](steps::STEPS) sees the file as a list of parts that it could remove, and a [`Search`] finds those that
+//! are needed. A step mends the code around what it removes, and the verifier then sees the result before the
+//! [`Judge`] does. As that costs next to nothing, a candidate that would be invalid is cut back to the parts that can
+//! go.
+
+mod cut;
+mod definedness;
+mod details;
+mod edges;
+mod merge;
+mod registers;
+mod search;
+mod steps;
+#[cfg(test)]
+mod tests;
+
+use std::hash::{BuildHasher, RandomState};
+
+use rustc_hash::FxHashSet;
+use verifier::{Diagnostic, File, Options, Refusal, Rule, Target, TargetSource};
+
+use self::search::Search;
+use self::steps::{Choice, STEPS, Step};
+use crate::text::apply;
+use crate::tidy::{Ir, Wishes, tidy};
+use crate::verdict::{self, Fault};
+
+/// Says which candidates are interesting, and hears how the search goes.
+pub trait Judge {
+    /// Why the search must stop.
+    type Stop;
+
+    /// The most candidates that it can judge at once.
+    fn width(&self) -> usize;
+
+    /// The position of the first candidate that is interesting.
+    fn first_interesting(&mut self, candidates: &[&str]) -> Result<Option<usize>, Self::Stop>;
+
+    /// There is a new best result.
+    fn improved(&mut self, text: &str) -> Result<(), Self::Stop>;
+
+    /// Is called often, with what the search is removing.
+    fn working_on(&mut self, step: &str) -> Result<(), Self::Stop>;
+}
+
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    #[error(transparent)]
+    Refused(#[from] Refusal),
+    #[error("{}", .0.first().map_or("it has no machine function", |obstacle| &obstacle.message))]
+    Unreadable(Vec<Diagnostic>),
+    #[error("it has no finding of the rule `{0}`")]
+    NoFinding(&'static str),
+}
+
+pub struct Reduction {
+    best: String,
+    options: Options,
+    /// That of the original, whose keys may have been all that told it.
+    release: u32,
+    rule: Option<&'static Rule>,
+    /// Those of [`Self::best`].
+    faults: Vec<Fault>,
+    /// The first target, if it was inferred from code that may go.
+    inferred: Option<Target>,
+    /// The hashes of the texts that were not interesting, or have been improved on.
+    rejected: FxHashSet<u64>,
+    hasher: RandomState,
+}
+
+/// A text that has no new fault.
+struct Candidate {
+    text: String,
+    faults: Vec<Fault>,
+}
+
+impl Reduction {
+    /// Every candidate keeps a finding of `rule`, or else one of the text's errors if it has any. None adds an error.
+    pub fn new(text: &str, options: &Options, rule: Option<&'static Rule>) -> Result<Reduction, Error> {
+        let options = verdict::options(options, rule);
+        let file = File::open(text, &options)?;
+        if !file.is_readable() || file.outline.functions.is_empty() {
+            return Err(Error::Unreadable(file.file_diagnostics().to_vec()));
+        }
+        let faults = verdict::faults(&file, rule);
+        if let Some(rule) = rule.filter(|rule| faults.iter().all(|fault| fault.rule != rule.name)) {
+            return Err(Error::NoFinding(rule.name));
+        }
+        let inferred = (file.target_source == TargetSource::Inferred).then(|| file.targets[0].clone());
+        let (release, rejected, hasher) = (file.release().number, FxHashSet::default(), RandomState::new());
+        Ok(Reduction { best: text.to_owned(), options, release, rule, faults, inferred, rejected, hasher })
+    }
+
+    /// The smallest interesting text so far.
+    pub fn best(&self) -> &str {
+        &self.best
+    }
+
+    /// The text must be interesting to begin with.
+    pub fn run<J: Judge>(&mut self, judge: &mut J) -> Result<(), J::Stop> {
+        self.tidy(judge)?;
+        let mut idle_steps = 0;
+        for (number, step) in STEPS.iter().cycle().enumerate() {
+            let is_progress = self.sweep(step, number < STEPS.len(), judge)?;
+            idle_steps = if is_progress { 0 } else { idle_steps + 1 };
+            if idle_steps == STEPS.len() {
+                break;
+            }
+        }
+        self.tidy(judge)
+    }
+
+    /// With as little of the IR as will do.
+    fn tidy<J: Judge>(&mut self, judge: &mut J) -> Result<(), J::Stop> {
+        judge.working_on("IR")?;
+        for ir in [Ir::Stub, Ir::StubWithTarget, Ir::Whole] {
+            let Ok(tidied) = tidy(&self.best, &self.options, &Wishes { ir, run_pass: None }) else { continue };
+            let candidate = self.validated(tidied.text).filter(|candidate| !self.was_rejected(candidate));
+            let is_best = candidate.as_ref().is_some_and(|candidate| candidate.text == self.best);
+            if is_best || self.ask(Vec::from_iter(candidate), judge)?.is_some() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns whether anything was removed. The result does not depend on how many candidates are judged at once.
+    fn sweep<J: Judge>(&mut self, step: &Step, is_first: bool, judge: &mut J) -> Result<bool, J::Stop> {
+        let (start, options) = (self.best.clone(), self.options.clone());
+        let Ok(file) = File::reopen(&start, &options, self.release) else { return Ok(false) };
+        let mut none = Choice::of(&[]);
+        (step.remove)(&file, &mut none);
+        let mut search = if is_first { Search::hopeful } else { Search::wary }(none.asked());
+
+        let mut rejections = 0;
+        loop {
+            // Each candidate is the one that would follow if those before it were rejected. The longer that has been
+            // so, the more are worth starting at once.
+            let (mut candidates, mut searches) = (Vec::new(), Vec::new());
+            while candidates.len() < judge.width().min(rejections).max(1) {
+                let offer = search.offer(|chosen| {
+                    judge.working_on(step.name)?;
+                    Ok(self.validated(apply(&start, (step.remove)(&file, &mut Choice::of(chosen)))))
+                });
+                let Some(candidate) = offer? else { break };
+                if candidate.text == self.best {
+                    search.accept();
+                    continue;
+                }
+                if !self.was_rejected(&candidate) {
+                    candidates.push(candidate);
+                    searches.push(search.clone());
+                }
+                search.reject();
+            }
+            if candidates.is_empty() {
+                return Ok(self.best != start);
+            }
+            rejections += candidates.len();
+            if let Some(taken) = self.ask(candidates, judge)? {
+                (search, rejections) = (searches.swap_remove(taken), 0);
+                search.accept();
+            }
+        }
+    }
+
+    fn validated(&self, text: String) -> Option<Candidate> {
+        let file = File::reopen(&text, &self.options, self.release).ok()?;
+        let has_target = self.inferred.as_ref().is_none_or(|target| file.targets[0].triple == target.triple);
+        let faults = verdict::faults(&file, self.rule);
+        let keeps_fault = match self.rule {
+            Some(rule) => faults.iter().any(|fault| fault.rule == rule.name) && self.finds_afresh(rule, &text),
+            None => faults.is_empty() == self.faults.is_empty(),
+        };
+        let is_valid = keeps_fault && verdict::added(&self.faults, &faults).is_none();
+        (is_valid && has_target && !file.outline.functions.is_empty()).then_some(Candidate { text, faults })
+    }
+
+    /// Whether a check that lets the text choose its release still gives a finding of the rule.
+    fn finds_afresh(&self, rule: &Rule, text: &str) -> bool {
+        File::open(text, &self.options).is_ok_and(|file| {
+            file.release().number == self.release || file.check().iter().any(|found| found.rule.name == rule.name)
+        })
+    }
+
+    fn was_rejected(&self, candidate: &Candidate) -> bool {
+        self.rejected.contains(&self.hasher.hash_one(&candidate.text))
+    }
+
+    /// Takes the first of the candidates that is interesting, and returns its position.
+    fn ask<J: Judge>(&mut self, mut candidates: Vec<Candidate>, judge: &mut J) -> Result<Option<usize>, J::Stop> {
+        let texts: Vec<&str> = candidates.iter().map(|candidate| &*candidate.text).collect();
+        let taken = if texts.is_empty() { None } else { judge.first_interesting(&texts)? };
+        self.rejected.extend(texts[..taken.unwrap_or(texts.len())].iter().map(|text| self.hasher.hash_one(text)));
+        if let Some(taken) = taken {
+            self.rejected.insert(self.hasher.hash_one(&self.best));
+            Candidate { text: self.best, faults: self.faults } = candidates.swap_remove(taken);
+            judge.improved(&self.best)?;
+        }
+        Ok(taken)
+    }
+}

@@ -1,0 +1,132 @@
+//! Makes a dump into the file that a reviewer wants. No real instruction changes, and comments and names stay.
+//!
+//! The work is done in stages, each of which reads what the one before it wrote.
+
+mod blocks;
+mod defaults;
+mod references;
+mod registers;
+mod renumber;
+mod run_line;
+mod stub;
+#[cfg(test)]
+mod tests;
+
+use verifier::print::Defaults;
+use verifier::{Diagnostic, Edit, File, Options, Refusal};
+
+use crate::checks::Checks;
+use crate::text::{apply, in_functions};
+use crate::{numbering, verdict};
+
+/// What to do beyond what is always done.
+#[derive(Debug, Clone)]
+pub struct Wishes {
+    pub(crate) ir: Ir,
+    pub(crate) run_pass: Option<String>,
+}
+
+/// How much of the IR stays.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Ir {
+    Whole,
+    /// With the triple, CPU and features even if the RUN lines give them, for a command that does not.
+    StubWithTarget,
+    Stub,
+}
+
+impl Wishes {
+    /// Whether to keep only the IR that the machine code cannot do without, and a pass to write a RUN line for.
+    pub fn new(drops_ir: bool, run_pass: Option<String>) -> Wishes {
+        Wishes { ir: if drops_ir { Ir::Stub } else { Ir::Whole }, run_pass }
+    }
+}
+
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Tidied {
+    pub text: String,
+    /// What was left undone, and why.
+    pub notes: Vec<String>,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    #[error(transparent)]
+    Refused(#[from] Refusal),
+    /// With the errors that keep llc from reading the file.
+    #[error("it cannot be read")]
+    Unreadable(Vec<Diagnostic>),
+    #[error("{0}")]
+    NoRunLine(String),
+    #[error("the result would have a new error, of the rule `{0}`")]
+    WouldBreak(&'static str),
+}
+
+pub fn tidy(text: &str, options: &Options, wishes: &Wishes) -> Result<Tidied, Error> {
+    let (options, drops_ir) = (&verdict::options(options, None), wishes.ir != Ir::Whole);
+    let original = File::open(text, options)?;
+    let parsed = || original.outline.functions.iter().map(|&span| mir::Function::parse(text, span));
+    // References to IR that is not there are no obstacle if they are to go.
+    let mut obstacles = verifier::print::file(&original, Defaults::Omitted).err();
+    if !drops_ir || !original.is_readable() || parsed().any(|function| !function.errors.is_empty()) {
+        obstacles.take().map_or(Ok(()), |errors| Err(Error::Unreadable(errors)))?;
+    }
+
+    let mut draft = Draft { text: text.to_owned(), options, release: original.release().number };
+    let mut notes = Vec::new();
+    if let Some(pass) = &wishes.run_pass {
+        draft.text = apply(text, run_line::write(&original, pass).map_err(Error::NoRunLine)?);
+    }
+    if drops_ir {
+        draft.edit(|file| in_functions(file, references::remove))?;
+        draft.edit(|file| stub::replace_module(file, wishes.ir == Ir::StubWithTarget))?;
+        let file = draft.file()?;
+        if let Some(errors) = obstacles.as_ref().filter(|_| verifier::print::file(&file, Defaults::Omitted).is_err()) {
+            return Err(Error::Unreadable(errors.clone()));
+        }
+        let checks = Checks::of(file.text, &file.outline);
+        let stale = checks.all().filter(|&pattern| references::are_in(&file.text[pattern])).min();
+        let first = stale.map(|pattern| file.text[pattern].trim());
+        notes.extend(first.map(|first| format!("update the checks that expect the IR, such as `{first}`")));
+    }
+
+    let numbered_at_first = parsed().map(|function| numbering::registers(text, &function));
+    let mut are_folded = Vec::new();
+    draft.edit(|file| registers::fold(file, numbered_at_first, &mut are_folded, &mut notes))?;
+    draft.edit(|file| renumber::all(file, &are_folded, &mut notes))?;
+    draft.edit(|file| {
+        in_functions(file, |function, edits| {
+            defaults::remove(function, edits);
+            blocks::remove_inferred_successors(function, edits);
+        })
+    })?;
+    draft.edit(|file| in_functions(file, blocks::remove_blank_lines))?;
+
+    // In a file that llc could not read, faults may have been hidden.
+    let faults = verdict::faults(&draft.file()?, None);
+    match verdict::added(&verdict::faults(&original, None), &faults) {
+        Some(fault) if obstacles.is_none() => Err(Error::WouldBreak(fault.rule)),
+        _ => Ok(Tidied { text: draft.text, notes }),
+    }
+}
+
+struct Draft<'a> {
+    text: String,
+    options: &'a Options,
+    /// That of the original, whose keys may have been all that told it.
+    release: u32,
+}
+
+impl Draft<'_> {
+    fn file(&self) -> Result<File<'_>, Refusal> {
+        File::reopen(&self.text, self.options, self.release)
+    }
+
+    fn edit(&mut self, stage: impl FnOnce(&File) -> Vec<Edit>) -> Result<(), Refusal> {
+        let edits = stage(&self.file()?);
+        self.text = apply(&self.text, edits);
+        Ok(())
+    }
+}

@@ -1,0 +1,393 @@
+//! Replaces the IR module with the little of it that the machine code needs, or with nothing.
+//!
+//! That is the globals that the code names, the headings of the functions, the module's flags, and all that those
+//! name in turn.
+
+use std::collections::BTreeSet;
+
+use mir::Span;
+use mir::body::{IrName, Referent};
+use mir::ir::{Token, decode_name, tokens};
+use mir::yaml::Node;
+use rustc_hash::{FxHashMap, FxHashSet};
+use verifier::{Edit, File, Options, Target, TargetFlags, TargetSource};
+
+use crate::ir::{Entity, Name, Word, entities};
+use crate::places::line_at;
+use crate::text::{YAML, apply, between, insert, lines, lines_of, remove_lines, replace};
+
+/// Attributes that only passes over the IR read.
+const IR_ATTRIBUTES: [&str; 18] = [
+    "alwaysinline",
+    "argmemonly",
+    "inlinehint",
+    "memory",
+    "mustprogress",
+    "nocallback",
+    "nocreateundeforpoison",
+    "noduplicate",
+    "nofree",
+    "nomerge",
+    "norecurse",
+    "nosync",
+    "readnone",
+    "readonly",
+    "speculatable",
+    "willreturn",
+    "writeonly",
+    "no-trapping-math",
+];
+
+/// Module flags that do not change the code.
+const IDLE_FLAGS: [&str; 6] =
+    ["Debug Info Version", "Dwarf Version", "CodeView", "wchar_size", "SDK Version", "debug-info-assignment-tracking"];
+
+/// Words in a signature that change which registers a function saves or reserves.
+const TELLING_WORDS: [&str; 6] = ["...", "swifterror", "swiftself", "swiftasync", "vscale", "sret"];
+
+/// The comments that llc writes in a module.
+const LLC_COMMENTS: [&str; 4] = ["; ModuleID =", "; Function Attrs:", "; preds =", "; No predecessors!"];
+
+/// Goes before the number of a block that had no name, as the stub cannot keep the numbers.
+const NUMBERED_BLOCK: &str = "block.";
+
+pub fn replace_module(file: &File, keeps_target: bool) -> Vec<Edit> {
+    // Flags may be giving the target today, but the file must not lose it.
+    let options = Options { flags: TargetFlags::default(), ..file.options.clone() };
+    let targets =
+        |text: &str| File::reopen(text, &options, file.release().number).map(|file| (file.targets, file.target_source));
+    let before = targets(file.text);
+    let supplied = match &before {
+        Ok((targets, TargetSource::RunLines)) if !keeps_target => supplied_attributes(targets),
+        _ => Vec::new(),
+    };
+    let edits = Stub::of(file, &supplied).edits(false);
+    let has_triple = file.module.as_ref().is_some_and(|module| module.triple.is_some());
+    if has_triple && (keeps_target || before != targets(&apply(file.text, edits.clone()))) {
+        return Stub::of(file, &supplied).edits(true);
+    }
+    edits
+}
+
+/// The attributes that llc gives to every function because of its options, as it writes them.
+fn supplied_attributes(targets: &[Target]) -> Vec<String> {
+    let of = |target: &Target| {
+        let values = [("target-cpu", target.cpu.as_deref().unwrap_or_default()), ("target-features", &target.features)];
+        values.map(|(key, value)| format!("\"{key}\"=\"{value}\""))
+    };
+    of(&targets[0])
+        .into_iter()
+        .filter(|attribute| targets.iter().all(|target| of(target).contains(attribute)))
+        .collect()
+}
+
+struct Stub<'f> {
+    file: &'f File<'f>,
+    entities: Vec<Entity<'f>>,
+    positions: FxHashMap<Name, usize>,
+    needed: FxHashSet<Name>,
+    /// Needed, and not yet searched for what they need.
+    pending: Vec<Name>,
+    /// The functions that must have a body, each with the blocks of it that a `blockaddress` names.
+    defined: FxHashMap<Name, BTreeSet<String>>,
+    edits: Vec<Edit>,
+}
+
+impl<'f> Stub<'f> {
+    fn of(file: &'f File<'f>, supplied: &[String]) -> Stub<'f> {
+        let is_idle =
+            |key: &str, span: Span| IR_ATTRIBUTES.contains(&key) || supplied.iter().any(|it| *it == file.text[span]);
+        let entities =
+            file.outline.module.map_or_else(Vec::new, |module| thinned(entities(file.text, module), is_idle));
+        let positions =
+            entities.iter().enumerate().filter_map(|(at, entity)| Some((entity.name.clone()?, at))).collect();
+        let (needed, pending, defined, edits) = Default::default();
+        Stub { file, entities, positions, needed, pending, defined, edits }
+    }
+
+    fn edits(mut self, keeps_triple: bool) -> Vec<Edit> {
+        let text = self.file.text;
+        let function =
+            |&span: &Span| Some((Name::Global(mir::Function::name(text, span)?.0), mir::Function::parse(text, span)));
+        let functions: Vec<_> = self.file.outline.functions.iter().filter_map(function).collect();
+        for (name, function) in &functions {
+            self.defined.entry(name.clone()).or_default();
+            self.need_for(function);
+        }
+        let flags = self.module_flags();
+        flags.iter().for_each(|&id| self.need(Name::Metadata(id.to_owned())));
+        if keeps_triple {
+            self.need(Name::Triple);
+        }
+        // Without a module, llc makes up a plain function for each machine function.
+        if !self.needed.is_empty() || functions.iter().any(|(name, _)| self.says_something(name)) {
+            functions.iter().for_each(|(name, _)| self.need(name.clone()));
+        }
+        while let Some(name) = self.pending.pop() {
+            self.need_for_entity(&name);
+        }
+        functions.iter().for_each(|(name, function)| self.mend_taken_addresses(name, function));
+
+        let mut lines = self.lines();
+        lines.extend((!flags.is_empty()).then(|| format!("!llvm.module.flags = !{{!{}}}", flags.join(", !"))));
+        self.edits.extend(put_in_place(self.file, lines.iter().map(|line| format!("  {line}\n")).collect()));
+        self.edits
+    }
+
+    fn entity(&self, name: &Name) -> Option<&Entity<'f>> {
+        self.positions.get(name).map(|&at| &self.entities[at])
+    }
+
+    fn need(&mut self, name: Name) {
+        if self.needed.insert(name.clone()) {
+            self.pending.push(name);
+        }
+    }
+
+    fn need_body(&mut self, function: Name) -> &mut BTreeSet<String> {
+        if !self.defined.contains_key(&function) {
+            self.needed.remove(&function);
+        }
+        self.need(function.clone());
+        self.defined.entry(function).or_default()
+    }
+
+    fn need_for(&mut self, function: &mir::Function) {
+        let (text, header) = (self.file.text, function.header.root(self.file.text));
+        let global = |name| match name {
+            IrName::Named(name) => Name::Global(decode_name(&text[name]).into()),
+            IrName::Slot(slot) => Name::Global(slot.to_string()),
+        };
+        for reference in &function.body.references {
+            match reference.to {
+                Referent::Global(name) => self.need(global(name)),
+                Referent::Metadata { id, .. } => self.need(Name::Metadata(id.to_string())),
+                Referent::BlockAddress { function, block } => {
+                    let label = self.label(block, reference.span);
+                    self.need_body(global(function)).insert(label);
+                }
+                _ => {}
+            }
+        }
+        for callee in header.list("calledGlobals").filter_map(|call| call.get("callee")?.string()) {
+            self.need(Name::Global(callee.into()));
+        }
+        let pointers =
+            function.body.memory.iter().filter_map(|memory| memory.pointer).filter(|&it| text[it].starts_with('`'));
+        let values = header.list("constants").filter_map(|constant| constant.get("value"));
+        for ir in pointers.chain(values.chain(header.list("machineMetadataNodes")).filter_map(Node::content)) {
+            let numbered = self.need_for_words(&Vec::from_iter(tokens(text, ir)));
+            self.edits.extend(numbered.into_iter().map(|block| insert(block.start + 1, NUMBERED_BLOCK)));
+        }
+    }
+
+    fn need_for_entity(&mut self, name: &Name) {
+        let Some(entity) = self.shaped(name) else { return };
+        self.need_for_words(&entity.words);
+        if entity.has("alias") || entity.has("ifunc") {
+            let targets = entity.words.iter().filter(|word| matches!(word.0, Token::Global(_)));
+            targets.filter_map(|word| Name::of(word.0)).for_each(|target| _ = self.need_body(target));
+        }
+        // llc counts the globals that have no name.
+        if let Name::Global(name) = name
+            && let Some(previous) = name.parse::<u32>().ok().and_then(|slot| slot.checked_sub(1))
+            && self.file.module.is_some()
+        {
+            self.need(Name::Global(previous.to_string()));
+        }
+    }
+
+    /// Returns where the words name a block by its number.
+    fn need_for_words(&mut self, words: &[Word]) -> Vec<Span> {
+        words.iter().filter_map(|word| Name::of(word.0)).for_each(|name| self.need(name));
+        let mut numbered = Vec::new();
+        for (function, block, span) in block_addresses(words) {
+            let is_numbered = block.parse::<u32>().is_ok();
+            numbered.extend(is_numbered.then_some(span));
+            self.need_body(function).insert(format!("{}{block}", if is_numbered { NUMBERED_BLOCK } else { "" }));
+        }
+        numbered
+    }
+
+    /// The label in the stub of the block whose name ends `reference`.
+    fn label(&mut self, block: IrName, reference: Span) -> String {
+        match block {
+            IrName::Named(name) => self.file.text[name].to_owned(),
+            IrName::Slot(slot) => {
+                let digits = self.file.text[reference].rsplit('.').next().unwrap_or_default();
+                self.edits.push(insert(Span::of(digits, self.file.text).start, NUMBERED_BLOCK));
+                format!("{NUMBERED_BLOCK}{slot}")
+            }
+        }
+    }
+
+    /// llc refuses `ir-block-address-taken` if no `blockaddress` is left for it.
+    fn mend_taken_addresses(&mut self, name: &Name, function: &mir::Function) {
+        let text = self.file.text;
+        for block in &function.body.blocks {
+            for reference in block.references.of(&function.body.references) {
+                let Referent::IrBlock(ir_block) = reference.to else { continue };
+                let label = self.label(ir_block, reference.span);
+                if !self.defined[name].contains(&label) {
+                    let start = text[block.heading].find("ir-block-address-taken").unwrap_or(0);
+                    let attribute = Span { end: reference.span.end, ..block.heading.skip(start) };
+                    self.edits.push(replace(attribute, "machine-block-address-taken"));
+                }
+            }
+        }
+    }
+
+    /// The ids of those that are plain numbers or strings, and may change the code.
+    fn module_flags(&self) -> Vec<&'f str> {
+        let Some(list) = self.entity(&Name::Metadata("llvm.module.flags".into())) else { return Vec::new() };
+        let matters = |id: &&str| {
+            self.entity(&Name::Metadata((*id).to_owned())).is_some_and(|flag| {
+                flag.words.iter().skip(1).all(|word| match word.0 {
+                    Token::String(key) => !IDLE_FLAGS.contains(&key),
+                    Token::Metadata(node) => node.is_empty(),
+                    _ => true,
+                })
+            })
+        };
+        list.words
+            .iter()
+            .skip(1)
+            .filter_map(|word| if let Token::Metadata(id) = word.0 { Some(id) } else { None })
+            .filter(matters)
+            .collect()
+    }
+
+    /// Whether a function's heading tells llc more than the one that llc would make up.
+    fn says_something(&self, name: &Name) -> bool {
+        let (Name::Global(plain), Some(entity), Some(module)) = (name, self.entity(name), &self.file.module) else {
+            return false;
+        };
+        let convention = module.function_named(plain).and_then(|function| function.calling_convention());
+        convention.is_some_and(|convention| convention != "ccc")
+            || TELLING_WORDS.iter().any(|word| entity.has(word))
+            || entity
+                .after_parameters()
+                .iter()
+                .any(|word| !matches!(word.0, Token::Word("unnamed_addr" | "local_unnamed_addr")))
+    }
+
+    /// The entity as it is to be written.
+    fn shaped(&self, name: &Name) -> Option<Entity<'f>> {
+        let mut entity = self.entity(name)?.clone();
+        if entity.is_definition() && !self.defined.contains_key(name) {
+            entity.declare();
+        }
+        Some(entity)
+    }
+
+    fn lines(&self) -> Vec<String> {
+        let text = self.file.text;
+        let body = |name: &Name| {
+            let blocks = self.defined[name].iter().map(|label| format!("\n  {label}:\n    unreachable"));
+            match blocks.collect::<String>() {
+                blocks if blocks.is_empty() => "{ unreachable }".to_owned(),
+                blocks => format!("{{\n    unreachable{blocks}\n  }}"),
+            }
+        };
+        if self.file.module.is_none() {
+            // The code names globals that nothing declares.
+            let globals = self
+                .needed
+                .iter()
+                .filter_map(|name| if let Name::Global(plain) = name { Some((plain, name)) } else { None });
+            let line = |(plain, name): (&String, &Name)| match self.defined.contains_key(name) {
+                true => format!("define void @{}() {}", quoted(plain), body(name)),
+                false => format!("@{} = external global i8", quoted(plain)),
+            };
+            return Vec::from_iter(BTreeSet::from_iter(globals.map(line)));
+        }
+        let line = |name: &Name| {
+            let entity = self.shaped(name)?;
+            let mut line = entity.written(text);
+            for (_, block, _) in block_addresses(&entity.words).filter(|(_, block, _)| block.parse::<u32>().is_ok()) {
+                line = line.replace(&format!("%{block})"), &format!("%{NUMBERED_BLOCK}{block})"));
+            }
+            Some(if entity.is_definition() { format!("{line} {}", body(name)) } else { line })
+        };
+        let names = self.entities.iter().filter_map(|entity| entity.name.as_ref());
+        names.filter(|name| self.needed.contains(name)).filter_map(line).collect()
+    }
+}
+
+/// Without metadata, comdats and idle attributes.
+fn thinned(mut entities: Vec<Entity>, is_idle: impl Fn(&str, Span) -> bool) -> Vec<Entity> {
+    let mut groups = FxHashSet::default();
+    for entity in &mut entities {
+        match &entity.name {
+            Some(name @ Name::Attributes(_)) => {
+                let (idle, kept): (Vec<_>, Vec<_>) =
+                    entity.attributes().into_iter().partition(|&(key, span)| is_idle(key, span));
+                groups.extend((!kept.is_empty()).then(|| name.clone()));
+                entity.words.retain(|word| !idle.iter().any(|(_, span)| span.covers(word.1)));
+            }
+            Some(Name::Global(_)) => entity.detach(),
+            _ => {}
+        }
+    }
+    let is_empty_group =
+        |token| matches!(token, Token::Group(_)) && Name::of(token).is_some_and(|it| !groups.contains(&it));
+    entities.iter_mut().for_each(|entity| entity.words.retain(|word| !is_empty_group(word.0)));
+    entities
+}
+
+/// The function and the block of each `blockaddress(@function, %block)`, and where the block is named.
+fn block_addresses<'a>(words: &[Word<'a>]) -> impl Iterator<Item = (Name, &'a str, Span)> {
+    words.windows(5).filter_map(|words| match *words {
+        [(Token::Word("blockaddress"), _), _, (function, _), _, (Token::Local(block), span)] => {
+            Some((Name::of(function)?, block, span))
+        }
+        _ => None,
+    })
+}
+
+fn quoted(name: &str) -> String {
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"_-.$".contains(&byte);
+    if name.bytes().all(is_plain) {
+        return name.to_owned();
+    }
+    let escaped =
+        name.bytes().map(|byte| if is_plain(byte) { char::from(byte).into() } else { format!("\\{byte:02X}") });
+    format!("\"{}\"", escaped.collect::<String>())
+}
+
+/// Makes `stub` the file's module. The author's comments in the old one move to before it.
+fn put_in_place(file: &File, stub: String) -> Vec<Edit> {
+    let text = file.text;
+    let first_function = file.outline.functions.first().map_or(text.len() as u32, |function| function.start);
+    let after_bom = Span::new(text.len() - text.trim_start_matches('\u{feff}').len(), text.len());
+    let marker = |marker, within| lines(text, within).filter(|&line| text[line].starts_with(marker)).last();
+    let Some(module) = file.outline.module else {
+        return match marker("---", Span { end: first_function, ..after_bom }) {
+            _ if stub.is_empty() => Vec::new(),
+            Some(line) => vec![insert(line.start, format!("--- |\n{stub}...\n"))],
+            None => vec![insert(
+                line_at(text, first_function).start.max(after_bom.start),
+                format!("--- |\n{stub}...\n---\n"),
+            )],
+        };
+    };
+    let content = lines_of(text, module);
+    let before = Span { end: content.start, ..after_bom };
+    let heading =
+        Span { start: marker("---", before).or(lines(text, before).last()).unwrap_or(before).start, ..before };
+    let mut edits = vec![insert(heading.start, comments(text, module))];
+    if stub.is_empty() {
+        let end = marker("...", Span { start: content.end, end: first_function.max(content.end) });
+        edits.extend([heading].into_iter().chain(end).map(|lines| remove_lines(text, lines, YAML)));
+    }
+    edits.push(replace(content, stub));
+    edits
+}
+
+fn comments(text: &str, module: Span) -> String {
+    let words = [Span::at(module.start)].into_iter().chain(tokens(text, module).map(|word| word.1));
+    let words: Vec<Span> = words.chain([Span::at(module.end)]).collect();
+    let comments = words.windows(2).flat_map(|pair| text[between(pair[0], pair[1])].lines()).map(str::trim);
+    let authors = comments.filter(|comment| !LLC_COMMENTS.iter().any(|start| comment.starts_with(start)));
+    authors.filter_map(|comment| Some(format!("#{}\n", comment.strip_prefix(';')?))).collect()
+}

@@ -1,0 +1,38 @@
+//! Tidying, as source actions.
+
+use edit::tidy::{Wishes, tidy};
+use mir::Span;
+use verifier::{Edit, File};
+
+use super::line_at;
+
+pub struct Action {
+    /// Neither is a part of the other, so that tidying on each save drops no IR.
+    pub kind: &'static str,
+    title: &'static str,
+    drops_ir: bool,
+}
+
+pub const ACTIONS: [Action; 2] = [
+    Action { kind: "source.tidy", title: "Tidy", drops_ir: false },
+    Action { kind: "source.dropIr", title: "Tidy and drop the IR", drops_ir: true },
+];
+
+impl Action {
+    /// The title, which says what is left undone, and the edit. `None` if nothing can change.
+    pub fn on(&self, file: &File) -> Option<(String, Edit)> {
+        let tidied = tidy(file.text, file.options, &Wishes::new(self.drops_ir, None)).ok()?;
+        let note = tidied.notes.first().map(|note| format!(" ({note})")).unwrap_or_default();
+        (tidied.text != file.text).then(|| (format!("{}{note}", self.title), difference(file.text, &tidied.text)))
+    }
+}
+
+/// One edit, which leaves out the lines at either end that stay.
+fn difference(old: &str, new: &str) -> Edit {
+    let same_start = old.bytes().zip(new.bytes()).take_while(|(old, new)| old == new).count();
+    let start = line_at(old, same_start as u32).start as usize;
+    let [old_lines, new_lines] = [old, new].map(|text| text[start..].split_inclusive('\n').rev());
+    let same_end: usize =
+        old_lines.zip(new_lines).take_while(|(old, new)| old == new).map(|(line, _)| line.len()).sum();
+    Edit { span: Span::new(start, old.len() - same_end), text: new[start..new.len() - same_end].to_owned() }
+}
