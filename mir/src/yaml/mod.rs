@@ -284,6 +284,13 @@ mod tests {
     }
 
     #[test]
+    fn a_collection_ends_after_the_brackets_of_its_last_item() {
+        let text = "a:\n  - { b: [ 1 ] }\nc: 2\n";
+        let document = Document::parse(text, Span::new(0, text.len()), &mut Vec::new());
+        assert_eq!(&text[document.root(text).get("a").unwrap().span()], "- { b: [ 1 ] }");
+    }
+
+    #[test]
     fn nesting_is_limited() {
         assert_eq!(read(&format!("a: {}", "[".repeat(100_000))), ("{a: ?}".to_owned(), 1));
     }

@@ -13,8 +13,16 @@ pub(super) fn read(text: &str, span: Span, is_brief: bool, errors: &mut Vec<Synt
     let text = &text[..span.end as usize];
     let at = span.start as usize;
     let line_start = memrchr(b'\n', &text.as_bytes()[..at]).map_or(text.len() - without_bom(text).len(), |n| n + 1);
-    let mut reader =
-        Reader { text, bytes: text.as_bytes(), at, line_start, depth: 0, is_brief, entries: Vec::with_capacity(64) };
+    let mut reader = Reader {
+        text,
+        bytes: text.as_bytes(),
+        at,
+        line_start,
+        depth: 0,
+        bracket_end: 0,
+        is_brief,
+        entries: Vec::with_capacity(64),
+    };
     reader.document(errors);
     reader.entries
 }
@@ -53,6 +61,8 @@ struct Reader<'a> {
     at: usize,
     line_start: usize,
     depth: usize,
+    /// The end of the last `]` or `}`.
+    bracket_end: u32,
     /// Whether a [`RoutineRegister`] is left unopened.
     is_brief: bool,
     entries: Vec<Entry>,
@@ -250,7 +260,8 @@ impl Reader<'_> {
             }
         })?;
         self.at += 1;
-        self.entries[index].span.end = self.at as u32;
+        self.bracket_end = self.at as u32;
+        self.entries[index].span.end = self.bracket_end;
         Ok(())
     }
 
@@ -397,10 +408,10 @@ impl Reader<'_> {
     }
 
     fn close(&mut self, index: usize) {
-        let end = self.entries[self.entries.len() - 1].span;
+        let last = self.entries[self.entries.len() - 1].span;
         let size = (self.entries.len() - index) as u32;
         let entry = &mut self.entries[index];
-        (entry.span, entry.size) = (entry.span.to(end), size);
+        (entry.span, entry.size) = (Span { end: last.end.max(self.bracket_end), ..last }.to(entry.span), size);
     }
 
     #[inline]
