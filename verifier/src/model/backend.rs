@@ -119,6 +119,11 @@ pub(crate) trait Logic: Sync {
         self.callee_saved(function).unwrap_or_else(allocatable)
     }
 
+    /// The opcodes that open and close a call frame.
+    fn call_frame_opcodes(&self, function: &Function) -> Option<(Opcode, Opcode)> {
+        function.isa.call_frame_opcodes()
+    }
+
     /// How a block ends, if llc's branch analysis understands it.
     fn exit<'f>(&self, _block: Block<'f>) -> Option<Exit<'f>> {
         None

@@ -198,6 +198,11 @@ impl<'a> Function<'a> {
         })
     }
 
+    /// The opcodes that open and close a call frame.
+    pub fn call_frame_opcodes(&self) -> Option<(isa::Opcode, isa::Opcode)> {
+        self.backend.logic.call_frame_opcodes(self)
+    }
+
     /// The value of an attribute of the IR function. It is empty for one that has no value.
     pub fn attribute(&self, key: &str) -> Option<&'a str> {
         self.attributes.iter().rfind(|attribute| attribute.key == key).map(|attribute| attribute.value)

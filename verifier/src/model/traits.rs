@@ -113,8 +113,9 @@ impl Opcodes {
         let (isa, name) = (self.isa, opcode.name());
         let family = FAMILIES.iter().find(|(prefix, _)| opcode.is_standard() && name.starts_with(prefix));
         let has_class = |slot: Slot| isa.slot_class_everywhere(slot).any(|class| class.is_some());
-        let is_frame_pseudo =
-            isa.call_frame_opcodes().is_some_and(|(setup, destroy)| [setup, destroy].contains(&opcode));
+        // A subtarget may have a pair other than the description's.
+        let is_frame_pseudo = name.starts_with("ADJCALLSTACK")
+            || isa.call_frame_opcodes().is_some_and(|(setup, destroy)| [setup, destroy].contains(&opcode));
         family.map_or(Traits::empty(), |&(_, family)| family)
             | Traits::GENERIC.when(opcode.is_generic())
             | Traits::PSEUDO.when(opcode.is_standard() && !opcode.is_generic())

@@ -56,11 +56,11 @@ pub(super) fn check(function: &Function, report: &mut Report) {
 
 /// Visits the blocks depth first, each starting from the exit state of the block that it was reached from.
 fn check_paths(function: &Function, report: &mut Report) {
-    let Some((setup, _)) = function.isa.call_frame_opcodes() else { return };
     let states_a_size = |block: Block| block.syntax().call_frame_size != 0;
     if !function.traits.contains(Traits::CALL_FRAME) && !function.blocks().any(states_a_size) {
         return;
     }
+    let Some((setup, destroy)) = function.call_frame_opcodes() else { return };
     if let Some(broken) = function.instructions_with(Traits::BROKEN).next() {
         return report.skip("call frames", || broken.as_reason());
     }
@@ -85,7 +85,7 @@ fn check_paths(function: &Function, report: &mut Report) {
             let headline = "Call frame size on entry does not match value computed from predecessor";
             faults.on_block(headline, message, Some(detail));
         }
-        let pseudos = block.top_level().filter(|instr| instr.has(Traits::CALL_FRAME));
+        let pseudos = block.top_level().filter(|instr| [setup, destroy].contains(&instr.opcode()));
         let exit = pseudos.fold(entry, |state, instr| step(state, instr, instr.opcode() == setup, faults.report));
         states[block.id().index()] = Some([entry, exit]);
         check_neighbours(&states, [entry, exit], &mut faults);

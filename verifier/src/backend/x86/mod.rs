@@ -5,7 +5,7 @@ mod branches;
 mod conventions;
 mod reserved;
 
-use isa::{Reg, SubRegIdx};
+use isa::{Opcode, Reg, SubRegIdx};
 
 use crate::model::{Backend, Block, Checks, Constants, Exit, Function, Logic, Notation, Reserved};
 
@@ -30,6 +30,15 @@ impl Logic for X86 {
 
     fn callee_saved(&self, function: &Function) -> Option<Vec<Reg>> {
         conventions::callee_saved(function)
+    }
+
+    fn call_frame_opcodes(&self, function: &Function) -> Option<(Opcode, Opcode)> {
+        let has_wide_pointers = is_64_bit(function) && !function.subtarget.triple().to_string().contains("x32");
+        let [setup, destroy] = match has_wide_pointers {
+            true => ["ADJCALLSTACKDOWN64", "ADJCALLSTACKUP64"],
+            false => ["ADJCALLSTACKDOWN32", "ADJCALLSTACKUP32"],
+        };
+        function.isa.opcode_named(setup).zip(function.isa.opcode_named(destroy))
     }
 
     fn exit<'f>(&self, block: Block<'f>) -> Option<Exit<'f>> {
