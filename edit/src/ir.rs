@@ -101,8 +101,17 @@ impl<'a> Entity<'a> {
         outer.nth(2).map_or(&[], |at| &self.words[at..])
     }
 
-    /// The attributes of a group, each with its key.
+    /// The attributes of a group, or those of the form `"key"="value"` in a function's heading, each with its key.
     pub fn attributes(&self) -> Vec<(&'a str, Span)> {
+        if !matches!(self.name, Some(Name::Attributes(_))) {
+            let attribute = |words: &[Word<'a>]| match *words {
+                [(Token::String(key), start), (Token::Punct(b'='), _), (Token::String(_), end)] => {
+                    Some((key, start.to(end)))
+                }
+                _ => None,
+            };
+            return self.after_parameters().windows(3).filter_map(attribute).collect();
+        }
         let Some(inside) = self.words.get(4..self.words.len() - 1) else { return Vec::new() };
         let key = |at: usize| match inside[at].0 {
             _ if at > 0 && inside[at - 1].0 == Token::Punct(b'=') => None,

@@ -23,6 +23,8 @@ mod releases;
 mod skipped;
 mod targets;
 mod tidy;
+#[cfg(unix)]
+mod walk;
 
 use std::fs;
 use std::io::{Seek, Write};

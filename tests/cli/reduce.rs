@@ -15,7 +15,9 @@ fn only(instruction: &str) -> String {
 
 impl Project {
     pub fn script(&self, name: &str, commands: &str) {
-        self.write(name, format!("#!/bin/sh\n{commands}\n"));
+        // A program that this process had open for writing could not be run while another test forks.
+        self.write("script", format!("#!/bin/sh\n{commands}\n"));
+        assert!(self.program("cp").args(["script", name]).status().unwrap().success());
         fs::set_permissions(self.path(name), fs::Permissions::from_mode(0o755)).unwrap();
     }
 

@@ -22,7 +22,7 @@ fn a_file_that_cannot_be_read_is_left_alone() {
     let project = Project::with(test_file(&[TYPO]));
     project.run("tidy --in-place --ignore=unknown-name a.mir").exits(1).says("S_MOVE_B32");
     assert_eq!(project.read("a.mir"), test_file(&[TYPO]));
-    Project::with(test_file(&[]).replace("bb.0", "bb.0.entry")).run("tidy a.mir").exits(1).says("--drop-ir would");
+    Project::with(test_file(&[]).replace("bb.0", "bb.0.loop")).run("tidy a.mir").exits(1).says("--drop-ir would");
     Project::with([untidy().as_bytes(), b"# \xe9\n"].concat()).run("tidy a.mir").exits(2).says("UTF-8");
 }
 

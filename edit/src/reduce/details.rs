@@ -11,19 +11,33 @@ use crate::header::{Part, prune};
 use crate::ir::{self, Name};
 use crate::places::code;
 use crate::text::{
-    self, CODE, comment, items, lines, lines_of, remove, remove_after_opcode, remove_block_attributes, remove_items,
+    self, CODE, YAML, comment, items, lines, lines_of, remove, remove_after_opcode, remove_block_attributes,
+    remove_items,
 };
 
 /// The register flags that only allow something, or only say what llc could work out.
 const HINTS: [&str; 3] = ["killed", "dead", "renamable"];
 
 pub fn all(file: &File, choice: &mut Choice) -> Vec<Edit> {
-    let mut edits = in_module(file, choice);
+    let mut edits = remarks(file.text, choice);
+    edits.extend(in_module(file, choice));
     edits.extend(text::in_functions(file, |function, edits| {
         in_header(function, choice, edits);
         in_code(function, choice, edits);
     }));
     edits
+}
+
+/// Each run of blank lines and comments outside the code, but for what lit or mirverify reads.
+fn remarks(text: &str, choice: &mut Choice) -> Vec<Edit> {
+    const DIRECTIVES: [&str; 6] = ["RUN:", "NOTE:", "DEFINE:", "REQUIRES:", "XFAIL:", "mirverify:"];
+    let is_remark = |line: Span| {
+        let line = &text[line];
+        line.is_empty() || (line.starts_with(YAML) && !DIRECTIVES.iter().any(|directive| line.contains(directive)))
+    };
+    let all: Vec<Span> = lines(text, Span::new(0, text.len())).collect();
+    let runs = all.split(|&line| !is_remark(line)).filter(|run| run.iter().any(|line| !line.is_empty()));
+    runs.filter(|_| choice.takes()).flatten().map(|&line| remove(lines_of(text, line))).collect()
 }
 
 fn in_code(function: &Function, choice: &mut Choice, edits: &mut Vec<Edit>) {
@@ -119,6 +133,10 @@ fn in_module(file: &File, choice: &mut Choice) -> Vec<Edit> {
                 let at = entity.words.iter().position(|word| convention.is_some_and(|it| word.0 == Token::Word(it)));
                 let taken = at.and_then(|at| entity.words.get(at..=at + 1)).filter(|_| choice.takes());
                 edits.extend(taken.map(|pair| remove(Span { end: pair[1].1.start, ..pair[0].1 })));
+                let attributes = entity.attributes().into_iter().filter(|_| choice.takes());
+                edits.extend(attributes.map(|(_, span)| {
+                    remove(Span::new(file.text[..span.start as usize].trim_end_matches(' ').len(), span.end as usize))
+                }));
             }
             _ => {}
         }

@@ -85,7 +85,7 @@ fn functions(file: &File, choice: &mut Choice) -> Vec<Edit> {
 fn instructions(function: &Function, choice: &mut Choice, cut: &mut Cut) {
     // Passes over SSA expect each register to have a definition.
     cut.has_stand_ins = function.properties.is_ssa;
-    let frame = function.isa.call_frame_opcodes();
+    let frame = function.call_frame_opcodes();
     let mut takes_frame = None;
     for instr in function.instructions().filter(|&instr| !is_terminator(instr)) {
         let is_taken = match frame {

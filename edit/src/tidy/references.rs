@@ -23,6 +23,9 @@ const ANNOTATIONS: [AnnotationKind; 5] = [
     AnnotationKind::DebugLocation,
 ];
 
+/// It is needed only before an offset.
+const UNKNOWN_ADDRESS: &str = "unknown-address";
+
 const DEBUG_KEYS: [&str; 5] =
     ["debugInstrRef", "tracksDebugUserValues", "entry_values", "callSites", "debugValueSubstitutions"];
 
@@ -87,13 +90,16 @@ fn in_memory_operand<'a>(
         Referent::IrValue(name) => Some((it.span, name)),
         _ => None,
     });
-    if let Some((pointer, name)) = value {
+    let unknown = memory.pointer.filter(|&pointer| &text[pointer] == UNKNOWN_ADDRESS);
+    if let Some(pointer) = value.map(|(pointer, _)| pointer).or(unknown) {
         let before_preposition =
             text[..pointer.start as usize].trim_end().trim_end_matches(char::is_alphabetic).trim_end();
         edits.push(match memory.offset {
             0 => text::remove(Span { start: before_preposition.len() as u32, ..parts[0].0 }),
-            _ => replace(pointer, "unknown-address"),
+            _ => replace(pointer, UNKNOWN_ADDRESS),
         });
+    }
+    if let Some((_, name)) = value {
         // llc takes the address space from the value, unless it is written.
         let space = memory.address_space.is_none().then(|| address_space(function, name, locals)).flatten();
         let last = parts.iter().rfind(|&&(_, is_doomed)| !is_doomed).map_or(inside.end, |(part, _)| part.end);

@@ -318,13 +318,11 @@ impl<'f> Stub<'f> {
 fn thinned(mut entities: Vec<Entity>, is_idle: impl Fn(&str, Span) -> bool) -> Vec<Entity> {
     let mut groups = FxHashSet::default();
     for entity in &mut entities {
+        let (idle, kept): (Vec<_>, Vec<_>) =
+            entity.attributes().into_iter().partition(|&(key, span)| is_idle(key, span));
+        entity.words.retain(|word| !idle.iter().any(|(_, span)| span.covers(word.1)));
         match &entity.name {
-            Some(name @ Name::Attributes(_)) => {
-                let (idle, kept): (Vec<_>, Vec<_>) =
-                    entity.attributes().into_iter().partition(|&(key, span)| is_idle(key, span));
-                groups.extend((!kept.is_empty()).then(|| name.clone()));
-                entity.words.retain(|word| !idle.iter().any(|(_, span)| span.covers(word.1)));
-            }
+            Some(name @ Name::Attributes(_)) if !kept.is_empty() => _ = groups.insert(name.clone()),
             Some(Name::Global(_)) => entity.detach(),
             _ => {}
         }

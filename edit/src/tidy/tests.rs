@@ -194,7 +194,7 @@ attributes #0 = { nounwind \"target-cpu\"=\"gfx906\" }";
 
 #[test]
 fn references_to_ir_that_was_deleted_by_hand_are_mended() {
-    let text = with_ir("", "bb.0.entry:\n  $sgpr0 = S_MOV_B32 @table");
+    let text = with_ir("", "bb.0.loop:\n  $sgpr0 = S_MOV_B32 @table");
     assert!(matches!(tidy(&text, &options(), &Wishes::new(false, None)), Err(Error::Unreadable(_))));
     let stub = "@table = external global i8\ndefine void @f() { unreachable }";
     assert_eq!(without_ir(&text), with_ir(stub, "$sgpr0 = S_MOV_B32 @table"));
