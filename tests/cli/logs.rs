@@ -93,7 +93,7 @@ fn what_a_dump_lacks_is_not_guessed() {
         0
     );
     let with_ir = "$sgpr4 = S_MOV_B32 target-flags(amdgpu-abs32-lo) @g, debug-location !7; a.c:1:2";
-    assert_eq!(findings(late(&[with_ir])), NOTHING);
+    assert_eq!(findings(late(&[with_ir, "CFI_INSTRUCTION <unserializable cfi directive>"])), NOTHING);
 }
 
 #[test]
@@ -113,6 +113,7 @@ fn what_llc_lets_pass_between_passes_is_no_error() {
 #[test]
 fn a_log_with_no_machine_code_is_not_called_clean() {
     Project::with("*** IR Dump After Verifier (verify) ***\n").run("a.mir").exits(2).says("-print-after-all");
+    Project::with("LLVM ERROR: Cannot select\nStack dump:\n").run("a.mir").exits(2).says("no dump");
     Project::with(crate::test_file(&[])).run("passes a.mir").exits(2).says("not a log");
 }
 
@@ -190,6 +191,9 @@ fn extract_declares_what_the_code_names() {
     run.prints("scratchRSrcReg: '$sgpr0_sgpr1_sgpr2_sgpr3'").says("debug information");
     project.write("test.mir", &run.stdout);
     project.run("test.mir").exits(0);
+
+    let handed_on = ["%0:sgpr_128 = COPY $sgpr0_sgpr1_sgpr2_sgpr3", "$sgpr0_sgpr1_sgpr2_sgpr3 = COPY %0:sgpr_128"];
+    Project::with(after("machine-cse", &handed_on)).run(&format!("extract {TARGET} a.mir")).prints("scratchRSrcReg");
 }
 
 /// What `LLC` prints in each of its ways has no error, and it loads what is extracted before each pass.

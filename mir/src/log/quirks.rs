@@ -46,6 +46,8 @@ pub enum Quirk {
     TypeAfterTie,
     /// The label of a CFI directive.
     CfiLabel,
+    /// What stands for a CFI directive that llc has no text for.
+    UnspeltCfi,
 }
 
 /// The quirks of the instruction at `code`, in text order.
@@ -113,6 +115,7 @@ impl<'a> Scanner<'a> {
             }
             b'[' => return self.asm_word(before, start),
             b'<' if self.eat("regmask") => self.mask(),
+            b'<' if self.eat("unserializable cfi directive>") => Quirk::UnspeltCfi,
             b'<' if self.eat("mcsymbol ") => {
                 let quirk = self.through('>', Quirk::CfiLabel);
                 let opcode = before.trim_end().rsplit(' ').nth(1);

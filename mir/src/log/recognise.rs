@@ -7,6 +7,8 @@ use super::{BANNER, DUMP_START, REPORT_START};
 /// How much of a text [`is_log`] wants to see.
 pub const HEAD_SIZE: usize = 1 << 20;
 
+const CRASH_WORDS: [&str; 2] = ["LLVM ERROR: ", "Stack dump:"];
+
 /// Whether a text is a log. `text` is all of it, or at least its first [`HEAD_SIZE`] bytes.
 pub fn is_log(text: &[u8]) -> bool {
     let head = &text[..text.len().min(HEAD_SIZE)];
@@ -24,7 +26,9 @@ pub fn is_log(text: &[u8]) -> bool {
         !is_check_line(before) && !is_comment
     };
     // A few are enough to look at, which bounds the cost of a text that is one line of them.
-    [BANNER, DUMP_START, REPORT_START].iter().any(|marker| memmem::find_iter(head, marker).take(100).any(is_output))
+    let has = |marker: &&str| memmem::find_iter(head, marker).take(100).any(is_output);
+    [BANNER, DUMP_START, REPORT_START].iter().any(has)
+        || (!has_function && CRASH_WORDS.iter().any(has))
         // A build may talk for a long time before llc does.
         || (text.len() >= HEAD_SIZE && first_code.is_some() && !has_function && memmem::find(head, b"--- |").is_none())
 }

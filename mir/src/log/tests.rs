@@ -144,6 +144,7 @@ fn mir_that_quotes_llc_is_no_log() {
         assert!(!is_log(text.as_bytes()), "{text}");
     }
     assert!(is_log(b"It fails:\n```\nname: f\nbody: |\n```\n*** Bad machine code: A ***\n"));
+    assert!(is_log(b"LLVM ERROR: Cannot select\n"));
     assert!(is_log("[1/9] Building\n".repeat(HEAD_SIZE / 10).as_bytes()));
 }
 

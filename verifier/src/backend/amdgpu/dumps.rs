@@ -2,6 +2,7 @@
 
 use isa::{OpcodeFlags, Reg};
 use mir::body::RegisterFlags;
+use rustc_hash::FxHashSet;
 
 use crate::model::{Function, Instr, Operand};
 
@@ -52,7 +53,7 @@ fn is_entry(function: &Function) -> bool {
     }
 }
 
-/// The four SGPRs that a buffer access to the stack names, or else those that are read and get no value.
+/// The four SGPRs that a buffer access to the stack names, or else those that are handed on before they get a value.
 fn scratch_descriptor(function: &Function, is_free: impl Fn(&Reg) -> bool) -> Option<Reg> {
     let is_candidate = |reg: &Reg| is_in(function, *reg, "sgpr_128") && is_free(reg);
     let is_private = |instr: &Instr| {
@@ -60,12 +61,16 @@ fn scratch_descriptor(function: &Function, is_free: impl Fn(&Reg) -> bool) -> Op
     };
     let accessed = function.instructions().filter(is_private).flat_map(pinned).find(is_candidate);
     accessed.or_else(|| {
-        let defined =
-            function.instructions().flat_map(Instr::operands).filter(|it| it.is_def()).filter_map(Operand::reg);
-        let live_in = function.blocks().flat_map(|block| block.live_ins()).map(|live_in| live_in.reg);
-        let has_value: rustc_hash::FxHashSet<Reg> = defined.chain(live_in).collect();
-        let handing_on = function.instructions().filter(|instr| instr.name() == "COPY" || instr.is(OpcodeFlags::CALL));
-        handing_on.flat_map(pinned).filter(is_candidate).find(|reg| !has_value.contains(reg))
+        let live_ins = function.blocks().flat_map(|block| block.live_ins());
+        let mut has_value: FxHashSet<Reg> = live_ins.map(|live_in| live_in.reg).collect();
+        function.instructions().find_map(|instr| {
+            let (defs, uses): (Vec<_>, Vec<_>) = instr.operands().iter().partition(|operand| operand.is_def());
+            let hands_on = instr.name() == "COPY" || instr.is(OpcodeFlags::CALL);
+            let mut read = uses.into_iter().filter_map(Operand::reg).filter(|reg| hands_on && is_candidate(reg));
+            let found = read.find(|reg| !has_value.contains(reg));
+            has_value.extend(defs.into_iter().filter_map(Operand::reg));
+            found
+        })
     })
 }
 

@@ -56,6 +56,10 @@ impl<'a> Writer<'a> {
                     Change::DropOperand(span)
                 }
             },
+            Quirk::UnspeltCfi => {
+                self.lose("the CFI directives that llc does not print, which do nothing here");
+                Change::Replace("escape 0x00".to_owned())
+            }
             Quirk::AsmFlags => {
                 let flags = AsmFlags::KEYWORDS.iter().filter(|(keyword, _)| text.contains(&format!("[{keyword}]")));
                 Change::Replace(format!(", {}", flags.map(|(_, flag)| flag.bits()).sum::<i64>()))

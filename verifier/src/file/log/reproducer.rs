@@ -95,13 +95,12 @@ impl Reproducer {
         if options.catalog.fit() != Fit::Open {
             losses.remove(ASM_CLASSES);
         }
-        let losses: Vec<_> = [NEVER_SHOWN].into_iter().chain(losses).collect();
-        let text = test.text(&parts, &losses);
-        // Passes narrow the implicit operands that llc's parser wants whole, as `$vcc` becomes `$vcc_lo`.
-        let found = test.errors(&text)?;
-        let narrowed = found.iter().filter(|error| error.rule.name == "missing-implicit-operand");
-        let text =
-            fix::apply(&text, narrowed.flat_map(|error| &error.fixes).filter(|fix| fix.safe).map(|fix| &fix.edits[..]));
+        let mut losses: Vec<_> = [NEVER_SHOWN].into_iter().chain(losses).collect();
+        let (mut text, is_exact) = test.with_implicit_operands(test.text(&parts, &losses))?;
+        if !is_exact {
+            losses.push("that some instructions lacked implicit operands, which llc's parser demands");
+            text = test.with_implicit_operands(test.text(&parts, &losses))?.0;
+        }
         Ok(Reproducer { errors: test.errors(&text)?.len(), text, losses })
     }
 }
@@ -190,6 +189,14 @@ impl<'a> Test<'a> {
         Ok(best.0)
     }
 
+    /// Passes drop or narrow implicit operands that llc's parser demands, as `$vcc` becomes `$vcc_lo`. This also says
+    /// whether the code means the same with them.
+    fn with_implicit_operands(&self, text: String) -> Result<(String, bool), Refusal> {
+        let errors = self.errors(&text)?;
+        let fixes = errors.iter().filter(|error| error.rule.name == "missing-implicit-operand").flat_map(|it| &it.fixes);
+        Ok((fix::apply(&text, fixes.clone().map(|fix| &fix.edits[..])), fixes.clone().all(|fix| fix.safe)))
+    }
+
     fn errors(&self, text: &str) -> Result<Vec<Diagnostic>, Refusal> {
         let mut found = File::reopen(text, &self.own_options, self.release)?.check();
         found.retain(|found| found.severity() == Severity::Error);
@@ -209,8 +216,8 @@ impl<'a> Test<'a> {
 
     /// Defines the functions, and declares all that they name.
     fn module(&self, parts: &[Part]) -> String {
-        let mut text = format!("target triple = \"{}\"\n", self.triple);
         let module = parts.iter().find_map(|part| part.section.surroundings.module.as_deref());
+        let mut text = format!("target triple = \"{}\"\n", module.and_then(ir::Ir::triple).unwrap_or(&self.triple));
         text.extend(module.map(ir::Ir::types_and_flags));
         let mut globals: BTreeSet<&str> =
             parts.iter().flat_map(|part| &part.for_llc.globals).map(String::as_str).collect();
