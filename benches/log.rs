@@ -17,8 +17,8 @@ use wait4::Wait4;
 #[derive(Parser)]
 struct Arguments {
     llc: PathBuf,
-    /// Each gives about 4 MB of log.
-    #[arg(long, default_value_t = 60)]
+    /// Each gives about 6 MB of log.
+    #[arg(long, default_value_t = 36)]
     kernels: usize,
     #[arg(long, default_value = env!("CARGO_BIN_EXE_mirverify"))]
     mirverify: PathBuf,

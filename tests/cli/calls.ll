@@ -14,8 +14,8 @@ call:
 
 done:
   %r = phi i32 [ %y, %call ], [ 1, %entry ]
-  %z = call i32 asm "", "=r,0"(i32 %r)
-  %sum = add i32 %z, %x
+  %z = call i32 asm "", "=r,0"(i32 7)
+  %sum = add i32 %z, %r
   store i32 %sum, ptr @total
   ret i32 %sum
 }
