@@ -3,10 +3,11 @@ import { readFileSync } from "node:fs";
 import { before, test } from "node:test";
 import { loadWASM, OnigScanner, OnigString } from "vscode-oniguruma";
 import { INITIAL, parseRawGrammar, Registry, type IGrammar } from "vscode-textmate";
-import { grammar } from "../syntax/grammar";
+import { grammar, logGrammar } from "../syntax/grammar";
 
 const sample = readFileSync("test/sample.mir", "utf8");
 let tokenizer: IGrammar;
+let logTokenizer: IGrammar;
 
 before(async () => {
   await loadWASM(readFileSync("node_modules/vscode-oniguruma/release/onig.wasm"));
@@ -18,14 +19,15 @@ before(async () => {
     loadGrammar: () => Promise.resolve(null),
   });
   tokenizer = await registry.addGrammar(parseRawGrammar(JSON.stringify(grammar), "grammar.json"));
+  logTokenizer = await registry.addGrammar(parseRawGrammar(JSON.stringify(logGrammar), "log.json"));
 });
 
 /** The scopes, outermost first, of the token that is «marked» in a quotation from the text. */
-function scopesAt(text: string, quotation: string): string[] {
+function scopesAt(text: string, quotation: string, by = tokenizer): string[] {
   const plain = quotation.replace(/[«»]/g, "");
   let stack = INITIAL;
   for (const line of text.split("\n")) {
-    const { tokens, ruleStack } = tokenizer.tokenizeLine(line, stack);
+    const { tokens, ruleStack } = by.tokenizeLine(line, stack);
     stack = ruleStack;
     if (!line.includes(plain)) continue;
     const start = line.indexOf(plain) + quotation.indexOf("«");
@@ -143,4 +145,18 @@ test("half-typed text does not colour the next line", () => {
     });
   }
   check("reg: '$vg\nsize: 4", [], { "«size»": "entity.name.tag" });
+});
+
+test("a log has code only in its dumps", () => {
+  const log = [
+    "# Machine code for function f: NoPHIs",
+    "16B\t  S_NOP 0",
+    "32B\t  $vgpr0 = COPY $vgpr1",
+    "# End machine code for function f.",
+    "make: $target failed",
+  ].join("\n");
+  const scopes = (quotation: string) => scopesAt(log, quotation, logTokenizer);
+  assert.deepEqual(scopes("«S_NOP» 0"), ["support.function.opcode"]);
+  assert.deepEqual(scopes("COPY «$vgpr1»"), ["variable.other.register.physical"]);
+  assert.deepEqual(scopes("«$target»"), []);
 });

@@ -12,6 +12,7 @@ pub(super) struct Ir {
     text: String,
     /// A log shows a module after many passes, and only the last before a dump is ever looked into.
     index: OnceLock<Index>,
+    flags: OnceLock<String>,
 }
 
 #[derive(Default)]
@@ -25,7 +26,7 @@ struct Index {
 
 impl Ir {
     pub fn new(text: String) -> Ir {
-        Ir { text, index: OnceLock::new() }
+        Ir { text, index: OnceLock::new(), flags: OnceLock::new() }
     }
 
     fn index(&self) -> &Index {
@@ -62,10 +63,18 @@ impl Ir {
         !self.text.starts_with("define ")
     }
 
-    /// The definitions of named types, and the flags that decide how code is generated.
-    pub fn types_and_flags(&self) -> String {
-        let types = self.text.lines().filter(|line| line.starts_with('%') && line.contains(" = type "));
-        let mut text: String = types.flat_map(|line| [line, "\n"]).collect();
+    /// The definitions of named types.
+    pub fn types(&self) -> impl Iterator<Item = &str> {
+        self.text.split_inclusive('\n').filter(|line| line.starts_with('%') && line.contains(" = type "))
+    }
+
+    /// The flags that decide how code is generated.
+    pub fn flags(&self) -> &str {
+        self.flags.get_or_init(|| self.write_flags())
+    }
+
+    fn write_flags(&self) -> String {
+        let mut text = String::new();
         let listed = self.text.lines().find_map(|line| line.strip_prefix("!llvm.module.flags = !{"));
         let listed: Vec<&str> = listed.unwrap_or_default().trim_end_matches('}').split(", ").collect();
         let stands_alone = |flag: &str| !flag.contains('@') && !flag.split('!').skip(1).any(starts_with_digit);
@@ -195,6 +204,6 @@ mod tests {
         assert_eq!(ir.declaration("lds").unwrap(), variable);
         assert_eq!(ir.declaration("a b").unwrap(), "declare dso_local fastcc void @\"a b\"()");
         assert_eq!(ir.signature("a b").unwrap(), signature);
-        assert_eq!(ir.types_and_flags(), "!0 = !{i32 1, !\"k\", i32 5}\n!llvm.module.flags = !{!0}\n");
+        assert_eq!(ir.flags(), "!0 = !{i32 1, !\"k\", i32 5}\n!llvm.module.flags = !{!0}\n");
     }
 }

@@ -1,6 +1,7 @@
 //! The passes that a log names, and how far they have brought a function.
 
 use std::fmt;
+use std::sync::LazyLock;
 
 use mir::log::{Banner, Side};
 use rustc_hash::FxHashMap;
@@ -105,5 +106,8 @@ impl Pipeline {
 }
 
 fn argument_of(title: &str) -> Option<&'static str> {
-    NAMES.lines().filter_map(|line| line.split_once('\t')).find(|&(_, known)| known == title).map(|(name, _)| name)
+    static BY_TITLE: LazyLock<FxHashMap<&str, &str>> = LazyLock::new(|| {
+        NAMES.lines().filter_map(|line| line.split_once('\t')).map(|(name, title)| (title, name)).collect()
+    });
+    BY_TITLE.get(title).copied()
 }

@@ -96,10 +96,10 @@ impl Reproducer {
             losses.remove(ASM_CLASSES);
         }
         let mut losses: Vec<_> = [NEVER_SHOWN].into_iter().chain(losses).collect();
-        let (mut text, is_exact) = test.with_implicit_operands(test.text(&parts, &losses))?;
+        let (mut text, is_exact) = test.with_implicit_operands(test.text(&parts, Some(&losses)))?;
         if !is_exact {
             losses.push("that some instructions lacked implicit operands, which llc's parser demands");
-            text = test.with_implicit_operands(test.text(&parts, &losses))?.0;
+            text = test.with_implicit_operands(test.text(&parts, Some(&losses)))?.0;
         }
         Ok(Reproducer { errors: test.errors(&text)?.len(), text, losses })
     }
@@ -173,7 +173,7 @@ impl<'a> Test<'a> {
             writer.function();
             let name = writer.name().to_owned();
             let part = Part { section, name, mir: writer.out.text, for_llc: writer.for_llc.unwrap_or_default() };
-            self.errors(&self.text(std::slice::from_ref(&part), &[])).map(|errors| (part, errors.len()))
+            self.errors(&self.text(std::slice::from_ref(&part), None)).map(|errors| (part, errors.len()))
         };
         let (mut supposed, mut best) = (Vec::new(), attempt(&[])?);
         for supposition in Supposition::ALL {
@@ -193,7 +193,8 @@ impl<'a> Test<'a> {
     /// whether the code means the same with them.
     fn with_implicit_operands(&self, text: String) -> Result<(String, bool), Refusal> {
         let errors = self.errors(&text)?;
-        let fixes = errors.iter().filter(|error| error.rule.name == "missing-implicit-operand").flat_map(|it| &it.fixes);
+        let fixes =
+            errors.iter().filter(|error| error.rule.name == "missing-implicit-operand").flat_map(|it| &it.fixes);
         Ok((fix::apply(&text, fixes.clone().map(|fix| &fix.edits[..])), fixes.clone().all(|fix| fix.safe)))
     }
 
@@ -203,22 +204,24 @@ impl<'a> Test<'a> {
         Ok(found)
     }
 
-    fn text(&self, parts: &[Part], losses: &[&str]) -> String {
+    /// Without `losses` it is a draft for our own checks, which need none of the module's many types.
+    fn text(&self, parts: &[Part], losses: Option<&[&str]>) -> String {
         let mut text = format!("# RUN: llc{} -verify-machineinstrs -o - %s\n\n", self.command);
         text.push_str("# Extracted from a log of llc. Not recovered:\n");
-        losses.iter().for_each(|loss| _ = writeln!(text, "# - {loss}"));
+        losses.into_iter().flatten().for_each(|loss| _ = writeln!(text, "# - {loss}"));
         text.push_str("\n--- |\n");
-        self.module(parts).lines().for_each(|line| _ = writeln!(text, "  {line}"));
+        self.module(parts, losses.is_some()).lines().for_each(|line| _ = writeln!(text, "  {line}"));
         text.push_str("...\n");
         text.extend(parts.iter().map(|part| part.mir.as_str()));
         text
     }
 
     /// Defines the functions, and declares all that they name.
-    fn module(&self, parts: &[Part]) -> String {
+    fn module(&self, parts: &[Part], has_types: bool) -> String {
         let module = parts.iter().find_map(|part| part.section.surroundings.module.as_deref());
         let mut text = format!("target triple = \"{}\"\n", module.and_then(ir::Ir::triple).unwrap_or(&self.triple));
-        text.extend(module.map(ir::Ir::types_and_flags));
+        text.extend(module.filter(|_| has_types).into_iter().flat_map(ir::Ir::types));
+        text.extend(module.map(ir::Ir::flags));
         let mut globals: BTreeSet<&str> =
             parts.iter().flat_map(|part| &part.for_llc.globals).map(String::as_str).collect();
         let signatures: Vec<String> =
