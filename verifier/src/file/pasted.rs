@@ -23,8 +23,9 @@ rule! {
 
 const FENCES: [&str; 2] = ["```", "~~~"];
 
-pub(super) fn obstacle(text: &str, outline: &Outline, names: &Names) -> Option<Diagnostic> {
-    let pasted = Pasted { text, content: text.trim_start_matches('\u{feff}'), outline, names };
+/// Without `has_marks`, no line starts with a fence, a `+`, a `>` or a tab.
+pub(super) fn obstacle(text: &str, outline: &Outline, names: &Names, has_marks: bool) -> Option<Diagnostic> {
+    let pasted = Pasted { text, content: text.trim_start_matches('\u{feff}'), outline, names, has_marks };
     [Pasted::quoted, Pasted::fenced, Pasted::patch, Pasted::indented, Pasted::headless, Pasted::tabbed]
         .iter()
         .find_map(|find| find(&pasted))
@@ -36,6 +37,7 @@ struct Pasted<'a> {
     content: &'a str,
     outline: &'a Outline,
     names: &'a Names,
+    has_marks: bool,
 }
 
 impl<'a> Pasted<'a> {
@@ -104,10 +106,9 @@ impl<'a> Pasted<'a> {
 
     /// YAML allows a whole document to be indented, but not the lines that part it from the next.
     fn indented(&self) -> Option<Diagnostic> {
-        let is_marker = |line: &&str| matches!(line.trim(), "---" | "--- |" | "...");
-        let first_with = |needle| self.lines_holding(needle).find(is_marker);
-        let marker =
-            [" ---", " ...", "\t---", "\t..."].into_iter().filter_map(first_with).min_by_key(|line| line.as_ptr())?;
+        let is_marker = |line: &&str| line.starts_with([' ', '\t']) && matches!(line.trim(), "---" | "--- |" | "...");
+        let last_line = || self.content.trim_end().rsplit('\n').next().filter(is_marker);
+        let marker = self.lines_holding("---").find(is_marker).or_else(last_line)?;
         let module = self.outline.module.filter(|module| module.covers(self.span(marker)));
         let is_body_key = |line: &str| line.trim_start().strip_prefix("body:").is_some_and(|rest| rest.trim() == "|");
         let is_at_fault = match module {
@@ -182,7 +183,7 @@ impl<'a> Pasted<'a> {
     }
 
     fn lines_starting(&self, mark: &'a str) -> impl Iterator<Item = &'a str> + use<'a> {
-        let content = self.content;
+        let content = if self.has_marks { self.content } else { "" };
         let later = memmem::find_iter(content.as_bytes(), &format!("\n{mark}")).into_owned().map(|newline| newline + 1);
         let starts = content.starts_with(mark).then_some(0).into_iter().chain(later);
         starts.filter_map(move |start| content[start..].lines().next())
