@@ -44,7 +44,7 @@ mod tests {
 
     #[test]
     fn spacing_is_made_regular_outside_strings() {
-        let text = "target-flags( a ,b )   &\"x  ,y\"+4 /* note */ ; comment";
+        let text = "target-flags( a ,b )   &\"x  ,y\" /* note */ +4 ; comment";
         assert_eq!(respaced(text, Span::new(0, text.len())), "target-flags(a, b) &\"x  ,y\" + 4");
     }
 }
