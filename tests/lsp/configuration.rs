@@ -80,6 +80,15 @@ fn a_cpu_is_set_only_for_the_target_that_has_it() {
 }
 
 #[test]
+fn the_log_of_another_target_is_read_without_the_cpu() {
+    let mut client = Client::spawn();
+    client.initialize(json!({}), json!({"cpu": "gfx1100"}));
+    let code = "bb.0:\n  $eax = MOV32rr $rbx\n  RET64\n";
+    client.open(&format!("# Machine code for function f: NoPHIs\n\n{code}\n# End machine code for function f.\n"));
+    assert_eq!(client.errors()[0]["code"], "operand-register-class");
+}
+
+#[test]
 fn a_cpu_is_enough_to_start_a_new_file() {
     let mut client = Client::spawn();
     let snippets = json!({"textDocument": {"completion": {"completionItem": {"snippetSupport": true}}}});

@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
+use isa::Triple;
 use serde_json::{Map, Value, json};
 use settings::llc::Llc;
 use settings::{CONFIG_FILE_NAME, Finder, Overrides, Settings};
-use verifier::{File, Options, Release, RuleSet, TargetFlags};
+use verifier::{Options, Refusal, Release, RuleSet, TargetFlags};
 
 use super::extensions::EditorSettings;
 
@@ -86,15 +87,15 @@ pub fn wishes(editor: Value, command_line: &Wishes, root: &Path) -> Result<Wishe
 pub struct Configuration {
     /// Or why there are none.
     pub settings: Result<Arc<Settings>, String>,
-    pub other_targets: Option<OtherTargets>,
+    other_targets: Option<OtherTargets>,
     sources: Vec<(PathBuf, Option<Stamp>)>,
 }
 
 /// An editor's settings hold for every file that it opens, so a CPU is set only for the targets that have it.
-pub struct OtherTargets {
+struct OtherTargets {
     having_cpu: Vec<&'static str>,
     /// With no CPU and no features.
-    pub options: Options,
+    options: Options,
 }
 
 impl OtherTargets {
@@ -107,8 +108,8 @@ impl OtherTargets {
         Some(OtherTargets { having_cpu, options })
     }
 
-    pub fn include(&self, file: &File) -> bool {
-        let description = self.options.catalog.nearest(&file.targets[0].triple, self.options.release);
+    fn include(&self, triple: Option<Triple>) -> bool {
+        let description = triple.and_then(|triple| self.options.catalog.nearest(&triple, self.options.release));
         description.is_some_and(|description| !self.having_cpu.contains(&description.name()))
     }
 }
@@ -145,6 +146,24 @@ impl Configuration {
         }
         let other_targets = found.as_ref().ok().and_then(|settings| OtherTargets::of(&settings.options));
         Configuration { settings: found.map_err(|error| error.to_string()), other_targets, sources }
+    }
+
+    /// Reads a text with the options that suit its target, and returns those too.
+    pub fn read<'a, T>(
+        &'a self,
+        read: impl Fn(&'a Options) -> Result<T, Refusal>,
+        triple_of: impl Fn(&T, &Options) -> Option<Triple>,
+    ) -> Result<(T, &'a Options), String> {
+        let options = &self.settings.as_ref()?.options;
+        let result = read(options);
+        if let Some(others) = &self.other_targets
+            && result.as_ref().ok().is_none_or(|found| others.include(triple_of(found, options)))
+            && let Ok(found) = read(&others.options)
+            && others.include(triple_of(&found, &others.options))
+        {
+            return Ok((found, &others.options));
+        }
+        result.map(|found| (found, options)).map_err(|refusal| refusal.to_string())
     }
 
     pub fn is_stale(&self) -> bool {

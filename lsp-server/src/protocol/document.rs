@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::path::PathBuf;
 
-use isa::Fit;
+use isa::{Fit, Triple};
 use settings::llc::Llc;
 use tower_lsp::lsp_types::{Position, Url};
 use verifier::model::Function;
@@ -41,7 +41,8 @@ pub struct Document {
 
 pub enum Kind {
     Mir,
-    Log(Sections),
+    /// With the options that it was read with.
+    Log(Sections, Box<Options>),
     /// Some other `.log` or `.txt` file, which is left alone.
     Foreign,
 }
@@ -53,10 +54,14 @@ impl Document {
 
     pub fn kind(&self) -> Result<&Kind, String> {
         let find = || {
-            let (text, settings) = (self.text.as_str(), self.configuration.settings.as_ref()?);
+            let text = self.text.as_str();
+            let (log, options) = self.configuration.read(
+                |options| Sections::read(text, options),
+                |log, options| log.as_ref()?.with_last_file(options, triple),
+            )?;
             let is_plain = self.path.extension().is_some_and(|extension| extension == "log" || extension == "txt");
-            Ok(match Sections::read(text, &settings.options).map_err(|refusal| refusal.to_string())? {
-                Some(sections) => Kind::Log(sections),
+            Ok(match log {
+                Some(sections) => Kind::Log(sections, Box::new(options.clone())),
                 None if is_plain && !text.lines().any(|line| line.starts_with("body:")) => Kind::Foreign,
                 None => Kind::Mir,
             })
@@ -65,8 +70,8 @@ impl Document {
     }
 
     pub fn log(&self) -> Option<(&Sections, &Options)> {
-        let Ok(Kind::Log(sections)) = self.kind() else { return None };
-        Some((sections, &self.configuration.settings.as_ref().ok()?.options))
+        let Ok(Kind::Log(sections, options)) = self.kind() else { return None };
+        Some((sections, options))
     }
 
     /// Takes llc's opinion of the present text. That of a function holds until the function is edited.
@@ -97,9 +102,9 @@ impl Document {
         match self.kind()? {
             Kind::Mir => {}
             Kind::Foreign => return Ok(Some((convert::no_status(self, "nothing"), Vec::new()))),
-            Kind::Log(sections) => {
+            Kind::Log(sections, options) => {
                 let status = |file: &File| convert::status(self.uri.clone(), file);
-                let status = self.log().and_then(|(_, options)| sections.with_last_file(options, status));
+                let status = sections.with_last_file(options, status);
                 return Ok(Some((
                     status.unwrap_or_else(|| convert::no_status(self, "nothing")),
                     sections.diagnostics(),
@@ -152,18 +157,15 @@ impl Document {
 }
 
 fn open<'a>(text: &'a Text, configuration: &'a Configuration, release: &OnceCell<u32>) -> Result<File<'a>, String> {
-    let settings = configuration.settings.as_ref()?;
     let open_with = |options| match release.get() {
         Some(&release) => File::reopen(text.as_str(), options, release),
         None => File::open(text.as_str(), options),
     };
-    let mut file = open_with(&settings.options);
-    if let Some(others) = &configuration.other_targets
-        && file.as_ref().ok().is_none_or(|file| others.include(file))
-        && let Ok(other) = open_with(&others.options)
-        && others.include(&other)
-    {
-        file = Ok(other);
-    }
-    file.inspect(|file| _ = release.set(file.release().number)).map_err(|refusal| refusal.to_string())
+    let (file, _) = configuration.read(open_with, |file, _| Some(triple(file)))?;
+    _ = release.set(file.release().number);
+    Ok(file)
+}
+
+fn triple(file: &File) -> Triple {
+    file.targets[0].triple.clone()
 }

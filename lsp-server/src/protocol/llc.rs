@@ -8,7 +8,6 @@ use tower_lsp::lsp_types::notification::ShowMessage;
 use tower_lsp::lsp_types::{MessageType, ShowMessageParams, Url};
 use verifier::File;
 
-use super::document::Kind;
 use super::session::Session;
 
 /// A document has one run at a time, however often it is saved.
@@ -24,9 +23,8 @@ pub enum Inquiry {
 impl Session {
     pub fn ask_llc(&mut self, uri: &Url) {
         let Some(llc) = self.wishes.as_ref().ok().and_then(|wishes| wishes.llc.clone()) else { return };
-        let Some(document) = self.documents.get_mut(uri).filter(|it| matches!(it.kind(), Ok(Kind::Mir))) else {
-            return;
-        };
+        let Some(document) = self.documents.get_mut(uri) else { return };
+        let Some(options) = document.file().map(|file| file.options.clone()) else { return };
         let Ok(settings) = document.configuration.settings.clone() else { return };
         if document.inquiry != Inquiry::Idle {
             document.inquiry = Inquiry::Overtaken;
@@ -35,7 +33,7 @@ impl Session {
         document.inquiry = Inquiry::Running;
         let (uri, text, mailbox) = (uri.clone(), document.text.as_str().to_owned(), self.mailbox.clone());
         thread::spawn(move || {
-            let ask = || File::open(&text, &settings.options).ok().map(|file| llc.opinion(&file));
+            let ask = || File::open(&text, &options).ok().map(|file| llc.opinion(&file));
             let opinion = panic::catch_unwind(AssertUnwindSafe(ask)).ok().flatten();
             mailbox.tell(move |session| {
                 let Some(document) = session.documents.get_mut(&uri) else { return };

@@ -12,6 +12,7 @@ use super::convert;
 use super::document::{Document, Kind};
 use super::extensions::{APPLY_FIX, Cfg};
 use super::session::Session;
+use super::wording::with_settings;
 use crate::ide::{self, completion, hints, hover, line_at, meet, navigation, signature, structure, tidy, tokens};
 
 /// The request was valid, and could not be done.
@@ -231,7 +232,7 @@ impl Session {
         let log = document.and_then(|document| Some((document.log()?, document.text.offset(at.position))));
         let log = log.ok_or_else(|| "This is not a log of llc.".to_owned());
         let test = log.and_then(|((sections, options), offset)| sections.test(options, offset));
-        test.map_err(|reason| Error { code: REQUEST_FAILED, message: reason.into(), data: None })
+        test.map_err(|reason| Error { code: REQUEST_FAILED, message: with_settings(&reason).into(), data: None })
     }
 
     pub fn cfg(&mut self, at: TextDocumentPositionParams) -> Option<Cfg> {
