@@ -10,7 +10,7 @@ use clap::{ArgAction, Args, CommandFactory, FromArgMatches, Parser, Subcommand, 
 use settings::Overrides;
 use verifier::{Release, RuleSet, TargetFlags};
 
-use crate::{cfg, check, log, print, target};
+use crate::{cfg, check, compare, log, pressure, print, target};
 
 /// Checks LLVM Machine IR (.mir) as llc does, without LLVM, and finds what llc misses.
 #[derive(Parser)]
@@ -67,6 +67,10 @@ pub enum Command {
     /// List, look into and import target descriptions
     #[command(subcommand)]
     Target(target::Command),
+    /// Prove that a reordered or allocated version computes what the original does
+    Compare(compare::Arguments),
+    /// Show peak registers and occupancy, by function and block
+    Pressure(pressure::Arguments),
     /// Write the control-flow graph of each function as DOT
     Cfg(cfg::Arguments),
     /// Run the language server on standard input and output

@@ -3,13 +3,12 @@
 use std::fmt::Write;
 use std::path::PathBuf;
 
-use anyhow::{Context, bail, ensure};
 use clap::{Args, ValueHint};
 use settings::Finder;
 use verifier::File;
 use verifier::graph::{Graph, GraphBlock};
 
-use crate::input::Input;
+use crate::source::Source;
 use crate::terminal::{count, harmless};
 
 const LIVE_INS_PER_LINE: usize = 6;
@@ -26,26 +25,9 @@ pub struct Arguments {
 
 /// One `digraph`, with a cluster for each function.
 pub fn dot(arguments: &Arguments, finder: &Finder) -> anyhow::Result<String> {
-    let path = || arguments.file.display().to_string();
-    let bytes = Input::named(&arguments.file).read().with_context(path)?;
-    let (text, encoding_fault) = verifier::decode(&bytes);
-    if let Some(fault) = encoding_fault {
-        bail!("{}: {}", path(), fault.message);
-    }
-    let settings = finder.settings_for(&arguments.file)?;
-    let file = File::open(&text, &settings.options).with_context(path)?;
-    if let Some(obstacle) = file.file_diagnostics().first().filter(|_| !file.is_readable()) {
-        bail!("{}: {}", path(), obstacle.message);
-    }
-
-    let is_wanted = |span| match &arguments.function {
-        Some(wanted) => mir::Function::name(&text, span).is_some_and(|(name, _)| name == *wanted),
-        None => true,
-    };
-    let functions: Vec<_> = file.outline.functions.iter().copied().filter(|&span| is_wanted(span)).collect();
-    if let Some(wanted) = &arguments.function {
-        ensure!(!functions.is_empty(), "{} has no function `{wanted}`", path());
-    }
+    let (source, settings) = (Source::read(&arguments.file)?, finder.settings_for(&arguments.file)?);
+    let file = source.open(|text| File::open(text, &settings.options))?;
+    let functions = source.functions(&file, arguments.function.as_deref())?;
     let mut dot = String::from("digraph {\n  node [shape=box, fontname=monospace];\n");
     for (index, span) in functions.into_iter().enumerate() {
         write_function(&mut dot, index, &Graph::of(&file, span, &file.check_function(span)))?;

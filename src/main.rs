@@ -3,13 +3,16 @@
 mod arguments;
 mod cfg;
 mod check;
+mod compare;
 mod input;
 mod llc;
 mod log;
 mod output;
+mod pressure;
 mod print;
 mod reduce;
 mod rules;
+mod source;
 mod target;
 mod terminal;
 mod tidy;
@@ -69,6 +72,8 @@ fn run(Arguments { command, options: Options { check, settings, .. } }: Argument
         Some(Command::Reduce(arguments)) => reduce::run(arguments, &finder),
         Some(Command::Llc { arguments }) => llc::run(arguments, overrides.flags, &finder),
         Some(Command::Target(command)) => target::run(command, &finder),
+        Some(Command::Compare(arguments)) => compare::run(&arguments, &finder),
+        Some(Command::Pressure(arguments)) => print(&pressure::report(&arguments, &finder)?),
         Some(Command::Cfg(arguments)) => print(&cfg::dot(&arguments, &finder)?),
         Some(Command::Lsp { .. }) if is_final => {
             anyhow::bail!("the language server takes no --stage; write `# mirverify: stage(final)` in the file")

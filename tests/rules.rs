@@ -11,6 +11,11 @@ fn findings(rule: &Rule, short: &str) -> Vec<String> {
     let input = tempfile::NamedTempFile::with_suffix(".mir").unwrap();
     fs::write(&input, Example::file(short)).unwrap();
     let mut command = Command::new(env!("CARGO_BIN_EXE_mirverify"));
+    let before = tempfile::NamedTempFile::with_suffix(".mir").unwrap();
+    if let Some(short) = rule.example.before {
+        fs::write(&before, Example::file(short)).unwrap();
+        command.arg("compare").arg(before.path());
+    }
     command.arg("--format=json").args(rule.example.target.split_whitespace()).arg(input.path());
     if !rule.on_by_default {
         command.arg(format!("--select={}", rule.name));

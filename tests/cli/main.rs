@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod commands;
+mod compare;
 mod configuration;
 mod fixes;
 mod formats;

@@ -6,6 +6,7 @@
 
 pub mod analysis;
 mod backend;
+mod compare;
 mod diagnostic;
 mod file;
 pub mod model;
@@ -21,4 +22,5 @@ pub use file::{
     File, LlcOptions, Omissions, Options, Refusal, Target, TargetFlags, TargetSource, UnknownRule, decode, fix, graph,
     log, oracle, print,
 };
+pub use file::{comparison, pressure};
 pub use release::Release;

@@ -170,6 +170,9 @@ pub(crate) const AMDGPU_SCALES_ONLY_SCALAR_LOADS: Releases = Releases::since(23)
 /// AMDGPU: with dynamic VGPRs, the number of waves puts no limit on them.
 pub(crate) const AMDGPU_DYNAMIC_VGPRS_IGNORE_OCCUPANCY: Releases = Releases::since(23);
 
+/// AMDGPU: the waves that SGPRs allow follow from the size of their file, and are no longer read from a table.
+pub(crate) const AMDGPU_SGPR_OCCUPANCY_FOLLOWS_THE_FILE: Releases = Releases::since(23);
+
 /// AMDGPU: a chain function has the implicit arguments of any other callee.
 pub(crate) const AMDGPU_CHAINS_GET_ALL_ARGUMENTS: Releases = Releases::since(23);
 

@@ -51,6 +51,11 @@ impl LaneMaps {
         Map(self.merge(a.0, b.0, self.root_level))
     }
 
+    /// `map`, with other lanes for many keys, which ascend.
+    pub fn with_all(&mut self, map: Map, entries: &[(usize, LaneMask)]) -> Map {
+        Map(self.replace_all(map.0, self.root_level, entries))
+    }
+
     /// The least key from `first` on that has lanes.
     pub fn first_from(&self, map: Map, first: usize) -> Option<(usize, LaneMask)> {
         self.search(map.0, self.root_level, 0, first)
@@ -83,6 +88,15 @@ impl LaneMaps {
         let child = &mut node[digit(key, level)];
         *child = if level == 0 { lanes } else { self.replace(*child, level - 1, key, lanes) };
         self.intern(node)
+    }
+
+    fn replace_all(&mut self, id: u64, level: u32, entries: &[(usize, LaneMask)]) -> u64 {
+        let mut node = self.nodes[id as usize];
+        for group in entries.chunk_by(|a, b| digit(a.0, level) == digit(b.0, level)) {
+            let child = &mut node[digit(group[0].0, level)];
+            *child = if level == 0 { group[0].1 } else { self.replace_all(*child, level - 1, group) };
+        }
+        if node == self.nodes[id as usize] { id } else { self.intern(node) }
     }
 
     fn merge(&mut self, a: u64, b: u64, level: u32) -> u64 {

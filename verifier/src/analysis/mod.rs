@@ -7,6 +7,7 @@ mod dominators;
 pub(crate) mod lane_flow;
 mod lane_maps;
 pub(crate) mod liveness;
+pub(crate) mod reaching;
 
 pub use cfg::Cfg;
 pub(crate) use cycles::Cycles;

@@ -29,6 +29,8 @@ pub struct Example {
     pub target: &'static str,
     pub bad: &'static str,
     pub good: &'static str,
+    /// For a rule of `mirverify compare`, the version that both are compared with.
+    pub before: Option<&'static str>,
 }
 
 impl Example {
@@ -54,7 +56,14 @@ impl Rule {
         for line in self.explanation.lines() {
             _ = writeln!(text, "{}", line.strip_prefix(' ').unwrap_or(line));
         }
-        let Example { target, bad, good } = self.example;
+        let Example { target, bad, good, before } = self.example;
+        if let Some(before) = before {
+            _ = write!(
+                text,
+                "\nSuppose that `mirverify compare` is given this as BEFORE:\n\n```yaml\n{}```\n",
+                Example::file(before)
+            );
+        }
         let flags = if target.is_empty() { "no flags".to_owned() } else { format!("`{target}`") };
         _ = write!(text, "\nWith {flags}, this is reported:\n\n```yaml\n{}```\n", Example::file(bad));
         _ = write!(text, "\nand this is not:\n\n```yaml\n{}```\n", Example::file(good));
@@ -70,6 +79,7 @@ macro_rules! rule {
         $visibility:vis static $constant:ident: $severity:ident $name:literal
         $(by_default $on_by_default:literal)?
         $(with $target:literal)?
+        $(before $before:literal)?
         bad $bad:literal
         good $good:literal
     ) => {
@@ -80,7 +90,12 @@ macro_rules! rule {
             on_by_default: [$($on_by_default,)? true][0],
             summary: $summary.trim_ascii_start(),
             explanation: concat!($($line, "\n"),*),
-            example: $crate::Example { target: [$($target,)? $crate::Example::DEFAULT_TARGET][0], bad: $bad, good: $good },
+            example: $crate::Example {
+                target: [$($target,)? $crate::Example::DEFAULT_TARGET][0],
+                bad: $bad,
+                good: $good,
+                before: [$(Some($before),)? None][0],
+            },
         };
     };
 }

@@ -1,9 +1,11 @@
 //! A function's control-flow graph, with what the CFG view and `mirverify cfg` show of each block.
 
+use isa::LaneMask;
 use mir::Span;
 
 use crate::analysis::Liveness;
-use crate::model::{Block, Value};
+use crate::analysis::liveness::Peak;
+use crate::model::{Block, Function, Value};
 use crate::{Diagnostic, File, Severity};
 
 /// The blocks share this many names of virtual live-ins, though each may have [`LEAST_LIVE_INS`]. To list them all can
@@ -41,7 +43,7 @@ impl Graph {
         let liveness = Liveness::of(&function);
         let first_from = |offset| diagnostics.partition_point(|diagnostic| diagnostic.span.start < offset);
         let most_live_ins = LEAST_LIVE_INS.max(SHARED_LIVE_INS / function.blocks().len().max(1));
-        let pressures: Vec<_> = liveness.peak_pressures(function.blocks().rev()).collect();
+        let pressures: Vec<_> = liveness.peaks(function.blocks().rev()).collect();
         let blocks = function.blocks().zip(pressures.into_iter().rev()).map(|(block, pressure)| {
             let label = block.syntax().label;
             let end = block.next().map_or(span.end, |next| next.syntax().label.start);
@@ -65,14 +67,22 @@ impl Graph {
     }
 }
 
-/// A virtual register that is live only in part gets the name of that part, or else its lane mask.
 pub fn live_in_names(liveness: &Liveness, block: Block) -> Vec<String> {
     first_live_in_names(liveness, block, block.function.vregs().len())
 }
 
 fn first_live_in_names(liveness: &Liveness, block: Block, most_virtuals: usize) -> Vec<String> {
-    let (function, isa) = (block.function, block.function.isa);
-    let name = |(value, lanes)| match value {
+    let mut live = liveness.first_live_in(block, most_virtuals + 1);
+    let is_cut = live.iter().filter(|(value, _)| matches!(value, Value::Virtual(_))).count() > most_virtuals;
+    live.truncate(live.len() - usize::from(is_cut));
+    let names = live.into_iter().filter_map(|(value, lanes)| register_name(block.function, value, lanes));
+    names.chain(is_cut.then(|| "…".to_owned())).collect()
+}
+
+/// A virtual register that is live only in part gets the name of that part, or else its lane mask.
+pub(super) fn register_name(function: &Function, value: Value, lanes: LaneMask) -> Option<String> {
+    let isa = function.isa;
+    match value {
         Value::Physical(reg) => Some(format!("${}", isa.reg_name(reg))),
         Value::Virtual(vreg) if lanes == Liveness::WHOLE => Some(function.vreg_name(vreg).into_owned()),
         Value::Virtual(vreg) => Some(match isa.subregs().find(|&part| isa.subreg_lanes(part) == lanes) {
@@ -80,11 +90,7 @@ fn first_live_in_names(liveness: &Liveness, block: Block, most_virtuals: usize) 
             None => format!("{}:{lanes:#x}", function.vreg_name(vreg)),
         }),
         _ => None,
-    };
-    let mut live = liveness.first_live_in(block, most_virtuals + 1);
-    let is_cut = live.iter().filter(|(value, _)| matches!(value, Value::Virtual(_))).count() > most_virtuals;
-    live.truncate(live.len() - usize::from(is_cut));
-    live.into_iter().filter_map(name).chain(is_cut.then(|| "…".to_owned())).collect()
+    }
 }
 
 #[cfg(test)]

@@ -1,6 +1,7 @@
 //! A whole file: its targets, its RUN lines and its comments, and its functions ready to be checked one by one.
 
 mod allow;
+pub mod comparison;
 pub mod fix;
 pub mod graph;
 mod lit;
@@ -12,6 +13,7 @@ mod omissions;
 mod options;
 pub mod oracle;
 mod pasted;
+pub mod pressure;
 pub mod print;
 mod registry;
 mod releases;

@@ -2,13 +2,14 @@
 
 use super::{allow, names, releases, targets, text, verdict};
 use crate::diagnostic::SKIPPED_CHECK;
-use crate::{Rule, backend, resolve, rules, spelling};
+use crate::{Rule, backend, compare, resolve, rules, spelling};
 
 pub(super) fn declared() -> impl Iterator<Item = &'static Rule> {
     let of_files = [text::RULES, targets::RULES, names::RULES, allow::RULES, verdict::RULES].into_iter().flatten();
     resolve::RULES
         .iter()
         .chain(of_files)
+        .chain(compare::RULES)
         .copied()
         .chain([&SKIPPED_CHECK, &releases::OUTDATED_TEST])
         .chain(rules::declared())

@@ -4,7 +4,7 @@
 
 use isa::{ClassId, Opcode, Reg, SubRegIdx, Triple};
 
-use super::{Block, BlockId, Function, Instr, Operand, Reserved, Waiting};
+use super::{Behaviour, Block, BlockId, Function, Instr, Occupancy, Operand, Reserved, Waiting};
 use crate::diagnostic::{Report, Rule};
 use crate::release::Releases;
 use crate::schema::tree::Mapping;
@@ -14,6 +14,7 @@ pub(crate) struct Backend {
     pub logic: &'static dyn Logic,
     pub notation: &'static dyn Notation,
     pub glossary: &'static dyn Glossary,
+    pub behaviour: &'static dyn Behaviour,
     pub checks: Checks,
 }
 
@@ -24,6 +25,7 @@ impl Backend {
         logic: &Unknown,
         notation: &Unknown,
         glossary: &Unknown,
+        behaviour: &Unknown,
         checks: Checks::NONE,
     };
 }
@@ -33,6 +35,7 @@ struct Unknown;
 impl Logic for Unknown {}
 impl Notation for Unknown {}
 impl Glossary for Unknown {}
+impl Behaviour for Unknown {}
 
 /// What holds for every function of the target.
 pub(crate) struct Constants {
@@ -229,6 +232,16 @@ pub(crate) trait Glossary: Sync {
 
     /// The number and kind of the registers that make up a member of `class`, such as 5 and "VGPR".
     fn composition(&self, _function: &Function, _class: ClassId) -> Option<(usize, &'static str)> {
+        None
+    }
+
+    /// Like [`Self::composition`], for what a live member of `class` is likely to take up.
+    fn demand(&self, function: &Function, class: ClassId) -> Option<(usize, &'static str)> {
+        self.composition(function, class)
+    }
+
+    /// How many waves fit at once, given the peak of each kind of register, and LDS that the header does not list.
+    fn occupancy(&self, _function: &Function, _peak: &dyn Fn(&str) -> usize, _dynamic_lds: u32) -> Option<Occupancy> {
         None
     }
 }

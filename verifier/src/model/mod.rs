@@ -5,6 +5,7 @@
 
 mod asm;
 mod backend;
+mod behaviour;
 mod block;
 mod explain;
 mod findings;
@@ -12,6 +13,7 @@ mod frame;
 mod instr;
 mod machine;
 mod memo;
+mod occupancy;
 mod operand;
 mod progress;
 mod registers;
@@ -30,6 +32,7 @@ use mir::{Run, Span, Type, ir};
 
 pub(crate) use self::asm::{AsmFlags, AsmGroup, AsmKind};
 pub(crate) use self::backend::{Backend, Branch, Checks, Constants, CpuInTriple, Exit, Glossary, Logic, Notation};
+pub(crate) use self::behaviour::{Address, Behaviour, Input};
 pub(crate) use self::block::BlockData;
 pub use self::block::{Block, LiveIn};
 pub use self::explain::Waiting;
@@ -40,6 +43,7 @@ pub use self::instr::Instr;
 pub(crate) use self::instr::InstrData;
 pub(crate) use self::machine::{Coverage, Machine};
 pub(crate) use self::memo::{PerDescription, SparseTable};
+pub use self::occupancy::{Allowance, Occupancy};
 pub use self::operand::{Operand, Value};
 pub(crate) use self::progress::Progress;
 pub use self::registers::{Constraint, Reserved, VirtualRegister};

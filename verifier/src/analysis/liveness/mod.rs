@@ -26,7 +26,8 @@ use isa::{LaneMask, Unit};
 use mir::body::RegisterFlags;
 use rustc_hash::FxHashMap;
 
-use self::pressure::Weights;
+pub(crate) use self::pressure::Peak;
+use self::pressure::{Gauge, Weights};
 use self::units::Units;
 pub(crate) use self::units::survives;
 use super::dataflow::Direction;
@@ -109,25 +110,35 @@ impl<'f> Liveness<'f> {
     ///
     /// The kinds are the target's own, such as "VGPR", or else banks and widest classes.
     pub fn peak_pressure(&self, block: Block<'f>) -> Vec<(String, usize)> {
-        self.peak_pressures([block]).next().unwrap_or_default()
+        self.peaks([block]).flatten().map(Peak::by_name).collect()
     }
 
-    /// [`Self::peak_pressure`] for each of `blocks`. In reverse order, what lives through them costs nothing.
-    pub(crate) fn peak_pressures(
-        &self,
-        blocks: impl IntoIterator<Item = Block<'f>>,
-    ) -> impl Iterator<Item = Vec<(String, usize)>> {
-        let mut gauge = self.weights.get_or_init(|| Weights::of(&self.steps)).gauge();
-        let mut previous = None;
+    /// The peaks of each of `blocks`, with their places. In reverse order, what lives through them costs nothing.
+    pub(crate) fn peaks(&self, blocks: impl IntoIterator<Item = Block<'f>>) -> impl Iterator<Item = Vec<Peak>> {
+        let (mut gauge, mut previous) = (self.gauge(), None);
         blocks.into_iter().map(move |block| {
             self.solution.changes(previous.replace(block.id()), block.id(), |effect| gauge.apply(effect));
-            gauge.record();
             for head in block.top_level().rev() {
+                gauge.record(Some(head.id()));
                 self.steps.effects(head, |effect| gauge.apply(effect));
-                gauge.record();
             }
+            gauge.record(None);
             gauge.take_peaks()
         })
+    }
+
+    /// The registers that make up a peak, each with its live lanes and the number that it counts for.
+    pub(crate) fn live_at(&self, block: Block<'f>, peak: &Peak) -> Vec<(Value, LaneMask, usize)> {
+        let mut gauge = self.gauge();
+        self.solution.changes(None, block.id(), |effect| gauge.apply(effect));
+        for head in block.top_level().rev().take_while(|head| Some(head.id()) != peak.after) {
+            self.steps.effects(head, |effect| gauge.apply(effect));
+        }
+        gauge.live(peak.kind)
+    }
+
+    fn gauge(&self) -> Gauge<'_> {
+        self.weights.get_or_init(|| Weights::of(&self.steps)).gauge()
     }
 
     /// Goes backwards over a block, and gives each step with the lanes of virtual registers that are live after it.

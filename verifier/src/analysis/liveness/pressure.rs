@@ -1,11 +1,13 @@
 //! Counts the registers that live values take up.
 
+use std::collections::BTreeMap;
+
 use isa::{BankId, ClassId, LaneMask, Reg};
 use rustc_hash::FxHashMap;
 
 use super::{Steps, all_lanes};
 use crate::analysis::lane_flow::Effect;
-use crate::model::{Function, VReg};
+use crate::model::{Function, InstrId, VReg, Value};
 
 /// What each key of the solution costs while it is live.
 pub(super) struct Weights {
@@ -54,7 +56,7 @@ impl Weights {
 
 fn class_size(function: &Function, class: ClassId) -> (usize, &'static str) {
     let widest = || function.isa.class_name(function.subtarget.largest_legal_superclass(class));
-    function.composition(class).unwrap_or_else(|| (1, widest()))
+    function.backend.glossary.demand(function, class).unwrap_or_else(|| (1, widest()))
 }
 
 fn virtual_size(function: &Function, vreg: VReg, bank_bits: &[Option<u64>]) -> (usize, &'static str) {
@@ -84,9 +86,21 @@ pub(super) struct Gauge<'w> {
 }
 
 struct Level {
-    kind: &'static str,
     now: usize,
-    peak: usize,
+    peak: Peak,
+}
+
+/// The most registers of one kind that are live at once in a block.
+#[derive(Clone, Copy)]
+pub(crate) struct Peak {
+    pub kind: &'static str,
+    pub registers: usize,
+    /// `None` is the top of the block.
+    pub after: Option<InstrId>,
+}
+
+impl Peak {
+ pub fn by_name(self) -> (String, usize) { (self.kind.to_owned(), self.registers) }
 }
 
 impl Gauge<'_> {
@@ -103,21 +117,39 @@ impl Gauge<'_> {
                 (before, after) = (1, 1);
             }
         }
-        let at = self.levels.iter().position(|level| level.kind == weight.kind).unwrap_or_else(|| {
-            self.levels.push(Level { kind: weight.kind, now: 0, peak: 0 });
+        let at = self.levels.iter().position(|level| level.peak.kind == weight.kind).unwrap_or_else(|| {
+            self.levels.push(Level { now: 0, peak: Peak { kind: weight.kind, registers: 0, after: None } });
             self.levels.len() - 1
         });
         self.levels[at].now = self.levels[at].now + weight.of(after) - weight.of(before);
     }
 
-    pub fn record(&mut self) {
-        self.levels.iter_mut().for_each(|level| level.peak = level.peak.max(level.now));
+    /// Notes the levels after an instruction, or at the top of the block.
+    pub fn record(&mut self, after: Option<InstrId>) {
+        for Level { now, peak } in self.levels.iter_mut().filter(|level| level.now >= level.peak.registers) {
+            *peak = Peak { registers: *now, after, ..*peak };
+        }
     }
 
     /// The peaks that were recorded since the last call.
-    pub fn take_peaks(&mut self) -> Vec<(String, usize)> {
-        self.levels.sort_by_key(|level| level.kind);
-        let reached = self.levels.iter_mut().filter(|level| level.peak > 0);
-        reached.map(|level| (level.kind.to_owned(), std::mem::take(&mut level.peak))).collect()
+    pub fn take_peaks(&mut self) -> Vec<Peak> {
+        self.levels.sort_by_key(|level| level.peak.kind);
+        let reached = self.levels.iter_mut().map(|level| &mut level.peak).filter(|peak| peak.registers > 0);
+        reached.map(|peak| Peak { registers: std::mem::take(&mut peak.registers), ..*peak }).collect()
+    }
+
+    /// The live registers of one kind, physical ones first.
+    pub fn live(&self, kind: &str) -> Vec<(Value, LaneMask, usize)> {
+        let mut live = BTreeMap::new();
+        for (&key, &lanes) in self.live.iter().filter(|&(_, &lanes)| lanes != 0) {
+            let weight = self.weights.by_key[&key];
+            let (rank, value) = match weight.home {
+                _ if weight.kind != kind => continue,
+                Some(home) => ((false, home.index()), Value::Physical(home)),
+                None => ((true, key), Value::Virtual(VReg::new(key))),
+            };
+            live.insert(rank, (value, if lanes == weight.lanes { LaneMask::MAX } else { lanes }, weight.of(lanes)));
+        }
+        live.into_values().collect()
     }
 }

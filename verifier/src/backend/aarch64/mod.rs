@@ -1,5 +1,6 @@
 //! AArch64.
 
+mod behaviour;
 mod branches;
 mod conventions;
 mod function_info;
@@ -19,6 +20,7 @@ pub(super) static BACKEND: Backend = Backend {
         ..Constants::PLAIN
     },
     logic: &AArch64,
+    behaviour: &AArch64,
     notation: &AArch64,
     checks: Checks {
         errors: immediates::check,

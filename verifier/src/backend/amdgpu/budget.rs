@@ -142,7 +142,7 @@ pub(super) fn execution_units(gpu: &Gpu) -> u32 {
 }
 
 /// The numbers of waves per execution unit that the function must allow.
-fn waves(gpu: &Gpu) -> RangeInclusive<u32> {
+pub(super) fn waves(gpu: &Gpu) -> RangeInclusive<u32> {
     let lds = pair(gpu, "amdgpu-lds-size").map_or(0, |(least, _)| least);
     let most = launch::occupancy(gpu, lds);
     let least = group_sizes(gpu).end().div_ceil(lanes(gpu)).div_ceil(execution_units(gpu)).min(most);
@@ -158,10 +158,17 @@ fn round_down(value: u32, granule: u32) -> u32 {
     value / granule * granule
 }
 
+/// The registers that the waves of one execution unit share, and the steps in which each takes them.
+pub(super) struct RegisterFile {
+    pub size: u32,
+    pub granule: u32,
+    pub addressable: u32,
+}
+
 /// VGPRs and AGPRs together.
-fn vector_budget(gpu: &Gpu, waves: &RangeInclusive<u32>) -> u32 {
+pub(super) fn vector_file(gpu: &Gpu) -> RegisterFile {
     let scale = if gpu.is_wave32 { 2 } else { 1 };
-    let (file, mut granule, mut addressable) = match gpu.generation {
+    let (size, granule, addressable) = match gpu.generation {
         _ if gpu.is_gfx90a => (512, 8, 512),
         ..10 => (256, 4 * scale, 256),
         _ if gpu.has("allocate1_5xvgprs") || gpu.has("1536-physical-vgprs") => (768 * scale, 12 * scale, 256),
@@ -169,11 +176,22 @@ fn vector_budget(gpu: &Gpu, waves: &RangeInclusive<u32>) -> u32 {
         _ if gpu.has("gfx10-3-insts") => (512 * scale, 8 * scale, 256),
         _ => (512 * scale, 4 * scale, 256),
     };
-    if let Some((block @ (16 | 32), _)) = pair(gpu, "amdgpu-dynamic-vgpr-block-size").filter(|_| !gpu.is_gfx90a) {
-        (granule, addressable) = (block, 8 * block);
-        if gpu.function.has(release::AMDGPU_DYNAMIC_VGPRS_IGNORE_OCCUPANCY) {
-            return pair(gpu, "amdgpu-num-vgpr").map_or(addressable, |(asked, _)| asked.min(addressable));
-        }
+    dynamic_block(gpu).map_or(RegisterFile { size, granule, addressable }, |block| RegisterFile {
+        size,
+        granule: block,
+        addressable: 8 * block,
+    })
+}
+
+fn dynamic_block(gpu: &Gpu) -> Option<u32> {
+    let (block, _) = pair(gpu, "amdgpu-dynamic-vgpr-block-size").filter(|_| !gpu.is_gfx90a)?;
+    matches!(block, 16 | 32).then_some(block)
+}
+
+fn vector_budget(gpu: &Gpu, waves: &RangeInclusive<u32>) -> u32 {
+    let RegisterFile { size: file, granule, addressable } = vector_file(gpu);
+    if dynamic_block(gpu).is_some() && gpu.function.has(release::AMDGPU_DYNAMIC_VGPRS_IGNORE_OCCUPANCY) {
+        return pair(gpu, "amdgpu-num-vgpr").map_or(addressable, |(asked, _)| asked.min(addressable));
     }
     let share = |waves: u32| round_down(file / waves, granule);
     let most = share(*waves.start()).min(addressable);

@@ -1,5 +1,6 @@
 //! AMDGPU, from gfx6 on.
 
+mod behaviour;
 mod budget;
 mod checks;
 mod constants;
@@ -14,14 +15,15 @@ mod lints;
 mod lookups;
 mod mnemonics;
 mod names;
+mod occupancy;
 
 use isa::{ClassId, Opcode, OpcodeFlags, Reg, Triple};
 
-use self::gpu::{Gpu, Model};
+use self::gpu::{Gpu, Kind, Model};
 use self::lookups::Lookups;
 use super::frame;
 use crate::model::{
-    Backend, Block, Branch, Checks, Constants, CpuInTriple, Exit, Function, Glossary, Instr, Logic, Notation, Operand,
+    Backend, Block, Branch, Checks, Constants, CpuInTriple, Exit, Function, Glossary, Instr, Logic, Notation, Occupancy, Operand,
     Reserved, Traits, Value, Waiting,
 };
 use crate::release;
@@ -38,6 +40,7 @@ pub(super) static BACKEND: Backend = Backend {
     logic: &Amdgpu,
     notation: &Amdgpu,
     glossary: &Amdgpu,
+    behaviour: &Amdgpu,
     checks: Checks {
         errors: |function, report| checks::run(&Gpu::of(function), report),
         warnings: |function, report| {
@@ -210,5 +213,16 @@ impl Glossary for Amdgpu {
         let bits = function.subtarget.class_bits(class) as usize;
         let kind = Gpu::of(function).kinds.kind(class)?;
         (bits >= 32 && bits.is_multiple_of(32)).then_some((bits / 32, kind.name()))
+    }
+
+    /// A value that may be in either kind of vector register is counted among the VGPRs, as llc's scheduler does.
+    fn demand(&self, function: &Function, class: ClassId) -> Option<(usize, &'static str)> {
+        let kinds = Gpu::of(function).kinds;
+        let kind = kinds.kind(class).or(kinds.includes(class, Kind::Vgpr).then_some(Kind::Vgpr))?;
+        Some((function.subtarget.class_bits(class).div_ceil(32) as usize, kind.name()))
+    }
+
+    fn occupancy(&self, function: &Function, peak: &dyn Fn(&str) -> usize, dynamic_lds: u32) -> Option<Occupancy> {
+        occupancy::of(&Gpu::of(function), peak, dynamic_lds)
     }
 }

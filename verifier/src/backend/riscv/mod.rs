@@ -1,5 +1,6 @@
 //! RISC-V, 32-bit and 64-bit.
 
+mod behaviour;
 mod checks;
 mod comments;
 mod immediates;
@@ -16,6 +17,7 @@ pub(super) static BACKEND: Backend = Backend {
         ..Constants::PLAIN
     },
     logic: &RiscV,
+    behaviour: &RiscV,
     notation: &RiscV,
     checks: Checks {
         errors: checks::run,

@@ -1,6 +1,7 @@
 //! X86, in 32-bit and 64-bit mode.
 
 mod addresses;
+mod behaviour;
 mod branches;
 mod conventions;
 mod reserved;
@@ -12,6 +13,7 @@ use crate::model::{Backend, Block, Checks, Constants, Exit, Function, Logic, Not
 pub(super) static BACKEND: Backend = Backend {
     constants: Constants { likely_triples: &["x86_64", "i386"], ..Constants::PLAIN },
     logic: &X86,
+    behaviour: &X86,
     notation: &X86,
     checks: Checks { errors: addresses::check, rules: &[&[&addresses::ADDRESS]], ..Checks::NONE },
     ..Backend::UNKNOWN

@@ -1,0 +1,44 @@
+//! One file for a command that needs its functions, and so cannot go on if it is not MIR.
+
+use std::path::Path;
+
+use anyhow::{Context, anyhow, bail, ensure};
+use mir::Span;
+use verifier::{File, Refusal};
+
+use crate::input::Input;
+
+pub struct Source<'a> {
+    pub path: &'a Path,
+    text: String,
+}
+
+impl<'a> Source<'a> {
+    /// `-` is standard input.
+    pub fn read(path: &'a Path) -> anyhow::Result<Source<'a>> {
+        let bytes = Input::named(path).read().with_context(|| path.display().to_string())?;
+        let text = String::from_utf8(bytes).map_err(|error| {
+            let fault = verifier::decode(error.as_bytes()).1;
+            anyhow!("{}: {}", path.display(), fault.map_or_else(|| error.to_string(), |fault| fault.message))
+        })?;
+        Ok(Source { path, text })
+    }
+
+    pub fn open<'s>(&'s self, open: impl FnOnce(&'s str) -> Result<File<'s>, Refusal>) -> anyhow::Result<File<'s>> {
+        let file = open(&self.text).with_context(|| self.path.display().to_string())?;
+        if let Some(obstacle) = file.file_diagnostics().first().filter(|_| !file.is_readable()) {
+            bail!("{}: {}", self.path.display(), obstacle.message);
+        }
+        Ok(file)
+    }
+
+    /// All of them, or those of one name.
+    pub fn functions(&self, file: &File, name: Option<&str>) -> anyhow::Result<Vec<Span>> {
+        let mut functions = file.outline.functions.clone();
+        if let Some(wanted) = name {
+            functions.retain(|&span| mir::Function::name(file.text, span).is_some_and(|(name, _)| name == wanted));
+            ensure!(!functions.is_empty(), "{} has no function `{wanted}`", self.path.display());
+        }
+        Ok(functions)
+    }
+}
