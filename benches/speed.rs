@@ -2,11 +2,14 @@
 //!
 //! ```text
 //! cargo bench --bench speed -- LLC PATH... [--target PREFIX]
+//! cargo bench --bench speed -- LLC BEFORE AFTER --compare
 //! ```
 //!
 //! A file is checked on one thread, several times, and the median is shown. A folder is checked on all cores: by one
 //! mirverify, and by one llc per file. `--target` keeps a folder's files whose triple starts with the prefix. First
 //! comes the growth of time and memory with a function's size, which needs no llc.
+//!
+//! With `--compare`, it is `mirverify compare` whose growth is measured, and which is set beside llc reading AFTER.
 
 use std::fs;
 use std::io::{BufWriter, Write};
@@ -26,6 +29,8 @@ struct Arguments {
     paths: Vec<PathBuf>,
     #[arg(long, default_value = "")]
     target: String,
+    #[arg(long)]
+    compare: bool,
     /// Cargo passes this.
     #[arg(long, hide = true)]
     bench: bool,
@@ -39,7 +44,10 @@ struct Cost {
 }
 
 fn main() -> Result<()> {
-    let Arguments { llc, paths, target, .. } = Arguments::parse();
+    let Arguments { llc, paths, target, compare: is_comparison, .. } = Arguments::parse();
+    if is_comparison {
+        return comparisons(&llc, &paths);
+    }
     // A child's peak memory starts from its parent's, so the work that keeps this process small comes first.
     println!("a function of small loops");
     compare(("5,000 blocks", loops(5_000)?), ("50,000 blocks", loops(50_000)?));
@@ -61,6 +69,54 @@ fn compare(small: (&str, Cost), large: (&str, Cost)) {
     }
     let [wall, cpu, peak] = [0, 1, 2].map(|index| figures(large.1)[index] / figures(small.1)[index]);
     println!("  {:<14}{wall:>10.1} x {cpu:>10.1} x {peak:>15.1} x", "ratio");
+}
+
+fn comparisons(llc: &Path, paths: &[PathBuf]) -> Result<()> {
+    let [before, after] = paths else { anyhow::bail!("--compare takes two files") };
+    for (shape, blocks) in [("one block", (|_| 1) as fn(usize) -> usize), ("small loops", |pairs| pairs / 2)] {
+        println!("a comparison of {shape}, in instructions");
+        compare(("8,000", schedule(4_000, blocks(4_000))?), ("80,000", schedule(40_000, blocks(40_000))?));
+    }
+    // llc cannot read the scheduling DAG with which Triton ends a dump.
+    let (plain, flags) = (tempfile::NamedTempFile::with_suffix(".mir")?, llc_flags(after)?);
+    fs::write(&plain, fs::read_to_string(after)?.split("\n---\n=====").next().unwrap_or_default())?;
+    ensure!(llc_on(llc, &flags, plain.path()).status()?.success(), "llc cannot read {}", after.display());
+    let round =
+        |_| Ok((run(mirverify().arg("compare").args([before, after]))?, run(&mut llc_on(llc, &flags, plain.path()))?));
+    let (ours, theirs): (Vec<_>, Vec<_>) = (0..21).map(round).collect::<Result<_>>()?;
+    println!("{}", after.display());
+    compare(("mirverify", median(ours)), ("llc", median(theirs)));
+    Ok(())
+}
+
+/// Compares loops of `pairs` additions and stores in all, with the same in which each pair is swapped.
+fn schedule(pairs: usize, blocks: usize) -> Result<Cost> {
+    let write = |is_swapped: bool| {
+        let file = tempfile::NamedTempFile::with_suffix(".mir")?;
+        let mut text = BufWriter::new(file.reopen()?);
+        writeln!(text, "# RUN: llc -mtriple=amdgcn -mcpu=gfx900 %s\nname: f\nbody: |\n  bb.0:")?;
+        writeln!(text, "    %0:vgpr_32 = COPY $vgpr0")?;
+        for (block, first) in (1..).zip((0..pairs).step_by(pairs / blocks)) {
+            writeln!(text, "  bb.{block}:")?;
+            for old in first..first + pairs / blocks {
+                let add = format!("%{}:vgpr_32 = V_ADD_U32_e32 %{old}, %0, implicit $exec", old + 1);
+                let store = format!("DS_WRITE_B32_gfx9 %0, %{old}, 0, 0, implicit $exec");
+                let [first, second] = if is_swapped { [store, add] } else { [add, store] };
+                writeln!(text, "    {first}\n    {second}")?;
+            }
+            writeln!(text, "    S_CBRANCH_SCC0 %bb.{block}, implicit $scc")?;
+        }
+        writeln!(text, "  bb.{}:\n    S_ENDPGM 0", blocks + 1)?;
+        text.flush().map(|()| file)
+    };
+    let (before, after) = (write(false)?, write(true)?);
+    let command = || {
+        let mut command = mirverify();
+        command.args(["compare", "--deny-warnings"]).args([before.path(), after.path()]);
+        command
+    };
+    ensure!(command().output()?.status.success(), "the generated schedule is not proved");
+    (0..5).map(|_| run(&mut command())).collect::<Result<_>>().map(median)
 }
 
 fn file(llc: &Path, path: &Path) -> Result<(Cost, Cost)> {

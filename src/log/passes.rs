@@ -8,8 +8,9 @@ use anyhow::ensure;
 use clap::builder::styling::{AnsiColor, Style};
 use clap::{Args, ValueHint};
 use settings::Finder;
-use verifier::log::{Log, Pass, Section, Side};
-use verifier::{Diagnostic, Severity};
+use verifier::comparison::Verdict;
+use verifier::log::{Log, Pass, Section, Side, Steps};
+use verifier::{Diagnostic, Options, Severity};
 
 use super::change::{self, Change};
 use super::digest::Digest;
@@ -43,7 +44,7 @@ pub fn run(Arguments { log: path, function }: &Arguments, finder: &Finder) -> an
             current.insert(name.clone(), stories.len());
             stories.push(Story::new(name, section));
         } else if let Some(&index) = current.get(&name) {
-            stories[index].add(section);
+            stories[index].add(section, &settings.options);
         }
     })?;
     if let Some(wanted) = function {
@@ -75,8 +76,10 @@ struct Story {
     /// The same two, a step before.
     earlier: Option<Section>,
     earlier_pass: Option<Pass>,
-    /// For the first dump and each that differs from the one before: the pass, how much it changed, and where.
-    changes: Vec<[String; 3]>,
+    /// For the first dump and each that differs from the one before: the pass, how much it changed, where, and
+    /// whether it kept the values.
+    changes: Vec<[String; 4]>,
+    steps: Steps,
     idle_passes: usize,
     /// The first, and the first error too if that is a warning.
     breaks: Vec<Break>,
@@ -101,7 +104,8 @@ impl Story {
             last_pass: first.pass.clone(),
             earlier: None,
             earlier_pass: None,
-            changes: vec![[label(None, first.pass.as_ref()), size, format!("line {}", first.line())]],
+            changes: vec![[label(None, first.pass.as_ref()), size, format!("line {}", first.line()), String::new()]],
+            steps: Steps::default(),
             idle_passes: 0,
             breaks: Vec::from_iter(breaks),
             is_partly_checked: first.is_first_partly_checked,
@@ -109,16 +113,18 @@ impl Story {
         }
     }
 
-    fn add(&mut self, mut section: Section) {
+    fn add(&mut self, mut section: Section, options: &Options) {
+        let mut found = std::mem::take(&mut section.diagnostics);
         let change = (!section.is_repeat).then(|| Change::between(self.last.lines(), section.lines()));
         match change.filter(|change| !change.is_none()) {
             Some(change) => {
                 let label = label(self.last_pass.as_ref(), section.pass.as_ref());
-                self.changes.push([label, change.to_string(), format!("line {}", section.line())]);
+                let outcome = self.compare(&section, options, &mut found).to_owned();
+                self.changes.push([label, change.to_string(), format!("line {}", section.line()), outcome]);
             }
             None => self.idle_passes += usize::from(ends_a_pass(self.last_pass.as_ref(), section.pass.as_ref())),
         }
-        let found = self.findings(&mut section);
+
         // llc's verifier dumps again what a pass has left, and what it reports there is that pass's doing.
         let is_echo = section.is_repeat && section.pass.is_some() && section.pass == self.last_pass;
         if found.iter().map(Diagnostic::severity).max() > self.breaks.last().map(|earlier| earlier.severity) {
@@ -136,9 +142,22 @@ impl Story {
         }
     }
 
-    /// What is wrong with the step from [`Self::last`] to `section`.
-    fn findings(&self, section: &mut Section) -> Vec<Diagnostic> {
-        std::mem::take(&mut section.diagnostics)
+    /// Whether a scheduler or an allocator has kept the values from [`Self::last`] to `section`. Differences are added
+    /// to what is `found` there, unless that already has the error that causes them.
+    fn compare(&mut self, section: &Section, options: &Options, found: &mut Vec<Diagnostic>) -> &'static str {
+        let pass = author(self.last_pass.as_ref(), section.pass.as_ref());
+        let Some((verdict, errors)) = pass.and_then(|it| self.steps.compare(it, [&self.last, section], options)) else {
+            return "";
+        };
+        if found.iter().all(|diagnostic| diagnostic.severity() != Severity::Error) {
+            found.extend(errors);
+        }
+        match verdict {
+            Verdict::Differs => "not the same",
+            Verdict::Unproven => "not proved the same",
+            Verdict::ProvedIfApart => "proved the same, if accesses do not overlap",
+            _ => "proved the same",
+        }
     }
 
     fn verdict(&self, last_good: &Section, good_pass: Option<&Pass>, broken: &Section) -> String {
@@ -205,11 +224,12 @@ fn ends_a_pass(last: Option<&Pass>, next: Option<&Pass>) -> bool {
 }
 
 /// The pass that made the difference between two dumps. A log of dumps before passes shows it in the next one.
+fn author<'p>(last: Option<&'p Pass>, next: Option<&'p Pass>) -> Option<&'p Pass> {
+    let is_after = next?.side == Side::After;
+    if is_after { next } else { last.filter(|last| last.side == Side::Before) }
+}
+
 fn label(last: Option<&Pass>, next: Option<&Pass>) -> String {
-    match (last, next) {
-        (_, Some(next)) if next.side == Side::After => next.name(),
-        (Some(last), Some(_)) if last.side == Side::Before => last.name(),
-        (_, Some(next)) => next.to_string(),
-        (_, None) => "(no pass is named)".to_owned(),
-    }
+    let name = author(last, next).map(Pass::name).or(next.map(Pass::to_string));
+    name.unwrap_or_else(|| "(no pass is named)".to_owned())
 }

@@ -44,9 +44,23 @@ fn what_cannot_be_compared_is_never_passed_in_silence() {
     let run = project.run("compare --deny-warnings a.mir c.mir");
     run.exits(1).prints("this version has no function `f`").prints("the old version has no function `g`");
     project.write("d.mir", "define void @f() {\n  ret void\n}\n");
-    project.run("compare a.mir d.mir").exits(2).says("d.mir: ");
+    project.run("compare a.mir d.mir").exits(1).prints("error[syntax]");
+    project.write("e.mir", b"\xff\xfen\0");
+    project.run("compare a.mir e.mir").exits(2).says("e.mir: the file is UTF-16");
+    project.write("f.mir", project.read("a.mir").replace("    S_NOP 1", "S_NOP 1"));
+    project.run("compare a.mir f.mir").exits(1).prints("error[");
     project.run("compare missing.mir a.mir").exits(2).says("missing.mir: ");
     project.run("compare - -").exits(2).says("standard input");
+}
+
+#[test]
+fn in_final_code_a_use_may_not_pass_its_wait() {
+    let load = "$vgpr0 = GLOBAL_LOAD_DWORD $vgpr2_vgpr3, 0, 0, implicit $exec";
+    let (wait, copy) = ("S_WAITCNT 0", "$vgpr1 = V_MOV_B32_e32 $vgpr0, implicit $exec");
+    let project = Project::with(test_file(&[load, wait, copy]));
+    project.write("b.mir", test_file(&[load, copy, wait]));
+    project.run("compare --stage=final a.mir b.mir").prints("warning[missing-wait]").says("Not proved");
+    project.run("compare --stage=final --deny-warnings b.mir a.mir").exits(0);
 }
 
 #[test]

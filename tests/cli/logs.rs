@@ -135,6 +135,41 @@ fn passes_names_the_first_that_broke_the_code() {
 }
 
 #[test]
+fn passes_compares_across_a_scheduler() {
+    let code = ["$sgpr0 = S_MOV_B32 1", "$sgpr1 = S_MOV_B32 2", "$sgpr1 = S_MOV_B32 3", "S_ENDPGM 0, implicit $sgpr1"];
+    let passes = |pass, order: [usize; 4]| {
+        let log = after("machine-cse", &code) + &after(pass, &order.map(|index| code[index]));
+        Project::with(log).run(&format!("passes {TARGET} a.mir"))
+    };
+    passes("postmisched", [1, 2, 0, 3]).exits(0).prints("line 12  proved the same\n");
+    passes("postmisched", [0, 2, 1, 3])
+        .exits(1)
+        .prints("valid through machine-cse; first broken after postmisched")
+        .prints("`S_ENDPGM` now reads `$sgpr1` from line 18; before, it read the value from line 17")
+        .prints("--> a.mir:19:24");
+    // Any other pass may know that the two values are alike.
+    passes("si-fold-operands", [0, 2, 1, 3]).exits(0);
+}
+
+#[test]
+fn passes_follows_values_through_spill_slots() {
+    let spilled = |pass, slots: [u32; 2]| {
+        let [first, second] = slots.map(|slot| format!("%stack.{slot}, 0 :: (store (s64) into %stack.{slot})"));
+        let reload = "$x10 = LD %stack.0, 0 :: (load (s64) from %stack.0)";
+        let code = [&format!("SD $x10, {first}"), &format!("SD $x11, {second}"), reload, "PseudoRET implicit $x10"];
+        let frame =
+            "Frame Objects:\n  fi#0: size=8, align=8, at location [SP]\n  fi#1: size=8, align=8, at location [SP]\n";
+        after(pass, &code).replace("IsSSA, TracksLiveness\n", &format!("NoPHIs\n{frame}"))
+    };
+    let start = after("machine-cse", &["PseudoRET implicit $x10"]).replace("IsSSA, TracksLiveness", "NoPHIs");
+    Project::with(start + &spilled("regallocfast", [0, 1]) + &spilled("stack-slot-coloring", [0, 0]))
+        .run("passes --mtriple=riscv64 a.mir")
+        .exits(1)
+        .prints("valid through regallocfast; first broken after stack-slot-coloring")
+        .prints("`LD` now reads `%stack.0`");
+}
+
+#[test]
 fn passes_finds_a_stale_kill_flag() {
     let code = |flag: &str| {
         let code = [

@@ -5,6 +5,7 @@
 
 mod cfg;
 mod client;
+mod compare;
 mod configuration;
 mod diagnostics;
 mod features;

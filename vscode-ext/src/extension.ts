@@ -1,5 +1,6 @@
 import { commands, type ExtensionContext } from "vscode";
 import { CfgPanel } from "./cfg/panel";
+import { Comparisons, type Choice } from "./compare";
 import { importTargets } from "./import";
 import { openDumpAsTest } from "./logs";
 import { recogniseDocuments } from "./recognise";
@@ -11,9 +12,11 @@ let server: Server | undefined;
 export async function activate(context: ExtensionContext): Promise<void> {
   server = new Server(context.extensionPath);
   const cfg = new CfgPanel(server, context.extensionUri);
+  const comparisons = new Comparisons(server);
   context.subscriptions.push(
     server,
     cfg,
+    comparisons,
     new StatusBar(server),
     commands.registerCommand(
       "mirverify.import",
@@ -22,6 +25,7 @@ export async function activate(context: ExtensionContext): Promise<void> {
     commands.registerCommand("mirverify.restart", () => server?.restart()),
     commands.registerCommand("mirverify.showLog", () => server?.log.show()),
     commands.registerCommand("mirverify.extract", () => server && openDumpAsTest(server)),
+    commands.registerCommand("mirverify.compare", (choice?: Choice) => comparisons.choose(choice)),
     commands.registerCommand("mirverify.showCfg", () => {
       cfg.show();
     }),

@@ -35,6 +35,13 @@ export interface Status {
   targets: Target[];
   /** Where the targets came from, such as "RUN lines". */
   source: string;
+  /** Present while the document is compared with another version. */
+  comparison?: Comparison;
+}
+
+export interface Comparison {
+  verdict: "unchanged" | "proved" | "unproven" | "differs";
+  summary: string[];
 }
 
 export interface Block {
@@ -57,6 +64,12 @@ export interface Cfg {
 }
 
 export const statusNotification = new NotificationType<Status>("mirverify/status");
+
+/** Gives the version to compare a document with from now on, or null to stop. */
+export const compareNotification = new NotificationType<{
+  textDocument: { uri: string };
+  text: string | null;
+}>("mirverify/compare");
 
 /** The graph of the function at a position, or null outside any function. */
 export const cfgRequest = new RequestType<TextDocumentPositionParams, Cfg | null, void>(

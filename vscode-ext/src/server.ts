@@ -22,6 +22,7 @@ import { documentSelector, isMir } from "./language";
 import { showNotice } from "./notice";
 import {
   cfgRequest,
+  compareNotification,
   extractRequest,
   statusNotification,
   type Cfg,
@@ -74,6 +75,12 @@ export class Server implements Disposable {
 
   extract(document: TextDocument, position: Position): Promise<string> {
     return this.askAbout(extractRequest, document, position);
+  }
+
+  async compare(document: TextDocument, text: string | null): Promise<void> {
+    if (!this.client?.isRunning()) return;
+    const textDocument = this.client.code2ProtocolConverter.asTextDocumentIdentifier(document);
+    await this.client.sendNotification(compareNotification, { textDocument, text });
   }
 
   /** The extension also wakes for plain text, which needs no server. */

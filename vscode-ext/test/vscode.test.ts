@@ -8,6 +8,7 @@ import type { FrameLocator, Locator, Page } from "playwright-core";
 import { firstUse } from "./first-use";
 import {
   closeWorkbench,
+  commitProjectFolder,
   openWorkbench,
   projectPath,
   writeMachineSettings,
@@ -204,6 +205,31 @@ const steps: Record<string, () => Promise<void>> = {
     await runCommand("mirverify: Open Dump as Test");
     await editorLine(/RUN:.*-run-pass=si-fold-operands/).waitFor();
   },
+
+  async "a comparison follows a line as it moves"() {
+    const code = ["$sgpr0 = S_MOV_B32 1", "S_NOP 0", "$sgpr0 = S_MOV_B32 2"];
+    const body = [...code, "S_ENDPGM 0, implicit $sgpr0"].join("\n    ");
+    const header = "# RUN: llc -mtriple=amdgcn -mcpu=gfx900 %s\n---\nname: f\nbody: |\n  bb.0:";
+    writeProjectFile("tuning/schedule.mir", `${header}\n    ${body}\n`);
+    commitProjectFolder("tuning");
+    await openFile("schedule.mir");
+    await editorLine("S_NOP").waitFor();
+    await compareWith("The saved version");
+    await statusBar("unchanged").waitFor();
+    await goTo(6, 5);
+    await page.keyboard.press("Alt+ArrowDown");
+    await statusBar(/^\s*proved/).waitFor();
+    await page.keyboard.press("Alt+ArrowDown");
+    await statusBar("differs").waitFor();
+    await squiggle().waitFor();
+    await screenshot("9-comparison");
+    await page.keyboard.press("Control+s");
+    await compareWith("Stop comparing");
+    await gone(statusBar("differs"));
+    await gone(squiggle());
+    await compareWith("The committed version");
+    await statusBar("differs").waitFor();
+  },
 };
 
 test("VS Code", async (session) => {
@@ -234,6 +260,11 @@ async function runCommand(title: string): Promise<void> {
   await page.locator(".quick-input-list .monaco-list-row", { hasText: title }).first().click();
   // Left where it is, the pointer would raise tooltips in the screenshots.
   await page.mouse.move(0, 0);
+}
+
+async function compareWith(choice: string): Promise<void> {
+  await runCommand("mirverify: Compare with Saved or Committed Version");
+  await page.locator(".quick-input-list .monaco-list-row", { hasText: choice }).click();
 }
 
 async function goTo(line: number, column: number): Promise<void> {

@@ -56,6 +56,14 @@ export function writeProjectFile(name: string, text: string): void {
   write(projectPath(name), text);
 }
 
+/** Makes a repository of a folder of the project, with all that it holds. */
+export function commitProjectFolder(name: string): void {
+  const git = (...words: string[]) => execFileSync("git", words, { cwd: join(folder, name) });
+  git("init", "--quiet");
+  git("add", ".");
+  git("-c", "user.name=test", "-c", "user.email=test@example.invalid", "commit", "-m", "Start");
+}
+
 export function writeMachineSettings(settings: object): void {
   write(join(userData, "Machine", "settings.json"), JSON.stringify(settings));
 }

@@ -72,7 +72,7 @@ pub fn status(uri: Url, file: &File) -> Status {
         other => other.to_string(),
     };
     let Release { number: llvm, has_moved_on: plus, .. } = file.release();
-    Status { uri, llvm, plus, targets, source }
+    Status { uri, llvm, plus, targets, source, comparison: None }
 }
 
 /// The `"target-cpu"` of the file's functions, which wins over the target's. `None` stands for those that have none.
@@ -103,7 +103,14 @@ pub fn refusal(document: &Document, reason: &str) -> (Status, Vec<Diagnostic>) {
 pub fn no_status(document: &Document, source: &str) -> Status {
     let llvm =
         document.configuration.settings.as_ref().map_or(isa::NEWEST_BUNDLED, |settings| settings.options.release);
-    Status { uri: document.uri.clone(), llvm, plus: false, targets: Vec::new(), source: source.to_owned() }
+    Status {
+        uri: document.uri.clone(),
+        llvm,
+        plus: false,
+        targets: Vec::new(),
+        source: source.to_owned(),
+        comparison: None,
+    }
 }
 
 /// With a version, the client refuses the edit if the text has changed meanwhile.

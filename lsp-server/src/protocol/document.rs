@@ -11,10 +11,10 @@ use verifier::oracle::Opinion;
 use verifier::{Diagnostic, File, Options, Severity};
 
 use super::configuration::Configuration;
-use super::convert;
 use super::extensions::Status;
 use super::llc::Inquiry;
 use super::text::Text;
+use super::{comparison, convert};
 use crate::ide::log::{Placement, Sections};
 use crate::ide::{self, diagnostics::Cache};
 
@@ -34,6 +34,8 @@ pub struct Document {
     /// What the user's llc said of this very text, beyond its functions.
     pub from_llc: Vec<Diagnostic>,
     pub inquiry: Inquiry,
+    /// The version that the user has asked to compare the text with.
+    pub baseline: Option<String>,
     /// The client has not been sent the diagnostics of this text and configuration.
     pub is_unpublished: bool,
     pub published_status: Option<Status>,
@@ -113,14 +115,16 @@ impl Document {
         }
         let (path, from_llc) = (self.path.clone(), self.from_llc.clone());
         let (uri, is_remembered) = (self.uri.clone(), self.release.get().is_some());
-        let outcome = self.open().map(|(file, cache)| {
-            let mut found = cache.check(&file, &mut *should_stop)?;
+        let outcome = open(&self.text, &self.configuration, &self.release).map(|file| {
+            let mut found = self.cache.check(&file, &mut *should_stop)?;
             Llc::suggest(&file, &path, &mut found);
             found.extend(from_llc);
-            Some((convert::status(uri, &file), found))
+            let comparison = self.baseline.as_deref().map(|old| comparison::of(old, &file, &mut found));
+            Some((Status { comparison, ..convert::status(uri, &file) }, found))
         });
         // Errors may mean that the text has become that of another release.
-        let is_clean = |found: &[Diagnostic]| found.iter().all(|found| found.severity() != Severity::Error);
+        let is_refused = |found: &Diagnostic| found.severity() == Severity::Error && !found.rule.compares();
+        let is_clean = |found: &[Diagnostic]| !found.iter().any(is_refused);
         let stands = outcome.as_ref().is_ok_and(|checked| checked.as_ref().is_none_or(|(_, found)| is_clean(found)));
         let is_open =
             self.configuration.settings.as_ref().is_ok_and(|settings| settings.options.catalog.fit() == Fit::Open);

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use tower_lsp::lsp_types::notification::Notification;
-use tower_lsp::lsp_types::{Range, Url};
+use tower_lsp::lsp_types::{Range, TextDocumentIdentifier, Url};
 
 /// The command that carries a quick fix, for a client that takes no code actions. Its argument is the edit.
 pub const APPLY_FIX: &str = "mirverify.applyFix";
@@ -32,6 +32,33 @@ pub struct Status {
     pub plus: bool,
     pub targets: Vec<Target>,
     pub source: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub comparison: Option<Comparison>,
+}
+
+/// How a document compares with the version that `mirverify/compare` gave.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Comparison {
+    pub verdict: Verdict,
+    pub summary: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Verdict {
+    Unchanged,
+    Proved,
+    Unproven,
+    Differs,
+}
+
+/// The notification `mirverify/compare`.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct CompareParams {
+    pub text_document: TextDocumentIdentifier,
+    /// The old version, or null to stop.
+    pub text: Option<String>,
 }
 
 impl Notification for Status {

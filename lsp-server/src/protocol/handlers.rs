@@ -5,7 +5,7 @@ use tower_lsp::lsp_types::*;
 use tower_lsp::{Client, LanguageServer};
 
 use super::configuration::Wishes;
-use super::extensions::Cfg;
+use super::extensions::{Cfg, CompareParams};
 use super::outbox::Outbox;
 use super::session::Session;
 use super::worker::Worker;
@@ -21,6 +21,10 @@ impl Handlers {
 
     pub async fn cfg(&self, params: TextDocumentPositionParams) -> Result<Option<Cfg>> {
         self.worker.ask(move |session| Ok(session.cfg(params))).await
+    }
+
+    pub async fn compare(&self, params: CompareParams) {
+        self.worker.tell(move |session| session.compare(params));
     }
 
     pub async fn extract(&self, params: TextDocumentPositionParams) -> Result<String> {

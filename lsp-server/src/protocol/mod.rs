@@ -5,6 +5,7 @@
 //! checks the changed documents whenever its queue is empty, and stops between two functions if more has arrived.
 
 mod capabilities;
+mod comparison;
 mod configuration;
 mod convert;
 mod document;

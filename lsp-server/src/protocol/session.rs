@@ -14,7 +14,7 @@ use super::configuration::Wishes;
 use super::configuration::{self, Configuration};
 use super::convert;
 use super::document::Document;
-use super::extensions::Status;
+use super::extensions::{CompareParams, Status};
 use super::outbox::Outbox;
 use super::rule_pages::RulePages;
 use super::text::Text;
@@ -99,6 +99,7 @@ impl Session {
             release: Default::default(),
             kind: Default::default(),
             from_llc: Vec::new(),
+            baseline: None,
             inquiry: Default::default(),
             is_unpublished: true,
             published_status: None,
@@ -114,6 +115,12 @@ impl Session {
         }
         document.version = params.text_document.version;
         document.changed();
+    }
+
+    pub fn compare(&mut self, CompareParams { text_document, text }: CompareParams) {
+        if let Some(document) = self.documents.get_mut(&text_document.uri) {
+            (document.baseline, document.is_unpublished) = (text, true);
+        }
     }
 
     pub fn close(&mut self, uri: Url) {

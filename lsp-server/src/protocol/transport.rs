@@ -44,6 +44,7 @@ pub fn serve_for(overrides: Overrides, release: Option<Release>) -> io::Result<E
         let service = LspService::build(|client| Handlers::start(client, Wishes { overrides, release, llc }));
         #[cfg(debug_assertions)]
         let service = service.custom_method("mirverify/panic", Handlers::panic);
+        let service = service.custom_method("mirverify/compare", Handlers::compare);
         let service = service.custom_method("mirverify/extract", Handlers::extract);
         let (inner, socket) = service.custom_method("mirverify/cfg", Handlers::cfg).finish();
         let input = Input { messages: inbox::open(), current: Cursor::default(), seen: seen.clone() };

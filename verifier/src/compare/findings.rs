@@ -65,6 +65,9 @@ rule! {
     good "$sgpr1 = S_MUL_I32 $sgpr0, 2\nS_ENDPGM 0, implicit $sgpr1"
 }
 
+/// The number of the line on which the user sees a span.
+pub(crate) type LineOf<'l> = &'l dyn Fn(Span) -> usize;
+
 /// The line numbers of a text. They are counted when a message first needs one.
 pub(crate) struct Lines<'t> {
     text: &'t str,
@@ -84,8 +87,8 @@ impl<'t> Lines<'t> {
 
 pub(super) struct Wording<'w, 'f> {
     pub pairing: &'w Pairing<'w, 'f>,
-    pub old_lines: &'w Lines<'w>,
-    pub new_lines: &'w Lines<'w>,
+    pub old_line: LineOf<'w>,
+    pub new_line: LineOf<'w>,
 }
 
 impl Wording<'_, '_> {
@@ -264,12 +267,12 @@ impl Wording<'_, '_> {
     }
 
     fn line(&self, new: InstrId) -> usize {
-        self.new_lines.at(self.pairing.new.instr(new).opcode_span())
+        (self.new_line)(self.pairing.new.instr(new).opcode_span())
     }
 
     fn in_old(&self, old: InstrId) -> String {
         let instr = self.pairing.old.instr(old);
-        format!("the `{}` on line {} of the old version", instr.name(), self.old_lines.at(instr.opcode_span()))
+        format!("the `{}` on line {} of the old version", instr.name(), (self.old_line)(instr.opcode_span()))
     }
 }
 

@@ -38,7 +38,7 @@ use std::collections::BTreeSet;
 use isa::OpcodeFlags;
 use mir::Span;
 
-use self::findings::Wording;
+use self::findings::{LineOf, Wording};
 pub(crate) use self::findings::{Lines, MEMORY_ORDER, RULES, UNPROVEN};
 use self::pairing::Pairing;
 use self::proof::Doubt;
@@ -48,7 +48,7 @@ use crate::model::{Block, Function};
 use crate::spelling::count;
 
 /// What differs between two versions of a function, in source order. If nothing does, they are proved equivalent.
-pub(crate) fn functions<'f>(old: &'f Function<'f>, new: &'f Function<'f>, lines: [&Lines; 2]) -> Vec<Diagnostic> {
+pub(crate) fn functions<'f>(old: &'f Function<'f>, new: &'f Function<'f>, lines: [LineOf; 2]) -> Vec<Diagnostic> {
     let mut found = match obstacle(old, new, lines[0]) {
         Some((span, reason)) => vec![Diagnostic::new(&UNPROVEN, span, format!("not compared: {reason}"))],
         None => differences(old, new, lines),
@@ -58,23 +58,19 @@ pub(crate) fn functions<'f>(old: &'f Function<'f>, new: &'f Function<'f>, lines:
     found
 }
 
-fn differences<'f>(
-    old: &'f Function<'f>,
-    new: &'f Function<'f>,
-    [old_lines, new_lines]: [&Lines; 2],
-) -> Vec<Diagnostic> {
+fn differences<'f>(old: &'f Function<'f>, new: &'f Function<'f>, [old_line, new_line]: [LineOf; 2]) -> Vec<Diagnostic> {
     let [old, new] = Version::both([old, new]);
     let pairing = Pairing::of(&old, &new);
     let mut outcome = proof::run(&pairing);
     let (crossings, is_complete) = order::crossings(&pairing);
     outcome.doubts.extend((!is_complete).then_some(Doubt::TooCostly));
-    let wording = Wording { pairing: &pairing, old_lines, new_lines };
+    let wording = Wording { pairing: &pairing, old_line, new_line };
     let misreads = outcome.misreads.iter().map(|misread| wording.misread(misread));
     misreads.chain(crossings.iter().map(|it| wording.crossing(it))).chain(wording.doubts(&outcome.doubts)).collect()
 }
 
 /// Why the two cannot be compared at all, and where to say so.
-fn obstacle(old: &Function, new: &Function, old_lines: &Lines) -> Option<(Span, String)> {
+fn obstacle(old: &Function, new: &Function, old_line: LineOf) -> Option<(Span, String)> {
     let name = new.name_span();
     if old.isa != new.isa {
         return Some((name, "the old version is for another target".to_owned()));
@@ -83,7 +79,7 @@ fn obstacle(old: &Function, new: &Function, old_lines: &Lines) -> Option<(Span, 
         return Some((span, "this could not be read".to_owned()));
     }
     if let Some(span) = unreadable(old) {
-        return Some((name, format!("line {} of the old version could not be read", old_lines.at(span))));
+        return Some((name, format!("line {} of the old version could not be read", old_line(span))));
     }
     if old.blocks().len() != new.blocks().len() {
         let (was, now) = (count(old.blocks().len(), "block"), new.blocks().len());
@@ -106,5 +102,6 @@ fn obstacle(old: &Function, new: &Function, old_lines: &Lines) -> Option<(Span, 
 
 fn unreadable(function: &Function) -> Option<Span> {
     let broken = function.instructions().find(|instr| instr.is_broken()).map(|instr| instr.syntax().span);
-    broken.or((!function.cfg_is_intact).then(|| function.name_span()))
+    let garbled = function.syntax.errors.first().map(|error| error.span);
+    broken.or(garbled).or((!function.cfg_is_intact).then(|| function.name_span()))
 }

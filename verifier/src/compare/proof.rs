@@ -29,6 +29,7 @@ use crate::model::{BlockId, Input, Instr, InstrId};
 const EFFORT: usize = 32;
 /// No target runs more instructions at once.
 const MAX_BUNDLE: usize = 8;
+const MOVES_SHOWN: usize = 8;
 
 /// A port of an instruction, in both versions.
 #[derive(Clone, Copy)]
@@ -399,28 +400,27 @@ impl<'p, 'f> Proof<'p, 'f> {
     fn refute(&mut self, question: Question) {
         let read = self.reads[question.read];
         let sources = question.stands_for.unwrap_or(question.values);
-        if let Some(doubt) =
-            self.rewrite_behind(question.values).or_else(|| self.rewrite_behind(sources)).or(read.excuse)
-        {
+        let trail = std::iter::successors(question.last_move, |&at| self.trail[at].1);
+        let moves: Vec<_> = trail.map(|at| self.trail[at].0).take(MOVES_SHOWN).collect();
+        let passes_slot = moves.iter().any(|&instr| self.new.stack.spill(self.new.instr(instr)).is_some());
+        let rewrite = [question.values, sources].into_iter().find_map(|it| self.rewrite_behind(it, passes_slot));
+        if let Some(doubt) = rewrite.or(read.excuse) {
             return self.outcome.doubts.push(doubt);
         }
         // One lost value is one fault, however many read it.
         let writers = [self.old.values.node(sources.was).writer(), self.new.values.node(sources.now).writer()];
         let is_repeat = writers != [None, None] && !self.reported.insert(writers);
         if self.blamed.insert(read.reader) && !is_repeat {
-            let trail = std::iter::successors(question.last_move, |&at| self.trail[at].1);
-            let moves = trail.map(|at| self.trail[at].0).take(8).collect();
             self.outcome.misreads.push(Misread { read, sources, moves });
         }
     }
 
     /// An instruction that only one version has, and that makes one of the values. It may well compute the other.
-    fn rewrite_behind(&self, Both { was, now }: Both) -> Option<Doubt> {
+    fn rewrite_behind(&self, Both { was, now }: Both, passes_slot: bool) -> Option<Doubt> {
         let added = makers(self.new, now).into_iter().find(|&instr| self.pairing.is_added(instr));
-        // That the same is computed elsewhere does not show that this one was not folded into a reload.
+        // That the same is computed elsewhere does not show that this one was not folded into a spill or a reload.
         let is_lost = |&instr: &InstrId| {
-            self.pairing.is_removed(instr)
-                || (self.pairing.place_of(instr).is_none() && !gives_constant(self.old, instr))
+            self.pairing.is_removed(instr) || (passes_slot && self.pairing.place_of(instr).is_none())
         };
         let removed = || makers(self.old, was).into_iter().find(is_lost);
         added.map(Doubt::Added).or_else(|| removed().map(Doubt::Removed))
@@ -465,10 +465,7 @@ fn reads_own_bundle(version: &Version, reader: InstrId, port: Port) -> bool {
 
 /// Whether a value is the same wherever it is made.
 fn is_constant(version: &Version, node: Node) -> bool {
-    matches!(node, Node::Result { instr, .. } if gives_constant(version, instr))
-}
-
-fn gives_constant(version: &Version, instr: InstrId) -> bool {
+    let Node::Result { instr, .. } = node else { return false };
     let is_given = |&value: &ValueId| matches!(version.origin(value), Node::Entry(_));
     let is_fixed = |port: &Port| {
         port.is_undef || port.is_mask_of(version.instr(instr)) || version.values.list(port.values).iter().all(is_given)

@@ -124,6 +124,7 @@ impl<'f> Stack<'f> {
             return None;
         }
         let slot = instr.operands().iter().find_map(|operand| self.objects.slot_named_by(operand))?;
+        let bases = function.backend.behaviour.address(instr).map(|address| address.bases).unwrap_or_default();
         let mut data = SmallVec::new();
         for (index, operand) in instr.operands().iter().enumerate() {
             let is_plain = match operand.immediate() {
@@ -135,6 +136,7 @@ impl<'f> Stack<'f> {
                         || is(isa::Slot::is_predicate)
                 }
                 None if operand.reg().is_none() && operand.vreg().is_none() => true,
+                None if bases.contains(&index) => operand.reg().is_some(),
                 None if operand.is_implicit() => {
                     !opcode.implicit_defs().any(|reg| operand.reg() == Some(reg) && !is_reserved(function, reg))
                 }

@@ -50,6 +50,11 @@ impl Example {
 }
 
 impl Rule {
+    /// Whether the rule is about two versions of a function, so that no check reports it.
+    pub fn compares(&self) -> bool {
+        self.example.before.is_some()
+    }
+
     /// Markdown: what is checked, and both examples.
     pub fn documentation(&self) -> String {
         let mut text = format!("{}\n", self.summary);

@@ -44,6 +44,17 @@ pub enum Verdict {
     Differs,
 }
 
+impl Verdict {
+    pub(super) fn of(found: &[Diagnostic]) -> Verdict {
+        let verdict = |diagnostic: &Diagnostic| match diagnostic.severity() {
+            Severity::Error => Verdict::Differs,
+            _ if diagnostic.rule.name == compare::MEMORY_ORDER.name => Verdict::ProvedIfApart,
+            _ => Verdict::Unproven,
+        };
+        found.iter().map(verdict).max().unwrap_or(Verdict::Proved)
+    }
+}
+
 impl Comparison {
     /// Whether `new` computes what `old` does. With `dynamic_lds`, this also finds the change in register pressure.
     pub fn of(old: &File, new: &File, dynamic_lds: Option<u32>) -> Comparison {
@@ -55,10 +66,7 @@ impl Comparison {
         let compare = |pair: Pair| match (pair.was, pair.now) {
             _ if is_same(&pair) => Outcome::new(pair.name, Verdict::Unchanged),
             (Some(was), Some(now)) => versions.compare(pair.name, was, now),
-            (None, Some(now)) => {
-                let span = mir::Function::name(new.text, now).map_or(Span::at(now.start), |(_, span)| span);
-                Outcome::of_lone_function(pair.name, span, "the old version")
-            }
+            (None, Some(now)) => versions.add(pair.name, now),
             (_, None) => Outcome::of_lone_function(pair.name, Span::at(0), "this version"),
         };
         let mut functions: Vec<_> = match new.is_large() && changed > 1 {
@@ -144,14 +152,28 @@ struct Versions<'v> {
 }
 
 impl Versions<'_> {
+    fn add(&self, name: String, now: Span) -> Outcome {
+        match mir::Function::name(self.new.text, now) {
+            Some((_, span)) => Outcome::of_lone_function(name, span, "the old version"),
+            None => {
+                let mut found = self.new.check_function(now);
+                found.retain(|fault| fault.severity() == Severity::Error);
+                Outcome { found, ..Outcome::new("(no name)".to_owned(), Verdict::Unproven) }
+            }
+        }
+    }
+
     fn compare(&self, name: String, was: Span, now: Span) -> Outcome {
         let Versions { old, new, .. } = *self;
         let syntax = [(old, was), (new, now)].map(|(file, span)| mir::Function::parse_briefly(file.text, span));
         let mut report = Report::default();
         let before = old.resolve(&syntax[0], &old.targets[0]);
         let after = new.resolve_into(new.setup(), &syntax[1], &new.targets[0], &mut report);
-        let mut found = compare::functions(&before, &after, self.lines.each_ref());
-        let is_intact = |function: &Function| function.cfg_is_intact && function.blocks().all(|it| it.is_intact());
+        let mut found =
+            compare::functions(&before, &after, [&|span| self.lines[0].at(span), &|span| self.lines[1].at(span)]);
+        let is_intact = |function: &Function| {
+            function.syntax.errors.is_empty() && function.cfg_is_intact && function.blocks().all(|it| it.is_intact())
+        };
         let mut pressure = Vec::new();
         if is_intact(&before) && is_intact(&after) {
             found.extend(if after.properties.no_vregs { self.new_timing_faults(was, now) } else { Vec::new() });
@@ -165,12 +187,7 @@ impl Versions<'_> {
             errors.retain(|fault| fault.severity() == Severity::Error);
             found = if errors.is_empty() { found } else { errors };
         }
-        let verdict = |diagnostic: &Diagnostic| match diagnostic.severity() {
-            Severity::Error => Verdict::Differs,
-            _ if diagnostic.rule.name == compare::MEMORY_ORDER.name => Verdict::ProvedIfApart,
-            _ => Verdict::Unproven,
-        };
-        let verdict = found.iter().map(verdict).max().unwrap_or(Verdict::Proved);
+        let verdict = Verdict::of(&found);
         Outcome { name, verdict, instructions: after.instructions().len(), found, pressure }
     }
 

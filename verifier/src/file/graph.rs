@@ -54,7 +54,7 @@ impl Graph {
                 span: label,
                 instructions: block.instructions().len(),
                 live_ins: first_live_in_names(&liveness, block, most_live_ins),
-                pressure,
+                pressure: pressure.into_iter().map(Peak::by_name).collect(),
                 errors: count(Severity::Error),
                 warnings: count(Severity::Warning),
             }

@@ -63,7 +63,7 @@ impl Pressure {
         let liveness = Liveness::of(function);
         let mut highest = BTreeMap::<_, (Block, liveness::Peak)>::new();
         let peaks: Vec<_> = liveness.peaks(function.blocks().rev()).collect();
- let blocks = function.blocks().zip(peaks.into_iter().rev()).map(|(block, peaks)| {
+        let blocks = function.blocks().zip(peaks.into_iter().rev()).map(|(block, peaks)| {
             for &peak in &peaks {
                 let known = highest.entry(peak.kind).or_insert((block, peak));
                 if peak.registers > known.1.registers {

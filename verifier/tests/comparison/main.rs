@@ -18,6 +18,6 @@ fn options(target: &str) -> Options {
 }
 
 fn compare(options: &Options, before: &str, after: &str) -> Comparison {
-    let [before, after] = [before, after].map(|text| File::reopen(text, options, 23).unwrap());
+    let [before, after] = [before, after].map(|text| File::reopen(text, options, options.release).unwrap());
     Comparison::of(&before, &after, Some(0))
 }

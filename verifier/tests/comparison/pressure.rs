@@ -1,10 +1,10 @@
 //! Peaks, and occupancy as llc reports it.
 
 use mirverify_verifier::pressure::Pressure;
-use mirverify_verifier::{Example, File};
+use mirverify_verifier::{Example, File, Options};
 
 fn pressure(target: &str, release: u32, text: &str, dynamic_lds: u32) -> Pressure {
-    let options = crate::options(target);
+    let options = Options { release, ..crate::options(target) };
     let file = File::reopen(text, &options, release).unwrap();
     Pressure::of(&file, file.outline.functions[0], dynamic_lds)
 }

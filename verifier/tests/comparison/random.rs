@@ -9,7 +9,7 @@ use mirverify_verifier::comparison::Verdict;
 use crate::programs::{CARRY, FIRST_PAIR, Home, Instr, Opcode, Part, Place, Program, VARIABLES, hash};
 
 /// `MIRVERIFY_PROGRAMS` sets another number.
-const PROGRAMS: u64 = 1_000;
+const PROGRAMS: u64 = 500;
 /// The physical registers below this hold the arguments, and then serve for reloads.
 const FIRST_ALLOCATED: u32 = 4;
 

@@ -100,7 +100,9 @@ pub(crate) struct Peak {
 }
 
 impl Peak {
- pub fn by_name(self) -> (String, usize) { (self.kind.to_owned(), self.registers) }
+    pub fn by_name(self) -> (String, usize) {
+        (self.kind.to_owned(), self.registers)
+    }
 }
 
 impl Gauge<'_> {

@@ -41,7 +41,9 @@ impl Behaviour for Amdgpu {
     fn address(&self, access: Instr) -> Option<Address> {
         let name = access.name();
         // The other forms of a buffer access scale their index.
-        let is_sum = ["DS_READ", "DS_WRITE", "GLOBAL_", "FLAT_", "SCRATCH_"].iter().any(|kind| name.starts_with(kind))
+        let is_sum = ["DS_READ", "DS_WRITE", "GLOBAL_", "FLAT_", "SCRATCH_", "SI_SPILL_"]
+            .iter()
+            .any(|kind| name.starts_with(kind))
             || (name.starts_with("BUFFER_") && (name.contains("_OFFEN") || name.contains("_OFFSET")));
         Some(Address {
             offset: access.named_immediate(const { Key::new("offset") }).filter(|_| is_sum)?,

@@ -23,8 +23,8 @@ use self::gpu::{Gpu, Kind, Model};
 use self::lookups::Lookups;
 use super::frame;
 use crate::model::{
-    Backend, Block, Branch, Checks, Constants, CpuInTriple, Exit, Function, Glossary, Instr, Logic, Notation, Occupancy, Operand,
-    Reserved, Traits, Value, Waiting,
+    Backend, Block, Branch, Checks, Constants, CpuInTriple, Exit, Function, Glossary, Instr, Logic, Notation,
+    Occupancy, Operand, Reserved, Traits, Value, Waiting,
 };
 use crate::release;
 use crate::schema::tree::Mapping;

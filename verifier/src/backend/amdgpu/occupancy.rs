@@ -27,7 +27,7 @@ pub(super) fn of(gpu: &Gpu, peak: &dyn Fn(&str) -> usize, dynamic_lds: u32) -> O
         [(Kind::Vgpr.name(), for_vectors(gpu, vgprs, agprs)), (Kind::Sgpr.name(), for_scalars(gpu, sgprs + special))]
     };
     let for_lds = launch::occupancy(gpu, lds_bytes);
- let fixed = [
+    let fixed = [
         ("LDS", Some(for_lds).filter(|&waves| waves < for_groups).unwrap_or(most_waves)),
         ("work-group size", for_groups),
         ("amdgpu-waves-per-eu", Some(*budget::waves(gpu).end()).filter(|&waves| waves < for_lds).unwrap_or(most_waves)),

@@ -10,6 +10,7 @@ mod instruction;
 mod ir;
 mod passes;
 mod reproducer;
+mod steps;
 mod surroundings;
 mod transcript;
 
@@ -27,6 +28,7 @@ use self::ir::Ir;
 pub use self::passes::Pass;
 use self::passes::Pipeline;
 pub use self::reproducer::{NoReproducer, Reproducer};
+pub use self::steps::Steps;
 use self::surroundings::{Command, Surroundings};
 pub use self::transcript::Transcript;
 pub(super) use self::transcript::yaml_string;
