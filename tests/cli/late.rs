@@ -70,7 +70,7 @@ fn the_offered_fixes_mend_every_fixture() {
             let [line, column] = ["line", "column"].map(|key| edit[key].as_u64().unwrap() as usize - 1);
             lines[line].insert_str(column, edit["text"].as_str().unwrap());
         }
-        project.write("a.mir", lines.join("\n"));
+        project.write("a.mir", lines.join("\n") + "\n");
         assert!(others.len() <= 1 && !fixable.is_empty(), "{}: {others:#?}", path.display());
         assert_eq!(project.diagnostics("--llvm=22 a.mir").len(), others.len(), "{}", path.display());
     }

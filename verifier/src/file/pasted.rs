@@ -49,7 +49,7 @@ impl<'a> Pasted<'a> {
             |line: &'a str| line.strip_prefix('>').map(|rest| before(line, rest.strip_prefix(' ').unwrap_or(rest)));
         let edits = self.content.lines().filter_map(mark).map(|mark| self.deletion(mark)).collect();
         let fix = Fix { title: "Take away the quoting".into(), safe: self.all_lines_start_with('>'), edits };
-        Some(self.report(first, "the text is quoted with `>`, as in a mail", Some(fix)))
+        Some(self.blame(first, "the text is quoted with `>`, as in a mail", Some(fix)))
     }
 
     fn fenced(&self) -> Option<Diagnostic> {
@@ -73,7 +73,7 @@ impl<'a> Pasted<'a> {
             }
             _ => None,
         };
-        Some(self.report(first, "this is a Markdown fence, which llc cannot read", fix))
+        Some(self.blame(first, "this is a Markdown fence, which llc cannot read", fix))
     }
 
     fn patch(&self) -> Option<Diagnostic> {
@@ -101,7 +101,7 @@ impl<'a> Pasted<'a> {
         };
         let edits = self.content.split_inclusive('\n').filter_map(mark).map(|mark| self.deletion(mark)).collect();
         let fix = Fix { title: "Take away the marks of the diff".into(), safe, edits };
-        Some(self.report(first, "this line starts with the `+` of a diff", Some(fix)))
+        Some(self.blame(first, "this line starts with the `+` of a diff", Some(fix)))
     }
 
     /// YAML allows a whole document to be indented, but not the lines that part it from the next.
@@ -125,7 +125,7 @@ impl<'a> Pasted<'a> {
         edits.sort_by_key(|edit| edit.span);
         let fix = Fix { title: "Move the text to the left margin".into(), safe: true, edits };
         let message = format!("the text is indented, and `{}` counts only at the start of a line", marker.trim());
-        Some(self.report(marker.trim_start(), &message, Some(fix)))
+        Some(self.blame(marker.trim_start(), &message, Some(fix)))
     }
 
     fn headless(&self) -> Option<Diagnostic> {
@@ -158,7 +158,7 @@ impl<'a> Pasted<'a> {
         edits.first_mut()?.text = format!("{marker}name: f\nbody: |\n{label}{indent}");
         let fix = Fix { title: "Make it the body of a function `f`".into(), safe: false, edits };
         let message = "this is machine code with no header; it belongs under the `body: |` of a function with a `name`";
-        Some(self.report(word, message, Some(fix)))
+        Some(self.blame(word, message, Some(fix)))
     }
 
     /// llc takes tabs in a header, but one ends the body or the IR module.
@@ -179,7 +179,7 @@ impl<'a> Pasted<'a> {
             Edit { span: self.span(indent), text: indent.replacen('\t', "    ", 1).replace('\t', "  ") }
         };
         let fix = Fix { title: "Indent with spaces".into(), safe: true, edits: lines.map(spaces).collect() };
-        Some(self.report(culprit, "this line is indented with a tab, and YAML counts only spaces", Some(fix)))
+        Some(self.blame(culprit, "this line is indented with a tab, and YAML counts only spaces", Some(fix)))
     }
 
     fn lines_starting(&self, mark: &'a str) -> impl Iterator<Item = &'a str> + use<'a> {
@@ -234,7 +234,7 @@ impl<'a> Pasted<'a> {
         Edit { span: self.span(part), text: String::new() }
     }
 
-    fn report(&self, place: &str, message: &str, fix: Option<Fix>) -> Diagnostic {
+    fn blame(&self, place: &str, message: &str, fix: Option<Fix>) -> Diagnostic {
         let mut diagnostic = Diagnostic::new(&PASTED_TEXT, self.span(place), message);
         diagnostic.fixes.extend(fix);
         diagnostic
