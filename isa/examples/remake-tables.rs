@@ -66,7 +66,7 @@ fn remake() -> Result<()> {
 fn read(source: &Path, targets: &[String]) -> Result<Vec<Vec<u8>>> {
     match source.extension().and_then(|extension| extension.to_str()) {
         Some("isa") => return Ok(vec![fs::read(source)?]),
-        Some("json") => return Ok(vec![serde_json::from_slice::<Facts>(&fs::read(source)?)?.pack()?]),
+        Some("json") => return Ok(vec![bundle::pack_output(&fs::read(source)?)?]),
         _ => {}
     }
     let (llvm, store) = (Llvm::open(source)?, tempfile::tempdir()?);

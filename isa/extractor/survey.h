@@ -1,77 +1,38 @@
-// Probes a target's triples, CPUs and features, and gathers what differs between them.
+// Tries a target's triples, CPUs and features, and gathers what differs between them.
 #pragma once
 
-#include "probe.h"
+#include "modes.h"
 
-#include "llvm/TargetParser/AArch64TargetParser.h"
+#include "llvm/ADT/StringExtras.h"
 
 #include <algorithm>
 #include <array>
 
-// What is worth probing on a target. This steers the questions; every answer comes from LLVM.
-struct Plan {
-  // The first is the default.
-  std::vector<std::string> Triples;
-  // Features that are suspected of changing operand classes. Every combination is tried.
-  std::vector<std::string> Suspects;
-  // Names that llc accepts for a CPU, though its table may not list them.
-  SmallVector<StringRef> CPUAliases;
-};
+inline const MCSubtargetInfo &mcSubtarget(const std::string &TripleName, const std::string &CPU) {
+  const Target &T = *findTarget(TripleName);
+  return *withTriple(TripleName, WAY(T.createMCSubtargetInfo(It, CPU, "")));
+}
 
-inline Plan planFor(StringRef Name) {
-  Plan P;
-  auto add = [&](const std::vector<std::string> &Archs, const std::vector<std::string> &Systems) {
-    for (const std::string &Arch : Archs)
-      for (const std::string &System : Systems)
-        if (!is_contained(P.Triples, Arch + "-" + System))
-          P.Triples.push_back(Arch + "-" + System);
-  };
-  const std::string Bare = "unknown-unknown", Linux = "unknown-linux-gnu", Windows = "pc-windows-msvc";
-
-  if (Name == "AMDGPU") {
-    add({"amdgcn"}, {"amd-amdhsa", Bare, "amd-amdpal", "mesa-mesa3d"});
-    P.Suspects = {"wavefrontsize32", "vgpr-align2", "gfx90a-insts", "gfx1250-insts", "mai-insts"};
-    return P; // r600 shares the library, but none of the tables.
-  }
-  if (Name == "X86") {
-    add({"x86_64", "i386"}, {Linux, Bare, "apple-macosx", Windows, "unknown-uefi"});
-    add({"x86_64"}, {"unknown-linux-gnux32"});
-    P.Suspects = {"egpr", "avx512f", "avx512vl"};
-  } else if (Name == "AArch64") {
-    add({"aarch64"}, {Linux, Bare, "apple-ios", Windows, "unknown-fuchsia", "unknown-linux-android",
-                      "unknown-linux-gnu_ilp32"});
-    add({"arm64e", "aarch64_32"}, {"apple-ios"});
-    add({"arm64ec"}, {Windows});
-    AArch64::fillValidCPUArchList(P.CPUAliases);
-    P.CPUAliases.push_back("apple-latest");
-  } else if (Name == "RISCV") {
-    add({"riscv64", "riscv32"}, {Bare, Linux});
-  } else if (Name == "ARM") {
-    for (std::string Version : {"v7a",   "",      "v4",    "v4t",   "v5t",   "v5te",  "v5tej",    "v6",       "v6k",
-                                "v6kz",  "v6t2",  "v6m",   "v7ve",  "v7r",   "v7m",   "v7em",     "v7s",      "v7k",
-                                "v8a",   "v8.1a", "v8.2a", "v8.3a", "v8.4a", "v8.5a", "v8.6a",    "v8.7a",    "v8.8a",
-                                "v8.9a", "v9a",   "v9.1a", "v9.2a", "v9.3a", "v9.4a", "v9.5a",    "v9.6a",    "v8r",
-                                "v8m.base", "v8m.main", "v8.1m.main"}) {
-      add({"arm" + Version, "thumb" + Version}, {Bare, "apple-ios"});
-      add({"armeb" + Version, "thumbeb" + Version}, {Bare});
-    }
-    add({"thumbv7a"}, {Windows});
-    P.Suspects = {"thumb-mode", "thumb2", "neon", "mve"};
-  } else if (Name == "PowerPC") {
-    add({"powerpc64le", "powerpc64", "powerpc"}, {Linux});
-    add({"powerpc64", "powerpc"}, {"ibm-aix"});
-    P.Suspects = {"vsx", "power8-vector", "power9-vector"};
-  } else if (Name == "Mips") {
-    add({"mips", "mipsel", "mipsisa32r6", "mipsisa32r6el", "mipsisa64r6", "mipsisa64r6el"}, {Bare});
-    add({"mips64", "mips64el"}, {Bare, "unknown-linux-gnuabin32"});
-    P.Suspects = {"micromips", "mips16"};
-  } else if (Name == "SystemZ") {
-    add({"s390x"}, {Linux, "ibm-zos"});
-  }
-  for (int Arch = Triple::UnknownArch + 1; Arch <= Triple::LastArchType; ++Arch)
-    if (std::string ArchName = Triple::getArchTypeName(Triple::ArchType(Arch)).str(); findTarget(ArchName))
-      add({ArchName}, {Bare});
-  return P;
+// Every name that llc takes for a CPU. Only `-mcpu=help` lists the aliases, and it leaves one out.
+inline std::vector<std::string> cpuNames(const std::string &TripleName) {
+  std::optional<Rows> Help = isolated([&] {
+    FILE *Log = tmpfile();
+    dup2(fileno(Log), STDERR_FILENO);
+    mcSubtarget(TripleName, "help");
+    rewind(Log);
+    Row Text;
+    for (int C; (C = fgetc(Log)) != EOF;)
+      Text.push_back(C);
+    return Rows{Text};
+  });
+  std::string Text = Help ? std::string((*Help)[0].begin(), (*Help)[0].end()) : "";
+  std::vector<std::string> Names;
+  for (StringRef Line : split(StringRef(Text).split("Available features").first, '\n'))
+    if (Line.starts_with("  "))
+      Names.push_back(Line.trim().split(' ').first.str());
+  if (is_contained(Names, "apple-m1"))
+    Names.push_back("apple-latest");
+  return Names;
 }
 
 struct Survey {
@@ -103,17 +64,17 @@ struct Survey {
       : STI(First.getSubtarget()), HasPointerClass(hasPointerClass(First)) {
     for (const std::string &Name : P.Suspects)
       for (size_t I = 0; I < STI.getAllProcessorFeatures().size(); ++I)
-        if (Name == STI.getAllProcessorFeatures()[I].Key)
+        if (Name == keyOf(STI.getAllProcessorFeatures()[I]))
           Suspects.push_back(I);
     for (const std::string &TripleName : P.Triples)
       addVariant(TripleName);
     if (Variants.empty())
       fail("LLVM crashed on every triple of this target");
     for (const SubtargetSubTypeKV &CPU : STI.getAllProcessorDescriptions())
-      addCPU(CPU.Key, featureList(STI, CPU.Implies.getAsBitset() | CPU.TuneImplies.getAsBitset()));
-    for (StringRef Alias : P.CPUAliases)
+      addCPU(keyOf(CPU).str(), featureList(STI, CPU.Implies.getAsBitset() | CPU.TuneImplies.getAsBitset()));
+    for (const std::string &Alias : cpuNames(P.Triples[0]))
       if (none_of(CPUs, [&](const Processor &CPU) { return CPU.Name == Alias; }))
-        addCPU(Alias.str(), {});
+        addCPU(Alias, {});
   }
 
 private:
@@ -122,9 +83,9 @@ private:
   // The first variant of each default mode.
   Row Representatives;
 
-  // Returns the probe and its mode, or nothing if LLVM refuses the setting.
-  std::optional<std::pair<Rows, int>> run(const Setting &S) {
-    std::optional<Rows> R = isolated([&] { return probe(loadFunction(S), HasPointerClass); });
+  // Returns the reading and its mode, or nothing if LLVM refuses the setting.
+  std::optional<std::pair<Rows, int>> run(const Setting &S, const Draft &D = {}) {
+    std::optional<Rows> R = isolated([&] { return readSubtarget(loadFunction(S, D), HasPointerClass); });
     if (!R)
       return std::nullopt;
     EverReserved.insert((*R)[Reserved].begin(), (*R)[Reserved].end());
@@ -133,14 +94,11 @@ private:
     for (size_t I = 0; I < T.size(); I += 4)
       Types.insert({T[I], T[I + 1], T[I + 2], T[I + 3]});
 
-    // Some CPUs have no register banks; the first probe says which banks there are.
+    // Some CPUs have no register banks; the first reading says which banks there are.
     if (!Modes.empty() && (*R)[BankBits].size() != Modes[0][BankBits].size())
       (*R)[BankBits] = Modes[0][BankBits];
-    Rows Mode(R->begin(), R->begin() + ModeRows);
-    size_t Index = find(Modes, Mode) - Modes.begin();
-    if (Index == Modes.size())
-      Modes.push_back(std::move(Mode));
-    return std::pair(std::move(*R), int(Index));
+    int Mode = intern(Modes, Rows(R->begin(), R->begin() + ModeRows));
+    return std::pair(std::move(*R), Mode);
   }
 
   std::optional<Row> sample(int Variant, const std::string &CPU, const std::string &FeatureString) {
@@ -156,8 +114,7 @@ private:
     auto list = [](const MCSubtargetInfo &Info) { return Rows{featureList(Info, Info.getFeatureBits())}; };
     auto R = isolated([&] { return list(loadFunction({TripleName, CPU}).getSubtarget()); });
     if (!R)
-      R = isolated(
-          [&] { return list(*findTarget(TripleName)->createMCSubtargetInfo(AnyTriple{TripleName}.forMC(), CPU, "")); });
+      R = isolated([&] { return list(mcSubtarget(TripleName, CPU)); });
     return R ? (*R)[0] : Row();
   }
 
@@ -180,7 +137,7 @@ private:
       std::string FeatureString;
       for (size_t I = 0; I < Suspects.size(); ++I)
         FeatureString += (I ? "," : "") + std::string(On >> I & 1 ? "+" : "-") +
-                         STI.getAllProcessorFeatures()[Suspects[I]].Key;
+                         keyOf(STI.getAllProcessorFeatures()[Suspects[I]]).str();
       sample(Index, "", FeatureString);
     }
   }
@@ -188,9 +145,14 @@ private:
   void findReservedRegisters(const std::string &TripleName) {
     std::string Reserving;
     for (const SubtargetFeatureKV &Feature : STI.getAllProcessorFeatures())
-      if (StringRef(Feature.Key).starts_with("reserve"))
-        Reserving += (Reserving.empty() ? "+" : ",+") + std::string(Feature.Key);
-    run({TripleName, "", "", true});
+      if (keyOf(Feature).starts_with("reserve"))
+        Reserving += (Reserving.empty() ? "+" : ",+") + keyOf(Feature).str();
+    // It needs every register that a frame can claim.
+    Draft BigFrame;
+    BigFrame.Attributes = R"("frame-pointer"="all" "stackrealign" speculative_load_hardening)";
+    BigFrame.FrameInfo = "maxAlignment: 256, hasCalls: true, adjustsStack: true, hasOpaqueSPAdjustment: true";
+    BigFrame.Stack = "{ id: 0, size: 65536, alignment: 256 }, { id: 1, type: variable-sized, alignment: 1 }";
+    run({TripleName}, BigFrame);
     if (!Reserving.empty())
       run({TripleName, "", Reserving});
   }

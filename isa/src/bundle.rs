@@ -2,11 +2,15 @@
 //! only user.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::error::Error;
+
+use serde::Deserialize;
 
 use crate::facts::Facts;
 use crate::format::names::{STARTS, SharedText, TEXT};
 use crate::format::{Directory, Names, Table, write_file};
 use crate::load::{checked_body, upgraded};
+use crate::supplement::Extraction;
 use crate::{Description, LoadError};
 
 const DAMAGED: LoadError = LoadError::Damaged("its table sizes");
@@ -55,6 +59,16 @@ pub fn merge(files: &[Vec<u8>], dropped: &[u32]) -> Result<Option<Vec<u8>>, Load
         }
     }
     Ok((!descriptions.is_empty()).then(|| write_file(&descriptions)))
+}
+
+/// The description file for what the extractor printed: the output of the probe `tables`, and then that of any others.
+pub fn pack_output(json: &[u8]) -> Result<Vec<u8>, Box<dyn Error>> {
+    let mut reader = serde_json::Deserializer::from_slice(json);
+    let mut extraction = Extraction::new(Facts::deserialize(&mut reader)?);
+    for supplement in reader.into_iter() {
+        extraction.add(supplement?);
+    }
+    Ok(extraction.pack()?)
 }
 
 #[cfg(test)]

@@ -126,10 +126,12 @@ impl Catalog {
         self.added.iter().copied().chain(stored).chain(Bundled::targets().map(Bundled::open))
     }
 
-    /// For each target, the description that [`Self::nearest`] gives. Unlike [`Self::iter`], it opens no others.
-    pub fn in_use(&self, release: u32) -> Vec<&'static Description> {
+    /// For each target that was added or whose name `is_wanted`, the description that [`Self::nearest`] gives. Unlike
+    /// [`Self::iter`], it opens no others.
+    pub fn in_use(&self, release: u32, is_wanted: impl Fn(&str) -> bool) -> Vec<&'static Description> {
         let stored = self.stored.iter().map(|file| &*file.stored.target);
-        let names: BTreeSet<_> = stored.chain(Bundled::targets().map(|file| file.name)).collect();
+        let names: BTreeSet<_> =
+            stored.chain(Bundled::targets().map(|file| file.name)).filter(|name| is_wanted(name)).collect();
         let nearest_named = |name: &str| {
             let mut stored: Vec<_> = self.stored.iter().filter(|file| file.stored.target == name).collect();
             stored.sort_by_key(|file| distance(file.stored.release, release));

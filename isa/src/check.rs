@@ -49,6 +49,9 @@ impl Tables<'_> {
         self.check_opcodes()?;
         self.check_registers(target.unit_count.get())?;
         self.check_classes()?;
+        each("its reserved registers", self.register_rules, |rule| {
+            rule.registers.members(self.bytes).all(|reg| reg < self.registers.len())
+        })?;
         self.check_subtargets()
     }
 

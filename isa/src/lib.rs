@@ -22,10 +22,13 @@ mod intrinsic;
 mod load;
 mod opcode;
 mod pack;
+#[doc(hidden)]
+pub mod recorded;
 mod registers;
 pub mod spelling;
 mod store;
 mod subtarget;
+mod supplement;
 mod triple;
 
 pub use bundled::NEWEST_BUNDLED;

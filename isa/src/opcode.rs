@@ -91,7 +91,7 @@ bitflags::bitflags! {
 
 #[derive(Clone, Copy)]
 pub struct Opcode {
-    description: &'static Description,
+    pub(crate) description: &'static Description,
     record: OpcodeRecord,
     index: u32,
 }

@@ -190,7 +190,8 @@ fn classify(arch: &str) -> (Key, Key) {
         "arm64e" | "arm64ec" | "aarch64_lfi" => "aarch64",
         // Releases after 22 put the GPU's version in the architecture: `amdgpu9.0a`.
         _ if arch.starts_with("amdgpu") => "amdgcn",
-        _ => arch,
+        // These may end in a version: `spirv1.6`, `spirv64v1.3`, `dxilv1.0`.
+        _ => ["spirv32", "spirv64", "spirv", "dxil"].into_iter().find(|name| arch.starts_with(name)).unwrap_or(arch),
     };
     classify_arm(arch).unwrap_or((Key::new(family), Key::new(arch)))
 }

@@ -22,7 +22,7 @@ fn triples_find_their_targets() {
     for (triple, name, os) in [
         ("amdgcn--amdpal", Some("AMDGPU"), Os::AmdPal),
         ("amdgcn", Some("AMDGPU"), Os::Unknown),
-        ("r600--", None, Os::Unknown),
+        ("r600--", Some("R600"), Os::Unknown),
         ("x86_64-linux-gnu", Some("X86"), Os::Linux),
         ("i686--", Some("X86"), Os::Unknown),
         ("i686-windows", Some("X86"), Os::Windows),
@@ -32,7 +32,10 @@ fn triples_find_their_targets() {
         ("thumbv8.1m.main-none-eabi", Some("ARM"), Os::Unknown),
         ("armv7eb-unknown-linux-gnu", Some("ARM"), Os::Linux),
         ("riscv32", Some("RISCV"), Os::Unknown),
-        ("mips64-unknown-freebsd", None, Os::Other),
+        ("mips64-unknown-freebsd", Some("Mips"), Os::Other),
+        ("ppc64le", Some("PowerPC"), Os::Unknown),
+        ("spirv64v1.3-unknown-unknown", Some("SPIRV"), Os::Unknown),
+        ("csky", None, Os::Unknown),
         ("", None, Os::Unknown),
     ] {
         let triple = Triple::parse(triple);
@@ -48,9 +51,9 @@ fn triples_find_their_targets() {
 #[test]
 fn the_nearest_release_is_older_if_it_can_be() {
     let (catalog, triple) = (Catalog::default(), Triple::parse("amdgcn"));
-    assert_eq!(catalog.releases(), [21, 22]);
-    assert_eq!(catalog.find(&triple, 23), None);
-    assert_eq!([19, 21, 22, 30].map(|release| catalog.nearest(&triple, release).unwrap().release()), [21, 21, 22, 22]);
+    assert_eq!(catalog.releases(), [21, 22, 23, 24]);
+    assert_eq!(catalog.find(&triple, 30), None);
+    assert_eq!([19, 21, 22, 30].map(|release| catalog.nearest(&triple, release).unwrap().release()), [21, 21, 22, 24]);
 }
 
 #[test]

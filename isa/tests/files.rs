@@ -104,7 +104,7 @@ fn handwritten_beats_imported_beats_bundled() {
     catalog.add(handwritten);
     catalog.add(imported);
     assert_eq!(origins(&catalog), [Origin::Handwritten; 2]);
-    assert_eq!(catalog.releases(), [21, 22]);
+    assert_eq!(catalog.releases(), [21, 22, 23, 24]);
 }
 
 #[test]
@@ -160,7 +160,7 @@ fn a_damaged_file_matters_only_to_its_own_target() {
     assert_is_toy(catalog.find(&Triple::parse("toy32"), 22).unwrap());
     assert!(catalog.fault().is_none(), "another target's file was loaded");
 
-    assert!(catalog.in_use(22).iter().any(|description| description.name() == "Toy"));
+    assert!(catalog.in_use(22, |_| true).iter().any(|description| description.name() == "Toy"));
     assert!(catalog.iter().count() > 0 && catalog.faults().count() == 3);
     for (triple, release, needed) in [
         ("toy32", 22, None),

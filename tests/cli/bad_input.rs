@@ -77,6 +77,12 @@ fn a_dump_in_a_file_gets_one_message_but_its_banner_is_only_a_comment() {
 }
 
 #[test]
+fn a_lit_test_of_plain_ir_is_skipped() {
+    let project = Project::with("; RUN: llc -mtriple=hexagon < %s\n\ndefine void @f() {\n  ret void\n}\n");
+    assert_eq!(project.findings("a.mir"), ["1:1 skipped-file"]);
+}
+
+#[test]
 fn rustcs_mir_is_skipped() {
     let project =
         Project::with("// MIR for `main` after built\n\nfn main() -> () {\n    bb0: {\n        return;\n    }\n}\n");

@@ -29,7 +29,7 @@ fn wrong_usage_exits_with_2() {
 #[test]
 fn targets_are_listed_and_shown() {
     let project = Project::new();
-    project.run("target list").exits(0).prints("AMDGPU   21 ").prints("bundled");
+    project.run("target list").exits(0).prints("AMDGPU       21 ").prints("bundled");
     project.run("--llvm=21 target show V_MOV_B32_e32").prints("in LLVM 21").prints("vdst  VGPR_32").prints("$exec");
     project.run("target show V_MAD_F32 --mtriple=x86_64").exits(2);
     project.run("target show $vcc").prints("sub0 = $vcc_lo");

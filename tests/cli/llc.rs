@@ -163,7 +163,7 @@ fn what_only_llc_can_do_is_refused() {
         ("-run-pass=none -enable-ipra", "does not have llc's option -enable-ipra"),
         ("-run-pass=none -x ir", "reads only MIR"),
         ("-run-pass=none b.mir", "one input file"),
-        ("-run-pass=none -mtriple=lanai", "no description of the target `lanai`"),
+        ("-run-pass=none -mtriple=csky", "no description of the target `csky`"),
         ("-run-pass", "-run-pass needs a value"),
     ] {
         project.run(&format!("llc -mtriple=amdgcn -o - a.mir {arguments}")).exits(2).says(reason);

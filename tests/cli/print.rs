@@ -47,7 +47,7 @@ fn a_target_with_no_description_loses_nothing() {
     let info = "machineFunctionInfo:\n  params: [ i32, 'true' ]\n  nested: { depth: 0x10, note: 'a, b' }";
     let text = format!("name: f\n{info}\nbody: |\n  bb.3:\n    liveins: $r1\n    %4:gpr=ADD_I_LO  $r1,7\n");
     Project::with(text)
-        .run("print --simplify --mtriple=lanai a.mir")
+        .run("print --simplify --mtriple=csky a.mir")
         .exits(0)
         .prints(
             "  params:\n    - i32\n    - 'true'\n  nested:\n    depth:           0x10\n    note:            'a, b'\n",

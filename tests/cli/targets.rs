@@ -57,7 +57,7 @@ fn an_inferred_target_gives_only_errors_that_no_width_explains() {
 
 #[test]
 fn names_that_a_target_merely_shares_do_not_choose_it() {
-    let project = Project::with("name: f\nbody: |\n  bb.0:\n    $r0 = A2_addi $r1, 1\n    $r2 = COPY $r3\n");
+    let project = Project::with("name: f\nbody: |\n  bb.0:\n    $r0 = ADDI32 $r1, 1\n    $r2 = COPY $r3\n");
     assert_eq!(project.findings("a.mir"), ["1:1 missing-description"]);
 }
 
@@ -109,9 +109,9 @@ fn a_missing_description_gets_one_note() {
     let functions = function("f", &[]) + &function("g", &[]);
     let project = Project::with(format!("{RUN}{}{functions}", RUN.replace("gfx900", "gfx906")));
     assert_eq!(project.findings("--llvm=99 a.mir"), ["1:3 missing-description"]);
-    project.write("b.mir", ["sparc", "sparcv9"].map(|arch| RUN.replace("amdgcn", arch)).concat() + &functions);
+    project.write("b.mir", ["csky", "arc"].map(|arch| RUN.replace("amdgcn", arch)).concat() + &functions);
     assert_eq!(project.findings("b.mir"), ["1:3 missing-description"]);
-    project.run("--mtriple=sparc a.mir").exits(0).prints("mirverify target import").says("1 note");
+    project.run("--mtriple=csky a.mir").exits(0).prints("mirverify target import").says("1 note");
 }
 
 #[test]
@@ -120,4 +120,18 @@ fn a_newer_release_may_name_the_gpu_in_the_triple() {
     assert_eq!(chosen(&project, "--llvm=99 --mtriple=amdgpu9.0a-amd-amdhsa"), ["amdgcn-amd-amdhsa gfx90a, from flags"]);
     assert_eq!(chosen(&project, "--llvm=99 --mtriple=amdgpu10.3"), ["amdgcn gfx10-3-generic, from flags"]);
     project.run("--llvm=22 --mtriple=amdgpu9.0a-amd-amdhsa a.mir").exits(2).says("LLVM 22 has no architecture");
+}
+
+#[test]
+fn a_cpu_that_changes_nothing_is_not_asked_for() {
+    let findings = |line: &str| Project::with(format!("name: f\nbody: |\n  bb.0:\n    {line}\n")).findings("a.mir");
+    assert_eq!(findings("$r0 = A2_addi $r1, 1"), NOTHING);
+    assert_eq!(findings("$x3 = ADDI8 $x4, 1"), ["1:1 unknown-cpu"]);
+}
+
+#[test]
+fn any_bundled_target_is_inferred() {
+    let body = "liveins: $r3\n    $r3 = ADDI $r3, 1\n    BLR implicit $lr, implicit $rm, implicit $r3";
+    let project = Project::with(format!("name: f\ntracksRegLiveness: true\nbody: |\n  bb.0:\n    {body}\n"));
+    project.run("-v a.mir").exits(0).says("powerpc");
 }

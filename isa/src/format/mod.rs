@@ -196,11 +196,11 @@ records! {
         legal_superclasses: Span<U16>,
         bank_bits: Span<U32>,
     }
-    /// A node of the tree that chooses a mode. The first is the root. "Yes" leads to the next node.
+    /// A node of a decision tree, such as the one that chooses a mode. The first is the root. "Yes" leads to the next node.
     ChoiceRecord {
         /// A [`Question`], or anything else for a leaf.
         question: u8,
-        /// The feature or the mode.
+        /// What the question is about, or the answer at a leaf.
         subject: U16,
         /// A later node.
         if_no: U32,
@@ -214,6 +214,38 @@ records! {
         present: BitSet,
         absent: BitSet,
     }
+    BranchesRecord {
+        /// [`RoleBits`].
+        roles: Span<u8>,
+        endings: Span<u8>,
+        looks_into_bundles: u8,
+        stops_at_ordinary: u8,
+    }
+    RegisterRuleRecord {
+        registers: BitSet,
+        /// A tree whose leaves are [`Verdict`]s. Its nodes are numbered from its root.
+        decisions: Span<ChoiceRecord>,
+    }
+    InfoKeyRecord {
+        key: Text,
+        default: Text,
+        shape: u8,
+        stops_branch_analysis: u8,
+    }
+    ConstantsRecord {
+        /// With spaces between them.
+        stack_ids: Text,
+        allows_register_in_pc_relative_slot: u8,
+        /// The answer plus one, or 0.
+        has_scalar_kinds: u8,
+    }
+    VariantAnswers {
+        /// Triples of one kind reserve and save the same registers.
+        kind: U16,
+        /// 0 if it is not known.
+        vector_index_bits: U16,
+        local_area_offset: I16,
+    }
 }
 
 /// The values of [`ChoiceRecord::question`].
@@ -223,6 +255,26 @@ impl Question {
     pub const LEAF: u8 = 0;
     pub const HAS_FEATURE: u8 = 1;
     pub const VARIANT_DEFAULTS_TO_MODE: u8 = 2;
+    // Only the rules for registers ask these.
+    pub const HAS_FEATURE_OF_CPU: u8 = 3;
+    pub const TRIPLE_IS_OF_KIND: u8 = 4;
+    pub const CIRCUMSTANCE_HOLDS: u8 = 5;
+}
+
+/// The leaves of [`RegisterRuleRecord::decisions`].
+pub(crate) struct Verdict;
+
+impl Verdict {
+    pub const NO: u16 = 0;
+    pub const YES: u16 = 1;
+    pub const MAYBE: u16 = 2;
+}
+
+pub(crate) struct RoleBits;
+
+impl RoleBits {
+    pub const PREDICATED: u8 = 1;
+    pub const MAY_LEAD: u8 = 2;
 }
 
 /// The bits of [`Tables::intrinsics`].
@@ -284,6 +336,17 @@ tables! {
     machines: &'a [MachineRecord],
     availabilities: &'a [AvailabilityRecord],
     named_values: &'a [NamedValue],
+    /// Each of these three has one entry, or none if it was not recorded.
+    branches: &'a [BranchesRecord],
+    constants: &'a [ConstantsRecord],
+    function_info: &'a [Span<InfoKeyRecord>],
+    info_keys: &'a [InfoKeyRecord],
+    variant_answers: &'a [VariantAnswers],
+    /// The rules for each [`crate::recorded::Duty`] that was recorded.
+    duties: &'a [Span<RegisterRuleRecord>],
+    register_rules: &'a [RegisterRuleRecord],
+    decisions: &'a [ChoiceRecord],
+    circumstances: &'a [Text],
     /// The features of each.
     cpus: &'a [BitSet],
     cpu_names: Names<'a>,

@@ -1,5 +1,6 @@
 //! Reads a target that is described in TOML. `docs/describing-a-target.md` defines the form.
 
+mod answers;
 mod constraints;
 mod machine;
 mod opcodes;
@@ -12,6 +13,7 @@ use self::constraints::Vocabulary;
 use self::source::{Fault, Result, Value};
 use self::template::Budget;
 use crate::facts::Facts;
+use crate::supplement::Extraction;
 use crate::{Constraint, Description, NEWEST_BUNDLED, Origin};
 
 /// Goes up when a key changes its meaning.
@@ -96,7 +98,10 @@ fn read(text: &str) -> Result<(Vec<u8>, Constraints)> {
     let registers = machine::read(root, &budget, &mut facts)?;
     let vocabulary = Vocabulary::read(root, &facts, &budget)?;
     let constraints = opcodes::read(root, &registers, vocabulary, &budget, &mut facts)?;
-    Ok((facts.pack().map_err(|error| document.fault(error.to_string()))?, constraints))
+    let answers = answers::of(&facts);
+    let mut extraction = Extraction::new(facts);
+    extraction.add(answers);
+    Ok((extraction.pack().map_err(|error| document.fault(error.to_string()))?, constraints))
 }
 
 /// Refuses the item at `at` if there are already `limit` of its kind.

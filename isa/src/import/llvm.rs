@@ -26,6 +26,9 @@ impl Llvm {
             return Err(ImportError::TooOld(llvm.release));
         }
         llvm.targets = llvm.ask("--targets-built")?.split_whitespace().map(String::from).collect();
+        if let Some(position) = llvm.targets.iter().position(|target| target == "AMDGPU") {
+            llvm.targets.insert(position + 1, "R600".into());
+        }
         Ok(llvm)
     }
 
@@ -52,6 +55,11 @@ impl Llvm {
         Ok(all.filter(|target| wanted.is_empty() || wanted.iter().any(|name| is(target, name))).collect())
     }
 
+    /// The name under which LLVM builds the target.
+    pub(super) fn library_of(target: &str) -> &str {
+        if target == "R600" { "AMDGPU" } else { target }
+    }
+
     pub(super) fn compiler_flags(&self) -> Result<Vec<String>, ImportError> {
         let folder = PathBuf::from(self.ask("--includedir")?);
         if !folder.join("llvm/CodeGen/TargetInstrInfo.h").is_file() {
@@ -69,17 +77,29 @@ impl Llvm {
         self.ask("--libdir").map(PathBuf::from)
     }
 
-    /// The linker's arguments for the components, and for the system libraries that they need. Static libraries are
+    /// How the components can be linked, and [the arguments](Self::libraries_as) to do it. Static libraries are
     /// preferred, because the shared one hides AMDGPU's own functions.
-    pub(super) fn libraries(&self, components: &[String]) -> Result<Vec<String>, ImportError> {
-        let query = |linkage| {
-            self.query([linkage, "--libs", "--system-libs"].into_iter().chain(components.iter().map(String::as_str)))
-        };
-        match query("--link-static")? {
-            Ok(flags) => Ok(flags),
-            Err(log) => query("--link-shared")?.map_err(|_| ImportError::NoLibraries { log, release: self.release }),
+    pub(super) fn libraries(&self, components: &[String]) -> Result<(&'static str, Vec<String>), ImportError> {
+        let mut complaint = None;
+        for linkage in ["--link-static", "--link-shared"] {
+            match self.libraries_as(linkage, components)? {
+                Ok(libraries) => return Ok((linkage, libraries)),
+                Err(log) => _ = complaint.get_or_insert(log),
+            }
         }
-        .map(|flags| split_flags(&flags))
+        Err(ImportError::NoLibraries { log: complaint.unwrap_or_default(), release: self.release })
+    }
+
+    /// The linker's arguments for the components and the system libraries that they need, or what is missing.
+    pub(super) fn libraries_as(
+        &self,
+        linkage: &str,
+        components: &[String],
+    ) -> Result<Result<Vec<String>, String>, ImportError> {
+        let options = [linkage, "--libs", "--system-libs"];
+        Ok(self
+            .query(options.into_iter().chain(components.iter().map(String::as_str)))?
+            .map(|flags| split_flags(&flags)))
     }
 
     fn ask(&self, option: &str) -> Result<String, ImportError> {

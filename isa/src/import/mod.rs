@@ -12,16 +12,16 @@
 
 mod extractor;
 mod llvm;
+mod probes;
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{fmt, fs};
 
-use self::extractor::Extractor;
+use self::extractor::{Extractor, Loss};
 pub use self::llvm::Llvm;
 use crate::PackError;
-use crate::facts::Facts;
 
 /// The oldest release that the extractor builds against.
 pub const OLDEST_RELEASE: u32 = 19;
@@ -117,11 +117,11 @@ pub fn import(
     let extractor = Extractor::build(llvm, &targets, &mut progress)?;
     let import_one = |target: &str| {
         progress(Step::Extracting(target));
-        let facts = extractor.run(target)?;
-        let bytes = facts.pack().map_err(|cause| ImportError::Pack { target: target.into(), cause })?;
-        let path = store.join(format!("{target}-{}{EXTENSION}", facts.release));
+        let (extraction, losses) = extractor.run(target)?;
+        let bytes = extraction.pack().map_err(|cause| ImportError::Pack { target: target.into(), cause })?;
+        let path = store.join(format!("{target}-{}{EXTENSION}", extraction.facts.release));
         replace(&path, store, &bytes).map_err(cannot_write(&path))?;
-        Ok(Imported { target: target.into(), path, warning: warning(&facts) })
+        Ok(Imported { target: target.into(), path, warning: warning(target, &losses) })
     };
     Ok(targets.into_iter().map(import_one).collect())
 }
@@ -142,17 +142,13 @@ pub fn stored(store: &Path) -> io::Result<Vec<Stored>> {
     Ok(found)
 }
 
-fn warning(facts: &Facts) -> Option<&'static str> {
-    let has_names = facts.opcodes.iter().flat_map(|opcode| &opcode.slots).any(|slot| slot.name.is_some());
-    let has_extras = facts.opcodes.iter().any(|opcode| !opcode.facts.is_empty());
-    match &*facts.name {
-        "AMDGPU" if !has_names || !has_extras || facts.availabilities.is_empty() => Some(
-            "operand names, image sizes or the opcodes of each CPU are missing, so checks that need them are skipped; \
-             they come only from LLVM's static libraries",
-        ),
-        "AArch64" if !has_extras => Some("the offset ranges of loads and stores are missing, so they are not checked"),
-        _ => None,
-    }
+/// The text is kept until the program ends, as the description is.
+fn warning(target: &str, losses: &[Loss]) -> Option<&'static str> {
+    let lines = losses
+        .iter()
+        .map(|Loss { probe, reason }| format!("\n  {}, as the probe `{}` {reason}", probe.facts, probe.name));
+    let text = || format!("{target} was imported without these facts:{}", lines.collect::<String>());
+    (!losses.is_empty()).then(|| &*text().leak())
 }
 
 fn replace(path: &Path, folder: &Path, bytes: &[u8]) -> io::Result<()> {

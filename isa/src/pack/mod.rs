@@ -1,7 +1,9 @@
 //! Turns [`Facts`] into the bytes of a description file. The same facts always give the same bytes.
 
+mod answers;
 mod choice;
 mod opcodes;
+mod register_rules;
 mod registers;
 
 use std::collections::BTreeSet;
@@ -9,10 +11,12 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashMap;
 use zerocopy::little_endian::{U16, U32};
 
+pub(crate) use self::answers::sequences;
 use self::opcodes::FactRow;
 use crate::facts::{self, Facts};
 use crate::features::FeatureSet;
 use crate::format::*;
+use crate::supplement::Answers;
 use crate::{Description, Key, LoadError, Triple};
 
 /// Why facts cannot be packed.
@@ -36,16 +40,22 @@ pub(crate) struct Derived {
 impl Facts {
     /// The contents of a description file, which [`Description::from_bytes`] accepts.
     pub fn pack(&self) -> Result<Vec<u8>, PackError> {
-        self.check_keys()?;
-        let row = |opcode: &facts::Opcode| opcode.facts.iter().map(|(name, &value)| (Key::new(name), value)).collect();
-        self.pack_with(Derived { opcode_facts: self.opcodes.iter().map(row).collect(), choices: choice::learn(self) })
+        self.pack_answers(&Answers::default())
     }
 
-    pub(crate) fn pack_with(&self, derived: Derived) -> Result<Vec<u8>, PackError> {
+    pub(crate) fn pack_answers(&self, answers: &Answers) -> Result<Vec<u8>, PackError> {
+        self.check_keys()?;
+        let row = |opcode: &facts::Opcode| opcode.facts.iter().map(|(name, &value)| (Key::new(name), value)).collect();
+        let derived = Derived { opcode_facts: self.opcodes.iter().map(row).collect(), choices: choice::learn(self) };
+        self.pack_with(derived, answers)
+    }
+
+    pub(crate) fn pack_with(&self, derived: Derived, answers: &Answers) -> Result<Vec<u8>, PackError> {
         self.check_sizes()?;
         let mut packer = Packer { facts: self, tables: OwnedTables::default() };
         packer.target();
         packer.subtargets(derived.choices);
+        packer.answers(answers);
         packer.classes();
         packer.registers();
         packer.opcodes();

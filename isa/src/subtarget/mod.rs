@@ -16,8 +16,8 @@ pub struct Subtarget {
     description: &'static Description,
     triple: Triple,
     cpu: Arc<str>,
-    variant: &'static VariantRecord,
-    features: FeatureSet,
+    pub(crate) variant: &'static VariantRecord,
+    pub(crate) features: FeatureSet,
     mode: usize,
     machines: Machines,
 }

@@ -81,7 +81,7 @@ fn every_feature_answers_at_every_stage_of_typing() {
     let whole = Example::file(short);
     for (cursor, _) in whole.char_indices() {
         // Searching a real target's names at every position would take long.
-        let mut fixture = if cursor % 11 == 0 { Fixture::new("") } else { Fixture::on("sparc", "", "") };
+        let mut fixture = if cursor % 11 == 0 { Fixture::new("") } else { Fixture::on("csky", "", "") };
         // The rest of the file is missing, or only the rest of the line.
         for rest in ["", &whole[line_at(&whole, cursor as u32).end as usize..]] {
             (fixture.text, fixture.cursor) = (format!("{}{rest}", &whole[..cursor]), cursor as u32);

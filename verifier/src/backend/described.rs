@@ -1,13 +1,12 @@
-//! Any target that is described by hand. All that would be logic follows from its flags and constraints.
+//! Any target that is described by hand: the constraints on its operands.
 
-use isa::{Choice, Condition, Constraint, Key, Opcode, OpcodeFlags, Reg};
+use isa::{Choice, Condition, Constraint, Key, Opcode, Reg};
 use mir::body::OperandKind;
 
+use super::recorded;
 use crate::diagnostic::Report;
 use crate::diagnostic::rule;
-use crate::model::{
-    Backend, Block, Branch, Checks, Constants, Exit, Function, Glossary, Instr, Logic, Operand, Reserved, Value,
-};
+use crate::model::{Backend, Checks, Function, Glossary, Instr, Operand, Value};
 use crate::rules::classes::OPERAND_REGISTER_CLASS;
 use crate::rules::operands::OPERAND_KIND;
 
@@ -19,37 +18,12 @@ rule! {
 }
 
 pub(super) static BACKEND: Backend = Backend {
-    constants: Constants { knows_branches: true, ..Constants::UNKNOWN },
-    logic: &Described,
     glossary: &Described,
     checks: Checks { errors: check_instructions, rules: &[&[&OPERAND_VALUE]], ..Checks::NONE },
-    ..Backend::UNKNOWN
+    ..recorded::BACKEND
 };
 
 struct Described;
-
-impl Logic for Described {
-    fn reserve(&self, function: &Function, reserved: &mut Reserved) {
-        let listed = function.isa.regs().filter(|&reg| function.subtarget.reserved_by_default(reg));
-        listed.for_each(|reg| reserved.add(reg));
-    }
-
-    fn exit<'f>(&self, block: Block<'f>) -> Option<Exit<'f>> {
-        let is_jump = |instr: Instr| instr.is(OpcodeFlags::BARRIER);
-        let mut code = block.top_level().filter(|instr| !instr.is_debug());
-        let mut terminators = code.clone().skip_while(|instr| !instr.is(OpcodeFlags::TERMINATOR));
-        match [terminators.next(), terminators.next(), terminators.next()] {
-            [None, ..] if code.next_back().is_some_and(is_jump) => None,
-            [None, ..] => Some(Exit::FallThrough),
-            [Some(jump), None, _] if is_jump(jump) => Some(Exit::Jump(direct_branch(jump)?)),
-            [Some(branch), None, _] => Some(Exit::Conditional(direct_branch(branch)?)),
-            [Some(branch), Some(jump), None] if !is_jump(branch) && is_jump(jump) => {
-                Some(Exit::TwoWay(direct_branch(branch)?, direct_branch(jump)?))
-            }
-            _ => None,
-        }
-    }
-}
 
 impl Glossary for Described {
     fn explain_immediate(&self, _: &Function, opcode: Opcode, slot: usize, value: i64) -> Option<String> {
@@ -62,13 +36,6 @@ impl Glossary for Described {
     fn encoding(&self, _: &Function, _: Reg) -> Option<u16> {
         None
     }
-}
-
-/// `None` unless `instr` is a branch that names exactly one block.
-fn direct_branch(instr: Instr) -> Option<Branch> {
-    let is_direct = instr.opcode().is(OpcodeFlags::BRANCH) && !instr.is(OpcodeFlags::INDIRECT_BRANCH);
-    let mut branches = (0..instr.operands().len()).filter_map(|index| Branch::at(instr, index));
-    branches.next().filter(|_| is_direct && branches.next().is_none())
 }
 
 fn check_instructions(function: &Function, report: &mut Report) {

@@ -6,27 +6,42 @@ mod arm;
 mod described;
 mod fault;
 mod frame;
+mod mips;
+mod recorded;
 mod riscv;
+mod systemz;
 mod x86;
 
 use isa::{Description, Origin, Reg};
 
 use crate::diagnostic::Rule;
-use crate::model::Backend;
+use crate::model::{Backend, Constants, PerDescription};
 
+/// The targets that have logic or checks beyond what is recorded.
 static BACKENDS: &[(&str, &Backend)] = &[
     ("AArch64", &aarch64::BACKEND),
     ("AMDGPU", &amdgpu::BACKEND),
     ("ARM", &arm::BACKEND),
+    ("Mips", &mips::BACKEND),
     ("RISCV", &riscv::BACKEND),
+    ("SPIRV", &SPIRV),
+    ("SystemZ", &systemz::BACKEND),
     ("X86", &x86::BACKEND),
 ];
 
-pub(crate) fn for_description(isa: &Description) -> &'static Backend {
-    if isa.origin() == Origin::Handwritten {
-        return &described::BACKEND;
-    }
-    BACKENDS.iter().find(|(name, _)| *name == isa.name()).map_or(&Backend::UNKNOWN, |&(_, backend)| backend)
+static SPIRV: Backend =
+    Backend { constants: Constants { has_forward_references: true, ..Constants::UNKNOWN }, ..recorded::BACKEND };
+
+pub(crate) fn for_description(isa: &'static Description) -> &'static Backend {
+    static COMPLETED: PerDescription<Backend> = PerDescription::new();
+    COMPLETED.get(isa, || {
+        let own = match BACKENDS.iter().find(|(name, _)| *name == isa.name()) {
+            _ if isa.origin() == Origin::Handwritten => &described::BACKEND,
+            Some((_, backend)) => backend,
+            None => &recorded::BACKEND,
+        };
+        Backend { constants: recorded::constants(isa, &own.constants), ..*own }
+    })
 }
 
 /// The registers of a class that the release may not have.

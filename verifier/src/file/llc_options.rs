@@ -1,6 +1,7 @@
 //! The options of llc that have a say in its verdict, whether they stand in a RUN line or on a command line.
 
 use super::TargetFlags;
+use crate::model::Abi;
 
 /// Beside those that name the target.
 const CODE_GENERATION: [&str; 4] = ["float-abi", "frame-pointer", "relocation-model", "target-abi"];
@@ -52,6 +53,17 @@ impl LlcOptions {
 
     pub(super) fn value(&self, name: &str) -> Option<&str> {
         self.values[position(name)?].as_deref()
+    }
+
+    pub(super) fn abi<'o>(runs: impl IntoIterator<Item = &'o LlcOptions>) -> Abi {
+        let mut abi = Abi::default();
+        for run in runs {
+            abi.is_overridden |= run.value("target-abi").is_some();
+            abi.relocation_models.extend([run.value("relocation-model").map(str::to_owned)]);
+        }
+        abi.relocation_models.sort();
+        abi.relocation_models.dedup();
+        abi
     }
 
     pub(super) fn frame_pointer(&self) -> Option<&'static str> {

@@ -47,7 +47,11 @@ impl Setup {
     }
 
     pub fn machine(&self, target: &Target, own_cpu: Option<&str>, own_features: Option<&str>) -> Arc<Machine> {
-        let make = || Arc::new(target.machine(own_cpu, own_features, &self.options));
+        let make = || {
+            let mut machine = target.machine(own_cpu, own_features, &self.options);
+            machine.abi = self.chosen.abi.clone();
+            Arc::new(machine)
+        };
         match self.chosen.targets.iter().zip(&self.machines).find(|(known, _)| *known == target) {
             Some((_, shared)) if own_cpu.or(own_features).is_none() => shared.get_or_init(make).clone(),
             _ => make(),

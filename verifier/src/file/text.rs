@@ -50,7 +50,9 @@ rule! {
 rule! {
     /// The file cannot be read as Machine IR as it stands, so it was not checked.
     ///
-    /// rustc also writes files that end in `.mir`. Some lit tests are templates, which a RUN line passes through `sed`,
+    /// rustc also writes files that end in `.mir`, and a few lit tests of plain IR are so named.
+    ///
+    /// Some lit tests are templates, which a RUN line passes through `sed`,
     /// `split-file` or a script before llc sees them; with `--mtriple` such a test is checked as it stands. And lines
     /// must end in LF or CRLF, though llc also takes a bare CR.
     pub(super) static SKIPPED_FILE: Note "skipped-file" with ""
@@ -96,6 +98,7 @@ pub(crate) fn obstacle(
         .or_else(|| has_marks.then(|| merge_conflict(text))?)
         .or_else(|| rewriter.map(template))
         .or_else(|| rust_mir(text))
+        .or_else(|| ir_test(text))
         .or_else(|| bare_carriage_return(text))
         .or_else(|| debug_dump(text, outline, names))
         .or_else(|| invisible_characters(text, outline))
@@ -147,6 +150,14 @@ fn merge_conflict(text: &str) -> Option<Diagnostic> {
 fn template(rewriter: &Rewriter) -> Diagnostic {
     let message = format!("skipped, because `{}` rewrites this file before llc reads it", rewriter.program);
     Diagnostic::new(&SKIPPED_FILE, rewriter.span, message)
+}
+
+/// A lit test of plain IR, which llc reads as such from its standard input whatever the file is called.
+fn ir_test(text: &str) -> Option<Diagnostic> {
+    let run = text.trim_start_matches(BYTE_ORDER_MARK).starts_with(';').then(|| first_line_with(text, "; RUN:"))??;
+    let is_ir = first_line_with(text, "define ").is_some() && first_line_with(text, "body:").is_none();
+    let message = "skipped, because this is a test of LLVM IR, not of Machine IR";
+    is_ir.then(|| Diagnostic::new(&SKIPPED_FILE, Span::of(run, text), message))
 }
 
 fn rust_mir(text: &str) -> Option<Diagnostic> {

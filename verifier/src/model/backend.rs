@@ -37,7 +37,7 @@ impl Notation for Unknown {}
 impl Glossary for Unknown {}
 impl Behaviour for Unknown {}
 
-/// What holds for every function of the target.
+/// What holds for every function of the target. What the description has recorded is filled in from there.
 pub(crate) struct Constants {
     /// The values that `stack-id` may have.
     pub stack_ids: Option<&'static [&'static str]>,
@@ -46,8 +46,10 @@ pub(crate) struct Constants {
     /// The names that may follow `custom` in a memory operand.
     pub custom_memory: Option<&'static [&'static str]>,
     pub allows_register_in_pc_relative_slot: bool,
-    /// If false, a slot with no type may be meant for a register, as PowerPC's for a condition field is.
+    /// If false, a slot with no class may be meant for a register, as PowerPC's for a condition field is.
     pub gives_registers_a_class: bool,
+    /// An instruction may name a virtual register that is defined later, as the annotations of SPIR-V do.
+    pub has_forward_references: bool,
     /// If false, [`Logic::exit`] gives up on blocks that llc understands.
     pub knows_branches: bool,
     /// Whether `i32` and `f32` are types of their own, in the releases that read them.
@@ -65,6 +67,7 @@ impl Constants {
         custom_memory: None,
         allows_register_in_pc_relative_slot: true,
         gives_registers_a_class: false,
+        has_forward_references: false,
         knows_branches: false,
         has_scalar_kinds: None,
         likely_triples: &[],
@@ -73,18 +76,16 @@ impl Constants {
 
     /// Those of a target that adds nothing of its own to MIR.
     pub const PLAIN: Constants = Constants {
-        stack_ids: Some(&["default", "noalloc"]),
         register_flags: Some(&[]),
         custom_memory: Some(&[]),
-        allows_register_in_pc_relative_slot: false,
         gives_registers_a_class: true,
-        knows_branches: true,
         has_scalar_kinds: Some(false),
         ..Constants::UNKNOWN
     };
 }
 
 /// The target's own rules.
+#[derive(Clone, Copy)]
 pub(crate) struct Checks {
     /// Reports what llc's own checks of this target's instructions would.
     pub errors: fn(&Function, &mut Report),
@@ -165,11 +166,6 @@ pub(crate) trait Logic: Sync {
     fn may_use_setjmp_exceptions(&self, _function: &Function) -> bool {
         true
     }
-
-    /// The width of the index of `G_EXTRACT_VECTOR_ELT`.
-    fn vector_index_bits(&self, _function: &Function) -> Option<u64> {
-        None
-    }
 }
 
 /// How llc reads and writes what is the target's own.
@@ -195,11 +191,6 @@ pub(crate) trait Notation: Sync {
     /// The entries of `machineFunctionInfo`, as YAML, that the code of a dump shows.
     fn evident_info(&self, _function: &Function) -> Vec<(&'static str, String)> {
         Vec::new()
-    }
-
-    /// Where local objects start, from the stack pointer before the call.
-    fn local_area_offset(&self, _function: &Function) -> i64 {
-        0
     }
 }
 

@@ -18,12 +18,30 @@ pub(crate) struct Machine {
     pub coverage: Coverage,
     /// The user's LLVM may be later than the description.
     pub has_moved_on: bool,
+    pub abi: Abi,
     pub backend: &'static Backend,
     pub opcodes: &'static Opcodes,
     /// The nearest name to each unknown one, by what it was meant to name.
     suggestions: Mutex<FxHashMap<(&'static str, String), Option<String>>>,
     completions: Mutex<FxHashMap<String, Vec<Opcode>>>,
     backend_view: OnceLock<Box<dyn Any + Send + Sync>>,
+}
+
+/// The options of llc that change which registers are reserved and saved, over all of a file's RUN lines.
+#[derive(Clone, Default)]
+pub(crate) struct Abi {
+    /// There is a `-target-abi`.
+    pub is_overridden: bool,
+    /// Each `-relocation-model`, once. `None` stands for llc's default.
+    pub relocation_models: Vec<Option<String>>,
+}
+
+impl Abi {
+    /// `None` if the RUN lines disagree.
+    pub fn has_relocation_model(&self, model: &str) -> Option<bool> {
+        let is_named = self.relocation_models.iter().any(|named| named.as_deref() == Some(model));
+        (!is_named || self.relocation_models.len() == 1).then_some(is_named)
+    }
 }
 
 /// How far the description can be trusted to know every name.
@@ -51,6 +69,7 @@ impl Machine {
             cpu_is_known: cpu.is_some_and(|cpu| coverage == Coverage::Exact || cpu.is_empty() || isa.knows_cpu(cpu)),
             coverage,
             has_moved_on,
+            abi: Abi::default(),
             backend,
             opcodes: Opcodes::of(isa),
             suggestions: Mutex::default(),

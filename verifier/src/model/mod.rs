@@ -41,7 +41,7 @@ pub(crate) use self::frame::FrameInfo;
 pub use self::frame::{Frame, StackObject};
 pub use self::instr::Instr;
 pub(crate) use self::instr::InstrData;
-pub(crate) use self::machine::{Coverage, Machine};
+pub(crate) use self::machine::{Abi, Coverage, Machine};
 pub(crate) use self::memo::{PerDescription, SparseTable};
 pub use self::occupancy::{Allowance, Occupancy};
 pub use self::operand::{Operand, Value};

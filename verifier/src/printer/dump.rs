@@ -96,7 +96,7 @@ impl<'f> Printer<'f> {
             size => put!(self.out, "size={size}"),
         }
         put!(self.out, ", align={}{}", alignment(item), if object.is_fixed { ", fixed" } else { "" });
-        match object.offset.wrapping_sub(self.function.backend.notation.local_area_offset(self.function)) {
+        match object.offset.wrapping_sub(self.function.subtarget.local_area_offset()) {
             0 => self.out.push_str(", at location [SP]\n"),
             offset => put!(self.out, ", at location [SP{offset:+}]\n"),
         }

@@ -1,7 +1,6 @@
 //! AArch64.
 
 mod behaviour;
-mod branches;
 mod conventions;
 mod function_info;
 mod immediates;
@@ -9,12 +8,12 @@ mod reserved;
 
 use isa::Reg;
 
+use super::recorded;
 use crate::model::{Backend, Block, Checks, Constants, Exit, Function, Logic, Notation, Reserved};
 use crate::schema::tree::{Mapping, Value};
 
 pub(super) static BACKEND: Backend = Backend {
     constants: Constants {
-        stack_ids: Some(&["default", "scalable-vector", "scalable-predicate-vector", "noalloc"]),
         likely_triples: &["aarch64-linux-gnu", "arm64-apple-darwin"],
         has_scalar_kinds: Some(true),
         ..Constants::PLAIN
@@ -42,12 +41,7 @@ impl Logic for AArch64 {
     }
 
     fn exit<'f>(&self, block: Block<'f>) -> Option<Exit<'f>> {
-        branches::exit(block)
-    }
-
-    /// Even where pointers have 32 bits.
-    fn vector_index_bits(&self, _: &Function) -> Option<u64> {
-        Some(64)
+        recorded::exit(block)
     }
 }
 

@@ -21,19 +21,19 @@ use isa::{ClassId, Opcode, OpcodeFlags, Reg, Triple};
 
 use self::gpu::{Gpu, Kind, Model};
 use self::lookups::Lookups;
-use super::frame;
+use super::{frame, recorded};
 use crate::model::{
-    Backend, Block, Branch, Checks, Constants, CpuInTriple, Exit, Function, Glossary, Instr, Logic, Notation,
-    Occupancy, Operand, Reserved, Traits, Value, Waiting,
+    Backend, Block, Checks, Constants, CpuInTriple, Exit, Function, Glossary, Instr, Logic, Notation, Occupancy,
+    Operand, Reserved, Traits, Value, Waiting,
 };
 use crate::release;
 use crate::schema::tree::Mapping;
 
 pub(super) static BACKEND: Backend = Backend {
     constants: Constants {
-        stack_ids: Some(&["default", "sgpr-spill", "noalloc"]),
         register_flags: Some(&["WWM_REG"]),
         custom_memory: Some(&["GWSResource"]),
+        likely_triples: &["amdgcn-amd-amdhsa"],
         has_scalar_kinds: Some(true),
         ..Constants::PLAIN
     },
@@ -110,28 +110,7 @@ impl Logic for Amdgpu {
     }
 
     fn exit<'f>(&self, block: Block<'f>) -> Option<Exit<'f>> {
-        let trailing =
-            block.top_level().rev().take_while(|instr| instr.is(OpcodeFlags::TERMINATOR) || instr.is_debug());
-        let Some(first) = trailing.filter(|instr| instr.is(OpcodeFlags::TERMINATOR)).last() else {
-            return Some(Exit::FallThrough);
-        };
-        // The `_term` pseudos are ordinary moves that have to stay at the end of the block.
-        let mut rest = block
-            .top_level()
-            .skip_while(|instr| instr.id() != first.id())
-            .skip_while(|instr| instr.name().ends_with("_term"));
-        let Some(branch) = rest.next() else { return Some(Exit::FallThrough) };
-        match branch.name().strip_prefix("S_CBRANCH_") {
-            None if branch.name() == "S_BRANCH" => Some(Exit::Jump(Branch::at(branch, 0)?)),
-            Some("SCC0" | "SCC1" | "VCCZ" | "VCCNZ" | "EXECZ" | "EXECNZ") => match rest.next() {
-                None => Some(Exit::Conditional(Branch::at(branch, 0)?)),
-                Some(jump) if jump.name() == "S_BRANCH" => {
-                    Some(Exit::TwoWay(Branch::at(branch, 0)?, Branch::at(jump, 0)?))
-                }
-                Some(_) => None,
-            },
-            _ => None,
-        }
+        recorded::exit(block)
     }
 
     fn class_fault(&self, instr: Instr, operand: &Operand) -> Option<(&'static crate::Rule, String)> {
@@ -151,10 +130,6 @@ impl Logic for Amdgpu {
 
     fn may_use_setjmp_exceptions(&self, _: &Function) -> bool {
         false
-    }
-
-    fn vector_index_bits(&self, _: &Function) -> Option<u64> {
-        Some(32)
     }
 }
 

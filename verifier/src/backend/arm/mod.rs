@@ -65,10 +65,6 @@ impl Logic for Arm {
     fn may_use_setjmp_exceptions(&self, function: &Function) -> bool {
         Platform::of(function).uses_setjmp_exceptions()
     }
-
-    fn vector_index_bits(&self, _: &Function) -> Option<u64> {
-        Some(32)
-    }
 }
 
 impl Notation for Arm {

@@ -6,16 +6,13 @@ mod comments;
 mod immediates;
 mod registers;
 
-use isa::{OpcodeFlags, Reg};
+use isa::Reg;
 
-use crate::model::{Backend, Block, Branch, Checks, Constants, Exit, Function, Instr, Logic, Notation, Reserved};
+use super::recorded;
+use crate::model::{Backend, Block, Checks, Constants, Exit, Function, Instr, Logic, Notation, Reserved};
 
 pub(super) static BACKEND: Backend = Backend {
-    constants: Constants {
-        stack_ids: Some(&["default", "scalable-vector"]),
-        likely_triples: &["riscv64", "riscv32"],
-        ..Constants::PLAIN
-    },
+    constants: Constants { likely_triples: &["riscv64", "riscv32"], ..Constants::PLAIN },
     logic: &RiscV,
     behaviour: &RiscV,
     notation: &RiscV,
@@ -39,25 +36,11 @@ impl Logic for RiscV {
     }
 
     fn exit<'f>(&self, block: Block<'f>) -> Option<Exit<'f>> {
-        let mut terminators = block
-            .top_level()
-            .rev()
-            .skip_while(|instr| instr.is_debug() || instr.name() == "PSEUDO_PROBE")
-            .take_while(|instr| instr.is(OpcodeFlags::TERMINATOR));
-        let Some(last) = terminators.next() else { return Some(Exit::FallThrough) };
-        match (terminators.next(), terminators.next()) {
-            (None, _) => jump(last).map(Exit::Jump).or_else(|| conditional(last).map(Exit::Conditional)),
-            (Some(first), None) => Some(Exit::TwoWay(conditional(first)?, jump(last)?)),
-            _ => None,
-        }
+        recorded::exit(block)
     }
 
     fn may_use_setjmp_exceptions(&self, _: &Function) -> bool {
         false
-    }
-
-    fn vector_index_bits(&self, function: &Function) -> Option<u64> {
-        Some(register_bits(function).into())
     }
 }
 
@@ -70,20 +53,4 @@ impl Notation for RiscV {
 /// XLEN.
 fn register_bits(function: &Function) -> u32 {
     function.subtarget.pointer_bits(0)
-}
-
-/// The opcode alone counts, so a bundle is no branch, whatever it holds.
-fn is_direct_branch(instr: Instr) -> bool {
-    let opcode = instr.opcode();
-    opcode.is(OpcodeFlags::BRANCH) && !opcode.is(OpcodeFlags::INDIRECT_BRANCH | OpcodeFlags::PRE_ISEL)
-}
-
-fn jump(instr: Instr) -> Option<Branch> {
-    let is_jump = is_direct_branch(instr) && instr.opcode().is(OpcodeFlags::BARRIER);
-    Branch::at(instr, instr.opcode().slot_count().checked_sub(1).filter(|_| is_jump)?)
-}
-
-/// The target follows the two values that are compared.
-fn conditional(instr: Instr) -> Option<Branch> {
-    Branch::at(instr, 2).filter(|_| is_direct_branch(instr) && !instr.opcode().is(OpcodeFlags::BARRIER))
 }

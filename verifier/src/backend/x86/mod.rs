@@ -8,13 +8,12 @@ mod reserved;
 
 use isa::{Opcode, Reg, SubRegIdx};
 
-use crate::model::{Backend, Block, Checks, Constants, Exit, Function, Logic, Notation, Reserved};
+use crate::model::{Backend, Block, Checks, Constants, Exit, Function, Logic, Reserved};
 
 pub(super) static BACKEND: Backend = Backend {
     constants: Constants { likely_triples: &["x86_64", "i386"], ..Constants::PLAIN },
     logic: &X86,
     behaviour: &X86,
-    notation: &X86,
     checks: Checks { errors: addresses::check, rules: &[&[&addresses::ADDRESS]], ..Checks::NONE },
     ..Backend::UNKNOWN
 };
@@ -53,17 +52,6 @@ impl Logic for X86 {
             return part;
         }
         function.isa.subreg_named("sub_8bit_hi").unwrap_or(part)
-    }
-
-    fn vector_index_bits(&self, function: &Function) -> Option<u64> {
-        Some(function.subtarget.pointer_bits(0).into())
-    }
-}
-
-impl Notation for X86 {
-    /// The return address comes first.
-    fn local_area_offset(&self, function: &Function) -> i64 {
-        if is_64_bit(function) { -8 } else { -4 }
     }
 }
 

@@ -258,6 +258,6 @@ fn evident_header(function: &Function) -> ForLlc {
     let info = function.backend.notation.evident_info(function);
     header.function_info.extend((!info.is_empty()).then_some("machineFunctionInfo:\n"));
     info.iter().for_each(|(key, value)| _ = writeln!(header.function_info, "  {key}: {value}"));
-    header.local_area_offset = function.backend.notation.local_area_offset(function);
+    header.local_area_offset = function.subtarget.local_area_offset();
     header
 }

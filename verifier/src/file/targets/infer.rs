@@ -4,7 +4,7 @@
 //! of both kinds of name, and more of them than any other. In a file that is just being started there are too few
 //! names for that, and one of them is half typed.
 
-use isa::{Description, Opcode, Triple};
+use isa::{Description, Opcode, Origin, Triple};
 use mir::{Outline, Span};
 use rustc_hash::FxHashSet;
 
@@ -12,6 +12,9 @@ use crate::{Options, backend, spelling};
 
 /// How many bytes of the functions are looked at.
 const SAMPLE_SIZE: usize = 32 << 10;
+
+/// The other descriptions are opened only if none of these knows every name.
+const COMMON: [&str; 5] = ["AArch64", "AMDGPU", "ARM", "RISCV", "X86"];
 
 #[derive(Default)]
 struct Sample<'a> {
@@ -25,19 +28,19 @@ struct Sample<'a> {
 /// The triples that the file may be for. They are all of one target.
 pub(super) fn triples(text: &str, outline: &Outline, options: &Options) -> Option<Vec<Triple>> {
     let sample = Sample::take(text, outline, Description::standard(options.release));
-    let in_use = options.catalog.in_use(options.release);
-    let only = |is_meant: &dyn Fn(&'static Description) -> bool| {
-        let mut meant = in_use.iter().copied().filter(|description| is_meant(description));
-        meant.next().filter(|_| meant.next().is_none())
+    let cpu = options.flags.cpu.as_deref().or(options.defaults.cpu.as_deref());
+    let among = |is_wanted: fn(&str) -> bool| sample.choose(&options.catalog.in_use(options.release, is_wanted), cpu);
+    let description = match among(|name| COMMON.contains(&name)) {
+        Some(common) if sample.len() == 0 || sample.score(common) == Some(sample.len()) => common,
+        None if sample.len() == 0 && cpu.is_none() => return None,
+        common => among(|_| true).or(common)?,
     };
-    let cpu = options.flags.cpu.as_ref().or(options.defaults.cpu.as_ref());
-    let description = cpu
-        .and_then(|cpu| only(&|description| description.knows_cpu(cpu) && sample.is_being_typed_for(description)))
-        .or_else(|| sample.best(&in_use))
-        .or_else(|| only(&|description| sample.len() > 1 && sample.is_being_typed_for(description)))?;
-    let default = [description.default_triple()];
-    let likely = backend::for_description(description).constants.likely_triples;
-    Some(if likely.is_empty() { &default[..] } else { likely }.iter().copied().map(Triple::parse).collect())
+    let likely = match backend::for_description(description).constants.likely_triples {
+        [] if description.origin() == Origin::Handwritten => vec![description.default_triple()],
+        [] => description.distinct_triples(),
+        listed => listed.to_vec(),
+    };
+    Some(likely.into_iter().map(Triple::parse).collect())
 }
 
 impl<'a> Sample<'a> {
@@ -79,6 +82,16 @@ impl<'a> Sample<'a> {
 
     fn len(&self) -> usize {
         self.opcodes.len() + self.registers.len() + self.classes.len()
+    }
+
+    fn choose(&self, descriptions: &[&'static Description], cpu: Option<&str>) -> Option<&'static Description> {
+        let only = |is_meant: &dyn Fn(&'static Description) -> bool| {
+            let mut meant = descriptions.iter().copied().filter(|description| is_meant(description));
+            meant.next().filter(|_| meant.next().is_none())
+        };
+        cpu.and_then(|cpu| only(&|description| description.knows_cpu(cpu) && self.is_being_typed_for(description)))
+            .or_else(|| self.best(descriptions))
+            .or_else(|| only(&|description| self.len() > 1 && self.is_being_typed_for(description)))
     }
 
     /// The description that knows more of the names than any other.
@@ -127,7 +140,9 @@ impl<'a> Sample<'a> {
         let (known, all) = (opcodes + registers, self.len());
         let is_enough = is_mostly_known(opcodes, self.opcodes.len()) && is_mostly_known(known, all) && 2 * known > all;
         let own_opcodes = || description.opcodes().filter(|opcode| !opcode.is_standard()).map(Opcode::name);
-        let is_typo = |name: &&str| spelling::nearest(name, own_opcodes()).is_some();
+        // Among so many targets, an opcode of one that is not described is bound to resemble another's.
+        let may_be_typo = COMMON.contains(&description.name()) || !description.is_upstream();
+        let is_typo = |name: &&str| may_be_typo && spelling::nearest(name, own_opcodes()).is_some();
         (is_enough && (opcodes > 0 || self.opcodes.iter().all(is_typo))).then_some(known)
     }
 }

@@ -13,7 +13,7 @@ use mir::{Outline, Span};
 pub(crate) use self::vet::RULES;
 use crate::file::lit::Script;
 use crate::file::names::Names;
-use crate::model::{Coverage, Machine};
+use crate::model::{Abi, Coverage, Machine};
 use crate::{Diagnostic, LlcOptions, Options, Refusal, TargetFlags, backend};
 
 /// Every function is checked once for each target, so their number is bounded. LLVM's own tests stay far below this.
@@ -106,6 +106,7 @@ impl fmt::Display for TargetSource {
 pub(crate) struct Chosen {
     pub targets: Vec<Target>,
     pub source: TargetSource,
+    pub abi: Abi,
     /// What cannot be checked for these targets.
     pub notes: Vec<Diagnostic>,
 }
@@ -166,7 +167,11 @@ pub(crate) fn choose(
     };
 
     let without_own_cpu = LazyCell::new(|| names.iter().filter(|&name| !has_own_cpu(module, name)).count());
-    let mut chosen = Chosen { targets: Vec::new(), source, notes: Vec::new() };
+    let abi = match source {
+        TargetSource::RunLines => LlcOptions::abi(script.runs.iter().map(|run| &run.options)),
+        _ => LlcOptions::abi([llc]),
+    };
+    let mut chosen = Chosen { targets: Vec::new(), source, abi, notes: Vec::new() };
     let mut seen: Vec<Target> = Vec::new();
     for (mut target, span) in candidates {
         refine(&mut target, flags);

@@ -37,7 +37,7 @@ rule! {
     /// that all targets share are run. `mirverify target import --llvm-config PATH` makes descriptions from your own
     /// LLVM.
     static MISSING_DESCRIPTION: Note "missing-description" with ""
-    bad "# RUN: llc -mtriple=sparc -run-pass=none %s\nname: f\n"
+    bad "# RUN: llc -mtriple=csky -run-pass=none %s\nname: f\n"
     good "# RUN: llc -mtriple=amdgcn -run-pass=none %s\nname: f\n"
 }
 
@@ -96,6 +96,7 @@ pub(super) fn target(
                 let hint = did_you_mean(&cpu, description.cpus());
                 note(&UNKNOWN_CPU, format!("{name} has no CPU `{cpu}`, {SKIPPED}{hint}"));
             }
+            None if !description.depends_on_cpu() => {}
             None => {
                 let advice = "name it with --mcpu or in mirverify.toml";
                 note(&UNKNOWN_CPU, format!("the {name} CPU is not known, {SKIPPED}; {advice}"));

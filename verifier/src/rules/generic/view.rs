@@ -123,7 +123,7 @@ impl<'f> View<'f> {
 
     pub fn is_vector_index(self, index: usize) -> bool {
         let function = self.0.function;
-        function.backend.logic.vector_index_bits(function).is_none_or(|bits| self.ty(index).bits() == bits)
+        function.subtarget.vector_index_bits().is_none_or(|bits| self.ty(index).bits() == u64::from(bits))
     }
 
     pub fn class(self, index: usize) -> Option<ClassId> {

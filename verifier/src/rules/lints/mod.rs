@@ -70,7 +70,7 @@ pub(super) fn check(function: &Function, report: &mut Report) {
     }
     let is_sound =
         first_error.is_none() && function.cfg_is_intact && function.can_check(FLOW, Facts::PROPERTIES, report);
-    if is_sound {
+    if is_sound && !function.backend.constants.has_forward_references {
         virtuals::check(function, report);
     }
     if function.header_is_intact && !function.frame.objects.is_empty() {

@@ -1,6 +1,6 @@
 //! Registers that stand where the instruction cannot take them.
 
-use isa::{OpcodeFlags, Origin, SlotKind};
+use isa::{OpcodeFlags, SlotKind};
 use mir::body::RegisterFlags;
 
 use super::physical::Gaps;
@@ -41,8 +41,7 @@ pub(super) fn check(instr: Instr, gaps: Option<&Gaps>, report: &mut Report) {
             check_early_clobber(instr, index, gaps, report);
         }
     }
-    // A description that was written by hand says exactly what each slot takes, and is checked elsewhere.
-    if instr.has(Traits::TARGETS_OWN) && instr.function.isa.origin() != Origin::Handwritten {
+    if instr.has(Traits::TARGETS_OWN) && instr.function.backend.constants.gives_registers_a_class {
         check_immediate_slots(instr, report);
     }
 }
@@ -93,7 +92,6 @@ fn check_immediate_slots(instr: Instr, report: &mut Report) {
         }
         let is_for_immediates = match slot.kind() {
             SlotKind::Target(_) => true,
-            _ if !instr.function.backend.constants.gives_registers_a_class => false,
             // ARM's predicates end in a slot for the flags, which has no class.
             SlotKind::Unknown if slot.is_predicate() => operand.reg().is_none_or(|reg| isa.is_allocatable(reg)),
             // A pseudo-instruction may leave a slot untyped because it takes anything.

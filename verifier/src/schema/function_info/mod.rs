@@ -2,6 +2,9 @@
 
 mod amdgpu;
 
+use std::sync::{Mutex, PoisonError};
+
+use isa::recorded::{InfoKey, InfoShape};
 use isa::{Description, Origin};
 
 use super::Field;
@@ -11,7 +14,35 @@ use super::Shape::{self, Bool, Unsigned};
 pub fn function_info(isa: &Description) -> Option<&'static [Field]> {
     let tables = [("AArch64", AARCH64), ("AMDGPU", amdgpu::FIELDS), ("ARM", ARM), ("RISCV", RISCV), ("X86", X86)];
     let is_for = |target: &str| target == isa.name() && isa.origin() != Origin::Handwritten;
-    tables.into_iter().find(|(target, _)| is_for(target)).map(|(_, fields)| fields)
+    tables.into_iter().find(|(target, _)| is_for(target)).map(|(_, fields)| fields).or_else(|| recorded(isa))
+}
+
+/// The keys as the extractor found them, which says nothing of what they mean.
+fn recorded(isa: &Description) -> Option<&'static [Field]> {
+    static KNOWN: Mutex<Vec<(Vec<InfoKey>, &[Field])>> = Mutex::new(Vec::new());
+
+    let keys: Vec<_> = isa.function_info()?.collect();
+    let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+    let fields = known.iter().find(|(others, _)| *others == keys).map(|&(_, fields)| fields);
+    fields.or_else(|| {
+        let fields = &*keys.iter().map(field).collect::<Vec<_>>().leak();
+        known.push((keys, fields));
+        Some(fields)
+    })
+}
+
+fn field(key: &InfoKey) -> Field {
+    let shape = match key.shape {
+        InfoShape::Bool => Bool,
+        InfoShape::Unsigned => Unsigned(64),
+        InfoShape::Signed => Shape::Signed(64),
+        InfoShape::Text => Shape::Text,
+        InfoShape::Register => Shape::Register(None),
+        InfoShape::List => Shape::List(&Shape::Any),
+        _ => Shape::Any,
+    };
+    let default = if key.shape == InfoShape::List { Some("[]") } else { key.default };
+    Field { default, ..Field::optional(key.key, shape, "A key of this target's own.") }
 }
 
 #[rustfmt::skip]

@@ -1,18 +1,16 @@
-// What AMDGPU keeps in functions that no installed header declares.
-#pragma once
+// The names of AMDGPU's operands.
 
-#include "probe.h"
+#include "../probe.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
-#include "llvm/Support/JSON.h"
 
 int16_t operandIndexByNumber(uint16_t, uint16_t) PRIVATE_SYMBOL("_ZN4llvm6AMDGPU18getNamedOperandIdxEtt");
 int16_t operandIndexByEnum(uint16_t, unsigned) PRIVATE_SYMBOL("_ZN4llvm6AMDGPU18getNamedOperandIdxEtNS0_6OpNameE");
-const uint8_t *imageInfo(unsigned) PRIVATE_SYMBOL("_ZN4llvm6AMDGPU11getMIMGInfoEj");
-const uint8_t *imageBaseInfo(unsigned) PRIVATE_SYMBOL("_ZN4llvm6AMDGPU17getMIMGBaseOpcodeEj");
+int16_t operandIndexOfWideOpcode(unsigned, unsigned)
+    PRIVATE_SYMBOL("_ZN4llvm6AMDGPU18getNamedOperandIdxEjNS0_6OpNameE");
 
-namespace amdgpu {
+namespace amdgpu_operand_names {
 
 // LLVM numbers operand names differently in each release and does not keep their spelling. An anchor says that
 // a known opcode has a name at a known position, which reveals the name's number.
@@ -20,15 +18,14 @@ class OperandNames {
   std::map<unsigned, std::string> Names;
 
   static int indexOf(unsigned Opcode, unsigned Number) {
+    if (operandIndexOfWideOpcode)
+      return operandIndexOfWideOpcode(Opcode, Number);
     return operandIndexByEnum ? operandIndexByEnum(Opcode, Number) : operandIndexByNumber(Opcode, Number);
   }
 
 public:
-  OperandNames() = default;
-
   OperandNames(const MCInstrInfo &Info, StringRef Anchors) {
-    if (!operandIndexByEnum && !operandIndexByNumber)
-      return;
+    requirePrivate(operandIndexOfWideOpcode || operandIndexByEnum || operandIndexByNumber);
     StringMap<unsigned> Opcodes;
     for (unsigned Opcode = 0; Opcode < Info.getNumOpcodes(); ++Opcode)
       Opcodes[Info.getName(Opcode)] = Opcode;
@@ -65,28 +62,15 @@ public:
   }
 };
 
-inline void writeImageFacts(json::OStream &J, unsigned Opcode) {
-  const uint8_t *Info = imageInfo && imageBaseInfo ? imageInfo(Opcode) : nullptr;
-  if (!Info)
-    return;
-  uint16_t Ids[2];
-  uint32_t BaseId;
-  const uint8_t *Base = imageBaseInfo(Opcode);
-  memcpy(Ids, Info, sizeof Ids);
-  memcpy(&BaseId, Base, sizeof BaseId);
-  if (Ids[0] != Opcode || Ids[1] != BaseId)
-    return; // The records are laid out in a way that we don't know.
-
-  J.attributeObject("facts", [&] {
-    J.attribute("mimg.base", BaseId);
-    const uint8_t *Byte = Info + sizeof Ids;
-    for (std::string Name : {"encoding", "data_dwords", "addr_dwords", "addr_operands"})
-      J.attribute("mimg." + Name, *Byte++);
-    Byte = Base + sizeof BaseId;
-    for (std::string Name : {"store", "atomic", "atomic_x2", "sampler", "gather4", "extra_args", "gradients", "g16",
-                             "coordinates", "lod_or_clamp_or_mip", "has_d16", "msaa", "bvh", "a16", "no_return"})
-      J.attribute("mimg." + Name, *Byte++);
+Probe Registered("amdgpu-operand-names", [](Subject &S, Output &J) {
+  auto Anchors = MemoryBuffer::getFile("probes/amdgpu-operand-anchors.tsv");
+  if (!Anchors)
+    fail("cannot read the anchors");
+  OperandNames Names(S.TII, (*Anchors)->getBuffer());
+  J.attributeArray("slot_names", [&] {
+    for (unsigned Opcode = 0; Opcode < S.TII.getNumOpcodes(); ++Opcode)
+      J.value(json::Array(Names.of(S.TII.get(Opcode))));
   });
-}
+});
 
-} // namespace amdgpu
+} // namespace amdgpu_operand_names

@@ -5,10 +5,10 @@
 //   - the assembler refuses a mnemonic that the CPU lacks;
 //   - the disassembler decodes an encoding only for the CPUs that have it, which tells variants apart.
 // Wherever these leave a doubt, the answer is "unknown".
-#pragma once
 
-#include "amdgpu.h"
+#include "../probe.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/MC/MCAsmInfo.h"
 #include "llvm/MC/MCCodeEmitter.h"
 #include "llvm/MC/MCContext.h"
@@ -22,9 +22,10 @@
 #include "llvm/MC/MCStreamer.h"
 #include "llvm/Support/SourceMgr.h"
 
+extern "C" void LLVMInitializeAMDGPUAsmParser(), LLVMInitializeAMDGPUDisassembler();
 int realOpcode(const TargetInstrInfo *, int) PRIVATE_SYMBOL("_ZNK4llvm11SIInstrInfo16pseudoToMCOpcodeEi");
 
-namespace amdgpu {
+namespace amdgpu_availability {
 
 // What one machine made of one opcode.
 enum Trial {
@@ -44,7 +45,8 @@ class Bench {
   const TargetSubtargetInfo &STI = MF.getSubtarget();
   const TargetInstrInfo &TII = *STI.getInstrInfo();
   const TargetRegisterInfo &TRI = *STI.getRegisterInfo();
-  MCInstPrinter &Printer = *T.createMCInstPrinter(TM.getTargetTriple(), 0, *TM.getMCAsmInfo(), TII, TRI);
+  Handle<const MCAsmInfo> AsmInfo{TM.getMCAsmInfo()};
+  MCInstPrinter &Printer = *T.createMCInstPrinter(TM.getTargetTriple(), 0, AsmInfo, TII, TRI);
   std::map<const TargetRegisterClass *, unsigned> PlainRegisters;
 
 public:
@@ -74,7 +76,8 @@ public:
 
 private:
   MCContext &newContext(SourceMgr *Sources = nullptr) {
-    auto *Context = new MCContext(TM.getTargetTriple(), TM.getMCAsmInfo(), &TRI, &STI, Sources);
+    auto *Context = new MCContext(TM.getTargetTriple(), AsmInfo, Handle<const MCRegisterInfo>(TRI),
+                                  Handle<const MCSubtargetInfo>(STI), Sources);
     Context->setObjectFileInfo(T.createMCObjectFileInfo(*Context, false));
     return *Context;
   }
@@ -86,11 +89,7 @@ private:
   StringRef mnemonic(unsigned Opcode) {
     MCInst Inst;
     Inst.setOpcode(Opcode);
-#if LLVM_VERSION_MAJOR >= 20
-    const char *Text = Printer.getMnemonic(Inst).first;
-#else
-    const char *Text = Printer.getMnemonic(&Inst).first;
-#endif
+    const char *Text = Printer.getMnemonic(Handle<const MCInst>(Inst)).first;
     return StringRef(Text).take_while([](char C) { return isAlnum(C) || C == '_'; });
   }
 
@@ -111,13 +110,14 @@ private:
     Sources->AddNewSourceBuffer(MemoryBuffer::getMemBufferCopy(join(All, "\n") + "\n"), SMLoc());
     MCContext &Context = newContext(Sources);
     Context.setDiagnosticHandler([&](const SMDiagnostic &Error, auto &&...) {
-      if (Error.getMessage() == "instruction not supported on this GPU")
+      if (Error.getMessage().starts_with("instruction not supported on this GPU"))
         if (auto Found = All.find(Error.getLineContents()); Found != All.end())
           Lacking.insert(*Found);
     });
     MCStreamer *Streamer = T.createNullStreamer(Context);
-    MCAsmParser *Parser = createMCAsmParser(*Sources, Context, *Streamer, *TM.getMCAsmInfo());
-    Parser->setTargetParser(*T.createMCAsmParser(STI, *Parser, TII, MCTargetOptions()));
+    MCAsmParser *Parser = createMCAsmParser(*Sources, Context, *Streamer, AsmInfo);
+    Parser->setTargetParser(*firstThatCompiles(T, WAY(It.createMCAsmParser(STI, *Parser, TII)),
+                                               WAY(It.createMCAsmParser(STI, *Parser, TII, MCTargetOptions()))));
     Parser->Run(false, true);
     return Lacking;
   }
@@ -172,11 +172,7 @@ struct Availability {
   // For each opcode, its row of `Answers`, or -1.
   Row OfOpcode;
 
-  Availability() = default;
-
   Availability(const std::string &TripleName, const TargetSubtargetInfo &STI) {
-    if (!realOpcode)
-      return;
     Rows Trials = tryMachines(TripleName, STI);
     std::map<Row, int> Known = {{Row(Machines.size(), Unknown), -1}};
     for (unsigned Opcode = 0; Opcode < STI.getInstrInfo()->getNumOpcodes(); ++Opcode) {
@@ -195,14 +191,14 @@ private:
     Rows Trials;
     std::map<std::pair<Row, int>, Row> Done; // Many CPUs differ only in name.
     for (auto [Index, CPU] : enumerate(STI.getAllProcessorDescriptions())) {
-      if (StringRef(CPU.Key).starts_with("generic"))
+      if (keyOf(CPU).starts_with("generic"))
         continue; // These stand for no hardware.
-      if (LLVM_VERSION_MAJOR < 22 && StringRef(CPU.Key) == "gfx1250")
+      if (LLVM_VERSION_MAJOR < 22 && keyOf(CPU) == "gfx1250")
         continue; // Many of its opcodes had no encoding yet.
       for (int WaveSize : {32, 64}) {
         Row &Result = Done[{featureList(STI, CPU.Implies.getAsBitset()), WaveSize}];
         if (Result.empty()) {
-          Setting S{TripleName, CPU.Key, "+wavefrontsize" + std::to_string(WaveSize)};
+          Setting S{TripleName, keyOf(CPU).str(), "+wavefrontsize" + std::to_string(WaveSize)};
           auto Tried = isolated([&] { return Rows{Bench(loadFunction(S)).tryAll()}; });
           Result = Tried ? (*Tried)[0] : Row(STI.getInstrInfo()->getNumOpcodes(), NotTried);
         }
@@ -238,4 +234,23 @@ private:
   }
 };
 
-} // namespace amdgpu
+Probe Registered("amdgpu-availability", [](Subject &S, Output &J) {
+  requirePrivate(realOpcode);
+  LLVMInitializeAMDGPUAsmParser();
+  LLVMInitializeAMDGPUDisassembler();
+  Availability Found(S.P.Triples[0], S.STI);
+  J.objects("machines", Found.Machines, [&](const Availability::Machine &M) {
+    J.attribute("cpu", M.CPU);
+    J.attribute("wave_size", M.WaveSize);
+  });
+  J.attributeArray("availabilities", [&] {
+    for (const Row &Answers : Found.Answers)
+      J.array([&] {
+        for (int Answer : Answers)
+          J.value(Answer < 0 ? json::Value(nullptr) : json::Value(Answer > 0));
+      });
+  });
+  J.list("opcode_availabilities", Found.OfOpcode);
+});
+
+} // namespace amdgpu_availability
