@@ -80,3 +80,12 @@ fn a_last_marker_needs_its_newline_before_llvm_23() {
     project.run("--llvm=22 --fix a.mir").exits(0);
     assert_eq!(project.read("a.mir"), test_file(&[]));
 }
+
+#[test]
+fn a_function_that_is_indented_like_the_ir_before_it_is_not_taken_for_ir() {
+    let (module, code) = (format!("{RUN}--- |\n  define void @f() {{ ret void }}\n"), function("f", &[]));
+    let project = Project::with(format!("{module}{}", marked(&code, "  ")));
+    assert_eq!(project.findings("a.mir"), ["4:3 pasted-text"]);
+    project.run("--fix a.mir").exits(0);
+    assert_eq!(project.read("a.mir"), module + &code);
+}
