@@ -75,3 +75,18 @@ fn the_offered_fixes_mend_every_fixture() {
         assert_eq!(project.diagnostics("--llvm=22 a.mir").len(), others.len(), "{}", path.display());
     }
 }
+
+#[test]
+fn a_tangle_of_loops_is_given_up_with_a_note() {
+    let block = |number: usize| {
+        let load = format!("$vgpr{number} = GLOBAL_LOAD_DWORD $vgpr200_vgpr201, 0, 0, implicit $exec");
+        format!("  bb.{number}:\n    {load}\n    S_CBRANCH_SCC1 %bb.{}, implicit undef $scc\n", number.max(2) - 1)
+    };
+    let findings = |blocks| {
+        let body: String = (1..blocks).map(block).collect();
+        let text = format!("{RUN}---\nname: f\nbody: |\n  bb.0:\n{body}  bb.{blocks}:\n    S_ENDPGM 0\n");
+        Project::with(text).findings("--stage=final a.mir")
+    };
+    assert_eq!(findings(10), [""; 0]);
+    assert_eq!(findings(100), ["6:3 skipped-check"]);
+}

@@ -2,6 +2,7 @@
 
 use super::op::{Class, Op};
 use crate::analysis::dataflow::{Direction, Problem, Solution};
+use crate::diagnostic::{Reason, Report};
 use crate::model::{Block, Function};
 
 pub(super) trait Simulation {
@@ -17,13 +18,33 @@ pub(super) trait Simulation {
     fn step(&self, state: &mut Self::State, op: &Op, found: &mut Vec<Self::Finding>);
 }
 
-/// What `simulation` finds in the code that can be reached, in text order.
-pub(super) fn run<'f, S: Simulation>(function: &'f Function<'f>, ops: &[Op], simulation: &S) -> Vec<S::Finding> {
+/// A join settles in about as many rounds as there are loops around it. The limit keeps the cost in step with the code.
+const MOST_ROUNDS: u8 = 16;
+
+pub(super) struct Outcome<'f, Finding> {
+    /// In the code that can be reached, in text order.
+    pub found: Vec<Finding>,
+    /// A join that was still changing at the limit, so that some paths through it were not followed.
+    unsettled: Option<Block<'f>>,
+}
+
+impl<Finding> Outcome<'_, Finding> {
+    /// The findings, with a note if `check` is incomplete.
+    pub fn noting(self, check: &'static str, report: &mut Report) -> Vec<Finding> {
+        if let Some(block) = self.unsettled {
+            report.skip(check, || Reason::new(block.syntax().label, "too many loops meet here to follow every path"));
+        }
+        self.found
+    }
+}
+
+pub(super) fn run<'f, S: Simulation>(function: &'f Function<'f>, ops: &[Op], simulation: &S) -> Outcome<'f, S::Finding> {
     let blocks = || function.blocks();
     let (joined, found) = (blocks().map(|_| None).collect(), blocks().map(|_| Vec::new()).collect());
-    let mut run = Run { simulation, ops, joined, found };
+    let mut run = Run { simulation, ops, joined, found, rounds: vec![0; blocks().len()] };
     Solution::of(function, &mut run);
-    run.found.into_iter().flatten().collect()
+    let unsettled = blocks().find(|block| run.rounds[block.id().index()] > MOST_ROUNDS);
+    Outcome { found: run.found.into_iter().flatten().collect(), unsettled }
 }
 
 struct Run<'a, S: Simulation> {
@@ -31,6 +52,8 @@ struct Run<'a, S: Simulation> {
     ops: &'a [Op<'a>],
     /// All that has ever reached each join. Mending makes a step less than monotone, and this makes up for it.
     joined: Vec<Option<S::State>>,
+    /// How often each join has been worked out.
+    rounds: Vec<u8>,
     /// Of the latest visit to each block, which in the end is the one with its final input.
     found: Vec<Vec<S::Finding>>,
 }
@@ -46,7 +69,11 @@ impl<'f, S: Simulation> Problem<'f> for Run<'_, S> {
         if let ([(_, only)], 1, false) = (arrivals, block.predecessors().len(), block.is_entry()) {
             return (*only).clone();
         }
-        let joined = &mut self.joined[block.id().index()];
+        let (joined, rounds) = (&mut self.joined[block.id().index()], &mut self.rounds[block.id().index()]);
+        *rounds = rounds.saturating_add(1);
+        if let Some(last) = joined.as_ref().filter(|_| *rounds > MOST_ROUNDS) {
+            return last.clone();
+        }
         let earlier = joined.take().or_else(|| block.is_entry().then(|| self.simulation.on_entry()));
         let states = Vec::from_iter(arrivals.iter().map(|&(_, state)| state).chain(&earlier));
         joined.insert(self.simulation.join(&states)).clone()

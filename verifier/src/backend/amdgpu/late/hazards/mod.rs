@@ -34,7 +34,7 @@ pub(super) fn check(gpu: &Gpu, ops: &[Op], report: &mut Report) {
         let words = format!("the description does not say how long {} runs on this GPU", instr.name());
         report.skip("hazards of matrix instructions", || Reason::new(instr.opcode_span(), words));
     }
-    for fault in flow::run(gpu.function, ops, &Windows::new(gpu, ops)) {
+    for fault in flow::run(gpu.function, ops, &Windows::new(gpu, ops)).noting("hazards", report) {
         let (producer, consumer) = (gpu.function.instr(fault.producer), gpu.function.instr(fault.consumer));
         let [gpus, first, second, _] = fault.hazard.words();
         // The cure for an overwritten mask belongs right after the write, where it serves every reader.

@@ -38,7 +38,7 @@ const MOST_RELATED: usize = 4;
 
 pub(super) fn check(gpu: &Gpu, ops: &[Op], report: &mut Report) {
     let counters = Counters::new(gpu, Goal::FindFaults);
-    for finding in flow::run(gpu.function, ops, &counters) {
+    for finding in flow::run(gpu.function, ops, &counters).noting("waits", report) {
         let Finding::Unready { instr, culprits, wait } = finding else { continue };
         let instr = gpu.function.instr(instr);
         let site = insert::site(instr, |earlier| culprits.iter().any(|(piece, _)| piece.instr == Some(earlier.id())));
@@ -94,7 +94,7 @@ pub(super) fn waiting<'f>(gpu: &Gpu<'f>, ops: &[Op], instr: Instr) -> Option<Wai
         Finding::Awaited { wait, work } if work == instr.id() => Some(wait),
         _ => None,
     };
-    let mut partners: Vec<InstrId> = flow::run(gpu.function, ops, &counters).into_iter().filter_map(partner).collect();
+    let mut partners: Vec<InstrId> = flow::run(gpu.function, ops, &counters).found.into_iter().filter_map(partner).collect();
     partners.sort_unstable();
     partners.dedup();
     let partners = partners.into_iter().map(|id| gpu.function.instr(id)).collect();
