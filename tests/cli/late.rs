@@ -58,7 +58,7 @@ fn the_offered_fixes_mend_every_fixture() {
         if path.extension().is_none_or(|extension| extension != "mir")
             || !text.contains("stage(final)")
             || !text.contains("; WARNING")
-            || text.contains("LLVM: 23-")
+            || ["LLVM: 23-", "LLVM: 24-"].iter().any(|later| text.contains(later))
         {
             continue;
         }

@@ -38,7 +38,11 @@ impl<Finding> Outcome<'_, Finding> {
     }
 }
 
-pub(super) fn run<'f, S: Simulation>(function: &'f Function<'f>, ops: &[Op], simulation: &S) -> Outcome<'f, S::Finding> {
+pub(super) fn run<'f, S: Simulation>(
+    function: &'f Function<'f>,
+    ops: &[Op],
+    simulation: &S,
+) -> Outcome<'f, S::Finding> {
     let blocks = || function.blocks();
     let (joined, found) = (blocks().map(|_| None).collect(), blocks().map(|_| Vec::new()).collect());
     let mut run = Run { simulation, ops, joined, found, rounds: vec![0; blocks().len()] };

@@ -17,7 +17,7 @@ fn proven(gpu: &Gpu) -> Progress {
     }
     // Whoever calls an intrinsic gets its instruction long before the pass that would otherwise make it.
     let may_be_asked_for = |intrinsics: &[&str]| {
-        function.module.is_some_and(|module| intrinsics.iter().any(|name| module.has_global(name)))
+        function.module.is_some_and(|module| intrinsics.iter().any(|name| module.function_named(name).is_some()))
     };
     let shows_cures = || {
         let trusts_nops = !may_be_asked_for(&["llvm.amdgcn.s.nop"]);

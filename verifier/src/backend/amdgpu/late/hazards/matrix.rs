@@ -120,12 +120,13 @@ fn overlapping(it: Terms) -> u8 {
 
 /// On gfx1250, other VALU instructions run beside a WMMA whose sources are narrower than 32 bits.
 pub(super) const WMMA_IS_OVER: Gap = Gap::Varies {
-    words: "half its latency, or a quarter if it is sparse on gfx1250; one more before another WMMA",
+    words: "half its latency, or a quarter if that is 4 or it is sparse on gfx1250; one more before another WMMA",
     most: 17,
     of: |pair| {
         let is_wide = ["X4_F32", "X4_F64"].iter().any(|sources| pair.producer.instr.name().contains(sources));
-        let share = if pair.producer.is(Class::SPARSE) && !pair.gpu.has("gfx125x-lowest-rate-wmma") { 4 } else { 2 };
+        let is_sparse = pair.producer.is(Class::SPARSE) && !pair.gpu.has("gfx125x-lowest-rate-wmma");
+        let share = |latency| if is_sparse || latency <= 4 { 4 } else { 2 };
         let latency = passes(pair.gpu, pair.producer).filter(|_| !is_wide);
-        latency.map_or(0, |latency| latency.min(32) / share + u8::from(pair.consumer.is(Class::WMMA)))
+        latency.map_or(0, |latency| latency.min(32) / share(latency) + u8::from(pair.consumer.is(Class::WMMA)))
     },
 };

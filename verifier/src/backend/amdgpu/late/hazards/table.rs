@@ -81,6 +81,8 @@ const OTHER_TOUCHES_IT: Side =
 const PARAMETER_LOAD: Side = with("an LDS parameter load overwrites it", C::PARAMETER_LOAD, R::RESULT, F::VGPR);
 const WMMA_READS_IT: Side = with("a WMMA reads it as A or B", C::WMMA, A_OR_B, F::VGPR);
 const BESIDE_WMMA: C = C::WMMA.union(C::TRANS);
+const PLAIN_VALU_OVERWRITES_IT: Side =
+    with("a plain VALU overwrites it", C::VALU, R::RESULT, F::VGPR).except(BESIDE_WMMA.union(C::DUAL));
 const CALL_OR_RETURN: Side = any("a call or a return", LEAVES);
 
 #[rustfmt::skip]
@@ -229,7 +231,8 @@ pub(super) static HAZARDS: &[Hazard] = &[
     valus_apart(GFX125, WMMA_WRITES, WMMA_READS_IT, WMMA_IS_OVER),
     valus_apart(GFX125, WMMA_WRITES, with("a plain VALU reads it", C::VALU, R::SOURCE, F::VGPR).except(BESIDE_WMMA), WMMA_IS_OVER),
     valus_apart(GFX125, with("a WMMA writes a register, or reads it as A or B", C::WMMA, A_OR_B.union(R::RESULT), F::VGPR),
-        with("a plain VALU overwrites it", C::VALU, R::RESULT, F::VGPR).except(BESIDE_WMMA.union(C::DUAL)), WMMA_IS_OVER),
+        PLAIN_VALU_OVERWRITES_IT, WMMA_IS_OVER),
+    valus_apart(GFX125, with("a sparse WMMA reads its index", C::SPARSE, R::C, F::VGPR), PLAIN_VALU_OVERWRITES_IT, WMMA_IS_OVER),
 ];
 
 const UNREPEATABLE: C = C::STORE.union(C::OVERWRITES_SOURCE);

@@ -94,7 +94,8 @@ pub(super) fn waiting<'f>(gpu: &Gpu<'f>, ops: &[Op], instr: Instr) -> Option<Wai
         Finding::Awaited { wait, work } if work == instr.id() => Some(wait),
         _ => None,
     };
-    let mut partners: Vec<InstrId> = flow::run(gpu.function, ops, &counters).found.into_iter().filter_map(partner).collect();
+    let mut partners: Vec<InstrId> =
+        flow::run(gpu.function, ops, &counters).found.into_iter().filter_map(partner).collect();
     partners.sort_unstable();
     partners.dedup();
     let partners = partners.into_iter().map(|id| gpu.function.instr(id)).collect();
