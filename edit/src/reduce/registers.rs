@@ -127,7 +127,8 @@ impl<'a> Registers<'a> {
         let is_orphan = vreg.is_some_and(|vreg| self.is_orphan(vreg)) && operand.reads() && !instr.is_debug();
         let becomes_undef = !has_stand_in && (is_orphan || self.losses.reads.contains(&(instr.id(), at)));
         let has_class = left.has_class || has_stand_in || vreg.is_none_or(|vreg| self.is_in_header(vreg));
-        let needs_class = !has_class && (operand.is_def() || !left.is_defined);
+        let had_class = |vreg| function.vreg(vreg).constraint.is_some() || function.vreg(vreg).ty.is_some();
+        let needs_class = !has_class && vreg.is_some_and(had_class) && (operand.is_def() || !left.is_defined);
         if !becomes_undef && !needs_class && !left.is_substitute {
             return None;
         }

@@ -147,6 +147,12 @@ fn a_fault_is_kept_and_no_other_is_added() {
 }
 
 #[test]
+fn a_register_that_never_had_a_class_is_given_none() {
+    let text = tracked("S_NOP 0\n%1:sreg_32 = COPY %0\nS_NOP 1");
+    assert_eq!(reduced(&text, None, &[]).0, tracked("%0:sreg_32 = COPY %1"));
+}
+
+#[test]
 fn the_finding_of_any_rule_can_be_kept() {
     for rule in Rule::all().filter(|rule| rule.severity != verifier::Severity::Note) {
         let text = Example::file(rule.example.bad);

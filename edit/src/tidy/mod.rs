@@ -60,8 +60,8 @@ pub enum Error {
     Unreadable(Vec<Diagnostic>),
     #[error("{0}")]
     NoRunLine(String),
-    #[error("the result would have a new error, of the rule `{0}`")]
-    WouldBreak(&'static str),
+    #[error("the result would have a new error: {0}")]
+    WouldBreak(String),
 }
 
 pub fn tidy(text: &str, options: &Options, wishes: &Wishes) -> Result<Tidied, Error> {
@@ -105,11 +105,14 @@ pub fn tidy(text: &str, options: &Options, wishes: &Wishes) -> Result<Tidied, Er
     draft.edit(|file| in_functions(file, blocks::remove_blank_lines))?;
 
     // In a file that llc could not read, faults may have been hidden.
-    let faults = verdict::faults(&draft.file()?, None);
-    match verdict::added(&verdict::faults(&original, None), &faults) {
-        Some(fault) if obstacles.is_none() => Err(Error::WouldBreak(fault.rule)),
-        _ => Ok(Tidied { text: draft.text, notes }),
+    let result = draft.file()?;
+    let faults = verdict::faults(&result, None);
+    if let Some(fault) = verdict::added(&verdict::faults(&original, None), &faults).filter(|_| obstacles.is_none()) {
+        let found = result.check().into_iter().rfind(|found| found.rule.name == fault.rule);
+        return Err(Error::WouldBreak(found.map(|found| found.message).unwrap_or_default()));
     }
+    drop(result);
+    Ok(Tidied { text: draft.text, notes })
 }
 
 struct Draft<'a> {

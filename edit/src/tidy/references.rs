@@ -54,7 +54,7 @@ pub fn remove(function: &Function, edits: &mut Vec<Edit>) {
     let locals = LazyCell::new(|| function.ir.map(|ir| ir.locals()).unwrap_or_default());
     let mut needs_metadata = false;
     for instr in function.instructions() {
-        if instr.is_debug() {
+        if is_debug(instr) {
             edits.push(remove_instruction(instr));
             continue;
         }
@@ -75,6 +75,11 @@ pub fn remove(function: &Function, edits: &mut Vec<Edit>) {
     };
     prune(function, is_doomed, edits);
     edits.extend(function.header.list("calledGlobals").filter_map(|call| position_without_debug(function, call)));
+}
+
+/// By the text, as the model does not know an instruction whose registers are of a target with no description.
+fn is_debug(instr: Instr) -> bool {
+    instr.is_debug() || (instr.is_broken() && instr.function.text[instr.opcode_span()].starts_with("DBG_"))
 }
 
 fn in_memory_operand<'a>(
@@ -141,5 +146,5 @@ fn position_without_debug(function: &Function, call: Node) -> Option<Edit> {
     let block = function.blocks().nth(call.get("bb")?.integer()?.try_into().ok()?)?;
     let offset = call.get("offset")?;
     let before = block.instructions().take(offset.integer()?.try_into().ok()?);
-    Some(replace(offset.content()?, before.filter(|&instr| !Instr::is_debug(instr)).count().to_string()))
+    Some(replace(offset.content()?, before.filter(|&instr| !is_debug(instr)).count().to_string()))
 }

@@ -193,6 +193,12 @@ attributes #0 = { nounwind \"target-cpu\"=\"gfx906\" }";
 }
 
 #[test]
+fn debug_values_go_even_if_the_target_is_not_known() {
+    let test = |code| with_ir("", code).replace("amdgcn -mcpu=gfx900", "unheard-of");
+    assert_eq!(without_ir(&test("DBG_PHI $r1, 1\nRETURN $r1")), test("RETURN $r1"));
+}
+
+#[test]
 fn references_to_ir_that_was_deleted_by_hand_are_mended() {
     let text = with_ir("", "bb.0.loop:\n  $sgpr0 = S_MOV_B32 @table");
     assert!(matches!(tidy(&text, &options(), &Wishes::new(false, None)), Err(Error::Unreadable(_))));
