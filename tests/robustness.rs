@@ -1,8 +1,11 @@
-//! Seeded property tests: however a fixture is edited, checking it does not panic and every span is inside the text.
+//! Seeded property tests: however a fixture is edited, nothing panics and every span is inside the text.
 
+use std::convert::Infallible;
 use std::path::Path;
 use std::sync::LazyLock;
 
+use edit::reduce::{Judge, Reduction};
+use edit::tidy::{Wishes, tidy};
 use mir::{Outline, Span};
 use proptest::prelude::*;
 use proptest::sample::Index;
@@ -75,6 +78,45 @@ proptest! {
                 prop_assert!(fix.edits.iter().all(|edit| is_inside(edit.span)), "{fix:?} in\n{text}");
                 prop_assert!(fix.edits.is_sorted_by(|a, b| a.span.end <= b.span.start), "{fix:?} in\n{text}");
             }
+        }
+    }
+}
+
+/// Finds the candidates of even length interesting.
+struct Whim;
+
+impl Judge for Whim {
+    type Stop = Infallible;
+
+    fn width(&self) -> usize {
+        1
+    }
+
+    fn first_interesting(&mut self, candidates: &[&str]) -> Result<Option<usize>, Infallible> {
+        Ok(candidates.iter().position(|text| text.len() % 2 == 0))
+    }
+
+    fn improved(&mut self, _: &str) -> Result<(), Infallible> {
+        Ok(())
+    }
+
+    fn working_on(&mut self, _: &str) -> Result<(), Infallible> {
+        Ok(())
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 150, rng_seed: RngSeed::Fixed(1), failure_persistence: None, max_shrink_iters: 0, ..ProptestConfig::default() })]
+
+    #[test]
+    fn tidying_settles_and_reducing_ends(sample: Index, edits in edits(), drops_ir: bool) {
+        let text = apply(&SAMPLES[sample.index(SAMPLES.len())], &edits[..1]);
+        let (options, wishes) = (Options { release: 23, ..Options::default() }, Wishes::new(drops_ir, None));
+        if let Ok(once) = tidy(&text, &options, &wishes) {
+            prop_assert_eq!(tidy(&once.text, &options, &wishes).ok().map(|twice| twice.text), Some(once.text), "{}", text);
+        }
+        if let Ok(mut reduction) = Reduction::new(&text, &options, None) {
+            let Ok(()) = reduction.run(&mut Whim);
         }
     }
 }

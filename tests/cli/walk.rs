@@ -8,6 +8,8 @@ const TARGET: &str = "-mtriple=amdgcn-amd-amdhsa -mcpu=gfx942";
 fn walk(project: &Project) -> String {
     project.run("passes crash.log").exits(0).prints("valid before legalizer");
     project.write("dump.mir", &project.run("extract crash.log --before=legalizer").exits(0).stdout);
+    project.write("whole.mir", &project.run("tidy dump.mir --drop-ir").exits(0).stdout);
+    project.run("compare --deny-warnings dump.mir whole.mir").exits(0);
     project.run("reduce dump.mir --test=crashes.sh -o tanh.mir").exits(0).says("from 18 instructions");
     project.run("tidy tanh.mir --drop-ir --run-pass=legalizer --in-place").exits(0);
     Run::of(project.program("./crashes.sh").arg("tanh.mir")).exits(0);

@@ -24,7 +24,7 @@ use verifier::{Diagnostic, File, Options, Refusal, Rule, Target, TargetSource};
 use self::search::Search;
 use self::steps::{Choice, STEPS, Step};
 use crate::text::apply;
-use crate::tidy::{Ir, Wishes, tidy};
+use crate::tidy::{Ir, Wishes, rewrite};
 use crate::verdict::{self, Fault};
 
 /// Says which candidates are interesting, and hears how the search goes.
@@ -117,7 +117,8 @@ impl Reduction {
     fn tidy<J: Judge>(&mut self, judge: &mut J) -> Result<(), J::Stop> {
         judge.working_on("IR")?;
         for ir in [Ir::Stub, Ir::StubWithTarget, Ir::Whole] {
-            let Ok(tidied) = tidy(&self.best, &self.options, &Wishes { ir, run_pass: None }) else { continue };
+            let file = File::reopen(&self.best, &self.options, self.release).map_err(Into::into);
+            let Ok(tidied) = file.and_then(|file| rewrite(&file, &Wishes { ir, run_pass: None })) else { continue };
             let candidate = self.validated(tidied.text).filter(|candidate| !self.was_rejected(candidate));
             let is_best = candidate.as_ref().is_some_and(|candidate| candidate.text == self.best);
             if is_best || self.ask(Vec::from_iter(candidate), judge)?.is_some() {

@@ -65,34 +65,53 @@ pub enum Error {
 }
 
 pub fn tidy(text: &str, options: &Options, wishes: &Wishes) -> Result<Tidied, Error> {
-    let (options, drops_ir) = (&verdict::options(options, None), wishes.ir != Ir::Whole);
+    let options = &verdict::options(options, None);
     let original = File::open(text, options)?;
-    let parsed = || original.outline.functions.iter().map(|&span| mir::Function::parse(text, span));
+    let obstacles = |file: &File| verifier::print::file(file, Defaults::Omitted).err();
+    let at_first = obstacles(&original);
     // References to IR that is not there are no obstacle if they are to go.
-    let mut obstacles = verifier::print::file(&original, Defaults::Omitted).err();
-    if !drops_ir || !original.is_readable() || parsed().any(|function| !function.errors.is_empty()) {
-        obstacles.take().map_or(Ok(()), |errors| Err(Error::Unreadable(errors)))?;
+    let may_be_mended = wishes.ir != Ir::Whole && original.is_readable();
+    if let Some(errors) =
+        at_first.as_ref().filter(|_| !may_be_mended || parsed(&original).any(|it| !it.errors.is_empty()))
+    {
+        return Err(Error::Unreadable(errors.clone()));
     }
 
-    let mut draft = Draft { text: text.to_owned(), options, release: original.release().number };
+    let tidied = rewrite(&original, wishes)?;
+    let result = File::reopen(&tidied.text, options, original.release().number)?;
+    match at_first {
+        Some(errors) if obstacles(&result).is_some() => return Err(Error::Unreadable(errors)),
+        // In a file that llc could not read, faults may have been hidden.
+        Some(_) => {}
+        None => {
+            if let Some(fault) = verdict::added(&verdict::faults(&original, None), &verdict::faults(&result, None)) {
+                let found = result.check().into_iter().rfind(|found| found.rule.name == fault.rule);
+                return Err(Error::WouldBreak(found.map(|found| found.message).unwrap_or_default()));
+            }
+        }
+    }
+    drop(result);
+    Ok(tidied)
+}
+
+/// Tidies whatever can be read. It is for the caller to see that the result is sound.
+pub(crate) fn rewrite(original: &File, wishes: &Wishes) -> Result<Tidied, Error> {
+    let text = original.text;
+    let mut draft = Draft { text: text.to_owned(), options: original.options, release: original.release().number };
     let mut notes = Vec::new();
     if let Some(pass) = &wishes.run_pass {
-        draft.text = apply(text, run_line::write(&original, pass).map_err(Error::NoRunLine)?);
+        draft.text = apply(text, run_line::write(original, pass).map_err(Error::NoRunLine)?);
     }
-    if drops_ir {
+    if wishes.ir != Ir::Whole {
         draft.edit(|file| in_functions(file, references::remove))?;
         draft.edit(|file| stub::replace_module(file, wishes.ir == Ir::StubWithTarget))?;
-        let file = draft.file()?;
-        if let Some(errors) = obstacles.as_ref().filter(|_| verifier::print::file(&file, Defaults::Omitted).is_err()) {
-            return Err(Error::Unreadable(errors.clone()));
-        }
-        let checks = Checks::of(file.text, &file.outline);
-        let stale = checks.all().filter(|&pattern| references::are_in(&file.text[pattern])).min();
-        let first = stale.map(|pattern| file.text[pattern].trim());
+        let checks = Checks::of(&draft.text, &mir::Outline::of(&draft.text));
+        let stale = checks.all().filter(|&pattern| references::are_in(&draft.text[pattern.range()])).min();
+        let first = stale.map(|pattern| draft.text[pattern.range()].trim());
         notes.extend(first.map(|first| format!("update the checks that expect the IR, such as `{first}`")));
     }
 
-    let numbered_at_first = parsed().map(|function| numbering::registers(text, &function));
+    let numbered_at_first = parsed(original).map(|function| numbering::registers(text, &function));
     let mut are_folded = Vec::new();
     draft.edit(|file| registers::fold(file, numbered_at_first, &mut are_folded, &mut notes))?;
     draft.edit(|file| renumber::all(file, &are_folded, &mut notes))?;
@@ -103,16 +122,11 @@ pub fn tidy(text: &str, options: &Options, wishes: &Wishes) -> Result<Tidied, Er
         })
     })?;
     draft.edit(|file| in_functions(file, blocks::remove_blank_lines))?;
-
-    // In a file that llc could not read, faults may have been hidden.
-    let result = draft.file()?;
-    let faults = verdict::faults(&result, None);
-    if let Some(fault) = verdict::added(&verdict::faults(&original, None), &faults).filter(|_| obstacles.is_none()) {
-        let found = result.check().into_iter().rfind(|found| found.rule.name == fault.rule);
-        return Err(Error::WouldBreak(found.map(|found| found.message).unwrap_or_default()));
-    }
-    drop(result);
     Ok(Tidied { text: draft.text, notes })
+}
+
+fn parsed(file: &File) -> impl Iterator<Item = mir::Function> {
+    file.outline.functions.iter().map(|&span| mir::Function::parse(file.text, span))
 }
 
 struct Draft<'a> {
@@ -123,12 +137,8 @@ struct Draft<'a> {
 }
 
 impl Draft<'_> {
-    fn file(&self) -> Result<File<'_>, Refusal> {
-        File::reopen(&self.text, self.options, self.release)
-    }
-
     fn edit(&mut self, stage: impl FnOnce(&File) -> Vec<Edit>) -> Result<(), Refusal> {
-        let edits = stage(&self.file()?);
+        let edits = stage(&File::reopen(&self.text, self.options, self.release)?);
         self.text = apply(&self.text, edits);
         Ok(())
     }
