@@ -44,15 +44,24 @@ body:             |
 
 #[test]
 fn a_target_with_no_description_loses_nothing() {
-    let info = "machineFunctionInfo:\n  params: [ i32, 'true' ]\n  nested: { depth: 0x10, note: 'a, b' }";
+    let info = "machineFunctionInfo:\n  inputs: [ i32, 'true' ]\n  nested: { depth: 0x10, note: 'a, b' }";
     let text = format!("name: f\n{info}\nbody: |\n  bb.3:\n    liveins: $r1\n    %4:gpr=ADD_I_LO  $r1,7\n");
     Project::with(text)
         .run("print --simplify --mtriple=csky a.mir")
         .exits(0)
         .prints(
-            "  params:\n    - i32\n    - 'true'\n  nested:\n    depth:           0x10\n    note:            'a, b'\n",
+            "  inputs:\n    - i32\n    - 'true'\n  nested:\n    depth:           0x10\n    note:            'a, b'\n",
         )
         .prints("  bb.3:\n    liveins: $r1\n\n    %4:gpr = ADD_I_LO $r1, 7\n");
+}
+
+#[test]
+fn the_signature_of_webassembly_stays_between_brackets() {
+    let text = "name: f\nmachineFunctionInfo:\n  params: [i32,f32]\nbody: |\n  bb.0:\n";
+    Project::with(text)
+        .run("print --simplify --mtriple=wasm32 a.mir")
+        .exits(0)
+        .prints("  params:          [ i32, f32 ]\n");
 }
 
 #[test]

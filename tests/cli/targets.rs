@@ -57,7 +57,7 @@ fn an_inferred_target_gives_only_errors_that_no_width_explains() {
 
 #[test]
 fn names_that_a_target_merely_shares_do_not_choose_it() {
-    let project = Project::with("name: f\nbody: |\n  bb.0:\n    $r0 = ADDI32 $r1, 1\n    $r2 = COPY $r3\n");
+    let project = Project::with("name: f\nbody: |\n  bb.0:\n    $r0 = BMASKI32 $r1, 1\n    $r2 = COPY $r3\n");
     assert_eq!(project.findings("a.mir"), ["1:1 missing-description"]);
 }
 

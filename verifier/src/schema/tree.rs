@@ -14,7 +14,7 @@ const HAVE_FLOW_MAPPINGS: [&str; 9] = [
     "calledGlobals", "argumentInfo",
 ];
 /// The keys whose lists are written between brackets.
-const HAVE_FLOW_LISTS: [&str; 3] = ["calleeSavedRegisters", "blocks", "prefetch-targets"];
+const HAVE_FLOW_LISTS: [&str; 5] = ["calleeSavedRegisters", "blocks", "prefetch-targets", "params", "results"];
 
 #[derive(Clone)]
 pub(crate) enum Value {
