@@ -56,6 +56,26 @@ fn each_function_gets_llcs_verdict() {
 }
 
 #[test]
+fn errors_after_which_llc_goes_on_are_placed_by_their_function() {
+    let script =
+        "for name in a c; do echo \"error: <unknown>:0:0: in function $name void (): no floats\" >&2; done; exit 1";
+    let functions: String = ["a", "b", "c", "d"].map(|name| function(name, &[])).concat();
+    let project = Project::with_llc(&format!("{RUN}{functions}"), script);
+    assert_eq!(project.findings("--llc=./llc a.mir"), ["3:7 llc-error", "15:7 llc-error"]);
+    project.run("--llc=./llc a.mir").prints("llc refuses this: no floats");
+}
+
+#[test]
+fn a_module_that_llc_refuses_gets_one_error() {
+    let script = "if grep -q define; then echo 'bad node\nllc: error: input module cannot be verified' >&2; exit 1; fi; echo ---";
+    let text = format!("{RUN}--- |\n  define void @f() {{ ret void }}\n...\n{}", function("f", &[]));
+    Project::with_llc(&text, script)
+        .run("--llc=./llc a.mir")
+        .exits(1)
+        .prints("bad node (the fault is in the IR module)");
+}
+
+#[test]
 fn an_llc_that_gives_no_verdict_leaves_ours() {
     for (script, reason) in
         [("exec sleep 600", "no answer within 1 s"), ("echo 'llc: error: no target' >&2; exit 1", "no target")]

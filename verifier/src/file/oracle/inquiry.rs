@@ -56,12 +56,13 @@ impl<'a, 'b, E> Inquiry<'a, 'b, E> {
     /// `functions` are in order.
     fn judge(&mut self, mut functions: &[usize]) -> Result<Obstacle, E> {
         while !functions.is_empty() {
-            let mut complaint = match self.ask_about(functions)? {
+            let said = match self.ask_about(functions)? {
                 Answer::Accepted => break,
                 Answer::TimedOut(time) => return Ok(Some(silence(&time))),
-                Answer::Failed(said) => Complaint::read(&said, self.file.text),
+                Answer::Failed(said) => said,
             };
-            let position = match self.culprit(&complaint).and_then(|index| functions.binary_search(&index).ok()) {
+            let Some((culprit, mut complaint)) = self.complaint(&said, functions) else { break };
+            let position = match culprit.and_then(|index| functions.binary_search(&index).ok()) {
                 Some(position) => position,
                 None => {
                     if let obstacle @ Some(_) = self.general_obstacle()? {
@@ -87,6 +88,25 @@ impl<'a, 'b, E> Inquiry<'a, 'b, E> {
         functions.iter().for_each(|&index| self.findings[index] = Finding::Accepted);
     }
 
+    /// What llc has `said` against one of `functions`, and which that is. `None` if it only speaks of blanked ones.
+    fn complaint(&self, said: &[u8], functions: &[usize]) -> Option<(Option<usize>, Complaint)> {
+        let lines = String::from_utf8_lossy(said);
+        // llc makes a machine function of every function in the module, so these errors outlast the blanking.
+        let named: Vec<_> =
+            words::by_function(&lines).map(|(name, words)| (self.file.names.position(name), words)).collect();
+        let is_asked_about = |index: Option<usize>| index.is_some_and(|index| functions.binary_search(&index).is_ok());
+        if let Some((index, message)) = named.iter().find(|(index, _)| is_asked_about(*index)).cloned() {
+            return Some((index, Complaint::Words { place: None, message }));
+        }
+        let is_old_news = !named.is_empty() && named.iter().all(|(index, _)| index.is_some());
+        if is_old_news && words::has_no_other_failure(&lines) {
+            return None;
+        }
+        let rest = lines.split_inclusive('\n').filter(|line| !is_old_news || words::by_function(line).next().is_none());
+        let complaint = Complaint::read(rest.collect::<String>().as_bytes(), self.file.text);
+        Some((self.culprit(&complaint), complaint))
+    }
+
     fn culprit(&self, complaint: &Complaint) -> Option<usize> {
         match complaint {
             Complaint::Reports { function, .. } => self.file.names.position(function),
@@ -106,14 +126,22 @@ impl<'a, 'b, E> Inquiry<'a, 'b, E> {
         let (place, message) = match self.ask_about(&[])? {
             Answer::Accepted => return Ok(None),
             Answer::TimedOut(time) => return Ok(Some(silence(&time))),
+            Answer::Failed(said) if self.complaint(&said, &[]).is_none() => return Ok(None),
             Answer::Failed(said) => words::plain(&said, self.file.text),
         };
         let module = self.file.outline.module;
         if module.is_none() || !matches!((self.ask)(self.arguments, EMPTY_FUNCTION)?, Answer::Accepted) {
             return Ok(Some(unasked(Span::at(0), &format!("it fails on any function for this target ({message})"))));
         }
-        let span = words::word_at(self.file.text, place.or(module.map(|module| module.start)).unwrap_or(0));
-        Ok(Some(Diagnostic::new(&LLC_ERROR, span, message)))
+        let (text, first) = (self.file.text, self.file.outline.functions[0]);
+        Ok(Some(match place {
+            Some(place) => Diagnostic::new(&LLC_ERROR, words::word_at(text, place), message),
+            // No line of the module is to blame, so the error goes on the first function that it keeps llc from.
+            None => {
+                let span = mir::Function::name(text, first).map_or(Span::at(first.start), |(_, span)| span);
+                Diagnostic::new(&LLC_ERROR, span, format!("{message} (the fault is in the IR module)"))
+            }
+        }))
     }
 
     fn ask_about(&mut self, functions: &[usize]) -> Result<Answer, E> {

@@ -44,6 +44,20 @@ impl Complaint {
     }
 }
 
+/// The errors after which llc goes on, in order: the function that each names, and a message with its words.
+pub(super) fn by_function(said: &str) -> impl Iterator<Item = (&str, String)> {
+    said.lines().filter_map(|line| {
+        let (name, words) = line.strip_prefix("error: ")?.split_once(": in function ")?.1.split_once(' ')?;
+        Some((name, format!("llc refuses this: {}", words.split_once("): ").map_or(words, |(_, words)| words))))
+    })
+}
+
+/// Whether llc says of no other failure than those errors.
+pub(super) fn has_no_other_failure(said: &str) -> bool {
+    let is_failure = |line: &&str| ["error: ", "LLVM ERROR", "Stack dump"].iter().any(|word| line.contains(word));
+    said.lines().filter(is_failure).all(|line| by_function(line).next().is_some())
+}
+
 /// The offset in `text` that llc's first error points at, if any, and a message with its words.
 pub(super) fn plain(said: &[u8], text: &str) -> (Option<u32>, String) {
     let said = String::from_utf8_lossy(said);
@@ -59,6 +73,8 @@ pub(super) fn plain(said: &[u8], text: &str) -> (Option<u32>, String) {
         (None, Some((position, words))) => (Some(position), words),
         (None, None) => (None, after.trim_start_matches("<unknown>:0:0: ").trim_start_matches("<stdin>: ")),
     };
+    // What the IR's verifier has found comes first.
+    let words = said.lines().next().filter(|_| words.ends_with("module cannot be verified")).unwrap_or(words);
     (position.and_then(|position| offset(text, position)), format!("llc refuses this: {}", words.trim()))
 }
 
@@ -96,6 +112,7 @@ mod tests {
             ("warning: w\nerror: YAML:1:8: key\n", Some("é"), "llc refuses this: key"),
             ("YAML:2:99: error: end\n", Some("b"), "llc refuses this: end"),
             ("error: <stdin>:9:1: far\n", None, "llc refuses this: far"),
+            ("bad node\nllc: error: '<stdin>': input module cannot be verified\n", None, "llc refuses this: bad node"),
             ("llc: error: no target\n", None, "llc refuses this: no target"),
             ("LLVM ERROR: why\nStack dump:\n", None, "llc crashes on this: LLVM ERROR: why"),
             ("", None, "llc crashes on this"),
