@@ -3,6 +3,7 @@
 
 import assert from "node:assert/strict";
 import { readFileSync, rmSync } from "node:fs";
+import { basename } from "node:path";
 import { test } from "node:test";
 import type { FrameLocator, Locator, Page } from "playwright-core";
 import { firstUse } from "./first-use";
@@ -212,7 +213,7 @@ const steps: Record<string, () => Promise<void>> = {
     const header = "# RUN: llc -mtriple=amdgcn -mcpu=gfx900 %s\n---\nname: f\nbody: |\n  bb.0:";
     writeProjectFile("tuning/schedule.mir", `${header}\n    ${body}\n`);
     commitProjectFolder("tuning");
-    await openFile("schedule.mir");
+    await openFile("tuning/schedule.mir");
     await editorLine("S_NOP").waitFor();
     await compareWith("The saved version");
     await statusBar("unchanged").waitFor();
@@ -280,5 +281,6 @@ async function openFile(name: string): Promise<void> {
   await page.keyboard.press("Control+p");
   // A search by name may not know of a file that is new.
   await page.locator(".quick-input-box input").fill(projectPath(name));
-  await page.locator(".quick-input-list .monaco-list-row", { hasText: name }).first().click();
+  const rows = page.locator(".quick-input-list .monaco-list-row", { hasText: basename(name) });
+  await rows.first().click();
 }

@@ -65,6 +65,12 @@ enum Owner {
     Slot { is_fixed: bool, id: u32 },
 }
 
+impl Owner {
+    fn of_slot(slot: &StackObject) -> Owner {
+        Owner::Slot { is_fixed: slot.is_fixed, id: slot.id }
+    }
+}
+
 pub(super) struct Cells<'f> {
     function: &'f Function<'f>,
     grain_bits: u32,
@@ -74,6 +80,7 @@ pub(super) struct Cells<'f> {
     grains: Vec<Grain>,
     units: FxHashMap<Unit, Range<Cell>>,
     bases: FxHashMap<Owner, Cell>,
+    slot_widths: FxHashMap<Owner, usize>,
     count: usize,
     layouts: FxHashMap<Reg, Rc<[Grain]>>,
     footprints: FxHashMap<Form, Rc<Footprint>>,
@@ -92,6 +99,7 @@ impl<'f> Cells<'f> {
             grains: Vec::new(),
             units: FxHashMap::default(),
             bases: FxHashMap::default(),
+            slot_widths: FxHashMap::default(),
             count: 0,
             layouts: FxHashMap::default(),
             footprints: FxHashMap::default(),
@@ -146,11 +154,17 @@ impl<'f> Cells<'f> {
         Place { base: 0, footprint: self.footprint(Form::Physical(reg)) }
     }
 
+    /// Makes room in a slot, before it is first asked for. A register has more cells than its size if it is scalable,
+    /// or if its units are single bits.
+    pub fn widen_slot(&mut self, slot: &StackObject, cells: usize) {
+        let width = self.slot_widths.entry(Owner::of_slot(slot)).or_default();
+        *width = cells.max(*width);
+    }
+
     pub fn of_slot(&mut self, slot: &StackObject) -> Place {
-        // The size of a scalable object is only its least, and the registers that it holds have grains beyond theirs.
-        let bits = slot.size.saturating_mul(if slot.is_on_default_stack { 8 } else { 16 });
-        let form = Form::Plain(self.covering(bits));
-        let base = self.base(Owner::Slot { is_fixed: slot.is_fixed, id: slot.id }, form);
+        let spilled = self.slot_widths.get(&Owner::of_slot(slot)).copied().unwrap_or(0);
+        let form = Form::Plain(self.covering(slot.size.saturating_mul(8)).max(spilled));
+        let base = self.base(Owner::of_slot(slot), form);
         Place { base, footprint: self.footprint(form) }
     }
 

@@ -45,7 +45,7 @@ rule! {
 rule! {
     /// A write and another access have changed places, and may overlap.
     ///
-    /// Only `mirverify compare` and `mirverify passes` report this. Address spaces, a common base with offsets, stack
+    /// Only `mirverify compare` reports this. Address spaces, a common base with offsets, stack
     /// objects, globals, `invariant` and alias scopes all keep it quiet. llc's schedulers know more, as they can follow
     /// pointers through the IR.
     pub(crate) static MEMORY_ORDER: Warning "memory-order"

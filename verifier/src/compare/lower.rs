@@ -54,6 +54,13 @@ pub(super) fn values<'f>(function: &'f Function<'f>, stack: &Stack<'f>, roles: &
     let unwound = landing_pads.flat_map(Block::live_ins).map(|live_in| live_in.reg);
     let named = function.operands.iter().filter_map(Operand::reg);
     lowering.cells = Cells::of(function, named.chain(unnamed).chain(copied).chain(unwound).collect());
+    for instr in function.instructions().filter(|instr| roles[instr.id().index()] == Role::Move) {
+        if let Some(Spill { slot, data, .. }) = stack.spill(instr) {
+            let places = data.iter().filter_map(|&index| lowering.cells.of_operand(&instr.operands()[index]));
+            let width = places.map(|place| place.cells().len()).sum();
+            lowering.cells.widen_slot(slot, width);
+        }
+    }
     let order = function.cfg().reverse_post_order();
     order.iter().for_each(|&block| lowering.run_block(function.block(block), roles));
     Values::new(lowering.connect(), order)
@@ -203,7 +210,8 @@ impl<'f> Lowering<'_, 'f> {
         let classes = operands.clone().filter_map(|operand| function.class_of(operand));
         let register_bits: u64 = classes.map(|class| u64::from(function.subtarget.class_bits(class))).sum();
         let moved = instr.memory().first().and_then(|memory| memory.ty).filter(|ty| !ty.scalable);
-        let narrower = moved.map(|ty| function.bits(ty)).filter(|&bits| bits < register_bits);
+        let room = spill.slot.is_on_default_stack.then(|| spill.slot.size.saturating_mul(8));
+        let narrower = moved.map(|ty| function.bits(ty)).or(room).filter(|&bits| bits < register_bits);
         let width = narrower.map_or(usize::MAX, |bits| self.cells.covering(bits));
         if !spill.is_reload {
             let values: Vec<_> =

@@ -4,7 +4,7 @@
 
 use std::hash::{BuildHasher, Hash};
 
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::lower::{is_mark, ways_in};
 use super::roles::Role;
@@ -44,16 +44,24 @@ impl Prints {
         };
         let plan = |&block: &BlockId| {
             let work = function.block(block).instructions().filter(|instr| roles[instr.id().index()].does_work());
-            (block, is_forward(block), work.map(|instr| (instr.id(), telling(instr))).collect::<Vec<_>>())
+            // Two calls or volatile loads that look alike give different results.
+            let mut barriers = FxHashMap::<Shape, u64>::default();
+            let step = |instr: Instr| {
+                let (shape, role) = (shapes[instr.id().index()], roles[instr.id().index()]);
+                let ordinal =
+                    (role == Role::Barrier).then(|| *barriers.entry(shape).and_modify(|it| *it += 1).or_insert(1));
+                (instr.id(), mix(shape.into(), ordinal.unwrap_or(0)), telling(instr))
+            };
+            (block, is_forward(block), work.map(step).collect::<Vec<_>>())
         };
         let plans: Vec<_> = cfg.reverse_post_order().iter().map(plan).collect();
         let advance = |round: &mut Round, follows_back_edges: bool| {
             for (block, is_forward, work) in &plans {
                 round.merge(values, *block, |way| follows_back_edges || is_forward[way]);
-                for (instr, ports) in work {
+                for (instr, start, ports) in work {
                     let port =
                         |port: &Port| if port.is_undef { 0 } else { round.of_all(values, values.list(port.values)) };
-                    round.instrs[instr.index()] = ports.iter().map(port).fold(shapes[instr.index()].into(), mix);
+                    round.instrs[instr.index()] = ports.iter().map(port).fold(*start, mix);
                 }
             }
         };
