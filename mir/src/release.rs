@@ -19,6 +19,11 @@ impl Releases {
         Releases { end, ..Releases::ALL }
     }
 
+    /// Those that read a keyword of the body.
+    pub fn of_keyword(keyword: &str) -> Releases {
+        KEYWORDS.iter().find(|(known, _)| *known == keyword).map_or(Releases::ALL, |&(_, releases)| releases)
+    }
+
     #[inline]
     pub const fn contains(self, release: u32) -> bool {
         self.first <= release && release < self.end
@@ -63,7 +68,3 @@ pub(crate) const BLOCK_IDS_HAVE_COMMAS: Releases = Releases::since(23);
 
 /// `machineMetadataNodes` may hold any node that the IR can, and not just lists of strings and other nodes.
 pub(crate) const MACHINE_METADATA_IS_IR: Releases = Releases::since(24);
-
-pub(crate) fn of_keyword(keyword: &str) -> Releases {
-    KEYWORDS.iter().find(|(known, _)| *known == keyword).map_or(Releases::ALL, |&(_, releases)| releases)
-}

@@ -19,6 +19,15 @@ fn headlines(reports: &str) -> Vec<&str> {
 }
 
 #[test]
+fn the_relocation_model_reserves_a_register() {
+    let project = Project::with("name: f\ntracksRegLiveness: true\nbody: |\n  bb.0:\n    $r0 = COPY $r9\n");
+    let status = |flag| {
+        project.command(&format!("llc -mtriple=armv7 -run-pass=none -o - {flag} a.mir")).output().unwrap().status
+    };
+    assert!(status("-relocation-model=rwpi").success() && !status("-relocation-model=static").success());
+}
+
+#[test]
 fn reports_follow_a_dump_of_the_function() {
     let text = "\
 name: narrow

@@ -67,7 +67,8 @@ function comment(opener: string): Rule {
 const operandFlag = anyOf(`implicit implicit-def def dead killed undef internal early-clobber
   debug-use renamable tied-def`);
 const instructionFlag = anyOf(`frame-setup frame-destroy nnan ninf nsz arcp contract afn reassoc nuw
-  nsw nusw exact nneg disjoint samesign inbounds nofpexcept unpredictable noconvergent`);
+  nsw nusw exact nneg disjoint samesign inbounds nofpexcept unpredictable noconvergent nomerge nonnull
+  lr-split`);
 
 const register = token("variable.other.register.physical", re`\$\w+`);
 const references: Rule[] = [
@@ -105,9 +106,11 @@ const body: Rule[] = [
     unknown-size unknown-address target-flags target-index intrinsic intpred floatpred shufflemask
     blockaddress liveout CustomRegMask debug-location debug-instr-number dbg-instr-ref pcsections
     pre-instr-symbol post-instr-symbol heap-alloc-marker cfi-type landing-pad ehfunclet-entry
-    machine-block-address-taken ir-block-address-taken inlineasm-br-indirect-target call-frame-size`),
+    machine-block-address-taken ir-block-address-taken inlineasm-br-indirect-target call-frame-size
+    sideeffect mayload maystore isconvergent alignstack unwind attdialect inteldialect regdef-ec regdef
+    reguse clobber tiedto foldable`),
   ),
-  token("support.type", anyOf(re`[sip]\d+ half bfloat float double vscale`)),
+  token("support.type", anyOf(re`(?:[sipf]|bf)\d+ half bfloat float double vscale`)),
   ...references,
   global,
   token("entity.name.function", re`&[\w.$-]+`),

@@ -118,6 +118,15 @@ test("body", () => {
   });
 });
 
+test("types with a kind, and inline asm in words", () => {
+  check('body: |\n  %0:_(bf16) = COPY %1(f16)\n  INLINEASM &"", attdialect, regdef:VGPR_32', BODY, {
+    "«bf16»": "support.type",
+    "(«f16»": "support.type",
+    "«attdialect»": "keyword.other",
+    "«regdef»": "keyword.other",
+  });
+});
+
 test("opcodes of other targets", () => {
   check("body: |\n  early-clobber $sp = frame-setup t2STR_PRE $lr\n  tBX_RET 14", BODY, {
     "«early-clobber»": "storage.modifier",

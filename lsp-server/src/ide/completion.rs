@@ -2,8 +2,8 @@
 
 use edit::mentions::{self, Entity, Family};
 use isa::{Choice, ClassId, Constraint, Opcode, OpcodeFlags, SlotKind};
-use mir::Span;
 use mir::body::{InstructionFlags, tokens};
+use mir::{Releases, Span};
 use rustc_hash::FxHashSet;
 use verifier::File;
 use verifier::model::{Function, VReg};
@@ -151,6 +151,8 @@ impl<'f> List<'f> {
             }
             return;
         }
+        let names = opcode.map(|opcode| self.function.named_immediates(opcode));
+        names.into_iter().flatten().for_each(|name| self.offer(Kind::Keyword, name, ""));
         let is_past_slots = |opcode: Opcode| index.is_some() && slot.is_none() && !opcode.is(OpcodeFlags::VARIADIC);
         if let Some(opcode) = opcode.filter(|&opcode| is_past_slots(opcode)) {
             let missing = implicit_operands(self.function, opcode).filter(|operand| !lead.contains(operand));
@@ -202,7 +204,8 @@ impl<'f> List<'f> {
 
     fn start_of_instruction(&mut self, starts_line: bool) {
         if self.typed.starts_with(|c: char| c.is_ascii_lowercase()) {
-            self.keywords(InstructionFlags::KEYWORDS.map(|(flag, _)| flag));
+            let (flags, release) = (InstructionFlags::KEYWORDS.map(|(flag, _)| flag), self.function.release);
+            self.keywords(flags.into_iter().filter(|flag| Releases::of_keyword(flag).contains(release)));
             if starts_line {
                 self.keywords(["successors:", "liveins:", "undef", "dead", "renamable", "early-clobber"]);
             }
@@ -387,6 +390,12 @@ mod tests {
         check("S_WAIT¦", &["S_WAITCNT"], &["S_WAIT_LOADCNT"]);
         assert!(labels(&Fixture::on("amdgcn", "gfx1200", "S_WAIT_L¦")).contains(&"S_WAIT_LOADCNT".to_owned()));
         assert_eq!(labels(&Fixture::new("¦")).len(), MAX_ITEMS);
+    }
+
+    #[test]
+    fn immediates_are_offered_by_name() {
+        check("S_WAITCNT .V¦", &[".Vmcnt_0", ".Vmcnt_0_Expcnt_0_Lgkmcnt_0"], &[".Lgkmcnt_0"]);
+        check("INLINEASM &\"\", attdialect, regd¦", &["regdef", "regdef-ec"], &[]);
     }
 
     #[test]

@@ -66,7 +66,13 @@ fn classify(text: &str, line: &[body::Token], found: &mut Vec<Token>) {
             TokenKind::Word => match line[..index].last().map(|previous| previous.kind) {
                 Some(TokenKind::Colon) => Kind::Class,
                 Some(TokenKind::Dot) => Kind::Subregister,
-                _ if word.strip_prefix(['s', 'p', 'i']).is_some_and(|bits| bits.parse::<u32>().is_ok()) => Kind::Class,
+                _ if word
+                    .strip_prefix("bf")
+                    .or(word.strip_prefix(['s', 'p', 'i', 'f']))
+                    .is_some_and(|bits| bits.parse::<u32>().is_ok()) =>
+                {
+                    Kind::Class
+                }
                 _ => Kind::Keyword,
             },
             TokenKind::PhysicalRegister => Kind::PhysicalRegister,

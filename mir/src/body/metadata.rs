@@ -56,7 +56,7 @@ impl Parser<'_> {
         self.parenthesised(|parser| {
             parser.separated(|parser| {
                 let field = parser.word();
-                parser.note_releases(release::of_keyword(field));
+                parser.note_releases(crate::Releases::of_keyword(field));
                 let span = parser.expect(Kind::Word, "a field such as `line` or `scope`")?;
                 parser.expect(Kind::Colon, "`:`")?;
                 has_line |= field == "line";

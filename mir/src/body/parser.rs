@@ -229,7 +229,7 @@ impl<'a> Parser<'a> {
 
     /// Moves past a keyword, and records which releases read it.
     pub fn bump_keyword(&mut self) -> Span {
-        self.note_releases(release::of_keyword(self.token_text()));
+        self.note_releases(crate::Releases::of_keyword(self.token_text()));
         self.bump()
     }
 

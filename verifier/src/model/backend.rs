@@ -206,6 +206,11 @@ pub(crate) trait Glossary: Sync {
         None
     }
 
+    /// The commonest names for the immediate of `opcode`, if it has any.
+    fn named_immediates(&self, _function: &Function, _opcode: Opcode) -> Vec<String> {
+        Vec::new()
+    }
+
     /// Whether the opcode is one that llc puts in another's place only as it emits the code.
     fn is_encoded_form(&self, _opcode: Opcode) -> bool {
         false

@@ -3,6 +3,7 @@
 use isa::{Opcode, Reg};
 
 use super::{AsmFlags, AsmGroup, AsmKind, Function, Instr};
+use crate::release;
 use crate::spelling::count;
 
 /// The other ends of a wait, or of work that needs one. They are in text order.
@@ -40,6 +41,16 @@ impl Function<'_> {
     /// What `value` means under a key of `machineFunctionInfo`, if it is more than a number.
     pub fn explain_field(&self, key: &str, value: i64) -> Option<String> {
         self.backend.glossary.explain_field(key, value)
+    }
+
+    /// The words that the release reads in place of a number, as an operand of `opcode`.
+    pub fn named_immediates(&self, opcode: Opcode) -> Vec<String> {
+        if !opcode.name().starts_with("INLINEASM") || !self.reads(release::ASM_WORDS_HAVE_KEYWORDS) {
+            return self.backend.glossary.named_immediates(self, opcode);
+        }
+        let kinds = AsmKind::ALL.into_iter().filter(|&kind| kind != AsmKind::Function).map(AsmKind::keyword);
+        let flags = AsmFlags::KEYWORDS.into_iter().map(|(keyword, _)| keyword);
+        kinds.chain(flags).chain(["attdialect"]).map(str::to_owned).collect()
     }
 
     /// False only if the CPU is known to lack the opcode.

@@ -200,3 +200,14 @@ fn a_wait_and_its_loads_name_each_other() {
         assert!(at(cursor).ends_with(&ending), "at {cursor}: {}", at(cursor));
     }
 }
+
+#[test]
+fn what_is_spelled_out_shows_its_number_and_kind() {
+    let shows = |short: &str, expected: &str| {
+        let shown = markdown(&Fixture::new(short));
+        assert!(shown.contains(expected), "{short}: {shown}");
+    };
+    shows("S_WAITCNT .Vm¦cnt_0", "3952 (0xf70)");
+    shows("INLINEASM &\"\", attdialect, reg¦def:VGPR_32, def %0:vgpr_32", "output group of 1 operand, class VGPR_32");
+    shows("%¦0:_(bf16) = G_IMPLICIT_DEF", "`bf16`");
+}

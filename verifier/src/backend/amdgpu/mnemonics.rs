@@ -54,6 +54,12 @@ pub(super) fn spell_wait(fields: &[Field], operand: i64) -> String {
     awaited.reduce(|all, next| all + "_" + &next).map_or(NO_WAIT.to_owned(), |all| format!(".{all}"))
 }
 
+/// The waits for all of one counter, for all of every counter, and for nothing.
+pub(super) fn full_waits(fields: &[Field]) -> Vec<String> {
+    let for_one = fields.iter().map(|field| field.set(counters::idle(fields), 0));
+    for_one.chain([0, counters::idle(fields)]).map(|operand| spell_wait(fields, operand)).collect()
+}
+
 /// The operand of `S_DELAY_ALU`: `.id0_D` or `.id0_D_skip_S_id1_D`.
 pub(super) fn delay(written: &str) -> Result<i64, String> {
     let parse = || {

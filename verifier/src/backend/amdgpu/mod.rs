@@ -170,6 +170,13 @@ impl Glossary for Amdgpu {
         immediates::explain_field(key, value)
     }
 
+    fn named_immediates(&self, function: &Function, opcode: Opcode) -> Vec<String> {
+        let counters = mnemonics::counters_of(&Gpu::of(function), opcode);
+        counters
+            .filter(|_| function.reads(release::AMDGPU_WAITS_HAVE_NAMES))
+            .map_or(Vec::new(), |it| mnemonics::full_waits(&it))
+    }
+
     fn is_encoded_form(&self, opcode: Opcode) -> bool {
         // Images and dual issue have no form that all generations share.
         let is_only_form = names::Format::IMAGE.has(opcode) || opcode.name().starts_with("V_DUAL_");
