@@ -60,8 +60,14 @@ fn a_named_release_says_which_other_would_accept() {
 fn on_a_tree_that_has_moved_on_only_what_cannot_have_changed_is_an_error() {
     let project = Project::with(test_file(&[NEW_FORM, "%2:_(f32) = G_IMPLICIT_DEF", "$sgpr0 = S_NOVEL_B32 0"]));
     project.run("--llvm=22+ a.mir").exits(0).prints("warning[operand-count]").prints("tables of LLVM 22");
-    project.write("b.mir", test_file(&["COPY %bb.7"]));
-    project.run("--llvm=22+ b.mir").exits(1).prints("error[undefined-reference]");
+    for (line, rule) in [
+        ("$vgpr0 = COPY %bb.7", "undefined-reference"),
+        ("$vgpr0 = COPY $vgpr1, $vgpr2", "operand-count"),
+        ("$vgpr0 = COPY undef %0.sub2:vreg_64", "subregister-index"),
+    ] {
+        project.write("b.mir", test_file(&[line]));
+        project.run("--llvm=22+ b.mir").exits(1).prints(&format!("error[{rule}]"));
+    }
 }
 
 #[test]

@@ -1,7 +1,9 @@
 //! For a tree that has moved on from our description: which errors a change in LLVM could explain.
 
+use isa::SlotKind;
+
 use crate::model::Function;
-use crate::{Diagnostic, Severity};
+use crate::{Diagnostic, Severity, Subject};
 
 const BY_THE_TABLES: &str = " (by the tables";
 
@@ -36,9 +38,30 @@ pub(in crate::file) fn may_have_changed(error: &Diagnostic) -> bool {
     error.severity() == Severity::Error && (error.may_have_changed || !LASTING.contains(&error.rule.name))
 }
 
+/// The opcodes that the meaning of MIR rests on, so that they keep their operands.
+const FOUNDATIONS: [&str; 5] = ["COPY", "EXTRACT_SUBREG", "IMPLICIT_DEF", "INSERT_SUBREG", "REG_SEQUENCE"];
+
+/// Whether this one error would stand in any LLVM, though others of its rule need not.
+fn is_beyond_change(error: &Diagnostic, function: &Function) -> bool {
+    error.llc_reports.iter().any(|report| match (error.rule.name, report.subject) {
+        ("operand-count", Subject::Instruction(id) | Subject::Operand(id, _)) => {
+            let opcode = function.instr(id).opcode();
+            let takes_only_values = || opcode.slots().all(|slot| matches!(slot.kind(), SlotKind::GenericType(_)));
+            FOUNDATIONS.contains(&opcode.name()) || (opcode.is_standard() && opcode.is_generic() && takes_only_values())
+        }
+        ("subregister-index", Subject::Operand(id, index)) => {
+            let (isa, operand) = (function.isa, &function.instr(id).operands()[index]);
+            let end = operand.subreg.and_then(|part| Some(isa.subreg_offset(part)? + isa.subreg_bits(part)?));
+            let size = function.class_of(operand).map(|class| function.subtarget.class_bits(class));
+            end.zip(size).is_some_and(|(end, size)| end > size)
+        }
+        _ => false,
+    })
+}
+
 /// Turns those errors into warnings that name the tables used.
 pub(in crate::file) fn soften(found: &mut [Diagnostic], function: &Function) {
-    for error in found.iter_mut().filter(|error| may_have_changed(error)) {
+    for error in found.iter_mut().filter(|error| may_have_changed(error) && !is_beyond_change(error, function)) {
         error.severity = Severity::Warning;
         error.message += &format!("{BY_THE_TABLES} of LLVM {}; your LLVM may differ)", function.isa.release());
         error.fixes.iter_mut().for_each(|fix| fix.safe = false);
