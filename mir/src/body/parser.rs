@@ -2,7 +2,7 @@
 
 use super::lexer::{Kind, Lexer, Token};
 use super::{Body, IrName, Reference, Referent};
-use crate::{Releases, Span, SyntaxError, release};
+use crate::{Releases, Span, SyntaxError};
 
 pub(super) type Result<T = ()> = std::result::Result<T, SyntaxError>;
 
@@ -229,7 +229,7 @@ impl<'a> Parser<'a> {
 
     /// Moves past a keyword, and records which releases read it.
     pub fn bump_keyword(&mut self) -> Span {
-        self.note_releases(crate::Releases::of_keyword(self.token_text()));
+        self.note_releases(Releases::of_keyword(self.token_text()));
         self.bump()
     }
 
