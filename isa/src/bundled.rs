@@ -1,6 +1,6 @@
 //! The descriptions that are part of the program.
 
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 
 use crate::facts::Facts;
 use crate::{Description, Origin, Triple};
@@ -25,6 +25,13 @@ impl Bundled {
         BUNDLED.iter().filter(|bundled| bundled.name != Facts::STANDARD)
     }
 
+    /// One for each bundled release, the oldest first.
+    pub fn standards() -> &'static [&'static Bundled] {
+        static ALL: LazyLock<Vec<&Bundled>> =
+            LazyLock::new(|| BUNDLED.iter().filter(|bundled| bundled.name == Facts::STANDARD).collect());
+        &ALL
+    }
+
     pub fn serves(&self, triple: &Triple) -> bool {
         self.families.contains(&triple.traits().family.get())
     }
@@ -44,7 +51,7 @@ impl Description {
     /// What all targets share, in the nearest bundled release: the standard opcodes and the intrinsics, and no
     /// registers. It stands in for a target that has no description.
     pub fn standard(release: u32) -> &'static Description {
-        let files = BUNDLED.iter().filter(|file| file.name == Facts::STANDARD);
+        let files = Bundled::standards().iter();
         files.min_by_key(|file| distance(file.release, release)).expect("the standard description is bundled").open()
     }
 }

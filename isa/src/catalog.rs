@@ -114,7 +114,7 @@ impl Catalog {
         let imported = self.added.iter().filter(|description| description.origin() != Origin::Handwritten);
         let mut releases: Vec<_> = imported.map(|description| description.release()).collect();
         releases.extend(self.stored.iter().map(|file| file.stored.release));
-        releases.extend(Bundled::targets().map(|file| file.release));
+        releases.extend(Bundled::standards().iter().map(|file| file.release));
         releases.sort_unstable();
         releases.dedup();
         releases

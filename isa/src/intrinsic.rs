@@ -15,10 +15,11 @@ impl Description {
     /// The intrinsic of any target that has this name, perhaps with type suffixes: `llvm.ctpop.i32`.
     pub fn intrinsic_named(&self, name: &str) -> Option<Intrinsic> {
         let tables = self.intrinsic_tables();
-        // No intrinsic has this many components, and a long name must not be hashed over and over.
-        let prefixes = name.match_indices('.').take(32).map(|(end, _)| &name[..end]);
-        let find = |prefix| tables.intrinsic_names.position(prefix);
-        let longest = Intrinsic::at(tables, find(name).or_else(|| prefixes.filter_map(find).last())?);
+        // No intrinsic's name is this long, and a long name must not be hashed over and over.
+        let ends =
+            [name.len()].into_iter().chain(name.rmatch_indices('.').map(|(end, _)| end)).filter(|&end| end <= 256);
+        let longest =
+            Intrinsic::at(tables, ends.map(|end| &name[..end]).find_map(|it| tables.intrinsic_names.position(it))?);
         (longest.is_overloaded() || longest.name == name).then_some(longest)
     }
 

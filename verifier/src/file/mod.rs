@@ -178,7 +178,7 @@ impl<'a> File<'a> {
         let rules = &self.options.rules;
         self.script.spare_checks(found, |rule| rules.singles_out(rule) || rule.name == releases::OUTDATED_TEST.name);
         (self.targets, self.target_source) = (chosen.targets.clone(), chosen.source);
-        self.setup = Some(setup);
+        self.setup = Some(Setup { is_on_trial: false, ..setup });
     }
 
     fn setup(&self) -> &Setup {
@@ -203,7 +203,7 @@ impl<'a> File<'a> {
     pub fn check(&self) -> Vec<Diagnostic> {
         let mut found = self.file_diagnostics.clone();
         let (functions, check) = (&self.outline.functions, |&span: &Span| self.check_function(span));
-        if self.is_large() && self.found.is_none() {
+        if self.is_large() {
             found.par_extend(functions.par_iter().flat_map_iter(check));
         } else {
             found.extend(functions.iter().flat_map(check));
@@ -228,7 +228,13 @@ impl<'a> File<'a> {
             return Vec::new();
         }
         let known = self.found.as_ref().zip(self.outline.functions.binary_search(&span).ok());
-        let mut found = known.map_or_else(|| self.find(self.setup(), span), |(found, index)| found[index].clone());
+        // A trial leaves out the suggestions, which only what llc's parser refuses can have.
+        let is_parsers = |it: &Diagnostic| {
+            (it.severity() == Severity::Error && it.llc_reports.is_empty())
+                || it.rule.name == resolve::UNDESCRIBED_NAME.name
+        };
+        let known = known.map(|(found, index)| &found[index]).filter(|found| !found.iter().any(is_parsers));
+        let mut found = known.cloned().unwrap_or_else(|| self.find(self.setup(), span));
         releases::explain(self, &mut found);
         releases::add_hints(self, span, &mut found);
         found.retain(|diagnostic| is_wanted(diagnostic, self.options, &self.allowances));
@@ -344,6 +350,7 @@ impl<'a> File<'a> {
             is_declared_final: self.options.rules.assumes_final() || self.allowances.declare_final(syntax.span),
             frame_pointer: target.frame_pointer,
             dumped: self.dumped,
+            suggests: !setup.is_on_trial,
             abi: self.abi(target),
             machine: &|cpu, features| setup.machine(target, cpu, features),
             function_named: &|name| self.names.position(name).map(|index| self.outline.functions[index]),

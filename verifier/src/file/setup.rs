@@ -13,8 +13,10 @@ pub(super) struct Setup {
     /// With the release settled.
     pub options: Options,
     pub chosen: Chosen,
+    /// It is only held against the file, so its errors are counted and need no "did you mean".
+    pub is_on_trial: bool,
     /// For each target, the machine of the functions that have no CPU or features of their own.
-    machines: Vec<OnceLock<Arc<Machine>>>,
+    pub machines: Vec<OnceLock<Arc<Machine>>>,
 }
 
 impl Setup {
@@ -23,7 +25,12 @@ impl Setup {
         let module = file.module.as_ref();
         let chosen = targets::choose(file.text, &file.outline, module, &file.names, &file.script, &file.llc, &options)?;
         chosen.targets.iter().try_for_each(|target| options.check_description(&target.triple))?;
-        Ok(Setup { machines: chosen.targets.iter().map(|_| OnceLock::new()).collect(), options, chosen })
+        Ok(Setup {
+            machines: chosen.targets.iter().map(|_| OnceLock::new()).collect(),
+            options,
+            chosen,
+            is_on_trial: true,
+        })
     }
 
     /// A release that has no description is the nearest one, plus.

@@ -47,6 +47,8 @@ pub(crate) struct Context<'f, 'r> {
     pub triple_is_known: bool,
     pub rules: &'f RuleSet,
     pub is_declared_final: bool,
+    /// Whether to look for what an unknown name may have been meant to be.
+    pub suggests: bool,
     /// llc's `-frame-pointer`.
     pub frame_pointer: Option<&'static str>,
     pub dumped: Option<Dumped>,
@@ -184,7 +186,7 @@ impl<'f, 'r> Resolver<'f, 'r> {
             text,
             isa,
             coverage,
-            suggestions_left: MAX_SUGGESTIONS,
+            suggestions_left: if context.suggests { MAX_SUGGESTIONS } else { 0 },
             has_lost_label: syntax.body.blocks.iter().any(|block| block.number.is_none()),
             locals: OnceCell::new(),
             vreg_names: vregs::Names::new(syntax.span.range().len()),

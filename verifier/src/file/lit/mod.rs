@@ -54,19 +54,22 @@ impl Script {
         if lines.is_empty() {
             return script;
         }
-        let text = before_end(text);
-        lines.retain(|(span, _)| (span.start as usize) < text.len());
-        let is_marked_failing = directives(text, "XFAIL:").iter().any(|(_, list)| condition::may_hold(list));
-        let last = memmem::rfind(text.as_bytes(), b"RUN:").unwrap_or_default();
-        script.extent = Span::new(0, text[last..].find('\n').map_or(text.len(), |length| last + length));
-        let uses_definitions = lines.iter().any(|(_, line)| line.contains("%{"));
+        let mut failures = directives(text, "XFAIL:");
+        let last = lines.last().into_iter().chain(failures.last()).map(|directive| directive.end).max();
+        let text = before_end(&text[..last.unwrap_or_default() as usize]);
+        for directives in [&mut lines, &mut failures] {
+            directives.retain(|directive| (directive.span.start as usize) < text.len());
+        }
+        let is_marked_failing = failures.iter().any(|list| condition::may_hold(&list.text));
+        script.extent = Span { start: 0, end: lines.last().map_or(0, |line| line.end) };
+        let uses_definitions = lines.iter().any(|line| line.text.contains("%{"));
         let mut pending_definitions =
             uses_definitions.then(|| directives(text, "DEFINE:")).into_iter().flatten().peekable();
         let mut definitions = Definitions::default();
         let mut llc_reads_another_file = false;
-        for (span, line) in lines {
-            while let Some((_, definition)) = pending_definitions.next_if(|(at, _)| at.start < span.start) {
-                definitions.add(&definition);
+        for Directive { span, text: line, .. } in lines {
+            while let Some(definition) = pending_definitions.next_if(|definition| definition.span.start < span.start) {
+                definitions.add(&definition.text);
             }
             for command in definitions.expand(&line).iter().flat_map(|line| shell::commands(line)) {
                 if is_llc(command.program()) {
@@ -108,9 +111,17 @@ fn before_end(text: &str) -> &str {
     &text[..end.unwrap_or(text.len())]
 }
 
+struct Directive {
+    /// Its first line.
+    span: Span,
+    /// Where its last line ends.
+    end: u32,
+    text: String,
+}
+
 /// The text after each `keyword`, wherever in a line it stands, joined to the next where it ends in a backslash.
-fn directives(text: &str, keyword: &str) -> Vec<(Span, String)> {
-    let mut found: Vec<(Span, String)> = Vec::new();
+fn directives(text: &str, keyword: &str) -> Vec<Directive> {
+    let mut found: Vec<Directive> = Vec::new();
     let mut line_end = 0;
     let mut is_continued = false;
     for at in memmem::find_iter(text.as_bytes(), keyword) {
@@ -122,8 +133,13 @@ fn directives(text: &str, keyword: &str) -> Vec<(Span, String)> {
         let rest = rest.trim_end();
         let content = rest.strip_suffix('\\').unwrap_or(rest);
         match found.last_mut().filter(|_| is_continued) {
-            Some((_, joined)) => joined.extend([if keyword == "DEFINE:" { " " } else { "" }, content]),
-            None => found.push((Span::new(at, line_end), content.to_owned())),
+            Some(joined) => {
+                joined.text.extend([if keyword == "DEFINE:" { " " } else { "" }, content]);
+                joined.end = line_end as u32;
+            }
+            None => {
+                found.push(Directive { span: Span::new(at, line_end), end: line_end as u32, text: content.to_owned() })
+            }
         }
         is_continued = rest.ends_with('\\');
     }
