@@ -204,8 +204,9 @@ impl<'f> List<'f> {
 
     fn start_of_instruction(&mut self, starts_line: bool) {
         if self.typed.starts_with(|c: char| c.is_ascii_lowercase()) {
-            let (flags, release) = (InstructionFlags::KEYWORDS.map(|(flag, _)| flag), self.function.release);
-            self.keywords(flags.into_iter().filter(|flag| Releases::of_keyword(flag).contains(release)));
+            let (flags, release) =
+                (InstructionFlags::ALL_KEYWORDS.iter().map(|&(flag, _)| flag), self.function.release);
+            self.keywords(flags.filter(|flag| Releases::of_keyword(flag).contains(release)));
             if starts_line {
                 self.keywords(["successors:", "liveins:", "undef", "dead", "renamable", "early-clobber"]);
             }

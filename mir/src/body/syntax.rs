@@ -61,7 +61,10 @@ bitflags! {
 }
 
 impl BlockFlags {
-    pub const KEYWORDS: [(&'static str, BlockFlags); 7] = [
+    /// Those that LLVM 22 has.
+    pub const KEYWORDS: [(&'static str, BlockFlags); 5] = *Self::ALL_KEYWORDS.first_chunk().unwrap();
+
+    pub const ALL_KEYWORDS: &'static [(&'static str, BlockFlags)] = &[
         ("machine-block-address-taken", Self::ADDRESS_TAKEN),
         ("landing-pad", Self::LANDING_PAD),
         ("inlineasm-br-indirect-target", Self::INLINE_ASM_TARGET),
@@ -151,8 +154,11 @@ bitflags! {
 }
 
 impl InstructionFlags {
+    /// Those that LLVM 22 prints.
+    pub const KEYWORDS: [(&'static str, InstructionFlags); 21] = *Self::ALL_KEYWORDS.first_chunk().unwrap();
+
     /// In the order in which llc prints them.
-    pub const KEYWORDS: [(&'static str, InstructionFlags); 23] = [
+    pub const ALL_KEYWORDS: &'static [(&'static str, InstructionFlags)] = &[
         ("frame-setup", Self::FRAME_SETUP),
         ("frame-destroy", Self::FRAME_DESTROY),
         ("nnan", Self::NO_NANS),

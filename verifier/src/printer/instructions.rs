@@ -33,7 +33,7 @@ impl<'f> Printer<'f> {
             self.out.push_str(" = ");
         }
         let hidden = if self.dialect == Dialect::Dump { NOT_IN_DUMPS } else { InstructionFlags::empty() };
-        self.keywords(&InstructionFlags::KEYWORDS, |flag| instr.has_flag(flag) && !hidden.contains(flag));
+        self.keywords(InstructionFlags::ALL_KEYWORDS, |flag| instr.has_flag(flag) && !hidden.contains(flag));
         self.out.push_str(instr.name());
 
         let mut separator = " ";
