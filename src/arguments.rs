@@ -128,15 +128,17 @@ pub enum Stage {
 impl Arguments {
     /// Exits if the arguments are wrong, or ask for help.
     pub fn read() -> Arguments {
-        let mut is_ours = true;
+        // What follows `--` or the command `llc` is passed on as it is written.
+        let (mut is_ours, mut is_value_of_llc) = (true, false);
         let words: Vec<OsString> = Vec::from_iter(env::args_os().map(|word| {
-            is_ours &= word != "--" && word != "llc";
+            is_ours &= word != "--" && (word != "llc" || is_value_of_llc);
+            is_value_of_llc = word == "--llc";
             if is_ours { with_two_dashes(word) } else { word }
         }));
         // Building the grammar of the subcommands takes longer than checking a test.
         let names_command = words.iter().filter_map(|word| word.to_str()).any(Command::has_subcommand);
         let parsed = if names_command { None } else { Arguments::without_subcommand(&words) };
-        let parsed = parsed.map_or_else(|| Arguments::try_parse_from(&words), Ok).or_else(|error| {
+        let parsed = parsed.map_or_else(|| Arguments::with_any_subcommand(&words), Ok).or_else(|error| {
             // Where a command lacks its arguments, its name may be that of the one file or folder to check.
             let is_one_path = |it: &Arguments| matches!(&it.options.check.paths[..], [path] if path.exists());
             Arguments::without_subcommand(&words).filter(is_one_path).ok_or(error)
@@ -149,6 +151,18 @@ impl Arguments {
             clap::Error::raw(ErrorKind::InvalidSubcommand, complaint + "\n").with_cmd(&Arguments::command()).exit();
         }
         parsed.unwrap_or_else(|error| error.exit())
+    }
+
+    fn with_any_subcommand(words: &[OsString]) -> Result<Arguments, clap::Error> {
+        let mut grammar = Arguments::command();
+        let mut matches = grammar.try_get_matches_from_mut(words)?;
+        let of_check = matches.get_many::<clap::Id>("check").into_iter().flatten().next();
+        if let Some((command, option)) = matches.subcommand_name().zip(of_check) {
+            let option = option.as_str().replace('_', "-");
+            let complaint = format!("`--{option}` has no effect before `{command}`; a command's own options follow it");
+            return Err(grammar.error(ErrorKind::ArgumentConflict, complaint));
+        }
+        Arguments::from_arg_matches_mut(&mut matches)
     }
 
     fn without_subcommand(words: &[OsString]) -> Option<Arguments> {

@@ -24,10 +24,6 @@ impl Outline {
         let mut outline = Outline::default();
         let mut start = text.len() - text.trim_start_matches('\u{feff}').len();
         for marker in markers(bytes, start).into_iter().chain([text.len()]) {
-            if first_content(&bytes[..marker], start).is_some_and(|at| bytes[at..].starts_with(SCHEDULING_DAG)) {
-                start = marker + "---".len();
-                continue;
-            }
             outline.add_document(&bytes[..marker], start);
             start = marker + "---".len();
         }
@@ -36,7 +32,8 @@ impl Outline {
 
     /// Adds the document that runs from `start` to the end of `bytes`, unless it is empty.
     fn add_document(&mut self, bytes: &[u8], start: usize) {
-        let Some(start) = first_content(bytes, start) else { return };
+        let content = first_content(bytes, start).filter(|&at| !bytes[at..].starts_with(SCHEDULING_DAG));
+        let Some(start) = content else { return };
         if matches!(bytes[start], b'|' | b'>') && self.module.is_none() && self.functions.is_empty() {
             let module = block_scalar(bytes, start, 1);
             self.module = Some(module);

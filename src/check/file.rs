@@ -33,6 +33,12 @@ pub struct Outcome {
     pub summary: Summary,
 }
 
+struct Verdict {
+    found: Vec<Diagnostic>,
+    release: Option<Release>,
+    is_readable: bool,
+}
+
 impl Checker<'_> {
     pub fn check(&self, input: &Input) -> Outcome {
         let mut outcome = Outcome::default();
@@ -65,14 +71,17 @@ impl Checker<'_> {
             Content::Log(source) => return self.check_log(input, source, &settings, outcome),
         };
         let (text, encoding_fault) = verifier::decode(&bytes);
-        let (mut found, release) = match encoding_fault {
-            Some(fault) => (vec![fault], None),
-            None => self.diagnose(&text, input, &settings).map(|(found, release)| (found, Some(release)))?,
+        let Verdict { mut found, release, is_readable } = match encoding_fault {
+            Some(fault) => Verdict { found: vec![fault], release: None, is_readable: false },
+            None => self.diagnose(&text, input, &settings)?,
         };
+
+        // The note that says so may be switched off.
+        let is_skipped = !is_readable && found.is_empty();
 
         let wanted = |found: &Diagnostic| !(lit && found.is_expected);
         let again = |text: &str| {
-            let checked = self.diagnose(text, input, &settings).map(|(found, _)| found);
+            let checked = self.diagnose(text, input, &settings).map(|verdict| verdict.found);
             checked.map_err(|error| error.downcast().unwrap_or_else(|other| Refusal::BadTarget(other.to_string())))
         };
         let fixed = if fix || diff { verifier::fix::to_fixpoint(&text, &found, wanted, again)? } else { None };
@@ -101,6 +110,9 @@ impl Checker<'_> {
         }
 
         outcome.summary = Summary { changed, ..self.summarise(&found, &settings) };
+        if is_skipped {
+            (outcome.summary.checked, outcome.summary.skipped) = (0, 1);
+        }
         if outcome.complaint.is_some() {
             outcome.summary.status = Status::Failed;
         }
@@ -111,7 +123,7 @@ impl Checker<'_> {
         Ok(())
     }
 
-    fn diagnose(&self, text: &str, input: &Input, settings: &Settings) -> anyhow::Result<(Vec<Diagnostic>, Release)> {
+    fn diagnose(&self, text: &str, input: &Input, settings: &Settings) -> anyhow::Result<Verdict> {
         let mut lenient;
         let file = match File::open(text, &settings.options) {
             // llc may know a triple or a CPU that the named release does not.
@@ -130,12 +142,15 @@ impl Checker<'_> {
                 settings.release_source
             );
         }
-        if let Some(llc) = &self.llc {
-            return Ok((llc.opinion(&file)?.into_all(&file), file.release()));
-        }
-        let mut found = file.check();
-        Llc::suggest(&file, &input.path, &mut found);
-        Ok((found, file.release()))
+        let found = match &self.llc {
+            Some(llc) => llc.opinion(&file)?.into_all(&file),
+            None => {
+                let mut found = file.check();
+                Llc::suggest(&file, &input.path, &mut found);
+                found
+            }
+        };
+        Ok(Verdict { found, release: Some(file.release()), is_readable: file.is_readable() })
     }
 
     fn check_log(

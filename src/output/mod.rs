@@ -11,8 +11,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use clap::ValueEnum;
-use verifier::Diagnostic;
-use verifier::Release;
+use verifier::{Diagnostic, Release};
 
 use self::positions::Positions;
 use crate::terminal::harmless;

@@ -16,11 +16,13 @@ const ESCAPED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').
 /// Up to the first result.
 pub fn opening() -> String {
     let rule = |rule: &Rule| {
+        let in_full =
+            [rule.summary].into_iter().chain(rule.explanation.split_whitespace()).collect::<Vec<_>>().join(" ");
         json!({
             "id": rule.name,
             "shortDescription": message(rule.summary),
-            "fullDescription": message(rule.explanation),
-            "help": {"text": escape(rule.explanation), "markdown": escape(&rule.documentation())},
+            "fullDescription": message(&in_full),
+            "help": {"text": escape(&in_full), "markdown": escape(&rule.documentation())},
             "defaultConfiguration": {"level": rule.severity.to_string(), "enabled": rule.on_by_default},
         })
     };

@@ -41,3 +41,19 @@ fn targets_are_listed_and_shown() {
 fn import_says_what_it_needs() {
     Project::new().run("target import --llvm-config ./gone").exits(2).says("cannot run ./gone");
 }
+
+#[test]
+fn an_option_of_the_check_is_refused_before_a_command() {
+    let project = Project::with(test_file(&[]));
+    project
+        .run("--deny-warnings compare a.mir a.mir")
+        .exits(2)
+        .says("`--deny-warnings` has no effect before `compare`");
+    project.run("--mcpu=gfx900 compare --deny-warnings a.mir a.mir").exits(0);
+}
+
+#[test]
+fn a_program_called_llc_is_not_the_command() {
+    let run = Project::new().run("--llc llc -mtriple=amdgcn missing.mir");
+    assert!(run.stderr.contains("missing.mir"), "{}", run.stderr);
+}

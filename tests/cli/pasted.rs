@@ -89,3 +89,10 @@ fn a_function_that_is_indented_like_the_ir_before_it_is_not_taken_for_ir() {
     project.run("--fix a.mir").exits(0);
     assert_eq!(project.read("a.mir"), module + &code);
 }
+
+#[test]
+fn an_invisible_character_in_a_name_is_kept() {
+    let project = Project::with(format!("{RUN}{}", function("a\u{a0}b", &["S_NOP\u{a0}0"])));
+    project.run("--fix a.mir").exits(0);
+    assert_eq!(project.read("a.mir"), format!("{RUN}{}", function("a\u{a0}b", &["S_NOP 0"])));
+}

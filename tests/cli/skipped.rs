@@ -54,5 +54,32 @@ fn a_note_on_the_file_counts_for_each_function() {
 
 #[test]
 fn a_skipped_file_is_not_called_checked() {
-    assert_eq!(Project::with("fn main() -> () {\n}\n").run("a.mir").exits(0).stderr, "Skipped 1 file.\n");
+    let project = Project::with("fn main() -> () {\n}\n");
+    for arguments in ["a.mir", "--select=syntax a.mir", "--ignore=skipped-file a.mir"] {
+        assert_eq!(project.run(arguments).exits(0).stderr, "Skipped 1 file.\n");
+    }
+}
+
+#[test]
+fn an_instruction_whose_error_is_switched_off_is_not_called_checked() {
+    Project::with(test_file(&[TYPO])).run("--ignore=unknown-name a.mir").exits(0).says("only partly checked");
+}
+
+#[test]
+fn a_softened_error_is_not_said_to_be_switched_off() {
+    let run = Project::with(test_file(&["%0:vgpr_32 = S_MOV_B32 0"])).run("--llvm=24+ a.mir");
+    run.exits(0).prints("not checked, because of what is found here");
+}
+
+#[test]
+fn tokens_that_nest_too_deeply_get_a_note() {
+    let tokens: Vec<_> = (0..130).map(|token| format!("%{token}:sreg_64 = CONVERGENCECTRL_ANCHOR")).collect();
+    let text = test_file(&Vec::from_iter(tokens.iter().map(String::as_str)));
+    Project::with(text).run("a.mir").exits(0).prints("the regions of convergence tokens");
+}
+
+#[test]
+fn a_function_with_no_name_counts_as_partly_checked() {
+    let text = format!("{RUN}---\nname: ''\nfailedISel: true\nbody: |\n  bb.0:\n...\n");
+    Project::with(text).run("a.mir").exits(0).says("1 function was only partly checked.");
 }

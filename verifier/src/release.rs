@@ -41,24 +41,51 @@ impl fmt::Display for Release {
 
 /// The newest release whose syntax, keys and checks are known. Descriptions of later ones can be imported.
 pub(crate) const NEWEST_KNOWN: u32 = 24;
+
+// The text and the header.
+
+/// The header states `isSSA`, `noPhis`, `noVRegs` and `hasFakeUses`.
+pub(crate) const PROPERTIES_ARE_WRITTEN: Releases = Releases::since(20);
+/// An item of `registers` has the key `flags`.
+pub(crate) const REGISTERS_HAVE_FLAGS: Releases = Releases::since(20);
+/// `savePoint` and `restorePoint` are lists instead of single blocks.
+pub(crate) const SAVE_POINTS_ARE_LISTS: Releases = Releases::since(22);
 /// `...` or `---` may end a file with no newline after it.
 pub(crate) const MARKER_MAY_END_FILE: Releases = Releases::since(23);
+/// `frameInfo` has `framePointerPolicy`.
+pub(crate) const FRAME_POINTER_POLICY_IS_WRITTEN: Releases = Releases::since(23);
+/// Scalars of one size may differ in kind, as `i32` and `f32` do.
+pub(crate) const SCALARS_HAVE_KINDS: Releases = Releases::since(23);
+/// The flag words of inline asm may be spelled out, as in `regdef:VGPR_32`.
+pub(crate) const ASM_WORDS_HAVE_KEYWORDS: Releases = Releases::since(23);
+/// The name in a block's label may be quoted.
+pub(crate) const BLOCK_NAMES_MAY_BE_QUOTED: Releases = Releases::since(23);
+/// A type on the use of a physical register is ignored, and then refused.
+pub(crate) const PHYSICAL_USES_MAY_HAVE_TYPES: Releases = Releases::before(23);
+/// An empty `name` stands for the next IR function that has none.
+pub(crate) const FUNCTIONS_MAY_BE_UNNAMED: Releases = Releases::since(23);
+/// `<1 x s32>` is a type.
+pub(crate) const VECTORS_MAY_HAVE_ONE_LANE: Releases = Releases::before(24);
+/// A call site gives its block as `%bb.N`, and no longer by position.
+pub(crate) const CALLS_NAME_THEIR_BLOCK: Releases = Releases::since(24);
+/// A call site gives the position of its block.
+pub(crate) const CALLS_GIVE_THEIR_POSITION: Releases = Releases::before(24);
+
+// What is printed.
+
+/// The `unwind` bit of inline asm is spelled out.
+pub(crate) const ASM_UNWIND_IS_SHOWN: Releases = Releases::since(22);
+/// A float is printed as the nearest decimal, by name, or as its own bits.
+pub(crate) const FLOATS_ARE_PRINTED_IN_THEIR_FORMAT: Releases = Releases::since(23);
+/// `foldable` is spelled out in the words of inline asm.
+pub(crate) const ASM_FOLDABLE_IS_SHOWN: Releases = Releases::since(24);
+
+// The checks that all targets share.
 
 /// The place of the stack protector is checked.
 pub(crate) const STACK_PROTECTOR_IS_CHECKED: Releases = Releases::since(20);
 /// The `!range` of a load is held against the type in memory. LLVM 20 holds it against the result, which we do not.
 pub(crate) const RANGE_FITS_MEMORY_TYPE: Releases = Releases::since(21);
-/// The header states `isSSA`, `noPhis`, `noVRegs` and `hasFakeUses`.
-pub(crate) const PROPERTIES_ARE_WRITTEN: Releases = Releases::since(20);
-/// `frameInfo` has `framePointerPolicy`.
-pub(crate) const FRAME_POINTER_POLICY_IS_WRITTEN: Releases = Releases::since(23);
-
-/// The `unwind` bit of inline asm is spelled out.
-pub(crate) const ASM_UNWIND_IS_SHOWN: Releases = Releases::since(22);
-/// `savePoint` and `restorePoint` are lists instead of single blocks.
-pub(crate) const SAVE_POINTS_ARE_LISTS: Releases = Releases::since(22);
-/// An item of `registers` has the key `flags`.
-pub(crate) const REGISTERS_HAVE_FLAGS: Releases = Releases::since(20);
 /// `G_SHUFFLE_VECTOR` takes and gives vectors only, so a mask needs two lanes.
 pub(crate) const SHUFFLES_NEED_VECTORS: Releases = Releases::since(22);
 /// A typed `COPY` accepts a physical register if any of its classes can hold the type, whatever the class's size.
@@ -72,164 +99,122 @@ pub(crate) const INLINE_ASM_MAY_UNWIND: Releases = Releases::since(22);
 /// A headline of `G_BUILD_VECTOR` has a typo, and then no longer.
 pub(crate) const BUILD_VECTOR_HEADLINE_HAS_TYPO: Releases = Releases::before(22);
 pub(crate) const BUILD_VECTOR_HEADLINE_IS_MENDED: Releases = Releases::since(22);
-/// Scalars of one size may differ in kind, as `i32` and `f32` do.
-pub(crate) const SCALARS_HAVE_KINDS: Releases = Releases::since(23);
-
-/// The flag words of inline asm may be spelled out, as in `regdef:VGPR_32`.
-pub(crate) const ASM_WORDS_HAVE_KEYWORDS: Releases = Releases::since(23);
-/// The name in a block's label may be quoted.
-pub(crate) const BLOCK_NAMES_MAY_BE_QUOTED: Releases = Releases::since(23);
-/// A type on the use of a physical register is ignored, and then refused.
-pub(crate) const PHYSICAL_USES_MAY_HAVE_TYPES: Releases = Releases::before(23);
-
-/// `<1 x s32>` is a type.
-pub(crate) const VECTORS_MAY_HAVE_ONE_LANE: Releases = Releases::before(24);
-
-/// An empty `name` stands for the next IR function that has none.
-pub(crate) const FUNCTIONS_MAY_BE_UNNAMED: Releases = Releases::since(23);
-
 /// A subvector is scalable if and only if the whole is.
 pub(crate) const SUBVECTORS_AGREE_ON_SCALING: Releases = Releases::before(23);
-
 /// A subvector of fixed length may be part of a scalable vector.
 pub(crate) const FIXED_SUBVECTORS_FIT_SCALABLE_ONES: Releases = Releases::since(23);
-
 /// A sub-register is held against the register's own class, and not against its widest superclass.
 pub(crate) const PARTS_ARE_CHECKED_IN_THEIR_CLASS: Releases = Releases::since(23);
-
 /// `SUBREG_TO_REG` has lost the immediate that was its first source.
 pub(crate) const SUBREG_TO_REG_HAS_NO_FILLER: Releases = Releases::since(23);
-
-/// A float is printed as the nearest decimal, by name, or as its own bits.
-pub(crate) const FLOATS_ARE_PRINTED_IN_THEIR_FORMAT: Releases = Releases::since(23);
-
-/// A call site gives its block as `%bb.N`, and no longer by position.
-pub(crate) const CALLS_NAME_THEIR_BLOCK: Releases = Releases::since(24);
-
-/// A call site gives the position of its block.
-pub(crate) const CALLS_GIVE_THEIR_POSITION: Releases = Releases::before(24);
-
 /// One instruction may not define a physical register both dead and alive.
 pub(crate) const DEAD_DEFINITIONS_ARE_UNIQUE: Releases = Releases::since(24);
-
 /// An `undef` use that is tied may not share its register with another.
 pub(crate) const UNDEFINED_TIES_ARE_UNIQUE: Releases = Releases::since(24);
-
-/// `foldable` is spelled out in the words of inline asm.
-pub(crate) const ASM_FOLDABLE_IS_SHOWN: Releases = Releases::since(24);
-
 /// `G_SPLAT_VECTOR` gives only scalable vectors.
 pub(crate) const SPLATS_ARE_SCALABLE: Releases = Releases::before(24);
 
-/// AMDGPU: a triple may name the GPU, as `amdgpu9.42` does.
-pub(crate) const AMDGPU_TRIPLES_NAME_THE_GPU: Releases = Releases::since(23);
+// AMDGPU.
 
-/// AMDGPU: vector-to-scalar copies are checked.
+/// Vector-to-scalar copies are checked.
 pub(crate) const AMDGPU_CHECKS_COPIES: Releases = Releases::since(20);
-/// AMDGPU: a frame index is no literal.
+/// A frame index is no literal.
 pub(crate) const AMDGPU_FRAME_INDEX_IS_FREE: Releases = Releases::since(20);
-/// AMDGPU: SDWA selectors are checked, and `sext` is bit 4.
-pub(crate) const AMDGPU_CHECKS_SELECTORS: Releases = Releases::since(21);
-/// AMDGPU: a kernel sets up flat scratch even if no attribute says that it has calls or stack objects.
-pub(crate) const AMDGPU_FLAT_SCRATCH_BY_DEFAULT: Releases = Releases::since(21);
-/// AMDGPU: `"amdgpu-agpr-alloc"` splits the vector budget.
-pub(crate) const AMDGPU_AGPR_ALLOCATION: Releases = Releases::since(21);
-/// AMDGPU: a realigned frame has a base pointer even without fixed stack objects.
+/// A realigned frame has a base pointer even without fixed stack objects.
 pub(crate) const AMDGPU_BASE_POINTER_FOR_ANY_REALIGNMENT: Releases = Releases::since(20);
-/// AMDGPU: class and alignment are checked in every slot, against the class for the subtarget.
+/// SDWA selectors are checked, and `sext` is bit 4.
+pub(crate) const AMDGPU_CHECKS_SELECTORS: Releases = Releases::since(21);
+/// A kernel sets up flat scratch even if no attribute says that it has calls or stack objects.
+pub(crate) const AMDGPU_FLAT_SCRATCH_BY_DEFAULT: Releases = Releases::since(21);
+/// `"amdgpu-agpr-alloc"` splits the vector budget.
+pub(crate) const AMDGPU_AGPR_ALLOCATION: Releases = Releases::since(21);
+/// Class and alignment are checked in every slot, against the class for the subtarget.
 pub(crate) const AMDGPU_CHECKS_EVERY_SLOT: Releases = Releases::since(22);
-/// AMDGPU: the limits on 64-bit DPP apply only with the feature `dpp-64bit`.
+/// The limits on 64-bit DPP apply only with the feature `dpp-64bit`.
 pub(crate) const AMDGPU_WIDE_DPP_NEEDS_FEATURE: Releases = Releases::since(22);
-/// AMDGPU: a scalar second source of DPP passes on every GPU.
-pub(crate) const AMDGPU_OVERLOOKS_DPP_SOURCE: Releases = Releases::before(23);
-/// AMDGPU: from gfx942 on, a wide buffer store needs a wait state even if its offset is in a register.
-pub(crate) const AMDGPU_CURES_EVERY_WIDE_STORE: Releases = Releases::since(23);
-/// AMDGPU: the module flag `amdgpu.xnack` switches xnack off.
-pub(crate) const AMDGPU_XNACK_IS_A_MODULE_FLAG: Releases = Releases::since(24);
-/// AMDGPU: the last operand of a load into LDS says whether it is asynchronous.
-pub(crate) const AMDGPU_TRANSFERS_MAY_BE_ASYNC: Releases = Releases::since(23);
-/// AMDGPU: on gfx11, every write to an SGPR that was read as a mask is followed by a wait, not only an SALU's.
+/// On gfx11, every write to an SGPR that was read as a mask is followed by a wait, not only an SALU's.
 pub(crate) const AMDGPU_CURES_EVERY_MASK_WRITE: Releases = Releases::since(22);
-/// AMDGPU: offset scaling, packed scalar sources and `flat_scratch_base_hi` are checked.
+/// Offset scaling, packed scalar sources and `flat_scratch_base_hi` are checked.
 pub(crate) const AMDGPU_GFX1250_CHECKS: Releases = Releases::since(22);
-/// AMDGPU: occupancy counts LDS in the steps in which it is handed out.
+/// A triple may name the GPU, as `amdgpu9.42` does.
+pub(crate) const AMDGPU_TRIPLES_NAME_THE_GPU: Releases = Releases::since(23);
+/// A scalar second source of DPP passes on every GPU.
+pub(crate) const AMDGPU_OVERLOOKS_DPP_SOURCE: Releases = Releases::before(23);
+/// From gfx942 on, a wide buffer store needs a wait state even if its offset is in a register.
+pub(crate) const AMDGPU_CURES_EVERY_WIDE_STORE: Releases = Releases::since(23);
+/// The last operand of a load into LDS says whether it is asynchronous.
+pub(crate) const AMDGPU_TRANSFERS_MAY_BE_ASYNC: Releases = Releases::since(23);
+/// Occupancy counts LDS in the steps in which it is handed out.
 pub(crate) const AMDGPU_OCCUPANCY_ROUNDS_LDS: Releases = Releases::since(23);
-
-/// AMDGPU: the counters of a wait may be spelled out, as in `.Vmcnt_0_Lgkmcnt_1`.
+/// The counters of a wait may be spelled out, as in `.Vmcnt_0_Lgkmcnt_1`.
 pub(crate) const AMDGPU_WAITS_HAVE_NAMES: Releases = Releases::since(23);
-
-/// AMDGPU: 64-bit literals, source modifiers and the second source of DPP are checked.
+/// 64-bit literals, source modifiers and the second source of DPP are checked.
 pub(crate) const AMDGPU_CHECKS_WIDE_LITERALS: Releases = Releases::since(23);
-
-/// AMDGPU: spills and `V_MOV_B64_PSEUDO` take tuples that are not aligned.
+/// Spills and `V_MOV_B64_PSEUDO` take tuples that are not aligned.
 pub(crate) const AMDGPU_SPILLS_NEED_NO_ALIGNMENT: Releases = Releases::since(23);
-
-/// AMDGPU: of the scalar instructions, only loads from a pointer can scale their offset.
+/// Of the scalar instructions, only loads from a pointer can scale their offset.
 pub(crate) const AMDGPU_SCALES_ONLY_SCALAR_LOADS: Releases = Releases::since(23);
-
-/// AMDGPU: with dynamic VGPRs, the number of waves puts no limit on them.
+/// With dynamic VGPRs, the number of waves puts no limit on them.
 pub(crate) const AMDGPU_DYNAMIC_VGPRS_IGNORE_OCCUPANCY: Releases = Releases::since(23);
-
-/// AMDGPU: the waves that SGPRs allow follow from the size of their file, and are no longer read from a table.
+/// The waves that SGPRs allow follow from the size of their file, and are no longer read from a table.
 pub(crate) const AMDGPU_SGPR_OCCUPANCY_FOLLOWS_THE_FILE: Releases = Releases::since(23);
-
-/// AMDGPU: a chain function has the implicit arguments of any other callee.
+/// A chain function has the implicit arguments of any other callee.
 pub(crate) const AMDGPU_CHAINS_GET_ALL_ARGUMENTS: Releases = Releases::since(23);
-
-/// AMDGPU: the target checks classes and alignment, which then are left to the checks that all targets share.
+/// The module flag `amdgpu.xnack` switches xnack off.
+pub(crate) const AMDGPU_XNACK_IS_A_MODULE_FLAG: Releases = Releases::since(24);
+/// The target checks classes and alignment, which then are left to the checks that all targets share.
 pub(crate) const AMDGPU_CHECKS_CLASSES_ITSELF: Releases = Releases::before(24);
-
-/// AMDGPU: offset scaling is bit 9 of the cache policy, and no longer bit 11.
+/// Offset scaling is bit 9 of the cache policy, and no longer bit 11.
 pub(crate) const AMDGPU_SCALING_BIT_HAS_MOVED: Releases = Releases::since(24);
 
-/// AArch64: the offsets of loads and stores are checked.
+// AArch64.
+
+/// The offsets of loads and stores are checked.
 pub(crate) const AARCH64_CHECKS_OFFSETS: Releases = Releases::since(20);
-/// AArch64: immediates that must be 0 or an `msl` shift are checked.
+/// Immediates that must be 0 or an `msl` shift are checked.
 pub(crate) const AARCH64_CHECKS_SLOT_KINDS: Releases = Releases::since(22);
-/// AArch64: `reserve-lr-for-ra` reserves `$w30` as well as `$lr`.
+/// `reserve-lr-for-ra` reserves `$w30` as well as `$lr`.
 pub(crate) const AARCH64_RESERVES_ALL_OF_LR: Releases = Releases::since(22);
-/// AArch64: a `swifterror` parameter decides what is saved, whatever the calling convention.
+/// A `swifterror` parameter decides what is saved, whatever the calling convention.
 pub(crate) const AARCH64_SWIFT_ERROR_OVERRIDES_CONVENTION: Releases = Releases::since(22);
-/// AArch64: a function that changes the streaming mode keeps a frame pointer for the unwinder.
+/// A function that changes the streaming mode keeps a frame pointer for the unwinder.
 pub(crate) const AARCH64_STREAMING_NEEDS_FRAME_POINTER: Releases = Releases::since(22);
-
-/// AArch64: the last upper half of each kind is reserved like the others.
+/// The last upper half of each kind is reserved like the others.
 pub(crate) const AARCH64_RESERVES_EVERY_UPPER_HALF: Releases = Releases::since(23);
-
-/// AArch64: immediates of five and eight bits are checked.
+/// Immediates of five and eight bits are checked.
 pub(crate) const AARCH64_CHECKS_SMALL_FIELDS: Releases = Releases::since(23);
-
-/// AArch64: immediates of one and four bits are checked.
+/// Immediates of one and four bits are checked.
 pub(crate) const AARCH64_CHECKS_TINY_FIELDS: Releases = Releases::since(24);
 
-/// X86: each convention has its own tail call opcode, so no operand's class depends on the convention.
+// X86.
+
+/// Each convention has its own tail call opcode, so no operand's class depends on the convention.
 pub(crate) const X86_TAIL_CALLS_HAVE_FIXED_CLASSES: Releases = Releases::since(22);
-/// X86: Hurd's 32-bit stack is aligned to 16 bytes. Native Client, whose stack was, is gone.
+/// Hurd's 32-bit stack is aligned to 16 bytes. Native Client, whose stack was, is gone.
 pub(crate) const X86_HURD_ALIGNS_STACK: Releases = Releases::since(22);
 
-/// Arm: ARMv6 reserves `$r9` under iOS 2 and earlier.
+// Arm.
+
+/// ARMv6 reserves `$r9` under iOS 2 and earlier.
 pub(crate) const ARM_EARLY_IOS_RESERVES_R9: Releases = Releases::since(22);
-/// Arm: the triple alone chooses the ABI, even if the CPU is of another profile.
+/// The triple alone chooses the ABI, even if the CPU is of another profile.
 pub(crate) const ARM_ABI_IGNORES_CPU: Releases = Releases::since(22);
-
-/// Arm: a function with funclets has a base pointer.
+/// A function with funclets has a base pointer.
 pub(crate) const ARM_FUNCLETS_NEED_BASE_POINTER: Releases = Releases::since(23);
-
-/// Arm: a function that passes floats in floating-point registers is refused on a CPU that has none.
+/// A function that passes floats in floating-point registers is refused on a CPU that has none.
 pub(crate) const ARM_CHECKS_HARD_FLOAT: Releases = Releases::since(24);
 
-/// RISC-V: the target flags of vector pseudos have the layout that we know.
+// RISC-V.
+
+/// The target flags of vector pseudos have the layout that we know.
 pub(crate) const RISCV_VECTOR_FLAGS_ARE_KNOWN: Releases = Releases::since(21);
-/// RISC-V: only a slot that can be relocated takes a symbol, and an immediate vector length has a range.
+/// Only a slot that can be relocated takes a symbol, and an immediate vector length has a range.
 pub(crate) const RISCV_CHECKS_OPERAND_KINDS: Releases = Releases::since(22);
-/// RISC-V: the class of a vector length may not include `$x0`.
+/// The class of a vector length may not include `$x0`.
 pub(crate) const RISCV_VECTOR_LENGTH_EXCLUDES_X0: Releases = Releases::since(22);
-
-/// RISC-V: the `vtype` of a `vsetvli` must be one that the hardware has.
+/// The `vtype` of a `vsetvli` must be one that the hardware has.
 pub(crate) const RISCV_CHECKS_VECTOR_TYPES: Releases = Releases::since(23);
-
-/// RISC-V: a register that the user reserves takes the views of its low bits with it.
+/// A register that the user reserves takes the views of its low bits with it.
 pub(crate) const RISCV_RESERVES_VIEWS: Releases = Releases::since(23);
-
-/// RISC-V: a call frame beyond the reach of an offset needs a frame pointer.
+/// A call frame beyond the reach of an offset needs a frame pointer.
 pub(crate) const RISCV_LARGE_CALL_FRAMES_NEED_POINTER: Releases = Releases::since(23);

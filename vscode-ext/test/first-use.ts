@@ -106,8 +106,11 @@ export function firstUse(ui: Ui): Record<string, () => Promise<void>> {
     },
 
     async "advice names settings and commands"() {
+      // Only the rows in sight exist, and notes come last.
+      await page.locator(".viewpane-filter input").fill("mirverify.");
       await pasteIntoUntitled(functionWith("S_ENDPGM 0"));
       await problem("name it with the setting mirverify.cpu").waitFor();
+      await page.locator(".viewpane-filter input").fill("Import Targets");
       await pasteIntoUntitled(runLine("-mtriple=nonesuch") + functionWith("NOP"));
       await problem("mirverify: Import Targets from LLVM").waitFor();
       await screenshot("10-advice");

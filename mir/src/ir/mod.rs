@@ -27,6 +27,8 @@ pub struct Module<'a> {
     /// The module flag `override-stack-alignment`.
     pub stack_alignment: Option<u64>,
     functions: FxHashMap<Cow<'a, str>, Function<'a>>,
+    /// The numbers that stand for the names of some functions, in order.
+    unnamed_functions: Vec<&'a str>,
     /// Variables and aliases.
     globals: FxHashSet<Cow<'a, str>>,
     unnamed_globals: u32,
@@ -141,11 +143,17 @@ impl<'a> Module<'a> {
         }
         function.rest = tokens.since(after_name);
         self.unnamed_globals += u32::from(is_unnamed(name));
+        self.unnamed_functions.extend(is_unnamed(name).then_some(name));
         self.functions.insert(decode_name(name), function);
     }
 
     pub fn function_named(&self, name: &str) -> Option<&Function<'a>> {
         self.functions.get(name)
+    }
+
+    /// Of the functions that have a number for a name, declarations included, the one at `position`.
+    pub fn unnamed_function(&self, position: usize) -> Option<&Function<'a>> {
+        self.function_named(self.unnamed_functions.get(position)?)
     }
 
     pub fn function_names(&self) -> impl Iterator<Item = &str> {
@@ -316,14 +324,14 @@ fn personality<'a>(tokens: &mut Tokens<'a>) -> Cow<'a, str> {
 
 fn is_number_type(word: &str) -> bool {
     matches!(word, "half" | "bfloat" | "float" | "double" | "x86_fp80" | "fp128" | "ppc_fp128")
-        || word.strip_prefix('i').is_some_and(|bits| bits.parse::<u32>().is_ok())
+        || word.strip_prefix(['i', 'b']).is_some_and(|bits| bits.parse::<u32>().is_ok())
 }
 
 /// Whether `constant` starts with a type, as an IR constant must.
 pub fn starts_with_type(constant: &str) -> bool {
     match Tokens::new(constant, 0).next() {
         Some(Token::Word(word)) => {
-            is_number_type(word) || matches!(word, "ptr" | "target" | "token" | "void" | "x86_mmx")
+            is_number_type(word) || matches!(word, "ptr" | "target" | "token" | "void" | "x86_mmx" | "x86_amx")
         }
         Some(Token::Local(_) | Token::Punct(b'<' | b'[' | b'{')) => true,
         _ => false,

@@ -44,7 +44,8 @@ pub(crate) fn most_lenient(by_target: impl Iterator<Item = Vec<Diagnostic>>) -> 
 }
 
 fn named_cpu<'t>(target: &'t Target, diagnostic: &Diagnostic) -> Option<&'t str> {
-    target.cpu.as_deref().filter(|cpu| !cpu.is_empty() && diagnostic.message.contains(cpu))
+    // In a message, "generic" is about a register or an opcode.
+    target.cpu.as_deref().filter(|cpu| !matches!(*cpu, "" | "generic") && diagnostic.message.contains(cpu))
 }
 
 fn absorb(first: &mut Diagnostic, other: Diagnostic) {

@@ -43,7 +43,7 @@ use self::setup::Setup;
 pub use self::targets::{Target, TargetSource};
 pub use self::text::decode;
 use crate::diagnostic::{Diagnostic, Report, Severity, drop_needless_notes};
-use crate::model::{Coverage, Function};
+use crate::model::Function;
 use crate::resolve::Dumped;
 use crate::{Release, Rule, release, resolve, rules};
 
@@ -227,14 +227,15 @@ impl<'a> File<'a> {
         if !self.is_readable {
             return Vec::new();
         }
-        let known = self.found.as_ref().zip(self.outline.functions.binary_search(&span).ok());
-        // A trial leaves out the suggestions, which only what llc's parser refuses can have.
-        let is_parsers = |it: &Diagnostic| {
+        let from_trial = self.found.as_ref().zip(self.outline.functions.binary_search(&span).ok());
+        // A trial makes no suggestions, so a function that may need one is checked again.
+        let may_need_suggestion = |it: &Diagnostic| {
             (it.severity() == Severity::Error && it.llc_reports.is_empty())
                 || it.rule.name == resolve::UNDESCRIBED_NAME.name
         };
-        let known = known.map(|(found, index)| &found[index]).filter(|found| !found.iter().any(is_parsers));
-        let mut found = known.cloned().unwrap_or_else(|| self.find(self.setup(), span));
+        let reusable =
+            from_trial.map(|(all, index)| &all[index]).filter(|found| !found.iter().any(may_need_suggestion));
+        let mut found = reusable.cloned().unwrap_or_else(|| self.find(self.setup(), span));
         releases::explain(self, &mut found);
         releases::add_hints(self, span, &mut found);
         found.retain(|diagnostic| is_wanted(diagnostic, self.options, &self.allowances));
@@ -274,9 +275,15 @@ impl<'a> File<'a> {
         (
             self.script.check_prefixes.is_empty(),
             self.is_outdated(),
+            &self.setup().chosen.abi,
             self.targets.iter().map(|target| self.abi(target)).collect::<Vec<_>>(),
         )
             .hash(&mut shared);
+        let block_addresses = std::cell::LazyCell::new(|| {
+            let mut hasher = FxHasher::default();
+            self.text.lines().filter(|line| line.contains("blockaddress")).for_each(|line| line.hash(&mut hasher));
+            hasher.finish()
+        });
         let mut names_so_far = FxHasher::default();
         let fingerprint = |(name, &function): (Option<&str>, &Span)| {
             let mut hasher = shared.clone();
@@ -288,6 +295,10 @@ impl<'a> File<'a> {
             name.hash(&mut names_so_far);
             if self.module.is_none() && (text.contains('@') || text.contains("callee:")) {
                 names_so_far.finish().hash(&mut hasher);
+            }
+            // Any function may take the address of a block.
+            if text.contains("ir-block-address-taken") {
+                (*block_addresses).hash(&mut hasher);
             }
             // A comment may stand above its function.
             self.allowances.covering(function).for_each(|rule| rule.hash(&mut hasher));
@@ -313,7 +324,7 @@ impl<'a> File<'a> {
         let function = self.resolve_into(setup, syntax, target, &mut report);
         rules::run(&function, &mut report);
         let mut found = report.finish(&function);
-        if function.machine.has_moved_on || function.machine.coverage == Coverage::OtherRelease {
+        if function.machine.may_differ() {
             releases::soften(&mut found, &function);
         }
         (function, found)
@@ -343,6 +354,9 @@ impl<'a> File<'a> {
         let context = resolve::Context {
             text: self.text,
             module: self.module.as_ref(),
+            unnamed_ir: &|| {
+                self.names.ir(self.outline.functions.binary_search(&syntax.span).ok()?, self.module.as_ref()?)
+            },
             release: setup.options.release,
             catalog: &self.options.catalog,
             triple_is_known: setup.chosen.source != TargetSource::Inferred,
@@ -376,6 +390,10 @@ mod tests {
         assert_eq!(after("alignment: 1", "alignment: 128"), second(text));
         assert_ne!(after("amdgcn", "x86_64"), second(text));
         assert_ne!(after("name: f", "name: e"), second(text));
+        assert_ne!(after("%s", "-relocation-model=pic %s"), second(text));
         assert_ne!(after("...", "...\n# mirverify: allow(syntax)"), second(text));
+
+        let text = "---\nname: f # \n...\n---\nname: g # ir-block-address-taken\n";
+        assert_ne!(second(&text.replace("f # ", "f # blockaddress")), second(text));
     }
 }

@@ -1,5 +1,6 @@
 //! The names of a file's functions.
 
+use mir::ir::{self, Module};
 use mir::{Outline, Span};
 use rustc_hash::FxHashMap;
 
@@ -23,13 +24,24 @@ pub(crate) struct Names {
     written: Vec<Option<(String, Span)>>,
     /// The first function of each name.
     positions: FxHashMap<String, usize>,
+    /// The functions whose name is `''`.
+    unnamed: Vec<usize>,
 }
 
 impl Names {
     pub fn of(text: &str, outline: &Outline) -> Names {
         let written: Vec<_> = outline.functions.iter().map(|&function| mir::Function::name(text, function)).collect();
         let named = written.iter().enumerate().filter_map(|(index, name)| Some((name.as_ref()?.0.clone(), index)));
-        Names { positions: named.rev().collect(), written }
+        let unnamed = named.clone().filter(|(name, _)| name.is_empty()).map(|(_, index)| index).collect();
+        Names { positions: named.rev().collect(), unnamed, written }
+    }
+
+    /// The IR of the function at `index`. Those with no name are paired in order, as in llc.
+    pub fn ir<'m>(&self, index: usize, module: &'m Module<'m>) -> Option<&'m ir::Function<'m>> {
+        match self.unnamed.binary_search(&index) {
+            Ok(position) => module.unnamed_function(position),
+            Err(_) => module.function_named(self.get(index)?),
+        }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = Option<&str>> {

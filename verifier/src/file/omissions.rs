@@ -3,6 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::text::SKIPPED_FILE;
+use crate::diagnostic::SKIPPED_CHECK;
 use crate::resolve::UNDESCRIBED_NAME;
 use crate::{Diagnostic, Severity};
 
@@ -20,9 +21,12 @@ impl Omissions {
     pub fn of(found: &[Diagnostic]) -> Omissions {
         let notes = found.iter().filter(|it| it.severity() == Severity::Note || it.rule.name == UNDESCRIBED_NAME.name);
         let named: FxHashSet<&str> = notes.clone().filter_map(|note| note.function.as_deref()).collect();
+        // Functions with no name cannot be told apart, so they count as one.
+        let has_unnamed = notes.clone().any(|note| note.function.is_none() && note.rule.name == SKIPPED_CHECK.name);
+        let functions = named.len() + usize::from(has_unnamed);
         Omissions {
             is_skipped: notes.clone().any(|note| note.rule.name == SKIPPED_FILE.name),
-            partly_checked: notes.map(|note| note.functions_affected).fold(named.len(), usize::max),
+            partly_checked: notes.map(|note| note.functions_affected).fold(functions, usize::max),
         }
     }
 }

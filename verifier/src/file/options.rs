@@ -5,7 +5,7 @@ use std::path::Path;
 use isa::{Catalog, Description, Fit, LoadError, Origin, Triple};
 
 use super::{Refusal, UnknownRule, registry};
-use crate::model::Coverage;
+use crate::model::{Coverage, Trust};
 use crate::{Rule, RuleSet};
 
 /// Everything from outside a file that decides how it is checked.
@@ -34,15 +34,14 @@ impl Default for Options {
 }
 
 impl Options {
-    /// How far a description can be trusted, and whether the user's LLVM may be later than it.
-    pub(super) fn trust(&self, isa: &Description) -> (Coverage, bool) {
+    pub(super) fn trust(&self, isa: &Description) -> Trust {
         let has_moved_on = match (isa.origin(), self.catalog.fit()) {
-            (Origin::Handwritten, _) => return (Coverage::Exact, false),
+            (Origin::Handwritten, _) => return Trust { coverage: Coverage::Exact, has_moved_on: false },
             (_, Fit::MovedOn) | (Origin::Bundled, Fit::Main) => true,
             _ => self.release > isa.release(),
         };
         let is_exact = isa.release() == self.release && !has_moved_on;
-        (if is_exact { Coverage::Exact } else { Coverage::OtherRelease }, has_moved_on)
+        Trust { coverage: if is_exact { Coverage::Exact } else { Coverage::OtherRelease }, has_moved_on }
     }
 
     /// Refuses to go on if any stored description was found to be damaged so far.

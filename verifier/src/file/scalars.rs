@@ -11,6 +11,8 @@ use crate::{Diagnostic, Fix, Severity};
 
 /// A header's errors come first.
 const MOST_ERRORS_REVIEWED: usize = 8;
+/// Each may cost a pass over the body.
+const MOST_JOINS_REVIEWED: usize = 64;
 
 /// What was `found` in a function, unless that rests on text that llc never sees.
 pub(super) fn review(text: &str, syntax: &mir::Function, found: Vec<Diagnostic>) -> Vec<Diagnostic> {
@@ -55,7 +57,8 @@ fn changed_body(text: &str, syntax: &mir::Function) -> Option<Diagnostic> {
     if !has_escapes(body) && joined.peek().is_none() {
         return None;
     }
-    let mut diagnostic = match folder.filter(|_| joined.any(|(one, next)| cannot_share_line(text, code, one, next))) {
+    let is_refused = || joined.take(MOST_JOINS_REVIEWED).any(|(one, next)| cannot_share_line(text, code, one, next));
+    let mut diagnostic = match folder.filter(|_| is_refused()) {
         Some(folder) => {
             let message = "`>` joins the lines of the body, and llc needs a line for each instruction; write `|`";
             Diagnostic::new(&SYNTAX, folder, message)

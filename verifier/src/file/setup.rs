@@ -35,12 +35,11 @@ impl Setup {
 
     /// A release that has no description is the nearest one, plus.
     pub fn release(&self) -> Release {
-        match self.chosen.targets[0].description(&self.options) {
-            (_, (Coverage::Exact, _)) => self.options.release.into(),
-            (isa, (_, has_moved_on)) => {
-                Release { number: isa.release(), has_moved_on: has_moved_on || isa.release() != self.options.release }
-            }
+        let (isa, trust) = self.chosen.targets[0].description(&self.options);
+        if trust.coverage == Coverage::Exact {
+            return self.options.release.into();
         }
+        Release { number: isa.release(), has_moved_on: trust.has_moved_on || isa.release() != self.options.release }
     }
 
     /// Whether the user named this very release, so that bringing the text to its form is what they want.
@@ -50,7 +49,7 @@ impl Setup {
 
     /// Whether every target has a description of this very release.
     pub fn is_described(&self) -> bool {
-        self.chosen.targets.iter().all(|target| target.description(&self.options).1.0 == Coverage::Exact)
+        self.chosen.targets.iter().all(|target| target.description(&self.options).1.coverage == Coverage::Exact)
     }
 
     pub fn machine(&self, target: &Target, own_cpu: Option<&str>, own_features: Option<&str>) -> Arc<Machine> {

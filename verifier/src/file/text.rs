@@ -206,17 +206,15 @@ fn invisible_characters(text: &str, outline: &Outline) -> Option<Diagnostic> {
     }
     let mut edits = Vec::new();
     let mut first_fault = None;
-    for line in content.lines().filter(|line| !line.is_ascii()) {
+    // A function's name may hold anything.
+    for line in content.lines().filter(|line| !line.is_ascii() && !line.starts_with("name: ")) {
         let span = Span::of(line, text);
         let is_ir = outline.module.is_some_and(|module| module.covers(span));
         for (at, character) in code_characters(line, is_ir) {
             let Some((name, replacement)) = impostor(character) else { continue };
             let span = Span::of(&line[at..at + character.len_utf8()], text);
             edits.push(Edit { span, text: replacement.into() });
-            // A function's name may hold anything.
-            if first_fault.is_none() && !line.starts_with("name: ") {
-                first_fault = Some((span, name, character));
-            }
+            first_fault.get_or_insert((span, name, character));
         }
     }
     let (span, name, character) = first_fault?;

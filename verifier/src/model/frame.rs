@@ -7,7 +7,7 @@ pub struct Frame {
     /// Those of `fixedStack`, then those of `stack`.
     pub objects: Vec<StackObject>,
     pub size: u64,
-    /// `maxAlignment`, or that of an object on the default stack if it is greater.
+    /// `maxAlignment`, or that of an object in the frame, scalable ones included, if it is greater.
     pub max_alignment: u64,
     pub adjusts_stack: bool,
     /// The prologue has been written, so callee-saved registers that it does not save still hold the caller's values.

@@ -28,7 +28,7 @@ pub(crate) struct Machine {
 }
 
 /// The options of llc that change which registers are reserved and saved, over all of a file's RUN lines.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Hash)]
 pub(crate) struct Abi {
     /// There is a `-target-abi`.
     pub is_overridden: bool,
@@ -52,12 +52,19 @@ pub(crate) enum Coverage {
     NoDescription,
 }
 
+#[derive(Clone, Copy)]
+pub(crate) struct Trust {
+    pub coverage: Coverage,
+    /// The user's LLVM may be later than the description.
+    pub has_moved_on: bool,
+}
+
 impl Machine {
     /// `cpu` is `None` if it is not known.
     pub fn new(
         isa: &'static Description,
         backend: &'static Backend,
-        (coverage, has_moved_on): (Coverage, bool),
+        Trust { coverage, has_moved_on }: Trust,
         triple: &Triple,
         cpu: Option<&str>,
         features: String,
@@ -80,6 +87,11 @@ impl Machine {
 
     pub fn isa(&self) -> &'static Description {
         self.subtarget.description()
+    }
+
+    /// Whether the user's LLVM may have other tables than ours, so that what follows from them is only a warning.
+    pub fn may_differ(&self) -> bool {
+        self.has_moved_on || self.coverage == Coverage::OtherRelease
     }
 
     /// Whether the last mention of `feature` is `-feature`, which for a few features differs from not having them.

@@ -41,7 +41,7 @@ pub(crate) use self::frame::FrameInfo;
 pub use self::frame::{Frame, StackObject};
 pub use self::instr::Instr;
 pub(crate) use self::instr::InstrData;
-pub(crate) use self::machine::{Abi, Coverage, Machine};
+pub(crate) use self::machine::{Abi, Coverage, Machine, Trust};
 pub(crate) use self::memo::{PerDescription, SparseTable};
 pub use self::occupancy::{Allowance, Occupancy};
 pub use self::operand::{Operand, Value};
@@ -50,9 +50,8 @@ pub use self::registers::{Constraint, Reserved, VirtualRegister};
 pub(crate) use self::traits::{OpcodeInfo, Opcodes, Traits};
 pub(crate) use self::types::{FullType, ScalarKind};
 pub(crate) use self::unknown::{Facts, Unknown};
-use crate::diagnostic::RuleSet;
-use crate::diagnostic::dense_id;
 pub use crate::diagnostic::{BlockId, InstrId};
+use crate::diagnostic::{RuleSet, dense_id};
 use crate::release::Releases;
 
 dense_id!(

@@ -78,7 +78,10 @@ impl<'f> Resolver<'f, '_> {
             let message = format!("the IR function has no `alloca` named `{}`", object.name);
             self.report.add(&UNDEFINED_REFERENCE, name.span(), message);
         }
-        if self.function.backend.constants.stack_ids.is_some_and(|known| !known.contains(&word("stack-id"))) {
+        // A name that no target has was reported against the schema.
+        let is_lacking =
+            |known: &[&str]| Stack::named(word("stack-id")).is_some() && !known.contains(&word("stack-id"));
+        if self.function.backend.constants.stack_ids.is_some_and(is_lacking) {
             let span = item.get("stack-id").unwrap_or(item).span();
             // llc names the line of the `id`, which need not be that of the `stack-id`.
             let shown = if self.text[object.span.to(span)].contains('\n') { object.span } else { span };

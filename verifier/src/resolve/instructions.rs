@@ -7,9 +7,7 @@ use smallvec::SmallVec;
 
 use super::Resolver;
 use super::faults::{MISSING_IMPLICIT_OPERAND, SYNTAX};
-use crate::model::Coverage;
-use crate::model::{BlockId, InstrData, OpcodeInfo, Operand, Traits, Value};
-use crate::model::{FullType, ScalarKind};
+use crate::model::{BlockId, Coverage, FullType, InstrData, OpcodeInfo, Operand, ScalarKind, Traits, Value};
 use crate::{Edit, Fix, release};
 
 impl<'f> Resolver<'f, '_> {

@@ -42,6 +42,8 @@ const MAX_GLOBALS_SEARCHED: usize = 1000;
 pub(crate) struct Context<'f, 'r> {
     pub text: &'f str,
     pub module: Option<&'f Module<'f>>,
+    /// The function's IR, should it have no name.
+    pub unnamed_ir: &'r dyn Fn() -> Option<&'f mir::ir::Function<'f>>,
     pub release: u32,
     pub catalog: &'f Catalog,
     pub triple_is_known: bool,
@@ -127,7 +129,8 @@ impl<'f, 'r> Resolver<'f, 'r> {
         let Context { text, module, release, triple_is_known, .. } = *context;
         let header = syntax.header.root(text);
         let name = header.get("name").and_then(|name| name.string()).unwrap_or_default();
-        let ir = module.and_then(|module| module.function_named(&name));
+        let is_unnamed = name.is_empty() && release::FUNCTIONS_MAY_BE_UNNAMED.contains(release);
+        let ir = if is_unnamed { (context.unnamed_ir)() } else { module.and_then(|it| it.function_named(&name)) };
         let mut attributes =
             Vec::from_iter(context.frame_pointer.map(|value| Attribute { key: "frame-pointer", value }));
         attributes.extend(context.abi.map(|value| Attribute { key: "target-abi", value }));

@@ -2,8 +2,7 @@
 
 use isa::OpcodeFlags;
 
-use crate::diagnostic::Report;
-use crate::diagnostic::{Rule, rule};
+use crate::diagnostic::{Report, Rule, rule};
 use crate::model::{Block, Facts, Function, Instr, Operand, Traits};
 use crate::{Subject, release};
 

@@ -4,8 +4,7 @@ use isa::{ClassId, Reg, SubRegIdx};
 use mir::body::RegisterFlags;
 
 use super::operands::{OPERAND_FLAG, drop_flag};
-use crate::diagnostic::{Finding, Report};
-use crate::diagnostic::{Rule, rule};
+use crate::diagnostic::{Finding, Report, Rule, rule};
 use crate::model::{Facts, Function, Instr, Traits, Value, VirtualRegister};
 use crate::release;
 use crate::spelling::count;

@@ -7,8 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Subject;
 use crate::analysis::Cycles;
-use crate::diagnostic::Report;
-use crate::diagnostic::{Rule, rule};
+use crate::diagnostic::{Reason, Report, Rule, rule};
 use crate::model::{AsmFlags, Function, Instr, InstrId, Traits, VReg};
 
 pub(super) static RULES: &[&Rule] = &[&CONVERGENCE];
@@ -168,7 +167,7 @@ impl<'f> Checker<'f, '_> {
 
     fn check_regions(&mut self) {
         let (function, cfg) = (self.function, self.function.cfg());
-        let Some(cycles) = Cycles::of(function, MAX_NESTING) else { return };
+        let Some(cycles) = Cycles::of(function, MAX_NESTING) else { return self.give_up() };
         let used: FxHashSet<InstrId> = self.uses.values().map(|(token, _)| token.id()).collect();
         let mut hearts = FxHashSet::default();
         // The tokens that are open on entry to each block, oldest first.
@@ -180,7 +179,7 @@ impl<'f> Checker<'f, '_> {
                 open.extend(used.get(&instr.id()));
             }
             if open.len() > MAX_NESTING {
-                return;
+                return self.give_up();
             }
             for successor in block.successors() {
                 let dominates = |&token: &InstrId| cfg.dominates(function.instr(token).block().id(), successor.id());
@@ -190,6 +189,11 @@ impl<'f> Checker<'f, '_> {
                     .or_insert_with(|| open.iter().copied().take_while(dominates).collect());
             }
         }
+    }
+
+    fn give_up(&mut self) {
+        let (span, words) = (self.function.name_span(), format!("cycles or tokens nest more than {MAX_NESTING} deep"));
+        self.report.skip("the regions of convergence tokens", || Reason::new(span, words));
     }
 
     fn check_use(

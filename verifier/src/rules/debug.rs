@@ -5,8 +5,7 @@ use mir::body::AnnotationKind;
 use mir::ir::Module;
 use rustc_hash::FxHashMap;
 
-use crate::diagnostic::Report;
-use crate::diagnostic::{Rule, rule};
+use crate::diagnostic::{Report, Rule, rule};
 use crate::model::{Function, Instr, Traits};
 
 pub(super) static RULES: &[&Rule] = &[&DEBUG_INFO];

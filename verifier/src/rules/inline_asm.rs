@@ -2,8 +2,7 @@
 
 use mir::body::OperandKind;
 
-use crate::diagnostic::Report;
-use crate::diagnostic::{Rule, rule};
+use crate::diagnostic::{Report, Rule, rule};
 use crate::model::{AsmFlags, Function, Instr, Operand, Traits};
 use crate::spelling::count;
 use crate::{Subject, release};

@@ -6,8 +6,7 @@ use isa::OpcodeFlags;
 use mir::Span;
 use mir::body::{InstructionFlags, MemoryFlags};
 
-use crate::diagnostic::Report;
-use crate::diagnostic::{Rule, rule};
+use crate::diagnostic::{Report, Rule, rule};
 use crate::model::{AsmFlags, Function, Instr, Traits};
 use crate::resolve::FUNCTION_PROPERTY;
 

@@ -13,7 +13,6 @@ mod liveness;
 pub(crate) mod operands;
 mod phis;
 mod pseudos;
-
 mod statepoints;
 mod successors;
 mod ties;
@@ -78,8 +77,9 @@ pub(crate) fn run(function: &Function, report: &mut Report) {
 
 /// The passes leave alone the instructions and edges that the resolver did not understand.
 fn note_unread_code(function: &Function, report: &mut Report) {
-    // Where the resolver has reported anything, that is the cause.
-    if let Some(muted) = function.instructions_with(Traits::MUTED).next().filter(|_| report.len() == 0) {
+    // A warning of the resolver's says itself what is not checked. An error does not, and may be switched off.
+    let needs_note = report.len() == 0 || report.has_errors();
+    if let Some(muted) = function.instructions_with(Traits::MUTED).next().filter(|_| needs_note) {
         report.skip("its operands", || muted.as_reason());
     }
     if !function.cfg_is_intact && (function.blocks().len() > 1 || !report.has_errors()) {

@@ -5,8 +5,7 @@ use mir::Span;
 use mir::body::{OperandKind, RegisterFlags};
 
 use super::MOST_OPERANDS_SEARCHED;
-use crate::diagnostic::Report;
-use crate::diagnostic::{Rule, rule};
+use crate::diagnostic::{Report, Rule, rule};
 use crate::model::{Function, Instr, Operand, Traits};
 use crate::spelling::count;
 use crate::{Fix, Subject, release};

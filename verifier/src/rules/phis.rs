@@ -3,8 +3,7 @@
 
 use mir::body::RegisterFlags;
 
-use crate::diagnostic::Report;
-use crate::diagnostic::{Rule, rule};
+use crate::diagnostic::{Report, Rule, rule};
 use crate::model::{Block, Function, Instr, Operand, Traits};
 use crate::resolve::FUNCTION_PROPERTY;
 

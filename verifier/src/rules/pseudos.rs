@@ -5,8 +5,7 @@ use mir::Type;
 use mir::body::OperandKind;
 
 use super::statepoints;
-use crate::diagnostic::Report;
-use crate::diagnostic::{Rule, rule};
+use crate::diagnostic::{Report, Rule, rule};
 use crate::model::{Function, Instr, Operand, Traits, Value};
 use crate::release;
 
@@ -89,9 +88,9 @@ fn check_copy(instr: Instr, report: &mut Report) {
         _ => return,
     };
     if untyped.value == Value::Physical(Reg::NONE) {
-        // llc crashes on this.
+        // llc crashes on this, so there is no headline.
         let message = "`$noreg` has no size, so it cannot be copied to or from a typed register";
-        report.warn(&COPY_TYPE, instr, untyped.span(), message);
+        report.add(&COPY_TYPE, untyped.span(), message).within(instr.id());
     }
     let (typed_size, Some(mut untyped_size)) = (Size(function.bits(ty), ty.scalable), size(function, untyped)) else {
         return;

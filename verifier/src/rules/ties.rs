@@ -3,8 +3,7 @@
 use mir::body::RegisterFlags;
 
 use super::MOST_OPERANDS_SEARCHED;
-use crate::diagnostic::Report;
-use crate::diagnostic::{Rule, rule};
+use crate::diagnostic::{Report, Rule, rule};
 use crate::model::{Function, Instr, Operand, Traits};
 use crate::{Subject, release};
 

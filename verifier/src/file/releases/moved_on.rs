@@ -64,7 +64,7 @@ pub(in crate::file) fn soften(found: &mut [Diagnostic], function: &Function) {
     for error in found.iter_mut().filter(|error| may_have_changed(error) && !is_beyond_change(error, function)) {
         error.severity = Severity::Warning;
         error.message += &format!("{BY_THE_TABLES} of LLVM {}; your LLVM may differ)", function.isa.release());
-        error.fixes.iter_mut().for_each(|fix| fix.safe = false);
+        error.only_offer_fixes();
     }
 }
 

@@ -13,7 +13,7 @@ use mir::{Outline, Span};
 pub(crate) use self::vet::RULES;
 use crate::file::lit::Script;
 use crate::file::names::Names;
-use crate::model::{Abi, Coverage, Machine};
+use crate::model::{Abi, Coverage, Machine, Trust};
 use crate::{Diagnostic, LlcOptions, Options, Refusal, TargetFlags, backend};
 
 /// Every function is checked once for each target, so their number is bounded. LLVM's own tests stay far below this.
@@ -39,13 +39,13 @@ impl Target {
         Machine::new(isa, backend::for_description(isa), trust, &self.triple, cpu, features)
     }
 
-    /// The description that serves best, and how far it can be [trusted](Options::trust).
-    pub(super) fn description(&self, options: &Options) -> (&'static Description, (Coverage, bool)) {
+    /// The description that serves best, and how far it can be trusted.
+    pub(super) fn description(&self, options: &Options) -> (&'static Description, Trust) {
         if let Some(isa) = options.catalog.nearest(&self.triple, options.release) {
             return (isa, options.trust(isa));
         }
         let standard = Description::standard(options.release);
-        (standard, (Coverage::NoDescription, options.trust(standard).1))
+        (standard, Trust { coverage: Coverage::NoDescription, ..options.trust(standard) })
     }
 
     fn add_features(&mut self, features: &str) {
@@ -166,7 +166,8 @@ pub(crate) fn choose(
         (*source, candidates.collect::<Result<_, _>>()?)
     };
 
-    let without_own_cpu = LazyCell::new(|| names.iter().filter(|&name| !has_own_cpu(module, name)).count());
+    let without_own_cpu =
+        LazyCell::new(|| (0..outline.functions.len()).filter(|&index| !has_own_cpu(module, names, index)).count());
     let abi = match source {
         TargetSource::RunLines => LlcOptions::abi(script.runs.iter().map(|run| &run.options)),
         _ => LlcOptions::abi([llc]),
@@ -243,8 +244,7 @@ fn refine(target: &mut Target, flags: &TargetFlags) {
     flags.features.iter().for_each(|features| target.add_features(features));
 }
 
-fn has_own_cpu(module: Option<&Module>, name: Option<&str>) -> bool {
-    let Some((module, name)) = module.zip(name) else { return false };
-    let function = module.function_named(name);
-    function.is_some_and(|function| module.attributes(function).iter().any(|attribute| attribute.key == "target-cpu"))
+fn has_own_cpu(module: Option<&Module>, names: &Names, index: usize) -> bool {
+    let attributes = module.and_then(|module| Some(module.attributes(names.ir(index, module)?)));
+    attributes.iter().flatten().any(|attribute| attribute.key == "target-cpu")
 }

@@ -4,7 +4,7 @@ use isa::{Description, Origin, Triple};
 use mir::Span;
 
 use crate::diagnostic::rule;
-use crate::model::{Coverage, CpuInTriple};
+use crate::model::{Coverage, CpuInTriple, Trust};
 use crate::resolve::UNDESCRIBED_NAME;
 use crate::{Diagnostic, Options, Refusal, Rule, Target, TargetSource, backend, spelling};
 
@@ -58,7 +58,7 @@ pub(super) fn target(
         note(&MISSING_DESCRIPTION, undescribed(&target.triple, source, options));
         return Ok(notes);
     };
-    let (name, (coverage, has_moved_on)) = (description.name(), options.trust(description));
+    let (name, Trust { coverage, has_moved_on }) = (description.name(), options.trust(description));
     if !is_of_release(description, release) {
         let used = description.release();
         let message = format!("checked with LLVM {used}'s description of {name}; {IMPORT} adds one for LLVM {release}");
@@ -131,7 +131,8 @@ pub(super) fn repeats(note: &Diagnostic, earlier: &Diagnostic) -> bool {
 /// Refuses a CPU that the user asked for and that is surely a mistake: we have the target's description for the very
 /// release, and no other release has the CPU either.
 pub(super) fn requested_cpu(cpu: &str, triple: &Triple, origin: &str, options: &Options) -> Result<(), Refusal> {
-    let exact = options.catalog.find(triple, options.release).filter(|isa| options.trust(isa).0 == Coverage::Exact);
+    let exact =
+        options.catalog.find(triple, options.release).filter(|isa| options.trust(isa).coverage == Coverage::Exact);
     let Some(description) = exact else { return Ok(()) };
     let in_any_release = || options.catalog.iter().any(|other| other.serves(triple) && other.knows_cpu(cpu));
     if is_known(description, cpu) || cpu == "native" || description.cpus().len() == 0 || in_any_release() {

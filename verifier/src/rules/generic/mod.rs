@@ -15,8 +15,7 @@ use isa::{OpcodeFlags, SlotKind};
 use self::row::{LAST, MEMORY, Row, Test};
 use self::view::View;
 use crate::Subject;
-use crate::diagnostic::Report;
-use crate::diagnostic::{Rule, rule};
+use crate::diagnostic::{Report, Rule, rule};
 use crate::model::{FullType, Function, Instr, Traits};
 use crate::release::Releases;
 
@@ -43,8 +42,11 @@ pub(super) fn check(function: &Function, report: &mut Report) {
             continue;
         }
         // A row that stops ends all of the opcode's checks.
-        let stops = |rows: &&[Row]| rows.iter().any(|row| check_row(View(instr), row, report) && row.stops);
-        table::rows(instr.name()).iter().any(stops);
+        for row in table::rows(instr.name()).iter().copied().flatten() {
+            if check_row(View(instr), row, report) && row.stops {
+                break;
+            }
+        }
     }
 }
 

@@ -13,7 +13,8 @@ pub(super) struct Row {
     pub rule: &'static Rule,
     /// `{op}` stands for the opcode. Empty for a row that only ends the checks.
     pub headline: &'static str,
-    /// It follows the opcode's name. `{0}` to `{3}` stand for those operands' types, and `{last}` for the last one's.
+    /// It follows the opcode's name. `{0}` to `{3}` stand for those operands' types, `{last}` for the last one's, and
+    /// `{this}` for that of the one to blame.
     pub message: &'static str,
     pub test: Test,
     /// The rows after it are skipped if it fails.

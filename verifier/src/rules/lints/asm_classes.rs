@@ -3,8 +3,7 @@
 use isa::ClassId;
 use mir::Span;
 
-use crate::diagnostic::Report;
-use crate::diagnostic::rule;
+use crate::diagnostic::{Report, rule};
 use crate::model::{AsmGroup, Function, Instr, Operand};
 use crate::{Fix, release};
 

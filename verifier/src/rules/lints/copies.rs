@@ -3,8 +3,7 @@
 use isa::{ClassId, LaneMask, Reg};
 use mir::body::RegisterFlags;
 
-use crate::diagnostic::Report;
-use crate::diagnostic::rule;
+use crate::diagnostic::{Report, rule};
 use crate::model::{Function, Instr, Operand};
 
 rule! {

@@ -11,8 +11,7 @@ mod virtuals;
 use mir::Span;
 
 use crate::Fix;
-use crate::diagnostic::{Finding, Reason, Report, Severity};
-use crate::diagnostic::{Rule, rule};
+use crate::diagnostic::{Finding, Reason, Report, Rule, Severity, rule};
 use crate::model::{Facts, Function, Instr, Operand, Traits};
 use crate::rules::intent::revive;
 
@@ -66,7 +65,10 @@ pub(super) fn check(function: &Function, report: &mut Report) {
     let first_error = report.since(0).find(|found| found.severity() == Severity::Error).map(|error| error.span);
     let has_values = function.properties.tracks_liveness || function.vregs().len() > 0;
     if let Some(error) = first_error.filter(|_| has_values) {
-        report.skip(FLOW, || Reason::fault(error, "of an error here that is switched off"));
+        // The note is seen only if the error is not: it is switched off, or has been softened to a warning.
+        let may_be_softened = function.machine.may_differ();
+        let words = if may_be_softened { "of what is found here" } else { "of an error here that is switched off" };
+        report.skip(FLOW, || Reason::fault(error, words));
     }
     let is_sound =
         first_error.is_none() && function.cfg_is_intact && function.can_check(FLOW, Facts::PROPERTIES, report);

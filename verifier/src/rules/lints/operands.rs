@@ -5,8 +5,7 @@ use mir::body::RegisterFlags;
 
 use super::physical::Gaps;
 use crate::analysis::liveness::named_lanes;
-use crate::diagnostic::Report;
-use crate::diagnostic::rule;
+use crate::diagnostic::{Report, rule};
 use crate::model::{Instr, Operand, Traits, Value};
 use crate::rules::operands::kind_message;
 

@@ -15,8 +15,7 @@ use rustc_hash::FxHashSet;
 
 use super::{PARTLY_UNDEFINED_READ, UNDEFINED_READ, add_undef, wrong_flag};
 use crate::analysis::liveness::survives;
-use crate::diagnostic::Report;
-use crate::diagnostic::rule;
+use crate::diagnostic::{Report, rule};
 use crate::model::{Block, Function, Instr, InstrId, LiveIn, Operand, Traits};
 use crate::rules::MOST_OPERANDS_SEARCHED;
 use crate::rules::liveness::{LiveInFixes, pristine};

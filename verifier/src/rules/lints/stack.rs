@@ -4,6 +4,7 @@ use std::cell::LazyCell;
 use std::ops::Range;
 
 use mir::body::{MemoryFlags, MemoryOperand, Referent};
+use mir::yaml::Node;
 use rustc_hash::FxHashMap;
 
 use crate::diagnostic::{Report, rule};
@@ -73,9 +74,8 @@ impl Access<'_> {
 }
 
 pub(super) fn check(function: &Function, accesses: &[Access], report: &mut Report) {
-    let alignments: LazyCell<FxHashMap<_, _>, _> = LazyCell::new(|| {
-        let stated = |item: mir::yaml::Node| Some((item.get("id")?.integer()?, item.get("alignment")?.integer()?));
-        function.header.list("stack").filter_map(stated).collect()
+    let declarations: LazyCell<FxHashMap<_, _>, _> = LazyCell::new(|| {
+        function.header.list("stack").filter_map(|item| Some((item.get("id")?.integer()?, item))).collect()
     });
     for access in accesses {
         let (object, Some(bytes)) = (&function.frame.objects[access.object], &access.bytes) else { continue };
@@ -88,7 +88,12 @@ pub(super) fn check(function: &Function, accesses: &[Access], report: &mut Repor
         if (0..object.size as i64).contains(&bytes.start) && bytes.end.abs_diff(bytes.start) == object.size {
             continue;
         }
-        let alignment = alignments.get(&object.id.into()).and_then(|&alignment| u64::try_from(alignment).ok());
+        let stated = |key| declarations.get(&object.id.into())?.get(key);
+        // Such an object is `vscale` times as large as it says.
+        if bytes.start >= 0 && stated("stack-id").and_then(Node::raw).is_some_and(|id| id.starts_with("scalable")) {
+            continue;
+        }
+        let alignment = stated("alignment").and_then(Node::integer).and_then(|alignment| u64::try_from(alignment).ok());
         let padded = alignment.and_then(|alignment| object.size.checked_next_multiple_of(alignment));
         if !access.is_store() && !object.is_spill_slot && padded.is_some_and(is_within) {
             continue;

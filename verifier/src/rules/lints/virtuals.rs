@@ -20,8 +20,7 @@ use crate::analysis::Liveness;
 use crate::analysis::dataflow::Direction;
 use crate::analysis::lane_flow::{Effect, LaneFlow, Transfer};
 use crate::analysis::liveness::{all_lanes, named_lanes};
-use crate::diagnostic::Report;
-use crate::diagnostic::rule;
+use crate::diagnostic::{Report, rule};
 use crate::model::{Block, BlockId, Function, Instr, Operand, Traits, VReg};
 use crate::rules::phis;
 

@@ -102,7 +102,8 @@ fn wanted_at_ends<'f>(function: &'f Function<'f>) -> Vec<(BlockId, Reg, Want<'f>
 /// Holding the block in place of a flag spares clearing the table for each block.
 #[derive(Clone, Copy, Default)]
 struct VirtualState<'f> {
-    live_in: Option<BlockId>,
+    /// The block that has defined the register, and has not ended its value since.
+    live_within: Option<BlockId>,
     demanded_by: Option<BlockId>,
     /// The last kill, in whichever block.
     kill: Option<(BlockId, &'f Operand<'f>)>,
@@ -140,7 +141,8 @@ impl<'f> Scan<'f, '_> {
     }
 
     fn leave(&mut self, block: Block) {
-        let still_live = self.defined.drain(..).filter(|vreg| self.virtuals[vreg.index()].live_in == Some(block.id()));
+        let still_live =
+            self.defined.drain(..).filter(|vreg| self.virtuals[vreg.index()].live_within == Some(block.id()));
         self.summary.events.extend(still_live.map(|vreg| (vreg, block.id(), Event::LiveOut)));
     }
 
@@ -170,7 +172,9 @@ impl<'f> Scan<'f, '_> {
                     Value::Physical(reg) if reg != Reg::NONE && operand.reads() => {
                         self.read_physical(instr, index, reg)
                     }
-                    Value::Virtual(vreg) if self.virtuals[vreg.index()].live_in != Some(block) && operand.reads() => {
+                    Value::Virtual(vreg)
+                        if self.virtuals[vreg.index()].live_within != Some(block) && operand.reads() =>
+                    {
                         self.read_absent(instr, index, vreg)
                     }
                     _ => {}
@@ -190,7 +194,7 @@ impl<'f> Scan<'f, '_> {
                 match operand.value {
                     Value::Physical(reg) => self.set_physical(reg, true),
                     Value::Virtual(vreg) => {
-                        self.virtuals[vreg.index()].live_in = Some(block);
+                        self.virtuals[vreg.index()].live_within = Some(block);
                         self.defined.push(vreg);
                     }
                     _ => {}
@@ -206,7 +210,7 @@ impl<'f> Scan<'f, '_> {
             Value::Physical(reg) if ends => self.set_physical(reg, false),
             Value::Virtual(vreg) if ends => {
                 let state = &mut self.virtuals[vreg.index()];
-                state.live_in = None;
+                state.live_within = None;
                 if is_kill {
                     state.kill = Some((block, operand));
                     self.summary.events.push((vreg, block, Event::Kill(operand)));

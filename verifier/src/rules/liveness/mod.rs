@@ -10,8 +10,7 @@ mod local;
 
 pub(super) use self::live_ins::LiveInFixes;
 pub(super) use self::local::pristine;
-use crate::diagnostic::Report;
-use crate::diagnostic::{Rule, rule};
+use crate::diagnostic::{Report, Rule, rule};
 use crate::model::{Facts, Function, Traits};
 
 pub(super) static RULES: &[&Rule] = &[&UNDEFINED_REGISTER, &KILLED_REGISTER];
