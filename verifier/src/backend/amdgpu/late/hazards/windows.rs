@@ -4,7 +4,7 @@
 //! consumer that falls inside it is a fault. Where paths join, the youngest window counts.
 
 use super::row::{Clock, Cure, Gap, Hazard, Pair, Primer};
-use super::table::HAZARDS;
+use super::table::{HAZARDS, hardware_register};
 use crate::backend::amdgpu::gpu::Gpu;
 use crate::backend::amdgpu::late::flow::Simulation;
 use crate::backend::amdgpu::late::op::{Access, Class, Op, Role};
@@ -54,6 +54,7 @@ pub(super) struct Windows<'a> {
 
 impl<'a> Windows<'a> {
     pub fn new(gpu: &'a Gpu<'a>, ops: &'a [Op<'a>]) -> Windows<'a> {
+        // llc cures these in a later pass than the others.
         let is_due =
             |hazard: &Hazard| hazard.primer != Some(Primer::PairRead) || gpu.function.progress != Progress::HasNops;
         let hazards = Vec::from_iter(HAZARDS.iter().filter(|hazard| (hazard.gpus.include)(gpu) && is_due(hazard)));
@@ -84,7 +85,8 @@ impl<'a> Windows<'a> {
             window.hazard == index && hazard.between.as_ref().is_none_or(|(_, counts)| counts.contains(&window.passed))
         });
         hazard.consumer.roles_of(op).filter_map(move |consumed| match consumed {
-            // The latest producer of a register has itself waited for the earlier ones.
+            // The latest producer of a register has itself waited for the earlier ones. That does not hold for one on
+            // another path, whose longer gap is then missed, as it can be by llc.
             Some(access) => {
                 let on_it = open.clone().filter(|window| window.place.overlaps(access.place));
                 fault(on_it.min_by_key(|window| window.age)?, consumed)
@@ -103,6 +105,7 @@ impl<'a> Windows<'a> {
             }
         }
         let worst = worst?;
+        // The cure acts on every window, as the inserted instructions would.
         state.windows.retain_mut(|window| {
             let hazard = self.hazards[window.hazard];
             match (worst.hazard.cure, hazard.cure) {
@@ -164,9 +167,9 @@ impl<'a> Windows<'a> {
 
     /// Opens the windows of `op` on a GPU whose hazards depend on what VALUs have read.
     fn open_primed(&self, state: &mut State, op: &Op, primer: Primer) {
-        let (role, words) = if primer == Primer::PairRead { (Role::SOURCE, 2) } else { (Role::MASK, 1) };
+        let (role, group_size) = if primer == Primer::PairRead { (Role::SOURCE, 2) } else { (Role::MASK, 1) };
         let reads = op.accesses(role, File::SGPR_OR_VCC).filter(|_| op.is(Class::VALU));
-        let read = reads.fold(0, |read, access| read | access.place.rounded(words).scalars());
+        let read = reads.fold(0, |read, access| read | access.place.rounded(group_size).scalars());
         let mut written = 0;
         for write in op.accesses(Role::WRITE, File::SGPR_OR_VCC) {
             let place = if write.file == File::VCC { Place::VCC } else { write.place };
@@ -207,10 +210,12 @@ impl Simulation for Windows<'_> {
     }
 
     fn join(&self, states: &[&State]) -> State {
+        // Of windows that are alike the youngest stands for all, so a kind has what a gap asks of its producer.
         let kind = |window: &Window| {
-            let opcode = self.ops[window.producer.index()].instr.opcode().index();
+            let producer = &self.ops[window.producer.index()];
+            let setting = producer.is(Class::SETREG).then(|| hardware_register(producer));
             let varies = matches!(self.hazards[window.hazard].gap, Gap::Varies { .. });
-            (window.hazard, window.place, window.passed, varies.then_some(opcode))
+            (window.hazard, window.place, window.passed, varies.then(|| (producer.instr.opcode().index(), setting)))
         };
         let mut windows: Vec<Window> = states.iter().flat_map(|state| &state.windows).copied().collect();
         windows.sort_unstable_by_key(|window| (kind(window), window.age, window.producer, window.operand));
@@ -231,5 +236,36 @@ impl Simulation for Windows<'_> {
         } else {
             self.open(state, op);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::{File, Options};
+
+    /// The write to the register that is read is the older of the two that reach the join.
+    const TWO_SETTINGS: &str = "\
+# RUN: llc -mtriple=amdgcn -mcpu=gfx900 %s
+# mirverify: stage(final)
+---
+name: f
+body: |
+  bb.0:
+    S_CBRANCH_SCC1 %bb.2, implicit $scc
+  bb.1:
+    S_SETREG_B32 $sgpr0, 1, implicit-def $mode, implicit $mode
+    S_BRANCH %bb.3
+  bb.2:
+    S_SETREG_B32 $sgpr0, 2, implicit-def $mode, implicit $mode
+  bb.3:
+    $sgpr1 = S_GETREG_B32 1, implicit $mode
+    S_ENDPGM 0
+";
+
+    #[test]
+    fn a_join_keeps_a_write_to_each_hardware_register() {
+        let found = File::open(TWO_SETTINGS, &Options::default()).unwrap().check();
+        let hazards = found.iter().filter(|found| found.rule.name == "hazard").map(|found| &found.message);
+        assert_eq!(Vec::from_iter(hazards), ["S_GETREG_B32 comes 1 wait state after S_SETREG_B32, but needs 2"]);
     }
 }
