@@ -4,27 +4,25 @@ use isa::{OpcodeFlags, Reg};
 use mir::body::RegisterFlags;
 use rustc_hash::FxHashSet;
 
+use super::launch;
 use crate::model::{Function, Instr, Operand};
 
 /// The ABI's stack, frame and base pointers.
 const POINTERS: [&str; 3] = ["sgpr32", "sgpr33", "sgpr34"];
 
-const CALLABLE_CONVENTIONS: [&str; 2] = ["amdgpu_gfx", "amdgpu_cs_chain"];
-
 /// Every register that the header may name and the code may read where it has no value.
 pub(super) fn may_be_set_aside(function: &Function) -> Vec<Reg> {
     let has_whole_wave_code = function.instructions().any(|instr| moves_lane(instr) || starts_whole_wave(instr));
     let mut registers: Vec<Reg> = POINTERS.iter().filter_map(|name| function.isa.reg_named(name)).collect();
-    for reg in function.instructions().flat_map(pinned) {
-        registers.extend(
-            (is_in(function, reg, "sgpr_128") || (has_whole_wave_code && is_vector(function, reg))).then_some(reg),
-        );
-    }
-    registers.sort_unstable_by_key(|reg| reg.index());
+    let may_be_named =
+        |&reg: &Reg| is_in(function, reg, "sgpr_128") || (has_whole_wave_code && is_vector(function, reg));
+    registers.extend(function.instructions().flat_map(pinned).filter(may_be_named));
+    registers.sort_unstable();
     registers.dedup();
     registers
 }
 
+/// Keys of `machineFunctionInfo`, each with its value in YAML.
 pub(super) fn evident_info(function: &Function) -> Vec<(&'static str, String)> {
     let (isa, renamed) = (function.isa, function.renamed_units());
     let is_free = |reg: &Reg| isa.units(*reg).all(|(unit, _)| !renamed.contains(unit.index()));
@@ -44,8 +42,7 @@ pub(super) fn evident_info(function: &Function) -> Vec<(&'static str, String)> {
 /// Only a kernel or a shader ends the program, unless it traps.
 fn is_entry(function: &Function) -> bool {
     match function.calling_convention() {
-        Some(name) if CALLABLE_CONVENTIONS.iter().any(|callable| name.starts_with(callable)) => false,
-        Some(name) => name.starts_with("amdgpu_") || name == "spir_kernel",
+        Some(convention) => launch::is_entry_convention(convention),
         None => {
             function.instructions().any(|instr| matches!(instr.name(), "S_ENDPGM" | "SI_RETURN_TO_EPILOG"))
                 && !function.instructions().any(|instr| matches!(instr.name(), "SI_RETURN" | "S_SETPC_B64_return"))
@@ -88,7 +85,7 @@ fn whole_wave_registers(function: &Function) -> Vec<Reg> {
             registers.extend([reg].into_iter().chain(parts).filter(|&part| is_in(function, part, "vgpr_32")));
         }
     }
-    registers.sort_unstable_by_key(|reg| reg.index());
+    registers.sort_unstable();
     registers.dedup();
     registers
 }

@@ -1,4 +1,4 @@
-//! The parts of `machineFunctionInfo` that llc works out when the header leaves them open.
+//! How a function is started: the parts of `machineFunctionInfo` that llc works out when the header leaves them open.
 
 use super::budget;
 use super::gpu::Gpu;
@@ -29,6 +29,18 @@ const LDS_SIZES: [(&str, u32, u32); 5] = [
     ("addressablelocalmemorysize327680", 327_680, 2048),
 ];
 
+/// Whether the hardware starts a function of this calling convention, and no other function does.
+pub(super) fn is_entry_convention(convention: &str) -> bool {
+    match convention.strip_prefix("amdgpu_") {
+        Some(kind) => !kind.starts_with("gfx") && !kind.starts_with("cs_chain"),
+        None => convention == "spir_kernel",
+    }
+}
+
+fn is_shader_convention(convention: &str) -> bool {
+    convention.strip_prefix("amdgpu_").is_some_and(|kind| kind != "kernel" && !kind.starts_with("gfx"))
+}
+
 pub(super) fn complete(gpu: &Gpu, info: &mut Mapping) {
     info.pin("maxKernArgAlign", Value::word(1));
     for key in ["vgprForAGPRCopy", "sgprForEXECCopy", "longBranchReservedReg"] {
@@ -46,10 +58,9 @@ pub(super) fn complete(gpu: &Gpu, info: &mut Mapping) {
         let lds = info.number("ldsSize").unwrap_or(0) as u32;
         info.set("occupancy", Value::word(occupancy(gpu, lds)));
     }
-    // gfx12 has no such bit, so the header's default gives way to that of the calling convention.
     let convention = gpu.function.calling_convention().unwrap_or("ccc");
-    let is_shader = convention.starts_with("amdgpu_") && !["amdgpu_kernel", "amdgpu_gfx"].contains(&convention);
-    if gpu.generation >= 12 && is_shader {
+    // gfx12 has no IEEE mode bit, so the header's default gives way to that of the calling convention.
+    if gpu.generation >= 12 && is_shader_convention(convention) {
         info.edit("mode", |mode| mode.fill("ieee", Value::word(false)));
     }
     info.edit("argumentInfo", |arguments| default_arguments(gpu, convention, arguments));
@@ -111,4 +122,16 @@ pub(super) fn occupancy(gpu: &Gpu, lds_per_group: u32) -> u32 {
     // llc looks at the largest groups, and else at the largest of which as many fit as of the smallest.
     let waves = if with_largest >= smallest * groups { with_largest } else { groups * largest.min(slots / groups) };
     waves.div_ceil(units).clamp(1, most)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// On gfx12, llc prints `ieee: true` for the first three and `ieee: false` for the others.
+    #[test]
+    fn a_whole_wave_function_is_no_shader() {
+        let conventions = ["amdgpu_kernel", "amdgpu_gfx", "amdgpu_gfx_whole_wave", "amdgpu_ps", "amdgpu_cs_chain"];
+        assert_eq!(conventions.map(is_shader_convention), [false, false, false, true, true]);
+    }
 }

@@ -2,6 +2,7 @@
 
 use crate::backend::amdgpu::counters::{SA_SDST, VA_SDST, VA_VCC};
 use crate::backend::amdgpu::gpu::Gpu;
+use crate::backend::amdgpu::launch;
 use crate::model::{Function, Instr, Progress, Traits};
 
 pub(super) fn progress(gpu: &Gpu) -> Progress {
@@ -24,6 +25,7 @@ fn proven(gpu: &Gpu) -> Progress {
         function.instructions().any(|instr| is_cure(gpu, instr, trusts_nops))
     };
     let shows_waits = || {
+        // llc has a callable function wait for all of its caller's work before it touches a register.
         if is_callable(function) {
             let first = function.instructions().find(|instr| is_wait(*instr) || has_explicit_register(*instr));
             return first
@@ -56,11 +58,7 @@ const WAIT_INTRINSICS: [&str; 8] = [
 
 /// Whether other code calls the function, and may leave work pending. It is not, unless something says so.
 pub(super) fn is_callable(function: &Function) -> bool {
-    let is_entry = |convention: &str| {
-        let kind = convention.strip_prefix("amdgpu_");
-        kind.is_some_and(|kind| !kind.starts_with("gfx") && !kind.starts_with("cs_chain"))
-    };
-    if function.calling_convention().is_some_and(is_entry) {
+    if function.calling_convention().is_some_and(launch::is_entry_convention) {
         return false;
     }
     let stated = function.info("isEntryFunction").and_then(|value| value.boolean());
