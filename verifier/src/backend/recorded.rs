@@ -14,7 +14,8 @@ pub(super) const BACKEND: Backend = Backend { logic: &Recorded, ..Backend::UNKNO
 /// Adds what the description has recorded to what a backend says itself.
 pub(super) fn constants(isa: &'static Description, own: &Constants) -> Constants {
     let recorded = isa.constants();
-    // These cannot be listed by asking LLVM, so only those of a target that we have seen are known.
+    // LLVM cannot be asked for its register flags or its kinds of custom memory. An upstream target has none unless
+    // its backend lists them, and those of any other are not known.
     let none = isa.is_upstream().then_some(&[][..]);
     Constants {
         stack_ids: recorded.map(|recorded| &*recorded.stack_ids().collect::<Vec<_>>().leak()),
@@ -65,7 +66,7 @@ impl Logic for Recorded {
         instr.function.isa.branches().and_then(is_predicated).unwrap_or(true)
     }
 
-    /// Which do is not recorded, and PowerPC has some.
+    /// The description does not say which copies convert their value. Some of PowerPC's do, so any may.
     fn copy_converts(&self, _: Instr) -> bool {
         true
     }

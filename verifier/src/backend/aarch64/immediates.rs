@@ -3,8 +3,7 @@
 use isa::{Key, SlotKind};
 
 use crate::backend::fault::{Verdict, fault, report_first};
-use crate::diagnostic::Report;
-use crate::diagnostic::rule;
+use crate::diagnostic::{Report, rule};
 use crate::model::{Function, Instr};
 use crate::release::{self, Releases};
 
@@ -56,7 +55,6 @@ const RESTRICTIONS: [Restriction; 6] = [
     Restriction {
         example: ("MOVIv2s_msl", 2),
         releases: release::AARCH64_CHECKS_SLOT_KINDS,
-
         // Three bits of kind, then six of amount.
         allows: |value| matches!(value & 0x1ff, 264 | 272),
         expected: "264 (`msl #8`) or 272 (`msl #16`)",

@@ -41,9 +41,8 @@ pub(super) fn reserve(function: &Function, reserved: &mut Reserved) {
     reserve_if("w16", Some(function.attribute("speculative_load_hardening").is_some()));
 
     // No CPU has these features of its own.
-    for number in
-        function.machine.features.split(',').filter_map(|entry| entry.trim_start_matches('+').strip_prefix("reserve-x"))
-    {
+    let features = function.machine.features.split(',').map(|entry| entry.trim_start_matches('+'));
+    for number in features.filter_map(|feature| feature.strip_prefix("reserve-x")) {
         reserve_if(&format!("w{number}"), Some(subtarget.has(&format!("reserve-x{number}"))));
     }
     match isa.reg_named("lr").filter(|_| subtarget.has("reserve-lr-for-ra")) {

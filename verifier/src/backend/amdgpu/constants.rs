@@ -5,8 +5,7 @@ use std::sync::OnceLock;
 use isa::{Description, Slot, SlotKind};
 
 use super::lookups::Lookups;
-use crate::model::Machine;
-use crate::model::Operand;
+use crate::model::{Machine, Operand};
 
 /// What a slot does with an immediate.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -27,6 +27,7 @@ pub(super) fn of(gpu: &Gpu, peak: &dyn Fn(&str) -> usize, dynamic_lds: u32) -> O
         [(Kind::Vgpr.name(), for_vectors(gpu, vgprs, agprs)), (Kind::Sgpr.name(), for_scalars(gpu, sgprs + special))]
     };
     let for_lds = launch::occupancy(gpu, lds_bytes);
+    // The limits that no register changes. Each includes the one that it is compared with, and counts only if lower.
     let fixed = [
         ("LDS", Some(for_lds).filter(|&waves| waves < for_groups).unwrap_or(most_waves)),
         ("work-group size", for_groups),
@@ -84,13 +85,11 @@ fn highest(gpu: &Gpu, named: &FxHashSet<Reg>, kind: Kind) -> u32 {
 fn special_sgprs(gpu: &Gpu, named: &FxHashSet<Reg>) -> u32 {
     let function = gpu.function;
     let names = |prefix| named.iter().any(|&reg| gpu.isa.reg_name(reg).starts_with(prefix));
-    let has_flat_scratch = names("flat_scr")
-        && (function.subtarget.triple().os() == Os::AmdHsa
-            && function.info("argumentInfo").is_some_and(|arguments| arguments.get("flatScratchInit").is_some())
-            || function
-                .operands
-                .iter()
-                .any(|it| it.is_def() && it.reg().is_some_and(|reg| gpu.isa.reg_name(reg).starts_with("flat_scr"))));
+    let is_initialised = function.subtarget.triple().os() == Os::AmdHsa
+        && function.info("argumentInfo").is_some_and(|arguments| arguments.get("flatScratchInit").is_some());
+    let writes_flat_scratch =
+        |it: &Operand| it.is_def() && it.reg().is_some_and(|reg| gpu.isa.reg_name(reg).starts_with("flat_scr"));
+    let has_flat_scratch = names("flat_scr") && (is_initialised || function.operands.iter().any(writes_flat_scratch));
     match gpu.generation {
         8.. if has_flat_scratch || gpu.has("architected-flat-scratch") => 6,
         8.. if gpu.has("xnack-support") && !function.machine.turns_off("xnack") => 4,

@@ -1,8 +1,7 @@
 //! What llc checks of each Arm instruction. Like llc, this stops at an instruction's first fault.
 
 use crate::backend::fault::{Verdict, fault, report_first};
-use crate::diagnostic::Report;
-use crate::diagnostic::rule;
+use crate::diagnostic::{Report, rule};
 use crate::model::{Function, Instr, Operand};
 
 rule! {

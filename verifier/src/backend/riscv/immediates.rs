@@ -245,13 +245,12 @@ mod tests {
         for release in isa::Catalog::default().releases() {
             let isa = isa::Catalog::default().find(&isa::Triple::parse("riscv64"), release).unwrap();
             let types = SlotTypes::of(isa);
+            // llc checks none of the types that come after that of a fused branch's comparand.
+            let last = isa.opcode_named("PseudoCCADD").unwrap().slot(6).map_or(u8::MAX, |slot| slot.kind().number());
             for opcode in isa.opcodes() {
-                // The only other type of the target's own is that of the optional mask register.
-                // llc checks none of the types that come after that of a fused branch's comparand.
-                let last =
-                    isa.opcode_named("PseudoCCADD").unwrap().slot(6).map_or(u8::MAX, |slot| slot.kind().number());
                 let mut own =
                     opcode.slots().filter(|slot| matches!(slot.kind(), SlotKind::Target(number) if number <= last));
+                // The one type that is no immediate is that of the optional mask register, which has a class.
                 let is_covered = own.all(|slot| types.get(slot).is_some() || slot.raw_class().is_some());
                 assert!(is_covered, "{opcode:?} in LLVM {release}");
             }

@@ -2,8 +2,7 @@
 
 use isa::{ClassId, Opcode, Reg};
 
-use crate::diagnostic::Report;
-use crate::diagnostic::rule;
+use crate::diagnostic::{Report, rule};
 use crate::model::{Function, Instr, Value};
 
 rule! {

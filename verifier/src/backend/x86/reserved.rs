@@ -43,9 +43,8 @@ pub(super) fn reserve(function: &Function, reserved: &mut Reserved) {
 
     // No CPU has these features of its own.
     let requests = function.machine.features.split(',').filter_map(|entry| entry.strip_prefix("+reserve-"));
-    for name in
-        requests.filter(|name| function.subtarget.has(&format!("reserve-{name}")) && (*name == "edi") != is_64_bit)
-    {
+    let fits_mode = |name: &str| if is_64_bit { name != "edi" } else { name == "edi" };
+    for name in requests.filter(|name| fits_mode(name) && function.subtarget.has(&format!("reserve-{name}"))) {
         reserved.add_named(name);
     }
     if function.subtarget.triple().arch().ends_with("_lfi") {

@@ -70,7 +70,8 @@ impl<'f, S: Simulation> Problem<'f> for Run<'_, S> {
     }
 
     fn meet(&mut self, block: Block<'f>, arrivals: &[(Block<'f>, &S::State)]) -> S::State {
-        if let ([(_, only)], 1, false) = (arrivals, block.predecessors().len(), block.is_entry()) {
+        let is_join = block.is_entry() || block.predecessors().len() != 1;
+        if !is_join && let [(_, only)] = arrivals {
             return (*only).clone();
         }
         let (joined, rounds) = (&mut self.joined[block.id().index()], &mut self.rounds[block.id().index()]);

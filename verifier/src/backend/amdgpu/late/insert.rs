@@ -4,6 +4,7 @@ use isa::OpcodeFlags;
 use mir::Span;
 
 use crate::Fix;
+use crate::backend::amdgpu::counters::{self, Field};
 use crate::model::{Function, Instr};
 
 /// An instruction with one immediate, as the release spells it.
@@ -11,6 +12,11 @@ pub(super) fn spell(function: &Function, name: &str, operand: i64) -> String {
     let opcode = function.isa.opcode_named(name);
     let named = opcode.and_then(|opcode| function.backend.notation.spell_immediate(function, opcode, operand));
     format!("{name} {}", named.unwrap_or_else(|| operand.to_string()))
+}
+
+/// The `S_WAITCNT_DEPCTR` that waits until `field` is at most `count`, and for nothing else.
+pub(super) fn spell_dependency_wait(function: &Function, field: Field, count: u8) -> String {
+    spell(function, "S_WAITCNT_DEPCTR", field.set(counters::idle(&counters::DEPENDENCIES), count))
 }
 
 /// The instruction that new code for `consumer` has to stand before. It keeps out of bundles and terminators, unless
@@ -42,12 +48,14 @@ pub(super) fn before(site: Instr, lines: &[String]) -> Option<Fix> {
     }
     let start = site.syntax().span.start;
     let before = &site.function.text[..start as usize];
-    let indent = before[before.trim_end_matches([' ', '\t']).len()..].to_owned();
-    before[..before.len() - indent.len()].ends_with('\n').then_some(())?;
+    let (earlier_text, indent) = before.split_at(before.trim_end_matches([' ', '\t']).len());
+    if !earlier_text.ends_with('\n') {
+        return None;
+    }
     let title = match lines {
         [first, .., last] if first == last => format!("Insert `{first}` {} times", lines.len()),
         _ => format!("Insert `{}`", lines.join("` and `")),
     };
-    let text: String = lines.iter().flat_map(|line| [line, "\n", &indent]).collect();
+    let text: String = lines.iter().flat_map(|line| [line.as_str(), "\n", indent]).collect();
     Some(Fix::offered(title, Span::at(start), text))
 }

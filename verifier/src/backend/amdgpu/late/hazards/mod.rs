@@ -9,7 +9,6 @@ use self::row::{Clock, Cure, Primer};
 use self::windows::{Fault, Windows};
 use super::op::{Class, Op};
 use super::{flow, insert};
-use crate::backend::amdgpu::counters;
 use crate::backend::amdgpu::gpu::Gpu;
 use crate::diagnostic::{Reason, Report, rule};
 use crate::model::Instr;
@@ -86,10 +85,7 @@ fn cure(gpu: &Gpu, fault: &Fault) -> Option<Vec<String>> {
             let remainders = (1..=fault.missing()).rev().step_by(LONGEST_NOP.into());
             remainders.map(|rest| format!("S_NOP {}", rest.min(LONGEST_NOP) - 1)).collect()
         }
-        (Cure::Drain(field), _) => {
-            let operand = field.set(counters::idle(&counters::DEPENDENCIES), 0);
-            vec![insert::spell(gpu.function, "S_WAITCNT_DEPCTR", operand)]
-        }
+        (Cure::Drain(field), _) => vec![insert::spell_dependency_wait(gpu.function, field, 0)],
         (Cure::Other(_, instruction), _) => vec![instruction?.to_owned()],
     })
 }

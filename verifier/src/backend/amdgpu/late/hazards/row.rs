@@ -30,6 +30,7 @@ pub(super) struct Gpus {
     pub include: fn(&Gpu) -> bool,
 }
 
+/// The instructions that can be a producer, or a consumer. `file` is empty if no register is concerned.
 #[derive(Clone, Copy)]
 pub(super) struct Side {
     pub words: &'static str,
@@ -42,7 +43,12 @@ pub(super) struct Side {
 #[derive(Clone, Copy)]
 pub(super) enum Gap {
     Fixed(u8),
-    Varies { words: &'static str, most: u8, of: fn(&Pair) -> u8 },
+    /// `most` bounds what `of` gives, and says when a producer can be forgotten.
+    Varies {
+        words: &'static str,
+        most: u8,
+        of: fn(&Pair) -> u8,
+    },
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -50,6 +56,7 @@ pub(super) enum Clock {
     /// Each instruction is one, and `S_NOP n` is n + 1.
     WaitStates,
     Valus,
+    /// No amount of time ends the danger.
     Stopped,
 }
 

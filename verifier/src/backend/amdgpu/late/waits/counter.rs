@@ -31,7 +31,7 @@ use Counter::*;
 
 impl Counter {
     pub const ALL: [Counter; 12] = [Load, Export, Lds, Store, Sample, Ray, Scalar, Replay, Async, Tensor, Alu, Source];
-    /// In the order of the fields of `S_WAITCNT`.
+    /// In the order of the fields of `S_WAITCNT`. They come first in the enum, so that they can index those fields.
     const OF_WAITCNT: [Counter; 3] = [Load, Export, Lds];
     const OF_DEPCTR: [(Counter, Field); 2] = [(Alu, counters::VA_VDST), (Source, counters::VM_VSRC)];
 
@@ -85,12 +85,10 @@ impl Wait {
             return Wait::default();
         }
         let generation = wiring.generation;
-        let mut wait = Wait::default();
         let (name, operand) = (op.instr.name().trim_end_matches("_soft"), op.number().unwrap_or(-1));
-        let mut single = |counter: Counter, count: i64| {
+        let single = |counter: Counter, count: i64| {
             let count = u8::try_from(count).ok().filter(|&count| count < counter.greatest(generation));
-            wait.0[counter as usize] = count;
-            wait
+            Wait::from_iter(count.map(|count| (counter, count)))
         };
         let packed = |counters: &[Counter], fields: &[Field]| {
             counters.iter().zip(fields).filter_map(|(&counter, field)| Some((counter, field.get(operand)?))).collect()
@@ -136,9 +134,7 @@ impl Wait {
         let spell = |name: &str, operand| insert::spell(gpu.function, name, operand);
         if gpu.generation >= 12 {
             let line = |(counter, count): (Counter, u8)| match Counter::OF_DEPCTR.iter().find(|row| row.0 == counter) {
-                Some((_, field)) => {
-                    spell("S_WAITCNT_DEPCTR", field.set(counters::idle(&counters::DEPENDENCIES), count))
-                }
+                Some(&(_, field)) => insert::spell_dependency_wait(gpu.function, field, count),
                 None => spell(&format!("S_WAIT_{}", counter.name(gpu.generation).to_uppercase()), count.into()),
             };
             return self.counts().map(line).collect();

@@ -104,6 +104,7 @@ impl Counters {
         if is_in_order(state, piece.counter) { piece.later.min(limit) } else { 0 }
     }
 
+    /// Drops the work that `wait` proves done, and passes each piece to `done`.
     fn wait(&self, state: &mut Vec<Pending>, wait: Wait, mut done: impl FnMut(&Pending)) {
         let has_stores = state.iter().any(|piece| piece.counter == Counter::Store && piece.work != Work::Invalidation);
         for (counter, count) in wait.counts() {
@@ -154,14 +155,18 @@ impl Counters {
         let name = op.instr.name();
         let ends_geometry = || self.wiring.generation < 11 && op.number().is_some_and(|id| id & 15 == GEOMETRY_DONE);
         let invalidates = || name.starts_with("BUFFER_WBINVL1") || name.starts_with("BUFFER_GL");
-        match () {
-            () if op.is(Class::RETURN) => Some(Reason::Return),
-            () if name == "S_BARRIER" && self.barrier_needs_idle => Some(Reason::Barrier),
-            () if invalidates() || (op.is(Class::MESSAGE) && ends_geometry()) => Some(Reason::FollowsLoads),
-            () => None,
+        if op.is(Class::RETURN) {
+            Some(Reason::Return)
+        } else if name == "S_BARRIER" && self.barrier_needs_idle {
+            Some(Reason::Barrier)
+        } else if invalidates() || (op.is(Class::MESSAGE) && ends_geometry()) {
+            Some(Reason::FollowsLoads)
+        } else {
+            None
         }
     }
 
+    /// Why `op` has to wait for `piece`, if it does.
     fn conflict(&self, op: &Op, drain: Option<Reason>, piece: &Pending) -> Option<Reason> {
         let is_drained = match (drain, piece.counter) {
             (_, Counter::Alu) if op.is(Class::VALU) => return None,
@@ -198,6 +203,7 @@ impl Counters {
         if op.is(Class::CALL) { piece.claim == Claim::Write } else { !follows_in_order }
     }
 
+    /// Finds the waits that `op` lacks, and goes on as if they were there.
     fn check(&self, state: &mut Vec<Pending>, op: &Op, found: &mut Vec<Finding>) {
         let drain = self.drain_before(op);
         let conflicts = state.iter().filter_map(|piece| Some((*piece, self.conflict(op, drain, piece)?)));
@@ -210,15 +216,12 @@ impl Counters {
         let wait = culprits.iter().map(demand).collect();
         // The hardware itself holds a vector access back until the replays that it would spoil are over.
         culprits.retain(|(piece, _)| piece.counter != Counter::Replay || !op.is(Class::VMEM));
-        let (releases, others) = culprits.into_iter().partition(|(_, reason)| matches!(reason, Reason::Release));
-        for culprits in <[Vec<_>; 2]>::into_iter([releases, others]) {
-            if !culprits.is_empty() {
-                found.push(Finding::Unready {
-                    instr: op.instr.id(),
-                    wait: culprits.iter().map(demand).collect(),
-                    culprits,
-                });
-            }
+        // A release has a rule of its own, and so a finding of its own.
+        let (releases, others): (Vec<_>, Vec<_>) =
+            culprits.into_iter().partition(|(_, reason)| matches!(reason, Reason::Release));
+        for culprits in [releases, others].into_iter().filter(|culprits| !culprits.is_empty()) {
+            let wait = culprits.iter().map(demand).collect();
+            found.push(Finding::Unready { instr: op.instr.id(), culprits, wait });
         }
         self.wait(state, wait, |_| {});
     }

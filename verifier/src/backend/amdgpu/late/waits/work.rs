@@ -5,14 +5,13 @@ use smallvec::SmallVec;
 
 use super::counter::Counter;
 use crate::backend::amdgpu::gpu::Gpu;
-use crate::backend::amdgpu::late::op::Role;
-use crate::backend::amdgpu::late::op::{Access, Class, Op};
+use crate::backend::amdgpu::late::op::{Access, Class, Op, Role};
 use crate::backend::amdgpu::late::place::{File, Place};
 use crate::backend::amdgpu::names::*;
 use crate::model::Instr;
 use crate::release;
 
-/// A kind of pending work. Work of one kind completes in order, unless that is said here.
+/// A kind of pending work. Work of one kind completes in order, unless its comment says otherwise.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Work {
     Load,
@@ -175,12 +174,14 @@ pub(super) fn memory_work(op: &Op) -> Work {
     let opcode = op.instr.opcode();
     let has = |fact| opcode.fact(Key::new(fact)).is_some_and(|value| value != 0);
     let only_stores = !opcode.is(OpcodeFlags::MAY_LOAD) || Format::ATOMIC_WITHOUT_RESULT.has(opcode);
-    match () {
-        () if op.is(Class::STORE) && only_stores && !writes_lds(op) => Work::Store,
-        () if !op.is(Class::IMAGE) => Work::Load,
-        () if has("mimg.bvh") => Work::Ray,
-        () if has("mimg.sampler") || has("mimg.msaa") || Format::VSAMPLE.has(opcode) => Work::Sample,
-        () => Work::Load,
+    if op.is(Class::STORE) && only_stores && !writes_lds(op) {
+        Work::Store
+    } else if op.is(Class::IMAGE) && has("mimg.bvh") {
+        Work::Ray
+    } else if op.is(Class::IMAGE) && (has("mimg.sampler") || has("mimg.msaa") || Format::VSAMPLE.has(opcode)) {
+        Work::Sample
+    } else {
+        Work::Load
     }
 }
 
