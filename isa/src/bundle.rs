@@ -1,5 +1,5 @@
-//! Makes the files of `tables/`, each of which holds the releases of one target. `examples/remake-tables.rs` is the
-//! only user.
+//! Makes the files of `tables/`, each of which holds the releases of one target. It is public only for
+//! `examples/remake-tables.rs` and the tests.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::error::Error;
@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use crate::facts::Facts;
 use crate::format::names::{STARTS, SharedText, TEXT};
-use crate::format::{Directory, Names, Table, write_file};
+use crate::format::{Directory, Names, Sections, Table, write_file};
 use crate::load::{checked_body, upgraded};
 use crate::supplement::Extraction;
 use crate::{Description, LoadError};
@@ -42,11 +42,16 @@ pub fn merge(files: &[Vec<u8>], dropped: &[u32]) -> Result<Option<Vec<u8>>, Load
         });
         descriptions.push(sections);
     }
+    share_names(&Vec::from_iter(releases.into_values()), &mut descriptions)?;
+    Ok((!descriptions.is_empty()).then(|| write_file(&descriptions)))
+}
 
+/// Gives each list of names one text for all `descriptions`, which were read from `directories`.
+fn share_names(directories: &[Directory], descriptions: &mut [Sections]) -> Result<(), LoadError> {
     let lists = descriptions.iter().flatten().filter_map(|(name, _)| Some(name.strip_suffix(TEXT)?.to_owned()));
     for list in lists.collect::<BTreeSet<_>>() {
         let read = |&directory| Names::read(directory, &list).ok_or(DAMAGED);
-        let of_releases = releases.values().map(read).collect::<Result<Vec<_>, _>>()?;
+        let of_releases = directories.iter().map(read).collect::<Result<Vec<_>, _>>()?;
         let text = SharedText::of(of_releases.iter().flat_map(|names| names.iter()));
         for (sections, names) in descriptions.iter_mut().zip(of_releases) {
             for (name, section) in sections {
@@ -58,7 +63,7 @@ pub fn merge(files: &[Vec<u8>], dropped: &[u32]) -> Result<Option<Vec<u8>>, Load
             }
         }
     }
-    Ok((!descriptions.is_empty()).then(|| write_file(&descriptions)))
+    Ok(())
 }
 
 /// The description file for what the extractor printed: the output of the probe `tables`, and then that of any others.

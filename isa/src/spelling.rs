@@ -40,7 +40,12 @@ impl Letters {
 
     /// How many bytes of `other` are left when each is paired with one of these. Each takes an edit.
     fn lacking(mut self, other: &str) -> usize {
-        let is_left = |&byte: &u8| self.count(byte).checked_sub(1).map(|rest| *self.count(byte) = rest).is_none();
+        let is_left = |&byte: &u8| {
+            let count = self.count(byte);
+            let is_unpaired = *count == 0;
+            *count = count.saturating_sub(1);
+            is_unpaired
+        };
         other.bytes().filter(is_left).count()
     }
 }

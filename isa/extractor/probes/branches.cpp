@@ -20,7 +20,7 @@ constexpr int NoRole = -1;
 struct Specimen {
   unsigned Opcode = TargetOpcode::COPY;
   int BlockSlot = -1;
-  // The one immediate that is not 1, which would pass for a null block if it were 0.
+  // Immediates are 1, as a 0 would pass for a null block. The one in `OddSlot`, if any, is `OddValue` instead.
   int OddSlot = -1, OddValue = 0;
   bool ReadsUndef = false;
 };

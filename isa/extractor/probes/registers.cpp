@@ -191,7 +191,7 @@ private:
 
   // Finds the circumstances that matter on a new kind of triple, and then the CPUs and features that do.
   void explore(Trial &Default) {
-    // A function with none of them, and for each that matters a function in which it does.
+    // A plain function, and for each circumstance in `Relevant` a function in which it changes the answer.
     std::vector<Case> Telling(1);
     Row Relevant;
     auto tryOn = [&](const Case &Base, bool WithConventions) {
@@ -206,7 +206,7 @@ private:
         }
     };
     tryOn({}, true);
-    // This does nothing in a function that has no calls, and calls do nothing without it.
+    // Alone, neither this attribute nor `hasCalls` changes anything, so the first round misses both.
     tryOn({named("attribute:frame-pointer=non-leaf")}, false);
     for (size_t I = 1; I < Telling.size(); ++I)
       if (All[Relevant[I - 1]].Group != Convention)

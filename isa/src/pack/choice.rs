@@ -6,6 +6,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::tree_node;
 use crate::facts::Facts;
 use crate::features::FeatureSet;
 use crate::format::{ChoiceRecord, Question};
@@ -68,10 +69,10 @@ fn grow(tree: &mut Vec<ChoiceRecord>, samples: &[&Sample], tiers: &[Vec<Test>]) 
     let mode = samples.first().map_or(0, |sample| sample.mode);
     let mixed = samples.iter().any(|sample| sample.mode != mode);
     let Some((test, (yes, no))) = mixed.then(|| tiers.iter().find_map(best_of)).flatten() else {
-        return tree.push(ChoiceRecord { question: Question::LEAF, subject: mode.into(), if_no: 0.into() });
+        return tree.push(tree_node(Question::LEAF, mode));
     };
     let node = tree.len();
-    tree.push(ChoiceRecord { question: test.question, subject: test.subject.into(), if_no: 0.into() });
+    tree.push(tree_node(test.question, test.subject));
     grow(tree, &yes, tiers);
     tree[node].if_no = (tree.len() as u32).into();
     grow(tree, &no, tiers);

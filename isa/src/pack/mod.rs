@@ -115,6 +115,23 @@ fn optional(value: Option<u16>) -> U16 {
     value.unwrap_or(ABSENT).into()
 }
 
+/// A node of a decision tree. A question's `if_no` is filled in once its "yes" branch has been laid out.
+fn tree_node(question: u8, subject: u16) -> ChoiceRecord {
+    ChoiceRecord { question, subject: subject.into(), if_no: 0.into() }
+}
+
+/// The `features`, and all that they imply.
+fn with_implied(facts: &Facts, features: impl IntoIterator<Item = u16>) -> FeatureSet {
+    let (mut set, mut pending) = (FeatureSet::default(), Vec::from_iter(features));
+    while let Some(feature) = pending.pop().map(usize::from) {
+        if let Some(known) = facts.features.get(feature).filter(|_| !set.contains(feature)) {
+            set.set(feature, true);
+            pending.extend(&known.implies);
+        }
+    }
+    set
+}
+
 impl Packer<'_> {
     fn target(&mut self) {
         let Self { facts, tables } = self;
@@ -142,13 +159,7 @@ impl Packer<'_> {
     fn subtargets(&mut self, choices: Vec<ChoiceRecord>) {
         let Self { facts, tables } = self;
         let closure = |start: &[u16]| {
-            let (mut set, mut pending) = (FeatureSet::default(), start.to_vec());
-            while let Some(feature) = pending.pop().map(usize::from) {
-                if let Some(known) = facts.features.get(feature).filter(|_| !set.contains(feature)) {
-                    set.set(feature, true);
-                    pending.extend(&known.implies);
-                }
-            }
+            let set = with_implied(facts, start.iter().copied());
             (0..facts.features.len() as u16).filter(move |&feature| set.contains(feature.into()))
         };
         for (id, feature) in (0..).zip(&facts.features) {

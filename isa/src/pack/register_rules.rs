@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use fixedbitset::FixedBitSet;
 
+use super::{tree_node, with_implied};
 use crate::facts::Facts;
 use crate::format::{ChoiceRecord, Question, Verdict};
 use crate::recorded::Circumstance;
@@ -22,6 +23,7 @@ struct Test {
     yes: FixedBitSet,
 }
 
+/// The samples, and the questions that can tell them apart.
 pub(super) struct Lessons<'a> {
     registers: &'a Registers,
     samples: Vec<(&'a Trial, &'a Sample)>,
@@ -58,10 +60,11 @@ impl<'a> Lessons<'a> {
         let kinds: BTreeSet<_> = trials.iter().map(|trial| trial.kind).collect();
         let tests = kinds.into_iter().map(about_kind).chain((0..).zip(&parsed).map(about_circumstance)).collect();
 
-        let of_cpus = features_of_cpus(facts);
-        let about_feature = |feature| {
+        // These are in doubt while the CPU is not known.
+        let of_cpus = with_implied(facts, facts.cpus.iter().flat_map(|cpu| cpu.features.iter().copied()));
+        let about_feature = |feature: u16| {
             let question =
-                if of_cpus.contains(&feature) { Question::HAS_FEATURE_OF_CPU } else { Question::HAS_FEATURE };
+                if of_cpus.contains(feature.into()) { Question::HAS_FEATURE_OF_CPU } else { Question::HAS_FEATURE };
             test(question, feature, &|trial, _| trial.features.binary_search(&feature).is_ok())
         };
         let feature_tests = (0..facts.features.len() as u16).map(about_feature).collect();
@@ -111,6 +114,7 @@ impl<'a> Lessons<'a> {
                     innocent.extend(&own ^ &others)
                 }
             }
+            // The smallest difference is the best evidence, and explains any larger one that shares a feature with it.
             changes.sort_by_key(BTreeSet::len);
             for change in changes {
                 if change.is_disjoint(&causes) {
@@ -133,18 +137,6 @@ fn implies(given: Circumstance, asked: Circumstance) -> bool {
         (Circumstance::Alignment(given), Circumstance::Alignment(asked)) => given >= asked,
         _ => given == asked,
     }
-}
-
-/// The features that are in doubt while the CPU is not known.
-fn features_of_cpus(facts: &Facts) -> BTreeSet<u16> {
-    let mut pending: Vec<u16> = facts.cpus.iter().flat_map(|cpu| cpu.features.iter().copied()).collect();
-    let mut found = BTreeSet::new();
-    while let Some(feature) = pending.pop() {
-        if found.insert(feature) {
-            pending.extend(facts.features.get(usize::from(feature)).iter().flat_map(|known| &known.implies));
-        }
-    }
-    found
 }
 
 struct Tree<'t> {
@@ -173,14 +165,10 @@ impl Tree<'_> {
                 _ if positive == all => Verdict::YES,
                 _ => Verdict::MAYBE,
             };
-            return self.nodes.push(ChoiceRecord {
-                question: Question::LEAF,
-                subject: verdict.into(),
-                if_no: 0.into(),
-            });
+            return self.nodes.push(tree_node(Question::LEAF, verdict));
         };
         let node = self.nodes.len();
-        self.nodes.push(ChoiceRecord { question: test.question, subject: test.subject.into(), if_no: 0.into() });
+        self.nodes.push(tree_node(test.question, test.subject));
         self.grow(&(samples & &test.yes), depth + 1);
         self.nodes[node].if_no = (self.nodes.len() as u32).into();
         let mut others = samples.clone();

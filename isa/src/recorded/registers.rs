@@ -85,6 +85,7 @@ impl RegisterRule<'_> {
     /// Whether the registers have the duty. `None` if that depends on something that is not known.
     pub fn applies(self, situation: &impl Situation) -> Option<bool> {
         let nodes = self.record.decisions.of(self.subtarget.description().tables.decisions);
+        // Where a question has no answer both branches are walked, and all the leaves that are reached must agree.
         let (mut at, mut passed_over, mut verdict) = (0, Vec::new(), None);
         loop {
             let node = nodes.get(at)?;
