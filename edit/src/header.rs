@@ -27,6 +27,11 @@ pub fn prune<'a>(function: &Function<'a>, mut is_doomed: impl FnMut(Part<'a>) ->
     pruner.collection("", function.header, Shape::Mapping(schema::FUNCTION));
 }
 
+/// Whether a value is a scalar, or a list or mapping with nothing in it.
+pub fn is_leaf(value: Node) -> bool {
+    value.items().next().is_none() && value.entries().next().is_none()
+}
+
 struct Pruner<'p, 'a> {
     function: &'p Function<'a>,
     is_doomed: &'p mut dyn FnMut(Part<'a>) -> bool,
@@ -53,18 +58,22 @@ impl<'a> Pruner<'_, 'a> {
             children.push((key_node.span().to(span), is_doomed));
         }
         let doomed = children.iter().filter(|&&(_, is_doomed)| is_doomed).count();
-        if doomed > 0 && doomed == children.len() {
+        if doomed == 0 {
+            return false;
+        }
+        if doomed == children.len() {
             self.edits.truncate(start);
             return true;
         }
-        match self.function.text[node.span()].starts_with(['{', '[']) {
-            _ if doomed == 0 => {}
-            true => self.remove_in_brackets(&children, node.span()),
-            false => self.remove_in_block(&children, node.kind()),
+        if self.function.text[node.span()].starts_with(['{', '[']) {
+            self.remove_in_brackets(&children, node.span());
+        } else {
+            self.remove_in_block(&children, node.kind());
         }
         false
     }
 
+    /// Returns whether the part is to go, because it was picked or has been emptied.
     fn part(&mut self, part: Part<'a>, shape: Shape) -> bool {
         let (is_doomed, start) = ((self.is_doomed)(part), self.edits.len());
         let is_emptied = self.collection(if part.key.is_empty() { part.parent } else { part.key }, part.value, shape);

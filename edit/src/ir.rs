@@ -133,11 +133,8 @@ impl<'a> Entity<'a> {
                 [(Token::Metadata(kind), _), (Token::Metadata(node), _), ..]
                     if kind != "absolute_symbol" && kind.parse::<u32>().is_err() =>
                 {
-                    if node.is_empty() {
-                        3
-                    } else {
-                        2
-                    }
+                    // `!kind !0`, or `!kind !{...}`, whose braces count as a word.
+                    if node.is_empty() { 3 } else { 2 }
                 }
                 _ => continue,
             };

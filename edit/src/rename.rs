@@ -10,6 +10,7 @@ use crate::checks::Checks;
 use crate::mentions::{self, Entity, Family, Mention, Role};
 use crate::numbering::{self, register_name};
 use crate::places::{code, line_at};
+use crate::text::{insert, lines_of, remove, replace};
 
 /// The text that a rename at `offset` would replace.
 pub fn target(function: &Function, offset: u32) -> Option<Span> {
@@ -44,7 +45,7 @@ pub fn rename(function: &Function, offset: u32, typed: &str) -> Result<Vec<Edit>
         edits = leave_header(function, &all)?;
         all.retain(|mention| mention.role != Role::Declaration);
     }
-    edits.extend(all.iter().map(|mention| Edit { span: mention.name, text: name.to_owned() }));
+    edits.extend(all.iter().map(|mention| replace(mention.name, name)));
     edits.extend(follow_in_checks(function, old, new, &edits)?);
     edits.sort_by_key(|edit| edit.span);
     Ok(edits)
@@ -95,14 +96,14 @@ fn leave_header(function: &Function, mentions: &[Mention]) -> Result<Vec<Edit>, 
     if text[line].trim().strip_prefix('-').map(str::trim_start) != Some(&text[item.span()]) {
         return Err("to give this register a name, first remove it from `registers`".to_owned());
     }
-    let mut edits = vec![Edit { span: Span { end: line.end + 1, ..line }, text: String::new() }];
+    let mut edits = vec![remove(lines_of(text, line))];
     let first = mentions.iter().find(is_in_code).ok_or("the code never mentions this register")?;
     let register = function.syntax.body.operands.iter().find_map(|operand| match operand.kind {
         OperandKind::Register(register) if register.name == first.span => Some(register),
         _ => None,
     });
     if let Some(register) = register.filter(|register| register.class.is_empty()) {
-        edits.push(Edit { span: Span::at(register.name.end.max(register.subreg.end)), text: format!(":{class}") });
+        edits.push(insert(register.name.end.max(register.subreg.end), format!(":{class}")));
     }
     Ok(edits)
 }
@@ -159,11 +160,13 @@ mod tests {
             ("¦5", "sum", "KILL %0, %1", "KILL %sum, %1"),
             ("¦sum", "5", "KILL %sum, %1", "KILL %0, %1"),
             ("¦5", "sum", "[[A:%[0-9]+]] %{{[0-9]+}} {{[0-9]+}}", "[[A:%[0-9a-z_]+]] %{{[0-9a-z_]+}} {{[0-9]+}}"),
+            ("¦5", "sum", "%[[A:[0-9]+]] %bb.[[B:[0-9]+]]", "%[[A:[0-9a-z_]+]] %bb.[[B:[0-9]+]]"),
         ] {
             assert_eq!(renamed(&code(old, before), new), Ok(Example::file(&code(new, after))));
         }
         assert!(renamed(&code("¦5", "%5:sreg_32 = COPY"), "7").unwrap_err().contains("another number"));
         assert!(renamed(&code("¦5", "KILL %{{[01]}}"), "a").unwrap_err().contains("how llc numbers"));
+        assert!(renamed(&code("¦5", "KILL %[[#A:]]"), "a").unwrap_err().contains("has a number"));
     }
 
     #[test]

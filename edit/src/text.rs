@@ -2,7 +2,7 @@
 
 use mir::Span;
 use mir::body::{Token, TokenKind, tokens};
-use verifier::model::{Block, Function, Instr};
+use verifier::model::Function;
 use verifier::{Edit, File};
 
 use crate::places::line_at;
@@ -56,6 +56,11 @@ pub fn in_functions(file: &File, mut edit: impl FnMut(&Function, &mut Vec<Edit>)
         edit(&file.resolve(&syntax, &file.targets[0]), &mut edits);
     }
     edits
+}
+
+/// All of the text but a byte order mark.
+pub fn without_bom(text: &str) -> Span {
+    Span::of(text.trim_start_matches('\u{feff}'), text)
 }
 
 /// The lines that `span` touches, with the last one's ending.
@@ -116,17 +121,6 @@ pub fn remove_items(items: &[(Span, bool)], all: Span, edits: &mut Vec<Edit>) {
     }
 }
 
-/// Removes some of the operands and annotations that follow an opcode.
-pub fn remove_after_opcode(instr: Instr, mut is_doomed: impl FnMut(Span) -> bool, edits: &mut Vec<Edit>) {
-    let (syntax, body) = (instr.syntax(), &instr.function.syntax.body);
-    let operands = syntax.operands.of(&body.operands).iter().skip(syntax.result_count as usize).map(|it| it.span);
-    let annotations = syntax.annotations.of(&body.annotations).iter().map(|annotation| annotation.span);
-    let items: Vec<_> = operands.chain(annotations).map(|span| (span, is_doomed(span))).collect();
-    if let Some(&(last, _)) = items.last() {
-        remove_items(&items, Span { start: syntax.opcode.end, ..last }, edits);
-    }
-}
-
 /// The parts of `span` that commas outside parentheses separate.
 pub fn items(text: &str, span: Span) -> Vec<Span> {
     let (all, mut depth) = (Vec::from_iter(tokens(text, span)), 0);
@@ -135,28 +129,6 @@ pub fn items(text: &str, span: Span) -> Vec<Span> {
         depth == 0 && kind == TokenKind::Comma
     });
     parts.filter_map(|part| Some(part.first()?.span.to(part.last()?.span))).collect()
-}
-
-/// Removes some of what stands in parentheses after a block's label.
-pub fn remove_block_attributes(block: Block, mut is_doomed: impl FnMut(Span) -> bool, edits: &mut Vec<Edit>) {
-    let (text, syntax) = (block.function.text, block.syntax());
-    let rest = Span { start: syntax.label.end, ..syntax.heading };
-    if let [open, .., close, _colon] = Vec::from_iter(tokens(text, rest))[..] {
-        let attributes = items(text, between(open.span, close.span)).into_iter().map(|span| (span, is_doomed(span)));
-        remove_items(&Vec::from_iter(attributes), Span { end: close.span.end, ..rest }, edits);
-    }
-}
-
-/// Removes an instruction, with any bundle that it opens.
-pub fn remove_instruction(instr: Instr) -> Edit {
-    let (text, mut span) = (instr.function.text, instr.syntax().span);
-    if instr.syntax().opens_bundle {
-        let end = instr.bundle().next_back().map_or(span.end, |last| last.syntax().span.end);
-        let after = tokens(text, Span { start: end, end: instr.function.syntax.span.end });
-        let mut braces = after.filter(|token| !matches!(token.kind, TokenKind::Newline | TokenKind::OpenBrace));
-        span.end = braces.next().filter(|token| token.kind == TokenKind::CloseBrace).map_or(end, |it| it.span.end);
-    }
-    remove_lines(text, span, CODE)
 }
 
 #[cfg(test)]

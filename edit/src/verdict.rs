@@ -44,7 +44,7 @@ pub fn faults(file: &File, also: Option<&Rule>) -> Vec<Fault> {
     faults
 }
 
-/// The first of the `new` faults that is not among the `old` ones, or is there less often.
+/// The first of the `new` faults that is not among the `old` ones, or is there less often. Both are sorted.
 pub fn added<'a>(old: &[Fault], new: &'a [Fault]) -> Option<&'a Fault> {
     let mut old = old.iter();
     new.iter().find(|&fault| !old.any(|other| other == fault))

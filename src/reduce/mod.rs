@@ -92,11 +92,10 @@ struct Driver {
 
 impl Driver {
     fn summary(&self) -> String {
-        format!(
-            "{}{}",
-            self.size,
-            self.test.as_ref().map(|test| format!(", after {}", test.tally())).unwrap_or_default()
-        )
+        match &self.test {
+            Some(test) => format!("{}, after {}", self.size, test.tally()),
+            None => self.size.to_string(),
+        }
     }
 }
 

@@ -7,8 +7,9 @@ use verifier::model::{BlockId, Function, Instr, InstrId, VReg};
 
 use super::edges::Edges;
 use super::registers::Registers;
+use crate::body::remove_instruction;
 use crate::places::{code, line_at};
-use crate::text::{remove, remove_instruction};
+use crate::text::remove;
 
 #[derive(Default)]
 pub struct Cut {

@@ -82,6 +82,7 @@ impl<'f> Flow<'f> {
         !positions.is_empty() && positions.iter().all(|&at| state[at] & lanes == 0)
     }
 
+    /// Goes round to a fixed point, and returns what the last round found.
     fn undefined(&self, cut: &Cut, predecessors: &[Vec<BlockId>]) -> Losses {
         let mut at_end: Vec<Option<State>> = vec![None; predecessors.len()];
         loop {
@@ -89,10 +90,9 @@ impl<'f> Flow<'f> {
             for block in self.function.blocks().filter(|block| !cut.blocks.contains(&block.id())) {
                 let from = &predecessors[block.id().index()];
                 let mut state = self.at_start(block, from, &at_end, &mut found);
-                block
-                    .top_level()
-                    .filter(|&head| cut.keeps(head))
-                    .for_each(|it| self.step(it, cut, &mut state, &mut found));
+                for head in block.top_level().filter(|&head| cut.keeps(head)) {
+                    self.step(head, cut, &mut state, &mut found);
+                }
                 let state = Some(state);
                 is_settled &= at_end[block.id().index()] == state;
                 at_end[block.id().index()] = state;
@@ -129,8 +129,8 @@ impl<'f> Flow<'f> {
         for instr in members.clone().filter(|instr| !instr.is_phi()) {
             for (at, operand) in instr.operands().iter().enumerate().filter(|(_, operand)| operand.reads()) {
                 // A definition of a part reads the rest.
-                if self.lacks(state, operand.value, if operand.is_def() { LaneMask::MAX } else { self.lanes(operand) })
-                {
+                let lanes = if operand.is_def() { LaneMask::MAX } else { self.lanes(operand) };
+                if self.lacks(state, operand.value, lanes) {
                     found.reads.insert((instr.id(), at));
                 }
             }

@@ -1,19 +1,17 @@
 //! The small parts, which go with no mending: the verifier says which of them can.
 
 use mir::Span;
-use mir::body::{ListKind, OperandKind, TokenKind, tokens};
+use mir::body::{OperandKind, TokenKind, tokens};
 use mir::ir::Token;
-use verifier::model::{Block, Function, Instr, Operand};
+use verifier::model::{Function, Instr, Operand};
 use verifier::{Edit, File};
 
 use super::steps::Choice;
-use crate::header::{Part, prune};
+use crate::body::{remove_after_opcode, remove_block_attributes, remove_live_ins, remove_probabilities};
+use crate::header::{Part, is_leaf, prune};
 use crate::ir::{self, Name};
 use crate::places::code;
-use crate::text::{
-    self, CODE, YAML, comment, items, lines, lines_of, remove, remove_after_opcode, remove_block_attributes,
-    remove_items,
-};
+use crate::text::{CODE, YAML, comment, in_functions, lines, lines_of, remove, remove_items};
 
 /// The register flags that only allow something, or only say what llc could work out.
 const HINTS: [&str; 3] = ["killed", "dead", "renamable"];
@@ -21,7 +19,7 @@ const HINTS: [&str; 3] = ["killed", "dead", "renamable"];
 pub fn all(file: &File, choice: &mut Choice) -> Vec<Edit> {
     let mut edits = remarks(file.text, choice);
     edits.extend(in_module(file, choice));
-    edits.extend(text::in_functions(file, |function, edits| {
+    edits.extend(in_functions(file, |function, edits| {
         in_header(function, choice, edits);
         in_code(function, choice, edits);
     }));
@@ -44,9 +42,8 @@ fn in_code(function: &Function, choice: &mut Choice, edits: &mut Vec<Edit>) {
     let text = function.text;
     for block in function.blocks() {
         remove_block_attributes(block, |_| choice.takes(), edits);
-        let written = block.written_successors();
-        if written.iter().any(|successor| successor.probability.is_some()) && choice.takes() {
-            edits.extend(written.iter().map(|it| remove(Span { start: it.block.span.end, ..it.span })));
+        if block.written_successors().iter().any(|successor| successor.probability.is_some()) && choice.takes() {
+            remove_probabilities(block, edits);
         }
         remove_live_ins(block, |_| choice.takes(), edits);
         block.instructions().filter(|instr| !instr.is_broken()).for_each(|instr| in_instruction(instr, choice, edits));
@@ -60,6 +57,13 @@ fn in_code(function: &Function, choice: &mut Choice, edits: &mut Vec<Edit>) {
 }
 
 fn in_instruction(instr: Instr, choice: &mut Choice, edits: &mut Vec<Edit>) {
+    flags(instr, choice, edits);
+    optional_operands(instr, choice, edits);
+    memory_operands(instr, choice, edits);
+}
+
+/// Those of the instruction, and the [`HINTS`] of its registers. Each goes with the space after it.
+fn flags(instr: Instr, choice: &mut Choice, edits: &mut Vec<Edit>) {
     let (text, syntax) = (instr.function.text, instr.syntax());
     let before_opcode: Vec<_> = tokens(text, Span { end: syntax.opcode.end, ..syntax.span }).collect();
     let after_results = before_opcode.iter().position(|token| token.kind == TokenKind::Equal).map_or(0, |at| at + 1);
@@ -72,8 +76,11 @@ fn in_instruction(instr: Instr, choice: &mut Choice, edits: &mut Vec<Edit>) {
         let hints = words.windows(2).filter(|pair| HINTS.contains(&&text[pair[0].span]) && choice.takes());
         edits.extend(hints.map(|pair| remove(Span { end: pair[1].span.start, ..pair[0].span })));
     }
+}
 
-    let opcode = instr.opcode();
+/// The annotations, and the implicit registers that the opcode does not ask for.
+fn optional_operands(instr: Instr, choice: &mut Choice, edits: &mut Vec<Edit>) {
+    let (opcode, syntax) = (instr.opcode(), instr.syntax());
     let is_demanded = |operand: &Operand| {
         let is_same = |reg| Some(reg) == operand.reg();
         if operand.is_def() { opcode.implicit_defs().any(is_same) } else { opcode.implicit_uses().any(is_same) }
@@ -83,33 +90,21 @@ fn in_instruction(instr: Instr, choice: &mut Choice, edits: &mut Vec<Edit>) {
     let mut optional: Vec<Span> = extras.map(|operand| operand.syntax.span).chain(annotations).collect();
     optional.sort_unstable();
     remove_after_opcode(instr, |span| optional.binary_search(&span).is_ok() && choice.takes(), edits);
-
-    if let [first, ..] = instr.memory() {
-        let before = text[..first.span.start as usize].trim_end().trim_end_matches(':').trim_end();
-        let memory: Vec<_> = instr.memory().iter().map(|memory| (memory.span, choice.takes())).collect();
-        remove_items(&memory, Span { start: before.len() as u32, ..syntax.span }, edits);
-    }
 }
 
-pub fn remove_live_ins(block: Block, mut is_doomed: impl FnMut(Span) -> bool, edits: &mut Vec<Edit>) {
-    let (text, body) = (block.function.text, &block.function.syntax.body);
-    for list in block.syntax().lists.of(&body.lists).iter().filter(|list| list.kind == ListKind::LiveIns) {
-        let after_colon = list.span.skip(text[list.span].find(':').map_or(0, |colon| colon + 1));
-        let live_ins: Vec<_> = items(text, after_colon).into_iter().map(|item| (item, is_doomed(item))).collect();
-        if !live_ins.is_empty() && live_ins.iter().all(|&(_, is_doomed)| is_doomed) {
-            edits.push(text::remove_lines(text, list.span, CODE));
-        } else {
-            remove_items(&live_ins, list.span, edits);
-        }
-    }
+/// The `::` goes with the last of them.
+fn memory_operands(instr: Instr, choice: &mut Choice, edits: &mut Vec<Edit>) {
+    let [first, ..] = instr.memory() else { return };
+    let before = instr.function.text[..first.span.start as usize].trim_end().trim_end_matches(':').trim_end();
+    let memory: Vec<_> = instr.memory().iter().map(|memory| (memory.span, choice.takes())).collect();
+    remove_items(&memory, Span { start: before.len() as u32, ..instr.syntax().span }, edits);
 }
 
 fn in_header(function: &Function, choice: &mut Choice, edits: &mut Vec<Edit>) {
     let is_part = |Part { key, value, field, .. }: Part| {
         // Without `tracksRegLiveness` llc would take broken liveness for granted, and most passes need it.
         let is_needed = key == "tracksRegLiveness" || field.is_some_and(|field| field.is_required);
-        let is_leaf = value.items().next().is_none() && value.entries().next().is_none();
-        !is_needed && (key.is_empty() || is_leaf || key == "jumpTable")
+        !is_needed && (key.is_empty() || is_leaf(value) || key == "jumpTable")
     };
     prune(function, |part| is_part(part) && choice.takes(), edits);
 }

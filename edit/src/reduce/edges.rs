@@ -8,9 +8,10 @@ use verifier::Edit;
 use verifier::model::{Block, BlockId, Function, Instr, Operand};
 
 use super::cut::Cut;
+use crate::body::remove_successors;
 use crate::mentions::{self, Entity, Family, Role};
 use crate::places::code;
-use crate::text::{CODE, indentation, insert, lines_of, remove_lines, replace};
+use crate::text::{indentation, insert, lines_of, replace};
 
 pub struct Edges<'f> {
     function: &'f Function<'f>,
@@ -48,10 +49,12 @@ impl<'f> Edges<'f> {
         edges
     }
 
+    /// Where a branch to `target` goes now, if anywhere.
     fn redirected(&self, target: BlockId, cut: &Cut) -> Option<BlockId> {
         if cut.blocks.contains(&target) { self.beyond.get(&target)?.first().copied() } else { Some(target) }
     }
 
+    /// `next` is the block that follows once the cut is made.
     fn successors_of(&self, block: Block, next: Option<BlockId>, cut: &Cut) -> Vec<BlockId> {
         let old = block.successors().map(Block::id).filter(|&successor| !cut.edges.contains(&(block.id(), successor)));
         if !is_touched(block, cut) {
@@ -62,10 +65,10 @@ impl<'f> Edges<'f> {
         let left = || block.instructions().filter(|&instr| cut.keeps(instr) && !instr.is_phi() && !instr.is_debug());
         let ends_with = |flag| left().rfind(|instr| !instr.is_in_bundle()).is_some_and(|last| last.is(flag));
         let implied: FxHashSet<BlockId> = block.implied_successors().collect();
+        // The edges that need no branch to name them: to a landing pad, or through a jump table.
+        let is_indirect = ends_with(OpcodeFlags::INDIRECT_BRANCH);
         let unnamed = old.filter(|&successor| {
-            let is_unnamed = !implied.contains(&successor) || self.function.block(successor).is_entered_abnormally();
-            is_unnamed
-                && (ends_with(OpcodeFlags::INDIRECT_BRANCH) || self.function.block(successor).is_entered_abnormally())
+            self.function.block(successor).is_entered_abnormally() || (is_indirect && !implied.contains(&successor))
         });
         // A block may end with no successor, unless it ends in a conditional branch.
         let falls_into = next.filter(|next| {
@@ -110,14 +113,19 @@ impl<'f> Edges<'f> {
                 Some(replace(operand.syntax.span, name(self.redirected(target, cut)?)))
             }));
         }
-        let all = if cut.blocks.is_empty() { Vec::new() } else { mentions::all(function) };
-        for mention in
-            all.iter().filter(|it| it.role == Role::Read && !code(function).is_some_and(|code| code.covers(it.span)))
-        {
+        if !cut.blocks.is_empty() {
+            self.redirect_in_header(cut, edits);
+        }
+    }
+
+    fn redirect_in_header(&self, cut: &Cut, edits: &mut Vec<Edit>) {
+        let (function, code) = (self.function, code(self.function));
+        let is_in_header = |span| !code.is_some_and(|code| code.covers(span));
+        for mention in mentions::all(function).iter().filter(|it| it.role == Role::Read && is_in_header(it.span)) {
             if let Entity::Numbered(Family::Block, number) = mention.entity
                 && let Some(target) = function.block_numbered(number).and_then(|it| self.redirected(it.id(), cut))
             {
-                edits.push(replace(mention.span, name(target)));
+                edits.push(replace(mention.span, function.block(target).name()));
             }
         }
     }
@@ -125,8 +133,7 @@ impl<'f> Edges<'f> {
 
 pub fn set_successors(block: Block, successors: impl Iterator<Item = BlockId>, edits: &mut Vec<Edit>) {
     let (function, syntax) = (block.function, block.syntax());
-    let lists = syntax.lists.of(&function.syntax.body.lists).iter().filter(|list| list.kind == ListKind::Successors);
-    edits.extend(lists.map(|list| remove_lines(function.text, list.span, CODE)));
+    remove_successors(block, edits);
     let names: Vec<String> = successors.map(|successor| format!(" {}", function.block(successor).name())).collect();
     let line = format!("{}  successors:{}\n", indentation(function.text, syntax.label.start), names.join(","));
     edits.push(insert(lines_of(function.text, Span::at(syntax.heading.end)).end, line));

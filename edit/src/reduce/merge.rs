@@ -7,6 +7,7 @@ use verifier::model::{Block, BlockId, Function, Instr};
 
 use super::edges::set_successors;
 use super::steps::Choice;
+use crate::body::lists;
 use crate::text::{CODE, remove_lines, replace};
 
 pub fn blocks(function: &Function, choice: &mut Choice, edits: &mut Vec<Edit>) {
@@ -22,8 +23,8 @@ pub fn blocks(function: &Function, choice: &mut Choice, edits: &mut Vec<Edit>) {
     }
     for block in function.blocks() {
         let Some(&host) = hosts.get(&block.id()) else { continue };
-        let lists = block.syntax().lists.of(&function.syntax.body.lists).iter().map(|list| list.span);
-        edits.extend(lists.chain([block.syntax().heading]).map(|span| remove_lines(function.text, span, CODE)));
+        let opening = lists(block).map(|list| list.span).chain([block.syntax().heading]);
+        edits.extend(opening.map(|span| remove_lines(function.text, span, CODE)));
         if block.next().is_none_or(|next| !hosts.contains_key(&next.id())) {
             set_successors(host, block.successors().map(Block::id), edits);
         }

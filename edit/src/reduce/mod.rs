@@ -59,7 +59,7 @@ pub enum Error {
 pub struct Reduction {
     best: String,
     options: Options,
-    /// That of the original, whose keys may have been all that told it.
+    /// That of the original. A candidate may lack the keys by which it was recognised.
     release: u32,
     rule: Option<&'static Rule>,
     /// Those of [`Self::best`].
@@ -134,7 +134,8 @@ impl Reduction {
         let Ok(file) = File::reopen(&start, &options, self.release) else { return Ok(false) };
         let mut none = Choice::of(&[]);
         (step.remove)(&file, &mut none);
-        let mut search = if is_first { Search::hopeful } else { Search::wary }(none.asked());
+        let parts = none.asked();
+        let mut search = if is_first { Search::hopeful(parts) } else { Search::wary(parts) };
 
         let mut rejections = 0;
         loop {
@@ -168,6 +169,7 @@ impl Reduction {
         }
     }
 
+    /// `None` if the text has a new fault, or has lost its target, its last function or the fault that is to stay.
     fn validated(&self, text: String) -> Option<Candidate> {
         let file = File::reopen(&text, &self.options, self.release).ok()?;
         let has_target = self.inferred.as_ref().is_none_or(|target| file.targets[0].triple == target.triple);

@@ -8,8 +8,8 @@ use verifier::model::{Constraint, Function, Instr, InstrId, Operand, VReg};
 
 use super::cut::Cut;
 use super::definedness::Losses;
-use super::details::remove_live_ins;
 use super::edges::Edges;
+use crate::body::{lists, remove_live_ins};
 use crate::header::{Part, prune};
 use crate::places::code;
 use crate::text::{indentation, insert, lines_of, replace};
@@ -90,6 +90,7 @@ impl<'a> Registers<'a> {
         let (function, text) = (self.function, self.function.text);
         for instr in function.instructions().filter(|&instr| self.cut.keeps(instr)) {
             let inputs = instr.is_phi().then(|| self.edges.inputs(instr)).flatten();
+            // A PHI whose predecessors have changed keeps only its result, and gets all of its inputs anew.
             let unmoved = if inputs.is_some() { 1 } else { usize::MAX };
             for (at, operand) in instr.operands().iter().enumerate().take(unmoved) {
                 edits.extend(self.mended(instr, at, operand).map(|mended| replace(operand.syntax.span, mended)));
@@ -135,15 +136,17 @@ impl<'a> Registers<'a> {
 
         let whole = operand.syntax.span;
         let mut flags: Vec<&str> = text[Span { end: syntax.name.start, ..whole }].split_ascii_whitespace().collect();
-        flags.retain(|&flag| {
-            !(flag == "killed" && (becomes_undef || left.is_substitute) || flag == "dead" && left.is_substitute)
+        flags.retain(|&flag| match flag {
+            "killed" => !becomes_undef && !left.is_substitute,
+            "dead" => !left.is_substitute,
+            _ => true,
         });
         if becomes_undef {
             flags.insert(flags.iter().position(|&flag| flag == "renamable").unwrap_or(flags.len()), "undef");
         }
         let name = substitute.map_or(text[syntax.name].into(), |vreg| function.vreg_name(vreg));
-        let (part, rest) =
-            (Span { start: syntax.name.end, ..operand.span() }, Span { start: operand.span().end, ..whole });
+        let part = Span { start: syntax.name.end, ..operand.span() };
+        let rest = Span { start: operand.span().end, ..whole };
         let class = vreg.filter(|_| needs_class).map(|vreg| annotation(function, vreg)).unwrap_or_default();
         let class = if rest.is_empty() { &class } else { class.split('(').next().unwrap_or_default() };
         let flags: String = flags.into_iter().flat_map(|flag| [flag, " "]).collect();
@@ -175,7 +178,7 @@ impl<'a> Registers<'a> {
                 edits.push(replace(span, lines.join(&format!("\n{}", indentation(text, span.start)))));
             } else if let Some(entry) = function.blocks().find(|block| !self.cut.blocks.contains(&block.id())) {
                 let syntax = entry.syntax();
-                let lists = syntax.lists.of(&function.syntax.body.lists).iter().map(|list| list.span);
+                let lists = lists(entry).map(|list| list.span);
                 let phis = entry.top_level().take_while(|instr| instr.is_phi()).map(|phi| phi.syntax().span);
                 let end = lines_of(text, lists.chain(phis).last().unwrap_or(syntax.heading)).end;
                 let indentation = indentation(text, syntax.label.start);

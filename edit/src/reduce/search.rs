@@ -19,6 +19,7 @@ pub struct Search {
     suspects: usize,
     /// How many to offer while there are no suspects.
     stride: usize,
+    /// How many parts have turned out to be needed.
     needed: usize,
     /// The parts without which the text was invalid. They get another turn if others have gone since.
     postponed: Vec<usize>,

@@ -154,13 +154,16 @@ fn a_register_that_never_had_a_class_is_given_none() {
 
 #[test]
 fn the_finding_of_a_rule_can_be_kept() {
+    let mut kept = 0;
     for rule in Rule::all().filter(|rule| rule.severity != verifier::Severity::Note).step_by(3) {
         let text = Example::file(rule.example.bad);
         let Ok(reduction) = Reduction::new(&text, &options(), Some(rule)) else { continue };
         let best = reduced(&text, Some(rule.name), &[]).0;
         let faults = verdict::faults(&File::open(&best, &reduction.options).unwrap(), Some(rule));
         assert!(faults.iter().any(|fault| fault.rule == rule.name), "{} in\n{best}", rule.name);
+        kept += 1;
     }
+    assert!(kept > 0);
     let absent = Reduction::new(&tracked(LOOP), &options(), Rule::find("syntax").ok());
     assert!(matches!(absent, Err(Error::NoFinding("syntax"))));
 }

@@ -1,13 +1,13 @@
 //! What a block need not say.
 
 use mir::Span;
-use mir::body::ListKind;
 use rustc_hash::FxHashSet;
 use verifier::Edit;
 use verifier::model::{Block, Function};
 
+use crate::body::{remove_probabilities, remove_successors};
 use crate::places::{code, line_at};
-use crate::text::{CODE, lines, lines_of, remove, remove_lines};
+use crate::text::{lines, lines_of, remove};
 
 pub fn remove_inferred_successors(function: &Function, edits: &mut Vec<Edit>) {
     for block in function.blocks().filter(|_| function.cfg_is_intact) {
@@ -18,11 +18,9 @@ pub fn remove_inferred_successors(function: &Function, edits: &mut Vec<Edit>) {
         let mut seen = FxHashSet::default();
         let inferred = block.implied_successors().filter(|&successor| seen.insert(successor));
         if are_even && block.is_intact() && inferred.eq(block.successors().map(Block::id)) {
-            let lists = block.syntax().lists.of(&function.syntax.body.lists).iter();
-            let lists = lists.filter(|list| list.kind == ListKind::Successors);
-            edits.extend(lists.map(|list| remove_lines(function.text, list.span, CODE)));
+            remove_successors(block, edits);
         } else if are_even {
-            edits.extend(written.iter().map(|it| remove(Span { start: it.block.span.end, ..it.span })));
+            remove_probabilities(block, edits);
         }
     }
 }

@@ -5,7 +5,7 @@ use verifier::Edit;
 use verifier::model::{Function, Instr};
 use verifier::schema::Shape;
 
-use crate::header::{Part, prune};
+use crate::header::{Part, is_leaf, prune};
 
 pub fn remove(function: &Function, edits: &mut Vec<Edit>) {
     prune(function, |part| says_nothing(function, part), edits);
@@ -13,7 +13,7 @@ pub fn remove(function: &Function, edits: &mut Vec<Edit>) {
 
 fn says_nothing(function: &Function, Part { parent, key, value, field }: Part) -> bool {
     let is_collection = matches!(value.kind(), Kind::Sequence | Kind::Mapping | Kind::Empty);
-    let is_empty = is_collection && value.items().next().is_none() && value.entries().next().is_none();
+    let is_empty = is_collection && is_leaf(value);
     let Some(field) = field.filter(|field| !field.is_required) else { return false };
     match (parent, key, field.shape) {
         // With no registers it says that none is saved.

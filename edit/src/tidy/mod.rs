@@ -70,9 +70,10 @@ pub fn tidy(text: &str, options: &Options, wishes: &Wishes) -> Result<Tidied, Er
     let obstacles = |file: &File| verifier::print::file(file, Defaults::Omitted).err();
     let at_first = obstacles(&original);
     // References to IR that is not there are no obstacle if they are to go.
-    let may_be_mended = wishes.ir != Ir::Whole && original.is_readable();
-    if let Some(errors) =
-        at_first.as_ref().filter(|_| !may_be_mended || parsed(&original).any(|it| !it.errors.is_empty()))
+    let may_be_mended =
+        || wishes.ir != Ir::Whole && original.is_readable() && parsed(&original).all(|it| it.errors.is_empty());
+    if let Some(errors) = &at_first
+        && !may_be_mended()
     {
         return Err(Error::Unreadable(errors.clone()));
     }
@@ -132,7 +133,7 @@ fn parsed(file: &File) -> impl Iterator<Item = mir::Function> {
 struct Draft<'a> {
     text: String,
     options: &'a Options,
-    /// That of the original, whose keys may have been all that told it.
+    /// That of the original. A stage may remove the keys by which it was recognised.
     release: u32,
 }
 

@@ -9,11 +9,10 @@ use mir::yaml::Node;
 use verifier::Edit;
 use verifier::model::{Function, Instr};
 
+use crate::body::{remove_after_opcode, remove_block_attributes, remove_instruction};
 use crate::header::{Part, prune};
 use crate::mentions::{self, Entity, Family};
-use crate::text::{
-    self, insert, items, remove_after_opcode, remove_block_attributes, remove_instruction, remove_items, replace,
-};
+use crate::text::{self, insert, items, remove_items, replace};
 
 const ANNOTATIONS: [AnnotationKind; 5] = [
     AnnotationKind::HeapAllocMarker,
@@ -23,7 +22,7 @@ const ANNOTATIONS: [AnnotationKind; 5] = [
     AnnotationKind::DebugLocation,
 ];
 
-/// It is needed only before an offset.
+/// Stands for a pointer that is not known. A memory operand needs it only before an offset.
 const UNKNOWN_ADDRESS: &str = "unknown-address";
 
 const DEBUG_KEYS: [&str; 5] =
@@ -121,24 +120,30 @@ fn address_space<'a>(function: &Function<'a>, name: IrName, locals: &Locals<'a>)
         }
         IrName::Slot(slot) => (locals.value_in_slot(slot)?, format!(" %{slot}")),
     };
-    let after_ptr = |words: &'a str, is_last: bool| {
-        let mut pointers = words.match_indices("ptr").map(|(at, _)| words.split_at(at)).filter(|(before, after)| {
-            (before.is_empty() || before.ends_with([' ', '\n']))
-                && after[3..].chars().next().is_none_or(|c| " ,\r".contains(c))
-        });
-        if is_last { pointers.last() } else { pointers.next() }.map(|(_, after)| &after[3..])
-    };
     let rest = match value {
         Value::Parameter { .. } => {
-            after_ptr(function.ir?.parameters.split(',').find(|it| it.trim_end().ends_with(&written))?, false)?
+            let parameter = function.ir?.parameters.split(',').find(|it| it.trim_end().ends_with(&written))?;
+            after_each_ptr(parameter).next()?
         }
         Value::Instruction { line } => match line.split_ascii_whitespace().next()? {
             "alloca" => line.rsplit(',').find(|part| part.starts_with(" addrspace("))?,
-            opcode => after_ptr(line, ["getelementptr", "addrspacecast", "inttoptr"].contains(&opcode))?,
+            // The pointer type that these give is the last on their line.
+            "getelementptr" | "addrspacecast" | "inttoptr" => after_each_ptr(line).last()?,
+            _ => after_each_ptr(line).next()?,
         },
         Value::Unknown => return None,
     };
     rest.trim_start().strip_prefix("addrspace(")?.split(')').next().filter(|number| number.parse::<u32>().is_ok())
+}
+
+/// The text that follows each `ptr` which is a word of its own.
+fn after_each_ptr(ir: &str) -> impl Iterator<Item = &str> {
+    ir.match_indices("ptr").filter_map(move |(at, word)| {
+        let (before, after) = (&ir[..at], &ir[at + word.len()..]);
+        let starts_word = before.is_empty() || before.ends_with([' ', '\n']);
+        let ends_word = after.is_empty() || after.starts_with([' ', ',', '\r']);
+        (starts_word && ends_word).then_some(after)
+    })
 }
 
 /// The header finds a call by counting instructions, debug instructions too.

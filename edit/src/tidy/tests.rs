@@ -207,6 +207,13 @@ fn references_to_ir_that_was_deleted_by_hand_are_mended() {
 }
 
 #[test]
+fn a_made_up_global_whose_name_starts_with_a_digit_is_quoted() {
+    let code = "$sgpr0 = S_MOV_B32 @\"2x\"";
+    let stub = "@\"2x\" = external global i8\ndefine void @f() { unreachable }";
+    assert_eq!(without_ir(&with_ir("", code)), with_ir(stub, code));
+}
+
+#[test]
 fn a_dump_gets_a_run_line_for_its_target() {
     let ir = "target triple = \"amdgcn\"\ndefine void @f() #0 {\n  ret void\n}\nattributes #0 = { \"target-cpu\"=\"gfx900\" }";
     let loading = with_ir(ir, "S_ENDPGM 0");

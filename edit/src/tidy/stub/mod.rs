@@ -3,6 +3,10 @@
 //! That is the globals that the code names, the headings of the functions, the module's flags, and all that those
 //! name in turn.
 
+mod place;
+mod thin;
+mod write;
+
 use std::collections::BTreeSet;
 
 use mir::Span;
@@ -10,33 +14,12 @@ use mir::body::{IrName, Referent};
 use mir::ir::{Token, decode_name, tokens};
 use mir::yaml::Node;
 use rustc_hash::{FxHashMap, FxHashSet};
-use verifier::{Edit, File, Options, Target, TargetFlags, TargetSource};
+use verifier::{Edit, File, Options, TargetFlags, TargetSource};
 
-use crate::ir::{Entity, Name, Word, entities};
-use crate::places::line_at;
-use crate::text::{YAML, apply, between, insert, lines, lines_of, remove_lines, replace};
-
-/// Attributes that only passes over the IR read.
-const IR_ATTRIBUTES: [&str; 18] = [
-    "alwaysinline",
-    "argmemonly",
-    "inlinehint",
-    "memory",
-    "mustprogress",
-    "nocallback",
-    "nocreateundeforpoison",
-    "noduplicate",
-    "nofree",
-    "nomerge",
-    "norecurse",
-    "nosync",
-    "readnone",
-    "readonly",
-    "speculatable",
-    "willreturn",
-    "writeonly",
-    "no-trapping-math",
-];
+use self::place::put_in_place;
+use self::thin::{supplied_attributes, thinned_entities};
+use crate::ir::{Entity, Name, Word};
+use crate::text::{apply, insert, replace};
 
 /// Module flags that do not change the code.
 const IDLE_FLAGS: [&str; 6] =
@@ -45,12 +28,10 @@ const IDLE_FLAGS: [&str; 6] =
 /// Words in a signature that change which registers a function saves or reserves.
 const TELLING_WORDS: [&str; 6] = ["...", "swifterror", "swiftself", "swiftasync", "vscale", "sret"];
 
-/// The comments that llc writes in a module.
-const LLC_COMMENTS: [&str; 4] = ["; ModuleID =", "; Function Attrs:", "; preds =", "; No predecessors!"];
-
 /// Goes before the number of a block that had no name, as the stub cannot keep the numbers.
 const NUMBERED_BLOCK: &str = "block.";
 
+/// The triple stays if the file would otherwise get other targets. `keeps_target` keeps it, the CPU and the features.
 pub fn replace_module(file: &File, keeps_target: bool) -> Vec<Edit> {
     // Flags may be giving the target today, but the file must not lose it.
     let options = Options { flags: TargetFlags::default(), ..file.options.clone() };
@@ -69,36 +50,23 @@ pub fn replace_module(file: &File, keeps_target: bool) -> Vec<Edit> {
     edits
 }
 
-/// The attributes that llc gives to every function because of its options, as it writes them.
-fn supplied_attributes(targets: &[Target]) -> Vec<String> {
-    let of = |target: &Target| {
-        let values = [("target-cpu", target.cpu.as_deref().unwrap_or_default()), ("target-features", &target.features)];
-        values.map(|(key, value)| format!("\"{key}\"=\"{value}\""))
-    };
-    of(&targets[0])
-        .into_iter()
-        .filter(|attribute| targets.iter().all(|target| of(target).contains(attribute)))
-        .collect()
-}
-
 struct Stub<'f> {
     file: &'f File<'f>,
     entities: Vec<Entity<'f>>,
+    /// In [`Self::entities`].
     positions: FxHashMap<Name, usize>,
     needed: FxHashSet<Name>,
     /// Needed, and not yet searched for what they need.
     pending: Vec<Name>,
     /// The functions that must have a body, each with the blocks of it that a `blockaddress` names.
     defined: FxHashMap<Name, BTreeSet<String>>,
+    /// To the machine functions, where they must follow the stub.
     edits: Vec<Edit>,
 }
 
 impl<'f> Stub<'f> {
     fn of(file: &'f File<'f>, supplied: &[String]) -> Stub<'f> {
-        let is_idle =
-            |key: &str, span: Span| IR_ATTRIBUTES.contains(&key) || supplied.iter().any(|it| *it == file.text[span]);
-        let entities =
-            file.outline.module.map_or_else(Vec::new, |module| thinned(entities(file.text, module), is_idle));
+        let entities = thinned_entities(file, supplied);
         let positions =
             entities.iter().enumerate().filter_map(|(at, entity)| Some((entity.name.clone()?, at))).collect();
         let (needed, pending, defined, edits) = Default::default();
@@ -112,7 +80,7 @@ impl<'f> Stub<'f> {
         let functions: Vec<_> = self.file.outline.functions.iter().filter_map(function).collect();
         for (name, function) in &functions {
             self.defined.entry(name.clone()).or_default();
-            self.need_for(function);
+            self.need_for_function(function);
         }
         let flags = self.module_flags();
         flags.iter().for_each(|&id| self.need(Name::Metadata(id.to_owned())));
@@ -128,9 +96,8 @@ impl<'f> Stub<'f> {
         }
         functions.iter().for_each(|(name, function)| self.mend_taken_addresses(name, function));
 
-        let mut lines = self.lines();
-        lines.extend((!flags.is_empty()).then(|| format!("!llvm.module.flags = !{{!{}}}", flags.join(", !"))));
-        self.edits.extend(put_in_place(self.file, lines.iter().map(|line| format!("  {line}\n")).collect()));
+        let module = self.written(&flags);
+        self.edits.extend(put_in_place(self.file, module));
         self.edits
     }
 
@@ -144,7 +111,9 @@ impl<'f> Stub<'f> {
         }
     }
 
+    /// Returns the labels that the body must have.
     fn need_body(&mut self, function: Name) -> &mut BTreeSet<String> {
+        // A definition names more than the declaration that may have been searched, such as a personality.
         if !self.defined.contains_key(&function) {
             self.needed.remove(&function);
         }
@@ -152,7 +121,7 @@ impl<'f> Stub<'f> {
         self.defined.entry(function).or_default()
     }
 
-    fn need_for(&mut self, function: &mir::Function) {
+    fn need_for_function(&mut self, function: &mir::Function) {
         let (text, header) = (self.file.text, function.header.root(self.file.text));
         let global = |name| match name {
             IrName::Named(name) => Name::Global(decode_name(&text[name]).into()),
@@ -249,12 +218,11 @@ impl<'f> Stub<'f> {
                 })
             })
         };
-        list.words
-            .iter()
-            .skip(1)
-            .filter_map(|word| if let Token::Metadata(id) = word.0 { Some(id) } else { None })
-            .filter(matters)
-            .collect()
+        let ids = list.words.iter().skip(1).filter_map(|word| match word.0 {
+            Token::Metadata(id) => Some(id),
+            _ => None,
+        });
+        ids.filter(matters).collect()
     }
 
     /// Whether a function's heading tells llc more than the one that llc would make up.
@@ -279,58 +247,6 @@ impl<'f> Stub<'f> {
         }
         Some(entity)
     }
-
-    fn lines(&self) -> Vec<String> {
-        let text = self.file.text;
-        let body = |name: &Name| {
-            let blocks = self.defined[name].iter().map(|label| format!("\n  {label}:\n    unreachable"));
-            match blocks.collect::<String>() {
-                blocks if blocks.is_empty() => "{ unreachable }".to_owned(),
-                blocks => format!("{{\n    unreachable{blocks}\n  }}"),
-            }
-        };
-        if self.file.module.is_none() {
-            // The code names globals that nothing declares.
-            let globals = self
-                .needed
-                .iter()
-                .filter_map(|name| if let Name::Global(plain) = name { Some((plain, name)) } else { None });
-            let line = |(plain, name): (&String, &Name)| match self.defined.contains_key(name) {
-                true => format!("define void @{}() {}", quoted(plain), body(name)),
-                false => format!("@{} = external global i8", quoted(plain)),
-            };
-            return Vec::from_iter(BTreeSet::from_iter(globals.map(line)));
-        }
-        let line = |name: &Name| {
-            let entity = self.shaped(name)?;
-            let mut line = entity.written(text);
-            for (_, block, _) in block_addresses(&entity.words).filter(|(_, block, _)| block.parse::<u32>().is_ok()) {
-                line = line.replace(&format!("%{block})"), &format!("%{NUMBERED_BLOCK}{block})"));
-            }
-            Some(if entity.is_definition() { format!("{line} {}", body(name)) } else { line })
-        };
-        let names = self.entities.iter().filter_map(|entity| entity.name.as_ref());
-        names.filter(|name| self.needed.contains(name)).filter_map(line).collect()
-    }
-}
-
-/// Without metadata, comdats and idle attributes.
-fn thinned(mut entities: Vec<Entity>, is_idle: impl Fn(&str, Span) -> bool) -> Vec<Entity> {
-    let mut groups = FxHashSet::default();
-    for entity in &mut entities {
-        let (idle, kept): (Vec<_>, Vec<_>) =
-            entity.attributes().into_iter().partition(|&(key, span)| is_idle(key, span));
-        entity.words.retain(|word| !idle.iter().any(|(_, span)| span.covers(word.1)));
-        match &entity.name {
-            Some(name @ Name::Attributes(_)) if !kept.is_empty() => _ = groups.insert(name.clone()),
-            Some(Name::Global(_)) => entity.detach(),
-            _ => {}
-        }
-    }
-    let is_empty_group =
-        |token| matches!(token, Token::Group(_)) && Name::of(token).is_some_and(|it| !groups.contains(&it));
-    entities.iter_mut().for_each(|entity| entity.words.retain(|word| !is_empty_group(word.0)));
-    entities
 }
 
 /// The function and the block of each `blockaddress(@function, %block)`, and where the block is named.
@@ -341,51 +257,4 @@ fn block_addresses<'a>(words: &[Word<'a>]) -> impl Iterator<Item = (Name, &'a st
         }
         _ => None,
     })
-}
-
-fn quoted(name: &str) -> String {
-    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"_-.$".contains(&byte);
-    if name.bytes().all(is_plain) {
-        return name.to_owned();
-    }
-    let escaped =
-        name.bytes().map(|byte| if is_plain(byte) { char::from(byte).into() } else { format!("\\{byte:02X}") });
-    format!("\"{}\"", escaped.collect::<String>())
-}
-
-/// Makes `stub` the file's module. The author's comments in the old one move to before it.
-fn put_in_place(file: &File, stub: String) -> Vec<Edit> {
-    let text = file.text;
-    let first_function = file.outline.functions.first().map_or(text.len() as u32, |function| function.start);
-    let after_bom = Span::new(text.len() - text.trim_start_matches('\u{feff}').len(), text.len());
-    let marker = |marker, within| lines(text, within).filter(|&line| text[line].starts_with(marker)).last();
-    let Some(module) = file.outline.module else {
-        return match marker("---", Span { end: first_function, ..after_bom }) {
-            _ if stub.is_empty() => Vec::new(),
-            Some(line) => vec![insert(line.start, format!("--- |\n{stub}...\n"))],
-            None => vec![insert(
-                line_at(text, first_function).start.max(after_bom.start),
-                format!("--- |\n{stub}...\n---\n"),
-            )],
-        };
-    };
-    let content = lines_of(text, module);
-    let before = Span { end: content.start, ..after_bom };
-    let heading =
-        Span { start: marker("---", before).or(lines(text, before).last()).unwrap_or(before).start, ..before };
-    let mut edits = vec![insert(heading.start, comments(text, module))];
-    if stub.is_empty() {
-        let end = marker("...", Span { start: content.end, end: first_function.max(content.end) });
-        edits.extend([heading].into_iter().chain(end).map(|lines| remove_lines(text, lines, YAML)));
-    }
-    edits.push(replace(content, stub));
-    edits
-}
-
-fn comments(text: &str, module: Span) -> String {
-    let words = [Span::at(module.start)].into_iter().chain(tokens(text, module).map(|word| word.1));
-    let words: Vec<Span> = words.chain([Span::at(module.end)]).collect();
-    let comments = words.windows(2).flat_map(|pair| text[between(pair[0], pair[1])].lines()).map(str::trim);
-    let authors = comments.filter(|comment| !LLC_COMMENTS.iter().any(|start| comment.starts_with(start)));
-    authors.filter_map(|comment| Some(format!("#{}\n", comment.strip_prefix(';')?))).collect()
 }
