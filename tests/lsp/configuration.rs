@@ -1,3 +1,5 @@
+//! The editor's settings and `mirverify.toml`, and the status that shows their effect.
+
 use std::fs;
 
 use serde_json::{Value, json};

@@ -1,3 +1,5 @@
+//! What is published, when, and at which positions.
+
 use std::fs;
 use std::process::Command;
 
@@ -76,7 +78,7 @@ fn columns_count_the_negotiated_unit() {
 
 #[test]
 fn any_uri_is_echoed_and_closing_clears() {
-    let mut client = Client::plain();
+    let mut client = Client::started();
     for uri in ["file:///no/[such]/a.mir", "file:///no/%5Bsuch%5D/%C3%A9.mir", "untitled:Untitled-1"] {
         client.uri = uri.to_owned();
         client.open(MISTYPED);

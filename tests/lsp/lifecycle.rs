@@ -87,7 +87,7 @@ fn a_panic_fails_only_its_request() {
 
 #[test]
 fn requests_about_nothing_get_null() {
-    let mut client = Client::plain();
+    let mut client = Client::started();
     client.edit(0, 0, 0, "not open");
     assert_eq!(client.ask("hover", 0, 0, Value::Null), Value::Null);
     client.open("");

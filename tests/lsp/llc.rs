@@ -1,3 +1,5 @@
+//! The user's own llc, for which a script stands in.
+
 use std::fs;
 use std::process::Command;
 

@@ -1,3 +1,5 @@
+//! Logs of llc as documents.
+
 use serde_json::{Value, json};
 
 use crate::client::{Client, range};
@@ -40,7 +42,7 @@ fn the_dump_under_the_cursor_becomes_a_test_of_the_next_pass() {
 
 #[test]
 fn another_log_is_left_alone_until_a_dump_is_pasted() {
-    let mut client = Client::plain();
+    let mut client = Client::started();
     client.uri = client.uri.replace("a.mir", "build.log");
     client.open("[1/2] Building: a: b\n");
     assert!(client.diagnostics().is_empty());

@@ -37,15 +37,15 @@ fn rich_answers() -> Value {
 }
 
 impl Client {
-    /// A client that takes the richer form of each answer.
-    fn plain() -> Client {
+    /// An initialised client that takes the richer form of each answer, and has opened nothing.
+    fn started() -> Client {
         let mut client = Client::spawn();
         client.initialize(rich_answers(), Value::Null);
         client
     }
 
     fn with(text: &str) -> Client {
-        let mut client = Client::plain();
+        let mut client = Client::started();
         client.open(text);
         client
     }

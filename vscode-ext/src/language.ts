@@ -8,6 +8,7 @@ export const documentSelector = [MIR, LOG].flatMap((language) =>
   ["file", "untitled"].map((scheme) => ({ language, scheme })),
 );
 
+/** True for a log of llc too. */
 export function isMir(document: TextDocument): boolean {
   return languages.match(documentSelector, document) > 0;
 }

@@ -7,7 +7,7 @@ use verifier::{Edit, File};
 use super::line_at;
 
 pub struct Action {
-    /// Neither is a part of the other, so that tidying on each save drops no IR.
+    /// Editors match kinds by prefix. Neither is one of the other, so that tidying on each save drops no IR.
     pub kind: &'static str,
     title: &'static str,
     drops_ir: bool,

@@ -66,13 +66,7 @@ fn classify(text: &str, line: &[body::Token], found: &mut Vec<Token>) {
             TokenKind::Word => match line[..index].last().map(|previous| previous.kind) {
                 Some(TokenKind::Colon) => Kind::Class,
                 Some(TokenKind::Dot) => Kind::Subregister,
-                _ if word
-                    .strip_prefix("bf")
-                    .or(word.strip_prefix(['s', 'p', 'i', 'f']))
-                    .is_some_and(|bits| bits.parse::<u32>().is_ok()) =>
-                {
-                    Kind::Class
-                }
+                _ if is_type(word) => Kind::Class,
                 _ => Kind::Keyword,
             },
             TokenKind::PhysicalRegister => Kind::PhysicalRegister,
@@ -88,6 +82,12 @@ fn classify(text: &str, line: &[body::Token], found: &mut Vec<Token>) {
         };
         found.push(Token { span: token.span, kind });
     }
+}
+
+/// Such as `s32`, `p1` or `bf16`.
+fn is_type(word: &str) -> bool {
+    let number = word.strip_prefix("bf").or(word.strip_prefix(['s', 'p', 'i', 'f']));
+    number.is_some_and(|number| number.parse::<u32>().is_ok())
 }
 
 #[cfg(test)]

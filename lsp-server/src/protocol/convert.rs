@@ -5,9 +5,8 @@ use std::collections::BTreeSet;
 use mir::Span;
 use rustc_hash::FxHashSet;
 use tower_lsp::lsp_types::*;
-use verifier::Release;
 use verifier::graph::Graph;
-use verifier::{Edit, File, Severity, TargetSource};
+use verifier::{Edit, File, Release, Severity, TargetSource};
 
 use super::capabilities::Peer;
 use super::document::Document;

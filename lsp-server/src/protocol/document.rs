@@ -26,13 +26,13 @@ pub struct Document {
     pub version: i32,
     pub text: Text,
     pub configuration: Configuration,
-    pub cache: Cache,
+    cache: Cache,
     /// The release that the text chose when it was last asked. Asking checks the whole file.
-    pub release: OnceCell<u32>,
+    release: OnceCell<u32>,
     /// What the text is, once that has been asked.
-    pub kind: OnceCell<Result<Kind, String>>,
+    kind: OnceCell<Result<Kind, String>>,
     /// What the user's llc said of this very text, beyond its functions.
-    pub from_llc: Vec<Diagnostic>,
+    from_llc: Vec<Diagnostic>,
     pub inquiry: Inquiry,
     /// The version that the user has asked to compare the text with.
     pub baseline: Option<String>,
@@ -41,7 +41,9 @@ pub struct Document {
     pub published_status: Option<Status>,
 }
 
-pub enum Kind {
+type Checked = (Status, Vec<Diagnostic>);
+
+enum Kind {
     Mir,
     /// With the options that it was read with.
     Log(Sections, Box<Options>),
@@ -50,11 +52,29 @@ pub enum Kind {
 }
 
 impl Document {
+    pub fn new(uri: Url, path: PathBuf, version: i32, text: Text, configuration: Configuration) -> Document {
+        Document {
+            uri,
+            path,
+            version,
+            text,
+            configuration,
+            cache: Cache::default(),
+            release: OnceCell::new(),
+            kind: OnceCell::new(),
+            from_llc: Vec::new(),
+            inquiry: Inquiry::Idle,
+            baseline: None,
+            is_unpublished: true,
+            published_status: None,
+        }
+    }
+
     pub fn changed(&mut self) {
         (self.kind, self.from_llc, self.is_unpublished) = (OnceCell::new(), Vec::new(), true);
     }
 
-    pub fn kind(&self) -> Result<&Kind, String> {
+    fn kind(&self) -> Result<&Kind, String> {
         let find = || {
             let text = self.text.as_str();
             let (log, options) = self.configuration.read(
@@ -97,48 +117,46 @@ impl Document {
     }
 
     /// What the file is checked for, and its diagnostics. `None` if `should_stop` cut the work short.
-    pub fn check(
-        &mut self,
-        should_stop: &mut impl FnMut() -> bool,
-    ) -> Result<Option<(Status, Vec<Diagnostic>)>, String> {
+    pub fn check(&mut self, should_stop: &mut impl FnMut() -> bool) -> Result<Option<Checked>, String> {
+        let no_status = || convert::no_status(self, "nothing");
         match self.kind()? {
             Kind::Mir => {}
-            Kind::Foreign => return Ok(Some((convert::no_status(self, "nothing"), Vec::new()))),
+            Kind::Foreign => return Ok(Some((no_status(), Vec::new()))),
             Kind::Log(sections, options) => {
-                let status = |file: &File| convert::status(self.uri.clone(), file);
-                let status = sections.with_last_file(options, status);
-                return Ok(Some((
-                    status.unwrap_or_else(|| convert::no_status(self, "nothing")),
-                    sections.diagnostics(),
-                )));
+                let status = sections.with_last_file(options, |file| convert::status(self.uri.clone(), file));
+                return Ok(Some((status.unwrap_or_else(no_status), sections.diagnostics())));
             }
         }
-        let (path, from_llc) = (self.path.clone(), self.from_llc.clone());
-        let (uri, is_remembered) = (self.uri.clone(), self.release.get().is_some());
-        let outcome = open(&self.text, &self.configuration, &self.release).map(|file| {
-            let mut found = self.cache.check(&file, &mut *should_stop)?;
-            Llc::suggest(&file, &path, &mut found);
-            found.extend(from_llc);
-            let comparison = self.baseline.as_deref().map(|old| comparison::of(old, &file, &mut found));
-            Some((Status { comparison, ..convert::status(uri, &file) }, found))
-        });
+        let may_choose_again = self.release.get().is_some() && self.text_chooses_release();
+        let outcome = self.check_mir(should_stop);
         // Errors may mean that the text has become that of another release.
-        let is_refused = |found: &Diagnostic| found.severity() == Severity::Error && !found.rule.compares();
-        let is_clean = |found: &[Diagnostic]| !found.iter().any(is_refused);
-        let stands = outcome.as_ref().is_ok_and(|checked| checked.as_ref().is_none_or(|(_, found)| is_clean(found)));
-        let is_open =
-            self.configuration.settings.as_ref().is_ok_and(|settings| settings.options.catalog.fit() == Fit::Open);
-        if stands || !is_remembered || !is_open {
-            return outcome;
+        if may_choose_again && is_refused(&outcome) {
+            self.release.take();
+            return self.check_mir(should_stop);
         }
-        self.release.take();
-        self.check(should_stop)
+        outcome
     }
 
-    /// `None` for a log too.
+    fn check_mir(&mut self, should_stop: &mut impl FnMut() -> bool) -> Result<Option<Checked>, String> {
+        let file = open(&self.text, &self.configuration, &self.release)?;
+        let Some(mut found) = self.cache.check(&file, should_stop) else { return Ok(None) };
+        Llc::suggest(&file, &self.path, &mut found);
+        found.extend_from_slice(&self.from_llc);
+        let comparison = self.baseline.as_deref().map(|old| comparison::of(old, &file, &mut found));
+        Ok(Some((Status { comparison, ..convert::status(self.uri.clone(), &file) }, found)))
+    }
+
+    fn text_chooses_release(&self) -> bool {
+        self.configuration.settings.as_ref().is_ok_and(|settings| settings.options.catalog.fit() == Fit::Open)
+    }
+
+    pub fn is_mir(&self) -> bool {
+        matches!(self.kind(), Ok(Kind::Mir))
+    }
+
+    /// `None` if the text is not MIR, or cannot be checked.
     pub fn file(&self) -> Option<File<'_>> {
-        matches!(self.kind(), Ok(Kind::Mir)).then_some(())?;
-        open(&self.text, &self.configuration, &self.release).ok()
+        self.is_mir().then(|| open(&self.text, &self.configuration, &self.release).ok())?
     }
 
     /// Like [`Self::at`], for a feature that changes nothing, and so serves a log too.
@@ -157,6 +175,16 @@ impl Document {
     pub fn at<T>(&self, position: Position, feature: impl FnOnce(&Function, u32) -> Option<T>) -> Option<T> {
         let (file, offset) = (self.file()?, self.text.offset(position));
         ide::with_model(&file, ide::function_at(&file, offset)?, |function| feature(function, offset))
+    }
+}
+
+/// Whether the text could not be checked, or has an error that is no difference from the baseline.
+fn is_refused(outcome: &Result<Option<Checked>, String>) -> bool {
+    let is_error = |found: &Diagnostic| found.severity() == Severity::Error && !found.rule.compares();
+    match outcome {
+        Ok(Some((_, found))) => found.iter().any(is_error),
+        Ok(None) => false,
+        Err(_) => true,
     }
 }
 

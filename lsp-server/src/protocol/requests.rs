@@ -9,14 +9,16 @@ use tower_lsp::lsp_types::*;
 use verifier::graph::Graph;
 
 use super::convert;
-use super::document::{Document, Kind};
+use super::document::Document;
 use super::extensions::{APPLY_FIX, Cfg};
 use super::session::Session;
 use super::wording::with_settings;
 use crate::ide::{self, completion, hints, hover, line_at, meet, navigation, signature, structure, tidy, tokens};
 
-/// The request was valid, and could not be done.
-const REQUEST_FAILED: ErrorCode = ErrorCode::ServerError(-32803);
+/// The protocol's `RequestFailed`: the request was valid, and could not be done.
+fn failure(reason: String) -> Error {
+    Error { code: ErrorCode::ServerError(-32803), message: reason.into(), data: None }
+}
 
 impl Session {
     fn document(&self, identifier: &TextDocumentIdentifier) -> Option<&Document> {
@@ -27,15 +29,12 @@ impl Session {
         let document = self.document(&at.text_document)?;
         let in_log = || {
             document.look(at.position, |function, offset, placement| {
-                let mut hover = hover::hover(function, offset)?;
-                hover.renumber(|line| {
-                    let line = function
-                        .text
-                        .lines()
-                        .nth(line - 1)
-                        .map_or(Span::at(offset), |line| Span::of(line.trim(), function.text));
+                let line_in_log = |span: Span| {
+                    // The indentation is the transcript's own, and has no place in the log.
+                    let line = Span::of(function.text[line_at(function.text, span.start)].trim(), function.text);
                     document.text.position(placement.of(line).start).line as usize + 1
-                });
+                };
+                let hover = hover::with_line_numbers(function, offset, &line_in_log)?;
                 Some(hover::Hover { span: placement.of(hover.span), ..hover })
             })
         };
@@ -106,8 +105,7 @@ impl Session {
         let Some(document) = self.document(&at.text_document) else { return Ok(None) };
         let edits =
             document.at(at.position, |function, offset| Some(rename::rename(function, offset, &params.new_name)));
-        let edits =
-            edits.transpose().map_err(|reason| Error { code: REQUEST_FAILED, message: reason.into(), data: None })?;
+        let edits = edits.transpose().map_err(failure)?;
         Ok(edits.map(|edits| convert::workspace_edit(self.peer, document, &edits)))
     }
 
@@ -147,17 +145,17 @@ impl Session {
         let document = self.document(&params.text_document)?;
         let range = document.text.span(params.range);
         let of_log = document.log().map(|(sections, options)| sections.hints(options, range));
-        let hints =
-            of_log.or_else(|| Some(hints::hints(&document.file()?, range)))?.into_iter().map(|hint| InlayHint {
-                position: document.text.position(hint.operand.start),
-                label: format!("{}:", hint.name).into(),
-                kind: Some(InlayHintKind::PARAMETER),
-                text_edits: None,
-                tooltip: None,
-                padding_left: None,
-                padding_right: Some(true),
-                data: None,
-            });
+        let hints = of_log.or_else(|| Some(hints::hints(&document.file()?, range)))?;
+        let hints = hints.into_iter().map(|hint| InlayHint {
+            position: document.text.position(hint.operand.start),
+            label: format!("{}:", hint.name).into(),
+            kind: Some(InlayHintKind::PARAMETER),
+            text_edits: None,
+            tooltip: None,
+            padding_left: None,
+            padding_right: Some(true),
+            data: None,
+        });
         Some(hints.collect())
     }
 
@@ -198,8 +196,7 @@ impl Session {
         if params.context.only.as_ref().is_some_and(|kinds| !kinds.contains(&CodeActionKind::QUICKFIX)) {
             return None;
         }
-        let document = self.documents.get_mut(&params.text_document.uri)?;
-        matches!(document.kind(), Ok(Kind::Mir)).then_some(())?;
+        let document = self.documents.get_mut(&params.text_document.uri).filter(|document| document.is_mir())?;
         let range = document.text.span(params.range);
         let (file, cache) = document.open().ok()?;
         let lines = line_at(file.text, range.start).to(line_at(file.text, range.end));
@@ -228,11 +225,10 @@ impl Session {
     }
 
     pub fn extract(&self, at: TextDocumentPositionParams) -> Result<String> {
-        let document = self.document(&at.text_document);
-        let log = document.and_then(|document| Some((document.log()?, document.text.offset(at.position))));
-        let log = log.ok_or_else(|| "This is not a log of llc.".to_owned());
-        let test = log.and_then(|((sections, options), offset)| sections.test(options, offset));
-        test.map_err(|reason| Error { code: REQUEST_FAILED, message: with_settings(&reason).into(), data: None })
+        let not_a_log = || failure("This is not a log of llc.".to_owned());
+        let document = self.document(&at.text_document).ok_or_else(not_a_log)?;
+        let (sections, options) = document.log().ok_or_else(not_a_log)?;
+        sections.test(options, document.text.offset(at.position)).map_err(|reason| failure(with_settings(&reason)))
     }
 
     pub fn cfg(&mut self, at: TextDocumentPositionParams) -> Option<Cfg> {

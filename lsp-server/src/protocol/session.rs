@@ -10,8 +10,7 @@ use tower_lsp::lsp_types::request::InlayHintRefreshRequest;
 use tower_lsp::lsp_types::*;
 
 use super::capabilities::Peer;
-use super::configuration::Wishes;
-use super::configuration::{self, Configuration};
+use super::configuration::{self, Configuration, Wishes};
 use super::convert;
 use super::document::Document;
 use super::extensions::{CompareParams, Status};
@@ -89,21 +88,8 @@ impl Session {
     pub fn open(&mut self, TextDocumentItem { uri, version, text, .. }: TextDocumentItem) {
         let path = uri.to_file_path().ok().filter(|_| uri.scheme() == "file");
         let path = path.unwrap_or_else(|| self.root.join("untitled.mir"));
-        let document = Document {
-            uri: uri.clone(),
-            version,
-            text: Text::new(text, self.peer.encoding),
-            configuration: Configuration::load(&self.wishes, &path),
-            path,
-            cache: Default::default(),
-            release: Default::default(),
-            kind: Default::default(),
-            from_llc: Vec::new(),
-            baseline: None,
-            inquiry: Default::default(),
-            is_unpublished: true,
-            published_status: None,
-        };
+        let configuration = Configuration::load(&self.wishes, &path);
+        let document = Document::new(uri.clone(), path, version, Text::new(text, self.peer.encoding), configuration);
         self.documents.insert(uri.clone(), document);
         self.ask_llc(&uri);
     }

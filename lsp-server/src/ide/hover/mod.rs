@@ -8,6 +8,7 @@ mod waits;
 
 use edit::mentions::{self, Entity, Family, Mention};
 use isa::{Opcode, OpcodeFlags};
+use memchr::memchr_iter;
 use mir::Span;
 use mir::body::OperandKind;
 use verifier::analysis::Liveness;
@@ -39,41 +40,36 @@ pub struct Hover {
     pub markdown: String,
 }
 
-impl Hover {
-    /// For a function whose text stands on other lines of the document.
-    pub fn renumber(&mut self, line_in_document: impl Fn(usize) -> usize) {
-        let row = |line: &str| {
-            let (number, code) = line.strip_prefix(waits::BEFORE_ROW_NUMBER)?.split_once(':')?;
-            Some(format!("{}{}:{code}", waits::BEFORE_ROW_NUMBER, line_in_document(number.parse().ok()?)))
-        };
-        let lines = self.markdown.lines().map(|line| row(line).unwrap_or_else(|| line.to_owned()));
-        self.markdown = lines.collect::<Vec<_>>().join("\n");
-        let Some((before, rest)) = self.markdown.split_once(registers::BEFORE_LINE_NUMBER) else { return };
-        let Some((Ok(line), rest)) = rest.split_once(':').map(|(number, rest)| (number.parse(), rest)) else { return };
-        self.markdown = format!("{before}{}{}:{rest}", registers::BEFORE_LINE_NUMBER, line_in_document(line));
-    }
-}
+/// The number that the user sees beside the line where a span of the function's text starts.
+type LineOf<'a> = &'a dyn Fn(Span) -> usize;
 
 pub fn hover(function: &Function, offset: u32) -> Option<Hover> {
+    let newlines_before = |span: Span| memchr_iter(b'\n', &function.text.as_bytes()[..span.start as usize]).count();
+    with_line_numbers(function, offset, &|span| newlines_before(span) + 1)
+}
+
+/// For a function whose text stands on other lines of the document, as that of a log does.
+pub fn with_line_numbers(function: &Function, offset: u32, line_of: LineOf) -> Option<Hover> {
     let instr = instruction_at(function, offset);
     let mention = mentions::at(&mentions::all(function), offset);
     let (span, paragraphs) = instr
-        .and_then(|instr| in_instruction(instr, offset, mention))
-        .or_else(|| mention.map(|mention| (mention.span, entity(function, mention))))
+        .and_then(|instr| in_instruction(instr, offset, mention, line_of))
+        .or_else(|| mention.map(|mention| (mention.span, entity(function, mention, line_of))))
         .or_else(|| in_header(function, offset))?;
     (!paragraphs.is_empty()).then(|| Hover { span, markdown: paragraphs.join("\n\n") })
 }
 
-fn in_instruction(instr: Instr, offset: u32, mention: Option<Mention>) -> Option<(Span, Vec<String>)> {
+fn in_instruction(instr: Instr, offset: u32, mention: Option<Mention>, line_of: LineOf) -> Option<(Span, Vec<String>)> {
+    let describe = |waiting| waits::describe(waiting, line_of);
     if instr.opcode_span().touches(offset) {
         let paragraphs = opcode(instr.function, instr.written_opcode()?).into_iter();
-        return Some((instr.opcode_span(), paragraphs.chain(instr.waiting().and_then(waits::describe)).collect()));
+        return Some((instr.opcode_span(), paragraphs.chain(instr.waiting().and_then(describe)).collect()));
     }
     let index = instr.operands().iter().position(|operand| operand.syntax.span.touches(offset))?;
     let operand = &instr.operands()[index];
     let mut paragraphs = Vec::from_iter(slot(instr, index));
     match operand.kind() {
-        OperandKind::Register(_) => paragraphs.extend(registers::operand(instr, operand)),
+        OperandKind::Register(_) => paragraphs.extend(registers::operand(instr, operand, line_of)),
         OperandKind::SubRegIndex(name) => {
             let part = instr.function.isa.subreg_named(&instr.function.text[*name]);
             paragraphs.extend(part.map(|part| registers::part(instr.function, part)));
@@ -81,12 +77,11 @@ fn in_instruction(instr: Instr, offset: u32, mention: Option<Mention>) -> Option
         _ => paragraphs.extend(immediate(instr, index, operand)),
     }
     if operand.immediate().is_some() {
-        paragraphs.extend(
-            instr.waiting().filter(|it| matches!(it, Waiting::For(work) if !work.is_empty())).and_then(waits::describe),
-        );
+        let ends_work = |waiting: &Waiting| matches!(waiting, Waiting::For(work) if !work.is_empty());
+        paragraphs.extend(instr.waiting().filter(ends_work).and_then(describe));
     }
     let named = mention.filter(|_| !operand.is_register());
-    paragraphs.extend(named.into_iter().flat_map(|mention| entity(instr.function, mention)));
+    paragraphs.extend(named.into_iter().flat_map(|mention| entity(instr.function, mention, line_of)));
     Some((operand.syntax.span, paragraphs))
 }
 
@@ -125,13 +120,13 @@ fn number(value: i64) -> String {
     }
 }
 
-fn entity(function: &Function, mention: Mention) -> Vec<String> {
+fn entity(function: &Function, mention: Mention, line_of: LineOf) -> Vec<String> {
     match mention.entity {
         Entity::Physical(reg) => vec![registers::physical(function, reg)],
         Entity::Named(_) | Entity::Numbered(Family::Register, _) => {
             let name = format!("%{}", &function.text[mention.name]);
             let vreg = function.vregs().find(|&vreg| function.vreg_name(vreg) == name);
-            vreg.map(|vreg| registers::virtual_register(function, vreg)).unwrap_or_default()
+            vreg.map(|vreg| registers::virtual_register(function, vreg, line_of)).unwrap_or_default()
         }
         Entity::Numbered(Family::Block, number) => function.block_numbered(number).map(block).unwrap_or_default(),
         Entity::Numbered(family, number) => {

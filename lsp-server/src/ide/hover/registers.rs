@@ -5,18 +5,17 @@ use mir::Span;
 use verifier::analysis::Liveness;
 use verifier::model::{Constraint, Function, Instr, Operand, VReg, Value};
 
+use super::LineOf;
 use crate::ide::line_at;
 use crate::ide::navigation::{Source, source_of};
 
 /// How much of a defining line is quoted.
 const MAX_QUOTED: usize = 120;
 
-pub(super) const BEFORE_LINE_NUMBER: &str = " on line ";
-
-pub(super) fn operand(instr: Instr, operand: &Operand) -> Vec<String> {
+pub(super) fn operand(instr: Instr, operand: &Operand, line_of: LineOf) -> Vec<String> {
     let function = instr.function;
     let mut paragraphs = match operand.value {
-        Value::Virtual(vreg) => virtual_register(function, vreg),
+        Value::Virtual(vreg) => virtual_register(function, vreg, line_of),
         Value::Physical(reg) if reg != Reg::NONE => vec![physical(function, reg)],
         _ => return Vec::new(),
     };
@@ -26,7 +25,7 @@ pub(super) fn operand(instr: Instr, operand: &Operand) -> Vec<String> {
     if let Some(reg) = operand.reg() {
         let source = if operand.is_def() { None } else { source_of(instr, reg) };
         paragraphs.extend(source.map(|source| match source {
-            Source::Operand(span) => format!("Last written{}", quote(function, span)),
+            Source::Operand(span) => format!("Last written{}", quote(function, span, line_of)),
             Source::LiveIn(_) => format!("Listed as live into `{}`.", instr.block().name()),
         }));
         if function.reserved().contains(reg) {
@@ -48,7 +47,7 @@ pub(super) fn physical(function: &Function, reg: Reg) -> String {
     format!("`${}`: {}", isa.reg_name(reg), if facts.is_empty() { "in no class".into() } else { facts.join(" · ") })
 }
 
-pub(super) fn virtual_register(function: &Function, vreg: VReg) -> Vec<String> {
+pub(super) fn virtual_register(function: &Function, vreg: VReg, line_of: LineOf) -> Vec<String> {
     let (isa, register) = (function.isa, function.vreg(vreg));
     let mut facts = vec![match register.constraint {
         Some((Constraint::Class(class), _)) => isa.class_name(class).to_owned(),
@@ -61,7 +60,7 @@ pub(super) fn virtual_register(function: &Function, vreg: VReg) -> Vec<String> {
     let bits = class_bits.or_else(|| register.ty.filter(|ty| !ty.scalable).map(|ty| function.bits(ty)));
     facts.extend(bits.map(|bits| format!("{bits} bits")));
 
-    let definition = match register.first_def.map(|def| quote(function, function.instr(def).syntax().span)) {
+    let definition = match register.first_def.map(|def| quote(function, function.instr(def).syntax().span, line_of)) {
         None => "Never defined.".to_owned(),
         Some(line) if register.def_count == 1 => format!("Defined{line}"),
         Some(line) => format!("Defined {} times, first{line}", register.def_count),
@@ -78,10 +77,8 @@ pub(super) fn part(function: &Function, part: SubRegIdx) -> String {
 }
 
 /// The number and text of the line that holds `span`. An indented block keeps the text from being read as Markdown.
-fn quote(function: &Function, span: Span) -> String {
-    let text = function.text;
-    let number = memchr::memchr_iter(b'\n', &text.as_bytes()[..span.start as usize]).count() + 1;
-    format!("{BEFORE_LINE_NUMBER}{number}:\n\n    {}", excerpt(text, span))
+fn quote(function: &Function, span: Span, line_of: LineOf) -> String {
+    format!(" on line {}:\n\n    {}", line_of(span), excerpt(function.text, span))
 }
 
 /// The line that holds `span`, cut short if it is long.
