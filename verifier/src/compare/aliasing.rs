@@ -13,7 +13,7 @@ use crate::model::{Address, Input, Instr, InstrId};
 pub(super) enum Overlap {
     None,
     Possible,
-    Plain,
+    Certain,
 }
 
 pub(super) struct Access<'f> {
@@ -41,6 +41,7 @@ struct Extent {
 /// What one memory operand says.
 #[derive(Default)]
 struct Claim<'f> {
+    /// A bit for each of the target's memories that it may touch.
     memories: u32,
     object: Object<'f>,
     extent: Extent,
@@ -121,7 +122,7 @@ impl Extent {
             Some(extent.offset.into()..i128::from(extent.offset) + i128::from(extent.bytes?))
         };
         match range(self).zip(range(other)) {
-            Some((a, b)) if a.start < b.end && b.start < a.end => Overlap::Plain,
+            Some((a, b)) if a.start < b.end && b.start < a.end => Overlap::Certain,
             Some(_) => Overlap::None,
             None => Overlap::Possible,
         }

@@ -28,6 +28,16 @@ pub(super) struct Grain {
     index: u16,
 }
 
+/// One unit of a register. They sort from the lowest bits up.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Leaf {
+    /// The offset and the index of the widest part that has only this unit.
+    position: Option<(u32, SubRegIdx)>,
+    unit: Unit,
+    /// In grains.
+    width: usize,
+}
+
 /// The cells that an operand names.
 #[derive(Clone)]
 pub(super) struct Place {
@@ -245,19 +255,22 @@ impl<'f> Cells<'f> {
         }
         let (isa, subtarget) = (self.function.isa, &self.function.subtarget);
         let bits = |reg| isa.base_class(reg).or(isa.minimal_class(reg)).map(|class| subtarget.class_bits(class));
-        let mut leaves: Vec<_> = isa.units(reg).map(|(unit, _)| (None, unit, 1)).collect();
+        let mut leaves: Vec<_> = isa.units(reg).map(|(unit, _)| Leaf { position: None, unit, width: 1 }).collect();
         for (index, part) in isa.sub_regs(reg).filter(|&(_, part)| isa.units(part).len() == 1) {
             let width = self.covering(bits(part).or(isa.subreg_bits(index)).unwrap_or(0).into());
             let is_its_unit = |unit| isa.units(part).any(|(own, _)| own == unit);
-            if let Some(leaf) = leaves.iter_mut().find(|leaf| is_its_unit(leaf.1) && leaf.2 <= width) {
-                *leaf = (Some((isa.subreg_offset(index).unwrap_or(u32::MAX), index)), leaf.1, width);
+            if let Some(leaf) = leaves.iter_mut().find(|leaf| is_its_unit(leaf.unit) && leaf.width <= width) {
+                leaf.position = Some((isa.subreg_offset(index).unwrap_or(u32::MAX), index));
+                leaf.width = width;
             }
         }
         leaves.sort_unstable();
         // Bits that are in no part, such as the upper half of `$rax`, go with the last unit.
-        let spare = self.covering(bits(reg).unwrap_or(0).into()).saturating_sub(leaves.iter().map(|leaf| leaf.2).sum());
-        leaves.last_mut().into_iter().for_each(|leaf| leaf.2 += spare);
-        let grains = |&(_, unit, width): &(_, Unit, usize)| (0..width as u16).map(move |index| Grain { unit, index });
+        let in_parts: usize = leaves.iter().map(|leaf| leaf.width).sum();
+        if let Some(last) = leaves.last_mut() {
+            last.width += self.covering(bits(reg).unwrap_or(0).into()).saturating_sub(in_parts);
+        }
+        let grains = |&Leaf { unit, width, .. }: &Leaf| (0..width as u16).map(move |index| Grain { unit, index });
         let layout: Rc<[Grain]> = leaves.iter().flat_map(grains).collect();
         self.layouts.insert(reg, layout.clone());
         layout

@@ -65,6 +65,9 @@ rule! {
     good "$sgpr1 = S_MUL_I32 $sgpr0, 2\nS_ENDPGM 0, implicit $sgpr1"
 }
 
+/// In one warning.
+const DOUBTS_SHOWN: usize = 9;
+
 /// The number of the line on which the user sees a span.
 pub(crate) type LineOf<'l> = &'l dyn Fn(Span) -> usize;
 
@@ -92,7 +95,8 @@ pub(super) struct Wording<'w, 'f> {
 }
 
 impl Wording<'_, '_> {
-    pub fn misread(&self, Misread { read, sources, moves }: &Misread) -> Diagnostic {
+    pub fn misread(&self, misread: &Misread) -> Diagnostic {
+        let Misread { read, sources, .. } = misread;
         let Pairing { old, new, .. } = *self.pairing;
         let reader = new.instr(read.reader);
         let (span, what) = match read.port {
@@ -105,6 +109,7 @@ impl Wording<'_, '_> {
             (Node::Merge { block: a, .. }, Node::Merge { block: b, .. }) if a == b
         );
         let Both { mut was, mut now } = if is_by_path { *sources } else { read.values };
+        // A copy that is gone cannot be pointed at, and one that writes both values does not tell them apart.
         if self.place_in_new(was).is_none() && matches!(old.values.node(was), Node::Copy { .. }) {
             was = sources.was;
         }
@@ -120,6 +125,16 @@ impl Wording<'_, '_> {
             self.present(now),
             if is_other_part { "another part of what that line writes".to_owned() } else { self.former(was) },
         );
+        Diagnostic {
+            related: self.writers(misread, Both { was, now }),
+            ..Diagnostic::new(&CHANGED_VALUE, span, message)
+        }
+    }
+
+    /// The instructions behind the two values that a message names, each once.
+    fn writers(&self, Misread { read, sources, moves }: &Misread, Both { was, now }: Both) -> Vec<Related> {
+        let new = self.pairing.new;
+        let (then, writer) = (self.place_in_new(was), new.values.node(now).writer());
         let source = new.values.node(sources.now).writer();
         let label = |instr| match new.values.node(sources.now) {
             Node::Undefined(Some(by)) if by == instr => "the value is lost here",
@@ -135,8 +150,7 @@ impl Wording<'_, '_> {
             seen.push(*instr);
             is_fresh
         });
-        let related = places.map(|(instr, label)| related(new.instr(instr), label)).collect();
-        Diagnostic { related, ..Diagnostic::new(&CHANGED_VALUE, span, message) }
+        places.map(|(instr, label)| related(new.instr(instr), label)).collect()
     }
 
     /// Where the instruction that wrote a value of the old version now is.
@@ -204,6 +218,7 @@ impl Wording<'_, '_> {
         let Pairing { old, new, .. } = *self.pairing;
         let mut by_block = BTreeMap::<Option<BlockId>, BTreeMap<_, Doubt>>::new();
         for &doubt in doubts {
+            // In text order, and what is gone last.
             let (block, rank) = match doubt {
                 Doubt::TooCostly => (None, None),
                 Doubt::Removed(instr) => (Some(old.block_of(instr)), Some((true, instr))),
@@ -220,7 +235,7 @@ impl Wording<'_, '_> {
             by_block.entry(block).or_default().entry(rank).or_insert(doubt);
         }
         let warning = |doubts: BTreeMap<_, Doubt>| {
-            let mut places = doubts.into_values().take(9).map(|doubt| self.doubt(doubt));
+            let mut places = doubts.into_values().take(DOUBTS_SHOWN).map(|doubt| self.doubt(doubt));
             let first = places.next()?;
             let message = format!("not proved: {}", first.message);
             Some(Diagnostic { related: places.collect(), ..Diagnostic::new(&UNPROVEN, first.span, message) })
@@ -297,14 +312,10 @@ fn noun(version: &Version, id: InstrId) -> String {
         (false, true) => "write",
         _ => "access",
     };
-    format!(
-        "{}{access}",
-        if is_volatile {
-            "volatile "
-        } else if is_atomic {
-            "atomic "
-        } else {
-            ""
-        }
-    )
+    let quality = match (is_volatile, is_atomic) {
+        (true, _) => "volatile ",
+        (false, true) => "atomic ",
+        (false, false) => "",
+    };
+    format!("{quality}{access}")
 }

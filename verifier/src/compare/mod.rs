@@ -9,7 +9,7 @@
 //! 1. [`cells`] cuts registers and spill slots into pieces that virtual and physical registers have in common, and
 //!    [`roles`] says how much freedom each instruction has.
 //! 2. [`lower`] finds the [value](values) in each cell that is read. This is the one dataflow problem.
-//! 3. [`prints`] hashes what each instruction computes.
+//! 3. [`fingerprints`] hashes what each instruction computes.
 //! 4. [`pairing`] uses the hashes to guess which instruction is which.
 //! 5. [`proof`] checks the reads of each pair, and [`order`] the pairs that have changed places.
 //! 6. [`findings`] puts the outcome in words. Nothing is reported before this.
@@ -23,10 +23,10 @@
 mod aliasing;
 mod cells;
 mod findings;
+mod fingerprints;
 mod lower;
 mod order;
 mod pairing;
-mod prints;
 mod proof;
 mod roles;
 mod shapes;

@@ -66,13 +66,14 @@ fn search(
         for &raised in others.range(sunk..).chain(loads.range(sunk..).take_while(|_| !is_load)) {
             *budget = budget.checked_sub(1)?;
             let is_barrier = |instr| old.role(instr) == Role::Barrier;
-            let cause = match () {
-                () if is_barrier(sunk) || is_barrier(raised) => Cause::Barrier,
-                () => match accesses[&sunk].overlap(&accesses[&raised]) {
+            let cause = if is_barrier(sunk) || is_barrier(raised) {
+                Cause::Barrier
+            } else {
+                match accesses[&sunk].overlap(&accesses[&raised]) {
                     Overlap::None => continue,
                     Overlap::Possible => Cause::MayOverlap,
-                    Overlap::Plain => Cause::Overlap,
-                },
+                    Overlap::Certain => Cause::Overlap,
+                }
             };
             // Of two neighbours either can be said to have moved. Then it is the access, and not the barrier.
             let (first, second) = (pairing.new_of(raised)?, pairing.new_of(sunk)?);

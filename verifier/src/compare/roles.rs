@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::cells::{StackObjects, is_reserved};
-use crate::model::{AsmFlags, Function, Instr, StackObject};
+use crate::model::{AsmFlags, Function, Instr, Operand, StackObject};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Role {
@@ -155,11 +155,8 @@ impl<'f> Stack<'f> {
             }
         }
         let is_whole = instr.memory().iter().all(|memory| memory.offset == 0);
-        (is_whole && !data.is_empty() && !function.backend.logic.is_predicated(instr)).then_some(Spill {
-            slot,
-            data,
-            is_reload,
-        })
+        let is_spill = is_whole && !data.is_empty() && !function.backend.logic.is_predicated(instr);
+        is_spill.then_some(Spill { slot, data, is_reload })
     }
 
     /// The stack object that a memory operand names.
@@ -201,6 +198,21 @@ pub(super) fn accesses(instr: Instr) -> (bool, bool) {
         opcode.is(OpcodeFlags::MAY_LOAD) || asm.contains(AsmFlags::MAY_LOAD),
         opcode.is(OpcodeFlags::MAY_STORE) || asm.contains(AsmFlags::MAY_STORE),
     )
+}
+
+/// Whether an implicit operand only tells liveness about the register around an explicit one.
+pub(super) fn is_mark(instr: Instr, operand: &Operand) -> bool {
+    let (opcode, isa) = (instr.opcode(), instr.function.isa);
+    let is_declared = |reg| opcode.implicit_defs().chain(opcode.implicit_uses()).any(|declared| declared == reg);
+    let overlaps = |other: &Operand| match operand.reg().zip(other.reg()) {
+        Some((reg, other)) => isa.overlap(reg, other),
+        None => operand.vreg().is_some() && operand.value == other.value,
+    };
+    let explicit = instr.operands().iter().take(opcode.slot_count()).filter(|other| !other.is_implicit());
+    operand.is_implicit()
+        && !opcode.is(OpcodeFlags::CALL | OpcodeFlags::RETURN)
+        && !operand.reg().is_some_and(is_declared)
+        && explicit.filter(|other| other.is_def() || !operand.is_def()).any(overlaps)
 }
 
 /// Whether an access is volatile, or an atomic that orders others.

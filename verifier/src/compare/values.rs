@@ -6,7 +6,7 @@ use mir::Run;
 
 use super::cells::Grain;
 use crate::diagnostic::dense_id;
-use crate::model::{BlockId, Input, Instr, InstrId};
+use crate::model::{Block, BlockId, Input, Instr, InstrId};
 
 dense_id!(ValueId);
 
@@ -29,7 +29,7 @@ pub(super) enum Node {
         instr: InstrId,
         source: ValueId,
     },
-    /// One input for each of the block's [`ways_in`](super::lower::ways_in), as a run of [`Values::lists`].
+    /// One input for each of the block's [`ways_in`], as a run of [`Graph::lists`].
     Merge {
         block: BlockId,
         inputs: Run,
@@ -46,11 +46,19 @@ impl Node {
     }
 }
 
+/// The edges into a block that can be taken, each once. `None` is the call of the function.
+pub(super) fn ways_in(block: Block) -> Vec<Option<BlockId>> {
+    let reached = block.edges().0.iter().copied().filter(|&from| block.function.cfg().is_reachable(from));
+    let mut ways: Vec<_> = block.is_entry().then_some(None).into_iter().chain(reached.map(Some)).collect();
+    ways.dedup();
+    ways
+}
+
 /// One register or spill slot that an instruction reads.
 #[derive(Clone, Copy)]
 pub(super) struct Port {
     pub name: Input,
-    /// One for each cell, as a run of [`Values::lists`].
+    /// One for each cell, as a run of [`Graph::lists`].
     pub values: Run,
     pub is_undef: bool,
 }
@@ -112,6 +120,7 @@ impl Values {
 
     pub fn port(&self, instr: InstrId, name: Input) -> Option<Port> {
         let ports = self.ports(instr);
+        // Ports are in the order of their operands, and the unnamed ones come last.
         let rank = |name| if let Input::Operand(index) = name { index } else { usize::MAX };
         let from = ports.partition_point(|port| rank(port.name) < rank(name));
         ports[from..].iter().take_while(|port| rank(port.name) == rank(name)).find(|port| port.name == name).copied()

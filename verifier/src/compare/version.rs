@@ -7,8 +7,8 @@ use mir::body::RegisterFlags;
 use rustc_hash::FxHashMap;
 
 use super::cells::Grain;
+use super::fingerprints::Fingerprints;
 use super::lower::{self, Observed};
-use super::prints::Prints;
 use super::roles::{Role, Stack};
 use super::shapes::{self, Shape, Shapes};
 use super::values::{Node, ValueId, Values};
@@ -18,7 +18,7 @@ pub(super) struct Version<'f> {
     pub function: &'f Function<'f>,
     pub stack: Stack<'f>,
     pub values: Values,
-    pub prints: Prints,
+    pub prints: Fingerprints,
     roles: Vec<Role>,
     shapes: Vec<Shape>,
     spellings: Vec<u64>,
@@ -34,7 +34,7 @@ impl<'f> Version<'f> {
             let shapes = all_shapes.of(function, &stack);
             let spellings = function.instructions().zip(&shapes).map(|(it, &shape)| shapes::spelling(it, shape));
             let values = lower::values(function, &stack, &roles, &observed);
-            let prints = Prints::of(function, &roles, &shapes, &values);
+            let prints = Fingerprints::of(function, &roles, &shapes, &values);
             Version {
                 function,
                 stack,
