@@ -49,7 +49,9 @@ pub fn run(Arguments { log: path, before, after, function }: &Arguments, finder:
 
     let place = found[0].pass.as_ref().map_or(String::new(), |pass| format!(" {pass}"));
     let what = format!("Took the dump{place} on line {}", found[0].line());
-    let others = if found.len() > 1 { format!(", and {} more", found.len() - 1) } else { String::new() };
+    // Those of later runs of llc have been left out.
+    let taken = mir::Outline::of(&reproducer.text).functions.len();
+    let others = if taken > 1 { format!(", and {} more", taken - 1) } else { String::new() };
     terminal::say(terminal::harmless(&format!("{what}{others}. Not recovered:")));
     reproducer.losses.iter().for_each(|loss| terminal::say(format_args!("  - {loss}")));
     if let Some(pass) = to_run.filter(|pass| pass.argument.is_none()) {
@@ -100,6 +102,8 @@ impl Search<'_> {
         self.names.extend(section.pass.as_ref().map(Pass::name));
         let met = section.pass.as_ref().zip(self.wanted).filter(|(pass, (_, name))| is_named(pass, name));
         let sides = met.map(|(pass, (side, _))| (side, self.pass.insert(pass.clone()).side));
+        // The wanted side comes first. A log that shows only the other side of the pass has the wanted code in the
+        // dump before this one, or in the next.
         let is_wanted_dump = sides != Some((Side::Before, Side::After));
         trail.state = match sides {
             Some((Side::After, Side::Before)) => State::InPass,

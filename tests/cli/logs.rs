@@ -213,6 +213,18 @@ fn extract_writes_a_test_of_the_code_that_a_pass_was_given() {
 }
 
 #[test]
+fn extract_says_that_it_leaves_out_later_runs() {
+    let command = "$ llc -mtriple=amdgcn -mcpu=gfx900 a.ll\n";
+    let f = after("machine-cse", &SOUND);
+    let g = f.replace("function f", "function g");
+    let run = Project::with(format!("{command}{f}{g}")).run("extract a.mir");
+    run.exits(0).prints("name: g").says("on line 2, and 1 more. Not recovered:");
+    let run = Project::with(format!("{command}{f}{command}{g}")).run("extract a.mir");
+    run.exits(0).says("on line 2. Not recovered:").says("the functions of later runs of llc");
+    assert!(!run.stdout.contains("name: g"), "{run:#?}");
+}
+
+#[test]
 fn extract_declares_what_the_code_names() {
     let code = [
         "liveins: $vgpr0",

@@ -37,6 +37,7 @@ pub(super) fn section(
     Ok((found, release))
 }
 
+/// Tries the release that has fitted the log so far, and lets the text choose only if that one gives an error.
 fn check_for_best_release<'a>(
     transcript: &'a Transcript,
     options: &'a Options,
@@ -55,6 +56,7 @@ fn check_for_best_release<'a>(
     Ok((file, found))
 }
 
+/// Also true of an error that a tree which has moved on has made a warning.
 fn stands_for_error(diagnostic: &Diagnostic) -> bool {
     diagnostic.rule.severity == Severity::Error
 }

@@ -5,6 +5,8 @@ use rustc_hash::FxHashMap;
 
 use crate::diagnostic::{Diagnostic, Severity};
 
+const LIKENESSES: usize = 4;
+
 /// The faults that one function has had so far.
 #[derive(Default)]
 pub(super) struct Faults {
@@ -15,7 +17,7 @@ pub(super) struct Faults {
 struct Fault {
     rule: &'static str,
     /// From the most telling to the least: the message, the marked text, the opcode, and nothing.
-    likenesses: [String; 4],
+    likenesses: [String; LIKENESSES],
     /// It was in the last dump. Any other may only be hidden, as an error hides the warnings.
     is_current: bool,
 }
@@ -29,7 +31,9 @@ impl Faults {
             std::mem::replace(&mut self.had_virtual_registers, has_virtual_registers) && !has_virtual_registers;
         let faults: Vec<_> = found.iter().map(|diagnostic| Fault::of(diagnostic, excerpt)).collect();
         let (mut is_new, mut goes_on) = (vec![true; faults.len()], vec![false; self.all.len()]);
-        for likeness in 0..if is_just_allocated { 4 } else { 3 } {
+        // Allocation changes so much that, just after it, the rule alone is likeness enough.
+        let likenesses = if is_just_allocated { LIKENESSES } else { LIKENESSES - 1 };
+        for likeness in 0..likenesses {
             let mut open = FxHashMap::<_, Vec<usize>>::default();
             for (index, old) in self.all.iter().enumerate().rev() {
                 if !goes_on[index] && (old.is_current || likeness == 0) {

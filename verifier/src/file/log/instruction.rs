@@ -5,7 +5,7 @@ use mir::Span;
 use mir::log::{Quirk, quirks};
 
 use super::ir::split_at_name;
-use super::transcript::Writer;
+use super::writer::Writer;
 use crate::model::{AsmFlags, AsmGroup, AsmKind};
 
 pub(super) const ASM_CLASSES: &str =

@@ -13,6 +13,7 @@ mod reproducer;
 mod steps;
 mod surroundings;
 mod transcript;
+mod writer;
 
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
@@ -31,7 +32,7 @@ pub use self::reproducer::{NoReproducer, Reproducer};
 pub use self::steps::Steps;
 use self::surroundings::{Command, Surroundings};
 pub use self::transcript::Transcript;
-pub(super) use self::transcript::yaml_string;
+pub(super) use self::writer::yaml_string;
 use super::{Options, Refusal};
 use crate::Release;
 use crate::diagnostic::{Diagnostic, Severity};
@@ -88,7 +89,7 @@ struct History {
     /// Of the last dump.
     fingerprint: Option<u64>,
     is_ssa: bool,
-    /// What beside its text decided how the last dump was checked.
+    /// What beside its text decided how the last dump was checked: its progress, and whether llc verifies it yet.
     stage: (Progress, bool),
     faults: Faults,
     is_partly_checked: bool,

@@ -8,7 +8,8 @@ use isa::{Description, Fit, OpcodeFlags};
 use super::instruction::ASM_CLASSES;
 use super::ir::{self, split_at_name};
 use super::surroundings::is_plain;
-use super::transcript::{ForLlc, Writer, descriptions};
+use super::transcript::descriptions;
+use super::writer::{ForLlc, Writer};
 use super::{Pass, Section, Transcript};
 use crate::file::{File, Options, Refusal, TargetSource, fix};
 use crate::model::{Function, Traits};
@@ -77,7 +78,8 @@ impl Reproducer {
     /// left out, as they belong to another module.
     pub fn of(sections: &[&Section], pass: Option<&Pass>, options: &Options) -> Result<Reproducer, NoReproducer> {
         let first = *sections.first().ok_or(NoReproducer::NoDump)?;
-        let sections: Vec<&Section> = sections.iter().copied().filter(|section| section.run == first.run).collect();
+        let (sections, later): (Vec<&Section>, Vec<&Section>) =
+            sections.iter().copied().partition(|section| section.run == first.run);
         // The longest dump tells most of the target and the release.
         let longest = sections.iter().max_by_key(|section| section.excerpt.text.len()).unwrap_or(&first);
         let transcript = Transcript::of(longest, options).ok_or(NoReproducer::NoDump)?;
@@ -87,11 +89,16 @@ impl Reproducer {
 
         let mut losses: BTreeSet<_> = parts.iter().flat_map(|part| &part.for_llc.losses).copied().collect();
         let has_module = |part: &Part| part.section.surroundings.ir_of(&part.name).is_some_and(|ir| ir.is_module());
-        losses
-            .extend((!parts.iter().all(has_module)).then_some("the attributes of functions, and the types of globals"));
-        losses.extend(
-            (!file.setup().is_described() || !test.knows_cpu(&file, first)).then_some("the CPU and its features"),
-        );
+        if !parts.iter().all(has_module) {
+            losses.insert("the attributes of functions, and the types of globals");
+        }
+        let knows_cpu = file.targets[0].cpu.is_some() || first.surroundings.module.is_some();
+        if !file.setup().is_described() || !knows_cpu {
+            losses.insert("the CPU and its features");
+        }
+        if !later.is_empty() {
+            losses.insert("the functions of later runs of llc, which --function can choose");
+        }
         if options.catalog.fit() != Fit::Open {
             losses.remove(ASM_CLASSES);
         }
@@ -113,6 +120,7 @@ struct Test<'a> {
     release: u32,
     descriptions: Vec<&'static Description>,
     triple: String,
+    /// llc's options on the RUN line, each after a space.
     command: String,
 }
 
@@ -123,25 +131,7 @@ impl<'a> Test<'a> {
         if file.target_source == TargetSource::Nothing || target.triple.arch() == "unknown" || !is_plain(&triple) {
             return Err(NoReproducer::NoTarget);
         }
-        let logged = section.surroundings.command.iter().flat_map(|command| command.options());
-        let logged = logged.filter(|(name, _)| !["mtriple", "march", "mcpu"].contains(name));
-        let is_configured = section.surroundings.command.is_none() && !options.flags.names_target();
-        let features =
-            [is_configured.then_some(&*target.features), options.flags.features.as_deref().filter(|_| !is_configured)];
-        let own_cpu = file.module.as_ref().and_then(|module| {
-            let attributes = module.attributes(module.function_named(file.names.get(0)?)?);
-            attributes.iter().find(|attribute| attribute.key == "target-cpu").map(|attribute| attribute.value)
-        });
-        let cpu = target.cpu.as_deref().filter(|cpu| !cpu.is_empty()).or(own_cpu).unwrap_or_default();
-        let given = [("mtriple", &*triple), ("mcpu", cpu)].into_iter();
-        let given = given.chain(logged).chain(features.into_iter().flatten().map(|features| ("mattr", features)));
-        let mut command: String =
-            given.filter(|(_, value)| is_plain(value)).map(|(name, value)| format!(" -{name}={value}")).collect();
-        _ = match pass.and_then(|pass| Some((pass.argument.as_ref().filter(|name| is_plain(name))?, pass))) {
-            Some((name, pass)) if pass.is_of_new_manager() => write!(command, " -passes={name}"),
-            Some((name, _)) => write!(command, " -run-pass={name}"),
-            None => write!(command, " -run-pass=none"),
-        };
+        let command = target_options(file, section, &triple) + &pass_option(pass);
         let own_options = Options { flags: TargetFlags::default(), rules: Default::default(), ..options.clone() };
         Ok(Test {
             options,
@@ -151,10 +141,6 @@ impl<'a> Test<'a> {
             triple,
             command,
         })
-    }
-
-    fn knows_cpu(&self, file: &File, section: &Section) -> bool {
-        file.targets[0].cpu.is_some() || section.surroundings.module.is_some()
     }
 
     /// Writes a function with those suppositions about its frame that make errors go away.
@@ -175,18 +161,19 @@ impl<'a> Test<'a> {
             let part = Part { section, name, mir: writer.out.text, for_llc: writer.for_llc.unwrap_or_default() };
             self.errors(&self.text(std::slice::from_ref(&part), None)).map(|errors| (part, errors.len()))
         };
-        let (mut supposed, mut best) = (Vec::new(), attempt(&[])?);
+        let (mut best, mut fewest_errors) = attempt(&[])?;
+        let mut supposed = Vec::new();
         for supposition in Supposition::ALL {
-            if best.1 == 0 {
+            if fewest_errors == 0 {
                 break;
             }
             supposed.push(supposition);
             match attempt(&supposed)? {
-                better if better.1 < best.1 => best = better,
+                (part, errors) if errors < fewest_errors => (best, fewest_errors) = (part, errors),
                 _ => _ = supposed.pop(),
             }
         }
-        Ok(best.0)
+        Ok(best)
     }
 
     /// Passes drop or narrow implicit operands that llc's parser demands, as `$vcc` becomes `$vcc_lo`. This also says
@@ -242,6 +229,32 @@ impl<'a> Test<'a> {
             }
         }
         text
+    }
+}
+
+/// The options that give llc the target of `section`, whose transcript is `file`. Each comes after a space.
+fn target_options(file: &File, section: &Section, triple: &str) -> String {
+    let (target, options) = (&file.targets[0], file.options);
+    let logged = section.surroundings.command.iter().flat_map(|command| command.options());
+    let logged = logged.filter(|(name, _)| !["mtriple", "march", "mcpu"].contains(name));
+    let is_configured = section.surroundings.command.is_none() && !options.flags.names_target();
+    let features =
+        [is_configured.then_some(&*target.features), options.flags.features.as_deref().filter(|_| !is_configured)];
+    let own_cpu = file.module.as_ref().and_then(|module| {
+        let attributes = module.attributes(module.function_named(file.names.get(0)?)?);
+        attributes.iter().find(|attribute| attribute.key == "target-cpu").map(|attribute| attribute.value)
+    });
+    let cpu = target.cpu.as_deref().filter(|cpu| !cpu.is_empty()).or(own_cpu).unwrap_or_default();
+    let given = [("mtriple", triple), ("mcpu", cpu)].into_iter();
+    let given = given.chain(logged).chain(features.into_iter().flatten().map(|features| ("mattr", features)));
+    given.filter(|(_, value)| is_plain(value)).map(|(name, value)| format!(" -{name}={value}")).collect()
+}
+
+fn pass_option(pass: Option<&Pass>) -> String {
+    match pass.and_then(|pass| Some((pass.argument.as_ref().filter(|name| is_plain(name))?, pass))) {
+        Some((name, pass)) if pass.is_of_new_manager() => format!(" -passes={name}"),
+        Some((name, _)) => format!(" -run-pass={name}"),
+        None => " -run-pass=none".to_owned(),
     }
 }
 
