@@ -72,6 +72,7 @@ fn for_people(pressure: &Pressure, line: &impl Fn(Span) -> usize) -> Result<Stri
     for Summit { peak, block, live, .. } in &summits {
         let (registers, block) = (quantity(peak.registers, peak.kind), &pressure.blocks[*block].name);
         write!(text, "  peak of {registers} in {block}, at line {}:", line(peak.span))?;
+        // As if the line were full, so that the list starts on its own.
         let mut width = LIVE_LIST_WIDTH;
         for (name, size) in live {
             let item = if *size == 1 { format!(" {name}") } else { format!(" {name}({size})") };
@@ -108,11 +109,8 @@ fn write_occupancy(text: &mut String, occupancy: &Occupancy) -> std::fmt::Result
         writeln!(text, "    {}: it {steps}", quantity(used as usize, kind))?;
     }
     for &omission in &occupancy.not_counted {
-        writeln!(
-            text,
-            "    not counted: {omission}{}",
-            if omission.ends_with("LDS") { "; give it with --lds" } else { "" }
-        )?;
+        let advice = if omission.ends_with("LDS") { "; give it with --lds" } else { "" };
+        writeln!(text, "    not counted: {omission}{advice}")?;
     }
     Ok(())
 }
@@ -126,7 +124,14 @@ fn as_json(pressure: &Pressure, line: &impl Fn(Span) -> usize) -> Value {
         value["live"] = summit.live.iter().map(|(name, size)| json!({ "name": name, "registers": size })).collect();
         value
     };
-    let allowance = |it: &Allowance| json!({ "kind": it.kind, "used": it.used, "drops_above": it.drops_above, "rises_at": it.rises_at });
+    let allowance = |Allowance { kind, used, drops_above, rises_at, .. }: &Allowance| {
+        json!({
+            "kind": kind,
+            "used": used,
+            "drops_above": drops_above,
+            "rises_at": rises_at,
+        })
+    };
     let occupancy = |it: &Occupancy| {
         json!({
             "waves": it.waves,

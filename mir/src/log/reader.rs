@@ -12,13 +12,13 @@ const MAX_LINE_SIZE: usize = 16 << 20;
 const MAX_ENTRY_SIZE: usize = crate::MAX_FILE_SIZE / 4;
 /// A report belongs to the dump or report before it unless more lines than this stand in between.
 const MAX_GAP: usize = 24;
+/// Nothing marks the end of a report, so it ends after this many lines that are none of its known fields.
 const MAX_DETAILS: usize = 6;
 
 #[derive(Default)]
 pub struct Reader {
     entries: Vec<Entry>,
-    /// The start of a line whose end has not come yet, and its whole size so far.
-    pending: (Vec<u8>, u64),
+    pending: PendingLine,
     lines_read: usize,
     bytes_read: u64,
     margin: Margin,
@@ -32,6 +32,15 @@ pub struct Reader {
     banner: Option<Banner>,
     module: Option<String>,
     is_in_ir_function: bool,
+}
+
+/// A line whose end has not come yet.
+#[derive(Default)]
+struct PendingLine {
+    /// No more than [`MAX_LINE_SIZE`] bytes of it.
+    start: Vec<u8>,
+    /// Of all that has come.
+    size: u64,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -68,10 +77,10 @@ impl Reader {
         while !bytes.is_empty() {
             let (line, rest) = bytes.split_at(memchr(b'\n', bytes).map_or(bytes.len(), |newline| newline + 1));
             let is_whole = line.ends_with(b"\n");
-            if is_whole && self.pending.1 == 0 && line.len() <= MAX_LINE_SIZE {
+            if is_whole && self.pending.size == 0 && line.len() <= MAX_LINE_SIZE {
                 self.line(line, line.len() as u64);
             } else {
-                let (start, size) = &mut self.pending;
+                let PendingLine { start, size } = &mut self.pending;
                 start.extend_from_slice(&line[..line.len().min(MAX_LINE_SIZE.saturating_sub(start.len()))]);
                 *size += line.len() as u64;
                 if is_whole {
@@ -93,7 +102,7 @@ impl Reader {
     }
 
     fn pending_line(&mut self) {
-        let (start, size) = std::mem::take(&mut self.pending);
+        let PendingLine { start, size } = std::mem::take(&mut self.pending);
         self.line(&start, size);
     }
 
@@ -206,7 +215,9 @@ impl Reader {
         if self.state == State::InReport && has_room && !content.is_empty() && !content.starts_with("```") {
             let content = self.keep(line)(content);
             let Excerpt { text, reports, .. } = &mut self.excerpt;
-            reports.last_mut().into_iter().for_each(|report| report.read(&text[content.range()], text));
+            if let Some(report) = reports.last_mut() {
+                report.read(&text[content.range()], text);
+            }
         } else if self.gap < MAX_GAP {
             self.excerpt.text.push_str(line);
             (self.state, self.gap) = (State::AfterDump, self.gap + 1);
@@ -232,7 +243,9 @@ impl Reader {
                 _ => self.entries.push(Entry::Definition(definition)),
             }
         } else if let Some(module) = self.module.as_mut().filter(|_| is_top_level_ir(content)) {
-            module.extend((module.len() < MAX_ENTRY_SIZE).then_some([content, "\n"]).into_iter().flatten());
+            if module.len() < MAX_ENTRY_SIZE {
+                module.extend([content, "\n"]);
+            }
         } else if let Some(command) = command(content) {
             self.close_excerpt();
             self.close_module();

@@ -96,8 +96,8 @@ fn weigh(file: &File, function: Span, heard: Vec<(bool, Finding)>) -> Vec<Diagno
         found.extend(errors.into_iter().map(|error| expecting(error, expects_failure)));
     }
     // llc has made up for the errors that ours kept us from looking for, but not for the warnings.
-    if let Some(mut note) = found.extract_if(.., |note| note.follows_from_fault).collect::<Vec<_>>().into_iter().next()
-    {
+    let notes: Vec<_> = found.extract_if(.., |note| note.follows_from_fault).collect();
+    if let Some(mut note) = notes.into_iter().next() {
         note.message = "not checked, because mirverify does not take what llc accepts here: some warnings".to_owned();
         found.push(note);
     }

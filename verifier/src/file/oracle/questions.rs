@@ -21,7 +21,11 @@ pub(super) fn of(file: &File) -> Vec<Question> {
     let question = |mut llc: LlcOptions, is_known: bool, expects_failure| {
         let given =
             [("mtriple", &flags.triple), ("march", &flags.arch), ("mcpu", &flags.cpu), ("mattr", &flags.features)];
-        given.into_iter().for_each(|(name, value)| value.iter().for_each(|value| llc.set(name, value)));
+        for (name, value) in given {
+            if let Some(value) = value {
+                llc.set(name, value);
+            }
+        }
         if llc.flags.triple.is_none() {
             let found = (!llc.flags.names_target()).then(|| target.triple.to_string());
             llc.flags.triple = in_module.map(str::to_owned).or(found);
