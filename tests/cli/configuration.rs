@@ -5,22 +5,17 @@ use crate::*;
 const TWO_FAULTS: [&str; 2] = [TYPO, "$vgpr0 = V_MOV_B32_e32 0"];
 const ALLOW: &str = "mirverify: allow(unknown-name)";
 
-fn rules(project: &Project, arguments: &str) -> Vec<String> {
-    let found = project.diagnostics(&format!("{arguments} a.mir"));
-    found.iter().map(|found| found["rule"].as_str().unwrap().to_owned()).collect()
-}
-
 #[test]
 fn flags_choose_rules_and_win_over_the_configuration() {
     let project = Project::with(test_file(&TWO_FAULTS));
-    assert_eq!(rules(&project, "--select=unknown-name,syntax"), ["unknown-name"]);
-    assert_eq!(rules(&project, "--select=all --ignore=unknown-name"), ["missing-implicit-operand"]);
+    assert_eq!(project.rules("--select=unknown-name,syntax a.mir"), ["unknown-name"]);
+    assert_eq!(project.rules("--select=all --ignore=unknown-name a.mir"), ["missing-implicit-operand"]);
     project.write("mirverify.toml", "\u{feff}version = 1\r\nignore = ['unknown-name']\r\n");
-    assert_eq!(rules(&project, ""), ["missing-implicit-operand"]);
-    assert_eq!(rules(&project, "--ignore=missing-implicit-operand"), NOTHING);
-    assert_eq!(rules(&project, "--select=default"), ["unknown-name", "missing-implicit-operand"]);
+    assert_eq!(project.rules("a.mir"), ["missing-implicit-operand"]);
+    assert_eq!(project.rules("--ignore=missing-implicit-operand a.mir"), NOTHING);
+    assert_eq!(project.rules("--select=default a.mir"), ["unknown-name", "missing-implicit-operand"]);
     project.write("other.toml", "select = ['unknown-name']");
-    assert_eq!(rules(&project, "--config=other.toml"), ["unknown-name"]);
+    assert_eq!(project.rules("--config=other.toml a.mir"), ["unknown-name"]);
     project.run("--ignore=unknown-nmae a.mir").exits(2).says("did you mean `unknown-name`?");
 }
 
@@ -82,7 +77,7 @@ fn a_comment_allows_a_rule_for_a_line() {
     let (trailing, above) = (format!("{TYPO} ; {ALLOW} on purpose"), format!("; {ALLOW}"));
     let text = test_file(&[&trailing, TYPO, &above, "; CHECK: x", TYPO, TYPO, &above, TWO_FAULTS[1]]);
     for text in [text.replace('\n', "\r\n"), text] {
-        assert_eq!(rules(&Project::with(&text), ""), ["unknown-name", "unknown-name", "missing-implicit-operand"]);
+        assert_eq!(Project::with(&text).rules("a.mir"), ["unknown-name", "unknown-name", "missing-implicit-operand"]);
         assert_eq!(Project::with(&text).findings("a.mir")[..2], ["7:14 unknown-name", "11:14 unknown-name"]);
     }
 }

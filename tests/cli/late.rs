@@ -43,7 +43,7 @@ fn a_hazard_names_both_instructions_and_the_gap() {
 
 #[test]
 fn code_that_is_not_final_is_left_alone_and_what_cannot_be_checked_is_noted() {
-    assert_eq!(Project::with(test_file(&[LOAD, READ])).findings("a.mir"), [""; 0]);
+    assert_eq!(Project::with(test_file(&[LOAD, READ])).findings("a.mir"), NOTHING);
     assert_eq!(
         advice("", &["%0:sreg_32 = S_MOV_B32 0"]),
         "not checked, because the function still has virtual registers: waits, hazards | no fix"
@@ -87,6 +87,6 @@ fn a_tangle_of_loops_is_given_up_with_a_note() {
         let text = format!("{RUN}---\nname: f\nbody: |\n  bb.0:\n{body}  bb.{blocks}:\n    S_ENDPGM 0\n");
         Project::with(text).findings("--stage=final a.mir")
     };
-    assert_eq!(findings(10), [""; 0]);
+    assert_eq!(findings(10), NOTHING);
     assert_eq!(findings(100), ["6:3 skipped-check"]);
 }

@@ -79,6 +79,17 @@ impl Project {
         fs::read_to_string(self.path(name)).unwrap()
     }
 
+    /// Writes a shell script that can be run.
+    #[cfg(unix)]
+    fn script(&self, name: &str, commands: &str) {
+        use std::os::unix::fs::PermissionsExt;
+
+        // A program that this process had open for writing could not be run while another test forks.
+        self.write("script", format!("#!/bin/sh\n{commands}\n"));
+        assert!(self.program("cp").args(["script", name]).status().unwrap().success());
+        fs::set_permissions(self.path(name), fs::Permissions::from_mode(0o755)).unwrap();
+    }
+
     fn program(&self, program: &str) -> Command {
         let mut command = Command::new(program);
         command.current_dir(self.0.path()).env("MIRVERIFY_DATA_DIR", self.path("data"));
@@ -111,7 +122,12 @@ impl Project {
         self.run(&format!("--format=json {arguments}")).json()["files"][0]["diagnostics"].as_array().unwrap().clone()
     }
 
-    /// The same, each as `line:column rule`.
+    /// The rule of each.
+    fn rules(&self, arguments: &str) -> Vec<String> {
+        self.diagnostics(arguments).iter().map(|found| found["rule"].as_str().unwrap().to_owned()).collect()
+    }
+
+    /// Each as `line:column rule`.
     fn findings(&self, arguments: &str) -> Vec<String> {
         let brief =
             |found: &Value| format!("{}:{} {}", found["line"], found["column"], found["rule"].as_str().unwrap());

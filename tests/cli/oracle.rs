@@ -1,8 +1,5 @@
 //! `--llc`, with scripts that answer as llc does.
 
-use std::fs;
-use std::os::unix::fs::PermissionsExt;
-
 use crate::{NOTHING, Project, RUN, TYPO, function, test_file};
 
 /// Refuses `NEWLY_BAD` in its parser and `S_NOP 7` in its verifier, crashes on `S_NOP 8`, and accepts all else.
@@ -24,10 +21,7 @@ awk '
 impl Project {
     fn with_llc(content: &str, script: &str) -> Project {
         let project = Project::with(content);
-        // A program that this process had open for writing could not be run while another test forks.
-        project.write("script", format!("#!/bin/sh\n{script}"));
-        assert!(project.program("cp").args(["script", "my llc;"]).status().unwrap().success());
-        fs::set_permissions(project.path("my llc;"), fs::Permissions::from_mode(0o755)).unwrap();
+        project.script("my llc;", script);
         std::os::unix::fs::symlink("my llc;", project.path("llc")).unwrap();
         project
     }

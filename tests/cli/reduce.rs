@@ -1,7 +1,5 @@
 //! `mirverify reduce`, with shell scripts as tests. The search is tested in `edit`.
 
-use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::process::Stdio;
 use std::time::Duration;
 
@@ -14,13 +12,6 @@ fn only(instruction: &str) -> String {
 }
 
 impl Project {
-    pub fn script(&self, name: &str, commands: &str) {
-        // A program that this process had open for writing could not be run while another test forks.
-        self.write("script", format!("#!/bin/sh\n{commands}\n"));
-        assert!(self.program("cp").args(["script", name]).status().unwrap().success());
-        fs::set_permissions(self.path(name), fs::Permissions::from_mode(0o755)).unwrap();
-    }
-
     fn testing(commands: &str) -> Project {
         let project = Project::with(test_file(&CODE));
         project.script("test.sh", commands);

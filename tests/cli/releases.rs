@@ -1,6 +1,6 @@
 //! Which LLVM release a file is checked for, and how it is carried to a later one.
 
-use super::*;
+use crate::*;
 
 const OLD_FORM: &str = "%1:sreg_64 = SUBREG_TO_REG 0, undef %0:sreg_32, %subreg.sub0";
 const NEW_FORM: &str = "%1:sreg_64 = SUBREG_TO_REG undef %0:sreg_32, %subreg.sub0";

@@ -6,10 +6,6 @@ fn tracked(header: &str, instructions: &[&str]) -> String {
     test_file(instructions).replace("body:", &format!("tracksRegLiveness: true\n{header}\nbody:"))
 }
 
-fn rules(project: &Project, arguments: &str) -> Vec<String> {
-    project.diagnostics(arguments).iter().map(|found| found["rule"].as_str().unwrap().to_owned()).collect()
-}
-
 #[test]
 fn a_fault_in_the_header_hides_only_what_depends_on_it() {
     for header in [
@@ -22,7 +18,7 @@ fn a_fault_in_the_header_hides_only_what_depends_on_it() {
     ] {
         let project =
             Project::with(tracked(header, &["$sgpr0 = S_CSELECT_B32 0, 1, implicit $scc", "S_NOP 0, implicit $vgpr1"]));
-        assert_eq!(rules(&project, "a.mir")[1..], ["undefined-register"; 2], "{header}");
+        assert_eq!(project.rules("a.mir")[1..], ["undefined-register"; 2], "{header}");
     }
 }
 
@@ -32,7 +28,7 @@ fn what_an_unknown_key_may_reserve_is_noted_once_the_error_is_out_of_sight() {
         [("machineFunctionInfo:\n  novelty: '$vgpr9'", "$vgpr9"), ("frameInfo:\n  novelty: 1", "$sgpr34")]
     {
         let project = Project::with(tracked(header, &[&format!("S_NOP 0, implicit {register}")]));
-        assert_eq!(rules(&project, "a.mir"), ["header-key"]);
+        assert_eq!(project.rules("a.mir"), ["header-key"]);
         let run = project.run("--ignore=header-key a.mir");
         run.exits(0).prints("not checked, because `novelty` is not understood: liveness of physical registers");
         run.says("1 function was only partly checked.");
@@ -42,7 +38,7 @@ fn what_an_unknown_key_may_reserve_is_noted_once_the_error_is_out_of_sight() {
 #[test]
 fn a_mistyped_key_puts_in_doubt_what_was_meant() {
     let project = Project::with(tracked("registres:\n  - { id: 0, class: sreg_32 }", &["%0 = S_MOV_B32 0"]));
-    assert_eq!(rules(&project, "a.mir"), ["header-key"]);
+    assert_eq!(project.rules("a.mir"), ["header-key"]);
 }
 
 #[test]
