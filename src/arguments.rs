@@ -153,14 +153,17 @@ impl Arguments {
         parsed.unwrap_or_else(|error| error.exit())
     }
 
+    /// Refuses a command's option that comes before the command, where it would go to the check and be lost.
     fn with_any_subcommand(words: &[OsString]) -> Result<Arguments, clap::Error> {
         let mut grammar = Arguments::command();
         let mut matches = grammar.try_get_matches_from_mut(words)?;
-        let of_check = matches.get_many::<clap::Id>("check").into_iter().flatten().next();
-        if let Some((command, option)) = matches.subcommand_name().zip(of_check) {
-            let option = option.as_str().replace('_', "-");
-            let complaint = format!("`--{option}` has no effect before `{command}`; a command's own options follow it");
-            return Err(grammar.error(ErrorKind::ArgumentConflict, complaint));
+        if let Some(command) = matches.subcommand_name().and_then(|name| grammar.find_subcommand(name)) {
+            let mut early = matches.get_many::<clap::Id>("check").into_iter().flatten();
+            let own = |id| command.get_arguments().find(|argument| argument.get_id() == id)?.get_long();
+            if let Some(option) = early.find_map(own) {
+                let complaint = format!("`--{option}` has no effect before `{}`; put it after", command.get_name());
+                return Err(grammar.error(ErrorKind::ArgumentConflict, complaint));
+            }
         }
         Arguments::from_arg_matches_mut(&mut matches)
     }

@@ -169,7 +169,7 @@ proptest! {
     #![proptest_config(Config { rng_seed: RngSeed::Fixed(0x6d69_7221), failure_persistence: None, ..Config::default() })]
 
     #[test]
-    fn printing_changes_no_meaning(text in function(), release in 21..=22_u32) {
+    fn printing_changes_no_meaning(text in function(), release in 21..=24_u32) {
         let options = Options { release, ..Options::default() };
         let as_llc_writes_it = |file: &File| print::llc(file, "a.mir", Some(Defaults::Shown)).unwrap();
         let original = File::open(&text, &options).unwrap();

@@ -39,7 +39,7 @@ fn triples_find_their_targets() {
         ("", None, Os::Unknown),
     ] {
         let triple = Triple::parse(triple);
-        for release in [21, 22] {
+        for release in 21..=24 {
             assert_eq!(catalog.find(&triple, release).map(Description::name), name, "{triple}");
         }
         assert_eq!(triple.os(), os, "{triple}");
@@ -72,7 +72,7 @@ fn every_name_finds_its_owner() {
 
 #[test]
 fn registers_know_their_parts() {
-    for release in [21, 22] {
+    for release in 21..=24 {
         let gpu = description("amdgcn", release);
         let reg = |name| gpu.reg_named(name).unwrap();
         let class = |name| gpu.class_named(name).unwrap();
@@ -110,7 +110,7 @@ fn registers_know_their_parts() {
 
 #[test]
 fn image_opcodes_have_names_and_facts() {
-    for release in [21, 22] {
+    for release in 21..=24 {
         let opcode = description("amdgcn", release).opcode_named("IMAGE_SAMPLE_V4_V2_gfx10").unwrap();
         assert_eq!(opcode.slot_named(Key::new("dmask")), Some(4));
         assert_eq!(opcode.slot(0).unwrap().name(), Some("vdata"));
@@ -139,7 +139,7 @@ fn the_standard_description_has_only_what_is_shared() {
 
 #[test]
 fn wave_size_follows_the_cpu_unless_one_is_asked_for() {
-    for release in [21, 22] {
+    for release in 21..=24 {
         for (cpu, features, wave32) in [
             ("", "", false),
             ("gfx900", "-wavefrontsize64", false),
@@ -162,7 +162,7 @@ fn wave_size_follows_the_cpu_unless_one_is_asked_for() {
 
 #[test]
 fn features_come_from_the_triple_the_cpu_and_the_string() {
-    for release in [21, 22] {
+    for release in 21..=24 {
         for (triple, cpu, features, feature, expected) in [
             ("amdgcn-amd-amdhsa", "gfx900", "", "trap-handler", true),
             ("amdgcn--amdpal", "gfx900", "", "trap-handler", false),
@@ -197,7 +197,7 @@ fn features_come_from_the_triple_the_cpu_and_the_string() {
 
 #[test]
 fn classes_and_sizes_depend_on_the_subtarget() {
-    for release in [21, 22] {
+    for release in 21..=24 {
         let on = |triple, cpu, features| subtarget(triple, release, cpu, features);
         assert_eq!(class_of(&on("amdgcn", "gfx900", ""), "V_ADD_F64_e64", 0), "VReg_64");
         assert_eq!(class_of(&on("amdgcn", "gfx90a", ""), "V_ADD_F64_e64", 0), "VReg_64_Align2");
@@ -221,7 +221,7 @@ fn classes_and_sizes_depend_on_the_subtarget() {
 #[test]
 fn cpus_have_only_their_own_opcodes() {
     const DUAL: &str = "V_DUAL_MUL_F32_e32_X_MUL_F32_e32_gfx11";
-    for release in [21, 22] {
+    for release in 21..=24 {
         for (opcode, cpu, features, expected) in [
             ("V_MAC_F32_e32", "gfx900", "", Some(true)),
             ("V_MAC_F32_e32", "gfx1100", "", Some(false)),

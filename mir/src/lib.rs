@@ -74,6 +74,9 @@ impl Function {
 
     /// The name of one of the [`Outline::functions`], and where it is, without parsing the rest.
     pub fn name(text: &str, span: Span) -> Option<(String, Span)> {
+        if let Some(name) = leading_name(&text[span]) {
+            return Some((name.to_owned(), Span::of(name, text)));
+        }
         let start = span.start as usize;
         let indentation_at = |at: usize| text[..at].bytes().rev().take_while(|byte| b" \t".contains(byte)).count();
         let indentation = indentation_at(start);
@@ -92,4 +95,11 @@ impl Function {
         let on_one_line = lines.find_map(|line| name_in(Span::of(line, text)));
         on_one_line.filter(|(name, _)| !name.is_empty()).or_else(|| name_in(span))
     }
+}
+
+/// The name of a function that starts as nearly all do, with `name:` and one word.
+fn leading_name(function: &str) -> Option<&str> {
+    let value = function.strip_prefix("name: ")?.trim_start_matches(' ');
+    let (name, rest) = value.split_at(value.bytes().position(|byte| !byte.is_ascii_alphanumeric() && byte != b'_')?);
+    (!name.is_empty() && rest.starts_with('\n')).then_some(name)
 }

@@ -7,13 +7,11 @@ mod summary;
 
 use std::collections::HashSet;
 use std::ffi::OsString;
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
 
 use clap::{Args, ValueHint, value_parser};
-use indicatif::ProgressBar;
 use settings::Finder;
 use settings::llc::Llc;
 
@@ -21,11 +19,9 @@ use self::file::{Checker, Outcome};
 pub use self::fix::replace_file;
 use self::summary::Summary;
 use crate::output::{Format, Printer};
+use crate::status_line::StatusLine;
 use crate::terminal::{self, Stdout};
 use crate::{Status, input};
-
-/// A run that is over by then shows no progress bar.
-const PROGRESS_DELAY: Duration = Duration::from_millis(500);
 
 #[derive(Args)]
 #[group(id = "check")]
@@ -60,7 +56,7 @@ pub struct Arguments {
     /// Use this many threads [default: all cores]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
-    /// Print no summary and no progress bar
+    /// Print no summary and no progress
     #[arg(short, long)]
     quiet: bool,
 }
@@ -77,7 +73,7 @@ pub fn run(arguments: &Arguments, finder: &Finder) -> anyhow::Result<Status> {
     let llc = Llc::chosen(arguments.llc.clone().map(PathBuf::from), arguments.llc_timeout);
     let checker = Checker { arguments, finder, llc, has_colour: stdout.has_colour && !is_filter };
     let mut printer = Printer::new(arguments.format);
-    let mut progress = Progress::new(inputs.len(), arguments.quiet);
+    let progress = StatusLine::new(inputs.len() > 1 && !arguments.quiet);
     let mut summary = Summary::default();
     let mut complaints = HashSet::new();
     // As a filter we owe standard output to the text, and the findings go to standard error.
@@ -92,7 +88,11 @@ pub fn run(arguments: &Arguments, finder: &Finder) -> anyhow::Result<Status> {
             summary.add(&outcome.summary);
             filtered = outcome.filtered;
             let complaint = outcome.complaint.filter(|complaint| complaints.insert(complaint.clone()));
-            progress.advance();
+            progress.set(format_args!(
+                "{} of {} files",
+                summary.checked + summary.skipped + summary.failed,
+                inputs.len()
+            ));
             if outcome.report.is_empty() && complaint.is_none() {
                 return Ok(());
             }
@@ -104,7 +104,7 @@ pub fn run(arguments: &Arguments, finder: &Finder) -> anyhow::Result<Status> {
             })
         },
     )?;
-    drop(progress);
+    progress.finish();
     printer.finish(&mut findings)?;
     stdout.flush()?;
     filtered.map_or(Ok(()), terminal::print_source)?;
@@ -113,39 +113,4 @@ pub fn run(arguments: &Arguments, finder: &Finder) -> anyhow::Result<Status> {
         summary.sentences(arguments).into_iter().for_each(terminal::say);
     }
     Ok(summary.status)
-}
-
-/// A bar that appears on a terminal once the run has proved long.
-struct Progress {
-    due: Option<Instant>,
-    bar: Option<ProgressBar>,
-    done: u64,
-    total: u64,
-}
-
-impl Progress {
-    fn new(total: usize, is_quiet: bool) -> Progress {
-        let is_wanted = total > 1 && !is_quiet && io::stderr().is_terminal();
-        Progress { due: is_wanted.then(|| Instant::now() + PROGRESS_DELAY), bar: None, done: 0, total: total as u64 }
-    }
-
-    fn advance(&mut self) {
-        self.done += 1;
-        if self.due.is_some_and(|due| due <= Instant::now()) {
-            self.bar.get_or_insert_with(|| ProgressBar::new(self.total)).set_position(self.done);
-        }
-    }
-
-    fn suspend<T>(&self, print: impl FnOnce() -> T) -> T {
-        match &self.bar {
-            Some(bar) => bar.suspend(print),
-            None => print(),
-        }
-    }
-}
-
-impl Drop for Progress {
-    fn drop(&mut self) {
-        self.bar.iter().for_each(ProgressBar::finish_and_clear);
-    }
 }

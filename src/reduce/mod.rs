@@ -11,12 +11,12 @@ use std::time::Duration;
 use anyhow::{Context, ensure};
 use clap::{ArgGroup, Args, ValueHint};
 use edit::reduce::{Judge, Reduction};
-use indicatif::{ProgressBar, ProgressStyle};
 use settings::Finder;
 use verifier::Rule;
 
 use self::test::{Interrupted, Test};
 use crate::Status;
+use crate::status_line::StatusLine;
 use crate::terminal::{self, count};
 use crate::tidy::read_exactly;
 
@@ -66,11 +66,12 @@ pub fn run(arguments: Arguments, finder: &Finder) -> anyhow::Result<Status> {
     Interrupted::listen()?;
     let test = test.map(|program| Test::new(program, test_arg, &path, &text, timeout)).transpose()?;
     let jobs = jobs.or(std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
-    let mut driver =
-        Driver { test, jobs, output, progress: Progress::new(quiet)?, step: String::new(), size: Size::of(&text) };
+    let progress = StatusLine::new(!quiet);
+    let is_logged = !quiet && progress.is_hidden();
+    let mut driver = Driver { test, jobs, output, progress, is_logged, step: String::new(), size: Size::of(&text) };
     driver.output.keep(&text)?;
     let outcome = reduction.run(&mut driver);
-    driver.progress.bar.finish_and_clear();
+    driver.progress.finish();
 
     driver.output.finish(reduction.best())?;
     if !quiet {
@@ -84,7 +85,9 @@ struct Driver {
     test: Option<Test>,
     jobs: usize,
     output: Output,
-    progress: Progress,
+    progress: StatusLine,
+    /// There is no terminal, so each improvement gets a line.
+    is_logged: bool,
     step: String,
     /// That of the best result.
     size: Size,
@@ -112,7 +115,7 @@ impl Judge for Driver {
 
     fn improved(&mut self, text: &str) -> anyhow::Result<()> {
         self.size = Size::of(text);
-        if self.progress.is_logged {
+        if self.is_logged {
             terminal::say(format_args!("{}: {}", self.step, self.summary()));
         }
         self.output.keep(text)
@@ -120,23 +123,8 @@ impl Judge for Driver {
 
     fn working_on(&mut self, step: &str) -> anyhow::Result<()> {
         step.clone_into(&mut self.step);
-        self.progress.bar.set_message(format!("{step}: {}", self.summary()));
+        self.progress.set(format_args!("{step}: {}", self.summary()));
         Ok(Interrupted::check()?)
-    }
-}
-
-struct Progress {
-    bar: ProgressBar,
-    /// There is no terminal, so each improvement gets a line.
-    is_logged: bool,
-}
-
-impl Progress {
-    fn new(is_quiet: bool) -> anyhow::Result<Progress> {
-        let bar = if is_quiet { ProgressBar::hidden() } else { ProgressBar::new_spinner() };
-        bar.set_style(ProgressStyle::with_template("{spinner} {msg} ({elapsed})")?);
-        bar.enable_steady_tick(Duration::from_millis(100));
-        Ok(Progress { is_logged: !is_quiet && bar.is_hidden(), bar })
     }
 }
 

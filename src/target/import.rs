@@ -1,25 +1,23 @@
 //! `mirverify target import`.
 
 use std::path::Path;
-use std::time::Duration;
 
 use anyhow::Context;
-use indicatif::{ProgressBar, ProgressStyle};
 use isa::import::{Llvm, Step, import};
 
+use crate::status_line::StatusLine;
 use crate::{Status, print, terminal};
 
 pub fn run(llvm_config: &Path, targets: &[String]) -> anyhow::Result<Status> {
     let store = settings::store_folder().context("there is no home folder to store in; set MIRVERIFY_DATA_DIR")?;
     let llvm = Llvm::open(llvm_config)?;
-    let spinner = ProgressBar::new_spinner().with_style(ProgressStyle::with_template("{spinner} {msg} ({elapsed})")?);
-    spinner.enable_steady_tick(Duration::from_millis(100));
+    let progress = StatusLine::new(true);
     let outcomes = import(&llvm, targets, &store, |step: Step| {
         let message = format!("LLVM {}: {step}", llvm.version());
         // A log gets a line for each step.
-        if spinner.is_hidden() { terminal::say(message) } else { spinner.set_message(message) }
+        if progress.is_hidden() { terminal::say(message) } else { progress.set(message) }
     });
-    spinner.finish_and_clear();
+    progress.finish();
 
     let (mut status, mut has_imported) = (Status::Clean, false);
     for outcome in outcomes? {

@@ -61,6 +61,12 @@ fn in_final_code_a_use_may_not_pass_its_wait() {
     project.write("b.mir", test_file(&[load, copy, wait]));
     project.run("compare --stage=final a.mir b.mir").prints("warning[missing-wait]").says("Not proved");
     project.run("compare --stage=final --deny-warnings b.mir a.mir").exits(0);
+
+    // Mending one use does not excuse moving another.
+    let other = "$vgpr4 = V_NOT_B32_e32 $vgpr0, implicit $exec";
+    project.write("a.mir", test_file(&[load, other, wait, copy]));
+    project.write("b.mir", test_file(&[load, copy, wait, other]));
+    project.run("compare --stage=final a.mir b.mir").prints("warning[missing-wait]");
 }
 
 #[test]

@@ -12,7 +12,7 @@ fn flags_choose_rules_and_win_over_the_configuration() {
     assert_eq!(project.rules("--select=all --ignore=unknown-name a.mir"), ["missing-implicit-operand"]);
     project.write("mirverify.toml", "\u{feff}version = 1\r\nignore = ['unknown-name']\r\n");
     assert_eq!(project.rules("a.mir"), ["missing-implicit-operand"]);
-    assert_eq!(project.rules("--ignore=missing-implicit-operand a.mir"), NOTHING);
+    assert_eq!(project.rules("--ignore=missing-implicit-operand a.mir"), ["skipped-check"]);
     assert_eq!(project.rules("--select=default a.mir"), ["unknown-name", "missing-implicit-operand"]);
     project.write("other.toml", "select = ['unknown-name']");
     assert_eq!(project.rules("--config=other.toml a.mir"), ["unknown-name"]);
@@ -27,7 +27,7 @@ fn each_file_gets_the_nearest_configuration() {
     for name in ["lax/deep/a.mir", "strict/deep/a.mir"] {
         project.write(name, test_file(&[TYPO]));
     }
-    project.run("--format=short .").says("Checked 2 files: 1 error.").prints("strict");
+    project.run("--format=short .").says("Checked 2 files: 1 error, 1 note.").prints("strict");
 }
 
 #[test]
@@ -86,7 +86,7 @@ fn a_comment_allows_a_rule_for_a_line() {
 fn a_comment_allows_a_rule_for_a_function_or_the_file() {
     let text = RUN.to_owned() + &["f", "g", "h"].map(|name| function(name, &[TYPO])).concat();
     let remaining = |place: &str, replacement: String| {
-        let found = Project::with(text.replace(place, &replacement)).diagnostics("a.mir");
+        let found = Project::with(text.replace(place, &replacement)).diagnostics("--ignore=skipped-check a.mir");
         found.iter().map(|found| found["function"].as_str().unwrap()).collect::<String>()
     };
     assert_eq!(remaining("name: g", format!("name: g # {ALLOW}")), "fh");

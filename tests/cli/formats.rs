@@ -109,7 +109,8 @@ fn sarif_gives_regions_rules_and_failures() {
     assert!(
         run["tool"]["driver"]["rules"].as_array().unwrap().iter().any(|rule| rule["id"] == run["results"][0]["ruleId"])
     );
-    let is_described = |rule: &Value| rule["help"]["text"].as_str().is_some_and(|it| it.len() > 9 && !it.contains('\n'));
+    let is_described =
+        |rule: &Value| rule["help"]["text"].as_str().is_some_and(|it| it.len() > 9 && !it.contains('\n'));
     assert!(run["tool"]["driver"]["rules"].as_array().unwrap().iter().all(is_described));
     assert_eq!(run["invocations"][0]["executionSuccessful"], false);
 }

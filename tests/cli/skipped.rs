@@ -69,7 +69,9 @@ fn a_softened_error_is_not_said_to_be_switched_off() {
 
 #[test]
 fn tokens_that_nest_too_deeply_get_a_note() {
-    let tokens: Vec<_> = (0..130).map(|token| format!("%{token}:sreg_64 = CONVERGENCECTRL_ANCHOR")).collect();
+    let anchors = (0..130).map(|token| format!("%{token}:sreg_64 = CONVERGENCECTRL_ANCHOR"));
+    let uses = (0..130).rev().map(|token| format!("S_BARRIER implicit %{token}"));
+    let tokens: Vec<_> = anchors.chain(["bb.1:".to_owned()]).chain(uses).collect();
     let text = test_file(&Vec::from_iter(tokens.iter().map(String::as_str)));
     Project::with(text).run("a.mir").exits(0).prints("the regions of convergence tokens");
 }

@@ -48,6 +48,8 @@ export function firstUse(ui: Ui): Record<string, () => Promise<void>> {
       writeProjectFile("new.mir", "");
       await openFile("new.mir");
       await statusBar("gfx1100 · LLVM").waitFor();
+      // The graph reloads when its group is joined, and may have taken the focus.
+      await page.locator(".editor-instance .view-lines").click();
       await keyboard.type("fu");
       await suggestion("new function").waitFor();
       await keyboard.press("Enter");

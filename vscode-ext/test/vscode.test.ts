@@ -283,4 +283,5 @@ async function openFile(name: string): Promise<void> {
   await page.locator(".quick-input-box input").fill(projectPath(name));
   const rows = page.locator(".quick-input-list .monaco-list-row", { hasText: basename(name) });
   await rows.first().click();
+  await page.mouse.move(0, 0);
 }

@@ -10,7 +10,12 @@ fn mix(hash: u64, word: u64) -> u64 {
 pub(crate) fn hash(bytes: &[u8]) -> u64 {
     let (words, rest) = bytes.as_chunks();
     let hash = words.iter().fold(bytes.len() as u64, |hash, word| mix(hash, u64::from_le_bytes(*word)));
-    mix(mix(hash, rest.iter().fold(0, |word, &byte| word << 8 | u64::from(byte))), 0)
+    // Both give the bytes of `rest` as one big-endian number.
+    let last = match bytes.last_chunk() {
+        Some(&end) => u64::from_be_bytes(end) & ((1 << (8 * rest.len())) - 1),
+        None => rest.iter().fold(0, |word, &byte| word << 8 | u64::from(byte)),
+    };
+    mix(mix(hash, last), 0)
 }
 
 /// As [`hash`], for megabytes: the processor works on four lanes at once.

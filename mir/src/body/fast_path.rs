@@ -7,18 +7,22 @@ use super::{Operand, OperandKind, RegisterFlags, RegisterOperand};
 use crate::{Element, Span};
 
 impl<'a> Parser<'a> {
-    /// Reads a lone result and its `=`, and says whether it did.
+    /// Reads the results and their `=`, and gives their number. It reads all of them or none.
     #[inline]
-    pub(super) fn fast_result(&mut self) -> bool {
-        let mut scanner = self.scanner();
-        match scanner.operand(RegisterFlags::DEF) {
-            Some(result @ Operand { kind: OperandKind::Register(_), .. }) if scanner.eat(b" =") => {
-                self.body.operands.push(result);
+    pub(super) fn fast_results(&mut self) -> Option<u32> {
+        let (mut scanner, first) = (self.scanner(), self.body.operands.len());
+        while let Some(result @ Operand { kind: OperandKind::Register(_), .. }) = scanner.operand(RegisterFlags::DEF) {
+            self.body.operands.push(result);
+            if scanner.eat(b" =") {
                 self.resume_after(scanner.offset());
-                true
+                return Some((self.body.operands.len() - first) as u32);
             }
-            _ => false,
+            if !scanner.eat(b", ") {
+                break;
+            }
         }
+        self.body.operands.truncate(first);
+        None
     }
 
     /// Reads operands and their commas, for as long as they are of the common kinds.
@@ -172,10 +176,12 @@ mod tests {
 
     proptest! {
         #[test]
-        fn the_short_cut_agrees_with_the_grammar(result in OPERAND, first in OPERAND, last in OPERAND) {
+        fn the_short_cut_agrees_with_the_grammar(
+            results in prop::collection::vec(OPERAND, 1..3), first in OPERAND, last in OPERAND
+        ) {
             // Both have the same offsets, and tabs keep the second off the short cut.
             let [fast, general] = [(" ", ", ", "\n\t"), ("\t", "\t,", "\t\n")].map(|(gap, comma, end)| {
-                let text = format!("bb.0:\n{result}{gap}= A {first}{comma}{last}{end}");
+                let text = format!("bb.0:\n{}{gap}= A {first}{comma}{last}{end}", results.join(comma));
                 let mut errors = Vec::new();
                 let body = Body::parse(&text, Span::new(0, text.len()), &mut errors);
                 (errors.len(), errors.is_empty().then(|| format!("{:?}", body.operands)))

@@ -50,8 +50,8 @@ impl Parser<'_> {
 
     /// Counts them as it goes, so that those before a fault are known to be results.
     fn results(&mut self, count: &mut u32) -> Result {
-        if self.fast_result() {
-            *count = 1;
+        if let Some(read) = self.fast_results() {
+            *count = read;
             return Ok(());
         }
         while self.at_register() {

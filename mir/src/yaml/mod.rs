@@ -24,12 +24,19 @@ struct Entry {
     span: Span,
     /// The entries of the subtree, this one included.
     size: u32,
+    /// Of a mapping, the [`key_bit`]s of its keys. Most keys that are asked for are absent, and this tells at once.
+    key_bits: u16,
+}
+
+#[inline]
+fn key_bit(key: &[u8]) -> u16 {
+    1 << ((key.len() + usize::from(key.last().copied().unwrap_or(0))) % 16)
 }
 
 impl Entry {
     #[inline]
     fn leaf(kind: Kind, span: Span) -> Entry {
-        Entry { kind, span, size: 1 }
+        Entry { kind, span, size: 1, key_bits: 0 }
     }
 }
 
@@ -107,7 +114,7 @@ impl<'a> Node<'a> {
     pub fn string(self) -> Option<Cow<'a, str>> {
         let (raw, Kind::Scalar(style)) = (self.raw()?, self.kind()) else { return None };
         let text: Cow<str> =
-            if style != Style::Block && raw.contains('\n') { fold(raw, style).into() } else { raw.into() };
+            if style != Style::Block && raw.as_bytes().contains(&b'\n') { fold(raw, style).into() } else { raw.into() };
         Some(match style {
             Style::SingleQuoted if text.contains('\'') => text.replace("''", "'").into(),
             Style::DoubleQuoted if text.contains('\\') => unescape(&text).into(),
@@ -148,9 +155,14 @@ impl<'a> Node<'a> {
     }
 
     /// The key `name` of a mapping and its value.
+    #[inline]
     pub fn entry(self, name: &str) -> Option<(Node<'a>, Node<'a>)> {
+        if self.subtree[0].key_bits & key_bit(name.as_bytes()) == 0 { None } else { self.search(name) }
+    }
+
+    fn search(self, name: &str) -> Option<(Node<'a>, Node<'a>)> {
         // Most keys are passed over, and their length alone tells.
-        let mut rest = if self.kind() == Kind::Mapping { &self.subtree[1..] } else { &[] };
+        let mut rest = &self.subtree[1..];
         while let [key, value, ..] = rest {
             let (entry, after) = rest.split_at(1 + value.size as usize);
             let node = |subtree| Node { text: self.text, subtree };
@@ -169,6 +181,7 @@ impl<'a> Node<'a> {
     }
 
     /// The items of the sequence under the key `name`.
+    #[inline]
     pub fn list(self, name: &str) -> impl Iterator<Item = Node<'a>> + use<'a> {
         self.get(name).into_iter().flat_map(Node::items)
     }

@@ -2,7 +2,7 @@
 
 use memchr::memrchr;
 
-use super::{Entry, Kind, RoutineRegister, Style};
+use super::{Entry, Kind, Node, RoutineRegister, Style, key_bit};
 use crate::body::is_name_byte;
 use crate::lines::{line_end, skip_indented_lines};
 use crate::{MAX_NESTING, Span, SyntaxError};
@@ -412,6 +412,8 @@ impl Reader<'_> {
         let size = (self.entries.len() - index) as u32;
         let entry = &mut self.entries[index];
         (entry.span, entry.size) = (Span { end: last.end.max(self.bracket_end), ..last }.to(entry.span), size);
+        let keys = Node { text: self.text, subtree: &self.entries[index..] }.entries().filter_map(|(key, _)| key.raw());
+        self.entries[index].key_bits = keys.fold(0, |bits, key| bits | key_bit(key.as_bytes()));
     }
 
     #[inline]

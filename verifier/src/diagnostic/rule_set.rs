@@ -44,6 +44,10 @@ impl RuleSet {
         self.names.contains(rule.name)
     }
 
+    pub(crate) fn contains_any(&self, rules: &[&Rule]) -> bool {
+        rules.iter().any(|rule| self.contains(rule))
+    }
+
     /// Declares the code ready to emit, so that `missing-wait` and `hazard` apply even where the text does not prove it.
     pub fn assume_final(&mut self) {
         self.assumes_final = true;

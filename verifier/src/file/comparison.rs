@@ -191,14 +191,27 @@ impl Versions<'_> {
         Outcome { name, verdict, instructions: after.instructions().len(), found, pressure }
     }
 
-    /// The missing waits and hazards of the new version, if it has more of them than the old.
+    /// The missing waits and hazards of the new version, on each opcode that has more of them than in the old.
     fn new_timing_faults(&self, was: Span, now: Span) -> Vec<Diagnostic> {
         let faults = |file: &File, span| {
             let mut found = file.check_function(span);
             found.retain(|diagnostic| TIMING_RULES.contains(&diagnostic.rule.name));
             found
         };
-        let found = faults(self.new, now);
-        if found.is_empty() || found.len() <= faults(self.old, was).len() { Vec::new() } else { found }
+        // Registers may have been renamed, so the opcode stands for the instruction.
+        let kind = |file: &File, fault: &Diagnostic| {
+            let line = file.text[..fault.span.start as usize].rfind('\n').map_or(0, |newline| newline + 1);
+            let opcode = file.text[line..].split_ascii_whitespace().find(|word| word.starts_with(char::is_uppercase));
+            (fault.rule.name, opcode.map(str::to_owned))
+        };
+        let mut found = faults(self.new, now);
+        if found.is_empty() {
+            return found;
+        }
+        let mut surplus = FxHashMap::<_, isize>::default();
+        found.iter().for_each(|fault| *surplus.entry(kind(self.new, fault)).or_default() += 1);
+        faults(self.old, was).iter().for_each(|fault| *surplus.entry(kind(self.old, fault)).or_default() -= 1);
+        found.retain(|fault| surplus[&kind(self.new, fault)] > 0);
+        found
     }
 }

@@ -93,15 +93,15 @@ pub(crate) fn obstacle(
     names: &Names,
     rewriter: Option<&Rewriter>,
 ) -> Option<Diagnostic> {
-    let has_marks = has_marked_line(text);
+    let has_marks = has_marks(text);
     wide_encoding(text.as_bytes())
         .or_else(|| has_marks.then(|| merge_conflict(text))?)
         .or_else(|| rewriter.map(template))
         .or_else(|| rust_mir(text))
         .or_else(|| ir_test(text))
-        .or_else(|| bare_carriage_return(text))
+        .or_else(|| has_marks.then(|| bare_carriage_return(text))?)
         .or_else(|| debug_dump(text, outline, names))
-        .or_else(|| invisible_characters(text, outline))
+        .or_else(|| has_marks.then(|| invisible_characters(text, outline))?)
         .or_else(|| pasted::obstacle(text, outline, names, has_marks))
 }
 
@@ -120,18 +120,21 @@ pub(crate) fn unended_marker(text: &str, names: &Names, release: Release) -> Opt
     Some(diagnostic)
 }
 
-/// Whether a line starts like the marks of a merge or of pasted text. This one pass spares a clean file many searches.
-fn has_marked_line(text: &str) -> bool {
+/// Whether a line starts like the marks of a merge or of pasted text, or a character is a CR or no ASCII. This one pass
+/// spares a clean file many searches.
+fn has_marks(text: &str) -> bool {
     const STRIDE: usize = 256;
-    let bytes = text.trim_start_matches(BYTE_ORDER_MARK).as_bytes();
+    let bytes = text.as_bytes();
+    let is_odd = |byte: u8| (byte == b'\r') | !byte.is_ascii();
     let is_mark =
         |byte: u8| (byte.wrapping_sub(b'<') < 3) | (byte == b'\t') | (byte == b'+') | (byte == b'`') | (byte == b'~');
     let Some((&first, rest)) = bytes.split_first() else { return false };
     // With no branch inside a stride, this compiles to vector instructions.
     let has_one = |(befores, afters): (&[u8], &[u8])| {
-        befores.iter().zip(afters).fold(false, |found, (&before, &after)| found | ((before == b'\n') & is_mark(after)))
+        let is_suspect = |(&before, &after): (&u8, &u8)| ((before == b'\n') & is_mark(after)) | is_odd(after);
+        befores.iter().zip(afters).fold(false, |found, pair| found | is_suspect(pair))
     };
-    is_mark(first) || bytes.chunks(STRIDE).zip(rest.chunks(STRIDE)).any(has_one)
+    is_mark(first) || is_odd(first) || bytes.chunks(STRIDE).zip(rest.chunks(STRIDE)).any(has_one)
 }
 
 fn first_line_with<'a>(text: &'a str, prefix: &str) -> Option<&'a str> {

@@ -139,8 +139,8 @@ impl<'f> Resolver<'f, '_> {
 
     pub(super) fn function_info_values(&mut self) {
         let before = self.report.len();
-        if let (Some(info), Some(fields)) =
-            (self.function.header.get("machineFunctionInfo"), schema::function_info(self.isa))
+        if let Some(info) = self.function.header.get("machineFunctionInfo")
+            && let Some(fields) = schema::function_info(self.isa)
         {
             self.info_mapping(info, fields);
         }

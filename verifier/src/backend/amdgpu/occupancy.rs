@@ -92,7 +92,7 @@ fn special_sgprs(gpu: &Gpu, named: &FxHashSet<Reg>) -> u32 {
     let has_flat_scratch = names("flat_scr") && (is_initialised || function.operands.iter().any(writes_flat_scratch));
     match gpu.generation {
         8.. if has_flat_scratch || gpu.has("architected-flat-scratch") => 6,
-        8.. if gpu.has("xnack-support") && !function.machine.turns_off("xnack") => 4,
+        8.. if gpu.may_use_xnack() => 4,
         _ if has_flat_scratch => 4,
         _ if names("vcc") || function.operands.iter().any(|operand| operand.vreg().is_some()) => 2,
         _ => 0,

@@ -72,7 +72,7 @@ pub(super) fn commands(line: &str) -> Vec<Command> {
 
 fn token(characters: &mut Peekable<Chars>) -> Option<Token> {
     while characters.next_if(|next| next.is_whitespace()).is_some() {}
-    let is_operator = |next: &char| "<>|&;()".contains(*next);
+    let is_operator = |next: &char| matches!(next, '<' | '>' | '|' | '&' | ';' | '(' | ')');
     if let Some(operator) = characters.next_if(is_operator) {
         let second = characters.next_if(|&next| matches!((operator, next), ('|', '|') | ('&' | '>', '&' | '>')));
         return Some(match (operator, second) {
@@ -83,7 +83,7 @@ fn token(characters: &mut Peekable<Chars>) -> Option<Token> {
         });
     }
     characters.peek()?;
-    let mut word = String::new();
+    let mut word = String::with_capacity(32);
     while let Some(character) = characters.next_if(|next| !next.is_whitespace() && !is_operator(next)) {
         match character {
             '\'' | '"' => word.extend(characters.by_ref().take_while(|&next| next != character)),

@@ -6,6 +6,7 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use memchr::memmem;
 use mir::Span;
 use rayon::prelude::*;
 
@@ -14,6 +15,9 @@ use crate::Diagnostic;
 use crate::file::setup::Setup;
 use crate::file::{File, Refusal};
 use crate::resolve::HEADER_KEY;
+
+/// A shorter header was written by hand, and its keys seldom tell releases apart.
+const WRITTEN_HEADER_BYTES: usize = 512;
 
 /// How good a claim a release has, whatever its errors. The best comes first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -109,7 +113,8 @@ impl Trial {
 /// The keys of the first header that the release lacks. llc writes them all, so they date a file at little cost.
 fn foreign_keys(file: &File, setup: &Setup) -> usize {
     let Some(&first) = file.outline.functions.first() else { return 0 };
-    let header = file.text[first].find("\nbody:").map(|length| Span { end: first.start + length as u32, ..first });
+    let length = memmem::find(file.text[first].as_bytes(), b"\nbody:").filter(|&length| length >= WRITTEN_HEADER_BYTES);
+    let header = length.map(|length| Span { end: first.start + length as u32, ..first });
     let found = header.map(|header| file.find(setup, header)).unwrap_or_default();
     errors(&found).filter(|error| error.rule.name == HEADER_KEY.name && error.may_have_changed).count()
 }

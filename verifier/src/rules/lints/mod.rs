@@ -60,6 +60,10 @@ rule! {
 }
 
 pub(super) fn check(function: &Function, report: &mut Report) {
+    let wants = |rules: &[&Rule]| function.rules.contains_any(rules);
+    if !wants(RULES) {
+        return;
+    }
     // What flows through faulty code is anybody's guess.
     const FLOW: &str = "the flow of values";
     let first_error = report.since(0).find(|found| found.severity() == Severity::Error).map(|error| error.span);
@@ -72,18 +76,26 @@ pub(super) fn check(function: &Function, report: &mut Report) {
     }
     let is_sound =
         first_error.is_none() && function.cfg_is_intact && function.can_check(FLOW, Facts::PROPERTIES, report);
-    if is_sound && !function.backend.constants.has_forward_references {
+    let wants_reads = wants(&[&UNDEFINED_READ, &PARTLY_UNDEFINED_READ, &WRONG_LIVENESS_FLAG]);
+    if is_sound
+        && !function.backend.constants.has_forward_references
+        && (wants_reads || wants(&[&virtuals::SELF_DEFINITION]))
+    {
         virtuals::check(function, report);
     }
-    if function.header_is_intact && !function.frame.objects.is_empty() {
+    if function.header_is_intact
+        && !function.frame.objects.is_empty()
+        && wants(&[&stack::STACK_OVERRUN, &spills::UNDEFINED_RELOAD])
+    {
         let objects = stack::Objects::of(function);
         let accesses = objects.accesses();
         stack::check(function, &accesses, report);
-        if is_sound {
+        if is_sound && wants(&[&spills::UNDEFINED_RELOAD]) {
             spills::check(function, &objects, &accesses, report);
         }
     }
-    let gaps = if is_sound { physical::check(function, report) } else { None };
+    let wants_units = wants_reads || wants(&[&physical::UNPROVIDED_LIVE_IN, &operands::EARLY_CLOBBER_OVERLAP]);
+    let gaps = if is_sound && wants_units { physical::check(function, report) } else { None };
     for instr in function.instructions_with(Traits::PSEUDO | Traits::TARGETS_OWN) {
         operands::check(instr, gaps.as_ref(), report);
         match instr.name() {

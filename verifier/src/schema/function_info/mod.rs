@@ -13,8 +13,8 @@ use super::Shape::{self, Bool, Unsigned};
 /// The keys of a target's `machineFunctionInfo`, if they are known.
 pub fn function_info(isa: &Description) -> Option<&'static [Field]> {
     let tables = [("AArch64", AARCH64), ("AMDGPU", amdgpu::FIELDS), ("ARM", ARM), ("RISCV", RISCV), ("X86", X86)];
-    let is_for = |target: &str| target == isa.name() && isa.origin() != Origin::Handwritten;
-    tables.into_iter().find(|(target, _)| is_for(target)).map(|(_, fields)| fields).or_else(|| recorded(isa))
+    let name = (isa.origin() != Origin::Handwritten).then(|| isa.name());
+    tables.into_iter().find(|&(target, _)| Some(target) == name).map(|(_, fields)| fields).or_else(|| recorded(isa))
 }
 
 /// The keys as the extractor found them, which says nothing of what they mean.

@@ -24,6 +24,9 @@ const NEWEST_GENERATION: u32 = 12;
 
 pub(super) fn run(gpu: &Gpu, report: &mut Report) {
     let function = gpu.function;
+    if !function.rules.contains_any(RULES) {
+        return;
+    }
     let progress = stage::progress(gpu);
     let wants = |rule, least| progress >= least && function.rules.contains(rule);
     let wants_waits = wants(&MISSING_WAIT, Progress::HasWaits) || wants(&UNAWAITED_WRITE_BACK, Progress::HasWaits);

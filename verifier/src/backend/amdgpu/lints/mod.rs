@@ -50,8 +50,13 @@ const LINTS: [(Lint, Format); 6] = [
 ];
 
 pub(super) fn run(gpu: &Gpu, report: &mut Report) {
+    let wanted = gpu.function.rules;
+    if !wanted.contains_any(RULES) {
+        return;
+    }
     header::check(gpu, report);
-    if gpu.function.cfg_is_intact && !gpu.function.traits.contains(Traits::BROKEN) {
+    let is_intact = gpu.function.cfg_is_intact && !gpu.function.traits.contains(Traits::BROKEN);
+    if is_intact && wanted.contains(&exec_mask::WRITE_BEFORE_EXEC_RESTORE) {
         exec_mask::check(gpu, report);
     }
     let mut registers = Registers::new(gpu);
