@@ -27,10 +27,6 @@ use tracing::level_filters::LevelFilter;
 
 use crate::arguments::{Arguments, Command, Options, Stage};
 
-/// It asks for huge pages. With small ones, a quarter of the time for a large file goes to page faults.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 /// The exit status. Where there are several, the greatest counts.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 enum Status {

@@ -77,7 +77,7 @@ pub fn run(arguments: &Arguments, finder: &Finder) -> anyhow::Result<Status> {
     let mut summary = Summary::default();
     let mut complaints = HashSet::new();
     // As a filter we owe standard output to the text, and the findings go to standard error.
-    let mut findings: &mut dyn Write = if is_filter { &mut io::stderr() } else { &mut stdout };
+    let mut findings: &mut (dyn Write + Send) = if is_filter { &mut io::stderr() } else { &mut stdout };
     let mut filtered = None;
 
     schedule::in_order(

@@ -3,54 +3,58 @@
 use std::collections::HashMap;
 use std::io;
 use std::num::NonZeroUsize;
-use std::sync::mpsc;
+use std::sync::{Mutex, PoisonError};
 
 use rayon::ThreadPoolBuilder;
 use rayon::prelude::*;
 
 use crate::input::Input;
 
-/// Less text than this is checked before threads would pay off. It must not exceed the size
+/// Less text than this is checked before threads, or memory that is kept, would pay off. It must not exceed the size
 /// from which `verifier::File::check` uses threads, as a short run sets up no pool.
 const SHORT_RUN_BYTES: u64 = 128 << 10;
 
 /// That of a main thread, so that no file passes with one thread and fails with more.
 const STACK_SIZE: usize = 8 << 20;
 
-/// Runs `work` on every input, and hands the results to `take` on this thread, in the order of the inputs.
+/// Runs `work` on every input, and hands the results to `take` in the order of the inputs.
 pub fn in_order<T: Send>(
     inputs: &[Input],
     jobs: Option<NonZeroUsize>,
     work: impl Fn(&Input) -> T + Sync,
-    mut take: impl FnMut(T) -> io::Result<()>,
+    take: impl FnMut(T) -> io::Result<()> + Send,
 ) -> anyhow::Result<()> {
     let jobs = jobs.map_or(0, NonZeroUsize::get);
     let size: Option<u64> = inputs.iter().map(|input| input.size).sum();
     if size.is_some_and(|size| size < SHORT_RUN_BYTES) {
         return Ok(inputs.iter().map(work).try_for_each(take)?);
     }
+    keep_freed_memory();
     if jobs == 1 {
         // The verifier shares a large file out over the global pool, which must then be this thread alone.
         ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global()?;
         return Ok(inputs.iter().map(work).try_for_each(take)?);
     }
     ThreadPoolBuilder::new().num_threads(jobs).stack_size(STACK_SIZE).build_global()?;
-    let (sender, receiver) = mpsc::channel();
-    rayon::in_place_scope(|scope| {
-        scope.spawn(|_| {
-            // The bridge hands the inputs out in order, so few results wait. Sending fails only after `take` has.
-            let numbered = inputs.iter().enumerate().par_bridge();
-            numbered.try_for_each_with(sender, |sender, (index, input)| sender.send((index, work(input))).ok());
-        });
-        let mut waiting = HashMap::new();
-        let mut next = 0;
-        for (index, result) in receiver {
-            waiting.insert(index, result);
-            while let Some(result) = waiting.remove(&next) {
-                take(result)?;
-                next += 1;
-            }
+    // The thread that has a result hands on all that are due. Waking another to do so costs as much as a small file.
+    let queue = Mutex::new((HashMap::new(), 0, take));
+    // The bridge hands the inputs out in order, so few results wait.
+    inputs.iter().enumerate().par_bridge().try_for_each(|(index, input)| {
+        let result = work(input);
+        let (waiting, next, take) = &mut *queue.lock().unwrap_or_else(PoisonError::into_inner);
+        waiting.insert(index, result);
+        while let Some(result) = waiting.remove(next) {
+            take(result)?;
+            *next += 1;
         }
         Ok(())
     })
+}
+
+/// Each function's tables are freed before the next one's are made, and faulting their pages in again is costly.
+/// Once glibc has seen a large block freed, it keeps that much for reuse: see `M_MMAP_THRESHOLD` in mallopt(3).
+fn keep_freed_memory() {
+    if cfg!(target_env = "gnu") {
+        drop(std::hint::black_box(Vec::<u8>::with_capacity(8 << 20)));
+    }
 }

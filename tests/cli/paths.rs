@@ -143,6 +143,12 @@ fn a_closed_pipe_is_met_with_silence() {
 }
 
 #[test]
+fn a_file_of_megabytes_is_read_to_its_end() {
+    let text = format!("{}{}", "# padding\n".repeat(300_000), test_file(&[TYPO]));
+    assert_eq!(Project::with(text).findings("a.mir"), ["300006:14 unknown-name"]);
+}
+
+#[test]
 fn a_file_past_the_limit_is_refused() {
     let project = Project::new();
     let file = fs::File::create(project.path("huge.mir")).unwrap();

@@ -9,7 +9,9 @@ const MAX_PADDING: &str = "max-bytes-for-alignment";
 
 impl Parser<'_> {
     pub(super) fn blocks(&mut self) {
-        while self.eat(Kind::Newline) {}
+        while self.at(Kind::Newline) {
+            self.next_line();
+        }
         while !self.at(Kind::End) {
             let block = self.block();
             self.body.blocks.push(block);
@@ -127,7 +129,7 @@ impl Parser<'_> {
                 Kind::End => break,
                 Kind::BlockLabel if at_line_start => break,
                 Kind::Newline => {
-                    self.bump();
+                    self.next_line();
                     at_line_start = true;
                     continue;
                 }

@@ -98,6 +98,14 @@ impl<'a> Lexer<'a> {
         Lexer { bytes: &text.as_bytes()[..span.end as usize], at: span.start as usize }
     }
 
+    /// At the start of a line, passes the lines that hold only a comment. Most of a test's lines are its checks.
+    #[inline]
+    pub fn skip_comment_lines(&mut self) {
+        while let [b' ', b' ', b' ', b' ', b';', ..] | [b' ', b' ', b';', ..] = self.bytes[self.at..] {
+            self.at = self.bytes.len().min(line_end(self.bytes, self.at) + 1);
+        }
+    }
+
     /// What is rare is kept out of line, so that this needs few registers.
     pub fn next_token(&mut self) -> Token {
         let first = loop {

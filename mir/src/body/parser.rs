@@ -56,6 +56,13 @@ impl<'a> Parser<'a> {
         span
     }
 
+    /// Moves on from a newline.
+    #[inline]
+    pub fn next_line(&mut self) {
+        self.lexer.skip_comment_lines();
+        self.bump();
+    }
+
     /// Goes on after text up to `end`, which was read without tokens.
     #[inline]
     pub fn resume_after(&mut self, end: usize) {
