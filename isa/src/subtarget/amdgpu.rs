@@ -62,6 +62,12 @@ pub(super) struct Machines {
 impl Machines {
     pub fn find(description: &Description, cpu: Option<usize>, mut stock: FeatureSet, features: &FeatureSet) -> Self {
         let machines = description.tables.machines;
+        let mut tried = machines.iter().map(|machine| usize::from(machine.cpu.get()));
+        // From LLVM 24 on, a name such as `tahiti` is an alias, and was tried under its other name.
+        let cpu = cpu.filter(|&cpu| tried.clone().any(|other| other == cpu)).or_else(|| {
+            let own = description.cpu_features(Some(cpu?));
+            tried.find(|&other| description.cpu_features(Some(other)) == own)
+        });
         let wave_sizes = if description.has_feature(features, WAVE32) { [32, 64] } else { [64, 32] };
         let [this, other_wave_size] = wave_sizes.map(|wave_size| {
             machines.iter().position(|machine| Some(machine.cpu.get().into()) == cpu && machine.wave_size == wave_size)

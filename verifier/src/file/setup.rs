@@ -58,8 +58,11 @@ impl Setup {
             machine.abi = self.chosen.abi.clone();
             Arc::new(machine)
         };
-        match self.chosen.targets.iter().zip(&self.machines).find(|(known, _)| *known == target) {
-            Some((_, shared)) if own_cpu.or(own_features).is_none() => shared.get_or_init(make).clone(),
+        // Nearly always it is one of our own, and then no text has to be compared.
+        let targets = &self.chosen.targets;
+        let own = targets.iter().position(|known| std::ptr::eq(known, target));
+        match own.or_else(|| targets.iter().position(|known| known == target)) {
+            Some(index) if own_cpu.or(own_features).is_none() => self.machines[index].get_or_init(make).clone(),
             _ => make(),
         }
     }

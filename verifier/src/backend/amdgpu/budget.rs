@@ -13,7 +13,7 @@ use crate::backend::{frame, members};
 use crate::model::Reserved;
 use crate::release;
 
-const SHADERS: [&str; 6] = ["amdgpu_vs", "amdgpu_ls", "amdgpu_hs", "amdgpu_es", "amdgpu_gs", "amdgpu_ps"];
+const GRAPHICS_STAGES: [&str; 6] = ["amdgpu_vs", "amdgpu_ls", "amdgpu_hs", "amdgpu_es", "amdgpu_gs", "amdgpu_ps"];
 
 pub(super) fn reserve(gpu: &Gpu, reserved: &mut Reserved) {
     let (function, info) = (gpu.function, gpu.info());
@@ -127,7 +127,7 @@ pub(super) fn lanes(gpu: &Gpu) -> u32 {
 
 /// The numbers of work-items that a work-group may have.
 pub(super) fn group_sizes(gpu: &Gpu) -> RangeInclusive<u32> {
-    let is_shader = gpu.function.calling_convention().is_some_and(|convention| SHADERS.contains(&convention));
+    let is_shader = gpu.function.calling_convention().is_some_and(|convention| GRAPHICS_STAGES.contains(&convention));
     match pair(gpu, "amdgpu-flat-work-group-size") {
         Some((least, Some(most))) if (1..=most).contains(&least) && most <= 1024 => least..=most,
         _ if is_shader => 1..=lanes(gpu),

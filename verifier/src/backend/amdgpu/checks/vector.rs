@@ -41,7 +41,7 @@ const WIDE_PACKED: [&str; 11] = [
     "V_PK_MIN_NUM_F64", "V_PK_ADD_NC_U64", "V_PK_SUB_NC_U64", "V_PK_LSHL_ADD_U64",
 ];
 const ABS: i64 = 2;
-const OP_SEL: i64 = 0b1100;
+const HALF_SELECTORS: i64 = 0b1100;
 const SOURCES: [(Key, Key); 3] = [(SRC0, SRC0_MODIFIERS), (SRC1, SRC1_MODIFIERS), (SRC2, SRC2_MODIFIERS)];
 
 pub(super) fn copy(gpu: &Gpu, instr: Instr) -> Verdict {
@@ -263,7 +263,7 @@ pub(super) fn packed_scalar_sources(gpu: &Gpu, instr: Instr) -> Verdict {
     {
         return Ok(());
     }
-    let selects_half = |modifiers| instr.named_immediate(modifiers).is_some_and(|bits| bits & OP_SEL != 0);
+    let selects_half = |modifiers| instr.named_immediate(modifiers).is_some_and(|bits| bits & HALF_SELECTORS != 0);
     let mut sources =
         SOURCES.into_iter().filter(|&(_, modifiers)| selects_half(modifiers)).filter_map(|(name, _)| instr.named(name));
     match sources.find(|source| gpu.kind_of(source) == Some(Kind::Sgpr)) {
