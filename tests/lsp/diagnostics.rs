@@ -98,3 +98,23 @@ fn rustc_mir_gets_no_errors() {
     assert_eq!(client.errors(), [] as [Value; 0]);
     assert_eq!(client.ask("completion", 3, 4, Value::Null), Value::Null);
 }
+
+#[test]
+fn a_keystroke_changes_the_release_of_a_large_text_only_once_it_is_saved() {
+    const START: &str = "%1:sreg_64 = SUBREG_TO_REG ";
+    let text = test_file(&["%0:sreg_32 = IMPLICIT_DEF", &format!("{START}%0, %subreg.sub0")]);
+    let (line, code) = text.lines().enumerate().find(|(_, line)| line.contains(START)).unwrap();
+    let column = code.find(START).unwrap() + START.len();
+    for is_large in [false, true] {
+        let mut client = Client::started();
+        client.open(&(text.clone() + &"# padding\n".repeat(if is_large { 20_000 } else { 0 })));
+        assert!(client.errors().is_empty());
+        // LLVM 22 is the last to want this operand.
+        client.edit(line, column, column, "0, ");
+        assert_eq!(client.errors().is_empty(), !is_large);
+        if is_large {
+            client.notify("textDocument/didSave", json!({"textDocument": {"uri": client.uri}}));
+            assert!(client.errors().is_empty());
+        }
+    }
+}

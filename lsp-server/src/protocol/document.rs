@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use isa::{Fit, Triple};
 use settings::llc::Llc;
-use tower_lsp::lsp_types::{Position, Url};
+use tower_lsp::lsp_types::{Position, Range, Url};
 use verifier::model::Function;
 use verifier::oracle::Opinion;
 use verifier::{Diagnostic, File, Options, Severity};
@@ -18,6 +18,11 @@ use super::{comparison, convert};
 use crate::ide::log::{Placement, Sections};
 use crate::ide::{self, diagnostics::Cache};
 
+/// From this size on, a keystroke is not worth checking the whole text for each release.
+const LARGE_TEXT_BYTES: usize = 128 << 10;
+/// An edit that is longer was not typed.
+const KEYSTROKE_BYTES: usize = 64;
+
 pub struct Document {
     /// Only a key, which goes back to the client as it came.
     pub uri: Url,
@@ -29,6 +34,8 @@ pub struct Document {
     cache: Cache,
     /// The release that the text chose when it was last asked. Asking checks the whole file.
     release: OnceCell<u32>,
+    /// The text has changed enough that errors are a reason to ask again.
+    doubts_release: bool,
     /// What the text is, once that has been asked.
     kind: OnceCell<Result<Kind, String>>,
     /// What the user's llc said of this very text, beyond its functions.
@@ -61,6 +68,7 @@ impl Document {
             configuration,
             cache: Cache::default(),
             release: OnceCell::new(),
+            doubts_release: false,
             kind: OnceCell::new(),
             from_llc: Vec::new(),
             inquiry: Inquiry::Idle,
@@ -70,7 +78,23 @@ impl Document {
         }
     }
 
-    pub fn changed(&mut self) {
+    pub fn edit(&mut self, range: Option<Range>, new_text: &str) {
+        let before = self.text.as_str().len();
+        self.text.edit(range, new_text);
+        let after = self.text.as_str().len();
+        let is_keystroke = new_text.len().max(before.abs_diff(after)) <= KEYSTROKE_BYTES;
+        self.doubts_release |= after < LARGE_TEXT_BYTES || !is_keystroke;
+        self.changed();
+    }
+
+    /// What was typed into a large text has not yet had its say in the release.
+    pub fn saved(&mut self) {
+        if self.text.as_str().len() >= LARGE_TEXT_BYTES {
+            (self.doubts_release, self.is_unpublished) = (true, true);
+        }
+    }
+
+    fn changed(&mut self) {
         (self.kind, self.from_llc, self.is_unpublished) = (OnceCell::new(), Vec::new(), true);
     }
 
@@ -127,13 +151,14 @@ impl Document {
                 return Ok(Some((status.unwrap_or_else(no_status), sections.diagnostics())));
             }
         }
-        let may_choose_again = self.release.get().is_some() && self.text_chooses_release();
-        let outcome = self.check_mir(should_stop);
+        let may_choose_again = self.doubts_release && self.release.get().is_some() && self.text_chooses_release();
+        let mut outcome = self.check_mir(should_stop);
         // Errors may mean that the text has become that of another release.
         if may_choose_again && is_refused(&outcome) {
             self.release.take();
-            return self.check_mir(should_stop);
+            outcome = self.check_mir(should_stop);
         }
+        self.doubts_release &= matches!(outcome, Ok(None));
         outcome
     }
 

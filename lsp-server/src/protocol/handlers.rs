@@ -61,7 +61,7 @@ impl LanguageServer for Handlers {
     }
 
     async fn did_save(&self, params: DidSaveTextDocumentParams) {
-        self.worker.tell(move |session| session.ask_llc(&params.text_document.uri));
+        self.worker.tell(move |session| session.save(&params.text_document.uri));
     }
 
     async fn did_close(&self, params: DidCloseTextDocumentParams) {

@@ -97,10 +97,14 @@ impl Session {
     pub fn change(&mut self, params: DidChangeTextDocumentParams) {
         let Some(document) = self.documents.get_mut(&params.text_document.uri) else { return };
         for change in params.content_changes {
-            document.text.edit(change.range, &change.text);
+            document.edit(change.range, &change.text);
         }
-        document.version = params.text_document.version;
-        document.changed();
+        (document.version, document.is_unpublished) = (params.text_document.version, true);
+    }
+
+    pub fn save(&mut self, uri: &Url) {
+        self.documents.get_mut(uri).into_iter().for_each(Document::saved);
+        self.ask_llc(uri);
     }
 
     pub fn compare(&mut self, CompareParams { text_document, text }: CompareParams) {
