@@ -53,7 +53,7 @@ pub fn in_order<T: Send>(
 
 /// Each function's tables are freed before the next one's are made, and faulting their pages in again is costly.
 /// Once glibc has seen a large block freed, it keeps that much for reuse: see `M_MMAP_THRESHOLD` in mallopt(3).
-fn keep_freed_memory() {
+pub fn keep_freed_memory() {
     if cfg!(target_env = "gnu") {
         drop(std::hint::black_box(Vec::<u8>::with_capacity(8 << 20)));
     }

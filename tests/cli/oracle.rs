@@ -38,6 +38,15 @@ fn an_error_that_llc_does_not_confirm_is_dropped() {
 }
 
 #[test]
+fn llc_decides_how_a_file_may_end() {
+    let project = Project::with_llc(test_file(&[]).trim_end(), LLC);
+    project.run("--llvm=21 a.mir").exits(1);
+    project.run("--llvm=21 --llc=./llc a.mir").exits(0);
+    let early = Project::with_llc(test_file(&[]).trim_end(), r#"[ "$(tail -c 1)" != . ] && echo ---"#);
+    early.run("--llvm=21 --llc=./llc a.mir").exits(1).prints("it needs a newline");
+}
+
+#[test]
 fn each_function_gets_llcs_verdict() {
     let bodies: [&[&str]; 5] = [&["S_NOP 0", "S_NOP 7"], &[], &["S_NOP 8"], &["NEWLY_BAD"], &["S_NOP 0", "S_NOP 7"]];
     let functions: String = bodies.iter().zip('a'..).map(|(code, name)| function(&name.to_string(), code)).collect();

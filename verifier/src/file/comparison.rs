@@ -69,7 +69,7 @@ impl Comparison {
             (None, Some(now)) => versions.add(pair.name, now),
             (_, None) => Outcome::of_lone_function(pair.name, Span::at(0), "this version"),
         };
-        let mut functions: Vec<_> = match new.is_large() && changed > 1 {
+        let mut functions: Vec<_> = match new.is_worth_threads() && changed > 1 {
             true => pairs.into_par_iter().map(compare).collect(),
             false => pairs.into_iter().map(compare).collect(),
         };

@@ -195,15 +195,15 @@ impl<'a> File<'a> {
         self.file_diagnostics.iter().any(|found| found.rule.name == releases::OUTDATED_TEST.name)
     }
 
-    fn is_large(&self) -> bool {
-        self.text.len() >= PARALLEL_FROM_BYTES
+    fn is_worth_threads(&self) -> bool {
+        self.text.len() >= PARALLEL_FROM_BYTES && self.outline.functions.len() > 1
     }
 
     /// Everything that is wrong with the file, in source order. A large file is shared out over rayon's threads.
     pub fn check(&self) -> Vec<Diagnostic> {
         let mut found = self.file_diagnostics.clone();
         let (functions, check) = (&self.outline.functions, |&span: &Span| self.check_function(span));
-        if self.is_large() {
+        if self.is_worth_threads() {
             found.par_extend(functions.par_iter().flat_map_iter(check));
         } else {
             found.extend(functions.iter().flat_map(check));

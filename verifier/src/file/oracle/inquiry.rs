@@ -13,7 +13,7 @@ use crate::file::log::yaml_string;
 use crate::file::verdict::LLC_ERROR;
 
 /// Any llc that has the target accepts this.
-const EMPTY_FUNCTION: &str = "---\nname: f\n...\n";
+pub(super) const EMPTY_FUNCTION: &str = "---\nname: f\n...\n";
 
 /// What llc made of one function.
 pub(super) enum Finding {

@@ -9,13 +9,13 @@ mod words;
 use mir::Span;
 use rustc_hash::FxHashSet;
 
-use self::inquiry::{Finding, Inquiry};
+use self::inquiry::{EMPTY_FUNCTION, Finding, Inquiry};
 use self::questions::Question;
 use self::words::Complaint;
 use super::verdict::{self, LLC_ERROR};
 use super::{File, is_wanted, releases};
 use crate::diagnostic::{Diagnostic, SKIPPED_CHECK, Severity, drop_needless_notes};
-use crate::resolve::UNDESCRIBED_NAME;
+use crate::resolve::{SYNTAX, UNDESCRIBED_NAME};
 
 /// How one run of llc ended.
 #[non_exhaustive]
@@ -37,24 +37,31 @@ pub struct Opinion {
     pub about_file: Vec<Diagnostic>,
     /// For each of the outline's functions, what takes the place of [`File::check_function`].
     pub by_function: Vec<Vec<Diagnostic>>,
+    /// We blame a marker that ends the file with no newline, and this llc reads such a file.
+    accepts_end: bool,
 }
 
 impl Opinion {
     pub fn of<E>(file: &File, ask: &mut Ask<E>) -> Result<Opinion, E> {
         let functions = if file.is_readable { &file.outline.functions[..] } else { &[] };
-        let mut about_file = Vec::new();
+        let (mut about_file, mut accepts_end) = (Vec::new(), false);
         let mut heard: Vec<Vec<(bool, Finding)>> = functions.iter().map(|_| Vec::new()).collect();
         for question in questions::of(file).into_iter().filter(|_| !functions.is_empty()) {
             let (findings, obstacle) = match &question {
                 Question { arguments: Ok(arguments), .. } => Inquiry::run(file, arguments, ask)?,
                 Question { arguments: Err(reason), .. } => (Vec::new(), Some(unasked(Span::at(0), reason))),
             };
+            if let Some(arguments) =
+                question.arguments.as_ref().ok().filter(|_| file.file_diagnostics.iter().any(blames_end))
+            {
+                accepts_end |= matches!(ask(arguments, EMPTY_FUNCTION.trim_end())?, Answer::Accepted);
+            }
             about_file.extend(obstacle.map(|obstacle| expecting(obstacle, question.expects_failure)));
             let findings = findings.into_iter().chain(std::iter::repeat_with(|| Finding::Unheard));
             heard.iter_mut().zip(findings).for_each(|(heard, finding)| heard.push((question.expects_failure, finding)));
         }
         let by_function = functions.iter().zip(heard).map(|(&function, heard)| weigh(file, function, heard));
-        let mut opinion = Opinion { by_function: by_function.collect(), about_file: distinct(about_file) };
+        let mut opinion = Opinion { by_function: by_function.collect(), about_file: distinct(about_file), accepts_end };
         for found in opinion.by_function.iter_mut().chain([&mut opinion.about_file]) {
             found.retain(|diagnostic| is_wanted(diagnostic, file.options, &file.allowances));
             drop_needless_notes(found);
@@ -64,11 +71,18 @@ impl Opinion {
 
     /// What takes the place of [`File::check`].
     pub fn into_all(self, file: &File) -> Vec<Diagnostic> {
-        let mut found = [file.file_diagnostics.clone(), self.about_file].concat();
+        let mut found = file.file_diagnostics.clone();
+        found.retain(|ours| !(self.accepts_end && blames_end(ours)));
+        found.extend(self.about_file);
         found.extend(self.by_function.into_iter().flatten());
         found.sort_by_key(|diagnostic| diagnostic.span.start);
         found
     }
+}
+
+/// Of the [`File::file_diagnostics`], only the one about the end is of this rule.
+fn blames_end(ours: &Diagnostic) -> bool {
+    ours.rule.name == SYNTAX.name
 }
 
 /// Joins our findings in a function and llc's for each target, with whether the test expects it to fail there.

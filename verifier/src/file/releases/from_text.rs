@@ -98,7 +98,7 @@ impl Trial {
         let functions = &file.outline.functions;
         let suspects = self.found.iter_mut().zip(functions).zip(&*is_suspect).filter(|&(_, &is_suspect)| is_suspect);
         suspects.for_each(|(function, _)| check(function));
-        if file.is_large() {
+        if file.is_worth_threads() {
             self.found.par_iter_mut().zip(functions).for_each(check);
         } else {
             self.found.iter_mut().zip(functions).for_each(check);
