@@ -116,11 +116,11 @@ impl Input {
     /// The same, unless the start shows that this is a log, which has no limit.
     pub fn open(&self) -> anyhow::Result<Content> {
         let mut source = self.source()?;
-        let expected = self.size.unwrap_or(0).min(mir::MAX_FILE_SIZE as u64 + 1) as usize;
-        if matches!(self.kind, Kind::File) && (HUGE_PAGE..=mir::MAX_FILE_SIZE).contains(&expected) {
-            return Ok(open_large(source, expected)?);
+        let size = self.size.unwrap_or(0);
+        if matches!(self.kind, Kind::File) && (HUGE_PAGE as u64..=mir::MAX_FILE_SIZE as u64).contains(&size) {
+            return Ok(open_large(source, size as usize)?);
         }
-        let expected = expected.min(HEAD_SIZE);
+        let expected = size.min(HEAD_SIZE as u64) as usize;
         let mut head = Vec::with_capacity(expected + 1);
         let is_all = source.by_ref().take(HEAD_SIZE as u64).read_to_end(&mut head)?.max(expected) < HEAD_SIZE;
         Ok(match mir::log::is_log(&head) {

@@ -113,10 +113,9 @@ impl Checker<'_> {
             }
         }
 
-        outcome.summary = Summary { changed, ..self.summarise(&found, &settings) };
-        if is_skipped {
-            (outcome.summary.checked, outcome.summary.skipped) = (0, 1);
-        }
+        let mut omissions = Omissions::of(&found);
+        omissions.is_skipped |= is_skipped;
+        outcome.summary = Summary { changed, ..self.summarise(&found, omissions, &settings) };
         if outcome.complaint.is_some() {
             outcome.summary.status = Status::Failed;
         }
@@ -170,7 +169,9 @@ impl Checker<'_> {
             partly_checked += usize::from(section.is_first_partly_checked);
             digest.add(&section.excerpt, section.diagnostics);
         })?;
-        outcome.summary = Summary { partly_checked, ..self.summarise(&digest.diagnostics, settings) };
+        let mut omissions = Omissions::of(&digest.diagnostics);
+        omissions.partly_checked = partly_checked;
+        outcome.summary = self.summarise(&digest.diagnostics, omissions, settings);
         if !self.arguments.diff {
             let findings = digest.findings(&input.path).for_release(release);
             outcome.report = self.arguments.format.findings(&findings, self.has_colour);
@@ -178,8 +179,8 @@ impl Checker<'_> {
         Ok(())
     }
 
-    fn summarise(&self, found: &[Diagnostic], settings: &Settings) -> Summary {
-        let Omissions { is_skipped, partly_checked, .. } = Omissions::of(found);
+    fn summarise(&self, found: &[Diagnostic], omissions: Omissions, settings: &Settings) -> Summary {
+        let Omissions { is_skipped, partly_checked, .. } = omissions;
         let (checked, skipped) = (usize::from(!is_skipped), usize::from(is_skipped));
         let mut summary = Summary { checked, skipped, partly_checked, ..Summary::default() };
         for diagnostic in found {

@@ -31,9 +31,10 @@ pub(crate) struct Names {
 impl Names {
     pub fn of(text: &str, outline: &Outline) -> Names {
         let written: Vec<_> = outline.functions.iter().map(|&function| mir::Function::name(text, function)).collect();
-        let named = written.iter().enumerate().filter_map(|(index, name)| Some((name.as_ref()?.0.clone(), index)));
-        let unnamed = named.clone().filter(|(name, _)| name.is_empty()).map(|(_, index)| index).collect();
-        Names { positions: named.rev().collect(), unnamed, written }
+        let named = || written.iter().enumerate().filter_map(|(index, name)| Some((&name.as_ref()?.0, index)));
+        let unnamed = named().filter(|(name, _)| name.is_empty()).map(|(_, index)| index).collect();
+        let positions = named().rev().map(|(name, index)| (name.clone(), index)).collect();
+        Names { written, positions, unnamed }
     }
 
     /// The IR of the function at `index`. Those with no name are paired in order, as in llc.

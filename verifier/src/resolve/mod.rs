@@ -270,7 +270,7 @@ impl<'f, 'r> Resolver<'f, 'r> {
 
     /// Reports a fault of `rule`, unless the text may be right in the user's LLVM, which has no description.
     fn unrecognised(&mut self, rule: &'static Rule, span: Span, message: String) -> &mut Finding {
-        if self.coverage == Coverage::OtherRelease || self.function.machine.has_moved_on {
+        if self.function.machine.may_differ() {
             let advice = "so this is not checked (`mirverify target import` describes your LLVM)";
             return self.report.add(&UNDESCRIBED_NAME, span, format!("{message}, {advice}"));
         }

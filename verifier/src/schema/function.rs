@@ -228,16 +228,18 @@ pub(crate) struct Stack {
     pub number: u8,
     /// Its objects lie in the function's frame, so they have a say in how that is aligned.
     pub is_in_frame: bool,
+    /// Its objects are `vscale` times as large as they say.
+    pub is_scalable: bool,
 }
 
 const STACKS: [Stack; 7] = [
-    Stack { name: "default", number: 0, is_in_frame: true },
-    Stack { name: "sgpr-spill", number: 1, is_in_frame: false },
-    Stack { name: "scalable-vector", number: 2, is_in_frame: true },
-    Stack { name: "wasm-local", number: 3, is_in_frame: false },
-    Stack { name: "scalable-predicate-vector", number: 4, is_in_frame: true },
-    Stack { name: "avr-align", number: 5, is_in_frame: false },
-    Stack { name: "noalloc", number: 255, is_in_frame: false },
+    Stack { name: "default", number: 0, is_in_frame: true, is_scalable: false },
+    Stack { name: "sgpr-spill", number: 1, is_in_frame: false, is_scalable: false },
+    Stack { name: "scalable-vector", number: 2, is_in_frame: true, is_scalable: true },
+    Stack { name: "wasm-local", number: 3, is_in_frame: false, is_scalable: false },
+    Stack { name: "scalable-predicate-vector", number: 4, is_in_frame: true, is_scalable: true },
+    Stack { name: "avr-align", number: 5, is_in_frame: false, is_scalable: false },
+    Stack { name: "noalloc", number: 255, is_in_frame: false, is_scalable: false },
 ];
 
 impl Stack {

@@ -51,10 +51,11 @@ impl Opinion {
                 Question { arguments: Ok(arguments), .. } => Inquiry::run(file, arguments, ask)?,
                 Question { arguments: Err(reason), .. } => (Vec::new(), Some(unasked(Span::at(0), reason))),
             };
-            if let Some(arguments) =
-                question.arguments.as_ref().ok().filter(|_| file.file_diagnostics.iter().any(blames_end))
+            if let Ok(arguments) = &question.arguments
+                && !accepts_end
+                && file.file_diagnostics.iter().any(blames_end)
             {
-                accepts_end |= matches!(ask(arguments, EMPTY_FUNCTION.trim_end())?, Answer::Accepted);
+                accepts_end = matches!(ask(arguments, EMPTY_FUNCTION.trim_end())?, Answer::Accepted);
             }
             about_file.extend(obstacle.map(|obstacle| expecting(obstacle, question.expects_failure)));
             let findings = findings.into_iter().chain(std::iter::repeat_with(|| Finding::Unheard));

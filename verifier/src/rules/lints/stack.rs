@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 
 use crate::diagnostic::{Report, rule};
 use crate::model::{Function, Instr, Traits};
+use crate::schema::Stack;
 use crate::spelling::count;
 
 rule! {
@@ -89,8 +90,8 @@ pub(super) fn check(function: &Function, accesses: &[Access], report: &mut Repor
             continue;
         }
         let stated = |key| declarations.get(&object.id.into())?.get(key);
-        // Such an object is `vscale` times as large as it says.
-        if bytes.start >= 0 && stated("stack-id").and_then(Node::raw).is_some_and(|id| id.starts_with("scalable")) {
+        let stack = stated("stack-id").and_then(Node::raw).and_then(Stack::named);
+        if bytes.start >= 0 && stack.is_some_and(|stack| stack.is_scalable) {
             continue;
         }
         let alignment = stated("alignment").and_then(Node::integer).and_then(|alignment| u64::try_from(alignment).ok());
