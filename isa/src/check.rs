@@ -52,6 +52,10 @@ impl Tables<'_> {
         each("its reserved registers", self.register_rules, |rule| {
             rule.registers.members(self.bytes).all(|reg| reg < self.registers.len())
         })?;
+        each("its special registers", self.variant_registers, |known| {
+            let registers = [known.stack_pointer, known.exception_pointer, known.exception_selector];
+            registers.iter().all(|&reg| reg == ABSENT || is_in(reg, self.registers))
+        })?;
         self.check_subtargets()
     }
 

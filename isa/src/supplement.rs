@@ -24,6 +24,8 @@ pub(crate) struct Supplement {
     pub registers: Option<Registers>,
     pub function_info: Option<Vec<InfoKey>>,
     pub constants: Option<Constants>,
+    /// By triple.
+    pub special_registers: Option<BTreeMap<String, SpecialRegisters>>,
 }
 
 /// The facts, and the answers of LLVM for which they have no place.
@@ -39,6 +41,8 @@ pub(crate) struct Answers {
     pub registers: Option<Registers>,
     pub function_info: Option<Vec<InfoKey>>,
     pub constants: Option<Constants>,
+    /// By triple.
+    pub special_registers: Option<BTreeMap<String, SpecialRegisters>>,
 }
 
 /// The role of each opcode is among its facts; see [`crate::recorded::Branches`].
@@ -111,6 +115,14 @@ pub(crate) struct TripleConstants {
     pub local_area_offset: i16,
 }
 
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct SpecialRegisters {
+    pub stack_pointer: Option<u16>,
+    pub exception_pointer: Option<u16>,
+    pub exception_selector: Option<u16>,
+}
+
 impl Extraction {
     pub fn new(facts: Facts) -> Extraction {
         Extraction { facts, answers: Answers::default() }
@@ -134,6 +146,7 @@ impl Extraction {
         answers.registers = supplement.registers.or(answers.registers.take());
         answers.function_info = supplement.function_info.or(answers.function_info.take());
         answers.constants = supplement.constants.or(answers.constants.take());
+        answers.special_registers = supplement.special_registers.or(answers.special_registers.take());
     }
 
     pub fn pack(&self) -> Result<Vec<u8>, PackError> {

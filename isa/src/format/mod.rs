@@ -246,6 +246,12 @@ records! {
         vector_index_bits: U16,
         local_area_offset: I16,
     }
+    /// Each may be [`ABSENT`].
+    VariantRegisters {
+        stack_pointer: U16,
+        exception_pointer: U16,
+        exception_selector: U16,
+    }
 }
 
 /// The values of [`ChoiceRecord::question`].
@@ -342,6 +348,7 @@ tables! {
     function_info: &'a [Span<InfoKeyRecord>],
     info_keys: &'a [InfoKeyRecord],
     variant_answers: &'a [VariantAnswers],
+    variant_registers: &'a [VariantRegisters],
     /// The rules for each [`crate::recorded::Duty`] that was recorded.
     duties: &'a [Span<RegisterRuleRecord>],
     register_rules: &'a [RegisterRuleRecord],

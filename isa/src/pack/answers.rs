@@ -36,6 +36,16 @@ impl Packer<'_> {
                 local_area_offset: constants.map_or(0, |constants| constants.local_area_offset).into(),
             });
         }
+        if let Some(by_triple) = &answers.special_registers {
+            for variant in &facts.variants {
+                let registers = by_triple.get(&variant.triple).copied().unwrap_or_default();
+                tables.variant_registers.push(VariantRegisters {
+                    stack_pointer: optional(registers.stack_pointer),
+                    exception_pointer: optional(registers.exception_pointer),
+                    exception_selector: optional(registers.exception_selector),
+                });
+            }
+        }
     }
 
     fn branches(&mut self, branches: &Branches) {

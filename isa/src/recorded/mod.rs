@@ -3,12 +3,14 @@
 //! Each part is `None` where it was not recorded: in a file of format 1, or if its probe failed.
 
 mod branches;
+mod instructions;
 mod registers;
 
 use serde::Deserialize;
 
 pub use self::branches::{Branches, Ending, Role};
 pub(crate) use self::branches::{LONGEST, ROLE, position};
+pub use self::instructions::{Move, ReversedBranch, Spill};
 pub use self::registers::{Circumstance, Duty, RegisterRule, Situation};
 use crate::bundled::{Bundled, distance};
 use crate::format::{ABSENT, ChoiceRecord, ConstantsRecord, Question, VariantAnswers};
