@@ -7,8 +7,9 @@ use std::{env, fs};
 use anyhow::Context;
 use clap::error::ErrorKind;
 use clap::{ArgAction, Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum, ValueHint};
+use model::release::Release;
 use settings::Overrides;
-use verifier::{Release, RuleSet, TargetFlags};
+use verifier::TargetFlags;
 
 use crate::{cfg, check, compare, log, pressure, print, target};
 
@@ -209,7 +210,7 @@ impl SettingsArguments {
     pub fn overrides(self) -> anyhow::Result<Overrides> {
         let rules = |names: &[String]| {
             let given = names.iter().map(|name| name.trim()).filter(|name| !name.is_empty());
-            (!names.is_empty()).then(|| RuleSet::named(given)).transpose()
+            (!names.is_empty()).then(|| settings::REGISTRY.select(given)).transpose()
         };
         // As for llc, an empty value is none.
         let given = |value: Option<String>| value.filter(|value| !value.is_empty());

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::ensure;
 use clap::{Args, ValueHint};
+use model::diagnostic::Severity;
 use settings::Finder;
+use verifier::File;
 use verifier::comparison::Comparison;
-use verifier::{File, Severity};
 
 use crate::Status;
 use crate::output::{Findings, Format, Printer};

@@ -65,7 +65,7 @@ fn run(Arguments { command, options: Options { check, settings, .. } }: Argument
     match command {
         None => check::run(&check, &finder),
         Some(Command::Rules) => print(&rules::list()),
-        Some(Command::Explain { rule }) => print(&verifier::Rule::find(&rule)?.documentation()),
+        Some(Command::Explain { rule }) => print(&settings::REGISTRY.find(&rule)?.documentation()),
         Some(Command::Print(arguments)) => print::run(&arguments, &finder),
         Some(Command::Passes(arguments)) => log::passes::run(&arguments, &finder),
         Some(Command::Extract(arguments)) => log::extract::run(&arguments, &finder),

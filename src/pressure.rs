@@ -5,10 +5,10 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum, ValueHint};
 use mir::Span;
+use model::{Allowance, Occupancy};
 use serde_json::{Value, json};
 use settings::Finder;
 use verifier::File;
-use verifier::model::{Allowance, Occupancy};
 use verifier::pressure::{Peak, Pressure, Summit, quantity};
 
 use crate::source::Source;

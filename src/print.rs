@@ -4,9 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 use clap::{Args, ValueHint};
+use model::diagnostic::Diagnostic;
 use settings::Finder;
 use verifier::print::{self, Defaults};
-use verifier::{Diagnostic, File, Options, RuleSet};
+use verifier::{File, Options};
 
 use crate::input::Input;
 use crate::output::{Findings, Format};
@@ -26,7 +27,7 @@ pub fn run(Arguments { file: path, simplify }: &Arguments, finder: &Finder) -> a
     let bytes = Input::named(path).read().with_context(|| path.display().to_string())?;
     let (text, encoding_fault) = verifier::decode(&bytes);
     // Switching a rule off does not make the text readable.
-    let options = Options { rules: RuleSet::default(), ..finder.settings_for(path)?.options.clone() };
+    let options = Options { rules: settings::REGISTRY.defaults(), ..finder.settings_for(path)?.options.clone() };
     let printed: Result<String, Vec<Diagnostic>> = match encoding_fault {
         Some(fault) => Err(vec![fault]),
         None => print::file(&File::open(&text, &options)?, if *simplify { Defaults::Omitted } else { Defaults::Shown }),

@@ -1,6 +1,6 @@
 //! `mirverify rules`.
 
-use verifier::Rule;
+use model::diagnostic::Rule;
 
 use crate::terminal;
 
@@ -9,5 +9,5 @@ pub fn list() -> String {
         let summary = format!("{}{}", rule.summary, if rule.on_by_default { "" } else { " (off by default)" });
         [rule.name.to_owned(), rule.severity.to_string(), summary]
     };
-    terminal::table(&Rule::all().map(row).collect::<Vec<_>>())
+    terminal::table(&settings::REGISTRY.iter().map(row).collect::<Vec<_>>())
 }

@@ -140,7 +140,11 @@ fn leaves(node: Node, path: &str, found: &mut Vec<String>) {
 fn meaning(file: &File) -> (Vec<String>, String) {
     let syntax = mir::Function::parse(file.text, file.outline.functions[0]);
     let (function, faults) = file.analyse(&syntax, &file.targets[0]);
-    assert!(faults.iter().all(|found| found.severity() == verifier::Severity::Note), "{faults:#?} in\n{}", file.text);
+    assert!(
+        faults.iter().all(|found| found.severity() == model::diagnostic::Severity::Note),
+        "{faults:#?} in\n{}",
+        file.text
+    );
     let (mut header, mut code) = (Vec::new(), String::new());
     leaves(function.header, "", &mut header);
     header.sort();

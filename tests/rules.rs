@@ -4,7 +4,7 @@ use std::fmt::Write as _;
 use std::fs;
 use std::process::Command;
 
-use verifier::{Example, Rule, Severity};
+use model::diagnostic::{Example, Rule, Severity};
 
 /// The rule of each finding on an example, notes of other rules aside.
 fn findings(rule: &Rule, short: &str) -> Vec<String> {
@@ -33,7 +33,7 @@ fn findings(rule: &Rule, short: &str) -> Vec<String> {
 #[test]
 fn each_bad_example_is_bad_and_each_good_one_clean() {
     let mut problems = String::new();
-    for rule in Rule::all() {
+    for rule in settings::REGISTRY.iter() {
         let (bad, good) = (findings(rule, rule.example.bad), findings(rule, rule.example.good));
         if bad.is_empty() || bad.iter().any(|name| name != rule.name) || !good.is_empty() {
             writeln!(problems, "{}: the bad example gives {bad:?}, and the good one {good:?}", rule.name).unwrap();
@@ -44,7 +44,7 @@ fn each_bad_example_is_bad_and_each_good_one_clean() {
 
 #[test]
 fn names_are_distinct_and_in_kebab_case() {
-    let names: Vec<_> = Rule::all().map(|rule| rule.name).collect();
+    let names: Vec<_> = settings::REGISTRY.iter().map(|rule| rule.name).collect();
     assert!(names.is_sorted_by(|a, b| a < b), "{names:?}");
     assert!(names.iter().all(|name| name.split('-').all(|word| word.starts_with(char::is_lowercase))), "{names:?}");
 }
@@ -58,7 +58,7 @@ fn the_page_is_current() {
          will fail later. A **note** says what could not be checked. `mirverify explain RULE` prints a section of \
          this page.\n\n| Rule | Severity | Finds |\n|---|---|---|\n",
     );
-    let mut rules: Vec<_> = Rule::all().collect();
+    let mut rules: Vec<_> = settings::REGISTRY.iter().collect();
     rules.sort_by_key(|rule| std::cmp::Reverse::<Severity>(rule.severity));
     for rule in &rules {
         let state = if rule.on_by_default { "" } else { ", off by default" };

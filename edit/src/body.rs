@@ -2,8 +2,8 @@
 
 use mir::Span;
 use mir::body::{List, ListKind, TokenKind, tokens};
-use verifier::Edit;
-use verifier::model::{Block, Instr};
+use model::diagnostic::Edit;
+use model::{Block, Instr};
 
 use crate::text::{CODE, between, items, remove, remove_items, remove_lines};
 

@@ -2,9 +2,9 @@
 
 use mir::Span;
 use mir::yaml::{Kind, Node};
-use verifier::Edit;
-use verifier::model::Function;
-use verifier::schema::{self, Field, Shape};
+use model::diagnostic::Edit;
+use model::schema::{Field, Shape};
+use model::{Function, schema};
 
 use crate::places::line_at;
 use crate::text::{YAML, between, comment, remove, remove_items, remove_lines, replace};

@@ -6,8 +6,8 @@ use isa::Reg;
 use mir::Span;
 use mir::body::{Token, TokenKind, tokens};
 use mir::yaml::Node;
+use model::Function;
 use rustc_hash::FxHashSet;
-use verifier::model::Function;
 
 use crate::places::{code, header_entries};
 

@@ -3,9 +3,9 @@
 use mir::Span;
 use mir::body::tokens;
 use mir::yaml::Node;
+use model::Function;
+use model::diagnostic::Edit;
 use rustc_hash::FxHashSet;
-use verifier::Edit;
-use verifier::model::Function;
 
 use crate::mentions::{self, Entity, Family};
 use crate::places::line_at;

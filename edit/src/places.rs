@@ -3,7 +3,7 @@
 use memchr::{memchr, memrchr};
 use mir::Span;
 use mir::yaml::Node;
-use verifier::model::Function;
+use model::Function;
 
 /// The line that holds `offset`, without its `\n`.
 pub fn line_at(text: &str, offset: u32) -> Span {

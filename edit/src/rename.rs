@@ -3,8 +3,8 @@
 use mir::body::{OperandKind, TokenKind, tokens};
 use mir::yaml::Node;
 use mir::{Outline, Span};
-use verifier::Edit;
-use verifier::model::Function;
+use model::Function;
+use model::diagnostic::Edit;
 
 use crate::checks::Checks;
 use crate::mentions::{self, Entity, Family, Mention, Role};
@@ -110,7 +110,8 @@ fn leave_header(function: &Function, mentions: &[Mention]) -> Result<Vec<Edit>, 
 
 #[cfg(test)]
 mod tests {
-    use verifier::{Example, File};
+    use model::diagnostic::Example;
+    use verifier::File;
 
     use super::*;
     use crate::fixture::options;

@@ -2,8 +2,9 @@
 
 use mir::Span;
 use mir::body::{Token, TokenKind, tokens};
-use verifier::model::Function;
-use verifier::{Edit, File};
+use model::Function;
+use model::diagnostic::Edit;
+use verifier::File;
 
 use crate::places::line_at;
 

@@ -1,6 +1,7 @@
 //! A file's faults, in a form that stays the same while the text around them changes.
 
-use verifier::{Diagnostic, File, Options, Rule, RuleSet, Severity};
+use model::diagnostic::{Diagnostic, Rule, RuleSet, Severity};
+use verifier::{File, Options};
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Fault {
@@ -12,11 +13,13 @@ pub struct Fault {
 }
 
 /// The options under which [`faults`] sees all that it should. Switching a rule off does not make a text valid.
-pub fn options(options: &Options, also: Option<&Rule>) -> Options {
+pub fn options(options: &Options, also: Option<&'static Rule>) -> Options {
     let mut options = options.clone();
-    options.rules.remove(&options.rules.clone());
-    let errors = Rule::all().filter(|rule| rule.severity == Severity::Error).map(|rule| rule.name);
-    options.rules.add(&RuleSet::named(errors.chain(also.map(|rule| rule.name))).unwrap_or_default());
+    let errors = options.registry.iter().filter(|rule| rule.severity == Severity::Error);
+    options.rules = RuleSet::empty();
+    for rule in errors.chain(also) {
+        options.rules.add(&RuleSet::singling_out(rule));
+    }
     options
 }
 

@@ -1,7 +1,8 @@
 //! Safe fixes settle, a second run changes nothing, and they never put an error into text that had none.
 #![no_main]
 
-use verifier::{Diagnostic, File, Options, Severity, fix};
+use model::diagnostic::{Diagnostic, Severity};
+use verifier::{File, Options, fix};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let options = Options::default();

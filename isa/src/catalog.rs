@@ -19,7 +19,6 @@ pub struct Catalog {
 
 /// How the user's LLVM stands to the release that is asked for.
 #[derive(Clone, Copy, Default, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Fit {
     #[default]
     Exact,

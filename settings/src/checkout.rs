@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use verifier::Release;
+use model::release::Release;
 
 /// The release of the checkout whose root is `folder`. Main has the suffix `git`, and has moved on.
 pub(crate) fn release(folder: &Path) -> Option<Release> {

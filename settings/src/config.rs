@@ -4,22 +4,35 @@ use std::fs;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use model::diagnostic::RuleSet;
+use model::release::Release;
 use serde::Deserialize;
 use toml::Spanned;
-use verifier::{Release, RuleSet, TargetFlags};
+use verifier::TargetFlags;
 
 use crate::Error;
 
 /// Goes up when a key changes its meaning, so that an older mirverify can say what is wrong.
 const VERSION: u32 = 1;
 
-#[derive(Default)]
 pub(crate) struct Config {
     pub release: Option<Release>,
     pub target: TargetFlags,
     pub target_files: Vec<PathBuf>,
     pub rules: RuleSet,
     pub deny_warnings: bool,
+}
+
+impl Default for Config {
+    fn default() -> Config {
+        Config {
+            release: None,
+            target: TargetFlags::default(),
+            target_files: Vec::new(),
+            rules: crate::REGISTRY.defaults(),
+            deny_warnings: false,
+        }
+    }
 }
 
 /// The part of the file that every version can read.
@@ -61,9 +74,11 @@ impl Config {
         let written: Written = toml::from_str(text).map_err(toml_fault)?;
 
         let named = |name: &Spanned<String>| {
-            RuleSet::named([name.get_ref().as_str()]).map_err(|unknown| fault(Some(name.span()), &unknown.to_string()))
+            crate::REGISTRY
+                .select([name.get_ref().as_str()])
+                .map_err(|unknown| fault(Some(name.span()), &unknown.to_string()))
         };
-        let mut rules = if written.select.is_some() { RuleSet::empty() } else { RuleSet::default() };
+        let mut rules = if written.select.is_some() { RuleSet::empty() } else { crate::REGISTRY.defaults() };
         for name in written.select.iter().flatten() {
             rules.add(&named(name)?);
         }

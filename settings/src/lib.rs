@@ -11,15 +11,20 @@ mod store;
 use std::collections::HashMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use isa::{Description, Fit, LoadError, Mistake};
-use verifier::{Options, Release, RuleSet, TargetFlags};
+use model::diagnostic::{Registry, RuleSet};
+use model::release::Release;
+use verifier::{Options, TargetFlags};
 
 use crate::config::Config;
 pub use crate::store::store_folder;
 
 pub const CONFIG_FILE_NAME: &str = "mirverify.toml";
+
+/// Every rule of the program.
+pub static REGISTRY: LazyLock<Registry> = LazyLock::new(|| Registry::of(verifier::declared_rules()));
 
 /// From the command line or the editor. These win over `mirverify.toml`.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -165,7 +170,14 @@ impl Finder {
 
         tracing::debug!(config = ?surroundings.config, release, release_source, "loaded settings");
         Ok(Settings {
-            options: Options { flags: overrides.flags.clone(), defaults: config.target, release, catalog, rules },
+            options: Options {
+                flags: overrides.flags.clone(),
+                defaults: config.target,
+                release,
+                catalog,
+                registry: &REGISTRY,
+                rules,
+            },
             deny_warnings: config.deny_warnings,
             config: surroundings.config.clone(),
             target_files,

@@ -9,8 +9,9 @@ use std::process::{Child, Command, ExitStatus};
 use std::time::{Duration, Instant};
 use std::{env, fmt, thread};
 
+use model::diagnostic::{Diagnostic, Severity};
+use verifier::File;
 use verifier::oracle::{Answer, Opinion};
-use verifier::{Diagnostic, File, Severity};
 
 use crate::checkout;
 

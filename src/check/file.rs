@@ -4,16 +4,19 @@ use std::io::{self, IsTerminal, Read};
 use std::panic::{self, AssertUnwindSafe};
 
 use isa::Fit;
+use model::diagnostic::Diagnostic;
+use model::release::Release;
 use settings::llc::{Llc, Unusable};
 use settings::{Finder, Settings};
 use verifier::log::Log;
-use verifier::{Diagnostic, File, Omissions, Refusal, Release};
+use verifier::{File, Omissions, Refusal};
 
 use super::summary::Summary;
 use super::{Arguments, fix};
 use crate::Status;
 use crate::input::{Content, Input};
-use crate::log::{self, digest::Digest};
+use crate::log::digest::Digest;
+use crate::log::{self};
 use crate::output::{Findings, Report};
 
 pub struct Checker<'a> {

@@ -1,6 +1,6 @@
 //! The totals of a run.
 
-use verifier::Severity;
+use model::diagnostic::Severity;
 
 use super::Arguments;
 use crate::Status;

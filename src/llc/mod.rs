@@ -12,7 +12,7 @@ use mir::Outline;
 use mir::ir::Module;
 use settings::Finder;
 use verifier::print::{self, LlcFailure};
-use verifier::{File, Options, RuleSet, TargetFlags};
+use verifier::{File, Options, TargetFlags};
 
 use self::arguments::Arguments;
 use crate::input::Input;
@@ -34,8 +34,11 @@ pub fn run(words: Vec<OsString>, flags: TargetFlags, finder: &Finder) -> anyhow:
     if target.triple.is_none() && target.arch.is_none() {
         target.triple = Some(default_triple(&text));
     }
-    let options =
-        Options { flags: target, rules: RuleSet::default(), ..finder.settings_for(&input.path)?.options.clone() };
+    let options = Options {
+        flags: target,
+        rules: settings::REGISTRY.defaults(),
+        ..finder.settings_for(&input.path)?.options.clone()
+    };
     let file = File::open_as_llc(&text, &options, &llc)?;
     let triple = &file.targets[0].triple;
     ensure!(

@@ -5,7 +5,7 @@ use std::path::Path;
 use memchr::{memchr, memchr_iter, memrchr};
 use mir::Span;
 use mir::log::Excerpt;
-use verifier::Diagnostic;
+use model::diagnostic::Diagnostic;
 
 use crate::output::Findings;
 

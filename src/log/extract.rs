@@ -127,7 +127,7 @@ impl Search<'_> {
                 format!("there is no dump after `{name}`; llc prints one with -print-after={name}")
             }
             (Some((_, name)), ..) => {
-                let nearest = verifier::spelling::nearest(name, self.names.iter().map(String::as_str));
+                let nearest = isa::spelling::nearest(name, self.names.iter().map(String::as_str));
                 let advice = nearest
                     .map_or("`mirverify passes` shows the passes".to_owned(), |it| format!("did you mean `{it}`?"));
                 format!("no dump of machine code names a pass `{name}`; {advice}")

@@ -7,10 +7,11 @@ use std::path::{Path, PathBuf};
 use anyhow::ensure;
 use clap::builder::styling::{AnsiColor, Style};
 use clap::{Args, ValueHint};
+use model::diagnostic::{Diagnostic, Severity};
 use settings::Finder;
+use verifier::Options;
 use verifier::comparison::Verdict;
 use verifier::log::{Log, Pass, Section, Side, Steps};
-use verifier::{Diagnostic, Options, Severity};
 
 use super::change::{self, Change};
 use super::digest::Digest;

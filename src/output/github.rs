@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use verifier::{Diagnostic, Severity};
+use model::diagnostic::{Diagnostic, Severity};
 
 use super::Findings;
 use crate::terminal::harmless;

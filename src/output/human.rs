@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use mir::Span;
-use verifier::{Diagnostic, Severity};
+use model::diagnostic::{Diagnostic, Severity};
 
 use super::{Findings, headlines};
 use crate::terminal::harmless;

@@ -71,12 +71,18 @@ pub fn findings<'a>(findings: &Findings<'a>) -> String {
         let (start, end) = (findings.positions.at(span.start), findings.positions.at(span.end));
         Range { line: start.line, column: start.column, end_line: end.line, end_column: end.column }
     };
-    let related = |related: &'a verifier::Related| Related { range: range(related.span), message: &related.message };
-    let edit =
-        |edit: &verifier::Edit| Edit { range: range(edit.span), text: edit.text.replace('\n', findings.line_ending) };
-    let fix =
-        |fix: &'a verifier::Fix| Fix { title: &fix.title, safe: fix.safe, edits: fix.edits.iter().map(edit).collect() };
-    let diagnostic = |found: &'a verifier::Diagnostic| Diagnostic {
+    let related =
+        |related: &'a model::diagnostic::Related| Related { range: range(related.span), message: &related.message };
+    let edit = |edit: &model::diagnostic::Edit| Edit {
+        range: range(edit.span),
+        text: edit.text.replace('\n', findings.line_ending),
+    };
+    let fix = |fix: &'a model::diagnostic::Fix| Fix {
+        title: &fix.title,
+        safe: fix.safe,
+        edits: fix.edits.iter().map(edit).collect(),
+    };
+    let diagnostic = |found: &'a model::diagnostic::Diagnostic| Diagnostic {
         rule: found.rule.name,
         severity: found.severity().to_string(),
         message: &found.message,

@@ -11,7 +11,8 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use clap::ValueEnum;
-use verifier::{Diagnostic, Release};
+use model::diagnostic::Diagnostic;
+use model::release::Release;
 
 use self::positions::Positions;
 use crate::terminal::harmless;

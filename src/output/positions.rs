@@ -1,7 +1,7 @@
 //! Turns byte offsets into lines and columns.
 
 use memchr::{memchr_iter, memrchr};
-use verifier::Diagnostic;
+use model::diagnostic::Diagnostic;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Position {

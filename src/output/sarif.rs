@@ -3,9 +3,9 @@
 use std::path::{MAIN_SEPARATOR, Path};
 
 use mir::Span;
+use model::diagnostic::{Diagnostic, Edit, Fix, Rule};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use serde_json::{Value, json};
-use verifier::{Diagnostic, Edit, Fix, Rule};
 
 use super::{Findings, headlines};
 
@@ -26,7 +26,7 @@ pub fn opening() -> String {
             "defaultConfiguration": {"level": rule.severity.to_string(), "enabled": rule.on_by_default},
         })
     };
-    let rules: Vec<Value> = Rule::all().map(rule).collect();
+    let rules: Vec<Value> = settings::REGISTRY.iter().map(rule).collect();
     let tool = json!({"driver": {"name": "mirverify", "version": env!("CARGO_PKG_VERSION"), "rules": rules}});
     format!(
         r#"{{"version":"2.1.0","$schema":"{SCHEMA}","runs":[{{"tool":{tool},"columnKind":"unicodeCodePoints","results":["#

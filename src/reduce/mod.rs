@@ -12,7 +12,6 @@ use anyhow::{Context, ensure};
 use clap::{ArgGroup, Args, ValueHint};
 use edit::reduce::{Judge, Reduction};
 use settings::Finder;
-use verifier::Rule;
 
 use self::test::{Interrupted, Test};
 use crate::Status;
@@ -59,7 +58,7 @@ pub fn run(arguments: Arguments, finder: &Finder) -> anyhow::Result<Status> {
     let Arguments { file: path, test, test_arg, rule, output, jobs, timeout, quiet } = arguments;
     let text = read_exactly(&path)?;
     let output = Output::new(output, &path)?;
-    let rule = rule.map(|name| Rule::find(&name)).transpose()?;
+    let rule = rule.map(|name| settings::REGISTRY.find(&name)).transpose()?;
     let reduction = Reduction::new(&text, &finder.settings_for(&path)?.options, rule);
     let mut reduction = reduction.with_context(|| format!("{} cannot be reduced", path.display()))?;
 

@@ -31,7 +31,7 @@ pub fn find(name: &str, options: &Options) -> anyhow::Result<String> {
         let is_completion = |known: &&str| known.strip_prefix(name).is_some_and(|rest| rest.starts_with('_'));
         let completion = names.clone().filter(is_completion).min_by_key(|known| (known.len(), *known));
         let hint = completion
-            .or_else(|| verifier::spelling::nearest(name.trim_start_matches('$'), names))
+            .or_else(|| isa::spelling::nearest(name.trim_start_matches('$'), names))
             .map(|near| format!("; did you mean `{near}`?"));
         anyhow::bail!("there is no opcode, register or class `{name}`{}", hint.unwrap_or_default());
     }

@@ -6,7 +6,7 @@ use crate::*;
 fn rules_are_listed_and_explained() {
     let project = Project::new();
     let list = project.run("rules").stdout;
-    assert_eq!(list.lines().count(), verifier::Rule::all().count());
+    assert_eq!(list.lines().count(), settings::REGISTRY.iter().count());
     assert!(list.lines().any(|line| line.starts_with("merge-conflict ") && line.contains(" error ")));
     project.run("explain merge-conflict").exits(0).prints("<<<<<<< HEAD");
     project.run("explain merge-conflicts").exits(2).says("did you mean `merge-conflict`?");

@@ -4,23 +4,14 @@
 //! [`analysis`] module derives facts from that, and the rules turn both into [`Diagnostic`]s. The modules are stacked
 //! in floors, which `tests/floors.rs` lists, and each uses only those below it.
 
-pub mod analysis;
 mod backend;
 mod compare;
-mod diagnostic;
 mod file;
-pub mod model;
 mod printer;
-mod release;
 mod resolve;
 mod rules;
-pub mod schema;
-pub mod spelling;
 
-pub use diagnostic::{Diagnostic, Edit, Example, Fix, LlcReport, Related, Rule, RuleSet, Severity, Subject};
 pub use file::{
-    File, LlcOptions, Omissions, Options, Refusal, Target, TargetFlags, TargetSource, UnknownRule, decode, fix, graph,
-    log, oracle, print,
+    File, LlcOptions, Omissions, Options, Refusal, Target, TargetFlags, TargetSource, comparison, declared_rules,
+    decode, fix, graph, log, oracle, pressure, print,
 };
-pub use file::{comparison, pressure};
-pub use release::Release;

@@ -5,17 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// From the bottom up. A module may use only those on the floors below its own.
-const FLOORS: &[&[&str]] = &[
-    &["release", "spelling"],
-    &["diagnostic", "schema"],
-    &["model"],
-    &["analysis"],
-    &["resolve"],
-    &["rules"],
-    &["backend"],
-    &["compare", "printer"],
-    &["file"],
-];
+const FLOORS: &[&[&str]] = &[&["resolve"], &["rules"], &["backend"], &["compare", "printer"], &["file"]];
 
 fn floor(module: &str) -> Option<usize> {
     FLOORS.iter().position(|floor| floor.contains(&module))

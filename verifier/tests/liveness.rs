@@ -1,8 +1,9 @@
 //! The exact liveness analysis, through its public interface.
 
-use mirverify_verifier::analysis::Liveness;
-use mirverify_verifier::model::{Function, Value};
-use mirverify_verifier::{Example, File, Options};
+use mirverify_verifier::{File, Options};
+use model::analysis::Liveness;
+use model::diagnostic::Example;
+use model::{Function, Value};
 
 fn analyse(code: &str, test: impl for<'f> FnOnce(&'f Function<'f>, Liveness<'f>)) {
     let text = format!("# RUN: llc -mtriple=amdgcn -mcpu=gfx900 %s\n---\n{}", Example::file(code));

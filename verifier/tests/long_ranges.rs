@@ -1,6 +1,7 @@
 //! Once live ranges are long, liveness errors are found another way. It must find the same ones.
 
-use mirverify_verifier::{File, Options, Severity};
+use mirverify_verifier::{File, Options};
+use model::diagnostic::Severity;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 

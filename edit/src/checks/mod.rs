@@ -7,8 +7,8 @@ mod find;
 
 use mir::body::tokens;
 use mir::{Outline, Span};
+use model::diagnostic::Edit;
 use rustc_hash::{FxHashMap, FxHashSet};
-use verifier::Edit;
 
 use crate::mentions::{self, Entity, Family, Mention};
 use crate::numbering::{Registers, register_name};

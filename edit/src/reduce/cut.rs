@@ -1,9 +1,9 @@
 //! Removes instructions, blocks and edges from a function, and mends what that would break.
 
 use mir::Span;
+use model::diagnostic::Edit;
+use model::{BlockId, Function, Instr, InstrId, VReg};
 use rustc_hash::{FxHashMap, FxHashSet};
-use verifier::Edit;
-use verifier::model::{BlockId, Function, Instr, InstrId, VReg};
 
 use super::edges::Edges;
 use super::registers::Registers;

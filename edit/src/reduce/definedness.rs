@@ -6,8 +6,8 @@
 
 use isa::{LaneMask, Reg, Unit};
 use mir::body::RegisterFlags;
+use model::{Block, BlockId, Function, Instr, InstrId, Operand, VReg, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
-use verifier::model::{Block, BlockId, Function, Instr, InstrId, Operand, VReg, Value};
 
 use super::cut::Cut;
 use super::edges::Edges;

@@ -3,8 +3,9 @@
 use mir::Span;
 use mir::body::{OperandKind, TokenKind, tokens};
 use mir::ir::Token;
-use verifier::model::{Function, Instr, Operand};
-use verifier::{Edit, File};
+use model::diagnostic::Edit;
+use model::{Function, Instr, Operand};
+use verifier::File;
 
 use super::steps::Choice;
 use crate::body::{remove_after_opcode, remove_block_attributes, remove_live_ins, remove_probabilities};

@@ -3,9 +3,9 @@
 use isa::OpcodeFlags;
 use mir::Span;
 use mir::body::ListKind;
+use model::diagnostic::Edit;
+use model::{Block, BlockId, Function, Instr, Operand};
 use rustc_hash::{FxHashMap, FxHashSet};
-use verifier::Edit;
-use verifier::model::{Block, BlockId, Function, Instr, Operand};
 
 use super::cut::Cut;
 use crate::body::remove_successors;

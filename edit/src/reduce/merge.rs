@@ -1,9 +1,9 @@
 //! Joins a block to the one before it, if that one only falls into it.
 
 use isa::OpcodeFlags;
+use model::diagnostic::Edit;
+use model::{Block, BlockId, Function, Instr};
 use rustc_hash::FxHashMap;
-use verifier::Edit;
-use verifier::model::{Block, BlockId, Function, Instr};
 
 use super::edges::set_successors;
 use super::steps::Choice;

@@ -18,8 +18,9 @@ mod tests;
 
 use std::hash::{BuildHasher, RandomState};
 
+use model::diagnostic::{Diagnostic, Rule};
 use rustc_hash::FxHashSet;
-use verifier::{Diagnostic, File, Options, Refusal, Rule, Target, TargetSource};
+use verifier::{File, Options, Refusal, Target, TargetSource};
 
 use self::search::Search;
 use self::steps::{Choice, STEPS, Step};
@@ -46,7 +47,6 @@ pub trait Judge {
 }
 
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum Error {
     #[error(transparent)]
     Refused(#[from] Refusal),

@@ -2,9 +2,9 @@
 
 use mir::Span;
 use mir::body::{ListKind, OperandKind, RegisterFlags};
+use model::diagnostic::Edit;
+use model::{Constraint, Function, Instr, InstrId, Operand, VReg};
 use rustc_hash::{FxHashMap, FxHashSet};
-use verifier::Edit;
-use verifier::model::{Constraint, Function, Instr, InstrId, Operand, VReg};
 
 use super::cut::Cut;
 use super::definedness::Losses;

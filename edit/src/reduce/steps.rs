@@ -1,9 +1,10 @@
 //! The kinds of part that a reduction removes, from the largest to the smallest.
 
 use mir::Span;
+use model::diagnostic::Edit;
+use model::{Function, Instr, Operand, VReg};
 use rustc_hash::{FxHashMap, FxHashSet};
-use verifier::model::{Function, Instr, Operand, VReg};
-use verifier::{Edit, File};
+use verifier::File;
 
 use super::cut::Cut;
 use super::{details, merge, registers};

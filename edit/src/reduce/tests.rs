@@ -1,6 +1,6 @@
 use std::convert::Infallible;
 
-use verifier::Example;
+use model::diagnostic::Example;
 
 use super::*;
 use crate::fixture::options;
@@ -37,7 +37,8 @@ impl Judge for Wanting<'_> {
 fn reduced(text: &str, rule: Option<&str>, pieces: &[&str]) -> (String, Vec<String>) {
     let [narrow, wide] = [1, 4].map(|width| {
         let mut judge = Wanting { pieces, width, asked: Vec::new() };
-        let mut reduction = Reduction::new(text, &options(), rule.map(|name| Rule::find(name).unwrap())).unwrap();
+        let mut reduction =
+            Reduction::new(text, &options(), rule.map(|name| options().registry.find(name).unwrap())).unwrap();
         let Ok(()) = reduction.run(&mut judge);
         (reduction.best, judge.asked)
     });
@@ -155,7 +156,7 @@ fn a_register_that_never_had_a_class_is_given_none() {
 #[test]
 fn the_finding_of_a_rule_can_be_kept() {
     let mut kept = 0;
-    for rule in Rule::all().filter(|rule| rule.severity != verifier::Severity::Note).step_by(3) {
+    for rule in options().registry.iter().filter(|rule| rule.severity != model::diagnostic::Severity::Note).step_by(3) {
         let text = Example::file(rule.example.bad);
         let Ok(reduction) = Reduction::new(&text, &options(), Some(rule)) else { continue };
         let best = reduced(&text, Some(rule.name), &[]).0;
@@ -164,6 +165,6 @@ fn the_finding_of_a_rule_can_be_kept() {
         kept += 1;
     }
     assert!(kept > 0);
-    let absent = Reduction::new(&tracked(LOOP), &options(), Rule::find("syntax").ok());
+    let absent = Reduction::new(&tracked(LOOP), &options(), options().registry.find("syntax").ok());
     assert!(matches!(absent, Err(Error::NoFinding("syntax"))));
 }

@@ -1,9 +1,9 @@
 //! What a block need not say.
 
 use mir::Span;
+use model::diagnostic::Edit;
+use model::{Block, Function};
 use rustc_hash::FxHashSet;
-use verifier::Edit;
-use verifier::model::{Block, Function};
 
 use crate::body::{remove_probabilities, remove_successors};
 use crate::places::{code, line_at};

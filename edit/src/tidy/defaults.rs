@@ -1,9 +1,9 @@
 //! The keys of the header that say what llc would assume without them.
 
 use mir::yaml::{Kind, Node};
-use verifier::Edit;
-use verifier::model::{Function, Instr};
-use verifier::schema::Shape;
+use model::diagnostic::Edit;
+use model::schema::Shape;
+use model::{Function, Instr};
 
 use crate::header::{Part, is_leaf, prune};
 

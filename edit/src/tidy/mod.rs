@@ -12,8 +12,9 @@ mod stub;
 #[cfg(test)]
 mod tests;
 
+use model::diagnostic::{Diagnostic, Edit};
 use verifier::print::Defaults;
-use verifier::{Diagnostic, Edit, File, Options, Refusal};
+use verifier::{File, Options, Refusal};
 
 use crate::checks::Checks;
 use crate::text::{apply, in_functions};
@@ -43,7 +44,6 @@ impl Wishes {
 }
 
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct Tidied {
     pub text: String,
     /// What was left undone, and why.
@@ -51,7 +51,6 @@ pub struct Tidied {
 }
 
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum Error {
     #[error(transparent)]
     Refused(#[from] Refusal),

@@ -6,8 +6,8 @@ use mir::Span;
 use mir::body::{AnnotationKind, IrName, MemoryOperand, OperandKind, Referent};
 use mir::ir::{Locals, Value, decode_name};
 use mir::yaml::Node;
-use verifier::Edit;
-use verifier::model::{Function, Instr};
+use model::diagnostic::Edit;
+use model::{Function, Instr};
 
 use crate::body::{remove_after_opcode, remove_block_attributes, remove_instruction};
 use crate::header::{Part, prune};

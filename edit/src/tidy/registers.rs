@@ -3,9 +3,10 @@
 use mir::Span;
 use mir::body::{OperandKind, RegisterFlags, RegisterOperand, tokens};
 use mir::yaml::Node;
+use model::Function;
+use model::diagnostic::Edit;
 use rustc_hash::{FxHashMap, FxHashSet};
-use verifier::model::Function;
-use verifier::{Edit, File};
+use verifier::File;
 
 use crate::checks::Checks;
 use crate::header::{Part, prune};

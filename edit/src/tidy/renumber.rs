@@ -1,7 +1,8 @@
 //! Numbers registers, blocks and the objects of the header from 0, in llc's order. What llc prints does not change.
 
+use model::diagnostic::Edit;
 use rustc_hash::FxHashMap;
-use verifier::{Edit, File};
+use verifier::File;
 
 use crate::checks::Checks;
 use crate::mentions::{self, Entity, Family};

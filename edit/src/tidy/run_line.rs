@@ -1,7 +1,8 @@
 //! The opening lines of a test whose CHECK lines `update_mir_test_checks.py` writes.
 
 use mir::Span;
-use verifier::{Edit, File, Target, TargetSource};
+use model::diagnostic::Edit;
+use verifier::{File, Target, TargetSource};
 
 use crate::text::{insert, lines, replace, without_bom};
 

@@ -1,4 +1,4 @@
-use verifier::Example;
+use model::diagnostic::Example;
 
 use super::*;
 use crate::fixture::options;

@@ -18,7 +18,6 @@ use crate::{Description, Origin, Subtarget};
 
 /// A key of `machineFunctionInfo`.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-#[non_exhaustive]
 pub struct InfoKey {
     pub key: &'static str,
     pub shape: InfoShape,
@@ -30,7 +29,6 @@ pub struct InfoKey {
 
 // Description files hold these numbers.
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Deserialize)]
-#[non_exhaustive]
 pub enum InfoShape {
     Any,
     Bool,

@@ -14,7 +14,6 @@ pub enum Duty {
 
 /// Something that may be true of a function.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-#[non_exhaustive]
 pub enum Circumstance<'a> {
     /// The IR function has the attribute, and with this value if there is one.
     Attribute(&'a str, Option<&'a str>),

@@ -1,8 +1,9 @@
 //! The command line's diagnostics, remembered function by function so that an edit re-checks only what it touches.
 
 use mir::Span;
+use model::diagnostic::Diagnostic;
 use rustc_hash::FxHashMap;
-use verifier::{Diagnostic, File};
+use verifier::File;
 
 /// Holds the functions of one version of one file. It must be replaced when the options change.
 #[derive(Default)]

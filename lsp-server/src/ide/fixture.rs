@@ -1,8 +1,9 @@
 //! Tiny functions for tests. `¦` marks the cursor, and results are drawn as carets under the text.
 
 use mir::Span;
-use verifier::model::Function;
-use verifier::{Example, File, Options, TargetFlags};
+use model::Function;
+use model::diagnostic::Example;
+use verifier::{File, Options, TargetFlags};
 
 use super::{function_at, line_at, with_model};
 

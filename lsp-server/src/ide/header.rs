@@ -1,8 +1,8 @@
 //! Where the cursor is in a function's header. This goes by indentation and brackets, as half-typed YAML has no tree.
 
 use mir::Span;
-use verifier::model::Function;
-use verifier::schema::{self, Field, Shape};
+use model::schema::{Field, Shape};
+use model::{Function, schema};
 
 use super::line_at;
 

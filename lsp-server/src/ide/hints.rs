@@ -2,8 +2,8 @@
 
 use mir::Span;
 use mir::body::{Token, TokenKind, tokens};
+use model::Instr;
 use verifier::File;
-use verifier::model::Instr;
 
 use super::{functions_in, line, meet, with_model};
 

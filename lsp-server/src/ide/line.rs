@@ -3,7 +3,7 @@
 use isa::Opcode;
 use mir::Span;
 use mir::body::{InstructionFlags, RegisterFlags, Token, TokenKind, tokens};
-use verifier::model::Function;
+use model::Function;
 
 use super::line_at;
 

@@ -2,10 +2,11 @@
 
 use mir::Span;
 use mir::log::Line;
+use model::Function;
+use model::diagnostic::{Diagnostic, Severity};
 use verifier::graph::Graph;
 use verifier::log::{Log, Pass, Reproducer, Section, Side, Transcript};
-use verifier::model::Function;
-use verifier::{Diagnostic, File, Options, Refusal, Severity};
+use verifier::{File, Options, Refusal};
 
 use super::hints::{self, Hint};
 use super::structure::Symbol;

@@ -19,8 +19,8 @@ pub mod tokens;
 use edit::places::code;
 pub use edit::places::line_at;
 use mir::Span;
+use model::{Function, Instr};
 use verifier::File;
-use verifier::model::{Function, Instr};
 
 /// The function that holds `offset`.
 pub fn function_at(file: &File, offset: u32) -> Option<Span> {

@@ -3,7 +3,7 @@
 use edit::mentions::{Entity, Mention, Role, all, at};
 use isa::Reg;
 use mir::Span;
-use verifier::model::{Function, Instr, Operand};
+use model::{Function, Instr, Operand};
 
 use super::instruction_at;
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use isa::{Opcode, OpcodeFlags, SlotKind};
-use verifier::model::Function;
+use model::Function;
 
 use super::is_in_code;
 use super::line::{self, Place};

@@ -2,7 +2,8 @@
 
 use edit::tidy::{Wishes, tidy};
 use mir::Span;
-use verifier::{Edit, File};
+use model::diagnostic::Edit;
+use verifier::File;
 
 use super::line_at;
 

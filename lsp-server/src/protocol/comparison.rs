@@ -1,7 +1,9 @@
 //! Holds a document against the version that the user has chosen.
 
-use verifier::comparison::{self, Verdict::*};
-use verifier::{Diagnostic, File};
+use model::diagnostic::Diagnostic;
+use verifier::File;
+use verifier::comparison::Verdict::*;
+use verifier::comparison::{self};
 
 use super::extensions::{Comparison, Verdict};
 

@@ -6,10 +6,11 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use isa::Triple;
+use model::release::Release;
 use serde_json::{Map, Value, json};
 use settings::llc::Llc;
 use settings::{CONFIG_FILE_NAME, Finder, Overrides, Settings};
-use verifier::{Options, Refusal, Release, RuleSet, TargetFlags};
+use verifier::{Options, Refusal, TargetFlags};
 
 use super::extensions::EditorSettings;
 
@@ -54,8 +55,9 @@ pub fn wishes(editor: Value, command_line: &Wishes, root: &Path) -> Result<Wishe
     let base = command_line.overrides.clone();
     let word = |value: Option<String>| value.map(|value| value.trim().to_owned()).filter(|value| !value.is_empty());
     let rules = |names: Option<Vec<String>>| {
-        let named =
-            names.filter(|names| !names.is_empty()).map(|names| RuleSet::named(names.iter().map(|name| name.trim())));
+        let named = names
+            .filter(|names| !names.is_empty())
+            .map(|names| settings::REGISTRY.select(names.iter().map(|name| name.trim())));
         named.transpose().map_err(|error| blame(&error))
     };
     let target_files = editor.target_files.into_iter().flatten().filter(|path| !path.as_os_str().is_empty());

@@ -3,10 +3,12 @@
 use std::collections::BTreeSet;
 
 use mir::Span;
+use model::diagnostic::{Edit, Severity};
+use model::release::Release;
 use rustc_hash::FxHashSet;
 use tower_lsp::lsp_types::*;
 use verifier::graph::Graph;
-use verifier::{Edit, File, Release, Severity, TargetSource};
+use verifier::{File, TargetSource};
 
 use super::capabilities::Peer;
 use super::document::Document;
@@ -34,7 +36,7 @@ pub fn markup(markdown: String, is_rendered: bool) -> MarkupContent {
     MarkupContent { kind: MarkupKind::PlainText, value: plain.join("\n") }
 }
 
-pub fn diagnostic(document: &Document, found: &verifier::Diagnostic, pages: &mut RulePages) -> Diagnostic {
+pub fn diagnostic(document: &Document, found: &model::diagnostic::Diagnostic, pages: &mut RulePages) -> Diagnostic {
     let related = found.related.iter().map(|related| DiagnosticRelatedInformation {
         location: location(document, related.span),
         message: related.message.clone(),

@@ -4,19 +4,21 @@ use std::cell::OnceCell;
 use std::path::PathBuf;
 
 use isa::{Fit, Triple};
+use model::Function;
+use model::diagnostic::{Diagnostic, Severity};
 use settings::llc::Llc;
 use tower_lsp::lsp_types::{Position, Range, Url};
-use verifier::model::Function;
 use verifier::oracle::Opinion;
-use verifier::{Diagnostic, File, Options, Severity};
+use verifier::{File, Options};
 
 use super::configuration::Configuration;
 use super::extensions::Status;
 use super::llc::Inquiry;
 use super::text::Text;
 use super::{comparison, convert};
+use crate::ide::diagnostics::Cache;
 use crate::ide::log::{Placement, Sections};
-use crate::ide::{self, diagnostics::Cache};
+use crate::ide::{self};
 
 /// From this size on, a keystroke is not worth checking the whole text for each release.
 const LARGE_TEXT_BYTES: usize = 128 << 10;

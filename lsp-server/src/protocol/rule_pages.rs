@@ -2,9 +2,9 @@
 
 use std::fs;
 
+use model::diagnostic::Rule;
 use rustc_hash::FxHashMap;
 use tower_lsp::lsp_types::Url;
-use verifier::Rule;
 
 #[derive(Default)]
 pub struct RulePages {

@@ -7,6 +7,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::task::{Context, Poll, ready};
 
+use model::release::Release;
 use settings::Overrides;
 use settings::llc::Llc;
 use tokio::io::{AsyncRead, ReadBuf};
@@ -14,7 +15,6 @@ use tokio::sync::mpsc::Receiver;
 use tower_lsp::jsonrpc::{Error, Request, Response};
 use tower_lsp::{LspService, Server};
 use tower_service::Service;
-use verifier::Release;
 
 use super::configuration::Wishes;
 use super::handlers::Handlers;

@@ -8,7 +8,6 @@ use crate::lines::line_end;
 
 /// Names keep their quotes; strings lose them.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Token<'a> {
     Word(&'a str),
     String(&'a str),

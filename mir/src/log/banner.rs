@@ -1,7 +1,6 @@
 //! The line that says at which pass a dump was made.
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Banner {
     pub side: Side,
     /// `SI Fold Operands`, or under the new pass manager `SIFoldOperandsPass`.

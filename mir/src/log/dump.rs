@@ -5,7 +5,6 @@ use std::str::FromStr;
 use crate::Span;
 
 #[derive(Debug, Clone, Default)]
-#[non_exhaustive]
 pub struct Dump {
     /// `# Machine code for function f: IsSSA, TracksLiveness`
     pub heading: Span,
@@ -19,7 +18,6 @@ pub struct Dump {
 }
 
 #[derive(Debug, Clone, Copy)]
-#[non_exhaustive]
 pub enum Line {
     FrameObject(FrameObject),
     /// `%bb.2`, where the prologue goes.
@@ -59,7 +57,6 @@ pub enum Line {
 }
 
 #[derive(Debug, Clone, Copy, Default)]
-#[non_exhaustive]
 pub struct FrameObject {
     /// Negative for a fixed object.
     pub index: i64,

@@ -26,7 +26,6 @@ const DUMP_END: &str = "# End machine code for function ";
 const REPORT_START: &str = "*** Bad machine code: ";
 
 #[derive(Debug)]
-#[non_exhaustive]
 pub enum Entry {
     /// A command line that may name a target. It is that of the dumps after it.
     Command(String),
@@ -41,7 +40,6 @@ pub enum Entry {
 
 /// A dump with the reports that follow it, reports alone, or a line that stands for a dump.
 #[derive(Debug, Default)]
-#[non_exhaustive]
 pub struct Excerpt {
     /// Whole lines, as they stand in the log.
     pub text: String,

@@ -4,7 +4,6 @@ use crate::Span;
 use crate::body::is_name_byte;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Quirk {
     /// `; a.c:2:3`
     Comment,

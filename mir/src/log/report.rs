@@ -7,7 +7,6 @@ use super::{Dump, Line};
 use crate::Span;
 
 #[derive(Debug, Clone, Default)]
-#[non_exhaustive]
 pub struct Report {
     pub headline: Span,
     pub function: Option<Span>,
@@ -20,7 +19,6 @@ pub struct Report {
 
 /// What a report is about, by position in its dump.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Site {
     pub block: Option<usize>,
     /// A report only quotes its instruction, so these are all in the block that read the same, or the first few.

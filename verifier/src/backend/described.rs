@@ -2,10 +2,10 @@
 
 use isa::{Choice, Condition, Constraint, Key, Opcode, Reg};
 use mir::body::OperandKind;
+use model::diagnostic::Report;
+use model::{Backend, Checks, Function, Glossary, Instr, Operand, Value, rule};
 
 use super::recorded;
-use crate::diagnostic::{Report, rule};
-use crate::model::{Backend, Checks, Function, Glossary, Instr, Operand, Value};
 use crate::rules::classes::OPERAND_REGISTER_CLASS;
 use crate::rules::operands::OPERAND_KIND;
 

@@ -1,10 +1,8 @@
 //! llc reports at most one fault of the target's own for each instruction, so such checks return it as an error.
 
 use mir::Span;
-
-use crate::Rule;
-use crate::diagnostic::Report;
-use crate::model::{Function, Instr, Traits};
+use model::diagnostic::{Report, Rule};
+use model::{Function, Instr, Traits};
 
 pub(super) struct Fault {
     pub rule: &'static Rule,

@@ -1,10 +1,9 @@
 //! The questions about a function's frame and calling convention that most targets ask in the same way.
 
 use isa::Reg;
-use mir::{Span, ir};
+use model::Function;
 
 use super::members;
-use crate::model::Function;
 
 /// Whether the allocator may not use the frame pointer. `target_needs_it` adds the target's own reasons to have one.
 pub(super) fn reserves_pointer(function: &Function, target_needs_it: bool) -> bool {
@@ -48,19 +47,6 @@ pub(super) fn unwinds(function: &Function) -> bool {
     function.attribute("nounwind").is_none()
         || function.attribute("uwtable").is_some()
         || function.ir.is_some_and(|ir| ir.personality.is_some())
-}
-
-/// The calling convention's keyword. `None` if it is given by a number that has none.
-pub(super) fn convention<'a>(function: &Function<'a>) -> Option<&'a str> {
-    match function.calling_convention().unwrap_or("ccc") {
-        "ccc" => Some("ccc"),
-        keyword => (!keyword.starts_with("cc")).then_some(keyword),
-    }
-}
-
-pub(super) fn has_swift_error(function: &Function) -> bool {
-    let parameters = function.ir.map_or("", |ir| ir.parameters);
-    ir::tokens(parameters, Span::new(0, parameters.len())).any(|(token, _)| token == ir::Token::Word("swifterror"))
 }
 
 /// The members of `classes` that a mask preserves. A mask also has the tuples that they make up, which nobody saves.

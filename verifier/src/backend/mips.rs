@@ -2,10 +2,10 @@
 
 use std::ops::RangeInclusive;
 
+use model::{Backend, Checks, Instr, rule};
+
 use super::fault::{Verdict, fault, report_first};
 use super::recorded;
-use crate::diagnostic::rule;
-use crate::model::{Backend, Checks, Instr};
 
 rule! {
     /// Mips: the bit field of an insert or extract instruction is not one that the opcode can encode.

@@ -13,9 +13,8 @@ mod systemz;
 mod x86;
 
 use isa::{Description, Origin, Reg};
-
-use crate::diagnostic::Rule;
-use crate::model::{Backend, Constants, PerDescription};
+use model::diagnostic::Rule;
+use model::{Backend, Constants, PerDescription};
 
 /// The targets that have logic or checks beyond what is recorded.
 static BACKENDS: &[(&str, &Backend)] = &[

@@ -1,13 +1,11 @@
 //! The logic of any target, from the answers in its description.
 
-use isa::recorded::{Branches, Circumstance, Duty, Ending, Role, Situation};
+use isa::recorded::{Branches, Duty, Ending, Role, Situation};
 use isa::{Description, OpcodeFlags, Reg};
 use mir::body::RegisterFlags;
 use mir::yaml::Node;
+use model::{Backend, Block, Branch, Constants, Exit, Function, Instr, Logic, Reserved};
 use smallvec::SmallVec;
-
-use super::frame;
-use crate::model::{Backend, Block, Branch, Constants, Exit, Function, Instr, Logic, Reserved};
 
 pub(super) const BACKEND: Backend = Backend { logic: &Recorded, ..Backend::UNKNOWN };
 
@@ -69,33 +67,6 @@ impl Logic for Recorded {
     /// The description does not say which copies convert their value. Some of PowerPC's do, so any may.
     fn copy_converts(&self, _: Instr) -> bool {
         true
-    }
-}
-
-impl Situation for Function<'_> {
-    fn holds(&self, circumstance: Circumstance) -> Option<bool> {
-        let is_set = |mapping: Option<Node>, key| mapping.and_then(|it| it.get(key)?.boolean()) == Some(true);
-        Some(match circumstance {
-            Circumstance::Attribute(key, None) => self.attribute(key).is_some(),
-            Circumstance::Attribute(key, value) => self.attribute(key) == value,
-            Circumstance::Convention(keyword) => frame::convention(self)? == keyword,
-            Circumstance::Header(key) => is_set(Some(self.header), key),
-            Circumstance::Frame(key) => is_set(self.header.get("frameInfo"), key),
-            Circumstance::Alignment(bytes) => self.frame.max_alignment >= bytes,
-            Circumstance::VariableSized => self.frame.has_variable_sized_objects(),
-            Circumstance::SizedFrame => self.frame.size != 0,
-            Circumstance::SwiftError => frame::has_swift_error(self),
-            Circumstance::Relocation(model) => self.machine.abi.has_relocation_model(model)?,
-            _ => return None,
-        })
-    }
-
-    fn knows_cpu(&self) -> bool {
-        self.cpu_is_known
-    }
-
-    fn knows_abi(&self) -> bool {
-        !self.machine.abi.is_overridden
     }
 }
 

@@ -1,11 +1,10 @@
 //! SystemZ: its own instruction check. All else is recorded.
 
 use isa::SlotKind;
+use model::{Backend, Checks, Instr, rule};
 
 use super::fault::{Verdict, fault, report_first};
 use super::recorded;
-use crate::diagnostic::rule;
-use crate::model::{Backend, Checks, Instr};
 
 rule! {
     /// SystemZ: a part of an address is of the wrong kind.

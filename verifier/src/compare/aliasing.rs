@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use mir::body::{MemoryOperand, Referent};
+use model::{Address, Input, Instr, InstrId};
 use smallvec::SmallVec;
 
 use super::values::ValueId;
 use super::version::Version;
-use crate::model::{Address, Input, Instr, InstrId};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Overlap {

@@ -10,9 +10,8 @@ use std::rc::Rc;
 
 use isa::{ClassId, Reg, SubRegIdx, Unit};
 use mir::body::OperandKind;
+use model::{Function, Operand, StackObject, VReg, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
-
-use crate::model::{Function, Operand, StackObject, VReg, Value};
 
 /// A generic register is only ever named whole, so its first cells can stand for it. No class that it could be copied
 /// to is wider.

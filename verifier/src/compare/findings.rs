@@ -6,6 +6,8 @@ use std::sync::OnceLock;
 use isa::OpcodeFlags;
 use mir::Span;
 use mir::body::MemoryFlags;
+use model::diagnostic::{Diagnostic, Related, Rule};
+use model::{Block, BlockId, Input, Instr, InstrId, rule};
 
 use super::order::{Cause, Crossing};
 use super::pairing::Pairing;
@@ -13,8 +15,6 @@ use super::proof::{Both, Doubt, Misread};
 use super::roles::{Role, accesses};
 use super::values::{Node, ValueId};
 use super::version::Version;
-use crate::diagnostic::{Diagnostic, Related, Rule, rule};
-use crate::model::{Block, BlockId, Input, Instr, InstrId};
 
 pub(crate) static RULES: &[&Rule] = &[&CHANGED_VALUE, &CHANGED_ORDER, &MEMORY_ORDER, &UNPROVEN];
 

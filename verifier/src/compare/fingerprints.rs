@@ -4,12 +4,12 @@
 
 use std::hash::{BuildHasher, Hash};
 
+use model::{Block, BlockId, Function, Input, Instr, InstrId};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::roles::{Role, is_mark};
 use super::shapes::Shape;
 use super::values::{Node, Port, ValueId, Values, ways_in};
-use crate::model::{Block, BlockId, Function, Input, Instr, InstrId};
 
 /// Two counters that start alike are told apart if they differ within this many trips around their loops.
 const TRIPS: usize = 5;

@@ -37,15 +37,15 @@ use std::collections::BTreeSet;
 
 use isa::OpcodeFlags;
 use mir::Span;
+use model::diagnostic::Diagnostic;
+use model::spelling::count;
+use model::{Block, Function};
 
 use self::findings::{LineOf, Wording};
 pub(crate) use self::findings::{Lines, MEMORY_ORDER, RULES, UNPROVEN};
 use self::pairing::Pairing;
 use self::proof::Doubt;
 use self::version::Version;
-use crate::diagnostic::Diagnostic;
-use crate::model::{Block, Function};
-use crate::spelling::count;
 
 /// What differs between two versions of a function, in source order. If nothing does, they are proved equivalent.
 pub(crate) fn functions<'f>(old: &'f Function<'f>, new: &'f Function<'f>, lines: [LineOf; 2]) -> Vec<Diagnostic> {

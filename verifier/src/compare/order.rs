@@ -6,12 +6,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use isa::OpcodeFlags;
+use model::{BlockId, InstrId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::aliasing::{Access, Overlap};
 use super::pairing::Pairing;
 use super::roles::Role;
-use crate::model::{BlockId, InstrId};
 
 /// The number of pairs that have changed places, beyond which the order is not checked.
 const MAX_CROSSINGS: usize = 4_000_000;

@@ -8,13 +8,13 @@ use std::collections::VecDeque;
 use std::hash::Hash;
 
 use isa::OpcodeFlags;
+use model::{BlockId, Input, InstrId};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::roles::Role;
 use super::values::{Node, Port, ValueId};
 use super::version::Version;
-use crate::model::{BlockId, Input, InstrId};
 
 /// How many of the next instructions of its shape are considered for one that no fingerprint pairs.
 const CANDIDATES: usize = 24;

@@ -3,11 +3,11 @@
 use isa::{OpcodeFlags, SlotKind};
 use mir::body::{InstructionFlags, MemoryFlags, MemoryOperand, Ordering, Referent};
 use mir::yaml::Node;
+use model::{AsmFlags, Function, Instr, Operand, StackObject};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::cells::{StackObjects, is_reserved};
-use crate::model::{AsmFlags, Function, Instr, Operand, StackObject};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Role {

@@ -6,10 +6,10 @@ use std::hash::{Hash, Hasher};
 use isa::Reg;
 use mir::body::{InstructionFlags, MemoryFlags, OperandKind};
 use mir::yaml::Node;
+use model::{Function, Instr, Operand, Value};
 use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
 
 use super::roles::{Stack, is_fenced};
-use crate::model::{Function, Instr, Operand, Value};
 
 pub(super) type Shape = u32;
 

@@ -3,10 +3,9 @@
 //! This is SSA form by cell. Copies stay in it, as steps on the way, so that a finding can point at them.
 
 use mir::Run;
+use model::{Block, BlockId, Input, Instr, InstrId, dense_id};
 
 use super::cells::Grain;
-use crate::diagnostic::dense_id;
-use crate::model::{Block, BlockId, Input, Instr, InstrId};
 
 dense_id!(ValueId);
 

@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 
 use isa::{Reg, Unit};
 use mir::body::RegisterFlags;
+use model::{BlockId, Function, Instr, InstrId, Operand};
 use rustc_hash::FxHashMap;
 
 use super::cells::Grain;
@@ -12,7 +13,6 @@ use super::lower::{self, Observed};
 use super::roles::{Role, Stack};
 use super::shapes::{self, Shape, Shapes};
 use super::values::{Node, ValueId, Values};
-use crate::model::{BlockId, Function, Instr, InstrId, Operand};
 
 pub(super) struct Version<'f> {
     pub function: &'f Function<'f>,

@@ -4,9 +4,8 @@ use std::cmp::Reverse;
 
 use memchr::{memmem, memrchr};
 use mir::{Outline, Span};
-
-use crate::diagnostic::rule;
-use crate::{Diagnostic, Fix, Rule};
+use model::diagnostic::{Diagnostic, Fix, Registry, Rule};
+use model::rule;
 
 pub(crate) static RULES: &[&Rule] = &[&INVALID_ALLOW];
 
@@ -32,7 +31,7 @@ pub(crate) struct Allowances {
 
 impl Allowances {
     /// Faulty comments are added to `found`.
-    pub fn read(text: &str, outline: &Outline, found: &mut Vec<Diagnostic>) -> Allowances {
+    pub fn read(text: &str, outline: &Outline, registry: &Registry, found: &mut Vec<Diagnostic>) -> Allowances {
         let mut scopes = Vec::new();
         let mut finder =
             ScopeFinder { text, outline, preamble_end: None, next_code: Span::default(), header: Span::default() };
@@ -46,7 +45,7 @@ impl Allowances {
             let directive = text[at + KEYWORD.len()..line.end as usize].trim();
             if directive.starts_with("allow") {
                 let scope = finder.scope(line, !is_code(code));
-                scopes.extend(rules_in(directive, text, found).iter().map(|rule| (rule.name, scope)));
+                scopes.extend(rules_in(directive, text, registry, found).iter().map(|rule| (rule.name, scope)));
             } else if directive.starts_with("stage") && says_final(directive, text, found) {
                 let scope = finder.scope(line, !is_code(code));
                 scopes.push((FINAL, finder.whole_functions(scope)));
@@ -91,14 +90,14 @@ fn argument<'a>(directive: &'a str, word: &str) -> Option<&'a str> {
     Some(directive.strip_prefix(word)?.trim_start().strip_prefix('(')?.split_once(')')?.0)
 }
 
-fn rules_in(directive: &str, text: &str, found: &mut Vec<Diagnostic>) -> Vec<&'static Rule> {
+fn rules_in(directive: &str, text: &str, registry: &Registry, found: &mut Vec<Diagnostic>) -> Vec<&'static Rule> {
     let Some(list) = argument(directive, "allow").filter(|list| !list.trim().is_empty()) else {
         found.push(Diagnostic::new(&INVALID_ALLOW, Span::of(directive, text), "expected `allow(RULE, ...)`"));
         return Vec::new();
     };
     let mut rules = Vec::new();
     for name in list.split(',').map(str::trim).filter(|name| !name.is_empty()) {
-        match Rule::find(name) {
+        match registry.find(name) {
             Ok(rule) => rules.push(rule),
             Err(unknown) => {
                 let span = Span::of(name, text);

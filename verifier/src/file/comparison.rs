@@ -1,20 +1,19 @@
 //! Compares two versions of a file, function by function.
 
 use mir::Span;
+use model::Function;
+use model::diagnostic::{Diagnostic, Report, Severity};
+use model::spelling::count;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::pressure::Pressure;
 use super::{File, is_wanted};
 use crate::compare::{self, Lines, UNPROVEN};
-use crate::diagnostic::{Diagnostic, Report, Severity};
-use crate::model::Function;
-use crate::spelling::count;
 
 /// What a move can break in final code without changing a value.
 const TIMING_RULES: [&str; 2] = ["missing-wait", "hazard"];
 
-#[non_exhaustive]
 pub struct Comparison {
     /// In source order, with their places in the new version.
     pub diagnostics: Vec<Diagnostic>,
@@ -33,7 +32,6 @@ struct Outcome {
 
 /// The gravest comes last. A verdict stands whether or not the user wants to see the findings behind it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
 pub enum Verdict {
     /// The text is the same.
     Unchanged,

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use crate::{Diagnostic, Edit, Refusal};
+use model::diagnostic::{Diagnostic, Edit};
+
+use crate::Refusal;
 
 /// Fixes that touch each other take a round each. Only fixes that undo each other come near this.
 const MAX_ROUNDS: usize = 500;
 
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum Error {
     #[error(transparent)]
     Refused(#[from] Refusal),

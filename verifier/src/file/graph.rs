@@ -2,11 +2,12 @@
 
 use isa::LaneMask;
 use mir::Span;
+use model::analysis::Liveness;
+use model::analysis::liveness::Peak;
+use model::diagnostic::{Diagnostic, Severity};
+use model::{Block, Function, Value};
 
-use crate::analysis::Liveness;
-use crate::analysis::liveness::Peak;
-use crate::model::{Block, Function, Value};
-use crate::{Diagnostic, File, Severity};
+use crate::File;
 
 /// The blocks share this many names of virtual live-ins, though each may have [`LEAST_LIVE_INS`]. To list them all can
 /// take blocks times registers.
@@ -95,8 +96,10 @@ pub(super) fn register_name(function: &Function, value: Value, lanes: LaneMask) 
 
 #[cfg(test)]
 mod tests {
+    use model::diagnostic::Example;
+
     use super::*;
-    use crate::{Example, Options, TargetFlags};
+    use crate::{Options, TargetFlags};
 
     #[test]
     fn blocks_carry_live_ins_pressure_and_faults() {

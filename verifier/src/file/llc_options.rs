@@ -1,7 +1,8 @@
 //! The options of llc that have a say in its verdict, whether they stand in a RUN line or on a command line.
 
+use model::Abi;
+
 use super::TargetFlags;
-use crate::model::Abi;
 
 /// Beside those that name the target.
 const CODE_GENERATION: [&str; 4] = ["float-abi", "frame-pointer", "relocation-model", "target-abi"];

@@ -1,8 +1,9 @@
 //! Makes one list of what was found in a function for each of several targets.
 
+use model::diagnostic::{Diagnostic, Severity};
 use rustc_hash::FxHashMap;
 
-use crate::{Diagnostic, Severity, Target};
+use crate::Target;
 
 /// `by_target` has one list for each of `targets`. The result is in source order.
 pub(crate) fn across_targets(targets: &[Target], by_target: impl Iterator<Item = Vec<Diagnostic>>) -> Vec<Diagnostic> {
@@ -100,9 +101,9 @@ fn label(target: &Target, targets: &[Target]) -> String {
 mod tests {
     use isa::Triple;
     use mir::Span;
+    use model::diagnostic::Fix;
 
     use super::*;
-    use crate::Fix;
     use crate::file::names::DUPLICATE_FUNCTION;
 
     /// Each row is a CPU, its features, and the message of what is found for it. Gives the messages and `safe`.

@@ -29,6 +29,9 @@ use std::sync::OnceLock;
 use isa::Fit;
 use mir::ir::Module;
 use mir::{Outline, Span};
+use model::diagnostic::{Diagnostic, Report, Rule, Severity, drop_needless_notes};
+use model::release::Release;
+use model::{Function, release};
 use rayon::prelude::*;
 use rustc_hash::FxHasher;
 
@@ -38,14 +41,12 @@ pub use self::llc_options::LlcOptions;
 use self::names::Names;
 pub use self::omissions::Omissions;
 pub use self::options::{Options, TargetFlags};
-pub use self::registry::UnknownRule;
+pub use self::registry::declared_rules;
 use self::setup::Setup;
 pub use self::targets::{Target, TargetSource};
 pub use self::text::decode;
-use crate::diagnostic::{Diagnostic, Report, Severity, drop_needless_notes};
-use crate::model::Function;
 use crate::resolve::Dumped;
-use crate::{Release, Rule, release, resolve, rules};
+use crate::{resolve, rules};
 
 /// Less text than this is checked in the time that threads take to start.
 const PARALLEL_FROM_BYTES: usize = 128 << 10;
@@ -129,7 +130,7 @@ impl<'a> File<'a> {
         let (script, names) = (Script::read(text), Names::of(text, &outline));
         let rewriter = script.rewriter.as_ref().filter(|_| !options.flags.names_target());
         let mut found = Vec::new();
-        let allowances = Allowances::read(text, &outline, &mut found);
+        let allowances = Allowances::read(text, &outline, options.registry, &mut found);
         // An error that is switched off must not keep the other rules from running, or a broken file would look clean.
         let obstacle = text::obstacle(text, &outline, &names, rewriter)
             .filter(|obstacle| obstacle.severity() == Severity::Note || is_wanted(obstacle, options, &allowances));

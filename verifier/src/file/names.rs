@@ -2,10 +2,9 @@
 
 use mir::ir::{self, Module};
 use mir::{Outline, Span};
+use model::diagnostic::{Diagnostic, Related, Rule};
+use model::rule;
 use rustc_hash::FxHashMap;
-
-use crate::diagnostic::rule;
-use crate::{Diagnostic, Related, Rule};
 
 pub(crate) static RULES: &[&Rule] = &[&DUPLICATE_FUNCTION];
 

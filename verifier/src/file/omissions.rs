@@ -1,15 +1,13 @@
 //! How much of a file was not fully checked.
 
+use model::diagnostic::{Diagnostic, SKIPPED_CHECK, Severity};
 use rustc_hash::FxHashSet;
 
 use super::text::SKIPPED_FILE;
-use crate::diagnostic::SKIPPED_CHECK;
 use crate::resolve::UNDESCRIBED_NAME;
-use crate::{Diagnostic, Severity};
 
 /// What a file's diagnostics say was left out.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Omissions {
     /// Nothing in the file was checked.
     pub is_skipped: bool,

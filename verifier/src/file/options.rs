@@ -1,12 +1,13 @@
 //! What the caller decides about a check.
 
 use std::path::Path;
+use std::sync::LazyLock;
 
 use isa::{Catalog, Description, Fit, LoadError, Origin, Triple};
+use model::diagnostic::{Registry, RuleSet};
+use model::{Coverage, Trust};
 
-use super::{Refusal, UnknownRule, registry};
-use crate::model::{Coverage, Trust};
-use crate::{Rule, RuleSet};
+use super::{Refusal, declared_rules};
 
 /// Everything from outside a file that decides how it is checked.
 #[derive(Clone)]
@@ -18,22 +19,32 @@ pub struct Options {
     /// The LLVM release whose verdict is wanted. If the catalog leaves its [`Fit`] open, the text decides instead.
     pub release: u32,
     pub catalog: Catalog,
+    /// The rules that a comment may name.
+    pub registry: &'static Registry,
+    /// The rules whose findings are reported.
     pub rules: RuleSet,
 }
 
+/// With the rules of this crate alone.
 impl Default for Options {
     fn default() -> Options {
+        static REGISTRY: LazyLock<Registry> = LazyLock::new(|| Registry::of(declared_rules()));
+        Options::new(&REGISTRY)
+    }
+}
+
+impl Options {
+    pub fn new(registry: &'static Registry) -> Options {
         Options {
             flags: TargetFlags::default(),
             defaults: TargetFlags::default(),
             release: isa::NEWEST_BUNDLED,
             catalog: Catalog::default(),
-            rules: RuleSet::default(),
+            registry,
+            rules: registry.defaults(),
         }
     }
-}
 
-impl Options {
     pub(super) fn trust(&self, isa: &Description) -> Trust {
         let has_moved_on = match (isa.origin(), self.catalog.fit()) {
             (Origin::Handwritten, _) => return Trust { coverage: Coverage::Exact, has_moved_on: false },
@@ -72,26 +83,5 @@ impl TargetFlags {
     /// Whether the flags decide the target, and do not just refine one.
     pub(crate) fn names_target(&self) -> bool {
         self.triple.is_some() || self.arch.is_some()
-    }
-}
-
-impl Default for RuleSet {
-    fn default() -> RuleSet {
-        RuleSet::of(registry::declared().filter(|rule| rule.on_by_default))
-    }
-}
-
-impl RuleSet {
-    /// The named rules. `default` and `all` each stand for many.
-    pub fn named<'a>(names: impl IntoIterator<Item = &'a str>) -> Result<RuleSet, UnknownRule> {
-        let mut set = RuleSet::empty();
-        for name in names {
-            set.add(&match name {
-                "all" => RuleSet::of(Rule::all()),
-                "default" => RuleSet::default(),
-                _ => RuleSet::singling_out(Rule::find(name)?),
-            });
-        }
-        Ok(set)
     }
 }

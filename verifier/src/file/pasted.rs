@@ -5,10 +5,10 @@
 use memchr::memmem;
 use mir::body::{TokenKind, tokens};
 use mir::{Outline, Span};
+use model::diagnostic::{Diagnostic, Edit, Fix};
+use model::rule;
 
 use super::names::Names;
-use crate::diagnostic::rule;
-use crate::{Diagnostic, Edit, Fix};
 
 rule! {
     /// The text is MIR inside something else, or only a part of a file.

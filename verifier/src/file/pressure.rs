@@ -3,16 +3,14 @@
 use std::collections::BTreeMap;
 
 use mir::Span;
+use model::analysis::{Liveness, liveness};
+use model::{Block, Function, Occupancy};
 
 use super::File;
 use super::graph::register_name;
-use crate::analysis::Liveness;
-use crate::analysis::liveness;
-use crate::model::{Block, Function, Occupancy};
 
 const CHANGED_BLOCKS_SHOWN: usize = 4;
 
-#[non_exhaustive]
 pub struct Pressure {
     pub function: String,
     /// The highest of each kind, by name.
@@ -25,7 +23,6 @@ pub struct Pressure {
     pub unread_lines: usize,
 }
 
-#[non_exhaustive]
 pub struct BlockPressure {
     /// `bb.3`
     pub name: String,
@@ -34,7 +31,6 @@ pub struct BlockPressure {
 }
 
 #[derive(Clone, Copy)]
-#[non_exhaustive]
 pub struct Peak {
     /// The target's own, such as "VGPR", or else a bank or a widest class.
     pub kind: &'static str,
@@ -43,7 +39,6 @@ pub struct Peak {
     pub span: Span,
 }
 
-#[non_exhaustive]
 pub struct Summit {
     pub peak: Peak,
     /// A position in [`Pressure::blocks`].

@@ -4,10 +4,9 @@
 use mir::Span;
 use mir::body::{TokenKind, tokens};
 use mir::yaml::{Kind, Node, Style};
+use model::diagnostic::{Diagnostic, Fix, SKIPPED_CHECK, Severity};
 
-use crate::diagnostic::SKIPPED_CHECK;
 use crate::resolve::SYNTAX;
-use crate::{Diagnostic, Fix, Severity};
 
 /// A header's errors come first.
 const MOST_ERRORS_REVIEWED: usize = 8;

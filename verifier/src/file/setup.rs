@@ -3,11 +3,11 @@
 use std::sync::{Arc, OnceLock};
 
 use isa::Fit;
+use model::release::Release;
+use model::{Coverage, Machine};
 
 use super::targets::{self, Chosen};
 use super::{File, Options, Refusal, Target};
-use crate::model::{Coverage, Machine};
-use crate::release::Release;
 
 pub(super) struct Setup {
     /// With the release settled.

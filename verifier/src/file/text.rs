@@ -4,14 +4,14 @@ use std::borrow::Cow;
 
 use memchr::{memchr_iter, memmem};
 use mir::{Outline, Span};
+use model::diagnostic::{Diagnostic, Edit, Fix, Rule};
+use model::release::Release;
+use model::{release, rule};
 
-use crate::diagnostic::rule;
 use crate::file::lit::Rewriter;
 use crate::file::names::Names;
 use crate::file::pasted;
-use crate::release::{self, Release};
 use crate::resolve::SYNTAX;
-use crate::{Diagnostic, Edit, Fix, Rule};
 
 pub(crate) static RULES: &[&Rule] =
     &[&INVALID_CHARACTER, &MERGE_CONFLICT, &DEBUG_DUMP, &pasted::PASTED_TEXT, &SKIPPED_FILE];

@@ -5,10 +5,9 @@ use std::collections::hash_map::Entry;
 
 use mir::Span;
 use mir::log::{Dump, Report, Site};
+use model::diagnostic::{Diagnostic, LlcReport, Rule, Severity, Stage, Subject};
+use model::{BlockId, Function, InstrId, rule};
 use rustc_hash::{FxHashMap, FxHashSet};
-
-use crate::diagnostic::{BlockId, Diagnostic, InstrId, LlcReport, Rule, Severity, Stage, Subject, rule};
-use crate::model::Function;
 
 pub(super) static RULES: &[&Rule] = &[&LLC_ERROR];
 
@@ -128,7 +127,8 @@ pub(super) fn explain(told: &Report, text: &str) -> Diagnostic {
     let message = format!("{meaning}. To have the cause found, include the dump that llc prints before its report");
     let function = told.function.map(|name| &text[name]);
     let mut explained = diagnostic(told.headline, message, report(headline, Subject::Function), function);
-    let related = told.instruction.map(|span| crate::Related { span, message: "in this instruction".to_owned() });
+    let related =
+        told.instruction.map(|span| model::diagnostic::Related { span, message: "in this instruction".to_owned() });
     explained.related.extend(related);
     explained
 }
@@ -141,7 +141,7 @@ fn details(report: &Report, text: &str) -> String {
 
 fn rule_of(headline: &str) -> &'static Rule {
     let row = HEADLINES.lines().filter_map(|line| line.split_once('\t')).find(|&(known, _)| known == headline);
-    row.and_then(|(_, name)| Rule::named(name)).unwrap_or(&LLC_ERROR)
+    row.and_then(|(_, name)| crate::declared_rules().find(|rule| rule.name == name)).unwrap_or(&LLC_ERROR)
 }
 
 fn report(headline: &str, subject: Subject) -> LlcReport {

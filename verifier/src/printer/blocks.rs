@@ -1,11 +1,11 @@
 //! Blocks: their headings, successors, live-ins and bundles.
 
 use mir::body::{BlockFlags, IrName, ListKind};
+use model::Block;
 use rustc_hash::FxHashSet;
 
 use super::Defaults;
 use super::state::{Dialect, Printer};
-use crate::model::Block;
 
 /// A probability is a fraction of this.
 pub(super) const CERTAIN: u64 = 1 << 31;

@@ -1,12 +1,11 @@
 //! What llc changes in a header between reading it and writing it.
 
+use model::schema::tree::{Mapping, Value};
+use model::{Function, release};
 use rustc_hash::FxHashMap;
 
 use super::numbering::Numbering;
 use super::operands::class_or_bank;
-use crate::model::Function;
-use crate::release;
-use crate::schema::tree::{Mapping, Value};
 
 /// The keys that may hold a register, a block or a stack object.
 const REFERENCES: [&str; 9] = [

@@ -1,13 +1,13 @@
 //! What llc prints about a function that fails its verifier: a dump of the function, then the reports.
 
 use mir::yaml::Node;
+use model::diagnostic::{LlcReport, Subject};
+use model::schema::Stack;
+use model::{Block, Function, InstrId, StackObject, release};
 
 use super::blocks::{self, CERTAIN};
 use super::operands::Extras;
 use super::state::{Dialect, Printer};
-use crate::model::{Block, Function, InstrId, StackObject};
-use crate::schema::Stack;
-use crate::{LlcReport, Subject, release};
 
 /// Each report repeats its whole instruction, so without a limit the text could grow with the square of the input.
 const MAX_REPORT_BYTES: usize = 16 << 20;

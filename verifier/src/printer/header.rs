@@ -1,11 +1,11 @@
 //! Reads a header into a tree, and puts the tree in the order of the [`schema`] tables.
 
 use mir::yaml::{Kind, Node, Style};
+use model::schema::tree::{Entry, Mapping, Value};
+use model::schema::{Field, Shape};
+use model::{Function, schema};
 
 use super::Defaults;
-use crate::model::Function;
-use crate::schema::tree::{Entry, Mapping, Value};
-use crate::schema::{self, Field, Shape};
 
 /// The one list that says something by being there and empty.
 const MEANINGFUL_WHEN_EMPTY: &str = "calleeSavedRegisters";

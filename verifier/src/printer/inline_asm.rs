@@ -1,10 +1,9 @@
 //! The words of inline asm, which llc explains as it prints them.
 
 use mir::body::OperandKind;
+use model::{AsmFlags, AsmGroup, AsmKind, Instr, Operand, release};
 
 use super::state::{Dialect, Printer};
-use crate::model::{AsmFlags, AsmGroup, AsmKind, Instr, Operand};
-use crate::release;
 
 /// The positions of an instruction's words: that of its flags, then that of each group.
 pub(super) struct AsmWords(Vec<usize>);

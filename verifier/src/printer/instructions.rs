@@ -1,16 +1,14 @@
 //! Instructions, and the choice of what each of their operands shows.
 
 use isa::{OpcodeFlags, SlotKind};
-
 use mir::body::{InstructionFlags, OperandKind, RegisterOperand};
+use model::{FullType, Instr, Operand, release};
 
 use super::inline_asm::AsmWords;
 use super::ir;
 use super::literals::respaced;
 use super::operands::Extras;
 use super::state::{Dialect, Printer};
-use crate::model::{FullType, Instr, Operand};
-use crate::release;
 
 const NOT_IN_DUMPS: InstructionFlags = InstructionFlags::NO_CONVERGENT.union(InstructionFlags::UNPREDICTABLE);
 

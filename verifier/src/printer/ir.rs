@@ -1,9 +1,8 @@
 //! What llc's text shows of the IR that machine code refers to: debug information, and the types of pointers.
 
 use mir::body::AnnotationKind;
+use model::{Function, Instr};
 use rustc_hash::FxHashMap;
-
-use crate::model::{Function, Instr};
 
 /// The text of the node that `written` refers to, or is.
 pub(super) fn node<'f>(function: &Function<'f>, written: &'f str) -> Option<&'f str> {

@@ -4,9 +4,8 @@ use std::borrow::Cow;
 use std::cell::OnceCell;
 
 use mir::yaml::Node;
+use model::{Block, Function, VReg};
 use rustc_hash::FxHashMap;
-
-use crate::model::{Block, Function, VReg};
 
 pub(super) struct Numbering<'f> {
     function: &'f Function<'f>,

@@ -1,12 +1,11 @@
 //! One operand.
 
 use mir::body::{OperandKind, RegisterFlags};
+use model::{Constraint, FullType, Function, Instr, Operand, VReg, Value, release};
 
 use super::literals::{self, respaced};
 use super::state::{Dialect, Printer};
 use super::{floats, ir};
-use crate::model::{Constraint, FullType, Function, Instr, Operand, VReg, Value};
-use crate::release;
 
 /// The parts of a register operand that only some of its mentions show.
 #[derive(Clone, Copy)]

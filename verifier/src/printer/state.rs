@@ -2,11 +2,11 @@
 
 use std::cell::OnceCell;
 
+use model::{Function, Traits};
 use rustc_hash::FxHashMap;
 
 use super::numbering::Numbering;
 use super::{Defaults, computed, header};
-use crate::model::{Function, Traits};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Dialect {

@@ -1,10 +1,10 @@
 //! The flag words of inline asm, where they are spelled out: `sideeffect attdialect`, `regdef:VGPR_32`.
 
 use mir::{Span, body};
+use model::{AsmFlags, AsmGroup, AsmKind};
 use smallvec::SmallVec;
 
 use super::Resolver;
-use crate::model::{AsmFlags, AsmGroup, AsmKind};
 
 impl Resolver<'_, '_> {
     /// The number that the operand at `index` stands for.

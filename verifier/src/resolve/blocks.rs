@@ -2,11 +2,11 @@
 
 use mir::Run;
 use mir::body::{IrName, ListKind, Referent};
+use model::release::BLOCK_NAMES_MAY_BE_QUOTED;
+use model::{BlockData, BlockId, Instr, LiveIn};
 
 use super::Resolver;
 use super::faults::DUPLICATE_DEFINITION;
-use crate::model::{BlockData, BlockId, Instr, LiveIn};
-use crate::release::BLOCK_NAMES_MAY_BE_QUOTED;
 
 impl Resolver<'_, '_> {
     /// Numbers the blocks, which the header can already refer to.

@@ -3,11 +3,10 @@
 use isa::Reg;
 use mir::Span;
 use mir::yaml::{Kind, Node};
+use model::diagnostic::Reason;
+use model::{Facts, schema};
 
 use super::Resolver;
-use crate::diagnostic::Reason;
-use crate::model::Facts;
-use crate::schema;
 
 /// Past this many faults, nothing in the header is believed.
 const MOST_FAULTS: usize = 32;

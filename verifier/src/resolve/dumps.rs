@@ -2,10 +2,10 @@
 
 use isa::Reg;
 use mir::body::Referent;
+use model::diagnostic::Reason;
+use model::{Facts, Function, Progress};
 
 use super::Resolver;
-use crate::diagnostic::Reason;
-use crate::model::{Facts, Function, Progress};
 
 /// What a dump says that MIR has no key for.
 #[derive(Debug, Clone, Copy)]

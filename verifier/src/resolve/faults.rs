@@ -1,6 +1,7 @@
 //! The rules for what llc's parser refuses.
 
-use crate::diagnostic::{Rule, rule};
+use model::diagnostic::Rule;
+use model::rule;
 
 pub(crate) static RULES: &[&Rule] = &[
     &SYNTAX,

@@ -3,13 +3,12 @@
 use mir::body::{OperandKind, Referent};
 use mir::ir::Attribute;
 use mir::yaml::Node;
+use model::schema::Stack;
+use model::{FrameInfo, StackObject, release};
 
 use super::faults::{HEADER_VALUE, UNDEFINED_REFERENCE};
 use super::header::{filled, is_set, number};
 use super::{Entity, Resolver};
-use crate::model::{FrameInfo, StackObject};
-use crate::release;
-use crate::schema::Stack;
 
 const DEBUG_FIELDS: [(&str, &str); 3] = [
     ("debug-info-variable", "!DILocalVariable"),

@@ -4,13 +4,13 @@ use isa::{OpcodeFlags, Reg};
 use mir::Span;
 use mir::body::{Fragment, MetadataDefinition, OperandKind};
 use mir::yaml::Node;
+use model::diagnostic::Fix;
+use model::schema::{Field, Shape};
+use model::spelling::count;
+use model::{BlockId, InstrId, VReg, release, schema};
 
 use super::faults::{DUPLICATE_DEFINITION, HEADER_VALUE, UNDEFINED_REFERENCE};
 use super::{Entity, Resolver, shapes};
-use crate::model::{BlockId, InstrId, VReg};
-use crate::schema::{self, Field, Shape};
-use crate::spelling::count;
-use crate::{Fix, release};
 
 const PHYSICAL_REGISTER: &str = "one physical register, with its `$`";
 

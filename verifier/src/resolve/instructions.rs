@@ -3,12 +3,12 @@
 use isa::{Opcode, OpcodeFlags, Reg, SubRegIdx};
 use mir::body::{self, OperandKind, RegisterFlags, RegisterOperand};
 use mir::{Run, Span, Type};
+use model::diagnostic::{Edit, Fix};
+use model::{BlockId, Coverage, FullType, InstrData, OpcodeInfo, Operand, ScalarKind, Traits, Value, release};
 use smallvec::SmallVec;
 
 use super::Resolver;
 use super::faults::{MISSING_IMPLICIT_OPERAND, SYNTAX};
-use crate::model::{BlockId, Coverage, FullType, InstrData, OpcodeInfo, Operand, ScalarKind, Traits, Value};
-use crate::{Edit, Fix, release};
 
 impl<'f> Resolver<'f, '_> {
     pub(super) fn instructions(&mut self) {

@@ -2,8 +2,7 @@
 //! that a fix does not just give another error.
 
 use isa::{ClassId, Opcode, OpcodeFlags, Reg, Slot, SlotKind};
-
-use crate::model::{Function, Operand, Value};
+use model::{Function, Operand, Value};
 
 const MAX_OFFERED: usize = 4;
 

@@ -20,18 +20,17 @@ mod vregs;
 use std::cell::OnceCell;
 use std::sync::Arc;
 
-use isa::{Catalog, Description, Origin};
+use isa::{Catalog, Description, Origin, spelling};
 use mir::Span;
 use mir::ir::{Attribute, Locals, Module};
+use model::diagnostic::{Finding, Fix, Report, Rule, RuleSet, Stage};
+use model::{Coverage, Facts, Frame, FrameInfo, Function, Machine, Progress, Properties, Traits, release};
 use rustc_hash::FxHashMap;
 
 pub(crate) use self::dumps::Dumped;
 use self::faults::UNDEFINED_REFERENCE;
 pub(crate) use self::faults::{FUNCTION_PROPERTY, HEADER_KEY, RULES, SYNTAX, UNDESCRIBED_NAME, UNKNOWN_NAME};
 use self::meant_opcodes::meant_opcodes;
-use crate::diagnostic::{Finding, Report, Stage};
-use crate::model::{Coverage, Facts, Frame, FrameInfo, Function, Machine, Progress, Properties, Traits};
-use crate::{Fix, Rule, RuleSet, release, spelling};
 
 /// Looking for a near name scans a whole table, so a function that is all wrong gets only this many suggestions.
 const MAX_SUGGESTIONS: u32 = 12;

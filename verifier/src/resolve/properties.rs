@@ -2,12 +2,12 @@
 
 use mir::Span;
 use mir::yaml::Node;
+use model::diagnostic::Fix;
+use model::{Function, Instr, Properties, Traits};
 
 use super::Resolver;
 use super::faults::FUNCTION_PROPERTY;
 use super::header::is_set;
-use crate::Fix;
-use crate::model::{Function, Instr, Properties, Traits};
 
 impl Resolver<'_, '_> {
     pub(super) fn properties(&mut self) {

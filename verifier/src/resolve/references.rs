@@ -4,12 +4,12 @@ use isa::NameKind;
 use mir::Span;
 use mir::body::{IrName, MetadataRole, Reference, Referent};
 use mir::ir::{self, Locals, decode_name};
+use model::diagnostic::Fix;
+use model::release::Releases;
+use model::{Coverage, Facts};
 
 use super::faults::{SYNTAX, UNDEFINED_REFERENCE, UNKNOWN_NAME};
 use super::{Entity, MAX_GLOBALS_SEARCHED, Resolver};
-use crate::Fix;
-use crate::model::{Coverage, Facts};
-use crate::release::Releases;
 
 /// The function that llc makes up when the file has no IR.
 const STAND_IN: &str = "define void @f() { entry: unreachable }";

@@ -1,13 +1,14 @@
 //! Holds the header against the [`schema`] tables.
 
+use isa::spelling;
 use mir::Span;
 use mir::yaml::{Kind, Node};
+use model::diagnostic::{Fix, Reason};
+use model::schema;
+use model::schema::{Field, Shape};
 
 use super::faults::{HEADER_KEY, HEADER_VALUE};
 use super::{Resolver, upgrade};
-use crate::diagnostic::Reason;
-use crate::schema::{self, Field, Shape};
-use crate::{Fix, spelling};
 
 /// What is wrong with a value: our words, then llc's.
 type Mismatch = (String, &'static str);

@@ -2,9 +2,8 @@
 
 use mir::Span;
 use mir::yaml::{Kind, Node};
-
-use crate::Fix;
-use crate::schema::Field;
+use model::diagnostic::Fix;
+use model::schema::Field;
 
 /// For a key that the release does not have. `field` is what it was, or will be, in other releases.
 pub(super) fn foreign_key(text: &str, mapping: Node, (key, value): (Node, Node), field: &Field) -> Option<Fix> {

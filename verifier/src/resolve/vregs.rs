@@ -6,14 +6,14 @@ use isa::Reg;
 use mir::Span;
 use mir::body::{RegisterFlags, RegisterOperand};
 use mir::yaml::Node;
+use model::diagnostic::Finding;
+use model::{Constraint, Facts, FullType, InstrId, ScalarKind, Traits, VReg, VirtualRegister};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Resolver;
 use super::faults::{DUPLICATE_DEFINITION, HEADER_VALUE, REGISTER_DECLARATION};
 use super::header::{filled, number};
-use crate::diagnostic::Finding;
-use crate::model::{Constraint, Facts, FullType, InstrId, ScalarKind, Traits, VReg, VirtualRegister};
 
 pub(super) struct Names<'f> {
     by_number: Vec<Option<VReg>>,

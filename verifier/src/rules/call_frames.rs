@@ -1,10 +1,8 @@
 //! Call frames open and close in pairs along every path, and the stack protector guards every other object.
 
 use isa::OpcodeFlags;
-
-use crate::diagnostic::{Report, Rule, rule};
-use crate::model::{Block, Facts, Function, Instr, Operand, Traits};
-use crate::{Subject, release};
+use model::diagnostic::{Report, Rule, Subject};
+use model::{Block, Facts, Function, Instr, Operand, Traits, release, rule};
 
 pub(super) static RULES: &[&Rule] = &[&CALL_FRAME, &STACK_PROTECTOR];
 

@@ -2,12 +2,11 @@
 
 use isa::{ClassId, Reg, SubRegIdx};
 use mir::body::RegisterFlags;
+use model::diagnostic::{Finding, Report, Rule};
+use model::spelling::count;
+use model::{Facts, Function, Instr, Traits, Value, VirtualRegister, release, rule};
 
 use super::operands::{OPERAND_FLAG, drop_flag};
-use crate::diagnostic::{Finding, Report, Rule, rule};
-use crate::model::{Facts, Function, Instr, Traits, Value, VirtualRegister};
-use crate::release;
-use crate::spelling::count;
 
 pub(super) static RULES: &[&Rule] = &[&OPERAND_REGISTER_CLASS, &SUBREGISTER_INDEX, &GENERIC_REGISTER];
 

@@ -3,12 +3,10 @@
 use isa::OpcodeFlags;
 use mir::Span;
 use mir::body::InstructionFlags;
+use model::analysis::Cycles;
+use model::diagnostic::{Reason, Report, Rule, Subject};
+use model::{AsmFlags, Function, Instr, InstrId, Traits, VReg, rule};
 use rustc_hash::{FxHashMap, FxHashSet};
-
-use crate::Subject;
-use crate::analysis::Cycles;
-use crate::diagnostic::{Reason, Report, Rule, rule};
-use crate::model::{AsmFlags, Function, Instr, InstrId, Traits, VReg};
 
 pub(super) static RULES: &[&Rule] = &[&CONVERGENCE];
 

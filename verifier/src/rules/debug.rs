@@ -3,10 +3,9 @@
 use mir::Span;
 use mir::body::AnnotationKind;
 use mir::ir::Module;
+use model::diagnostic::{Report, Rule};
+use model::{Function, Instr, Traits, rule};
 use rustc_hash::FxHashMap;
-
-use crate::diagnostic::{Report, Rule, rule};
-use crate::model::{Function, Instr, Traits};
 
 pub(super) static RULES: &[&Rule] = &[&DEBUG_INFO];
 

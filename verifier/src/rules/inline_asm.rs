@@ -1,11 +1,9 @@
 //! The layout of inline asm: a string, a flag word, groups of operands, metadata, and implicit registers.
 
 use mir::body::OperandKind;
-
-use crate::diagnostic::{Report, Rule, rule};
-use crate::model::{AsmFlags, Function, Instr, Operand, Traits};
-use crate::spelling::count;
-use crate::{Subject, release};
+use model::diagnostic::{Report, Rule, Subject};
+use model::spelling::count;
+use model::{AsmFlags, Function, Instr, Operand, Traits, release, rule};
 
 pub(super) static RULES: &[&Rule] = &[&INLINE_ASM];
 

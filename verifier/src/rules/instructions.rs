@@ -5,9 +5,9 @@ use std::cell::LazyCell;
 use isa::OpcodeFlags;
 use mir::Span;
 use mir::body::{InstructionFlags, MemoryFlags};
+use model::diagnostic::{Report, Rule};
+use model::{AsmFlags, Function, Instr, Traits, rule};
 
-use crate::diagnostic::{Report, Rule, rule};
-use crate::model::{AsmFlags, Function, Instr, Traits};
 use crate::resolve::FUNCTION_PROPERTY;
 
 pub(super) static RULES: &[&Rule] = &[&MISPLACED_INSTRUCTION, &MEMORY_OPERAND, &UNSPILLABLE_RESULT];

@@ -5,11 +5,10 @@
 
 use isa::Reg;
 use mir::body::RegisterFlags;
+use model::diagnostic::{Fix, Report};
+use model::{Function, Instr, Operand, Traits};
 
 use super::operands::drop_flag;
-use crate::Fix;
-use crate::diagnostic::Report;
-use crate::model::{Function, Instr, Operand, Traits};
 
 /// How many instructions a search passes before it gives up, and takes the fix to be unsafe.
 const REACH: usize = 400;

@@ -17,9 +17,10 @@ mod statepoints;
 mod successors;
 mod ties;
 
+use model::diagnostic::{Reason, Report, Rule, Stage};
+use model::{Function, Traits};
+
 pub(crate) use self::lints::asm_classes::INLINE_ASM_CLASS;
-use crate::diagnostic::{Reason, Report, Rule, Stage};
-use crate::model::{Function, Traits};
 
 /// An instruction with more operands than this is not searched, for each undefined read, for one that excuses it.
 const MOST_OPERANDS_SEARCHED: usize = 4096;

@@ -3,12 +3,11 @@
 use isa::{OpcodeFlags, Slot, SlotKind};
 use mir::Span;
 use mir::body::{OperandKind, RegisterFlags};
+use model::diagnostic::{Fix, Report, Rule, Subject};
+use model::spelling::count;
+use model::{Function, Instr, Operand, Traits, release, rule};
 
 use super::MOST_OPERANDS_SEARCHED;
-use crate::diagnostic::{Report, Rule, rule};
-use crate::model::{Function, Instr, Operand, Traits};
-use crate::spelling::count;
-use crate::{Fix, Subject, release};
 
 pub(super) static RULES: &[&Rule] = &[&OPERAND_COUNT, &OPERAND_KIND, &OPERAND_FLAG];
 

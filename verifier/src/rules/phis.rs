@@ -2,9 +2,9 @@
 //! [`liveness`](super::liveness).
 
 use mir::body::RegisterFlags;
+use model::diagnostic::{Report, Rule};
+use model::{Block, Function, Instr, Operand, Traits, rule};
 
-use crate::diagnostic::{Report, Rule, rule};
-use crate::model::{Block, Function, Instr, Operand, Traits};
 use crate::resolve::FUNCTION_PROPERTY;
 
 pub(super) static RULES: &[&Rule] = &[&PHI];

@@ -3,11 +3,10 @@
 use isa::{ClassId, Reg};
 use mir::Type;
 use mir::body::OperandKind;
+use model::diagnostic::{Report, Rule};
+use model::{Function, Instr, Operand, Traits, Value, release, rule};
 
 use super::statepoints;
-use crate::diagnostic::{Report, Rule, rule};
-use crate::model::{Function, Instr, Operand, Traits, Value};
-use crate::release;
 
 pub(super) static RULES: &[&Rule] = &[&COPY_TYPE, &PSEUDO_OPERAND];
 

@@ -4,9 +4,10 @@
 //! each written `2, value`: the calling convention, flags, and the lengths of the deopt, GC-pointer, alloca and GC-map
 //! lists. Each of the first three lengths is followed by its records.
 
+use model::diagnostic::Report;
+use model::{Instr, Operand};
+
 use super::pseudos::PSEUDO_OPERAND;
-use crate::diagnostic::Report;
-use crate::model::{Instr, Operand};
 
 const CONSTANT_MARKER: i64 = 2;
 

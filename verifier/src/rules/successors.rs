@@ -4,12 +4,11 @@ use isa::OpcodeFlags;
 use mir::Span;
 use mir::body::{BlockFlags, IrName, ListKind, Referent};
 use mir::ir::decode_name;
+use model::diagnostic::{Finding, Fix, Reason, Report, Rule, Subject};
+use model::{Block, BlockId, Branch, Exit, Facts, Function, rule};
 use smallvec::SmallVec;
 
 use super::phis;
-use crate::diagnostic::{Finding, Reason, Report, Rule, rule};
-use crate::model::{Block, BlockId, Branch, Exit, Facts, Function};
-use crate::{Fix, Subject};
 
 pub(super) static RULES: &[&Rule] = &[&SUCCESSOR_LIST, &BLOCK_ENDING, &BLOCK_HEADING];
 

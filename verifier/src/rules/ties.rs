@@ -1,11 +1,10 @@
 //! Tied operands: a use that must be in the same register as a result.
 
 use mir::body::RegisterFlags;
+use model::diagnostic::{Report, Rule, Subject};
+use model::{Function, Instr, Operand, Traits, release, rule};
 
 use super::MOST_OPERANDS_SEARCHED;
-use crate::diagnostic::{Report, Rule, rule};
-use crate::model::{Function, Instr, Operand, Traits};
-use crate::{Subject, release};
 
 pub(super) static RULES: &[&Rule] = &[&TIED_OPERAND];
 

@@ -1,6 +1,6 @@
 //! One case for each thing that a comparison knows. `cases.txt` describes their form.
 
-use mirverify_verifier::Example;
+use model::diagnostic::Example;
 
 #[test]
 fn each_case_gives_its_findings() {

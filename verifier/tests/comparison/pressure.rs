@@ -1,7 +1,8 @@
 //! Peaks, and occupancy as llc reports it.
 
 use mirverify_verifier::pressure::Pressure;
-use mirverify_verifier::{Example, File, Options};
+use mirverify_verifier::{File, Options};
+use model::diagnostic::Example;
 
 fn pressure(target: &str, release: u32, text: &str, dynamic_lds: u32) -> Pressure {
     let options = Options { release, ..crate::options(target) };

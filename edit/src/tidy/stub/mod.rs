@@ -13,8 +13,9 @@ use mir::Span;
 use mir::body::{IrName, Referent};
 use mir::ir::{Token, decode_name, tokens};
 use mir::yaml::Node;
+use model::diagnostic::Edit;
 use rustc_hash::{FxHashMap, FxHashSet};
-use verifier::{Edit, File, Options, TargetFlags, TargetSource};
+use verifier::{File, Options, TargetFlags, TargetSource};
 
 use self::place::put_in_place;
 use self::thin::{supplied_attributes, thinned_entities};

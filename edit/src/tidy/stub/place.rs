@@ -2,7 +2,8 @@
 
 use mir::Span;
 use mir::ir::tokens;
-use verifier::{Edit, File};
+use model::diagnostic::Edit;
+use verifier::File;
 
 use crate::places::line_at;
 use crate::text::{YAML, between, insert, lines, lines_of, remove_lines, replace, without_bom};

@@ -1,6 +1,6 @@
 //! What fits in a function's header: a key of the schema, or a value of that key's shape.
 
-use verifier::schema::Shape;
+use model::schema::Shape;
 
 use super::{Item, Kind, List, position_in};
 use crate::ide::header::{self, Place};

@@ -10,8 +10,8 @@ mod tests;
 
 use mir::Span;
 use mir::body::tokens;
+use model::Function;
 use verifier::File;
-use verifier::model::Function;
 
 use super::skeleton::skeleton;
 use super::{function_at, header, is_in_code, line, line_at, with_model};

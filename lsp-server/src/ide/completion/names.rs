@@ -3,7 +3,7 @@
 use edit::mentions::{self, Entity, Family};
 use isa::ClassId;
 use mir::Span;
-use verifier::model::{Function, VReg};
+use model::{Function, VReg};
 
 use super::{Kind, List, MAX_ITEMS};
 

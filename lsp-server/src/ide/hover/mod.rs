@@ -11,9 +11,9 @@ use isa::{Opcode, OpcodeFlags};
 use memchr::memchr_iter;
 use mir::Span;
 use mir::body::OperandKind;
-use verifier::analysis::Liveness;
+use model::analysis::Liveness;
+use model::{Block, Function, Instr, Operand, Waiting};
 use verifier::graph::live_in_names;
-use verifier::model::{Block, Function, Instr, Operand, Waiting};
 
 pub use self::targets::for_each_target;
 use super::signature::{requirement, signature, slot_name};
@@ -133,7 +133,7 @@ fn entity(function: &Function, mention: Mention, line_of: LineOf) -> Vec<String>
             let is_meant = |is_fixed| family == if is_fixed { Family::FixedStack } else { Family::Stack };
             let objects =
                 function.frame.objects.iter().filter(|object| is_meant(object.is_fixed) && object.id == number);
-            let describe = |object: &verifier::model::StackObject| {
+            let describe = |object: &model::StackObject| {
                 let kind = if object.is_spill_slot { "spill slot" } else { "stack object" };
                 let size =
                     if object.is_variable_sized { "variable size".into() } else { format!("{} bytes", object.size) };

@@ -2,8 +2,8 @@
 
 use isa::{Reg, SubRegIdx};
 use mir::Span;
-use verifier::analysis::Liveness;
-use verifier::model::{Constraint, Function, Instr, Operand, VReg, Value};
+use model::analysis::Liveness;
+use model::{Constraint, Function, Instr, Operand, VReg, Value};
 
 use super::LineOf;
 use crate::ide::line_at;

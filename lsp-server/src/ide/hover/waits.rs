@@ -1,6 +1,6 @@
 //! What hover says of a wait, and of the work that needs one.
 
-use verifier::model::{Instr, Waiting};
+use model::{Instr, Waiting};
 
 use super::registers::excerpt;
 use super::{LineOf, MAX_LISTED};
@@ -11,7 +11,6 @@ pub(super) fn describe(waiting: Waiting, line_of: LineOf) -> Option<String> {
         Waiting::For(work) => format!("Waits for:\n\n{}", listing(&work, line_of)),
         Waiting::AwaitedBy(waits) if waits.is_empty() => "No wait of this function is sure to cover it.".to_owned(),
         Waiting::AwaitedBy(waits) => format!("Awaited at:\n\n{}", listing(&waits, line_of)),
-        _ => return None,
     })
 }
 

@@ -1,9 +1,9 @@
 //! The address of an access.
 
+use model::{Address, Behaviour, Instr};
 use smallvec::smallvec;
 
 use super::AArch64;
-use crate::model::{Address, Behaviour, Instr};
 
 impl Behaviour for AArch64 {
     /// `LDRXui` and its like count their offset in units of what they move, and `LDURXi` counts bytes.

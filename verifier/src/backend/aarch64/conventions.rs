@@ -1,10 +1,9 @@
 //! The registers that each calling convention saves.
 
 use isa::{Os, Reg};
+use model::{Function, release};
 
 use crate::backend::frame;
-use crate::model::Function;
-use crate::release;
 
 /// Stands for any convention in a function that has a `swifterror` parameter.
 const SWIFT_ERROR: &str = "swifterror";
@@ -53,9 +52,9 @@ const SAVED: &[(&str, Option<Os>, &str)] = {
 };
 
 pub(super) fn callee_saved(function: &Function) -> Option<Vec<Reg>> {
-    let (has_swift_error, os) = (frame::has_swift_error(function), function.subtarget.triple().os());
+    let (has_swift_error, os) = (function.has_swift_error(), function.subtarget.triple().os());
     let is_overridden = has_swift_error && function.has(release::AARCH64_SWIFT_ERROR_OVERRIDES_CONVENTION);
-    let convention = if is_overridden { SWIFT_ERROR } else { frame::convention(function)? };
+    let convention = if is_overridden { SWIFT_ERROR } else { function.convention_keyword()? };
     let fits = |name: &str| name == ANY || name == convention || (name == SWIFT_ERROR && has_swift_error);
     SAVED
         .iter()

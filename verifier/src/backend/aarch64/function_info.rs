@@ -1,6 +1,6 @@
 //! What the checks need of `machineFunctionInfo`.
 
-use crate::model::Function;
+use model::Function;
 
 pub(super) struct Info {
     pub changes_streaming_mode: bool,

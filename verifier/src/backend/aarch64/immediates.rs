@@ -1,11 +1,11 @@
 //! The immediates that llc checks.
 
 use isa::{Key, SlotKind};
+use model::diagnostic::Report;
+use model::release::Releases;
+use model::{Function, Instr, release, rule};
 
 use crate::backend::fault::{Verdict, fault, report_first};
-use crate::diagnostic::{Report, rule};
-use crate::model::{Function, Instr};
-use crate::release::{self, Releases};
 
 rule! {
     /// The offset of an AArch64 load or store is out of range.

@@ -7,10 +7,10 @@ mod immediates;
 mod reserved;
 
 use isa::Reg;
+use model::schema::tree::{Mapping, Value};
+use model::{Backend, Block, Checks, Constants, Exit, Function, Logic, Notation, Reserved};
 
 use super::recorded;
-use crate::model::{Backend, Block, Checks, Constants, Exit, Function, Logic, Notation, Reserved};
-use crate::schema::tree::{Mapping, Value};
 
 pub(super) static BACKEND: Backend = Backend {
     constants: Constants {

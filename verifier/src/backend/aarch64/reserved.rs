@@ -1,11 +1,10 @@
 //! Reserved registers: the special ones, the frame's pointers, and those that the system or the user keeps.
 
 use isa::{Os, Reg};
+use model::{Function, Reserved, release};
 
 use super::function_info::Info;
 use crate::backend::frame;
-use crate::model::{Function, Reserved};
-use crate::release;
 
 const ALWAYS: [&str; 6] = ["sp", "xzr", "vg", "fpcr", "fpmr", "fpsr"];
 

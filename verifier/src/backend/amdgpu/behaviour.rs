@@ -2,10 +2,10 @@
 
 use isa::{Key, OpcodeFlags, Reg};
 use mir::body::RegisterFlags;
+use model::{Address, Behaviour, Input, Instr};
 
 use super::Amdgpu;
 use super::gpu::{Gpu, Kind};
-use crate::model::{Address, Behaviour, Input, Instr};
 
 const GLOBAL: u32 = 1;
 const REGION: u32 = 1 << 1;

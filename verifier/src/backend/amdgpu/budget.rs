@@ -6,12 +6,11 @@
 use std::ops::RangeInclusive;
 
 use isa::{Os, Reg};
+use model::{Reserved, release};
 
 use super::gpu::{Gpu, Kind};
 use super::launch;
 use crate::backend::{frame, members};
-use crate::model::Reserved;
-use crate::release;
 
 const GRAPHICS_STAGES: [&str; 6] = ["amdgpu_vs", "amdgpu_ls", "amdgpu_hs", "amdgpu_es", "amdgpu_gs", "amdgpu_ps"];
 

@@ -3,9 +3,9 @@
 use std::sync::OnceLock;
 
 use isa::{Description, Slot, SlotKind};
+use model::{Machine, Operand};
 
 use super::lookups::Lookups;
-use crate::model::{Machine, Operand};
 
 /// What a slot does with an immediate.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

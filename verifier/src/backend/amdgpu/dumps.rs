@@ -2,10 +2,10 @@
 
 use isa::{OpcodeFlags, Reg};
 use mir::body::RegisterFlags;
+use model::{Function, Instr, Operand};
 use rustc_hash::FxHashSet;
 
 use super::launch;
-use crate::model::{Function, Instr, Operand};
 
 /// The ABI's stack, frame and base pointers.
 const POINTERS: [&str; 3] = ["sgpr32", "sgpr33", "sgpr34"];

@@ -3,9 +3,8 @@
 use isa::Reg;
 use mir::Span;
 use mir::yaml::Node;
+use model::Function;
 use smallvec::SmallVec;
-
-use crate::model::Function;
 
 /// A value, and where the header gives it.
 pub(super) type Stated<T> = (T, Span);

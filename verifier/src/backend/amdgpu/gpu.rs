@@ -4,13 +4,11 @@ use std::cell::OnceCell;
 use std::ops::Deref;
 
 use isa::{ClassId, Description, Os, Reg, Slot};
+use model::{Function, Machine, Operand, release};
 
 use super::constants::SlotTypes;
 use super::function_info::Info;
 use super::lookups::Lookups;
-use crate::model::Machine;
-use crate::model::{Function, Operand};
-use crate::release;
 
 pub(super) struct Gpu<'f> {
     pub function: &'f Function<'f>,

@@ -1,14 +1,13 @@
 //! What AMDGPU's immediates and register numbers mean, in the assembler's words where it has some.
 
 use isa::{Opcode, Reg, Slot};
+use model::spelling::count;
+use model::{flag_names, release};
 
 use super::constants::{Number, SlotType};
 use super::counters::{self, Field};
 use super::gpu::{Gpu, Kind};
 use super::names::Format;
-use crate::model::flag_names;
-use crate::release;
-use crate::spelling::count;
 
 pub(super) fn explain(gpu: &Gpu, opcode: Opcode, index: usize, value: i64) -> Option<String> {
     let slot = opcode.slot(index)?;

@@ -1,9 +1,10 @@
 //! How a function is started: the parts of `machineFunctionInfo` that llc works out when the header leaves them open.
 
+use model::release;
+use model::schema::tree::{Mapping, Value};
+
 use super::budget;
 use super::gpu::Gpu;
-use crate::release;
-use crate::schema::tree::{Mapping, Value};
 
 /// Where a function that is called finds the values that a kernel gets from the hardware.
 const CALLEE_ARGUMENTS: [(&str, &str, Option<u32>); 11] = [

@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use isa::{ClassId, Description, Reg, Unit};
+use model::{PerDescription, SparseTable};
 
 use super::constants::TypesByNumber;
 use super::gpu::{Kind, RegisterKinds};
 use crate::backend::members;
-use crate::model::{PerDescription, SparseTable};
 
 #[rustfmt::skip]
 const ALWAYS_RESERVED: [&str; 24] = [

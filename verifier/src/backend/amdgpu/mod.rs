@@ -18,16 +18,15 @@ mod names;
 mod occupancy;
 
 use isa::{ClassId, Opcode, OpcodeFlags, Reg, Triple};
+use model::schema::tree::Mapping;
+use model::{
+    Backend, Block, Checks, Constants, CpuInTriple, Exit, Function, Glossary, Instr, Logic, Notation, Occupancy,
+    Operand, Reserved, Traits, Value, Waiting, release,
+};
 
 use self::gpu::{Gpu, Kind, Model};
 use self::lookups::Lookups;
 use super::{frame, recorded};
-use crate::model::{
-    Backend, Block, Checks, Constants, CpuInTriple, Exit, Function, Glossary, Instr, Logic, Notation, Occupancy,
-    Operand, Reserved, Traits, Value, Waiting,
-};
-use crate::release;
-use crate::schema::tree::Mapping;
 
 pub(super) static BACKEND: Backend = Backend {
     constants: Constants {
@@ -113,7 +112,7 @@ impl Logic for Amdgpu {
         recorded::exit(block)
     }
 
-    fn class_fault(&self, instr: Instr, operand: &Operand) -> Option<(&'static crate::Rule, String)> {
+    fn class_fault(&self, instr: Instr, operand: &Operand) -> Option<(&'static model::diagnostic::Rule, String)> {
         checks::misalignment(&Gpu::of(instr.function), instr, operand)
     }
 

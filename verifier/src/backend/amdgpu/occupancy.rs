@@ -1,12 +1,11 @@
 //! Occupancy: the waves that fit in one execution unit, given their registers and their work-group's LDS.
 
 use isa::{OpcodeFlags, Os, Reg};
+use model::{Allowance, Occupancy, Operand, release};
 use rustc_hash::FxHashSet;
 
 use super::gpu::{Gpu, Kind};
 use super::{budget, launch};
-use crate::model::{Allowance, Occupancy, Operand};
-use crate::release;
 
 /// Before the number of waves was worked out from the size of the file: the most SGPRs for 10 waves, for 9, and so on.
 const SGPR_STEPS_FROM_GFX8: &[u32] = &[80, 88, 100];

@@ -1,8 +1,7 @@
 //! Predication, and how blocks end.
 
 use isa::OpcodeFlags;
-
-use crate::model::{Block, Branch, Exit, Function, Instr};
+use model::{Block, Branch, Exit, Function, Instr};
 
 /// The condition code that always holds.
 const ALWAYS: i64 = 14;

@@ -1,8 +1,9 @@
 //! What llc checks of each Arm instruction. Like llc, this stops at an instruction's first fault.
 
+use model::diagnostic::Report;
+use model::{Function, Instr, Operand, rule};
+
 use crate::backend::fault::{Verdict, fault, report_first};
-use crate::diagnostic::{Report, rule};
-use crate::model::{Function, Instr, Operand};
 
 rule! {
     /// Arm: the offset of a Thumb-2 or MVE load or store is out of range, or the lanes of `MVE_VMOV_q_rr` are no pair.

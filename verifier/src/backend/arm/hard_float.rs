@@ -1,9 +1,7 @@
 //! Functions that pass floats in registers that their CPU lacks.
 
-use crate::backend::frame;
-use crate::diagnostic::{Report, Stage, rule};
-use crate::model::Function;
-use crate::release;
+use model::diagnostic::{Report, Stage};
+use model::{Function, release, rule};
 
 rule! {
     /// Arm: the calling convention passes floats in floating-point registers, which the CPU lacks.
@@ -34,7 +32,7 @@ fn is_hard_float(function: &Function) -> bool {
         function.subtarget.triple().as_str().ends_with("eabihf") && !is_overridden
     };
     let is_variadic = function.ir.is_some_and(|ir| ir.parameters.trim_end().ends_with("..."));
-    match frame::convention(function) {
+    match function.convention_keyword() {
         Some("arm_aapcs_vfpcc" | "swiftcc" | "swifttailcc") => !is_variadic,
         Some("ccc" | "tailcc") => !is_variadic && is_by_default(),
         _ => false,

@@ -7,9 +7,9 @@ mod platform;
 mod registers;
 
 use isa::{OpcodeFlags, Reg, Slot};
+use model::{Backend, Block, Checks, Constants, Exit, Function, Instr, Logic, Notation, Reserved};
 
 use self::platform::Platform;
-use crate::model::{Backend, Block, Checks, Constants, Exit, Function, Instr, Logic, Notation, Reserved};
 
 pub(super) static BACKEND: Backend = Backend {
     constants: Constants {

@@ -1,9 +1,7 @@
 //! What the triple decides.
 
 use isa::{Os, Triple};
-
-use crate::model::Function;
-use crate::release;
+use model::{Function, release};
 
 #[derive(Clone, Copy)]
 pub(super) struct Platform<'f>(&'f Function<'f>);

@@ -1,11 +1,10 @@
 //! Reserved and callee-saved registers.
 
 use isa::Reg;
+use model::{Function, Reserved, release};
 
 use super::platform::Platform;
 use crate::backend::{frame, members};
-use crate::model::{Function, Reserved};
-use crate::release;
 
 /// The status registers overlap others that hold only their flags, and those are not reserved.
 const STATUS: [&str; 3] = ["apsr_nzcv", "fpscr", "fpscr_rm"];
@@ -68,13 +67,13 @@ fn has_fixed_stack_pointer(function: &Function, is_thumb1: bool) -> bool {
 pub(super) fn callee_saved(function: &Function) -> Option<Vec<Reg>> {
     let is_darwin = Platform::of(function).is_darwin();
     let either = |darwin, other| if is_darwin { darwin } else { other };
-    let mask = match frame::convention(function)? {
+    let mask = match function.convention_keyword()? {
         "ghccc" => return Some(Vec::new()),
         _ if splits_windows_frame(function) => "csr_win_splitfp",
         "cfguard_checkcc" => "csr_win_aapcs_cfguard_check",
         "swifttailcc" => either("csr_ios_swifttail", "csr_aapcs_swifttail"),
         _ if function.attribute("interrupt").is_some() => interrupt_mask(function)?,
-        _ if frame::has_swift_error(function) => either("csr_ios_swifterror", "csr_aapcs_swifterror"),
+        _ if function.has_swift_error() => either("csr_ios_swifterror", "csr_aapcs_swifterror"),
         "cxx_fast_tlscc" => either("csr_ios_cxx_tls", "csr_aapcs"),
         _ => either("csr_ios", "csr_aapcs"),
     };

@@ -1,9 +1,9 @@
 //! The address of an access.
 
+use model::{Address, Behaviour, Instr};
 use smallvec::smallvec;
 
 use super::RiscV;
-use crate::model::{Address, Behaviour, Instr};
 
 const WITH_BASE_AND_OFFSET: [&str; 17] =
     ["LB", "LBU", "LH", "LHU", "LW", "LWU", "LD", "SB", "SH", "SW", "SD", "FLH", "FLW", "FLD", "FSH", "FSW", "FSD"];

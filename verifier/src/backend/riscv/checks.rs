@@ -1,13 +1,12 @@
 //! What llc checks of each RISC-V instruction. Like llc, this stops at an instruction's first fault.
 
 use isa::Opcode;
+use model::diagnostic::Report;
+use model::{Function, Instr, Operand, release, rule};
 
 use super::immediates::{self, SlotType, SlotTypes, Values};
 use super::register_bits;
 use crate::backend::fault::{Verdict, fault, report_first};
-use crate::diagnostic::{Report, rule};
-use crate::model::{Function, Instr, Operand};
-use crate::release;
 use crate::rules::classes::OPERAND_REGISTER_CLASS;
 use crate::rules::operands::OPERAND_KIND;
 

@@ -1,7 +1,8 @@
 //! The comments with which llc explains the immediates of vector instructions.
 
+use model::Instr;
+
 use super::checks::Configuration;
-use crate::model::Instr;
 
 /// By the three lowest bits of a `vtype`.
 const GROUPINGS: [&str; 8] = ["m1", "m2", "m4", "m8", "reserved", "mf8", "mf4", "mf2"];

@@ -7,9 +7,9 @@ mod immediates;
 mod registers;
 
 use isa::Reg;
+use model::{Backend, Block, Checks, Constants, Exit, Function, Instr, Logic, Notation, Reserved};
 
 use super::recorded;
-use crate::model::{Backend, Block, Checks, Constants, Exit, Function, Instr, Logic, Notation, Reserved};
 
 pub(super) static BACKEND: Backend = Backend {
     constants: Constants { likely_triples: &["riscv64", "riscv32"], ..Constants::PLAIN },

@@ -1,11 +1,10 @@
 //! Reserved and callee-saved registers.
 
 use isa::Reg;
+use model::{Function, Reserved, release};
 
 use super::register_bits;
 use crate::backend::{frame, members};
-use crate::model::{Function, Reserved};
-use crate::release;
 
 #[rustfmt::skip]
 const ALWAYS: [&str; 14] = [
@@ -54,7 +53,7 @@ pub(super) fn reserve(function: &Function, reserved: &mut Reserved) {
         isa.reg_named(BASE_POINTER).into_iter().for_each(|reg| reserved.doubt(reg));
     }
 
-    match frame::convention(function) {
+    match function.convention_keyword() {
         Some("graalcc") => GRAAL.iter().for_each(|name| reserved.add_named(name)),
         Some(_) => {}
         None => GRAAL.iter().filter_map(|name| isa.reg_named(name)).for_each(|reg| reserved.doubt(reg)),
@@ -92,7 +91,7 @@ impl Abi {
 }
 
 pub(super) fn callee_saved(function: &Function) -> Option<Vec<Reg>> {
-    let convention = frame::convention(function).filter(|_| function.cpu_is_known)?;
+    let convention = function.convention_keyword().filter(|_| function.cpu_is_known)?;
     let has = |feature| function.subtarget.has(feature);
     let embedded = if has("e") { "_rve" } else { "" };
     let vectors = if has("zve32x") { "_v" } else { "" };

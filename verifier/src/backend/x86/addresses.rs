@@ -1,9 +1,8 @@
 //! The five operands of an address: base, scale, index, displacement and segment.
 
 use isa::{ClassId, Opcode, Reg};
-
-use crate::diagnostic::{Report, rule};
-use crate::model::{Function, Instr, Value};
+use model::diagnostic::Report;
+use model::{Function, Instr, Value, rule};
 
 rule! {
     /// An X86 address has a scale or a displacement that cannot be encoded.

@@ -1,9 +1,9 @@
 //! The address of an access.
 
 use isa::SlotKind;
+use model::{Address, Behaviour, Instr};
 
 use super::X86;
-use crate::model::{Address, Behaviour, Instr};
 
 impl Behaviour for X86 {
     /// An address is a base, a scale, an index, a displacement and a segment.

@@ -2,8 +2,7 @@
 
 use isa::OpcodeFlags;
 use mir::body::{BlockFlags, RegisterFlags};
-
-use crate::model::{Block, BlockId, Branch, Exit, Instr};
+use model::{Block, BlockId, Branch, Exit, Instr};
 
 // Condition codes. The hardware has sixteen, and LLVM numbers two combinations after them.
 const EQUAL: i64 = 4;

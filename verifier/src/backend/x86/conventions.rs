@@ -1,11 +1,10 @@
 //! What depends on the calling convention.
 
 use isa::{ClassId, Os, Reg};
+use model::{Function, release};
 
 use super::is_64_bit;
 use crate::backend::frame;
-use crate::model::Function;
-use crate::release;
 
 bitflags::bitflags! {
     /// What a row of [`SAVED`] can ask for.
@@ -88,7 +87,7 @@ pub(super) fn callee_saved(function: &Function) -> Option<Vec<Reg>> {
         _ if function.attribute("no_callee_saved_registers").is_some() => return Some(Vec::new()),
         _ if function.attribute("no_caller_saved_registers").is_some() => "x86_intrcc",
         Some(numbered @ "cc11") => numbered,
-        _ => frame::convention(function)?,
+        _ => function.convention_keyword()?,
     };
     let traits = traits(function);
     let fits =
@@ -112,7 +111,7 @@ fn traits(function: &Function) -> Traits {
         (Traits::SSE, has("sse")),
         (Traits::AVX, has("avx")),
         (Traits::AVX_512, has("avx512f")),
-        (Traits::SWIFT_ERROR, frame::has_swift_error(function)),
+        (Traits::SWIFT_ERROR, function.has_swift_error()),
         (Traits::EH_RETURN, function.frame_info.calls_eh_return),
     ]
     .into_iter()

@@ -7,8 +7,7 @@ mod conventions;
 mod reserved;
 
 use isa::{Opcode, Reg, SubRegIdx};
-
-use crate::model::{Backend, Block, Checks, Constants, Exit, Function, Logic, Reserved};
+use model::{Backend, Block, Checks, Constants, Exit, Function, Logic, Reserved};
 
 pub(super) static BACKEND: Backend = Backend {
     constants: Constants { likely_triples: &["x86_64", "i386"], ..Constants::PLAIN },

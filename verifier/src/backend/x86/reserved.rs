@@ -3,11 +3,10 @@
 use std::ops::Range;
 
 use isa::Os;
+use model::{Function, Reserved, release};
 
 use super::is_64_bit;
 use crate::backend::frame;
-use crate::model::{Function, Reserved};
-use crate::release;
 
 #[rustfmt::skip]
 const ALWAYS: [&str; 20] = [

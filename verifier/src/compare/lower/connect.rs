@@ -4,13 +4,13 @@
 //! nothing.
 
 use mir::Run;
+use model::BlockId;
+use model::analysis::reaching::{Reaching, Source};
 use rustc_hash::FxHashMap;
 
 use super::{Lowering, Phi, nothing};
-use crate::analysis::reaching::{Reaching, Source};
 use crate::compare::cells::{Cell, Cells};
 use crate::compare::values::{Graph, Node, ValueId, ways_in};
-use crate::model::BlockId;
 
 impl Lowering<'_, '_> {
     /// Replaces the stand-ins, and gives the merges their inputs.

@@ -7,12 +7,12 @@
 
 use isa::{OpcodeFlags, Reg, SubRegIdx};
 use mir::body::{Referent, RegisterFlags};
+use model::{Input, Instr, Operand, StackObject};
 
 use super::{Lowering, Phi};
 use crate::compare::cells::{Cell, Place};
 use crate::compare::roles::{Role, Spill, accesses, is_mark};
 use crate::compare::values::{Node, ValueId};
-use crate::model::{Input, Instr, Operand, StackObject};
 
 impl<'f> Lowering<'_, 'f> {
     pub(super) fn run_phi(&mut self, instr: Instr<'f>) {

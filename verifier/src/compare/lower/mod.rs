@@ -11,12 +11,12 @@ use std::rc::Rc;
 use isa::Reg;
 use mir::Run;
 use mir::body::BlockFlags;
+use model::{Block, BlockId, Function, Input, Operand};
 use rustc_hash::FxHashMap;
 
 use super::cells::{Cell, Cells, Place};
 use super::roles::{Role, Spill, Stack};
 use super::values::{Graph, Node, Port, ValueId, Values};
-use crate::model::{Block, BlockId, Function, Input, Operand};
 
 /// Registers that the code outside the function sees, though no operand says so.
 #[derive(Default)]

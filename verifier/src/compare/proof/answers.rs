@@ -1,11 +1,12 @@
 //! Decides one question, or turns it into questions about earlier values.
 
+use model::{BlockId, Input, InstrId};
+
 use super::{Both, Doubt, Proof, Question, Read};
 use crate::compare::aliasing::{Access, Overlap};
 use crate::compare::roles::Role;
 use crate::compare::values::{Node, Port, ValueId};
 use crate::compare::version::Version;
-use crate::model::{BlockId, Input, InstrId};
 
 /// Keeps a huge `REG_SEQUENCE` from costing the square of its size. Beyond this, its readers get the blame.
 const COPY_PORTS_SEARCHED: usize = 64;

@@ -1,9 +1,10 @@
 //! What a "no" amounts to: a misread, or only a doubt if a rewrite may explain it.
 
+use model::InstrId;
+
 use super::{Both, Doubt, Misread, Proof, Question};
 use crate::compare::values::{Node, ValueId};
 use crate::compare::version::Version;
-use crate::model::InstrId;
 
 const MOVES_SHOWN: usize = 8;
 /// Keeps a merge of very many ways from costing that much for each of its readers.

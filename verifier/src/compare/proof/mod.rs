@@ -19,13 +19,13 @@ mod answers;
 mod blame;
 mod questions;
 
+use model::{Input, InstrId};
 use rustc_hash::FxHashSet;
 
 use super::pairing::Pairing;
 use super::roles::Role;
 use super::values::ValueId;
 use super::version::Version;
-use crate::model::{Input, InstrId};
 
 /// The number of questions for each value and use, beyond which the proof gives up. Real code needs about one.
 const EFFORT: usize = 32;

@@ -2,12 +2,12 @@
 
 use isa::OpcodeFlags;
 use mir::body::RegisterFlags;
+use model::{Input, Instr, InstrId};
 
 use super::{Both, Doubt, Proof, Question, Read};
 use crate::compare::roles::is_mark;
 use crate::compare::values::{Port, ValueId};
 use crate::compare::version::Version;
-use crate::model::{Input, Instr, InstrId};
 
 /// No target runs more instructions at once.
 const MAX_BUNDLE: usize = 8;

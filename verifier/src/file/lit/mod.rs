@@ -7,12 +7,12 @@ mod substitution;
 
 use memchr::memmem;
 use mir::Span;
+use model::diagnostic::{Diagnostic, Rule, Severity};
 
 pub(super) use self::lines::Line;
 use self::shell::Command;
 use self::substitution::Definitions;
 use super::LlcOptions;
-use crate::{Diagnostic, Rule, Severity};
 
 #[derive(Debug, Default)]
 pub(crate) struct Script {

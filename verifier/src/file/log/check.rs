@@ -2,10 +2,10 @@
 
 use mir::Span;
 use mir::log::{Dump, Report};
+use model::diagnostic::{Diagnostic, SKIPPED_CHECK, Severity};
+use model::release::Release;
 
 use super::{Section, Transcript};
-use crate::Release;
-use crate::diagnostic::{Diagnostic, SKIPPED_CHECK, Severity};
 use crate::file::verdict::{self, Told};
 use crate::file::{File, Options, Refusal, releases};
 use crate::resolve::FUNCTION_PROPERTY;

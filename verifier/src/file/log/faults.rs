@@ -1,9 +1,8 @@
 //! Tells a fault that lasts from a new one, although passes move its instruction and rename its registers.
 
 use mir::log::Excerpt;
+use model::diagnostic::{Diagnostic, Severity};
 use rustc_hash::FxHashMap;
-
-use crate::diagnostic::{Diagnostic, Severity};
 
 const LIKENESSES: usize = 4;
 

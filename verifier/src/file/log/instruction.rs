@@ -3,10 +3,10 @@
 use isa::Description;
 use mir::Span;
 use mir::log::{Quirk, quirks};
+use model::{AsmFlags, AsmGroup, AsmKind};
 
 use super::ir::split_at_name;
 use super::writer::Writer;
-use crate::model::{AsmFlags, AsmGroup, AsmKind};
 
 pub(super) const ASM_CLASSES: &str =
     "the release, by which the classes of inline asm are numbered (name it with --llvm)";

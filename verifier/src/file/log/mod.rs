@@ -18,11 +18,13 @@ mod writer;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
+pub use mir::log::Side;
 use mir::log::{Dump, Entry, Excerpt, Reader};
+use model::Progress;
+use model::diagnostic::{Diagnostic, Severity};
+use model::release::Release;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
-
-pub use mir::log::Side;
 
 use self::faults::Faults;
 use self::ir::Ir;
@@ -34,9 +36,6 @@ use self::surroundings::{Command, Surroundings};
 pub use self::transcript::Transcript;
 pub(super) use self::writer::yaml_string;
 use super::{Options, Refusal};
-use crate::Release;
-use crate::diagnostic::{Diagnostic, Severity};
-use crate::model::Progress;
 
 /// Dumps are checked in parallel once they have this many bytes together.
 const BATCH_SIZE: usize = 4 << 20;
@@ -63,7 +62,6 @@ pub struct Log<'a> {
 }
 
 /// One dump with the reports that follow it, or reports alone. Its spans are in the text of its excerpt.
-#[non_exhaustive]
 pub struct Section {
     pub excerpt: Excerpt,
     pub pass: Option<Pass>,
@@ -157,7 +155,6 @@ impl<'a> Log<'a> {
                     self.waiting_size += excerpt.text.len();
                     self.waiting.push(self.section(excerpt));
                 }
-                _ => {}
             }
         }
         Ok(done)

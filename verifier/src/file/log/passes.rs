@@ -4,9 +4,8 @@ use std::fmt;
 use std::sync::LazyLock;
 
 use mir::log::{Banner, Side};
+use model::Progress;
 use rustc_hash::FxHashMap;
-
-use crate::model::Progress;
 
 /// Each line is an argument name, a tab, and a title or a class. `remake-pass-names` asks llc for them.
 const NAMES: &str = include_str!("pass-names.tsv");
@@ -39,7 +38,6 @@ const UNVERIFIED_PASSES: &str = "si-fix-sgpr-copies si-i1-copies x86-argument-st
 
 /// Where in the pipeline a dump was made. It displays as `after si-fold-operands`.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Pass {
     pub side: Side,
     /// `SI Fold Operands`, or under the new pass manager `SIFoldOperandsPass`.

@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use isa::{Description, Fit, OpcodeFlags};
+use model::diagnostic::{Diagnostic, Severity};
+use model::{Function, Traits};
 
 use super::instruction::ASM_CLASSES;
 use super::ir::{self, split_at_name};
@@ -11,9 +13,8 @@ use super::surroundings::is_plain;
 use super::transcript::descriptions;
 use super::writer::{ForLlc, Writer};
 use super::{Pass, Section, Transcript};
+use crate::TargetFlags;
 use crate::file::{File, Options, Refusal, TargetSource, fix};
-use crate::model::{Function, Traits};
-use crate::{Diagnostic, Severity, TargetFlags};
 
 /// No dump shows these.
 const NEVER_SHOWN: &str = "the IR's code, and most of `frameInfo` and `machineFunctionInfo`";
@@ -42,7 +43,6 @@ impl Supposition {
     }
 }
 
-#[non_exhaustive]
 pub struct Reproducer {
     /// A `.mir` file with its RUN line.
     pub text: String,
@@ -53,7 +53,6 @@ pub struct Reproducer {
 }
 
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum NoReproducer {
     #[error("there is no dump of machine code")]
     NoDump,
@@ -132,7 +131,8 @@ impl<'a> Test<'a> {
             return Err(NoReproducer::NoTarget);
         }
         let command = target_options(file, section, &triple) + &pass_option(pass);
-        let own_options = Options { flags: TargetFlags::default(), rules: Default::default(), ..options.clone() };
+        let own_options =
+            Options { flags: TargetFlags::default(), rules: options.registry.defaults(), ..options.clone() };
         Ok(Test {
             options,
             own_options,

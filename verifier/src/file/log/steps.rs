@@ -1,10 +1,10 @@
 //! Compares the dumps on both sides of each scheduler and allocator.
 
 use mir::Span;
+use model::diagnostic::{Diagnostic, Severity};
 
 use super::{Pass, Section, Transcript};
 use crate::compare::{self, Lines};
-use crate::diagnostic::{Diagnostic, Severity};
 use crate::file::Options;
 use crate::file::comparison::Verdict;
 

@@ -4,10 +4,10 @@ use std::fmt::Write;
 
 use isa::Description;
 use mir::Span;
+use model::diagnostic::Diagnostic;
 
 use super::Section;
 use super::writer::Writer;
-use crate::diagnostic::Diagnostic;
 use crate::file::{File, Options, Refusal};
 use crate::resolve::Dumped;
 

@@ -6,11 +6,11 @@ use std::fmt::Write;
 use isa::Description;
 use mir::Span;
 use mir::log::{Dump, FrameObject, Line};
+use model::schema::Stack;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Section;
 use super::transcript::MappedText;
-use crate::schema::Stack;
 
 /// The properties of a dump's heading that have a key in MIR, and whether llc infers them when the key is absent.
 const PROPERTIES: [(&str, &str, bool); 10] = [

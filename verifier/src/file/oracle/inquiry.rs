@@ -4,10 +4,10 @@
 //! it is asked about each half. The functions that it is not asked about are blanked, so that line numbers hold.
 
 use mir::Span;
+use model::diagnostic::Diagnostic;
 
 use super::words::{self, Complaint};
 use super::{Answer, Ask, unasked};
-use crate::Diagnostic;
 use crate::file::File;
 use crate::file::log::yaml_string;
 use crate::file::verdict::LLC_ERROR;

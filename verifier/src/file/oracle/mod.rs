@@ -7,6 +7,7 @@ mod questions;
 mod words;
 
 use mir::Span;
+use model::diagnostic::{Diagnostic, SKIPPED_CHECK, Severity, drop_needless_notes};
 use rustc_hash::FxHashSet;
 
 use self::inquiry::{EMPTY_FUNCTION, Finding, Inquiry};
@@ -14,11 +15,9 @@ use self::questions::Question;
 use self::words::Complaint;
 use super::verdict::{self, LLC_ERROR};
 use super::{File, is_wanted, releases};
-use crate::diagnostic::{Diagnostic, SKIPPED_CHECK, Severity, drop_needless_notes};
 use crate::resolve::{SYNTAX, UNDESCRIBED_NAME};
 
 /// How one run of llc ended.
-#[non_exhaustive]
 pub enum Answer {
     Accepted,
     /// It failed or crashed, with this on its standard error.
@@ -31,7 +30,6 @@ pub enum Answer {
 pub type Ask<'a, E> = dyn FnMut(&[String], &str) -> Result<Answer, E> + 'a;
 
 /// What is found in a file once llc has been heard.
-#[non_exhaustive]
 pub struct Opinion {
     /// These come on top of [`File::file_diagnostics`].
     pub about_file: Vec<Diagnostic>,

@@ -1,12 +1,12 @@
 //! One run of `llc -run-pass=none`: functions are read and verified in turn, until the first that is bad.
 
 use mir::Span;
+use model::Function;
+use model::diagnostic::{Diagnostic, Severity, Stage};
 
 use super::module::{self, StandIn};
-use crate::diagnostic::Stage;
-use crate::model::Function;
+use crate::File;
 use crate::printer::{self, Defaults, Dialect, Printer};
-use crate::{Diagnostic, File, Severity};
 
 const TAB_WIDTH: usize = 8;
 

@@ -4,11 +4,11 @@ mod llc;
 mod module;
 
 use mir::Span;
+use model::diagnostic::{Diagnostic, Report, Severity};
 use rayon::prelude::*;
 
 pub use self::llc::{LlcFailure, llc};
 use super::File;
-use crate::diagnostic::{Diagnostic, Report, Severity};
 pub use crate::printer::Defaults;
 use crate::printer::{Dialect, Printer};
 

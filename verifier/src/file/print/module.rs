@@ -1,9 +1,9 @@
 //! What precedes the machine functions: comments, and the IR module.
 
 use isa::{Os, Subtarget, Triple};
+use model::Function;
 
 use crate::File;
-use crate::model::Function;
 use crate::printer::{is_bare, put};
 
 /// The comments before the first document. They hold the RUN lines, and with them the file's targets.

@@ -4,9 +4,8 @@
 
 use isa::{Description, Reg};
 use mir::Span;
-
-use crate::Edit;
-use crate::model::{AsmFlags, AsmKind};
+use model::diagnostic::Edit;
+use model::{AsmFlags, AsmKind};
 
 #[derive(Clone, Copy)]
 pub(super) enum Change {

@@ -8,10 +8,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use memchr::memmem;
 use mir::Span;
+use model::diagnostic::Diagnostic;
 use rayon::prelude::*;
 
 use super::{bundled, errors};
-use crate::Diagnostic;
 use crate::file::setup::Setup;
 use crate::file::{File, Refusal};
 use crate::resolve::HEADER_KEY;

@@ -2,11 +2,11 @@
 
 use isa::Fit;
 use mir::Span;
+use model::diagnostic::Diagnostic;
 use rustc_hash::FxHashSet;
 
 use super::moved_on::may_have_changed;
 use super::{bundled, errors};
-use crate::Diagnostic;
 use crate::file::File;
 use crate::file::setup::Setup;
 use crate::resolve::UNKNOWN_NAME;

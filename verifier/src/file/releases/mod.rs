@@ -6,11 +6,12 @@ mod hints;
 mod moved_on;
 mod upgrades;
 
+use model::diagnostic::{Diagnostic, Severity};
+
 pub(super) use self::from_text::choose;
 pub(super) use self::hints::add_hints;
 pub(super) use self::moved_on::{harden, may_have_changed, soften};
 pub(super) use self::upgrades::{OUTDATED_TEST, explain, outdated_lines};
-use crate::{Diagnostic, Severity};
 
 /// The newest first.
 fn bundled() -> impl Iterator<Item = u32> {

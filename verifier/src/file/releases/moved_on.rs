@@ -1,9 +1,8 @@
 //! For a tree that has moved on from our description: which errors a change in LLVM could explain.
 
 use isa::SlotKind;
-
-use crate::model::Function;
-use crate::{Diagnostic, Severity, Subject};
+use model::Function;
+use model::diagnostic::{Diagnostic, Severity, Subject};
 
 const BY_THE_TABLES: &str = " (by the tables";
 
@@ -82,7 +81,11 @@ mod tests {
     #[test]
     fn the_lasting_rules_are_errors() {
         for name in LASTING {
-            assert_eq!(crate::Rule::named(name).map(|rule| rule.severity), Some(Severity::Error), "{name}");
+            assert_eq!(
+                crate::Options::default().registry.named(name).map(|rule| rule.severity),
+                Some(Severity::Error),
+                "{name}"
+            );
         }
     }
 }

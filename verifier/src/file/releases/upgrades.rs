@@ -2,16 +2,16 @@
 
 use memchr::{memchr, memmem, memrchr};
 use mir::Span;
+use model::diagnostic::{Diagnostic, Edit, Fix};
+use model::rule;
+use model::spelling::count;
 
 use super::changes::{Change, Upgrade};
-use crate::diagnostic::rule;
 use crate::file::File;
 use crate::file::lit::Line;
 use crate::file::setup::Setup;
 use crate::resolve::{UNDESCRIBED_NAME, UNKNOWN_NAME};
 use crate::rules::operands::OPERAND_COUNT;
-use crate::spelling::count;
-use crate::{Diagnostic, Edit, Fix};
 
 rule! {
     /// A test's RUN or CHECK lines use a name or a form that the chosen release no longer has, so the test fails.

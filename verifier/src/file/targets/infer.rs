@@ -6,9 +6,10 @@
 
 use isa::{Description, Opcode, Origin, Triple};
 use mir::{Outline, Span};
+use model::spelling;
 use rustc_hash::FxHashSet;
 
-use crate::{Options, backend, spelling};
+use crate::{Options, backend};
 
 /// How many bytes of the functions are looked at.
 const SAMPLE_SIZE: usize = 32 << 10;
@@ -142,7 +143,7 @@ impl<'a> Sample<'a> {
         let own_opcodes = || description.opcodes().filter(|opcode| !opcode.is_standard()).map(Opcode::name);
         // Among so many targets, an opcode of one that is not described is bound to resemble another's.
         let may_be_typo = COMMON.contains(&description.name()) || !description.is_upstream();
-        let is_typo = |name: &&str| may_be_typo && spelling::nearest(name, own_opcodes()).is_some();
+        let is_typo = |name: &&str| may_be_typo && isa::spelling::nearest(name, own_opcodes()).is_some();
         (is_enough && (opcodes > 0 || self.opcodes.iter().all(is_typo))).then_some(known)
     }
 }

@@ -9,12 +9,13 @@ use std::fmt;
 use isa::{Description, Triple};
 use mir::ir::Module;
 use mir::{Outline, Span};
+use model::diagnostic::Diagnostic;
+use model::{Abi, Coverage, Machine, Trust};
 
 pub(crate) use self::vet::RULES;
 use crate::file::lit::Script;
 use crate::file::names::Names;
-use crate::model::{Abi, Coverage, Machine, Trust};
-use crate::{Diagnostic, LlcOptions, Options, Refusal, TargetFlags, backend};
+use crate::{LlcOptions, Options, Refusal, TargetFlags, backend};
 
 /// Every function is checked once for each target, so their number is bounded. LLVM's own tests stay far below this.
 const MAX_TARGETS: usize = 128;

@@ -1,12 +1,12 @@
 //! Holds a chosen target against the descriptions at hand, and says what cannot be checked for it.
 
-use isa::{Description, Origin, Triple};
+use isa::{Description, Origin, Triple, spelling};
 use mir::Span;
+use model::diagnostic::{Diagnostic, Rule};
+use model::{Coverage, CpuInTriple, Trust, rule};
 
-use crate::diagnostic::rule;
-use crate::model::{Coverage, CpuInTriple, Trust};
 use crate::resolve::UNDESCRIBED_NAME;
-use crate::{Diagnostic, Options, Refusal, Rule, Target, TargetSource, backend, spelling};
+use crate::{Options, Refusal, Target, TargetSource, backend};
 
 pub(crate) static RULES: &[&Rule] = &[&UNKNOWN_CPU, &UNKNOWN_FEATURE, &MISSING_DESCRIPTION];
 

@@ -1,9 +1,9 @@
 //! Loads, stores, and the opcodes that make or take an address.
 
 use mir::body::{MemoryFlags, OperandKind, Ordering};
+use model::release;
 
 use super::row::*;
-use crate::release;
 
 pub(super) const ACCESS: Rows = &[
     types(

@@ -11,13 +11,12 @@ mod vectors;
 mod view;
 
 use isa::{OpcodeFlags, SlotKind};
+use model::diagnostic::{Report, Rule, Subject};
+use model::release::Releases;
+use model::{FullType, Function, Instr, Traits, rule};
 
 use self::row::{LAST, MEMORY, Row, Test};
 use self::view::View;
-use crate::Subject;
-use crate::diagnostic::{Report, Rule, rule};
-use crate::model::{FullType, Function, Instr, Traits};
-use crate::release::Releases;
 
 pub(super) static RULES: &[&Rule] = &[&GENERIC_TYPE, &GENERIC_OPERAND];
 

@@ -1,7 +1,8 @@
 //! Putting values together and taking them apart.
 
+use model::release;
+
 use super::row::*;
-use crate::release;
 
 pub(super) const MERGE: Rows = &[
     types(

@@ -1,10 +1,11 @@
 //! What the families of generic opcodes are written in. A row gives the operand to blame, the test for the fault,
 //! llc's headline and our message.
 
+use model::diagnostic::Rule;
+use model::release::Releases;
+
 use super::view::View;
 use super::{GENERIC_OPERAND, GENERIC_TYPE};
-use crate::diagnostic::Rule;
-use crate::release::Releases;
 
 pub(super) type Rows = &'static [Row];
 

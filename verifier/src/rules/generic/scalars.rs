@@ -1,7 +1,8 @@
 //! Constants, comparisons and arithmetic.
 
+use model::release;
+
 use super::row::*;
-use crate::release;
 
 pub(super) const ASSERT_EXTENDED: Rows = &[
     stop(operand(2, |g| g.imm(2).is_none(), "{op} expects an immediate operand #2", "takes its width as an immediate")),

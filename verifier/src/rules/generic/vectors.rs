@@ -1,7 +1,8 @@
 //! Vectors and their lanes.
 
+use model::release;
+
 use super::row::*;
-use crate::release;
 
 pub(super) const VSCALE: Rows = &[
     stop(operand(

@@ -5,9 +5,8 @@ use std::fmt;
 use isa::{BankId, ClassId, Intrinsic};
 use mir::Type;
 use mir::body::{MemoryFlags, MemoryOperand, OperandKind};
-
-use crate::model::{FullType, Function, Instr, Operand, ScalarKind};
-use crate::release::Releases;
+use model::release::Releases;
+use model::{FullType, Function, Instr, Operand, ScalarKind};
 
 #[derive(Clone, Copy)]
 pub(super) struct View<'f>(pub Instr<'f>);

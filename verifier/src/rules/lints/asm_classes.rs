@@ -2,10 +2,8 @@
 
 use isa::ClassId;
 use mir::Span;
-
-use crate::diagnostic::{Report, rule};
-use crate::model::{AsmGroup, Function, Instr, Operand};
-use crate::{Fix, release};
+use model::diagnostic::{Fix, Report};
+use model::{AsmGroup, Function, Instr, Operand, release, rule};
 
 rule! {
     /// The flag word of an inline asm operand stands for another register class than the comment beside it names.

@@ -2,9 +2,8 @@
 
 use isa::{ClassId, LaneMask, Reg};
 use mir::body::RegisterFlags;
-
-use crate::diagnostic::{Report, rule};
-use crate::model::{Function, Instr, Operand};
+use model::diagnostic::Report;
+use model::{Function, Instr, Operand, rule};
 
 rule! {
     /// A `COPY` has a result and a source of different widths.

@@ -9,10 +9,9 @@ mod stack;
 mod virtuals;
 
 use mir::Span;
+use model::diagnostic::{Finding, Fix, Reason, Report, Rule, Severity};
+use model::{Facts, Function, Instr, Operand, Traits, rule};
 
-use crate::Fix;
-use crate::diagnostic::{Finding, Reason, Report, Rule, Severity, rule};
-use crate::model::{Facts, Function, Instr, Operand, Traits};
 use crate::rules::intent::revive;
 
 pub(super) static RULES: &[&Rule] = &[

@@ -2,11 +2,11 @@
 
 use isa::{OpcodeFlags, SlotKind};
 use mir::body::RegisterFlags;
+use model::analysis::liveness::named_lanes;
+use model::diagnostic::Report;
+use model::{Instr, Operand, Traits, Value, rule};
 
 use super::physical::Gaps;
-use crate::analysis::liveness::named_lanes;
-use crate::diagnostic::{Report, rule};
-use crate::model::{Instr, Operand, Traits, Value};
 use crate::rules::operands::kind_message;
 
 rule! {

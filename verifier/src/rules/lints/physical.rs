@@ -11,12 +11,12 @@ use fixedbitset::FixedBitSet;
 use isa::{LaneMask, Reg, Unit};
 use mir::Span;
 use mir::body::RegisterFlags;
+use model::analysis::liveness::survives;
+use model::diagnostic::Report;
+use model::{Block, Function, Instr, InstrId, LiveIn, Operand, Traits, rule};
 use rustc_hash::FxHashSet;
 
 use super::{PARTLY_UNDEFINED_READ, UNDEFINED_READ, add_undef, wrong_flag};
-use crate::analysis::liveness::survives;
-use crate::diagnostic::{Report, rule};
-use crate::model::{Block, Function, Instr, InstrId, LiveIn, Operand, Traits};
 use crate::rules::MOST_OPERANDS_SEARCHED;
 use crate::rules::liveness::{LiveInFixes, pristine};
 

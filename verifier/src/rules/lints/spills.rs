@@ -10,14 +10,14 @@ use std::ops::Range;
 
 use isa::{LaneMask, SubRegIdx};
 use mir::body::{MemoryFlags, OperandKind, RegisterFlags};
+use model::analysis::dataflow::Direction;
+use model::analysis::lane_flow::{Effect, LaneFlow, Transfer};
+use model::analysis::liveness::{all_lanes, named_lanes};
+use model::diagnostic::Report;
+use model::{Function, Instr, InstrId, Operand, Traits, VReg, rule};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::stack::{Access, Objects, describe};
-use crate::analysis::dataflow::Direction;
-use crate::analysis::lane_flow::{Effect, LaneFlow, Transfer};
-use crate::analysis::liveness::{all_lanes, named_lanes};
-use crate::diagnostic::{Report, rule};
-use crate::model::{Function, Instr, InstrId, Operand, Traits, VReg};
 
 rule! {
     /// A part of a spill slot is reloaded, although it holds no value on any path.
@@ -197,7 +197,7 @@ struct Reloaded<'a> {
 
 impl<'a> Replay<'a> {
     fn run(&mut self, function: &Function) {
-        let transfer = |block: crate::model::Block| {
+        let transfer = |block: model::Block| {
             let spills =
                 block.instructions().filter_map(|it| self.moves.get(&it.id())).filter(|it| it.access.is_store());
             Transfer { inside: spills.flat_map(Move::effects).collect(), ..Transfer::default() }

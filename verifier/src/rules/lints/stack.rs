@@ -5,12 +5,11 @@ use std::ops::Range;
 
 use mir::body::{MemoryFlags, MemoryOperand, Referent};
 use mir::yaml::Node;
+use model::diagnostic::Report;
+use model::schema::Stack;
+use model::spelling::count;
+use model::{Function, Instr, Traits, rule};
 use rustc_hash::FxHashMap;
-
-use crate::diagnostic::{Report, rule};
-use crate::model::{Function, Instr, Traits};
-use crate::schema::Stack;
-use crate::spelling::count;
 
 rule! {
     /// A memory operand reaches outside its stack object.

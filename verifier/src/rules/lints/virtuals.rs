@@ -11,17 +11,16 @@ use std::cell::LazyCell;
 
 use isa::LaneMask;
 use mir::body::RegisterFlags;
+use model::analysis::Liveness;
+use model::analysis::dataflow::Direction;
+use model::analysis::lane_flow::{Effect, LaneFlow, Transfer};
+use model::analysis::liveness::{all_lanes, named_lanes};
+use model::diagnostic::{Fix, Report};
+use model::{Block, BlockId, Function, Instr, Operand, Traits, VReg, rule};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::{PARTLY_UNDEFINED_READ, UNDEFINED_READ, add_undef, wrong_flag};
-use crate::Fix;
-use crate::analysis::Liveness;
-use crate::analysis::dataflow::Direction;
-use crate::analysis::lane_flow::{Effect, LaneFlow, Transfer};
-use crate::analysis::liveness::{all_lanes, named_lanes};
-use crate::diagnostic::{Report, rule};
-use crate::model::{Block, BlockId, Function, Instr, Operand, Traits, VReg};
 use crate::rules::phis;
 
 rule! {

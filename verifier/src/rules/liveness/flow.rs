@@ -12,15 +12,14 @@ use std::cell::LazyCell;
 use isa::LaneMask;
 use mir::Span;
 use mir::body::RegisterFlags;
+use model::analysis::dataflow::Direction;
+use model::analysis::lane_flow::{Effect, LaneFlow, Transfer};
+use model::diagnostic::{Fix, Report, Stage, Subject};
+use model::{Block, BlockId, Function, Instr, Operand, VReg};
 
 use super::{KILLED_REGISTER, UNDEFINED_REGISTER};
-use crate::analysis::dataflow::Direction;
-use crate::analysis::lane_flow::{Effect, LaneFlow, Transfer};
-use crate::diagnostic::{Report, Stage};
-use crate::model::{Block, BlockId, Function, Instr, Operand, VReg};
 use crate::rules::operands::drop_flag;
 use crate::rules::phis;
-use crate::{Fix, Subject};
 
 /// What the scan of the blocks leaves for this stage.
 #[derive(Default)]

@@ -3,11 +3,11 @@
 use isa::Reg;
 use mir::Span;
 use mir::body::{ListKind, RegisterFlags};
+use model::diagnostic::{Edit, Fix};
+use model::{Block, BlockId, Function, Instr, Operand};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::model::{Block, BlockId, Function, Instr, Operand};
 use crate::rules::intent::has_stray_definition_after;
-use crate::{Edit, Fix};
 
 /// Adds registers to the `liveins` of a block, and of the blocks between it and their definitions.
 ///

@@ -7,12 +7,11 @@ use fixedbitset::FixedBitSet;
 use isa::Reg;
 use mir::Span;
 use mir::body::RegisterFlags;
+use model::diagnostic::{Reason, Report, Stage, Subject};
+use model::{Block, BlockId, Function, Instr, Operand, Traits, VReg, Value};
 
 use super::flow::{Demand, Event, Summary};
 use super::{KILLED_REGISTER, LiveInFixes, UNDEFINED_REGISTER};
-use crate::Subject;
-use crate::diagnostic::{Reason, Report, Stage};
-use crate::model::{Block, BlockId, Function, Instr, Operand, Traits, VReg, Value};
 use crate::rules::intent::{Held, held_before, revive};
 use crate::rules::operands::drop_flag;
 use crate::rules::{MOST_OPERANDS_SEARCHED, phis};

@@ -1,4 +1,4 @@
-//! Liveness as llc's verifier sees it, with all of its leniency. [`crate::analysis`] has the exact kind.
+//! Liveness as llc's verifier sees it, with all of its leniency. [`model::analysis`] has the exact kind.
 //!
 //! llc follows register *names*, not lanes or units, through one block at a time ([`local`]). A virtual register that
 //! a block reads without having it is then demanded from the block's predecessors ([`flow`]). Physical registers do
@@ -8,10 +8,11 @@ mod flow;
 mod live_ins;
 mod local;
 
+use model::diagnostic::{Report, Rule};
+use model::{Facts, Function, Traits, rule};
+
 pub(super) use self::live_ins::LiveInFixes;
 pub(super) use self::local::pristine;
-use crate::diagnostic::{Report, Rule, rule};
-use crate::model::{Facts, Function, Traits};
 
 pub(super) static RULES: &[&Rule] = &[&UNDEFINED_REGISTER, &KILLED_REGISTER];
 

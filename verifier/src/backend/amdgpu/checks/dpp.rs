@@ -2,12 +2,11 @@
 
 use std::ops::RangeInclusive;
 
+use model::{Instr, release, rule};
+
 use super::{Verdict, fault};
 use crate::backend::amdgpu::gpu::{Gpu, Kind};
 use crate::backend::amdgpu::names::*;
-use crate::diagnostic::rule;
-use crate::model::Instr;
-use crate::release;
 use crate::rules::classes::OPERAND_REGISTER_CLASS;
 use crate::rules::operands::OPERAND_KIND;
 

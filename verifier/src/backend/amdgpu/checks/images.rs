@@ -3,14 +3,13 @@
 use std::fmt;
 
 use isa::{Key, OpcodeFlags};
+use model::spelling::count;
+use model::{Instr, rule};
 
 use super::{Verdict, fault, nonzero};
 use crate::backend::amdgpu::gpu::Gpu;
 use crate::backend::amdgpu::names::*;
-use crate::diagnostic::rule;
-use crate::model::Instr;
 use crate::rules::instructions::MEMORY_OPERAND;
-use crate::spelling::count;
 
 rule! {
     /// AMDGPU: an image instruction returns more registers than its result has.

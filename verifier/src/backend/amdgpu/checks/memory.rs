@@ -1,14 +1,12 @@
 //! Loads, stores and atomics.
 
 use isa::OpcodeFlags;
+use model::{Instr, Operand, release, rule};
 
 use super::slots::REGISTER_ALIGNMENT;
 use super::{Verdict, fault, nonzero};
 use crate::backend::amdgpu::gpu::{Gpu, Kind};
 use crate::backend::amdgpu::names::*;
-use crate::diagnostic::rule;
-use crate::model::{Instr, Operand};
-use crate::release;
 use crate::rules::classes::OPERAND_REGISTER_CLASS;
 
 rule! {

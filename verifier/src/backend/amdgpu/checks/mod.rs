@@ -11,14 +11,13 @@ mod vector;
 use isa::Key;
 use mir::body::{Token, TokenKind, tokens};
 use mir::ir::decode_name;
+use model::diagnostic::{Report, Rule};
+use model::{Instr, Operand, Traits, release};
 
 pub(super) use self::slots::misalignment;
 use super::gpu::Gpu;
 use super::names::Format;
 use crate::backend::fault::{Verdict, fault};
-use crate::diagnostic::Report;
-use crate::model::{Instr, Operand, Traits};
-use crate::{Rule, release};
 
 pub(super) static RULES: &[&Rule] = &[
     &dpp::DPP_CONTROL,

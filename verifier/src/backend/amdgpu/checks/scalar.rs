@@ -1,13 +1,11 @@
 //! The scalar ALU.
 
 use isa::OpcodeFlags;
+use model::{Instr, release, rule};
 
 use super::{Verdict, fault, same_constant};
 use crate::backend::amdgpu::gpu::Gpu;
 use crate::backend::amdgpu::names::*;
-use crate::diagnostic::rule;
-use crate::model::Instr;
-use crate::release;
 use crate::rules::classes::OPERAND_REGISTER_CLASS;
 use crate::rules::operands::OPERAND_KIND;
 

@@ -1,11 +1,10 @@
 //! Sub-dword addressing.
 
+use model::{Instr, release, rule};
+
 use super::{Verdict, fault, nonzero};
 use crate::backend::amdgpu::gpu::{Gpu, Kind};
 use crate::backend::amdgpu::names::*;
-use crate::diagnostic::rule;
-use crate::model::Instr;
-use crate::release;
 
 rule! {
     /// AMDGPU: an SDWA instruction has an operand, selector or modifier that its GPU does not allow.

@@ -2,14 +2,12 @@
 
 use isa::{Slot, SlotKind};
 use mir::body::OperandKind;
+use model::{Instr, Operand, Value, release, rule};
 
 use super::{Verdict, fault};
 use crate::backend::amdgpu::constants::{Number, SlotType};
 use crate::backend::amdgpu::gpu::Gpu;
 use crate::backend::amdgpu::names::Format;
-use crate::diagnostic::rule;
-use crate::model::{Instr, Operand, Value};
-use crate::release;
 use crate::rules::classes::{OPERAND_REGISTER_CLASS, class_message};
 use crate::rules::operands::{OPERAND_KIND, kind_message};
 
@@ -140,7 +138,7 @@ pub(in crate::backend::amdgpu) fn misalignment(
     gpu: &Gpu,
     instr: Instr,
     operand: &Operand,
-) -> Option<(&'static crate::Rule, String)> {
+) -> Option<(&'static model::diagnostic::Rule, String)> {
     let fault =
         alignment(gpu, instr, operand).err().filter(|_| !gpu.function.has(release::AMDGPU_CHECKS_CLASSES_ITSELF))?;
     Some((fault.rule, fault.message))

@@ -1,14 +1,12 @@
 //! The vector ALU.
 
 use isa::{Key, OpcodeFlags};
+use model::{Instr, Operand, Value, release, rule};
 use smallvec::SmallVec;
 
 use super::{Verdict, fault, same_constant};
 use crate::backend::amdgpu::gpu::{Gpu, Kind};
 use crate::backend::amdgpu::names::*;
-use crate::diagnostic::rule;
-use crate::model::{Instr, Operand, Value};
-use crate::release;
 use crate::rules::classes::OPERAND_REGISTER_CLASS;
 
 rule! {

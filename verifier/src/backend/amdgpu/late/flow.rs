@@ -1,9 +1,10 @@
 //! Runs a model of the hardware forward over every path.
 
+use model::analysis::dataflow::{Direction, Problem, Solution};
+use model::diagnostic::{Reason, Report};
+use model::{Block, Function};
+
 use super::op::{Class, Op};
-use crate::analysis::dataflow::{Direction, Problem, Solution};
-use crate::diagnostic::{Reason, Report};
-use crate::model::{Block, Function};
 
 pub(super) trait Simulation {
     type State: Clone + Default + PartialEq;

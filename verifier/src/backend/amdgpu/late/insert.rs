@@ -2,10 +2,10 @@
 
 use isa::OpcodeFlags;
 use mir::Span;
+use model::diagnostic::Fix;
+use model::{Function, Instr};
 
-use crate::Fix;
 use crate::backend::amdgpu::counters::{self, Field};
-use crate::model::{Function, Instr};
 
 /// An instruction with one immediate, as the release spells it.
 pub(super) fn spell(function: &Function, name: &str, operand: i64) -> String {

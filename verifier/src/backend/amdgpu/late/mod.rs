@@ -10,12 +10,13 @@ mod place;
 mod stage;
 mod waits;
 
+use model::diagnostic::{Reason, Report, Rule};
+use model::{Instr, Progress, Traits, Waiting};
+
 use self::hazards::HAZARD;
 use self::op::Op;
 use self::waits::{MISSING_WAIT, UNAWAITED_WRITE_BACK};
 use super::gpu::Gpu;
-use crate::diagnostic::{Reason, Report, Rule};
-use crate::model::{Instr, Progress, Traits, Waiting};
 
 pub(super) static RULES: &[&Rule] = &[&MISSING_WAIT, &UNAWAITED_WRITE_BACK, &HAZARD];
 

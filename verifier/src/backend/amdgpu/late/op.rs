@@ -1,13 +1,13 @@
 //! An instruction as the hardware sees it: which units run it, and which registers it really touches.
 
 use isa::{Key, Opcode, OpcodeFlags};
+use model::{Instr, Operand, PerDescription, SparseTable};
 use smallvec::SmallVec;
 
 use super::place::{File, Place};
 use crate::backend::amdgpu::counters::{self, Field};
 use crate::backend::amdgpu::gpu::Gpu;
 use crate::backend::amdgpu::names::*;
-use crate::model::{Instr, Operand, PerDescription, SparseTable};
 
 bitflags::bitflags! {
     /// Of an instruction. One that emits nothing has none.

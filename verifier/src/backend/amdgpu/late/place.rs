@@ -1,9 +1,9 @@
 //! Registers as stretches of one line, so that overlap is two comparisons.
 
 use isa::Reg;
+use model::{PerDescription, SparseTable};
 
 use crate::backend::amdgpu::gpu::Gpu;
-use crate::model::{PerDescription, SparseTable};
 
 bitflags::bitflags! {
     /// A kind of register.

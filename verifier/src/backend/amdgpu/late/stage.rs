@@ -1,9 +1,10 @@
 //! How far a function has come. No key of the header says so, and most tests have no waits yet.
 
+use model::{Function, Instr, Progress, Traits};
+
 use crate::backend::amdgpu::counters::{SA_SDST, VA_SDST, VA_VCC};
 use crate::backend::amdgpu::gpu::Gpu;
 use crate::backend::amdgpu::launch;
-use crate::model::{Function, Instr, Progress, Traits};
 
 pub(super) fn progress(gpu: &Gpu) -> Progress {
     if gpu.function.progress > Progress::Early { gpu.function.progress } else { proven(gpu) }

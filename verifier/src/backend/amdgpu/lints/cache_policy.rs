@@ -1,13 +1,11 @@
 //! The `cpol` operand of memory instructions.
 
 use isa::Opcode;
+use model::diagnostic::{Fix, Report};
+use model::{Instr, rule};
 
-use crate::Fix;
 use crate::backend::amdgpu::gpu::{Chip, Gpu};
 use crate::backend::amdgpu::names::*;
-use crate::diagnostic::Report;
-use crate::diagnostic::rule;
-use crate::model::Instr;
 
 rule! {
     /// AMDGPU: the cache policy has a bit that the GPU lacks, or one that contradicts the opcode.

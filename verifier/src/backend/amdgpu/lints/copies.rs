@@ -1,9 +1,9 @@
 //! Copies that no instruction can perform.
 
+use model::diagnostic::Report;
+use model::{Instr, rule};
+
 use crate::backend::amdgpu::gpu::{Gpu, Kind};
-use crate::diagnostic::Report;
-use crate::diagnostic::rule;
-use crate::model::Instr;
 
 rule! {
     /// AMDGPU: a `COPY` goes from a physical vector register to a physical scalar one.

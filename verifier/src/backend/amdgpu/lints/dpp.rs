@@ -1,10 +1,10 @@
 //! The sources of DPP instructions.
 
+use model::diagnostic::Report;
+use model::{Instr, release, rule};
+
 use crate::backend::amdgpu::gpu::{Gpu, Kind};
 use crate::backend::amdgpu::names::SRC1;
-use crate::diagnostic::{Report, rule};
-use crate::model::Instr;
-use crate::release;
 
 rule! {
     /// AMDGPU: the second source of a DPP instruction is scalar, on a GPU that takes only a VGPR there.

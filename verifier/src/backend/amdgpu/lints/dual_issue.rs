@@ -3,13 +3,12 @@
 use std::ops::Range;
 
 use isa::Key;
+use model::diagnostic::Report;
+use model::{Instr, rule};
 
 use crate::backend::amdgpu::constants::SlotType;
 use crate::backend::amdgpu::gpu::{Gpu, Kind};
 use crate::backend::amdgpu::names::*;
-use crate::diagnostic::Report;
-use crate::diagnostic::rule;
-use crate::model::Instr;
 
 rule! {
     /// AMDGPU: the two halves of a `V_DUAL_*` instruction cannot be issued together.

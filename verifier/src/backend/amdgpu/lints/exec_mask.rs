@@ -3,12 +3,12 @@
 use std::cell::LazyCell;
 
 use isa::OpcodeFlags;
+use model::analysis::Liveness;
+use model::diagnostic::Report;
+use model::{Block, Instr, Operand, Traits, rule};
 
-use crate::analysis::Liveness;
 use crate::backend::amdgpu::gpu::{Gpu, Kind};
 use crate::backend::amdgpu::names::Format;
-use crate::diagnostic::{Report, rule};
-use crate::model::{Block, Instr, Operand, Traits};
 
 rule! {
     /// AMDGPU: a vector register is written at a join before the exec mask is restored, and read after it.

@@ -1,12 +1,11 @@
 //! Values of `machineFunctionInfo` that llc takes on trust.
 
 use isa::{Os, Reg};
+use model::diagnostic::Report;
+use model::{Facts, rule};
 
 use crate::backend::amdgpu::function_info::{Info, Stated};
 use crate::backend::amdgpu::gpu::{Chip, Gpu, Kind};
-use crate::diagnostic::Report;
-use crate::diagnostic::rule;
-use crate::model::Facts;
 
 rule! {
     /// AMDGPU: the input masks of a pixel shader hang the GPU, or contradict each other.

@@ -2,15 +2,13 @@
 
 use isa::{ClassId, Opcode};
 use mir::body::OperandKind;
+use model::diagnostic::{Edit, Fix, Report};
+use model::spelling::count;
+use model::{Instr, Operand, rule};
 
 use crate::backend::amdgpu::checks::images::{DataSize, declared_width};
 use crate::backend::amdgpu::gpu::Gpu;
 use crate::backend::amdgpu::names::*;
-use crate::diagnostic::Report;
-use crate::diagnostic::rule;
-use crate::model::{Instr, Operand};
-use crate::spelling::count;
-use crate::{Edit, Fix};
 
 rule! {
     /// AMDGPU: the data of an image instruction has more or fewer registers than its `dmask` selects.

@@ -1,14 +1,13 @@
 //! Literals and small fields that lose bits when they are encoded.
 
 use isa::{Key, Opcode, Slot};
+use model::diagnostic::Report;
+use model::{Instr, Operand, rule};
 
 use super::field::Field;
 use crate::backend::amdgpu::constants::{Number, SlotType};
 use crate::backend::amdgpu::gpu::Gpu;
 use crate::backend::amdgpu::names::*;
-use crate::diagnostic::Report;
-use crate::diagnostic::rule;
-use crate::model::{Instr, Operand};
 
 rule! {
     /// AMDGPU: an immediate is wider than its place in the instruction, so it loses bits.

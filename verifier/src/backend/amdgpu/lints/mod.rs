@@ -13,12 +13,12 @@ mod offsets;
 mod opcodes;
 mod registers;
 
+use model::diagnostic::{Report, Rule};
+use model::{Instr, Traits};
+
 use self::registers::Registers;
 use super::gpu::Gpu;
 use super::names::Format;
-use crate::Rule;
-use crate::diagnostic::Report;
-use crate::model::{Instr, Traits};
 
 pub(super) static RULES: &[&Rule] = &[
     &cache_policy::CACHE_POLICY,

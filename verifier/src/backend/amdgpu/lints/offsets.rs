@@ -1,13 +1,12 @@
 //! The constant offsets of memory instructions.
 
 use isa::Opcode;
+use model::diagnostic::Report;
+use model::{Instr, rule};
 
 use super::field::Field;
 use crate::backend::amdgpu::gpu::{Chip, Gpu};
 use crate::backend::amdgpu::names::*;
-use crate::diagnostic::Report;
-use crate::diagnostic::rule;
-use crate::model::Instr;
 
 rule! {
     /// AMDGPU: the offset of a memory instruction does not fit its field, so another address is accessed.

@@ -1,12 +1,11 @@
 //! Opcodes that the GPU lacks, or has only in the other wave size.
 
 use isa::Opcode;
+use model::diagnostic::Report;
+use model::{Instr, rule};
 
 use crate::backend::amdgpu::gpu::{Chip, Gpu};
 use crate::backend::amdgpu::names::*;
-use crate::diagnostic::Report;
-use crate::diagnostic::rule;
-use crate::model::Instr;
 
 rule! {
     /// AMDGPU: the GPU does not have this instruction.

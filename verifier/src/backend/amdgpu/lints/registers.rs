@@ -2,12 +2,11 @@
 
 use fixedbitset::FixedBitSet;
 use isa::Reg;
+use model::diagnostic::Report;
+use model::{Instr, VReg, Value, rule};
 
 use crate::backend::amdgpu::gpu::{Chip, Gpu, Kind};
 use crate::backend::amdgpu::names::*;
-use crate::diagnostic::Report;
-use crate::diagnostic::rule;
-use crate::model::{Instr, VReg, Value};
 
 rule! {
     /// AMDGPU: an operand names a register that the GPU does not have.

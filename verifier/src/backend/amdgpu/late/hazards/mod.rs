@@ -5,14 +5,15 @@ mod row;
 mod table;
 mod windows;
 
+use model::diagnostic::{Reason, Report};
+use model::spelling::count;
+use model::{Instr, rule};
+
 use self::row::{Clock, Cure, Primer};
 use self::windows::{Fault, Windows};
 use super::op::{Class, Op};
 use super::{flow, insert};
 use crate::backend::amdgpu::gpu::Gpu;
-use crate::diagnostic::{Reason, Report, rule};
-use crate::model::Instr;
-use crate::spelling::count;
 
 rule! {
     /// AMDGPU: an instruction follows another too closely, on some path.

@@ -152,7 +152,7 @@ impl Hazard {
     pub fn words(&self) -> [String; 4] {
         let unit = self.clock.unit();
         let cure = match (self.cure, self.gap) {
-            (Cure::Padding, Gap::Fixed(gap)) => crate::spelling::count(gap.into(), unit),
+            (Cure::Padding, Gap::Fixed(gap)) => model::spelling::count(gap.into(), unit),
             (Cure::Padding, Gap::Varies { words, .. }) => format!("{unit}s: {words}"),
             (Cure::Drain(field), Gap::Fixed(_)) => format!("`{}(0)`", field.name),
             (Cure::Drain(field), Gap::Varies { words, .. }) => format!("`{}(0)`, {words}", field.name),

@@ -1,5 +1,7 @@
 //! The hazards that we know. They are those that llc cures; none was tried on hardware.
 
+use model::release;
+
 use super::matrix::*;
 use super::row::Cure::{Drain, Other};
 use super::row::Gap::{Fixed, Varies};
@@ -9,7 +11,6 @@ use crate::backend::amdgpu::gpu::Gpu;
 use crate::backend::amdgpu::late::op::{Class as C, Op, Role as R};
 use crate::backend::amdgpu::late::place::File as F;
 use crate::backend::amdgpu::names::*;
-use crate::release;
 
 const fn gpus(name: &'static str, include: fn(&Gpu) -> bool) -> Gpus {
     Gpus { name, include }

@@ -3,6 +3,8 @@
 //! A producer opens a window for each hazard that it can cause. Later instructions age the window or close it, and a
 //! consumer that falls inside it is a fault. Where paths join, the youngest window counts.
 
+use model::{InstrId, Progress};
+
 use super::row::{Clock, Cure, Gap, Hazard, Pair, Primer};
 use super::table::{HAZARDS, hardware_register};
 use crate::backend::amdgpu::gpu::Gpu;
@@ -10,7 +12,6 @@ use crate::backend::amdgpu::late::flow::Simulation;
 use crate::backend::amdgpu::late::op::{Access, Class, Op, Role};
 use crate::backend::amdgpu::late::place::{File, Place};
 use crate::backend::amdgpu::late::stage;
-use crate::model::{InstrId, Progress};
 
 #[derive(Clone, Default, PartialEq)]
 pub(super) struct State {

@@ -4,14 +4,15 @@ mod counter;
 mod pending;
 mod work;
 
+use model::diagnostic::Report;
+use model::{Instr, InstrId, Waiting, rule};
+
 use self::counter::Wait;
 use self::pending::{Counters, Finding, Goal, Pending, Reason};
 use self::work::Claim;
 use super::op::{Class, Op, Role};
 use super::{flow, insert};
 use crate::backend::amdgpu::gpu::Gpu;
-use crate::diagnostic::{Report, rule};
-use crate::model::{Instr, InstrId, Waiting};
 
 rule! {
     /// AMDGPU: a register is read or overwritten while a load, an export or a message that uses it may be pending.

@@ -5,6 +5,7 @@
 //! Where paths join, each piece keeps the fewest later ones that it has on any of them.
 
 use mir::body::{MemoryFlags, MemoryOperand, Ordering, Referent};
+use model::{Instr, InstrId};
 
 use super::counter::{Counter, Wait};
 use super::work::{self, Claim, LOCAL_ADDRESS_SPACE, Wiring, Work};
@@ -14,7 +15,6 @@ use crate::backend::amdgpu::late::op::{Access, Class, Op, Role};
 use crate::backend::amdgpu::late::place::{File, Place};
 use crate::backend::amdgpu::late::stage;
 use crate::backend::amdgpu::names::Format;
-use crate::model::{Instr, InstrId};
 
 /// The order of the fields puts the youngest first among those that are alike.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

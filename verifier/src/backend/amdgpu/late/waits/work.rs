@@ -1,6 +1,7 @@
 //! What each instruction leaves pending, and on which counters.
 
 use isa::{Key, OpcodeFlags};
+use model::{Instr, release};
 use smallvec::SmallVec;
 
 use super::counter::Counter;
@@ -8,8 +9,6 @@ use crate::backend::amdgpu::gpu::Gpu;
 use crate::backend::amdgpu::late::op::{Access, Class, Op, Role};
 use crate::backend::amdgpu::late::place::{File, Place};
 use crate::backend::amdgpu::names::*;
-use crate::model::Instr;
-use crate::release;
 
 /// A kind of pending work. Work of one kind completes in order, unless its comment says otherwise.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -1,0 +1,59 @@
+use isa::Reg;
+use mir::Span;
+
+/// `frameInfo` and the stack objects.
+#[derive(Debug, Default)]
+pub struct Frame {
+    /// Those of `fixedStack`, then those of `stack`.
+    pub objects: Vec<StackObject>,
+    pub size: u64,
+    /// `maxAlignment`, or that of an object in the frame, scalable ones included, if it is greater.
+    pub max_alignment: u64,
+    pub adjusts_stack: bool,
+    /// The prologue has been written, so callee-saved registers that it does not save still hold the caller's values.
+    pub saves_are_known: bool,
+    /// The index in [`Self::objects`] of the stack protector, and the field that names it.
+    pub protector: Option<(usize, Span)>,
+}
+
+/// What the header says of the function's calls and its unwinding, from which targets decide the frame's shape.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct FrameInfo {
+    pub has_calls: bool,
+    pub has_stack_map: bool,
+    pub has_patch_point: bool,
+    pub is_frame_address_taken: bool,
+    pub has_opaque_sp_adjustment: bool,
+    pub has_eh_funclets: bool,
+    pub calls_eh_return: bool,
+    pub calls_unwind_init: bool,
+    /// `None` until llc has worked it out.
+    pub max_call_frame_size: Option<u32>,
+    pub local_frame_size: u32,
+}
+
+#[derive(Debug, Clone)]
+pub struct StackObject {
+    pub id: u32,
+    /// The value of `id`.
+    pub span: Span,
+    /// The name of the IR `alloca`, or empty.
+    pub name: String,
+    pub is_fixed: bool,
+    pub is_spill_slot: bool,
+    pub is_variable_sized: bool,
+    pub is_on_default_stack: bool,
+    pub offset: i64,
+    pub size: u64,
+    pub callee_saved: Option<Reg>,
+}
+
+impl Frame {
+    pub fn has_fixed_objects(&self) -> bool {
+        self.objects.first().is_some_and(|object| object.is_fixed)
+    }
+
+    pub fn has_variable_sized_objects(&self) -> bool {
+        self.objects.iter().any(|object| object.is_variable_sized)
+    }
+}
