@@ -94,6 +94,7 @@ struct Gaps(LaneFlow);
 
 impl Gaps {
     fn of(function: &Function, events: &[(VReg, BlockId, Event)]) -> Gaps {
+        tracing::trace!("live ranges are long, so their gaps are found by dataflow");
         let keys = function.vregs().len().div_ceil(LaneMask::BITS as usize);
         let mut transfers = vec![Transfer::default(); function.blocks().len()];
         transfers[0].inside.extend((0..keys).map(|key| Effect { key, clears: 0, sets: LaneMask::MAX }));
@@ -204,6 +205,7 @@ pub(super) fn check<'f>(
             }
         }
     }
+    tracing::trace!(steps = flow.steps, "followed virtual registers across blocks");
 }
 
 impl<'f> Flow<'f, '_> {
