@@ -7,9 +7,10 @@ use std::{env, fs};
 use anyhow::Context;
 use clap::error::ErrorKind;
 use clap::{ArgAction, Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum, ValueHint};
+use mir::TargetFlags;
+use model::Progress;
 use model::release::Release;
 use settings::Overrides;
-use verifier::TargetFlags;
 
 use crate::{cfg, check, compare, log, pressure, print, target};
 
@@ -102,7 +103,7 @@ pub struct SettingsArguments {
     mattr: Vec<String>,
     /// Give the verdict of this LLVM release; N+ for a tree that has moved on [default: chosen from the text]
     #[arg(long, global = true, value_name = "N")]
-    pub llvm: Option<Release>,
+    llvm: Option<Release>,
     /// Load a target description
     #[arg(long, global = true, value_name = "FILE", value_hint = ValueHint::FilePath)]
     target_file: Vec<PathBuf>,
@@ -117,11 +118,11 @@ pub struct SettingsArguments {
     ignore: Vec<String>,
     /// Say how far the code has come
     #[arg(long, global = true, value_name = "STAGE")]
-    pub stage: Option<Stage>,
+    stage: Option<Stage>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub enum Stage {
+enum Stage {
     /// Ready to emit: check waits and hazards even where the text does not prove it
     Final,
 }
@@ -220,8 +221,10 @@ impl SettingsArguments {
                 arch: given(self.march),
                 cpu: given(self.mcpu),
                 features: given(Some(self.mattr.join(","))),
+                ..TargetFlags::default()
             },
-            release: self.llvm.map(|release| release.number),
+            release: self.llvm,
+            stage: if self.stage == Some(Stage::Final) { Progress::Final } else { Progress::Early },
             config: self.config,
             target_files: self.target_file,
             select: rules(&self.select).context("--select")?,

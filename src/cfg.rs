@@ -4,9 +4,8 @@ use std::fmt::Write;
 use std::path::PathBuf;
 
 use clap::{Args, ValueHint};
+use model::analysis::graph::{Graph, GraphBlock};
 use settings::Finder;
-use verifier::File;
-use verifier::graph::{Graph, GraphBlock};
 
 use crate::source::Source;
 use crate::terminal::{count, harmless};
@@ -26,11 +25,12 @@ pub struct Arguments {
 /// One `digraph`, with a cluster for each function.
 pub fn dot(arguments: &Arguments, finder: &Finder) -> anyhow::Result<String> {
     let (source, settings) = (Source::read(&arguments.file)?, finder.settings_for(&arguments.file)?);
-    let file = source.open(|text| File::open(text, &settings.options))?;
+    let file = source.open(&settings.options)?;
     let functions = source.functions(&file, arguments.function.as_deref())?;
     let mut dot = String::from("digraph {\n  node [shape=box, fontname=monospace];\n");
     for (index, span) in functions.into_iter().enumerate() {
-        write_function(&mut dot, index, &Graph::of(&file, span, &file.check_function(span)))?;
+        let graph = file.with_function(span, |function| Graph::of(function, &file.check_function(span)));
+        write_function(&mut dot, index, &graph)?;
     }
     Ok(dot + "}")
 }

@@ -5,10 +5,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::ensure;
 use clap::{Args, ValueHint};
+use compare::Comparison;
 use model::diagnostic::Severity;
 use settings::Finder;
-use verifier::File;
-use verifier::comparison::Comparison;
 
 use crate::Status;
 use crate::output::{Findings, Format, Printer};
@@ -44,8 +43,8 @@ pub fn run(arguments: &Arguments, finder: &Finder) -> anyhow::Result<Status> {
     let (before, after) = (Source::read(before)?, Source::read(after)?);
     // An old version is often a temporary file, far from the settings of its project.
     let settings = finder.settings_for(after.path)?;
-    let old = before.open(|text| File::open(text, &settings.options))?;
-    let new = after.open(|text| File::reopen(text, &settings.options, old.release().number))?;
+    let old = before.open(&settings.options)?;
+    let new = after.open(&settings.options.assuming(old.release().number))?;
     let has_summary = !arguments.quiet && format.is_for_people();
     let comparison = Comparison::of(&old, &new, has_summary.then_some(arguments.lds));
 

@@ -23,9 +23,10 @@ use std::process::ExitCode;
 use std::{env, panic};
 
 use clap::CommandFactory;
+use model::Progress;
 use tracing::level_filters::LevelFilter;
 
-use crate::arguments::{Arguments, Command, Options, Stage};
+use crate::arguments::{Arguments, Command, Options};
 
 /// The exit status. Where there are several, the greatest counts.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -53,15 +54,8 @@ fn main() -> ExitCode {
 }
 
 fn run(Arguments { command, options: Options { check, settings, .. } }: Arguments) -> anyhow::Result<Status> {
-    let (is_final, release) = (settings.stage == Some(Stage::Final), settings.llvm);
     let overrides = settings.overrides()?;
-    let mut finder = settings::Finder::new(overrides.clone());
-    if let Some(release) = release {
-        finder.name_release(release);
-    }
-    if is_final {
-        finder.assume_final();
-    }
+    let finder = settings::Finder::new(overrides.clone());
     match command {
         None => check::run(&check, &finder),
         Some(Command::Rules) => print(&rules::list()),
@@ -76,10 +70,10 @@ fn run(Arguments { command, options: Options { check, settings, .. } }: Argument
         Some(Command::Compare(arguments)) => compare::run(&arguments, &finder),
         Some(Command::Pressure(arguments)) => print(&pressure::report(&arguments, &finder)?),
         Some(Command::Cfg(arguments)) => print(&cfg::dot(&arguments, &finder)?),
-        Some(Command::Lsp { .. }) if is_final => {
+        Some(Command::Lsp { .. }) if overrides.stage == Progress::Final => {
             anyhow::bail!("the language server takes no --stage; write `# mirverify: stage(final)` in the file")
         }
-        Some(Command::Lsp { stdio: _ }) => match lsp_server::serve_for(overrides, release)? {
+        Some(Command::Lsp { stdio: _ }) => match lsp_server::serve(overrides)? {
             lsp_server::Exit::AfterShutdown => Ok(Status::Clean),
             lsp_server::Exit::Abrupt => Ok(Status::Faulty),
         },

@@ -4,12 +4,11 @@ use std::fmt::Write;
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum, ValueHint};
-use mir::Span;
+use mir::{LineIndex, Span};
+use model::analysis::pressure::{Peak, Pressure, Summit, quantity};
 use model::{Allowance, Occupancy};
 use serde_json::{Value, json};
 use settings::Finder;
-use verifier::File;
-use verifier::pressure::{Peak, Pressure, Summit, quantity};
 
 use crate::source::Source;
 use crate::terminal::{count, harmless, table};
@@ -41,11 +40,12 @@ enum Format {
 
 pub fn report(arguments: &Arguments, finder: &Finder) -> anyhow::Result<String> {
     let (source, settings) = (Source::read(&arguments.file)?, finder.settings_for(&arguments.file)?);
-    let file = source.open(|text| File::open(text, &settings.options))?;
+    let file = source.open(&settings.options)?;
     let functions = source.functions(&file, arguments.function.as_deref())?;
-    let pressures = functions.into_iter().map(|function| Pressure::of(&file, function, arguments.lds));
-    let line_ends: Vec<usize> = file.text.match_indices('\n').map(|(end, _)| end).collect();
-    let line = |span: Span| line_ends.partition_point(|&end| end < span.start as usize) + 1;
+    let pressures =
+        functions.into_iter().map(|span| file.with_function(span, |function| Pressure::of(function, arguments.lds)));
+    let lines = LineIndex::of(file.text);
+    let line = |span| lines.line(span);
     Ok(match arguments.format {
         Format::Human => pressures.map(|it| for_people(&it, &line)).collect::<Result<Vec<_>, _>>()?.join("\n"),
         Format::Json => {

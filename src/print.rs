@@ -6,8 +6,8 @@ use anyhow::Context;
 use clap::{Args, ValueHint};
 use model::diagnostic::Diagnostic;
 use settings::Finder;
-use verifier::print::{self, Defaults};
-use verifier::{File, Options};
+use verifier::printer::Defaults;
+use verifier::{File, Options, printer};
 
 use crate::input::Input;
 use crate::output::{Findings, Format};
@@ -30,7 +30,9 @@ pub fn run(Arguments { file: path, simplify }: &Arguments, finder: &Finder) -> a
     let options = Options { rules: settings::REGISTRY.defaults(), ..finder.settings_for(path)?.options.clone() };
     let printed: Result<String, Vec<Diagnostic>> = match encoding_fault {
         Some(fault) => Err(vec![fault]),
-        None => print::file(&File::open(&text, &options)?, if *simplify { Defaults::Omitted } else { Defaults::Shown }),
+        None => {
+            printer::file(&File::open(&text, &options)?, if *simplify { Defaults::Omitted } else { Defaults::Shown })
+        }
     };
     match printed {
         Ok(mir) => {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, anyhow, bail, ensure};
 use mir::Span;
-use verifier::{File, Refusal};
+use verifier::{File, Options};
 
 use crate::input::Input;
 
@@ -19,13 +19,17 @@ impl<'a> Source<'a> {
         let bytes = Input::named(path).read().with_context(|| path.display().to_string())?;
         let text = String::from_utf8(bytes).map_err(|error| {
             let fault = verifier::decode(error.as_bytes()).1;
-            anyhow!("{}: {}", path.display(), fault.map_or_else(|| error.to_string(), |fault| fault.message))
+            anyhow!(
+                "{}: {}",
+                path.display(),
+                fault.map_or_else(|| error.to_string(), |fault| fault.message.to_string())
+            )
         })?;
         Ok(Source { path, text })
     }
 
-    pub fn open<'s>(&'s self, open: impl FnOnce(&'s str) -> Result<File<'s>, Refusal>) -> anyhow::Result<File<'s>> {
-        let file = open(&self.text).with_context(|| self.path.display().to_string())?;
+    pub fn open(&self, options: &Options) -> anyhow::Result<File<'_>> {
+        let file = File::open(&self.text, options).with_context(|| self.path.display().to_string())?;
         if let Some(obstacle) = file.file_diagnostics().first().filter(|_| !file.is_readable()) {
             bail!("{}: {}", self.path.display(), obstacle.message);
         }

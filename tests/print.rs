@@ -3,13 +3,14 @@
 use std::fmt::Write;
 
 use mir::yaml::{Kind, Node};
+use model::release::ReleaseChoice;
 use proptest::collection::vec;
 use proptest::option;
 use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
 use proptest::test_runner::{Config, RngSeed};
-use verifier::print::{self, Defaults};
-use verifier::{File, Options};
+use verifier::printer::Defaults;
+use verifier::{File, Options, printer};
 
 const RUN: &str = "# RUN: llc -mtriple=amdgcn -mcpu=gfx1010 -run-pass=none %s\n";
 
@@ -174,13 +175,13 @@ proptest! {
 
     #[test]
     fn printing_changes_no_meaning(text in function(), release in 21..=24_u32) {
-        let options = Options { release, ..Options::default() };
-        let as_llc_writes_it = |file: &File| print::llc(file, "a.mir", Some(Defaults::Shown)).unwrap();
+        let options = Options { release: ReleaseChoice::Exact(release), ..Options::default() };
+        let as_llc_writes_it = |file: &File| printer::llc(file, "a.mir", Some(Defaults::Shown)).unwrap();
         let original = File::open(&text, &options).unwrap();
         let (header, code) = meaning(&original);
 
         for defaults in [Defaults::Shown, Defaults::Omitted] {
-            let printed = print::file(&original, defaults).unwrap();
+            let printed = printer::file(&original, defaults).unwrap();
             let again = File::open(&printed, &options).unwrap();
             let (header_again, code_again) = meaning(&again);
             prop_assert_eq!(&code_again, &code);
@@ -188,7 +189,7 @@ proptest! {
                 Defaults::Shown => prop_assert!(header.iter().all(|leaf| header_again.contains(leaf)), "{printed}"),
                 Defaults::Omitted => prop_assert_eq!(&header_again, &header),
             }
-            prop_assert_eq!(&print::file(&again, defaults).unwrap(), &printed);
+            prop_assert_eq!(&printer::file(&again, defaults).unwrap(), &printed);
             prop_assert_eq!(as_llc_writes_it(&again), as_llc_writes_it(&original));
         }
     }

@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 use edit::reduce::{Judge, Reduction};
 use edit::tidy::{Wishes, tidy};
 use mir::{Outline, Span};
+use model::release::ReleaseChoice;
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
@@ -70,7 +71,7 @@ proptest! {
     #[test]
     fn any_edit_gives_findings_inside_the_text(sample: Index, edits in edits(), release in 21..=24_u32) {
         let text = apply(&SAMPLES[sample.index(SAMPLES.len())], &edits);
-        let options = Options { release, ..Options::default() };
+        let options = Options { release: ReleaseChoice::Exact(release), ..Options::default() };
         let is_inside = |span: Span| text.get(span.range()).is_some();
         for found in File::open(&text, &options).unwrap().check() {
             prop_assert!(is_inside(found.span) && found.related.iter().all(|place| is_inside(place.span)), "{found:?} in\n{text}");
@@ -111,7 +112,7 @@ proptest! {
     #[test]
     fn tidying_settles_and_reducing_ends(sample: Index, edits in edits(), drops_ir: bool) {
         let text = apply(&SAMPLES[sample.index(SAMPLES.len())], &edits[..1]);
-        let (options, wishes) = (Options { release: 23, ..Options::default() }, Wishes::new(drops_ir, None));
+        let (options, wishes) = (Options { release: ReleaseChoice::Exact(23), ..Options::default() }, Wishes::new(drops_ir, None));
         if let Ok(once) = tidy(&text, &options, &wishes) {
             prop_assert_eq!(tidy(&once.text, &options, &wishes).ok().map(|twice| twice.text), Some(once.text), "{}", text);
         }

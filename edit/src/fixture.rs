@@ -1,6 +1,7 @@
 //! What the unit tests share.
 
-use verifier::{Options, TargetFlags};
+use mir::TargetFlags;
+use verifier::Options;
 
 pub fn options() -> Options {
     let flags = TargetFlags { triple: Some("amdgcn".into()), cpu: Some("gfx900".into()), ..TargetFlags::default() };

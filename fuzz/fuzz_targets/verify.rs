@@ -3,11 +3,13 @@
 
 use std::hint::black_box;
 
+use model::release::ReleaseChoice;
 use verifier::{File, Options};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     // The last of these releases is newer than any description.
-    let options = Options { release: isa::NEWEST_BUNDLED - 1 + text.len() as u32 % 3, ..Options::default() };
+    let release = ReleaseChoice::Exact(isa::NEWEST_BUNDLED - 1 + text.len() as u32 % 3);
+    let options = Options { release, ..Options::default() };
     let Ok(file) = File::open(text, &options) else { return };
     let in_functions = file.outline.functions.iter().flat_map(|&span| file.check_function(span));
     for found in in_functions.chain(file.file_diagnostics().iter().cloned()) {

@@ -12,33 +12,11 @@ use crate::{Description, LoadError, Origin, Triple};
 /// The bundled descriptions, and any that were added or stored.
 #[derive(Clone, Default, Debug)]
 pub struct Catalog {
-    fit: Fit,
     added: Vec<&'static Description>,
     stored: Vec<Arc<StoredFile>>,
 }
 
-/// How the user's LLVM stands to the release that is asked for.
-#[derive(Clone, Copy, Default, Debug, PartialEq, Eq)]
-pub enum Fit {
-    #[default]
-    Exact,
-    /// It has moved on from the description of that release.
-    MovedOn,
-    /// It is LLVM's main branch, which has moved on from any description but one that was imported.
-    Main,
-    /// It may be any release.
-    Open,
-}
-
 impl Catalog {
-    pub fn fit(&self) -> Fit {
-        self.fit
-    }
-
-    pub fn set_fit(&mut self, fit: Fit) {
-        self.fit = fit;
-    }
-
     /// Of descriptions that fit equally well, the one added last is used.
     pub fn add(&mut self, description: &'static Description) {
         self.added.push(description);
@@ -47,11 +25,6 @@ impl Catalog {
     /// The file is loaded when it is first needed. If that fails it counts as absent, and [`Self::fault_for`] tells.
     pub fn add_stored(&mut self, stored: Stored) {
         self.stored.push(Arc::new(StoredFile::new(stored)));
-    }
-
-    /// The first of [`Self::faults`].
-    pub fn fault(&self) -> Option<(&Path, &LoadError)> {
-        self.faults().next()
     }
 
     /// The stored descriptions that were tried so far, for whatever reason, and could not be loaded.

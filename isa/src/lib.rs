@@ -32,7 +32,7 @@ mod supplement;
 mod triple;
 
 pub use bundled::NEWEST_BUNDLED;
-pub use catalog::{Catalog, Fit};
+pub use catalog::Catalog;
 pub use constraint::{Case, Choice, Condition, Constraint};
 pub use description::{Description, NameKind, Origin};
 pub use format::FORMAT_VERSION;

@@ -158,7 +158,7 @@ fn a_damaged_file_matters_only_to_its_own_target() {
     }
     let catalog = catalog_of(store.path());
     assert_is_toy(catalog.find(&Triple::parse("toy32"), 22).unwrap());
-    assert!(catalog.fault().is_none(), "another target's file was loaded");
+    assert!(catalog.faults().next().is_none(), "another target's file was loaded");
 
     assert!(catalog.in_use(22, |_| true).iter().any(|description| description.name() == "Toy"));
     assert!(catalog.iter().count() > 0 && catalog.faults().count() == 3);

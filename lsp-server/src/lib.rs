@@ -6,5 +6,4 @@
 mod ide;
 mod protocol;
 
-pub use protocol::{Exit, serve, serve_for};
-pub use verifier::graph::{Graph, GraphBlock};
+pub use protocol::{Exit, serve};

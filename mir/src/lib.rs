@@ -5,8 +5,10 @@
 //! [`ir::Module::skim`] or [`Function::parse`], so that a caller can work in parallel or on one function only.
 
 pub mod body;
+mod flags;
 pub mod ir;
 mod lines;
+pub mod lit;
 pub mod log;
 mod outline;
 mod release;
@@ -14,6 +16,8 @@ mod span;
 mod types;
 pub mod yaml;
 
+pub use flags::TargetFlags;
+pub use lines::LineIndex;
 pub use outline::Outline;
 pub use release::Releases;
 pub use span::{Run, Span};

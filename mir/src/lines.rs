@@ -1,6 +1,28 @@
-//! Finding lines in text that is mostly skipped.
+//! Finding and numbering lines.
 
-use memchr::memchr;
+use std::sync::OnceLock;
+
+use memchr::{memchr, memchr_iter};
+
+use crate::Span;
+
+/// The line numbers of a text. Most runs need none, so the lines are counted on first use.
+pub struct LineIndex<'t> {
+    text: &'t str,
+    ends: OnceLock<Vec<usize>>,
+}
+
+impl<'t> LineIndex<'t> {
+    pub fn of(text: &'t str) -> LineIndex<'t> {
+        LineIndex { text, ends: OnceLock::new() }
+    }
+
+    /// The line on which `span` starts, counted from 1.
+    pub fn line(&self, span: Span) -> usize {
+        let ends = self.ends.get_or_init(|| memchr_iter(b'\n', self.text.as_bytes()).collect());
+        ends.partition_point(|&end| end < span.start as usize) + 1
+    }
+}
 
 /// The offset of the newline that ends the line around `at`, or the end of the text.
 #[inline]

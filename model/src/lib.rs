@@ -74,6 +74,8 @@ pub struct Function<'a> {
     pub triple_is_known: bool,
     /// The LLVM release whose verdict is wanted.
     pub release: u32,
+    /// If false, the text chose the release.
+    pub release_is_named: bool,
     pub module: Option<&'a ir::Module<'a>>,
     pub ir: Option<&'a ir::Function<'a>>,
     pub properties: Properties,
@@ -314,6 +316,6 @@ impl<'a> Function<'a> {
 
     /// Whether the user named the release, so that bringing the text to its form is what they want.
     pub fn may_upgrade(&self) -> bool {
-        self.catalog.fit() != isa::Fit::Open && !self.machine.has_moved_on
+        self.release_is_named && !self.machine.has_moved_on
     }
 }

@@ -38,6 +38,51 @@ impl fmt::Display for Release {
     }
 }
 
+/// Which LLVM's verdict is wanted.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ReleaseChoice {
+    /// The user has named none, so the release that gives the text the fewest errors is chosen.
+    FromText,
+    /// The user has named none, and this one has been chosen, perhaps by an earlier version of the text.
+    Assumed(u32),
+    Exact(u32),
+    /// A tree that is newer than any description of this release.
+    NewerThan(u32),
+    /// LLVM's main branch on its way to this release. It is newer than any description but an imported one.
+    Main(u32),
+}
+
+impl ReleaseChoice {
+    /// Until the text has chosen, this is the newest bundled release.
+    pub fn number(self) -> u32 {
+        match self {
+            Self::FromText => isa::NEWEST_BUNDLED,
+            Self::Assumed(number) | Self::Exact(number) | Self::NewerThan(number) | Self::Main(number) => number,
+        }
+    }
+
+    /// Whether the user named the release, be it by a flag, a setting or the enclosing checkout.
+    pub fn is_named(self) -> bool {
+        !matches!(self, Self::FromText | Self::Assumed(_))
+    }
+
+    /// The same kind of choice, of another release.
+    pub fn with_number(self, number: u32) -> ReleaseChoice {
+        match self {
+            Self::FromText | Self::Assumed(_) => Self::Assumed(number),
+            Self::Exact(_) => Self::Exact(number),
+            Self::NewerThan(_) => Self::NewerThan(number),
+            Self::Main(_) => Self::Main(number),
+        }
+    }
+}
+
+impl From<Release> for ReleaseChoice {
+    fn from(Release { number, has_moved_on }: Release) -> ReleaseChoice {
+        if has_moved_on { Self::NewerThan(number) } else { Self::Exact(number) }
+    }
+}
+
 /// The newest release whose syntax, keys and checks are known. Descriptions of later ones can be imported.
 pub const NEWEST_KNOWN: u32 = 24;
 

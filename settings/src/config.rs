@@ -4,11 +4,11 @@ use std::fs;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use mir::TargetFlags;
 use model::diagnostic::RuleSet;
 use model::release::Release;
 use serde::Deserialize;
 use toml::Spanned;
-use verifier::TargetFlags;
 
 use crate::Error;
 
@@ -94,7 +94,12 @@ impl Config {
         let folder = path.parent().unwrap_or(Path::new(""));
         Ok(Config {
             release: written.llvm.map(release).transpose()?,
-            target: TargetFlags { triple: written.mtriple, arch: None, cpu: written.mcpu, features: written.mattr },
+            target: TargetFlags {
+                triple: written.mtriple,
+                cpu: written.mcpu,
+                features: written.mattr,
+                ..TargetFlags::default()
+            },
             target_files: written.target_files.iter().map(|file| folder.join(file)).collect(),
             rules,
             deny_warnings: written.deny_warnings,

@@ -5,7 +5,6 @@
 
 mod checkout;
 mod config;
-pub mod llc;
 mod store;
 
 use std::collections::HashMap;
@@ -13,24 +12,29 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
-use isa::{Description, Fit, LoadError, Mistake};
+use isa::{Description, LoadError, Mistake};
+use mir::TargetFlags;
+use model::Progress;
 use model::diagnostic::{Registry, RuleSet};
-use model::release::Release;
-use verifier::{Options, TargetFlags};
+use model::release::{Release, ReleaseChoice};
+use verifier::Options;
 
+pub use crate::checkout::suggest_llc;
 use crate::config::Config;
 pub use crate::store::store_folder;
 
 pub const CONFIG_FILE_NAME: &str = "mirverify.toml";
 
 /// Every rule of the program.
-pub static REGISTRY: LazyLock<Registry> = LazyLock::new(|| Registry::of(verifier::declared_rules()));
+pub static REGISTRY: LazyLock<Registry> =
+    LazyLock::new(|| Registry::of(verifier::declared_rules().chain(compare::RULES.iter().chain(llc::RULES).copied())));
 
 /// From the command line or the editor. These win over `mirverify.toml`.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Overrides {
     pub flags: TargetFlags,
-    pub release: Option<u32>,
+    pub release: Option<Release>,
+    pub stage: Progress,
     /// Is used in place of the nearest `mirverify.toml`.
     pub config: Option<PathBuf>,
     pub target_files: Vec<PathBuf>,
@@ -81,8 +85,6 @@ type Found = Result<Arc<Settings>, Error>;
 
 pub struct Finder {
     overrides: Overrides,
-    assumes_final: bool,
-    release: Option<Release>,
     cache: Mutex<Cache>,
 }
 
@@ -101,22 +103,7 @@ struct Surroundings {
 
 impl Finder {
     pub fn new(overrides: Overrides) -> Finder {
-        Finder {
-            release: overrides.release.map(Release::from),
-            overrides,
-            assumes_final: false,
-            cache: Mutex::default(),
-        }
-    }
-
-    /// Like [`Overrides::release`], which cannot say that the tree has moved on.
-    pub fn name_release(&mut self, release: Release) {
-        (self.release, self.cache) = (Some(release), Mutex::default());
-    }
-
-    /// Declares all code ready to emit; see [`RuleSet::assume_final`].
-    pub fn assume_final(&mut self) {
-        (self.assumes_final, self.cache) = (true, Mutex::default());
+        Finder { overrides, cache: Mutex::default() }
     }
 
     /// The settings for the file at `path`, which need not exist.
@@ -146,34 +133,30 @@ impl Finder {
     fn load(&self, surroundings: &Surroundings) -> Result<Settings, Error> {
         let overrides = &self.overrides;
         let config = surroundings.config.as_deref().map(Config::read).transpose()?.unwrap_or_default();
-        let sources = [
-            (self.release, "flags", Fit::MovedOn),
-            (config.release, CONFIG_FILE_NAME, Fit::MovedOn),
-            (surroundings.checkout_release, "the LLVM checkout", Fit::Main),
-        ];
-        let named = sources.into_iter().find_map(|(release, source, moved_on)| {
-            release.map(|release| (release.number, source, if release.has_moved_on { moved_on } else { Fit::Exact }))
-        });
-        let (release, release_source, fit) = named.unwrap_or((isa::NEWEST_BUNDLED, "the text", Fit::Open));
+        let (release, release_source) = match (overrides.release, config.release, surroundings.checkout_release) {
+            (Some(release), ..) => (release.into(), "flags"),
+            (_, Some(release), _) => (release.into(), CONFIG_FILE_NAME),
+            (.., Some(Release { number, has_moved_on: true })) => (ReleaseChoice::Main(number), "the LLVM checkout"),
+            (.., Some(release)) => (release.into(), "the LLVM checkout"),
+            (None, None, None) => (ReleaseChoice::FromText, "the text"),
+        };
 
         let mut catalog = store::catalog()?;
-        catalog.set_fit(fit);
         let target_files = [config.target_files, overrides.target_files.clone()].concat();
         for path in &target_files {
             catalog.add(load_description(path)?);
         }
         let mut rules = overrides.select.clone().unwrap_or(config.rules);
         overrides.ignore.iter().for_each(|ignored| rules.remove(ignored));
-        if self.assumes_final {
-            rules.assume_final();
-        }
 
-        tracing::debug!(config = ?surroundings.config, release, release_source, "loaded settings");
+        tracing::debug!(config = ?surroundings.config, release = release.number(), release_source, "loaded settings");
         Ok(Settings {
             options: Options {
                 flags: overrides.flags.clone(),
                 defaults: config.target,
                 release,
+                stage: overrides.stage,
+                dumped: None,
                 catalog,
                 registry: &REGISTRY,
                 rules,

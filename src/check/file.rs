@@ -3,19 +3,17 @@
 use std::io::{self, IsTerminal, Read};
 use std::panic::{self, AssertUnwindSafe};
 
-use isa::Fit;
+use llc::log::{Digest, Log};
+use llc::{Llc, Unusable};
 use model::diagnostic::Diagnostic;
-use model::release::Release;
-use settings::llc::{Llc, Unusable};
+use model::release::{Release, ReleaseChoice};
 use settings::{Finder, Settings};
-use verifier::log::Log;
-use verifier::{File, Omissions, Refusal};
+use verifier::{File, Omissions, Options, Refusal};
 
 use super::summary::Summary;
 use super::{Arguments, fix};
 use crate::Status;
 use crate::input::{Content, Input};
-use crate::log::digest::Digest;
 use crate::log::{self};
 use crate::output::{Findings, Report};
 
@@ -130,13 +128,11 @@ impl Checker<'_> {
     }
 
     fn diagnose(&self, text: &str, input: &Input, settings: &Settings) -> anyhow::Result<Verdict> {
-        let mut lenient;
         let file = match File::open(text, &settings.options) {
             // llc may know a triple or a CPU that the named release does not.
             Err(Refusal::BadTarget(_)) if self.llc.is_some() => {
-                lenient = settings.options.clone();
-                lenient.catalog.set_fit(Fit::MovedOn);
-                File::open(text, &lenient)?
+                let release = ReleaseChoice::NewerThan(settings.options.release.number());
+                File::open(text, &Options { release, ..settings.options.clone() })?
             }
             file => file?,
         };
@@ -152,7 +148,7 @@ impl Checker<'_> {
             Some(llc) => llc.opinion(&file)?.into_all(&file),
             None => {
                 let mut found = file.check();
-                Llc::suggest(&file, &input.path, &mut found);
+                settings::suggest_llc(&file, &input.path, &mut found);
                 found
             }
         };
@@ -176,7 +172,7 @@ impl Checker<'_> {
         omissions.partly_checked = partly_checked;
         outcome.summary = self.summarise(&digest.diagnostics, omissions, settings);
         if !self.arguments.diff {
-            let findings = digest.findings(&input.path).for_release(release);
+            let findings = Findings::of_digest(&input.path, &digest).for_release(release);
             outcome.report = self.arguments.format.findings(&findings, self.has_colour);
         }
         Ok(())

@@ -12,8 +12,8 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::{Args, ValueHint, value_parser};
+use llc::Llc;
 use settings::Finder;
-use settings::llc::Llc;
 
 use self::file::{Checker, Outcome};
 pub use self::fix::replace_file;

@@ -4,8 +4,8 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
-use verifier::print::Defaults;
-use verifier::{LlcOptions, TargetFlags};
+use mir::TargetFlags;
+use verifier::printer::Defaults;
 
 const WHAT_IS_RUN: &str = "`mirverify llc` only reads and verifies MIR: give it -run-pass=none, \
                            -run-pass=machineverifier or -passes='machine-function(verify)'";
@@ -31,19 +31,17 @@ const VERIFYING_PASSES: &[&str] = &["verify", "module", "function", "machine-fun
 pub struct Arguments {
     pub input: PathBuf,
     pub output: PathBuf,
-    pub llc: LlcOptions,
+    pub flags: TargetFlags,
     pub defaults: Defaults,
 }
 
 impl Arguments {
-    /// `target` holds what was given before the word `llc`.
-    pub fn parse(words: Vec<OsString>, target: TargetFlags) -> anyhow::Result<Arguments> {
-        let mut llc = LlcOptions::default();
-        llc.flags = target;
+    /// `flags` holds what was given before the word `llc`.
+    pub fn parse(words: Vec<OsString>, mut flags: TargetFlags) -> anyhow::Result<Arguments> {
         let (mut input, mut output, mut defaults, mut verifies) = (None, None, Defaults::Shown, false);
         let mut words = words.into_iter();
         while let Some(word) = words.next() {
-            let Some((name, attached)) = word.to_str().and_then(LlcOptions::split) else {
+            let Some((name, attached)) = word.to_str().and_then(TargetFlags::split) else {
                 ensure!(input.replace(PathBuf::from(word)).is_none(), "llc takes one input file");
                 continue;
             };
@@ -53,7 +51,7 @@ impl Arguments {
             let mut value = || anyhow::Ok(raw_value()?.to_string_lossy().into_owned());
             match name {
                 "o" => output = Some(PathBuf::from(raw_value()?)),
-                _ if LlcOptions::has(name) => llc.set(name, &value()?),
+                _ if TargetFlags::has(name) => flags.set(name, &value()?),
                 "x" => ensure!(value()? == "mir", "`mirverify llc` reads only MIR, so -x must be `mir`"),
                 "simplify-mir" => defaults = if is_on(name, attached)? { Defaults::Omitted } else { Defaults::Shown },
                 "run-pass" => verifies |= only_verifies(&value()?, &["none", "machineverifier"])?,
@@ -68,7 +66,7 @@ impl Arguments {
         }
         ensure!(verifies, "{WHAT_IS_RUN}");
         let input = input.unwrap_or_else(|| "-".into());
-        Ok(Arguments { output: output.unwrap_or_else(|| default_output(&input)), input, llc, defaults })
+        Ok(Arguments { output: output.unwrap_or_else(|| default_output(&input)), input, flags, defaults })
     }
 }
 

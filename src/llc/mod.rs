@@ -8,11 +8,11 @@ use std::path::Path;
 use std::{fs, process};
 
 use anyhow::{Context, ensure};
-use mir::Outline;
 use mir::ir::Module;
+use mir::{Outline, TargetFlags};
 use settings::Finder;
-use verifier::print::{self, LlcFailure};
-use verifier::{File, Options, TargetFlags};
+use verifier::printer::LlcFailure;
+use verifier::{File, Options, printer};
 
 use self::arguments::Arguments;
 use crate::input::Input;
@@ -20,8 +20,7 @@ use crate::{Status, terminal};
 
 /// `flags` were given before the word `llc`.
 pub fn run(words: Vec<OsString>, flags: TargetFlags, finder: &Finder) -> anyhow::Result<Status> {
-    let Arguments { input, output, llc, defaults } = Arguments::parse(words, flags)?;
-    let mut target = llc.flags.clone();
+    let Arguments { input, output, mut flags, defaults } = Arguments::parse(words, flags)?;
     let input = Input::named(&input);
     let path = if input.is_stdin() { "<stdin>".into() } else { input.path.to_string_lossy() };
     let bytes = input.read().with_context(|| path.to_string())?;
@@ -31,15 +30,12 @@ pub fn run(words: Vec<OsString>, flags: TargetFlags, finder: &Finder) -> anyhow:
     }
 
     // llc reads neither RUN lines nor settings, and has no way to switch a check off.
-    if target.triple.is_none() && target.arch.is_none() {
-        target.triple = Some(default_triple(&text));
+    if !flags.names_target() {
+        flags.triple = Some(default_triple(&text));
     }
-    let options = Options {
-        flags: target,
-        rules: settings::REGISTRY.defaults(),
-        ..finder.settings_for(&input.path)?.options.clone()
-    };
-    let file = File::open_as_llc(&text, &options, &llc)?;
+    let options =
+        Options { flags, rules: settings::REGISTRY.defaults(), ..finder.settings_for(&input.path)?.options.clone() };
+    let file = File::open(&text, &options)?;
     let triple = &file.targets[0].triple;
     ensure!(
         options.catalog.nearest(triple, file.release().number).is_some(),
@@ -47,7 +43,7 @@ pub fn run(words: Vec<OsString>, flags: TargetFlags, finder: &Finder) -> anyhow:
     );
 
     let is_discarded = output == Path::new("/dev/null");
-    match print::llc(&file, &path, (!is_discarded).then_some(defaults)) {
+    match printer::llc(&file, &path, (!is_discarded).then_some(defaults)) {
         Err(failure) => return Ok(fail(failure)),
         Ok(_) if is_discarded => {}
         Ok(mir) if output == Path::new("-") => terminal::print_source(mir)?,

@@ -1,7 +1,5 @@
 //! llc's logs: reading them a piece at a time, and the commands that take nothing else.
 
-mod change;
-pub mod digest;
 pub mod extract;
 pub mod passes;
 
@@ -9,13 +7,11 @@ use std::io::{ErrorKind, Read};
 use std::path::Path;
 
 use anyhow::{Context, ensure};
-use verifier::log::{Log, Section};
+use llc::log::{Log, NO_DUMP, Section};
 
 use crate::input::{Content, Input};
 
 const PIECE_SIZE: usize = 256 << 10;
-
-const NO_DUMP: &str = "there is no dump of machine code in this log; llc prints them with -print-after-all";
 
 /// Hands `take` each section of the log in `source`, in order.
 pub fn read(mut source: impl Read, mut log: Log, mut take: impl FnMut(Section)) -> anyhow::Result<()> {

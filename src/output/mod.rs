@@ -11,6 +11,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use clap::ValueEnum;
+use llc::log::Digest;
 use model::diagnostic::Diagnostic;
 use model::release::Release;
 
@@ -58,14 +59,15 @@ impl<'a> Findings<'a> {
         }
     }
 
-    pub fn for_release(self, release: Option<Release>) -> Findings<'a> {
-        Findings { release, ..self }
+    /// The lines keep the numbers that they have in the log.
+    pub fn of_digest(path: &'a Path, digest: &'a Digest) -> Findings<'a> {
+        let mut findings = Findings::new(path, &digest.text, &digest.diagnostics, false);
+        findings.positions.renumber(&digest.line_numbers);
+        findings
     }
 
-    /// For a text whose lines come from a longer one, where they have these numbers.
-    pub fn with_line_numbers(mut self, numbers: &[usize]) -> Findings<'a> {
-        self.positions.renumber(numbers);
-        self
+    pub fn for_release(self, release: Option<Release>) -> Findings<'a> {
+        Findings { release, ..self }
     }
 
     fn name(&self) -> Cow<'a, str> {

@@ -51,7 +51,7 @@ fn subtargets(options: &Options) -> anyhow::Result<Vec<Subtarget>> {
     let [cpu, features] = [&flags.cpu, &flags.features].map(|flag| flag.as_deref().unwrap_or_default());
     let mut subtargets: Vec<Subtarget> = Vec::new();
     for triple in &triples {
-        let description = catalog.nearest(triple, *release);
+        let description = catalog.nearest(triple, release.number());
         let description = description.ok_or_else(|| anyhow::anyhow!("there is no description of `{triple}`"))?;
         let is_new = subtargets.iter().all(|other| other.description() != description);
         if is_new && (cpu.is_empty() || description.knows_cpu(cpu)) {

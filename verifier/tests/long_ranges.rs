@@ -42,7 +42,7 @@ fn errors(blocks: &[Block], flag: &str) -> Vec<(usize, String)> {
     let text = format!("{header}\n  {}\n", lines.join("\n  "));
     let found = File::open(&text, &Options::default()).unwrap().check();
     let errors = found.into_iter().filter(|found| found.severity() == Severity::Error);
-    errors.map(|error| (text.len() - error.span.start as usize, error.message)).collect()
+    errors.map(|error| (text.len() - error.span.start as usize, error.message.to_string())).collect()
 }
 
 /// Notes when the verifier logs that it has turned to dataflow.

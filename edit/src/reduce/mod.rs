@@ -117,7 +117,7 @@ impl Reduction {
     fn tidy<J: Judge>(&mut self, judge: &mut J) -> Result<(), J::Stop> {
         judge.working_on("IR")?;
         for ir in [Ir::Stub, Ir::StubWithTarget, Ir::Whole] {
-            let file = File::reopen(&self.best, &self.options, self.release).map_err(Into::into);
+            let file = File::open(&self.best, &self.options.assuming(self.release)).map_err(Into::into);
             let Ok(tidied) = file.and_then(|file| rewrite(&file, &Wishes { ir, run_pass: None })) else { continue };
             let candidate = self.validated(tidied.text).filter(|candidate| !self.was_rejected(candidate));
             let is_best = candidate.as_ref().is_some_and(|candidate| candidate.text == self.best);
@@ -131,7 +131,7 @@ impl Reduction {
     /// Returns whether anything was removed. The result does not depend on how many candidates are judged at once.
     fn sweep<J: Judge>(&mut self, step: &Step, is_first: bool, judge: &mut J) -> Result<bool, J::Stop> {
         let (start, options) = (self.best.clone(), self.options.clone());
-        let Ok(file) = File::reopen(&start, &options, self.release) else { return Ok(false) };
+        let Ok(file) = File::open(&start, &options.assuming(self.release)) else { return Ok(false) };
         let mut none = Choice::of(&[]);
         (step.remove)(&file, &mut none);
         let parts = none.asked();
@@ -171,7 +171,7 @@ impl Reduction {
 
     /// `None` if the text has a new fault, or has lost its target, its last function or the fault that is to stay.
     fn validated(&self, text: String) -> Option<Candidate> {
-        let file = File::reopen(&text, &self.options, self.release).ok()?;
+        let file = File::open(&text, &self.options.assuming(self.release)).ok()?;
         let has_target = self.inferred.as_ref().is_none_or(|target| file.targets[0].triple == target.triple);
         let faults = verdict::faults(&file, self.rule);
         let keeps_fault = match self.rule {

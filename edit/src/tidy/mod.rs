@@ -13,7 +13,7 @@ mod stub;
 mod tests;
 
 use model::diagnostic::{Diagnostic, Edit};
-use verifier::print::Defaults;
+use verifier::printer::Defaults;
 use verifier::{File, Options, Refusal};
 
 use crate::checks::Checks;
@@ -66,7 +66,7 @@ pub enum Error {
 pub fn tidy(text: &str, options: &Options, wishes: &Wishes) -> Result<Tidied, Error> {
     let options = &verdict::options(options, None);
     let original = File::open(text, options)?;
-    let obstacles = |file: &File| verifier::print::file(file, Defaults::Omitted).err();
+    let obstacles = |file: &File| verifier::printer::file(file, Defaults::Omitted).err();
     let at_first = obstacles(&original);
     // References to IR that is not there are no obstacle if they are to go.
     let may_be_mended =
@@ -78,7 +78,7 @@ pub fn tidy(text: &str, options: &Options, wishes: &Wishes) -> Result<Tidied, Er
     }
 
     let tidied = rewrite(&original, wishes)?;
-    let result = File::reopen(&tidied.text, options, original.release().number)?;
+    let result = File::open(&tidied.text, &options.assuming(original.release().number))?;
     match at_first {
         Some(errors) if obstacles(&result).is_some() => return Err(Error::Unreadable(errors)),
         // In a file that llc could not read, faults may have been hidden.
@@ -86,7 +86,7 @@ pub fn tidy(text: &str, options: &Options, wishes: &Wishes) -> Result<Tidied, Er
         None => {
             if let Some(fault) = verdict::added(&verdict::faults(&original, None), &verdict::faults(&result, None)) {
                 let found = result.check().into_iter().rfind(|found| found.rule.name == fault.rule);
-                return Err(Error::WouldBreak(found.map(|found| found.message).unwrap_or_default()));
+                return Err(Error::WouldBreak(found.map(|found| found.message.to_string()).unwrap_or_default()));
             }
         }
     }
@@ -97,7 +97,7 @@ pub fn tidy(text: &str, options: &Options, wishes: &Wishes) -> Result<Tidied, Er
 /// Tidies whatever can be read. It is for the caller to see that the result is sound.
 pub(crate) fn rewrite(original: &File, wishes: &Wishes) -> Result<Tidied, Error> {
     let text = original.text;
-    let mut draft = Draft { text: text.to_owned(), options: original.options, release: original.release().number };
+    let mut draft = Draft { text: text.to_owned(), options: original.options.assuming(original.release().number) };
     let mut notes = Vec::new();
     if let Some(pass) = &wishes.run_pass {
         draft.text = apply(text, run_line::write(original, pass).map_err(Error::NoRunLine)?);
@@ -129,16 +129,15 @@ fn parsed(file: &File) -> impl Iterator<Item = mir::Function> {
     file.outline.functions.iter().map(|&span| mir::Function::parse(file.text, span))
 }
 
-struct Draft<'a> {
+struct Draft {
     text: String,
-    options: &'a Options,
-    /// That of the original. A stage may remove the keys by which it was recognised.
-    release: u32,
+    /// With the release of the original. A stage may remove the keys by which that was recognised.
+    options: Options,
 }
 
-impl Draft<'_> {
+impl Draft {
     fn edit(&mut self, stage: impl FnOnce(&File) -> Vec<Edit>) -> Result<(), Refusal> {
-        let edits = stage(&File::reopen(&self.text, self.options, self.release)?);
+        let edits = stage(&File::open(&self.text, &self.options)?);
         self.text = apply(&self.text, edits);
         Ok(())
     }

@@ -1,11 +1,12 @@
 //! Tiny functions for tests. `¦` marks the cursor, and results are drawn as carets under the text.
 
-use mir::Span;
+use mir::{Span, TargetFlags};
 use model::Function;
+use model::analysis::graph::Graph;
 use model::diagnostic::Example;
-use verifier::{File, Options, TargetFlags};
+use verifier::{File, Options};
 
-use super::{function_at, line_at, with_model};
+use super::{function_at, line_at};
 
 pub struct Fixture {
     pub text: String,
@@ -48,7 +49,7 @@ impl Fixture {
 
     pub fn ask<T>(&self, feature: impl FnOnce(&Function, u32) -> T) -> T {
         let file = self.file();
-        with_model(&file, function_at(&file, self.cursor).unwrap(), |function| feature(function, self.cursor))
+        file.with_function(function_at(&file, self.cursor).unwrap(), |function| feature(function, self.cursor))
     }
 
     /// Expects each span to be drawn under a copy of its line. Indentation that all rows share does not count.
@@ -92,7 +93,7 @@ fn every_feature_answers_at_every_stage_of_typing() {
             spans.extend(super::hints::hints(&file, fixture.whole()).iter().map(|hint| hint.operand));
             spans.extend(super::structure::folds(&file));
             let Some(function) = function_at(&file, fixture.cursor) else { continue };
-            spans.extend(verifier::graph::Graph::of(&file, function, &[]).blocks.iter().map(|block| block.span));
+            spans.extend(file.with_function(function, |it| Graph::of(it, &[])).blocks.iter().map(|block| block.span));
             fixture.ask(|function, offset| {
                 spans.extend(super::hover::hover(function, offset).map(|hover| hover.span));
                 spans.extend(super::completion::complete(function, offset).map(|list| list.replaces));

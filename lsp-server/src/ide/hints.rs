@@ -5,7 +5,7 @@ use mir::body::{Token, TokenKind, tokens};
 use model::Instr;
 use verifier::File;
 
-use super::{functions_in, line, meet, with_model};
+use super::{functions_in, line, meet};
 
 pub struct Hint {
     /// The hint goes before it.
@@ -16,7 +16,7 @@ pub struct Hint {
 pub fn hints(file: &File, range: Span) -> Vec<Hint> {
     let mut hints = Vec::new();
     for span in functions_in(file, range) {
-        with_model(file, span, |function| {
+        file.with_function(span, |function| {
             let shown = function.instructions().filter(|instr| meet(instr.syntax().span, range));
             hints.extend(shown.filter_map(of_instruction).flatten());
         });

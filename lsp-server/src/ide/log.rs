@@ -1,16 +1,16 @@
 //! A log of llc. The other features work on the transcript of one dump, and their results are placed in the log.
 
+use llc::log::{Log, Pass, Reproducer, Section, Side, Transcript};
 use mir::Span;
 use mir::log::Line;
 use model::Function;
+use model::analysis::graph::Graph;
 use model::diagnostic::{Diagnostic, Severity};
-use verifier::graph::Graph;
-use verifier::log::{Log, Pass, Reproducer, Section, Side, Transcript};
 use verifier::{File, Options, Refusal};
 
 use super::hints::{self, Hint};
 use super::structure::Symbol;
-use super::{function_at, meet, with_model};
+use super::{function_at, meet};
 
 /// Never empty, and in text order.
 pub struct Sections(Vec<Section>);
@@ -71,7 +71,7 @@ impl Sections {
         with_file(section, options, |file, transcript| {
             let offset = transcript.offset_of(offset - extent(section).start)?;
             let placement = Placement::Dump(section, transcript);
-            with_model(file, function_at(file, offset)?, |function| feature(function, offset, placement))
+            file.with_function(function_at(file, offset)?, |function| feature(function, offset, placement))
         })
     }
 
@@ -98,7 +98,8 @@ impl Sections {
             let mut found = file.check();
             // What llc's parser would refuse is no fault of a dump.
             found.retain(|found| found.rule.severity != Severity::Error || !found.llc_reports.is_empty());
-            let mut graph = Graph::of(file, *file.outline.functions.first()?, &found);
+            let mut graph =
+                file.with_function(*file.outline.functions.first()?, |function| Graph::of(function, &found));
             graph.span = extent(section);
             graph.blocks.iter_mut().for_each(|block| block.span = Placement::Dump(section, transcript).of(block.span));
             Some(graph)

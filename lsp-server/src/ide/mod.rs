@@ -32,12 +32,6 @@ fn functions_in(file: &File, range: Span) -> impl Iterator<Item = Span> {
     functions.iter().copied().filter(move |&function| meet(function, range))
 }
 
-/// Calls `read` with the model of a function, for the first of the file's targets.
-pub fn with_model<T>(file: &File, function: Span, read: impl FnOnce(&Function) -> T) -> T {
-    let syntax = mir::Function::parse(file.text, function);
-    read(&file.resolve(&syntax, &file.targets[0]))
-}
-
 /// Whether the spans overlap or touch.
 pub fn meet(a: Span, b: Span) -> bool {
     a.start <= b.end && b.start <= a.end

@@ -22,7 +22,7 @@ pub const ACTIONS: [Action; 2] = [
 impl Action {
     /// The title, which says what is left undone, and the edit. `None` if nothing can change.
     pub fn on(&self, file: &File) -> Option<(String, Edit)> {
-        let tidied = tidy(file.text, file.options, &Wishes::new(self.drops_ir, None)).ok()?;
+        let tidied = tidy(file.text, &file.options.assuming_nothing(), &Wishes::new(self.drops_ir, None)).ok()?;
         let note = tidied.notes.first().map(|note| format!(" ({note})")).unwrap_or_default();
         (tidied.text != file.text).then(|| (format!("{}{note}", self.title), difference(file.text, &tidied.text)))
     }

@@ -6,11 +6,12 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use isa::Triple;
+use llc::Llc;
+use mir::TargetFlags;
 use model::release::Release;
 use serde_json::{Map, Value, json};
-use settings::llc::Llc;
 use settings::{CONFIG_FILE_NAME, Finder, Overrides, Settings};
-use verifier::{Options, Refusal, TargetFlags};
+use verifier::{Options, Refusal};
 
 use super::extensions::EditorSettings;
 
@@ -33,7 +34,6 @@ const OLDEST_RELEASE: u32 = 19;
 #[derive(Clone, PartialEq)]
 pub struct Wishes {
     pub overrides: Overrides,
-    pub release: Option<Release>,
     pub llc: Option<Llc>,
 }
 
@@ -61,15 +61,16 @@ pub fn wishes(editor: Value, command_line: &Wishes, root: &Path) -> Result<Wishe
         named.transpose().map_err(|error| blame(&error))
     };
     let target_files = editor.target_files.into_iter().flatten().filter(|path| !path.as_os_str().is_empty());
-    let release = editor.llvm.map(release).transpose()?.flatten().or(command_line.release);
+    let release = editor.llvm.map(release).transpose()?.flatten().or(base.release);
     let overrides = Overrides {
         flags: TargetFlags {
             triple: word(editor.triple).or(base.flags.triple),
-            arch: base.flags.arch,
             cpu: word(editor.cpu).or(base.flags.cpu),
             features: word(editor.features).or(base.flags.features),
+            ..base.flags
         },
-        release: None,
+        release,
+        stage: base.stage,
         config: base.config,
         target_files: base.target_files.into_iter().chain(target_files.map(|path| root.join(path))).collect(),
         select: rules(editor.select)?.or(base.select),
@@ -83,7 +84,7 @@ pub fn wishes(editor: Value, command_line: &Wishes, root: &Path) -> Result<Wishe
     if named.as_ref().is_some_and(|path| path.is_relative() && path.iter().count() > 1) {
         return Err("mirverify.llc must be an absolute path, or the name of a program on PATH".to_owned());
     }
-    Ok(Wishes { overrides, release, llc: Llc::chosen(named, Llc::DEFAULT_SECONDS) })
+    Ok(Wishes { overrides, llc: Llc::chosen(named, Llc::DEFAULT_SECONDS) })
 }
 
 pub struct Configuration {
@@ -111,7 +112,8 @@ impl OtherTargets {
     }
 
     fn include(&self, triple: Option<Triple>) -> bool {
-        let description = triple.and_then(|triple| self.options.catalog.nearest(&triple, self.options.release));
+        let description =
+            triple.and_then(|triple| self.options.catalog.nearest(&triple, self.options.release.number()));
         description.is_some_and(|description| !self.having_cpu.contains(&description.name()))
     }
 }
@@ -125,7 +127,7 @@ fn stamp(path: &Path) -> Option<Stamp> {
 
 impl Configuration {
     pub fn load(wishes: &Result<Wishes, String>, document: &Path) -> Configuration {
-        let Wishes { overrides, release, .. } = match wishes {
+        let Wishes { overrides, .. } = match wishes {
             Ok(wishes) => wishes,
             Err(reason) => {
                 return Configuration { settings: Err(reason.clone()), other_targets: None, sources: Vec::new() };
@@ -139,9 +141,7 @@ impl Configuration {
         let mut sources: Vec<_> =
             candidates.chain(overrides.config.clone()).chain(settings::store_folder()).map(stamped).collect();
 
-        let mut finder = Finder::new(overrides.clone());
-        release.iter().for_each(|&release| finder.name_release(release));
-        let found = finder.settings_for(document);
+        let found = Finder::new(overrides.clone()).settings_for(document);
         match &found {
             Ok(settings) => sources.extend(settings.target_files.iter().cloned().map(stamped)),
             Err(error) => sources.push(stamped(error.path.clone())),

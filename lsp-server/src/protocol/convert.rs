@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use mir::Span;
+use model::analysis::graph::Graph;
 use model::diagnostic::{Edit, Severity};
 use model::release::Release;
 use rustc_hash::FxHashSet;
 use tower_lsp::lsp_types::*;
-use verifier::graph::Graph;
 use verifier::{File, TargetSource};
 
 use super::capabilities::Peer;
@@ -102,8 +102,11 @@ pub fn refusal(document: &Document, reason: &str) -> (Status, Vec<Diagnostic>) {
 
 /// For a document that is checked for no target.
 pub fn no_status(document: &Document, source: &str) -> Status {
-    let llvm =
-        document.configuration.settings.as_ref().map_or(isa::NEWEST_BUNDLED, |settings| settings.options.release);
+    let llvm = document
+        .configuration
+        .settings
+        .as_ref()
+        .map_or(isa::NEWEST_BUNDLED, |settings| settings.options.release.number());
     Status {
         uri: document.uri.clone(),
         llvm,

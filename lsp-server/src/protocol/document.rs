@@ -3,12 +3,11 @@
 use std::cell::OnceCell;
 use std::path::PathBuf;
 
-use isa::{Fit, Triple};
+use isa::Triple;
+use llc::oracle::Opinion;
 use model::Function;
 use model::diagnostic::{Diagnostic, Severity};
-use settings::llc::Llc;
 use tower_lsp::lsp_types::{Position, Range, Url};
-use verifier::oracle::Opinion;
 use verifier::{File, Options};
 
 use super::configuration::Configuration;
@@ -167,14 +166,14 @@ impl Document {
     fn check_mir(&mut self, should_stop: &mut impl FnMut() -> bool) -> Result<Option<Checked>, String> {
         let file = open(&self.text, &self.configuration, &self.release)?;
         let Some(mut found) = self.cache.check(&file, should_stop) else { return Ok(None) };
-        Llc::suggest(&file, &self.path, &mut found);
+        settings::suggest_llc(&file, &self.path, &mut found);
         found.extend_from_slice(&self.from_llc);
         let comparison = self.baseline.as_deref().map(|old| comparison::of(old, &file, &mut found));
         Ok(Some((Status { comparison, ..convert::status(self.uri.clone(), &file) }, found)))
     }
 
     fn text_chooses_release(&self) -> bool {
-        self.configuration.settings.as_ref().is_ok_and(|settings| settings.options.catalog.fit() == Fit::Open)
+        self.configuration.settings.as_ref().is_ok_and(|settings| !settings.options.release.is_named())
     }
 
     pub fn is_mir(&self) -> bool {
@@ -201,7 +200,7 @@ impl Document {
     /// Asks a feature about the function at `position`.
     pub fn at<T>(&self, position: Position, feature: impl FnOnce(&Function, u32) -> Option<T>) -> Option<T> {
         let (file, offset) = (self.file()?, self.text.offset(position));
-        ide::with_model(&file, ide::function_at(&file, offset)?, |function| feature(function, offset))
+        file.with_function(ide::function_at(&file, offset)?, |function| feature(function, offset))
     }
 }
 
@@ -216,8 +215,8 @@ fn is_refused(outcome: &Result<Option<Checked>, String>) -> bool {
 }
 
 fn open<'a>(text: &'a Text, configuration: &'a Configuration, release: &OnceCell<u32>) -> Result<File<'a>, String> {
-    let open_with = |options| match release.get() {
-        Some(&release) => File::reopen(text.as_str(), options, release),
+    let open_with = |options: &Options| match release.get() {
+        Some(&release) => File::open(text.as_str(), &options.assuming(release)),
         None => File::open(text.as_str(), options),
     };
     let (file, _) = configuration.read(open_with, |file, _| Some(triple(file)))?;

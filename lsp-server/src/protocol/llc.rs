@@ -24,7 +24,7 @@ impl Session {
     pub fn ask_llc(&mut self, uri: &Url) {
         let Some(llc) = self.wishes.as_ref().ok().and_then(|wishes| wishes.llc.clone()) else { return };
         let Some(document) = self.documents.get_mut(uri) else { return };
-        let Some(options) = document.file().map(|file| file.options.clone()) else { return };
+        let Some(options) = document.file().map(|file| file.options.assuming_nothing()) else { return };
         let Ok(settings) = document.configuration.settings.clone() else { return };
         if document.inquiry != Inquiry::Idle {
             document.inquiry = Inquiry::Overtaken;

@@ -22,4 +22,4 @@ mod transport;
 mod wording;
 mod worker;
 
-pub use transport::{Exit, serve, serve_for};
+pub use transport::{Exit, serve};

@@ -3,10 +3,10 @@
 use edit::mentions::Role;
 use edit::rename;
 use mir::Span;
+use model::analysis::graph::Graph;
 use serde_json::{Value, json};
 use tower_lsp::jsonrpc::{Error, ErrorCode, Result};
 use tower_lsp::lsp_types::*;
-use verifier::graph::Graph;
 
 use super::convert;
 use super::document::Document;
@@ -238,7 +238,8 @@ impl Session {
             return Some(convert::cfg(&document.text, sections.graph(options, offset)?));
         }
         let (file, cache) = document.open().ok()?;
-        let graph = Graph::of(&file, ide::function_at(&file, offset)?, &cache.check(&file, || false)?);
+        let (span, found) = (ide::function_at(&file, offset)?, cache.check(&file, || false)?);
+        let graph = file.with_function(span, |function| Graph::of(function, &found));
         Some(convert::cfg(&document.text, graph))
     }
 }

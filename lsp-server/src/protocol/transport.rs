@@ -7,9 +7,8 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::task::{Context, Poll, ready};
 
-use model::release::Release;
+use llc::Llc;
 use settings::Overrides;
-use settings::llc::Llc;
 use tokio::io::{AsyncRead, ReadBuf};
 use tokio::sync::mpsc::Receiver;
 use tower_lsp::jsonrpc::{Error, Request, Response};
@@ -32,16 +31,10 @@ pub enum Exit {
 
 /// Serves one client, until it says `exit` or closes the input. The editor's settings win over `overrides`.
 pub fn serve(overrides: Overrides) -> io::Result<Exit> {
-    let release = overrides.release.map(Release::from);
-    serve_for(overrides, release)
-}
-
-/// Like [`serve`], with a release in place of that of `overrides`, which cannot say that the tree has moved on.
-pub fn serve_for(overrides: Overrides, release: Option<Release>) -> io::Result<Exit> {
     let runtime = tokio::runtime::Builder::new_current_thread().build()?;
     let (seen, llc) = (Arc::new(Seen::default()), Llc::chosen(None, Llc::DEFAULT_SECONDS));
     runtime.block_on(async {
-        let service = LspService::build(|client| Handlers::start(client, Wishes { overrides, release, llc }));
+        let service = LspService::build(|client| Handlers::start(client, Wishes { overrides, llc }));
         #[cfg(debug_assertions)]
         let service = service.custom_method("mirverify/panic", Handlers::panic);
         let service = service.custom_method("mirverify/compare", Handlers::compare);

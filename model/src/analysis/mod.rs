@@ -4,9 +4,11 @@ mod cfg;
 mod cycles;
 pub mod dataflow;
 mod dominators;
+pub mod graph;
 pub mod lane_flow;
 mod lane_maps;
 pub mod liveness;
+pub mod pressure;
 pub mod reaching;
 
 pub use cfg::Cfg;

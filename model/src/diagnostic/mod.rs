@@ -1,5 +1,6 @@
 //! Rules, and what is found against them.
 
+mod message;
 mod registry;
 mod report;
 mod rule;
@@ -13,6 +14,7 @@ use std::fmt;
 
 use mir::Span;
 
+pub use self::message::{Clause, Message};
 pub use self::registry::{Registry, UnknownRule};
 pub use self::report::{Finding, Report};
 pub use self::rule::{Example, Rule};
@@ -45,7 +47,7 @@ impl fmt::Display for Severity {
 #[derive(Debug, Clone)]
 pub struct Diagnostic {
     pub rule: &'static Rule,
-    pub message: String,
+    pub message: Message,
     pub span: Span,
     pub function: Option<String>,
     /// In a log, llc's name for the pass whose dump first shows the fault, such as `si-fold-operands`.
@@ -74,7 +76,7 @@ impl Diagnostic {
     pub fn new(rule: &'static Rule, span: Span, message: impl Into<String>) -> Diagnostic {
         Diagnostic {
             rule,
-            message: message.into(),
+            message: Message::from(message.into()),
             span,
             function: None,
             pass: None,
@@ -97,6 +99,24 @@ impl Diagnostic {
 
     pub fn only_offer_fixes(&mut self) {
         self.fixes.iter_mut().for_each(|fix| fix.safe = false);
+    }
+
+    /// Whether this is an error that a change in LLVM could explain.
+    pub fn depends_on_release(&self) -> bool {
+        self.severity == Severity::Error && (self.may_have_changed || !self.rule.holds_in_every_release)
+    }
+
+    /// Makes an error a warning, because it rests on the tables of `release` and the user's LLVM may be newer.
+    pub fn soften(&mut self, release: u32) {
+        self.severity = Severity::Warning;
+        self.message.push_clause(Clause::Caveat, &format!(" (by the tables of LLVM {release}; your LLVM may differ)"));
+        self.only_offer_fixes();
+    }
+
+    /// Undoes [`Self::soften`], for a finding that llc may confirm. Its fixes stay offers.
+    pub fn harden(&mut self) {
+        self.severity = self.rule.severity;
+        self.message.withdraw(Clause::Caveat);
     }
 
     pub fn severity(&self) -> Severity {

@@ -9,7 +9,7 @@ use mir::Span;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::skipped::Skipped;
-use super::{BlockId, Diagnostic, Fix, InstrId, LlcReport, Reason, Related, Rule, Severity, Stage, Subject};
+use super::{BlockId, Clause, Diagnostic, Fix, InstrId, LlcReport, Reason, Related, Rule, Severity, Stage, Subject};
 
 #[derive(Default)]
 pub struct Report {
@@ -196,7 +196,7 @@ impl Finding {
         let names = Vec::from_iter(names);
         if let Some((last, others)) = names.split_last() {
             let others = if others.is_empty() { String::new() } else { format!("`{}` or ", others.join("`, `")) };
-            self.diagnostic.message.push_str(&format!("; did you mean {others}`{last}`?"));
+            self.diagnostic.message.push_clause(Clause::Guess, &format!("; did you mean {others}`{last}`?"));
         }
         for name in names {
             self.fix(Fix::offered(format!("Replace with `{name}`"), self.diagnostic.span, name));

@@ -11,6 +11,9 @@ pub struct Rule {
     pub name: &'static str,
     pub severity: Severity,
     pub on_by_default: bool,
+    /// Its errors follow from the text, or from what MIR is, and not from a target's tables or checks. So they stay
+    /// errors on a tree that is newer than the tables.
+    pub holds_in_every_release: bool,
     /// One sentence.
     pub summary: &'static str,
     /// Markdown, which may be empty.
@@ -81,6 +84,7 @@ macro_rules! rule {
         #[doc = $summary:literal]
         $(#[doc = $line:literal])*
         $visibility:vis static $constant:ident: $severity:ident $name:literal
+        $(in_every_release $in_every_release:literal)?
         $(by_default $on_by_default:literal)?
         $(with $target:literal)?
         $(before $before:literal)?
@@ -92,6 +96,7 @@ macro_rules! rule {
             name: $name,
             severity: $crate::diagnostic::Severity::$severity,
             on_by_default: [$($on_by_default,)? true][0],
+            holds_in_every_release: [$($in_every_release,)? false][0],
             summary: $summary.trim_ascii_start(),
             explanation: concat!($($line, "\n"),*),
             example: $crate::diagnostic::Example {

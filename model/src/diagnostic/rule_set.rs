@@ -10,7 +10,6 @@ pub struct RuleSet {
     names: FxHashSet<&'static str>,
     /// Those that the user has named one by one, and not as a part of `default` or `all`.
     singled_out: FxHashSet<&'static str>,
-    assumes_final: bool,
 }
 
 impl RuleSet {
@@ -20,7 +19,7 @@ impl RuleSet {
 
     pub fn of(rules: impl IntoIterator<Item = &'static Rule>) -> RuleSet {
         let names = rules.into_iter().map(|rule| rule.name).collect();
-        RuleSet { names, singled_out: FxHashSet::default(), assumes_final: false }
+        RuleSet { names, singled_out: FxHashSet::default() }
     }
 
     pub fn singling_out(rule: &'static Rule) -> RuleSet {
@@ -46,14 +45,5 @@ impl RuleSet {
 
     pub fn contains_any(&self, rules: &[&Rule]) -> bool {
         rules.iter().any(|rule| self.contains(rule))
-    }
-
-    /// Declares the code ready to emit, so that `missing-wait` and `hazard` apply even where the text does not prove it.
-    pub fn assume_final(&mut self) {
-        self.assumes_final = true;
-    }
-
-    pub fn assumes_final(&self) -> bool {
-        self.assumes_final
     }
 }

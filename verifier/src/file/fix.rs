@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use model::diagnostic::{Diagnostic, Edit};
+use mir::lit::Script;
+use model::diagnostic::{Diagnostic, Edit, Rule, Severity};
 
 use crate::Refusal;
 
@@ -41,8 +42,22 @@ pub fn to_fixpoint(
     Err(Error::Unsettled)
 }
 
+/// A test that passes has CHECK lines for the text as it is, faults and all. So only an error that the test does not
+/// expect has a safe fix, unless its rule `is_exempt`.
+pub(super) fn spare_checks(script: &Script, found: &mut [Diagnostic], is_exempt: impl Fn(&Rule) -> bool) {
+    if script.check_prefixes.is_empty() {
+        return;
+    }
+    for diagnostic in found {
+        let fails_test = diagnostic.severity() == Severity::Error && !diagnostic.is_expected;
+        if !fails_test && !is_exempt(diagnostic.rule) {
+            diagnostic.only_offer_fixes();
+        }
+    }
+}
+
 /// Applies each fix whole, unless it touches an earlier one, which may have made it wrong or needless.
-pub(super) fn apply<'a>(text: &str, fixes: impl Iterator<Item = &'a [Edit]>) -> String {
+pub fn apply<'a>(text: &str, fixes: impl Iterator<Item = &'a [Edit]>) -> String {
     let mut accepted: BTreeMap<(u32, usize), &Edit> = BTreeMap::new();
     for edits in fixes {
         let is_free = |edit: &Edit| {

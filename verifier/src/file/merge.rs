@@ -16,7 +16,8 @@ pub(crate) fn across_targets(targets: &[Target], by_target: impl Iterator<Item =
         for diagnostic in found {
             // "gfx900 lacks this" and "gfx906 lacks this" are one finding.
             let wording = named_cpu(target, &diagnostic).map(|cpu| diagnostic.message.replace(cpu, ""));
-            let key = (diagnostic.rule.name, diagnostic.span, wording.unwrap_or_else(|| diagnostic.message.clone()));
+            let key =
+                (diagnostic.rule.name, diagnostic.span, wording.unwrap_or_else(|| diagnostic.message.to_string()));
             let position = *positions.entry(key).or_insert(merged.len());
             match merged.get_mut(position) {
                 Some((first, holders)) => {
@@ -122,7 +123,7 @@ mod tests {
         };
         let targets: Vec<Target> = rows.iter().map(target).collect();
         let found = across_targets(&targets, rows.iter().map(|row| Vec::from_iter(row.2.map(diagnostic))));
-        found.into_iter().map(|found| (found.message, found.fixes[0].safe)).collect()
+        found.into_iter().map(|found| (found.message.to_string(), found.fixes[0].safe)).collect()
     }
 
     #[test]

@@ -1,61 +1,51 @@
-//! A whole file: its targets, its RUN lines and its comments, and its functions ready to be checked one by one.
+//! A whole file. It is opened for its targets and its release, checked function by function, and fixed.
 
 mod allow;
-pub mod comparison;
 pub mod fix;
-pub mod graph;
-mod lit;
-mod llc_options;
-pub mod log;
 mod merge;
 mod names;
 mod omissions;
 mod options;
-pub mod oracle;
 mod pasted;
-pub mod pressure;
-pub mod print;
 mod registry;
 mod releases;
 mod scalars;
 mod setup;
 mod targets;
 mod text;
-mod verdict;
 
 use std::hash::{Hash, Hasher};
 use std::sync::OnceLock;
 
-use isa::Fit;
 use mir::ir::Module;
+use mir::lit::Script;
 use mir::{Outline, Span};
 use model::diagnostic::{Diagnostic, Report, Rule, Severity, drop_needless_notes};
-use model::release::Release;
-use model::{Function, release};
+use model::release::{Release, ReleaseChoice};
+use model::{Function, Progress, release};
 use rayon::prelude::*;
 use rustc_hash::FxHasher;
 
 use self::allow::Allowances;
-use self::lit::Script;
-pub use self::llc_options::LlcOptions;
-use self::names::Names;
+pub use self::names::Names;
 pub use self::omissions::Omissions;
-pub use self::options::{Options, TargetFlags};
+pub use self::options::Options;
 pub use self::registry::declared_rules;
 use self::setup::Setup;
 pub use self::targets::{Target, TargetSource};
 pub use self::text::decode;
-use crate::resolve::Dumped;
 use crate::{resolve, rules};
 
 /// Less text than this is checked in the time that threads take to start.
-const PARALLEL_FROM_BYTES: usize = 128 << 10;
+pub const PARALLEL_FROM_BYTES: usize = 128 << 10;
 
 pub struct File<'a> {
     pub text: &'a str,
-    pub options: &'a Options,
+    pub options: Options,
     pub outline: Outline,
     pub module: Option<Module<'a>>,
+    pub names: Names,
+    pub script: Script,
     /// Never empty.
     pub targets: Vec<Target>,
     pub target_source: TargetSource,
@@ -63,11 +53,6 @@ pub struct File<'a> {
     is_readable: bool,
     file_diagnostics: Vec<Diagnostic>,
     allowances: Allowances,
-    names: Names,
-    script: Script,
-    llc: LlcOptions,
-    /// The text is the transcript of a dump.
-    dumped: Option<Dumped>,
     /// `None` only while the file is being opened.
     setup: Option<Setup>,
     /// Those of the other releases, once an error has raised the question whether they would agree.
@@ -88,41 +73,7 @@ pub enum Refusal {
 impl<'a> File<'a> {
     /// Finds the file's functions and targets. This checks none of the machine code, unless the text must choose
     /// the release.
-    pub fn open(text: &'a str, options: &'a Options) -> Result<File<'a>, Refusal> {
-        File::open_as_llc(text, options, &LlcOptions::default())
-    }
-
-    /// Like [`Self::open`], with those of llc's options that [`Options::flags`] has no room for.
-    pub fn open_as_llc(text: &'a str, options: &'a Options, llc: &LlcOptions) -> Result<File<'a>, Refusal> {
-        // A caller that has put in a release of its own means it.
-        let is_open = options.catalog.fit() == Fit::Open && options.release == isa::NEWEST_BUNDLED;
-        File::open_for(text, options, llc, (!is_open).then_some(options.release), None)
-    }
-
-    /// Like [`Self::open`], for the release that an earlier version of the text chose. It checks nothing.
-    pub fn reopen(text: &'a str, options: &'a Options, release: u32) -> Result<File<'a>, Refusal> {
-        let release = if options.catalog.fit() == Fit::Open { release } else { options.release };
-        File::open_for(text, options, &LlcOptions::default(), Some(release), None)
-    }
-
-    /// For a transcript. Where the options leave the release open, it is `release`, or else the text chooses it.
-    fn open_dump(
-        text: &'a str,
-        options: &'a Options,
-        release: Option<u32>,
-        dumped: Dumped,
-    ) -> Result<File<'a>, Refusal> {
-        let release = if options.catalog.fit() == Fit::Open { release } else { Some(options.release) };
-        File::open_for(text, options, &LlcOptions::default(), release, Some(dumped))
-    }
-
-    fn open_for(
-        text: &'a str,
-        options: &'a Options,
-        llc: &LlcOptions,
-        release: Option<u32>,
-        dumped: Option<Dumped>,
-    ) -> Result<File<'a>, Refusal> {
+    pub fn open(text: &'a str, options: &Options) -> Result<File<'a>, Refusal> {
         if text.len() > mir::MAX_FILE_SIZE {
             return Err(Refusal::TooLarge);
         }
@@ -136,7 +87,7 @@ impl<'a> File<'a> {
             .filter(|obstacle| obstacle.severity() == Severity::Note || is_wanted(obstacle, options, &allowances));
         let mut file = File {
             text,
-            options,
+            options: options.clone(),
             module: outline.module.map(|span| Module::skim(text, span)),
             outline,
             targets: Vec::new(),
@@ -146,15 +97,15 @@ impl<'a> File<'a> {
             allowances,
             names,
             script,
-            llc: llc.clone(),
-            dumped,
             setup: None,
             other_setups: OnceLock::new(),
             found: None,
         };
-        let (setup, found) = match release {
-            None if file.is_readable => releases::choose(&file).map(|(setup, found)| (setup, Some(found)))?,
-            _ => (Setup::new(&file, release.unwrap_or(options.release))?, None),
+        let (setup, found) = match options.release {
+            ReleaseChoice::FromText if file.is_readable => {
+                releases::choose(&file).map(|(setup, found)| (setup, Some(found)))?
+            }
+            release => (Setup::new(&file, release.number())?, None),
         };
         file.adopt(setup);
         Ok(File { found, ..file })
@@ -169,7 +120,7 @@ impl<'a> File<'a> {
             found.extend(self.names.duplicates());
             found.extend(text::unended_marker(self.text, &self.names, setup.release()));
         }
-        found.retain(|diagnostic| is_wanted(diagnostic, self.options, &self.allowances));
+        found.retain(|diagnostic| is_wanted(diagnostic, &self.options, &self.allowances));
         found.sort_by_key(|diagnostic| diagnostic.span.start);
         if chosen.targets.iter().all(|target| target.expects_failure) {
             // No test means to hold the remains of a merge.
@@ -177,7 +128,9 @@ impl<'a> File<'a> {
             deliberate.for_each(Diagnostic::mark_expected);
         }
         let rules = &self.options.rules;
-        self.script.spare_checks(found, |rule| rules.singles_out(rule) || rule.name == releases::OUTDATED_TEST.name);
+        fix::spare_checks(&self.script, found, |rule| {
+            rules.singles_out(rule) || rule.name == releases::OUTDATED_TEST.name
+        });
         (self.targets, self.target_source) = (chosen.targets.clone(), chosen.source);
         self.setup = Some(Setup { is_on_trial: false, ..setup });
     }
@@ -191,12 +144,23 @@ impl<'a> File<'a> {
         self.setup().release()
     }
 
+    /// Whether every target has a description of this very release.
+    pub fn is_described(&self) -> bool {
+        self.setup().is_described()
+    }
+
+    /// Whether the diagnostic's rule is on, and no comment allows it.
+    pub fn is_wanted(&self, diagnostic: &Diagnostic) -> bool {
+        is_wanted(diagnostic, &self.options, &self.allowances)
+    }
+
     /// Whether this is a test that cannot pass until it is upgraded.
     fn is_outdated(&self) -> bool {
         self.file_diagnostics.iter().any(|found| found.rule.name == releases::OUTDATED_TEST.name)
     }
 
-    fn is_worth_threads(&self) -> bool {
+    /// Whether work on the functions gains from threads.
+    pub fn is_worth_threads(&self) -> bool {
         self.text.len() >= PARALLEL_FROM_BYTES && self.outline.functions.len() > 1
     }
 
@@ -239,24 +203,29 @@ impl<'a> File<'a> {
         let mut found = reusable.cloned().unwrap_or_else(|| self.find(self.setup(), span));
         releases::explain(self, &mut found);
         releases::add_hints(self, span, &mut found);
-        found.retain(|diagnostic| is_wanted(diagnostic, self.options, &self.allowances));
+        found.retain(|diagnostic| self.is_wanted(diagnostic));
         drop_needless_notes(&mut found);
         // The upgraded CHECK lines name each class, so the words must come to mean it again.
         let follows_checks = |rule: &Rule| rule.name == rules::INLINE_ASM_CLASS.name && self.is_outdated();
-        self.script.spare_checks(&mut found, |rule| self.options.rules.singles_out(rule) || follows_checks(rule));
+        fix::spare_checks(&self.script, &mut found, |rule| {
+            self.options.rules.singles_out(rule) || follows_checks(rule)
+        });
         found
+    }
+
+    /// Like [`Self::check_function`], but with every error, wanted or not, and with no advice on other releases.
+    pub fn raw_findings(&self, span: Span) -> Vec<Diagnostic> {
+        self.find(self.setup(), span)
     }
 
     /// What is wrong with a function in one release. Errors are kept even if they are not wanted, as they tell releases apart.
     fn find(&self, setup: &Setup, span: Span) -> Vec<Diagnostic> {
         // An older release must be shown the key that it does not know.
-        let is_brief = release::REGISTERS_HAVE_FLAGS.contains(setup.options.release);
+        let is_brief = release::REGISTERS_HAVE_FLAGS.contains(setup.options.release.number());
         let syntax = if is_brief { mir::Function::parse_briefly } else { mir::Function::parse }(self.text, span);
         let by_target = setup.chosen.targets.iter().map(|target| {
             let mut found = scalars::review(self.text, &syntax, self.analyse_for(setup, &syntax, target).1);
-            found.retain(|found| {
-                found.severity() == Severity::Error || is_wanted(found, self.options, &self.allowances)
-            });
+            found.retain(|found| found.severity() == Severity::Error || self.is_wanted(found));
             if target.expects_failure {
                 found.iter_mut().for_each(Diagnostic::mark_expected);
             }
@@ -322,7 +291,7 @@ impl<'a> File<'a> {
         target: &Target,
     ) -> (Function<'f>, Vec<Diagnostic>) {
         let mut report = Report::default();
-        let function = self.resolve_into(setup, syntax, target, &mut report);
+        let function = self.resolve_for(setup, syntax, target, &mut report);
         rules::run(&function, &mut report);
         let mut found = report.finish(&function);
         if function.machine.may_differ() {
@@ -333,19 +302,33 @@ impl<'a> File<'a> {
 
     /// llc's `-target-abi`, if the RUN lines for the target's triple agree on it.
     fn abi(&self, target: &Target) -> Option<&str> {
-        let all = self.script.runs.iter().map(|run| &run.options).filter(|_| !self.options.flags.names_target());
-        let own = all.filter(|llc| llc.flags.triple.as_ref().is_none_or(|triple| triple == target.triple.as_str()));
-        let mut values = own.map(|llc| llc.value("target-abi"));
-        let first = values.next().flatten().filter(|&first| values.all(|value| value == Some(first)));
-        self.llc.value("target-abi").or(first)
+        let flags = &self.options.flags;
+        if flags.target_abi.is_some() || flags.names_target() {
+            return flags.target_abi.as_deref();
+        }
+        let all = self.script.runs.iter().map(|run| &run.flags);
+        let own = all.filter(|run| run.triple.as_ref().is_none_or(|triple| triple == target.triple.as_str()));
+        let mut values = own.map(|run| run.target_abi.as_deref());
+        values.next().flatten().filter(|&first| values.all(|value| value == Some(first)))
+    }
+
+    /// Calls `read` with the model of one of the [`Outline::functions`], for the first target.
+    pub fn with_function<T>(&self, span: Span, read: impl for<'f> FnOnce(&'f Function<'f>) -> T) -> T {
+        let syntax = mir::Function::parse(self.text, span);
+        read(&self.resolve(&syntax, &self.targets[0]))
     }
 
     /// The model alone, with no rule run.
     pub fn resolve<'f>(&'f self, syntax: &'f mir::Function, target: &Target) -> Function<'f> {
-        self.resolve_into(self.setup(), syntax, target, &mut Report::default())
+        self.resolve_into(syntax, target, &mut Report::default())
     }
 
-    fn resolve_into<'f>(
+    /// Like [`Self::resolve`], and adds to `report` what llc's parser would refuse.
+    pub fn resolve_into<'f>(&'f self, syntax: &'f mir::Function, target: &Target, report: &mut Report) -> Function<'f> {
+        self.resolve_for(self.setup(), syntax, target, report)
+    }
+
+    fn resolve_for<'f>(
         &'f self,
         setup: &Setup,
         syntax: &'f mir::Function,
@@ -362,9 +345,9 @@ impl<'a> File<'a> {
             catalog: &self.options.catalog,
             triple_is_known: setup.chosen.source != TargetSource::Inferred,
             rules: &self.options.rules,
-            is_declared_final: self.options.rules.assumes_final() || self.allowances.declare_final(syntax.span),
+            progress: if self.allowances.declare_final(syntax.span) { Progress::Final } else { self.options.stage },
             frame_pointer: target.frame_pointer,
-            dumped: self.dumped,
+            dumped: self.options.dumped,
             suggests: !setup.is_on_trial,
             abi: self.abi(target),
             machine: &|cpu, features| setup.machine(target, cpu, features),

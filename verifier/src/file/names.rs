@@ -18,7 +18,7 @@ rule! {
     good "---\nname: f\n...\n---\nname: g\n...\n"
 }
 
-pub(crate) struct Names {
+pub struct Names {
     /// One for each of the [`Outline::functions`].
     written: Vec<Option<(String, Span)>>,
     /// The first function of each name.
@@ -28,7 +28,7 @@ pub(crate) struct Names {
 }
 
 impl Names {
-    pub fn of(text: &str, outline: &Outline) -> Names {
+    pub(super) fn of(text: &str, outline: &Outline) -> Names {
         let written: Vec<_> = outline.functions.iter().map(|&function| mir::Function::name(text, function)).collect();
         let named = || written.iter().enumerate().filter_map(|(index, name)| Some((&name.as_ref()?.0, index)));
         let unnamed = named().filter(|(name, _)| name.is_empty()).map(|(_, index)| index).collect();
@@ -56,7 +56,7 @@ impl Names {
         self.positions.get(name).copied()
     }
 
-    pub fn duplicates(&self) -> impl Iterator<Item = Diagnostic> {
+    pub(super) fn duplicates(&self) -> impl Iterator<Item = Diagnostic> {
         self.written.iter().flatten().filter_map(|(name, span)| {
             let (_, first) = self.written[self.position(name)?].as_ref()?;
             // llc makes a new function for each empty name.

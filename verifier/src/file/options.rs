@@ -1,13 +1,15 @@
 //! What the caller decides about a check.
 
-use std::path::Path;
 use std::sync::LazyLock;
 
-use isa::{Catalog, Description, Fit, LoadError, Origin, Triple};
+use isa::{Catalog, Description, Origin, Triple};
+use mir::TargetFlags;
 use model::diagnostic::{Registry, RuleSet};
-use model::{Coverage, Trust};
+use model::release::ReleaseChoice;
+use model::{Coverage, Progress, Trust};
 
 use super::{Refusal, declared_rules};
+use crate::resolve::Dumped;
 
 /// Everything from outside a file that decides how it is checked.
 #[derive(Clone)]
@@ -16,8 +18,11 @@ pub struct Options {
     pub flags: TargetFlags,
     /// From `mirverify.toml`, for a file that names no target.
     pub defaults: TargetFlags,
-    /// The LLVM release whose verdict is wanted. If the catalog leaves its [`Fit`] open, the text decides instead.
-    pub release: u32,
+    pub release: ReleaseChoice,
+    /// How far all of the code is known to have come. A comment in the file can say so of one function.
+    pub stage: Progress,
+    /// Set if the text was written from one of llc's dumps.
+    pub dumped: Option<Dumped>,
     pub catalog: Catalog,
     /// The rules that a comment may name.
     pub registry: &'static Registry,
@@ -38,50 +43,42 @@ impl Options {
         Options {
             flags: TargetFlags::default(),
             defaults: TargetFlags::default(),
-            release: isa::NEWEST_BUNDLED,
+            release: ReleaseChoice::Exact(isa::NEWEST_BUNDLED),
+            stage: Progress::Early,
+            dumped: None,
             catalog: Catalog::default(),
             registry,
             rules: registry.defaults(),
         }
     }
 
-    pub(super) fn trust(&self, isa: &Description) -> Trust {
-        let has_moved_on = match (isa.origin(), self.catalog.fit()) {
-            (Origin::Handwritten, _) => return Trust { coverage: Coverage::Exact, has_moved_on: false },
-            (_, Fit::MovedOn) | (Origin::Bundled, Fit::Main) => true,
-            _ => self.release > isa.release(),
-        };
-        let is_exact = isa.release() == self.release && !has_moved_on;
-        Trust { coverage: if is_exact { Coverage::Exact } else { Coverage::OtherRelease }, has_moved_on }
+    /// These options with `release`, unless the user has named one. Opening a file with them checks nothing.
+    pub fn assuming(&self, release: u32) -> Options {
+        let release = if self.release.is_named() { self.release } else { ReleaseChoice::Assumed(release) };
+        Options { release, ..self.clone() }
     }
 
-    /// Refuses to go on if any stored description was found to be damaged so far.
-    pub fn check_catalog(&self) -> Result<(), Refusal> {
-        refuse_damaged(self.catalog.fault())
+    /// Undoes [`Self::assuming`], so that the text chooses again.
+    pub fn assuming_nothing(&self) -> Options {
+        let release = if self.release.is_named() { self.release } else { ReleaseChoice::FromText };
+        Options { release, ..self.clone() }
+    }
+
+    pub(super) fn trust(&self, isa: &Description) -> Trust {
+        let has_moved_on = match (isa.origin(), self.release) {
+            (Origin::Handwritten, _) => return Trust { coverage: Coverage::Exact, has_moved_on: false },
+            (_, ReleaseChoice::NewerThan(_)) | (Origin::Bundled, ReleaseChoice::Main(_)) => true,
+            _ => self.release.number() > isa.release(),
+        };
+        let is_exact = isa.release() == self.release.number() && !has_moved_on;
+        Trust { coverage: if is_exact { Coverage::Exact } else { Coverage::OtherRelease }, has_moved_on }
     }
 
     /// Refuses to go on if the stored description for this triple is damaged, as another would give another verdict.
     pub fn check_description(&self, triple: &Triple) -> Result<(), Refusal> {
-        refuse_damaged(self.catalog.fault_for(triple, self.release))
-    }
-}
-
-fn refuse_damaged(fault: Option<(&Path, &LoadError)>) -> Result<(), Refusal> {
-    fault.map_or(Ok(()), |(path, error)| Err(Refusal::BadTarget(format!("{}: {error}", path.display()))))
-}
-
-/// llc's `-mtriple`, `-march`, `-mcpu` and `-mattr`.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
-pub struct TargetFlags {
-    pub triple: Option<String>,
-    pub arch: Option<String>,
-    pub cpu: Option<String>,
-    pub features: Option<String>,
-}
-
-impl TargetFlags {
-    /// Whether the flags decide the target, and do not just refine one.
-    pub(crate) fn names_target(&self) -> bool {
-        self.triple.is_some() || self.arch.is_some()
+        match self.catalog.fault_for(triple, self.release.number()) {
+            Some((path, error)) => Err(Refusal::BadTarget(format!("{}: {error}", path.display()))),
+            None => Ok(()),
+        }
     }
 }

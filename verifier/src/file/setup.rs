@@ -2,7 +2,6 @@
 
 use std::sync::{Arc, OnceLock};
 
-use isa::Fit;
 use model::release::Release;
 use model::{Coverage, Machine};
 
@@ -21,9 +20,9 @@ pub(super) struct Setup {
 
 impl Setup {
     pub fn new(file: &File, release: u32) -> Result<Setup, Refusal> {
-        let options = Options { release, ..file.options.clone() };
+        let options = Options { release: file.options.release.with_number(release), ..file.options.clone() };
         let module = file.module.as_ref();
-        let chosen = targets::choose(file.text, &file.outline, module, &file.names, &file.script, &file.llc, &options)?;
+        let chosen = targets::choose(file.text, &file.outline, module, &file.names, &file.script, &options)?;
         chosen.targets.iter().try_for_each(|target| options.check_description(&target.triple))?;
         Ok(Setup {
             machines: chosen.targets.iter().map(|_| OnceLock::new()).collect(),
@@ -37,14 +36,17 @@ impl Setup {
     pub fn release(&self) -> Release {
         let (isa, trust) = self.chosen.targets[0].description(&self.options);
         if trust.coverage == Coverage::Exact {
-            return self.options.release.into();
+            return self.options.release.number().into();
         }
-        Release { number: isa.release(), has_moved_on: trust.has_moved_on || isa.release() != self.options.release }
+        Release {
+            number: isa.release(),
+            has_moved_on: trust.has_moved_on || isa.release() != self.options.release.number(),
+        }
     }
 
     /// Whether the user named this very release, so that bringing the text to its form is what they want.
     pub fn is_named(&self) -> bool {
-        self.options.catalog.fit() != Fit::Open && !self.release().has_moved_on
+        self.options.release.is_named() && !self.release().has_moved_on
     }
 
     /// Whether every target has a description of this very release.

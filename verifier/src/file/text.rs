@@ -3,12 +3,12 @@
 use std::borrow::Cow;
 
 use memchr::{memchr_iter, memmem};
+use mir::lit::Rewriter;
 use mir::{Outline, Span};
 use model::diagnostic::{Diagnostic, Edit, Fix, Rule};
 use model::release::Release;
 use model::{release, rule};
 
-use crate::file::lit::Rewriter;
 use crate::file::names::Names;
 use crate::file::pasted;
 use crate::resolve::SYNTAX;

@@ -7,25 +7,26 @@ macro_rules! put {
     }};
 }
 
-pub(crate) use put;
-
 mod blocks;
 mod computed;
 mod dump;
+mod file;
 mod floats;
 mod header;
 mod inline_asm;
 mod instructions;
 mod ir;
 mod literals;
+mod llc;
 mod memory;
+mod module;
 mod numbering;
 mod operands;
 mod state;
 
-pub(crate) use self::dump::with_reports;
-pub(crate) use self::literals::is_bare;
-pub(crate) use self::state::{Dialect, Printer};
+pub use self::file::file;
+pub use self::llc::{LlcFailure, llc};
+use self::state::{Dialect, Printer};
 
 /// What becomes of the header's keys that have their default value.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

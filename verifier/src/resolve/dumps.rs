@@ -3,17 +3,16 @@
 use isa::Reg;
 use mir::body::Referent;
 use model::diagnostic::Reason;
-use model::{Facts, Function, Progress};
+use model::{Facts, Function};
 
 use super::Resolver;
 
 /// What a dump says that MIR has no key for.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Dumped {
+pub struct Dumped {
     pub ties_are_rewritten: bool,
     /// No line is missing.
     pub is_complete: bool,
-    pub progress: Progress,
 }
 
 impl Dumped {

@@ -20,7 +20,7 @@ rule! {
     /// The text does not follow the grammar of MIR, or uses a spelling that the chosen release does not read.
     ///
     /// Checking goes on with the next line. Registers on the broken line count as defined.
-    pub(crate) static SYNTAX: Error "syntax"
+    pub static SYNTAX: Error "syntax" in_every_release true
     bad "$vgpr0 = V_MOV_B32_e32 0 implicit $exec"
     good "$vgpr0 = V_MOV_B32_e32 0, implicit $exec"
 }
@@ -38,28 +38,28 @@ rule! {
     /// It may be a typo, or it may be new. The instruction is not checked. `mirverify target import` makes a
     /// description of your own LLVM, after which an unknown opcode, register or class is an error. Keys and keywords
     /// are in no description, so they stay warnings in releases after the bundled ones.
-    pub(crate) static UNDESCRIBED_NAME: Warning "undescribed-name" with "--llvm=99 -mtriple=amdgcn -mcpu=gfx900"
+    pub static UNDESCRIBED_NAME: Warning "undescribed-name" with "--llvm=99 -mtriple=amdgcn -mcpu=gfx900"
     bad "$sgpr0 = S_NEWLY_ADDED_B32 0"
     good "$sgpr0 = S_MOV_B32 0"
 }
 
 rule! {
     /// A block, stack object, constant, jump table or call does not exist, or a value, global or node of the IR.
-    pub(super) static UNDEFINED_REFERENCE: Error "undefined-reference"
+    pub(super) static UNDEFINED_REFERENCE: Error "undefined-reference" in_every_release true
     bad "bb.0:\n  S_BRANCH %bb.2\nbb.1:\n  S_ENDPGM 0"
     good "bb.0:\n  S_BRANCH %bb.1\nbb.1:\n  S_ENDPGM 0"
 }
 
 rule! {
     /// Two blocks, registers, stack objects, constants, jump tables or metadata nodes have the same number.
-    pub(super) static DUPLICATE_DEFINITION: Error "duplicate-definition"
+    pub(super) static DUPLICATE_DEFINITION: Error "duplicate-definition" in_every_release true
     bad "bb.0:\n  S_NOP 0\nbb.0:\n  S_ENDPGM 0"
     good "bb.0:\n  S_NOP 0\nbb.1:\n  S_ENDPGM 0"
 }
 
 rule! {
     /// A key of the header or of `machineFunctionInfo` is unknown, removed, repeated or missing.
-    pub(crate) static HEADER_KEY: Error "header-key"
+    pub(crate) static HEADER_KEY: Error "header-key" in_every_release true
     bad "machineFunctionInfo:\n  scratchWaveOffsetReg: '$sgpr4'\n\nS_ENDPGM 0"
     good "machineFunctionInfo:\n  stackPtrOffsetReg: '$sgpr32'\n\nS_ENDPGM 0"
 }
@@ -76,7 +76,7 @@ rule! {
     ///
     /// A class or bank is given after `:` at any mention, or under `registers`. A generic register also needs its type
     /// at each definition.
-    pub(super) static REGISTER_DECLARATION: Error "register-declaration"
+    pub(super) static REGISTER_DECLARATION: Error "register-declaration" in_every_release true
     bad "%0 = S_MOV_B32 0"
     good "%0:sreg_32 = S_MOV_B32 0"
 }
@@ -92,7 +92,7 @@ rule! {
 
 rule! {
     /// The code contradicts a property of its function, such as `isSSA`, `noPhis`, `noVRegs` or `selected`.
-    pub(crate) static FUNCTION_PROPERTY: Error "function-property"
+    pub static FUNCTION_PROPERTY: Error "function-property" in_every_release true
     bad "isSSA: true\n\n%0:sreg_32 = S_MOV_B32 0\n%0:sreg_32 = S_MOV_B32 1"
     good "isSSA: true\n\n%0:sreg_32 = S_MOV_B32 0\n%1:sreg_32 = S_MOV_B32 1"
 }

@@ -24,12 +24,14 @@ use isa::{Catalog, Description, Origin, spelling};
 use mir::Span;
 use mir::ir::{Attribute, Locals, Module};
 use model::diagnostic::{Finding, Fix, Report, Rule, RuleSet, Stage};
+use model::release::ReleaseChoice;
 use model::{Coverage, Facts, Frame, FrameInfo, Function, Machine, Progress, Properties, Traits, release};
 use rustc_hash::FxHashMap;
 
-pub(crate) use self::dumps::Dumped;
+pub use self::dumps::Dumped;
 use self::faults::UNDEFINED_REFERENCE;
-pub(crate) use self::faults::{FUNCTION_PROPERTY, HEADER_KEY, RULES, SYNTAX, UNDESCRIBED_NAME, UNKNOWN_NAME};
+pub use self::faults::{FUNCTION_PROPERTY, SYNTAX, UNDESCRIBED_NAME};
+pub(crate) use self::faults::{HEADER_KEY, RULES, UNKNOWN_NAME};
 use self::meant_opcodes::meant_opcodes;
 
 /// Looking for a near name scans a whole table, so a function that is all wrong gets only this many suggestions.
@@ -43,11 +45,11 @@ pub(crate) struct Context<'f, 'r> {
     pub module: Option<&'f Module<'f>>,
     /// The function's IR, should it have no name.
     pub unnamed_ir: &'r dyn Fn() -> Option<&'f mir::ir::Function<'f>>,
-    pub release: u32,
+    pub release: ReleaseChoice,
     pub catalog: &'f Catalog,
     pub triple_is_known: bool,
     pub rules: &'f RuleSet,
-    pub is_declared_final: bool,
+    pub progress: Progress,
     /// Whether to look for what an unknown name may have been meant to be.
     pub suggests: bool,
     /// llc's `-frame-pointer`.
@@ -125,7 +127,8 @@ impl Entity {
 
 impl<'f, 'r> Resolver<'f, 'r> {
     fn new(context: &'r Context<'f, 'r>, syntax: &'f mir::Function, report: &'r mut Report) -> Self {
-        let Context { text, module, release, triple_is_known, .. } = *context;
+        let Context { text, module, triple_is_known, progress, .. } = *context;
+        let release = context.release.number();
         let header = syntax.header.root(text);
         let name = header.get("name").and_then(|name| name.string()).unwrap_or_default();
         let is_unnamed = name.is_empty() && release::FUNCTIONS_MAY_BE_UNNAMED.contains(release);
@@ -149,6 +152,7 @@ impl<'f, 'r> Resolver<'f, 'r> {
             cpu_is_known: machine.cpu_is_known,
             triple_is_known,
             release,
+            release_is_named: context.release.is_named(),
             module,
             ir,
             properties: Properties::default(),
@@ -162,10 +166,7 @@ impl<'f, 'r> Resolver<'f, 'r> {
             unknowns: Vec::new(),
             unknown_facts: Facts::empty(),
             rules: context.rules,
-            progress: match context.dumped {
-                _ if context.is_declared_final => Progress::Final,
-                dumped => dumped.map_or(Progress::Early, |dumped| dumped.progress),
-            },
+            progress,
             backend: machine.backend,
             machine,
             traits: Traits::empty(),

@@ -10,14 +10,14 @@ rule! {
     /// A call frame is opened twice, closed when it is not open or by another amount, or left open.
     ///
     /// All paths into a block must agree on the open frame, and the block's `call-frame-size` must state it.
-    static CALL_FRAME: Error "call-frame"
+    static CALL_FRAME: Error "call-frame" in_every_release true
     bad "ADJCALLSTACKUP 8, 0, implicit-def $scc\nADJCALLSTACKDOWN 4, 0, implicit-def $scc"
     good "ADJCALLSTACKUP 8, 0, implicit-def $scc\nADJCALLSTACKDOWN 8, 0, implicit-def $scc"
 }
 
 rule! {
     /// The stack protector overlaps another object, or does not lie between it and the return address.
-    static STACK_PROTECTOR: Error "stack-protector"
+    static STACK_PROTECTOR: Error "stack-protector" in_every_release true
     bad "frameInfo: { stackSize: 16, stackProtector: '%stack.0' }\nstack:\n  - { id: 0, offset: 0, size: 4 }\n  - { id: 1, offset: 2, size: 8 }\n\nS_ENDPGM 0"
     good "frameInfo: { stackSize: 16, stackProtector: '%stack.0' }\nstack:\n  - { id: 0, offset: 0, size: 4 }\n  - { id: 1, offset: 4, size: 8 }\n\nS_ENDPGM 0"
 }

@@ -29,7 +29,7 @@ rule! {
 
 rule! {
     /// A register with no class lacks the type or bank that its stage needs, or stands where one with a class must.
-    static GENERIC_REGISTER: Error "generic-register"
+    static GENERIC_REGISTER: Error "generic-register" in_every_release true
     bad "regBankSelected: true\n\n%0:_(s32) = G_IMPLICIT_DEF"
     good "regBankSelected: true\n\n%0:vgpr(s32) = G_IMPLICIT_DEF"
 }

@@ -16,7 +16,7 @@ rule! {
     /// A token comes from `CONVERGENCECTRL_ENTRY`, `_ANCHOR` or `_LOOP`. Only convergent instructions use tokens, one
     /// each; if any of them does, all must. The regions from tokens to their uses must nest, and a token enters a cycle
     /// only through one `CONVERGENCECTRL_LOOP` in its header.
-    pub(super) static CONVERGENCE: Error "convergence"
+    pub(super) static CONVERGENCE: Error "convergence" in_every_release true
     bad "%0:sreg_64 = CONVERGENCECTRL_ANCHOR\nS_BARRIER"
     good "%0:sreg_64 = CONVERGENCECTRL_ANCHOR\nS_BARRIER implicit %0"
 }

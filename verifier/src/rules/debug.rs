@@ -11,7 +11,7 @@ pub(super) static RULES: &[&Rule] = &[&DEBUG_INFO];
 
 rule! {
     /// A debug value has no location, or a `debug-instr-number` is repeated or is on an instruction that emits no code.
-    static DEBUG_INFO: Error "debug-info"
+    static DEBUG_INFO: Error "debug-info" in_every_release true
     bad "$vgpr0 = IMPLICIT_DEF debug-instr-number 1"
     good "$vgpr0 = V_MOV_B32_e32 0, implicit $exec, debug-instr-number 1"
 }

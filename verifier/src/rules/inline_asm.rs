@@ -12,7 +12,7 @@ rule! {
     ///
     /// After the string and the flag word come groups. Each is an immediate, followed by as many operands as its bits 3
     /// to 15 say.
-    static INLINE_ASM: Error "inline-asm"
+    static INLINE_ASM: Error "inline-asm" in_every_release true
     bad "INLINEASM &\"s_nop $0\", 1, 13"
     good "INLINEASM &\"s_nop $0\", 1, 13, 7"
 }

@@ -14,7 +14,7 @@ pub(super) static RULES: &[&Rule] = &[&MISPLACED_INSTRUCTION, &MEMORY_OPERAND, &
 
 rule! {
     /// An instruction follows a terminator and is not one itself, or a bundle has no members.
-    static MISPLACED_INSTRUCTION: Error "misplaced-instruction"
+    static MISPLACED_INSTRUCTION: Error "misplaced-instruction" in_every_release true
     bad "S_ENDPGM 0\nS_NOP 0"
     good "S_NOP 0\nS_ENDPGM 0"
 }

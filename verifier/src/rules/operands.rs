@@ -30,7 +30,7 @@ rule! {
 
 rule! {
     /// A register has a flag that makes no sense there: `undef`, `renamable`, `debug-use` or `implicit`.
-    pub(super) static OPERAND_FLAG: Error "operand-flag"
+    pub(super) static OPERAND_FLAG: Error "operand-flag" in_every_release true
     bad "undef %0:sreg_32 = S_MOV_B32 0"
     good "undef %0.sub0:sreg_64 = S_MOV_B32 0"
 }

@@ -14,7 +14,7 @@ const MOST_MISSING_INPUTS: usize = 16;
 
 rule! {
     /// A PHI is not at the top of its block, or does not have one register for each predecessor.
-    static PHI: Error "phi"
+    static PHI: Error "phi" in_every_release true
     bad "tracksRegLiveness: true\n\nbb.0:\n  %0:sreg_32 = S_MOV_B32 0\nbb.1:\n  %1:sreg_32 = PHI %0, %bb.0\n  S_BRANCH %bb.1"
     good "tracksRegLiveness: true\n\nbb.0:\n  %0:sreg_32 = S_MOV_B32 0\nbb.1:\n  %1:sreg_32 = PHI %0, %bb.0, %1, %bb.1\n  S_BRANCH %bb.1"
 }

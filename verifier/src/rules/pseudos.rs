@@ -19,7 +19,7 @@ rule! {
 
 rule! {
     /// The operands of a pseudo such as `REG_SEQUENCE`, `INSERT_SUBREG` or `STATEPOINT` are not in its prescribed form.
-    pub(super) static PSEUDO_OPERAND: Error "pseudo-operand"
+    pub(super) static PSEUDO_OPERAND: Error "pseudo-operand" in_every_release true
     bad "%0:vreg_64 = REG_SEQUENCE $vgpr0, %subreg.sub0, $vgpr1"
     good "%0:vreg_64 = REG_SEQUENCE $vgpr0, %subreg.sub0, $vgpr1, %subreg.sub1"
 }

@@ -17,7 +17,7 @@ rule! {
     ///
     /// Without a `successors` line, llc takes the blocks that the instructions name, and the next block unless a
     /// barrier ends this one. Landing pads and `asm goto` targets may always be listed.
-    static SUCCESSOR_LIST: Error "successor-list"
+    static SUCCESSOR_LIST: Error "successor-list" in_every_release true
     bad "bb.0:\n  successors: %bb.2\n  S_CBRANCH_EXECZ %bb.2, implicit $exec\nbb.1:\n  S_NOP 0\nbb.2:\n  S_ENDPGM 0"
     good "bb.0:\n  successors: %bb.2, %bb.1\n  S_CBRANCH_EXECZ %bb.2, implicit $exec\nbb.1:\n  S_NOP 0\nbb.2:\n  S_ENDPGM 0"
 }
@@ -26,7 +26,7 @@ rule! {
     /// The last instruction of a block does not fit the way that the block ends.
     ///
     /// A jump must be last, and nothing may stop a conditional branch from falling through into a next block.
-    static BLOCK_ENDING: Error "block-ending"
+    static BLOCK_ENDING: Error "block-ending" in_every_release true
     bad "bb.0:\n  S_CBRANCH_EXECZ %bb.0, implicit $exec"
     good "bb.0:\n  S_CBRANCH_EXECZ %bb.0, implicit $exec\nbb.1:\n  S_ENDPGM 0"
 }
@@ -36,7 +36,7 @@ rule! {
     ///
     /// While a function has PHIs, values pass between blocks in virtual registers, so only the entry block, landing
     /// pads and `asm goto` targets may have allocatable live-ins.
-    static BLOCK_HEADING: Error "block-heading"
+    static BLOCK_HEADING: Error "block-heading" in_every_release true
     bad "tracksRegLiveness: true\nnoPhis: false\n\nbb.0:\n  liveins: $vgpr0\nbb.1:\n  liveins: $vgpr0\n  S_ENDPGM 0"
     good "tracksRegLiveness: true\nnoPhis: true\n\nbb.0:\n  liveins: $vgpr0\nbb.1:\n  liveins: $vgpr0\n  S_ENDPGM 0"
 }

@@ -9,13 +9,13 @@ mod write;
 
 use std::collections::BTreeSet;
 
-use mir::Span;
 use mir::body::{IrName, Referent};
 use mir::ir::{Token, decode_name, tokens};
 use mir::yaml::Node;
+use mir::{Span, TargetFlags};
 use model::diagnostic::Edit;
 use rustc_hash::{FxHashMap, FxHashSet};
-use verifier::{File, Options, TargetFlags, TargetSource};
+use verifier::{File, Options, TargetSource};
 
 use self::place::put_in_place;
 use self::thin::{supplied_attributes, thinned_entities};
@@ -36,8 +36,9 @@ const NUMBERED_BLOCK: &str = "block.";
 pub fn replace_module(file: &File, keeps_target: bool) -> Vec<Edit> {
     // Flags may be giving the target today, but the file must not lose it.
     let options = Options { flags: TargetFlags::default(), ..file.options.clone() };
-    let targets =
-        |text: &str| File::reopen(text, &options, file.release().number).map(|file| (file.targets, file.target_source));
+    let targets = |text: &str| {
+        File::open(text, &options.assuming(file.release().number)).map(|file| (file.targets, file.target_source))
+    };
     let before = targets(file.text);
     let supplied = match &before {
         Ok((targets, TargetSource::RunLines)) if !keeps_target => supplied_attributes(targets),

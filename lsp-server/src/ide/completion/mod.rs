@@ -14,7 +14,7 @@ use model::Function;
 use verifier::File;
 
 use super::skeleton::skeleton;
-use super::{function_at, header, is_in_code, line, line_at, with_model};
+use super::{function_at, header, is_in_code, line, line_at};
 
 /// A target has tens of thousands of opcodes. The editor asks again as the word grows.
 const MAX_ITEMS: usize = 200;
@@ -50,7 +50,7 @@ pub enum Kind {
 
 /// The words that fit, after the [`skeleton`] if one fits too. `has_placeholders` is for that.
 pub fn in_file(file: &File, offset: u32, has_placeholders: bool) -> Option<Completions> {
-    let in_function = |span| with_model(file, span, |function| complete(function, offset));
+    let in_function = |span| file.with_function(span, |function| complete(function, offset));
     let words = function_at(file, offset).and_then(in_function);
     let Some(mut list) = skeleton(file, offset, has_placeholders) else { return words };
     list.items.extend(words.into_iter().flat_map(|words| words.items));

@@ -12,8 +12,8 @@ use memchr::memchr_iter;
 use mir::Span;
 use mir::body::OperandKind;
 use model::analysis::Liveness;
+use model::analysis::graph::live_in_names;
 use model::{Block, Function, Instr, Operand, Waiting};
-use verifier::graph::live_in_names;
 
 pub use self::targets::for_each_target;
 use super::signature::{requirement, signature, slot_name};

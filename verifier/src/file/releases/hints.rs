@@ -1,11 +1,9 @@
 //! Tells the user when an error may only mean that the file is for another LLVM.
 
-use isa::Fit;
 use mir::Span;
 use model::diagnostic::Diagnostic;
 use rustc_hash::FxHashSet;
 
-use super::moved_on::may_have_changed;
 use super::{bundled, errors};
 use crate::file::File;
 use crate::file::setup::Setup;
@@ -14,22 +12,22 @@ use crate::resolve::UNKNOWN_NAME;
 const FORK: &str = "; if this is for a fork of LLVM, `mirverify target import` learns its names";
 
 pub(in crate::file) fn add_hints(file: &File, function: Span, found: &mut [Diagnostic]) {
-    if !found.iter().any(may_have_changed) {
+    if !found.iter().any(Diagnostic::depends_on_release) {
         return;
     }
     // The text has been held against the other releases already, if it chose this one.
-    let others = if file.options.catalog.fit() == Fit::Open { &[][..] } else { other_setups(file) };
+    let others = if file.options.release.is_named() { other_setups(file) } else { &[] };
     let own: FxHashSet<Span> = errors(found).map(|error| error.span).collect();
     // A release that finds a fault of its own may have stopped short of ours.
     let verdicts = others.iter().filter_map(|setup| {
         let refused: FxHashSet<Span> = errors(&file.find(setup, function)).map(|error| error.span).collect();
-        refused.is_subset(&own).then_some((setup.options.release, refused))
+        refused.is_subset(&own).then_some((setup.options.release.number(), refused))
     });
     let verdicts: Vec<_> = verdicts.collect();
     let mut strangers = Vec::new();
-    for error in found.iter_mut().filter(|error| may_have_changed(error)) {
+    for error in found.iter_mut().filter(|error| error.depends_on_release()) {
         match verdicts.iter().find(|(_, refused)| !refused.contains(&error.span)) {
-            Some((release, _)) => error.message += &format!("; LLVM {release} accepts this (--llvm={release})"),
+            Some((release, _)) => error.message.push_str(&format!("; LLVM {release} accepts this (--llvm={release})")),
             None if error.rule.name == UNKNOWN_NAME.name => strangers.push(error),
             None => {}
         }
@@ -37,7 +35,7 @@ pub(in crate::file) fn add_hints(file: &File, function: Span, found: &mut [Diagn
     // One name that is close to a known one is a slip.
     let names: FxHashSet<&str> = strangers.iter().map(|error| &file.text[error.span]).collect();
     if let Some(first) = strangers.first_mut().filter(|first| names.len() > 2 || first.fixes.is_empty()) {
-        first.message += FORK;
+        first.message.push_str(FORK);
     }
 }
 
@@ -45,8 +43,9 @@ pub(in crate::file) fn add_hints(file: &File, function: Span, found: &mut [Diagn
 fn other_setups<'f>(file: &'f File) -> &'f [Setup] {
     file.other_setups.get_or_init(|| {
         let own = file.setup();
-        let setups =
-            bundled().filter(|&release| release != own.options.release).map(|release| Setup::new(file, release));
+        let setups = bundled()
+            .filter(|&release| release != own.options.release.number())
+            .map(|release| Setup::new(file, release));
         setups.flatten().filter(|setup| setup.is_described() && setup.chosen.gaps() <= own.chosen.gaps()).collect()
     })
 }

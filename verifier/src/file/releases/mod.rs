@@ -10,7 +10,7 @@ use model::diagnostic::{Diagnostic, Severity};
 
 pub(super) use self::from_text::choose;
 pub(super) use self::hints::add_hints;
-pub(super) use self::moved_on::{harden, may_have_changed, soften};
+pub(super) use self::moved_on::soften;
 pub(super) use self::upgrades::{OUTDATED_TEST, explain, outdated_lines};
 
 /// The newest first.

@@ -2,13 +2,13 @@
 
 use memchr::{memchr, memmem, memrchr};
 use mir::Span;
-use model::diagnostic::{Diagnostic, Edit, Fix};
+use mir::lit::Line;
+use model::diagnostic::{Clause, Diagnostic, Edit, Fix};
 use model::rule;
 use model::spelling::count;
 
 use super::changes::{Change, Upgrade};
 use crate::file::File;
-use crate::file::lit::Line;
 use crate::file::setup::Setup;
 use crate::resolve::{UNDESCRIBED_NAME, UNKNOWN_NAME};
 use crate::rules::operands::OPERAND_COUNT;
@@ -48,8 +48,8 @@ pub(in crate::file) fn explain(file: &File, found: &mut [Diagnostic]) {
         });
         let Some((since, edit)) = first else { continue };
         // The nearest name was a guess, and the true one is known.
-        let cause = finding.message.split("; did you mean").next().unwrap_or_default();
-        finding.message = format!("{cause}; {}", describe(file.text, since, &edit));
+        finding.message.withdraw(Clause::Guess);
+        finding.message.push_str(&format!("; {}", describe(file.text, since, &edit)));
         finding.fixes = vec![fix(file.setup(), since, vec![edit])];
     }
 }

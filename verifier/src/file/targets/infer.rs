@@ -28,9 +28,10 @@ struct Sample<'a> {
 
 /// The triples that the file may be for. They are all of one target.
 pub(super) fn triples(text: &str, outline: &Outline, options: &Options) -> Option<Vec<Triple>> {
-    let sample = Sample::take(text, outline, Description::standard(options.release));
+    let sample = Sample::take(text, outline, Description::standard(options.release.number()));
     let cpu = options.flags.cpu.as_deref().or(options.defaults.cpu.as_deref());
-    let among = |is_wanted: fn(&str) -> bool| sample.choose(&options.catalog.in_use(options.release, is_wanted), cpu);
+    let among =
+        |is_wanted: fn(&str) -> bool| sample.choose(&options.catalog.in_use(options.release.number(), is_wanted), cpu);
     let description = match among(|name| COMMON.contains(&name)) {
         Some(common) if sample.len() == 0 || sample.score(common) == Some(sample.len()) => common,
         None if sample.len() == 0 && cpu.is_none() => return None,

@@ -8,17 +8,20 @@ use std::fmt;
 
 use isa::{Description, Triple};
 use mir::ir::Module;
-use mir::{Outline, Span};
+use mir::lit::Script;
+use mir::{Outline, Span, TargetFlags};
 use model::diagnostic::Diagnostic;
 use model::{Abi, Coverage, Machine, Trust};
 
 pub(crate) use self::vet::RULES;
-use crate::file::lit::Script;
 use crate::file::names::Names;
-use crate::{LlcOptions, Options, Refusal, TargetFlags, backend};
+use crate::{Options, Refusal, backend};
 
 /// Every function is checked once for each target, so their number is bounded. LLVM's own tests stay far below this.
 const MAX_TARGETS: usize = 128;
+
+/// The values of `-frame-pointer` other than its default.
+const FRAME_POINTER_KINDS: [&str; 4] = ["all", "non-leaf", "non-leaf-no-reserve", "reserved"];
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Target {
@@ -42,10 +45,10 @@ impl Target {
 
     /// The description that serves best, and how far it can be trusted.
     pub(super) fn description(&self, options: &Options) -> (&'static Description, Trust) {
-        if let Some(isa) = options.catalog.nearest(&self.triple, options.release) {
+        if let Some(isa) = options.catalog.nearest(&self.triple, options.release.number()) {
             return (isa, options.trust(isa));
         }
-        let standard = Description::standard(options.release);
+        let standard = Description::standard(options.release.number());
         (standard, Trust { coverage: Coverage::NoDescription, ..options.trust(standard) })
     }
 
@@ -55,11 +58,14 @@ impl Target {
     }
 
     /// Applies the options that decide how code is generated.
-    fn with(mut self, llc: &LlcOptions, options: &Options) -> Target {
-        self.frame_pointer = llc.frame_pointer();
-        if let Some(isa) = options.catalog.nearest(&self.triple, options.release) {
-            let rows = backend::for_description(isa).constants.features_of_options.iter();
-            rows.filter(|(option, value, _)| llc.value(option) == Some(value)).for_each(|row| self.add_features(row.2));
+    fn with(mut self, flags: &TargetFlags, options: &Options) -> Target {
+        self.frame_pointer = FRAME_POINTER_KINDS.into_iter().find(|&kind| Some(kind) == flags.frame_pointer.as_deref());
+        if let Some(isa) = options.catalog.nearest(&self.triple, options.release.number()) {
+            for &(option, value, feature) in backend::for_description(isa).constants.features_of_options {
+                if flags.iter().any(|given| given == (option, value)) {
+                    self.add_features(feature);
+                }
+            }
         }
         self
     }
@@ -125,7 +131,6 @@ pub(crate) fn choose(
     module: Option<&Module>,
     names: &Names,
     script: &Script,
-    llc: &LlcOptions,
     options: &Options,
 ) -> Result<Chosen, Refusal> {
     let flags = &options.flags;
@@ -146,18 +151,18 @@ pub(crate) fn choose(
         let expects_failure = script.expects_failure;
         let target =
             Target { triple, cpu: Some(String::new()), features: String::new(), frame_pointer: None, expects_failure };
-        (TargetSource::Flags, vec![(target.with(llc, options), Span::at(0))])
+        (TargetSource::Flags, vec![(target.with(flags, options), Span::at(0))])
     } else if !script.runs.is_empty() {
         let candidates = script.runs.iter().map(|run| {
-            let triple = triple_in(&run.options.flags).unwrap_or_else(|| match &*fallback {
+            let triple = triple_in(&run.flags).unwrap_or_else(|| match &*fallback {
                 // llc compiles for its host, which we take to be the usual one.
                 (_, TargetSource::Nothing) if !run.hides_triple => Triple::from_march("x86-64"),
                 (triples, _) => triples[0].clone(),
             });
-            let cpu = (!run.hides_cpu).then(|| run.options.flags.cpu.clone().unwrap_or_default());
-            let features = run.options.flags.features.clone().unwrap_or_default();
+            let cpu = (!run.hides_cpu).then(|| run.flags.cpu.clone().unwrap_or_default());
+            let features = run.flags.features.clone().unwrap_or_default();
             let target = Target { triple, cpu, features, frame_pointer: None, expects_failure: run.expects_failure };
-            (target.with(&run.options, options), run.span)
+            (target.with(&run.flags, options), run.span)
         });
         (TargetSource::RunLines, candidates.collect())
     } else {
@@ -170,8 +175,8 @@ pub(crate) fn choose(
     let without_own_cpu =
         LazyCell::new(|| (0..outline.functions.len()).filter(|&index| !has_own_cpu(module, names, index)).count());
     let abi = match source {
-        TargetSource::RunLines => LlcOptions::abi(script.runs.iter().map(|run| &run.options)),
-        _ => LlcOptions::abi([llc]),
+        TargetSource::RunLines => abi_of(script.runs.iter().map(|run| &run.flags)),
+        _ => abi_of([flags]),
     };
     let mut chosen = Chosen { targets: Vec::new(), source, abi, notes: Vec::new() };
     let mut seen: Vec<Target> = Vec::new();
@@ -200,6 +205,17 @@ pub(crate) fn choose(
     Ok(chosen)
 }
 
+fn abi_of<'f>(runs: impl IntoIterator<Item = &'f TargetFlags>) -> Abi {
+    let mut abi = Abi::default();
+    for run in runs {
+        abi.is_overridden |= run.target_abi.is_some();
+        abi.relocation_models.push(run.relocation_model.clone());
+    }
+    abi.relocation_models.sort();
+    abi.relocation_models.dedup();
+    abi
+}
+
 /// The triples of a file whose flags and RUN lines give none. Only inference gives more than one.
 fn fallback_triples(
     text: &str,
@@ -222,7 +238,7 @@ fn fallback_triples(
 fn configured_target(triple: &Triple, options: &Options) -> Result<Target, Refusal> {
     let TargetFlags { triple: default_triple, cpu, features, .. } = &options.defaults;
     let features = features.as_deref().unwrap_or_default();
-    let describe = |triple: &Triple| options.catalog.nearest(triple, options.release);
+    let describe = |triple: &Triple| options.catalog.nearest(triple, options.release.number());
     let is_meant = describe(triple).is_some_and(|description| match (default_triple, cpu) {
         (Some(default), _) => describe(&Triple::parse(default)) == Some(description),
         (None, Some(cpu)) => description.knows_cpu(cpu) || !options.catalog.iter().any(|other| other.knows_cpu(cpu)),

@@ -51,7 +51,7 @@ pub(super) fn target(
     needs_cpu: impl Fn() -> bool,
     options: &Options,
 ) -> Result<Vec<Diagnostic>, Refusal> {
-    let release = options.release;
+    let release = options.release.number();
     let mut notes = Vec::new();
     let mut note = |rule, message: String| notes.push(Diagnostic::new(rule, span, message));
     let Some(description) = options.catalog.nearest(&target.triple, release) else {
@@ -131,8 +131,10 @@ pub(super) fn repeats(note: &Diagnostic, earlier: &Diagnostic) -> bool {
 /// Refuses a CPU that the user asked for and that is surely a mistake: we have the target's description for the very
 /// release, and no other release has the CPU either.
 pub(super) fn requested_cpu(cpu: &str, triple: &Triple, origin: &str, options: &Options) -> Result<(), Refusal> {
-    let exact =
-        options.catalog.find(triple, options.release).filter(|isa| options.trust(isa).coverage == Coverage::Exact);
+    let exact = options
+        .catalog
+        .find(triple, options.release.number())
+        .filter(|isa| options.trust(isa).coverage == Coverage::Exact);
     let Some(description) = exact else { return Ok(()) };
     let in_any_release = || options.catalog.iter().any(|other| other.serves(triple) && other.knows_cpu(cpu));
     if is_known(description, cpu) || cpu == "native" || description.cpus().len() == 0 || in_any_release() {

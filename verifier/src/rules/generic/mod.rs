@@ -22,14 +22,14 @@ pub(super) static RULES: &[&Rule] = &[&GENERIC_TYPE, &GENERIC_OPERAND];
 
 rule! {
     /// The types in a generic instruction do not fit its opcode or each other.
-    static GENERIC_TYPE: Error "generic-type"
+    static GENERIC_TYPE: Error "generic-type" in_every_release true
     bad "%0:_(s32) = G_IMPLICIT_DEF\n%1:_(s16) = G_ZEXT %0"
     good "%0:_(s32) = G_IMPLICIT_DEF\n%1:_(s64) = G_ZEXT %0"
 }
 
 rule! {
     /// An operand or memory operand of a generic instruction is of the wrong kind or out of range.
-    static GENERIC_OPERAND: Error "generic-operand"
+    static GENERIC_OPERAND: Error "generic-operand" in_every_release true
     bad "%0:_(s32) = G_CONSTANT 7"
     good "%0:_(s32) = G_CONSTANT i32 7"
 }

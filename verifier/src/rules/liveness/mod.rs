@@ -22,14 +22,14 @@ rule! {
     /// A physical register must be defined earlier in the block, be in its `liveins`, or be reserved. A virtual one
     /// must be defined on every path to the read. This is checked with `tracksRegLiveness: true`, which a function
     /// with PHIs needs. Write `undef` on a read whose value does not matter.
-    static UNDEFINED_REGISTER: Error "undefined-register"
+    static UNDEFINED_REGISTER: Error "undefined-register" in_every_release true
     bad "tracksRegLiveness: true\n\n$vgpr0 = COPY $vgpr1"
     good "tracksRegLiveness: true\n\nliveins: $vgpr1\n$vgpr0 = COPY $vgpr1"
 }
 
 rule! {
     /// A register is read after it was marked `killed` or `dead`, or after a call clobbered it.
-    static KILLED_REGISTER: Error "killed-register"
+    static KILLED_REGISTER: Error "killed-register" in_every_release true
     bad "tracksRegLiveness: true\n\nliveins: $vgpr1\n$vgpr0 = COPY killed $vgpr1\n$vgpr2 = COPY $vgpr1"
     good "tracksRegLiveness: true\n\nliveins: $vgpr1\n$vgpr0 = COPY $vgpr1\n$vgpr2 = COPY killed $vgpr1"
 }

@@ -266,7 +266,7 @@ body: |
     #[test]
     fn a_join_keeps_a_write_to_each_hardware_register() {
         let found = File::open(TWO_SETTINGS, &Options::default()).unwrap().check();
-        let hazards = found.iter().filter(|found| found.rule.name == "hazard").map(|found| &found.message);
+        let hazards = found.iter().filter(|found| found.rule.name == "hazard").map(|found| &*found.message);
         assert_eq!(Vec::from_iter(hazards), ["S_GETREG_B32 comes 1 wait state after S_SETREG_B32, but needs 2"]);
     }
 }

@@ -1,0 +1,9 @@
+//! What concerns the real llc: its logs, the pass that is to blame in one, and its verdict on a file.
+
+pub mod log;
+pub mod oracle;
+mod program;
+mod verdict;
+
+pub use program::{Llc, Unusable};
+pub use verdict::RULES;

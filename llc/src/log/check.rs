@@ -1,0 +1,99 @@
+//! All that is wrong in one section of a log.
+
+use mir::Span;
+use mir::log::{Dump, Report};
+use model::diagnostic::{Diagnostic, SKIPPED_CHECK, Severity};
+use model::release::Release;
+use verifier::{FUNCTION_PROPERTY, File, Options, Refusal};
+
+use super::{Section, Transcript};
+use crate::verdict;
+use crate::verdict::Told;
+
+/// The findings in source order, with spans in the section's text, and the release that a dump was checked for.
+pub(super) fn section(
+    section: &Section,
+    options: &Options,
+    likely_release: Option<u32>,
+) -> Result<(Vec<Diagnostic>, Option<Release>), Refusal> {
+    let (excerpt, text) = (&section.excerpt, section.excerpt.text.as_str());
+    let is_of_dump = |report: &Report| {
+        section.function().is_some_and(|name| report.function.is_none_or(|named| &text[named] == name))
+    };
+    let (own, others): (Vec<_>, Vec<_>) = excerpt.reports.iter().cloned().partition(is_of_dump);
+    let mut found: Vec<_> = others.iter().map(|report| verdict::explain(report, text)).collect();
+    let mut release = None;
+    if let Some((dump, transcript)) = excerpt.dump.as_ref().zip(Transcript::of(section, options)) {
+        let (file, ours) = check_for_best_release(&transcript, options, likely_release)?;
+        found.extend(in_dump(section, dump, &file, ours, &Told::all(dump, text, &own)).into_iter().map(|mut found| {
+            transcript.bring_home(&mut found);
+            found
+        }));
+        found.iter_mut().for_each(|diagnostic| _ = diagnostic.function.get_or_insert_with(|| text[dump.name].into()));
+        release = Some(file.release());
+    }
+    found.retain(|diagnostic| options.rules.contains(diagnostic.rule));
+    found.sort_by_key(|diagnostic| diagnostic.span.start);
+    Ok((found, release))
+}
+
+/// Tries the release that has fitted the log so far, and lets the text choose only if that one gives an error.
+fn check_for_best_release<'a>(
+    transcript: &'a Transcript,
+    options: &Options,
+    likely_release: Option<u32>,
+) -> Result<(File<'a>, Vec<Diagnostic>), Refusal> {
+    if let Some(file) = likely_release.and_then(|release| transcript.open(options, Some(release)).ok()) {
+        let found = file.check();
+        if options.release.is_named() || (file.is_described() && !found.iter().any(stands_for_error)) {
+            return Ok((file, found));
+        }
+    }
+    let file = transcript.open(options, None)?;
+    let found = file.check();
+    Ok((file, found))
+}
+
+/// Also true of an error that a tree which has moved on has made a warning.
+fn stands_for_error(diagnostic: &Diagnostic) -> bool {
+    diagnostic.rule.severity == Severity::Error
+}
+
+/// Makes of what is `found` in a transcript what holds for the dump.
+fn in_dump(section: &Section, dump: &Dump, file: &File, mut found: Vec<Diagnostic>, told: &[Told]) -> Vec<Diagnostic> {
+    if dump.property(&section.excerpt.text, "FailsVerification").is_some() {
+        return vec![skipped(Span::at(0), "llc does not verify code that is marked `FailsVerification`")];
+    }
+    found.iter_mut().for_each(excuse_spelling);
+    if section.is_before_verifying() {
+        let is_early = |it: &mut Diagnostic| it.severity() == Severity::Warning || it.depends_on_release();
+        if found.extract_if(.., is_early).count() > 0 {
+            found.push(skipped(Span::at(0), "llc verifies nothing before `finalize-isel`: the target's rules"));
+        }
+    }
+    if !told.is_empty()
+        && let Some(&span) = file.outline.functions.first()
+    {
+        file.with_function(span, |function| {
+            verdict::reconcile(function, &mut found, told, section.excerpt.has_all_reports)
+        });
+    }
+    found
+}
+
+/// llc wrote a dump and never reads it, so what its parser would refuse is no fault of the code.
+fn excuse_spelling(diagnostic: &mut Diagnostic) {
+    if diagnostic.rule.name == FUNCTION_PROPERTY.name {
+        // The dump states the property for a fact, so the fault is in the code.
+        if let Some(related) = diagnostic.related.first_mut().filter(|_| diagnostic.llc_reports.is_empty()) {
+            std::mem::swap(&mut diagnostic.span, &mut related.span);
+            related.message = "the function's properties".to_owned();
+        }
+    } else if stands_for_error(diagnostic) && diagnostic.llc_reports.is_empty() {
+        *diagnostic = skipped(diagnostic.span, &format!("the dump cannot be read here: {}", diagnostic.message));
+    }
+}
+
+fn skipped(span: Span, reason: &str) -> Diagnostic {
+    Diagnostic::new(&SKIPPED_CHECK, span, format!("not checked, because {reason}"))
+}

@@ -1,0 +1,301 @@
+//! llc's logs: every dump in them is checked, and each fault is reported in the first dump that has it.
+//!
+//! A dump is checked as a [`Transcript`]: a `.mir` file that says what the dump and the log around it say, with a map
+//! back to the log's text. So a log gets the same choice of target, the same resolver and the same rules as a file.
+//! What a dump leaves out is marked as unknown in the model.
+
+pub mod blame;
+mod change;
+mod check;
+mod digest;
+mod extract;
+mod faults;
+mod instruction;
+mod ir;
+mod passes;
+mod reproducer;
+mod steps;
+mod surroundings;
+mod transcript;
+mod writer;
+
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+pub use mir::log::Side;
+use mir::log::{Dump, Entry, Excerpt, Reader};
+use model::Progress;
+use model::diagnostic::{Diagnostic, Severity};
+use model::release::Release;
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
+use verifier::{Options, Refusal};
+
+pub use self::digest::Digest;
+pub use self::extract::{NotFound, Search};
+use self::faults::Faults;
+use self::ir::Ir;
+pub use self::passes::Pass;
+use self::passes::Pipeline;
+pub use self::reproducer::{NoReproducer, Reproducer};
+use self::surroundings::{Command, Surroundings};
+pub use self::transcript::Transcript;
+pub(crate) use self::writer::yaml_string;
+
+/// What to say of a log that has nothing to check.
+pub const NO_DUMP: &str = "there is no dump of machine code in this log; llc prints them with -print-after-all";
+
+/// Dumps are checked in parallel once they have this many bytes together.
+const BATCH_SIZE: usize = 4 << 20;
+
+/// Reads a log a piece at a time, and hands it on section by section.
+pub struct Log<'a> {
+    /// `None` if the log is only to be read.
+    options: Option<&'a Options>,
+    reader: Reader,
+    command: Option<Arc<Command>>,
+    module: Option<Arc<Ir>>,
+    /// The functions that have been shown without a module.
+    definitions: FxHashMap<String, Arc<Ir>>,
+    /// Counts the command lines so far.
+    run: usize,
+    waiting: Vec<Section>,
+    waiting_size: usize,
+    /// By the name of the function.
+    histories: FxHashMap<String, History>,
+    /// A note is given once in a log.
+    notes: FxHashSet<String>,
+    /// The one that has fitted the dumps so far, which the next are tried with first.
+    release: Option<Release>,
+}
+
+/// One dump with the reports that follow it, or reports alone. Its spans are in the text of its excerpt.
+pub struct Section {
+    pub excerpt: Excerpt,
+    pub pass: Option<Pass>,
+    /// The function has had no dump before in this run of llc.
+    pub is_first: bool,
+    /// The dump says the same as the function's dump before it.
+    pub is_repeat: bool,
+    /// What no earlier dump of the function has, in source order.
+    pub diagnostics: Vec<Diagnostic>,
+    /// A check is skipped in this dump, and in none of the function's before it.
+    pub is_first_partly_checked: bool,
+    /// The one that the function was last checked for.
+    pub release: Option<Release>,
+    surroundings: Surroundings,
+    progress: Progress,
+    run: usize,
+}
+
+#[derive(Default)]
+struct History {
+    run: usize,
+    pipeline: Pipeline,
+    /// Of the last dump.
+    fingerprint: Option<u64>,
+    is_ssa: bool,
+    /// What beside its text decided how the last dump was checked: its progress, and whether llc verifies it yet.
+    stage: (Progress, bool),
+    faults: Faults,
+    is_partly_checked: bool,
+    release: Option<Release>,
+}
+
+impl<'a> Log<'a> {
+    pub fn new(options: &'a Options) -> Log<'a> {
+        Log { options: Some(options), ..Log::unchecked() }
+    }
+
+    /// A log whose sections get no diagnostics.
+    pub fn unchecked() -> Log<'a> {
+        Log {
+            options: None,
+            reader: Reader::default(),
+            command: None,
+            module: None,
+            definitions: FxHashMap::default(),
+            run: 0,
+            waiting: Vec::new(),
+            waiting_size: 0,
+            histories: FxHashMap::default(),
+            notes: FxHashSet::default(),
+            release: None,
+        }
+    }
+
+    /// Takes the next `bytes`, which may end anywhere, and gives the sections that are done.
+    pub fn feed(&mut self, bytes: &[u8]) -> Result<Vec<Section>, Refusal> {
+        let entries = self.reader.feed(bytes);
+        self.take(entries)
+    }
+
+    /// Gives the last sections.
+    pub fn finish(mut self) -> Result<Vec<Section>, Refusal> {
+        let entries = std::mem::take(&mut self.reader).finish();
+        let mut done = self.take(entries)?;
+        done.append(&mut self.check_waiting()?);
+        Ok(done)
+    }
+
+    fn take(&mut self, entries: Vec<Entry>) -> Result<Vec<Section>, Refusal> {
+        let mut done = Vec::new();
+        for entry in entries {
+            match entry {
+                Entry::Command(line) => self.start_run(Command::read(&line).map(Arc::new)),
+                Entry::CrashedCommand(line) => {
+                    let command = Command::read(&line).map(Arc::new);
+                    for section in self.waiting.iter_mut().filter(|it| it.run == self.run && command.is_some()) {
+                        section.surroundings.command.clone_from(&command);
+                    }
+                    self.start_run(None);
+                }
+                Entry::Module(text) => self.module = Some(Arc::new(Ir::new(text))),
+                Entry::Definition(text) => {
+                    let definition = Arc::new(Ir::new(text));
+                    self.definitions.extend(definition.only_name().map(|name| (name, definition)));
+                }
+                Entry::Excerpt(excerpt) => {
+                    // The newest dump waits in any case, as a crash may yet tell its command line.
+                    if self.waiting_size >= BATCH_SIZE {
+                        done.append(&mut self.check_waiting()?);
+                    }
+                    self.waiting_size += excerpt.text.len();
+                    self.waiting.push(self.section(excerpt));
+                }
+            }
+        }
+        Ok(done)
+    }
+
+    fn start_run(&mut self, command: Option<Arc<Command>>) {
+        (self.run, self.command, self.module) = (self.run + 1, command, None);
+        self.definitions.clear();
+    }
+
+    fn section(&self, excerpt: Excerpt) -> Section {
+        let name = excerpt.dump.as_ref().map(|dump| &excerpt.text[dump.name.range()]);
+        let definition = name.and_then(|name| self.definitions.get(name)).cloned();
+        Section {
+            surroundings: Surroundings { command: self.command.clone(), module: self.module.clone(), definition },
+            excerpt,
+            pass: None,
+            is_first: false,
+            is_repeat: false,
+            diagnostics: Vec::new(),
+            is_first_partly_checked: false,
+            release: None,
+            progress: Progress::Early,
+            run: self.run,
+        }
+    }
+
+    fn check_waiting(&mut self) -> Result<Vec<Section>, Refusal> {
+        let is_large = std::mem::take(&mut self.waiting_size) >= verifier::PARALLEL_FROM_BYTES;
+        let waiting = std::mem::take(&mut self.waiting).into_iter();
+        let placed = waiting.filter_map(|mut section| self.place(&mut section).map(|is_needed| (section, is_needed)));
+        let (mut sections, needs_check): (Vec<_>, Vec<_>) = placed.unzip();
+        let Some(options) = self.options else { return Ok(sections) };
+        let likely = self.release.map(|release| release.number);
+        let check =
+            |(section, &is_needed): (&Section, &bool)| is_needed.then(|| check::section(section, options, likely));
+        let checked: Vec<_> = match is_large {
+            true => sections.par_iter().zip(&needs_check).map(check).collect(),
+            false => sections.iter().zip(&needs_check).map(check).collect(),
+        };
+        for (section, checked) in sections.iter_mut().zip(checked) {
+            if let Some((found, release)) = checked.transpose()? {
+                section.release = release;
+                self.keep_new(section, found);
+            }
+            if let Some(history) = section.function().and_then(|name| self.histories.get_mut(name)) {
+                history.release = section.release.or(history.release);
+                section.release = history.release;
+            }
+        }
+        // Code that shows no sign of its release gets the newest, so the oldest is the one that was called for.
+        self.release = sections.iter().filter_map(|it| it.release).min_by_key(|it| it.number).or(self.release);
+        Ok(sections)
+    }
+
+    /// Sets `section` in the history of its function, and says whether checking it can show anything new. `None` if it
+    /// is not about machine code.
+    fn place(&mut self, section: &mut Section) -> Option<bool> {
+        let banner = section.excerpt.banner.as_ref();
+        if let Some(name) = &section.excerpt.unchanged {
+            let history = self.histories.get_mut(name).filter(|history| history.run == section.run)?;
+            (section.pass, section.is_repeat) = (Some(history.pipeline.enter(banner?)), true);
+            return Some(false);
+        }
+        let (text, Some(dump)) = (section.excerpt.text.as_str(), &section.excerpt.dump) else {
+            section.pass = banner.map(|banner| Pipeline::default().enter(banner));
+            return Some(true);
+        };
+        let history = self.histories.entry(text[dump.name].to_owned()).or_default();
+        // No pass brings SSA form back, so that is another run, whose command line the log does not show.
+        let is_ssa = dump.property(text, "IsSSA").is_some();
+        section.is_first = history.fingerprint.is_none() || history.run != section.run || (is_ssa && !history.is_ssa);
+        if section.is_first {
+            (history.pipeline, history.fingerprint) = (Pipeline::default(), None);
+        }
+        section.pass = banner.map(|banner| history.pipeline.enter(banner));
+        section.progress = history.pipeline.progress;
+        let fingerprint = Some(fingerprint(dump, text));
+        section.is_repeat = std::mem::replace(&mut history.fingerprint, fingerprint) == fingerprint;
+        (history.run, history.is_ssa) = (section.run, is_ssa);
+        let stage = (section.progress, section.is_before_verifying());
+        let is_new_stage = std::mem::replace(&mut history.stage, stage) != stage;
+        Some(!section.is_repeat || is_new_stage || !section.excerpt.reports.is_empty())
+    }
+
+    fn keep_new(&mut self, section: &mut Section, mut found: Vec<Diagnostic>) {
+        let is_note = |diagnostic: &Diagnostic| diagnostic.severity() == Severity::Note;
+        if let Some(history) = section.function().and_then(|name| self.histories.get_mut(name)) {
+            if section.is_first {
+                (history.faults, history.is_partly_checked) = (Faults::default(), false);
+            }
+            history.faults.keep_new(&mut found, &section.excerpt);
+            section.is_first_partly_checked = !history.is_partly_checked && found.iter().any(is_note);
+            history.is_partly_checked |= section.is_first_partly_checked;
+        }
+        found.retain(|diagnostic| !is_note(diagnostic) || self.notes.insert(diagnostic.message.to_string()));
+        if let Some(pass) = &section.pass {
+            for diagnostic in &mut found {
+                diagnostic.pass.clone_from(&pass.argument);
+                if !is_note(diagnostic) {
+                    diagnostic.message.push_str(&format!(" ({pass})"));
+                }
+            }
+        }
+        section.diagnostics = found;
+    }
+}
+
+impl Section {
+    /// The name of the function that is dumped, or that its pass left as it was.
+    pub fn function(&self) -> Option<&str> {
+        let dumped = self.excerpt.dump.as_ref().map(|dump| &self.excerpt.text[dump.name.range()]);
+        dumped.or(self.excerpt.unchanged.as_deref())
+    }
+
+    /// The lines of the dump that say something, without margins and slot indexes.
+    pub fn lines(&self) -> impl Iterator<Item = &str> {
+        self.excerpt.dump.iter().flat_map(|dump| &dump.lines).map(|line| &self.excerpt.text[line.range()])
+    }
+
+    fn is_before_verifying(&self) -> bool {
+        self.pass.as_ref().is_some_and(Pass::is_before_verifying)
+    }
+
+    /// The number of its first line in the log.
+    pub fn line(&self) -> usize {
+        self.excerpt.lines_before + 1
+    }
+}
+
+fn fingerprint(dump: &Dump, text: &str) -> u64 {
+    let mut hasher = FxHasher::default();
+    (&text[dump.properties], dump.is_complete).hash(&mut hasher);
+    dump.lines.iter().for_each(|&line| text[line].hash(&mut hasher));
+    hasher.finish()
+}

@@ -1,0 +1,128 @@
+//! A dump as a `.mir` file, with the map from that file back to the log.
+
+use std::fmt::Write;
+
+use isa::Description;
+use mir::Span;
+use model::Progress;
+use model::diagnostic::Diagnostic;
+use verifier::{Dumped, File, Options, Refusal};
+
+use super::Section;
+use super::writer::Writer;
+
+/// A `.mir` file with the one function of a dump, which knows where in the log each of its parts comes from.
+pub struct Transcript {
+    text: MappedText,
+    dumped: Dumped,
+    progress: Progress,
+}
+
+impl Transcript {
+    /// `None` if the section has no dump.
+    pub fn of(section: &Section, options: &Options) -> Option<Transcript> {
+        let dump = section.excerpt.dump.as_ref()?;
+        let write = |descriptions| {
+            let mut writer = Writer::new(section, dump, descriptions);
+            writer.out.write(dump.name, &preamble(section, writer.name()));
+            writer.function();
+            let ties_are_rewritten = dump.property(writer.log, "TiedOpsRewritten").is_some();
+            let dumped = Dumped { ties_are_rewritten, is_complete: dump.is_complete };
+            (Transcript { text: writer.out, dumped, progress: section.progress }, writer.has_masks)
+        };
+        // Only the target can name a register mask, and only the code may tell the target.
+        let (draft, has_masks) = write(Vec::new());
+        let descriptions =
+            has_masks.then(|| Some(descriptions(&draft.open(options, Some(isa::NEWEST_BUNDLED)).ok()?))).flatten();
+        Some(descriptions.map_or(draft, |descriptions| write(descriptions).0))
+    }
+
+    /// Where the options leave the release open, it is `release`, or else the text chooses it.
+    pub fn open(&self, options: &Options, release: Option<u32>) -> Result<File<'_>, Refusal> {
+        let options = release.map_or_else(|| options.clone(), |release| options.assuming(release));
+        let stage = options.stage.max(self.progress);
+        File::open(&self.text.text, &Options { stage, dumped: Some(self.dumped), ..options })
+    }
+
+    /// The part of the section's text that `span` was written for.
+    pub fn origin(&self, span: Span) -> Span {
+        let piece_at = |offset| &self.text.pieces[self.text.pieces.partition_point(|it| it.start <= offset).max(1) - 1];
+        let (first, last) = (piece_at(span.start), piece_at(span.end.saturating_sub(1).max(span.start)));
+        let within = |piece: &Piece, offset: u32| (piece.origin.start + (offset - piece.start)).min(piece.origin.end);
+        let start = if first.is_copy { within(first, span.start) } else { first.origin.start };
+        let end = if last.is_copy { within(last, span.end) } else { last.origin.end };
+        Span { start, end: end.max(start) }
+    }
+
+    /// Where the text at `offset` of the section stands in the transcript, if it does.
+    pub fn offset_of(&self, offset: u32) -> Option<u32> {
+        let pieces = self.text.pieces.iter().filter(|piece| piece.origin.touches(offset));
+        let piece = pieces.min_by_key(|piece| (!piece.is_copy, piece.origin.range().len()))?;
+        Some(piece.start + if piece.is_copy { offset - piece.origin.start } else { 0 })
+    }
+
+    /// Makes a finding in the transcript one in the section. Nobody edits a log, so it loses its fixes.
+    pub fn bring_home(&self, diagnostic: &mut Diagnostic) {
+        diagnostic.span = self.origin(diagnostic.span);
+        diagnostic.related.iter_mut().for_each(|related| related.span = self.origin(related.span));
+        diagnostic.fixes.clear();
+        diagnostic.llc_refusal = None;
+    }
+}
+
+/// The descriptions of a file's target, that of its release first.
+pub(super) fn descriptions(file: &File) -> Vec<&'static Description> {
+    let (catalog, triple) = (&file.options.catalog, &file.targets[0].triple);
+    let Some(own) = catalog.nearest(triple, file.release().number) else { return Vec::new() };
+    let others = catalog.releases().into_iter().rev().filter_map(|release| catalog.find(triple, release));
+    [own].into_iter().chain(others.filter(|&other| other != own)).collect()
+}
+
+/// A RUN line and a module that say what the log does of the target.
+fn preamble(section: &Section, name: &str) -> String {
+    let (surroundings, mut text) = (&section.surroundings, String::new());
+    let ir = surroundings.ir_of(name);
+    if let Some(command) = &surroundings.command {
+        let options: String = command.options().map(|(name, value)| format!(" -{name}={value}")).collect();
+        // A function may have a CPU of its own.
+        let is_cpu_known = command.has("mcpu") || ir.is_some_and(|ir| ir.is_module());
+        _ = writeln!(text, "# RUN: llc{options}{} %s", if is_cpu_known { "" } else { " -mcpu=%unknown" });
+    }
+    text.push_str("--- |\n");
+    if let Some(triple) = surroundings.module.as_ref().and_then(|module| module.triple()) {
+        _ = writeln!(text, "  target triple = \"{triple}\"");
+    }
+    text + &format!("  {} {{ unreachable }}\n...\n", surroundings.signature(name))
+}
+
+/// Text that knows which part of a log each of its pieces was written for.
+pub(super) struct MappedText {
+    pub text: String,
+    /// They cover the text, in order.
+    pieces: Vec<Piece>,
+}
+
+struct Piece {
+    start: u32,
+    origin: Span,
+    /// The piece starts with the very text of its origin.
+    is_copy: bool,
+}
+
+impl MappedText {
+    pub fn with_capacity(bytes: usize, pieces: usize) -> MappedText {
+        MappedText { text: String::with_capacity(bytes), pieces: Vec::with_capacity(pieces) }
+    }
+
+    #[inline]
+    pub fn copy(&mut self, origin: Span, log: &str) {
+        self.pieces.push(Piece { start: self.text.len() as u32, origin, is_copy: true });
+        self.text.push_str(&log[origin]);
+    }
+
+    /// Adds text that stands for `origin`.
+    pub fn write(&mut self, origin: Span, text: &str) {
+        self.pieces.push(Piece { start: self.text.len() as u32, origin, is_copy: false });
+        self.text.push_str(text);
+    }
+}

@@ -1,0 +1,157 @@
+//! Gives an llc the last word on a file's errors.
+//!
+//! What llc does not confirm is dropped, and what only llc reports is put on its line. Warnings and notes stay ours.
+
+mod inquiry;
+mod questions;
+mod words;
+
+use mir::Span;
+use model::diagnostic::{Diagnostic, SKIPPED_CHECK, Severity, drop_needless_notes};
+use rustc_hash::FxHashSet;
+use verifier::{File, SYNTAX, UNDESCRIBED_NAME};
+
+use self::inquiry::{EMPTY_FUNCTION, Finding, Inquiry};
+use self::questions::Question;
+use self::words::Complaint;
+use crate::verdict::{self, LLC_ERROR};
+
+/// How one run of llc ended.
+pub enum Answer {
+    Accepted,
+    /// It failed or crashed, with this on its standard error.
+    Failed(Vec<u8>),
+    /// It was stopped. The words say after how long, as in "60 s".
+    TimedOut(String),
+}
+
+/// Runs llc with some arguments on a text, which it gets on standard input.
+pub type Ask<'a, E> = dyn FnMut(&[String], &str) -> Result<Answer, E> + 'a;
+
+/// What is found in a file once llc has been heard.
+pub struct Opinion {
+    /// These come on top of [`File::file_diagnostics`].
+    pub about_file: Vec<Diagnostic>,
+    /// For each of the outline's functions, what takes the place of [`File::check_function`].
+    pub by_function: Vec<Vec<Diagnostic>>,
+    /// We blame a marker that ends the file with no newline, and this llc reads such a file.
+    accepts_end: bool,
+}
+
+impl Opinion {
+    pub fn of<E>(file: &File, ask: &mut Ask<E>) -> Result<Opinion, E> {
+        let functions = if file.is_readable() { &file.outline.functions[..] } else { &[] };
+        let (mut about_file, mut accepts_end) = (Vec::new(), false);
+        let mut heard: Vec<Vec<(bool, Finding)>> = functions.iter().map(|_| Vec::new()).collect();
+        for question in questions::of(file).into_iter().filter(|_| !functions.is_empty()) {
+            let (findings, obstacle) = match &question {
+                Question { arguments: Ok(arguments), .. } => Inquiry::run(file, arguments, ask)?,
+                Question { arguments: Err(reason), .. } => (Vec::new(), Some(unasked(Span::at(0), reason))),
+            };
+            if let Ok(arguments) = &question.arguments
+                && !accepts_end
+                && file.file_diagnostics().iter().any(blames_end)
+            {
+                accepts_end = matches!(ask(arguments, EMPTY_FUNCTION.trim_end())?, Answer::Accepted);
+            }
+            about_file.extend(obstacle.map(|obstacle| expecting(obstacle, question.expects_failure)));
+            let findings = findings.into_iter().chain(std::iter::repeat_with(|| Finding::Unheard));
+            heard.iter_mut().zip(findings).for_each(|(heard, finding)| heard.push((question.expects_failure, finding)));
+        }
+        let by_function = functions.iter().zip(heard).map(|(&function, heard)| weigh(file, function, heard));
+        let mut opinion = Opinion { by_function: by_function.collect(), about_file: distinct(about_file), accepts_end };
+        for found in opinion.by_function.iter_mut().chain([&mut opinion.about_file]) {
+            found.retain(|diagnostic| file.is_wanted(diagnostic));
+            drop_needless_notes(found);
+        }
+        Ok(opinion)
+    }
+
+    /// What takes the place of [`File::check`].
+    pub fn into_all(self, file: &File) -> Vec<Diagnostic> {
+        let mut found = file.file_diagnostics().to_vec();
+        found.retain(|ours| !(self.accepts_end && blames_end(ours)));
+        found.extend(self.about_file);
+        found.extend(self.by_function.into_iter().flatten());
+        found.sort_by_key(|diagnostic| diagnostic.span.start);
+        found
+    }
+}
+
+/// Of the [`File::file_diagnostics`], only the one about the end is of this rule.
+fn blames_end(ours: &Diagnostic) -> bool {
+    ours.rule.name == SYNTAX.name
+}
+
+/// Joins our findings in a function and llc's for each target, with whether the test expects it to fail there.
+fn weigh(file: &File, function: Span, heard: Vec<(bool, Finding)>) -> Vec<Diagnostic> {
+    let ours = file.raw_findings(function);
+    if heard.iter().all(|(_, finding)| matches!(finding, Finding::Unheard)) {
+        return ours;
+    }
+    let is_partly_unheard = heard.iter().any(|(_, finding)| matches!(finding, Finding::Unheard));
+    let (claims, mut found): (Vec<_>, Vec<_>) =
+        ours.into_iter().partition(|it| it.rule.severity == Severity::Error || it.rule.name == UNDESCRIBED_NAME.name);
+    let mut firm = claims.clone();
+    firm.retain(|claim| claim.rule.severity == Severity::Error);
+    firm.iter_mut().for_each(Diagnostic::harden);
+    for (expects_failure, finding) in heard {
+        let errors = match finding {
+            Finding::Accepted | Finding::Unheard => continue,
+            Finding::Refused(Complaint::Reports { told, .. }) => {
+                let mut errors = firm.clone();
+                file.with_function(function, |function| verdict::reconcile(function, &mut errors, &told, true));
+                errors
+            }
+            Finding::Refused(Complaint::Words { place, message }) => refusal(file, function, &firm, place, &message),
+        };
+        found.extend(errors.into_iter().map(|error| expecting(error, expects_failure)));
+    }
+    // llc has made up for the errors that ours kept us from looking for, but not for the warnings.
+    let notes: Vec<_> = found.extract_if(.., |note| note.follows_from_fault).collect();
+    if let Some(mut note) = notes.into_iter().next() {
+        note.message =
+            "not checked, because mirverify does not take what llc accepts here: some warnings".to_owned().into();
+        found.push(note);
+    }
+    found.extend(claims.into_iter().filter(|_| is_partly_unheard));
+    distinct(found)
+}
+
+/// The errors for llc's refusal to read a function: those of `ours` that say the same, or else its own words.
+fn refusal(file: &File, function: Span, ours: &[Diagnostic], place: Option<u32>, message: &str) -> Vec<Diagnostic> {
+    let word = place.map(|offset| words::word_at(file.text, offset));
+    let says_the_same = |error: &&Diagnostic| match word {
+        Some(word) if error.depends_on_release() => error.span.start <= word.end && word.start <= error.span.end,
+        Some(word) => !file.text[word.to(Span::at(error.span.start))].contains('\n'),
+        None => !error.depends_on_release(),
+    };
+    // A crash may come from any fault, and words with a place only from the parser.
+    let is_of_stage = |error: &&Diagnostic| error.llc_reports.is_empty() || message.starts_with(words::CRASH);
+    let same: Vec<_> = ours.iter().filter(is_of_stage).filter(says_the_same).cloned().collect();
+    if !same.is_empty() {
+        return same;
+    }
+    let name = mir::Function::name(file.text, function);
+    let span = word.or(name.as_ref().map(|(_, span)| *span)).unwrap_or(Span::at(function.start));
+    let mut error = Diagnostic::new(&LLC_ERROR, span, message);
+    error.function = name.map(|(name, _)| name);
+    vec![error]
+}
+
+fn unasked(span: Span, reason: &str) -> Diagnostic {
+    Diagnostic::new(&SKIPPED_CHECK, span, format!("not checked by llc, because {reason}"))
+}
+
+fn expecting(mut diagnostic: Diagnostic, expects_failure: bool) -> Diagnostic {
+    diagnostic.is_expected = expects_failure && diagnostic.severity() == Severity::Error;
+    diagnostic
+}
+
+/// In source order. Of equal findings for several targets, one that a test does not expect is kept.
+fn distinct(mut found: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    found.sort_by_key(|diagnostic| (diagnostic.span.start, diagnostic.is_expected));
+    let mut seen = FxHashSet::default();
+    found.retain(|diagnostic| seen.insert((diagnostic.span, diagnostic.message.clone())));
+    found
+}

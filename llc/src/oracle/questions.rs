@@ -1,0 +1,57 @@
+//! The command lines that llc is asked with.
+
+use mir::TargetFlags;
+use verifier::{File, TargetSource};
+
+/// They make llc read and verify MIR from standard input, and write it back.
+const JUST_VERIFY: [&str; 6] = ["-run-pass=none", "-emit-call-site-info", "-x=mir", "-o", "-", "-"];
+
+const NO_TARGET: &str = "the target is not known; name it with --mtriple and --mcpu";
+
+#[derive(PartialEq)]
+pub(super) struct Question {
+    /// Or why llc cannot be asked.
+    pub arguments: Result<Vec<String>, &'static str>,
+    pub expects_failure: bool,
+}
+
+/// One for each target. llc gets its options as the user wrote them, since it may know more of them than we do.
+pub(super) fn of(file: &File) -> Vec<Question> {
+    let (flags, target) = (&file.options.flags, &file.targets[0]);
+    let in_module = file.module.as_ref().and_then(|module| module.triple);
+    let question = |mut llc: TargetFlags, is_known: bool, expects_failure| {
+        for (name, value) in flags.iter() {
+            llc.set(name, value);
+        }
+        if llc.triple.is_none() {
+            let found = (!llc.names_target()).then(|| target.triple.to_string());
+            llc.triple = in_module.map(str::to_owned).or(found);
+        }
+        let arguments =
+            llc.iter().map(|(name, value)| format!("-{name}={value}")).chain(JUST_VERIFY.map(str::to_owned)).collect();
+        Question { arguments: if is_known { Ok(arguments) } else { Err(NO_TARGET) }, expects_failure }
+    };
+    if file.target_source == TargetSource::RunLines {
+        let mut questions = Vec::new();
+        for run in &file.script.runs {
+            let is_known = !run.hides_triple && (!run.hides_cpu || flags.cpu.is_some());
+            let question = question(run.flags.clone(), is_known, run.expects_failure);
+            match questions.iter_mut().find(|other: &&mut Question| other.arguments == question.arguments) {
+                Some(other) => other.expects_failure |= question.expects_failure,
+                None => questions.push(question),
+            }
+        }
+        return questions;
+    }
+    let mut llc = TargetFlags::default();
+    if file.target_source != TargetSource::Flags {
+        llc.set("mcpu", target.cpu.as_deref().unwrap_or_default());
+        llc.set("mattr", &target.features);
+    }
+    let is_known = match file.target_source {
+        TargetSource::Nothing => false,
+        TargetSource::Inferred => target.cpu.is_some(),
+        _ => true,
+    };
+    vec![question(llc, is_known, target.expects_failure)]
+}
