@@ -10,7 +10,6 @@ use crate::facts::Facts;
 use crate::format::names::{STARTS, SharedText, TEXT};
 use crate::format::{Directory, Names, Sections, Table, write_file};
 use crate::load::{checked_body, upgraded};
-use crate::supplement::Extraction;
 use crate::{Description, LoadError};
 
 const DAMAGED: LoadError = LoadError::Damaged("its table sizes");
@@ -69,11 +68,11 @@ fn share_names(directories: &[Directory], descriptions: &mut [Sections]) -> Resu
 /// The description file for what the extractor printed: the output of the probe `tables`, and then that of any others.
 pub fn pack_output(json: &[u8]) -> Result<Vec<u8>, Box<dyn Error>> {
     let mut reader = serde_json::Deserializer::from_slice(json);
-    let mut extraction = Extraction::new(Facts::deserialize(&mut reader)?);
+    let mut facts = Facts::deserialize(&mut reader)?;
     for supplement in reader.into_iter() {
-        extraction.add(supplement?);
+        facts.add(supplement?);
     }
-    Ok(extraction.pack()?)
+    Ok(facts.pack()?)
 }
 
 #[cfg(test)]

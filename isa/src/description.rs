@@ -85,10 +85,6 @@ impl Description {
         records.iter().map(|record| (self.tables.text(record.name), record.value.get()))
     }
 
-    pub fn value_named(&self, kind: NameKind, name: &str) -> Option<i64> {
-        self.named_values(kind).find(|&(known, _)| known == name).map(|(_, value)| value)
-    }
-
     pub fn cpus(&self) -> impl ExactSizeIterator<Item = &'static str> + Clone {
         self.tables.cpu_names.iter()
     }

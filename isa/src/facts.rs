@@ -4,9 +4,12 @@
 //! `registers[0]` is register 1. Everything else counts from 0. Every field may be left at its default, except
 //! that a target needs a variant and a mode.
 
+use std::collections::BTreeMap;
+
 use serde::Deserialize;
 
 use crate::LaneMask;
+use crate::recorded::InfoShape;
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -48,6 +51,13 @@ pub struct Facts {
     pub machines: Vec<Machine>,
     /// Rows for [`Opcode::availability`]. Each says, for every machine, whether it has the opcode, if that is known.
     pub availabilities: Vec<Vec<Option<bool>>>,
+    // The answers of LLVM's logic. Each comes from a probe of the extractor, which may fail.
+    pub branches: Option<Branches>,
+    pub register_samples: Option<RegisterSamples>,
+    pub function_info: Option<Vec<InfoKey>>,
+    pub constants: Option<Constants>,
+    /// By triple.
+    pub special_registers: Option<BTreeMap<String, SpecialRegisters>>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -298,4 +308,82 @@ impl Facts {
             ..Facts::default()
         }
     }
+}
+
+/// The role of each opcode is among its facts; see [`crate::recorded::Branches`].
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Branches {
+    /// For each role, whether it is a predicated barrier.
+    pub predicated: Vec<bool>,
+    /// The code of the [`crate::recorded::Ending`] of each sequence of roles, shortest first.
+    pub endings: Vec<u32>,
+    pub looks_into_bundles: bool,
+}
+
+/// Samples of the registers that functions reserve and save.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct RegisterSamples {
+    /// Each is a [`crate::recorded::Circumstance`].
+    pub circumstances: Vec<String>,
+    pub sets: Vec<Vec<u16>>,
+    /// Triples that give the same answers are of one kind.
+    pub kinds: BTreeMap<String, u16>,
+    pub trials: Vec<Trial>,
+}
+
+/// One subtarget.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Trial {
+    pub kind: u16,
+    /// The value of `-relocation-model`.
+    pub relocation: Option<String>,
+    pub features: Vec<u16>,
+    pub samples: Vec<FunctionSample>,
+}
+
+/// One function.
+#[derive(Clone, Debug, Deserialize)]
+pub struct FunctionSample {
+    pub circumstances: Vec<usize>,
+    /// These are positions in [`RegisterSamples::sets`].
+    pub reserved: usize,
+    pub saved: Option<usize>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct InfoKey {
+    pub key: String,
+    pub shape: InfoShape,
+    /// As llc prints it; empty if it prints none.
+    pub default: String,
+    #[serde(default)]
+    pub stops_branch_analysis: bool,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Constants {
+    pub stack_ids: Vec<String>,
+    pub allows_register_in_pc_relative_slot: bool,
+    pub has_scalar_kinds: Option<bool>,
+    pub triples: BTreeMap<String, TripleConstants>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct TripleConstants {
+    pub vector_index_bits: u16,
+    pub local_area_offset: i16,
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct SpecialRegisters {
+    pub stack_pointer: Option<u16>,
+    pub exception_pointer: Option<u16>,
+    pub exception_selector: Option<u16>,
 }

@@ -8,7 +8,6 @@ use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, Unaligned};
 use crate::facts::{self, Facts};
 use crate::format::{self, present, records};
 use crate::pack::Derived;
-use crate::supplement::Answers;
 use crate::{Key, LoadError, PackError};
 
 #[derive(Clone, Copy, FromBytes, IntoBytes, Immutable, KnownLayout, Unaligned)]
@@ -117,7 +116,7 @@ fn take<'a, T: FromBytes + Immutable>(rest: &mut &'a [u8], count: U32) -> Option
 /// The file of today's format that says the same as the `body` of one of format 1.
 pub(crate) fn upgrade(body: &[u8]) -> Result<Vec<u8>, LoadError> {
     let (facts, derived) = read(body).ok_or(LoadError::Damaged("its table sizes"))?;
-    facts.pack_with(derived, &Answers::default()).map_err(|error| match error {
+    facts.pack_with(derived).map_err(|error| match error {
         PackError::Inconsistent(what) => LoadError::Damaged(what),
         PackError::TooMany { .. } | PackError::KeyCollision(..) => LoadError::Damaged("its table sizes"),
     })

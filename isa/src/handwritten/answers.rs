@@ -1,10 +1,10 @@
 //! The answers that the extractor would record, worked out from the flags of the opcodes.
 
 use crate::OpcodeFlags;
-use crate::facts::{Facts, Opcode};
+use crate::facts::{Branches, Facts, FunctionSample, Opcode, RegisterSamples, Trial};
 use crate::pack::sequences;
 use crate::recorded::{Ending, ROLE, Role};
-use crate::supplement::{Branches, Registers, Sample, Supplement, Trial};
+use crate::supplement::Supplement;
 
 const DEBUG: Role = Role(1);
 /// A barrier that is no terminator.
@@ -17,7 +17,7 @@ const ROLE_COUNT: usize = 6;
 pub(super) fn of(facts: &Facts) -> Supplement {
     let roles = facts.opcodes.iter().map(role).enumerate().filter(|&(_, role)| role != Role::ORDINARY);
     let endings = sequences(ROLE_COUNT).into_iter().map(|sequence| ending(&sequence).map_or(0, Ending::code));
-    let sample = Sample { circumstances: Vec::new(), reserved: 0, saved: None };
+    let sample = FunctionSample { circumstances: Vec::new(), reserved: 0, saved: None };
     Supplement {
         opcode_facts: roles.map(|(opcode, role)| (opcode, ROLE.to_owned(), role.0.into())).collect(),
         branches: Some(Branches {
@@ -25,11 +25,11 @@ pub(super) fn of(facts: &Facts) -> Supplement {
             endings: endings.collect(),
             looks_into_bundles: false,
         }),
-        registers: Some(Registers {
+        registers: Some(RegisterSamples {
             // Every triple reserves the same.
             sets: vec![facts.variants[0].reserved.clone()],
             trials: vec![Trial { samples: vec![sample], ..Trial::default() }],
-            ..Registers::default()
+            ..RegisterSamples::default()
         }),
         ..Supplement::default()
     }

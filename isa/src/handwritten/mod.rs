@@ -13,7 +13,6 @@ use self::constraints::Vocabulary;
 use self::source::{Fault, Result, Value};
 use self::template::Budget;
 use crate::facts::Facts;
-use crate::supplement::Extraction;
 use crate::{Constraint, Description, NEWEST_BUNDLED, Origin};
 
 /// Goes up when a key changes its meaning.
@@ -99,9 +98,8 @@ fn read(text: &str) -> Result<(Vec<u8>, Constraints)> {
     let vocabulary = Vocabulary::read(root, &facts, &budget)?;
     let constraints = opcodes::read(root, &registers, vocabulary, &budget, &mut facts)?;
     let answers = answers::of(&facts);
-    let mut extraction = Extraction::new(facts);
-    extraction.add(answers);
-    Ok((extraction.pack().map_err(|error| document.fault(error.to_string()))?, constraints))
+    facts.add(answers);
+    Ok((facts.pack().map_err(|error| document.fault(error.to_string()))?, constraints))
 }
 
 /// Refuses the item at `at` if there are already `limit` of its kind.

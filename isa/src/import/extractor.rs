@@ -9,7 +9,7 @@ use tempfile::TempDir;
 
 use super::probes::{CORE, PROBES, Probe};
 use super::{ImportError, Llvm, Step, cannot_write, run};
-use crate::supplement::Extraction;
+use crate::facts::Facts;
 
 pub(super) struct Extractor {
     folder: TempDir,
@@ -67,17 +67,18 @@ impl Extractor {
         Ok(Self { folder, left_out })
     }
 
-    pub fn run(&self, target: &str) -> Result<(Extraction, Vec<Loss>), ImportError> {
-        let facts = self.ask(target, "tables").map_err(|log| ImportError::Extract { target: target.into(), log })?;
-        let (mut extraction, mut losses) = (Extraction::new(facts), Vec::new());
+    pub fn run(&self, target: &str) -> Result<(Facts, Vec<Loss>), ImportError> {
+        let mut facts: Facts =
+            self.ask(target, "tables").map_err(|log| ImportError::Extract { target: target.into(), log })?;
+        let mut losses = Vec::new();
         for probe in PROBES.iter().filter(|probe| probe.is_for(target)) {
             let answer = match self.left_out.iter().find(|loss| loss.probe.name == probe.name) {
                 Some(loss) => Err(loss.clone()),
                 None => self.ask(target, probe.name).map_err(|log| Loss::new(probe, "failed", &log)),
             };
-            answer.map_or_else(|loss| losses.push(loss), |supplement| extraction.add(supplement));
+            answer.map_or_else(|loss| losses.push(loss), |supplement| facts.add(supplement));
         }
-        Ok((extraction, losses))
+        Ok((facts, losses))
     }
 
     fn ask<T: DeserializeOwned>(&self, target: &str, probe: &str) -> Result<T, String> {

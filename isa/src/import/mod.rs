@@ -117,9 +117,9 @@ pub fn import(
     let extractor = Extractor::build(llvm, &targets, &mut progress)?;
     let import_one = |target: &str| {
         progress(Step::Extracting(target));
-        let (extraction, losses) = extractor.run(target)?;
-        let bytes = extraction.pack().map_err(|cause| ImportError::Pack { target: target.into(), cause })?;
-        let path = store.join(format!("{target}-{}{EXTENSION}", extraction.facts.release));
+        let (facts, losses) = extractor.run(target)?;
+        let bytes = facts.pack().map_err(|cause| ImportError::Pack { target: target.into(), cause })?;
+        let path = store.join(format!("{target}-{}{EXTENSION}", facts.release));
         replace(&path, store, &bytes).map_err(cannot_write(&path))?;
         Ok(Imported { target: target.into(), path, warning: warning(target, &losses) })
     };

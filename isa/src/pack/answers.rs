@@ -2,17 +2,21 @@
 
 use super::register_rules::Lessons;
 use super::{Packer, optional};
+use crate::facts::{Branches, RegisterSamples};
 use crate::format::*;
 use crate::recorded::{Ending, LONGEST, Role, position};
-use crate::supplement::{Answers, Branches, Registers};
 
 impl Packer<'_> {
-    pub(super) fn answers(&mut self, answers: &Answers) {
-        answers.branches.iter().for_each(|branches| self.branches(branches));
-        answers.registers.iter().for_each(|registers| self.register_rules(registers));
+    pub(super) fn answers(&mut self) {
+        if let Some(branches) = &self.facts.branches {
+            self.branches(branches);
+        }
+        if let Some(samples) = &self.facts.register_samples {
+            self.register_rules(samples);
+        }
 
         let Self { facts, tables } = self;
-        if let Some(keys) = &answers.function_info {
+        if let Some(keys) = &facts.function_info {
             tables.function_info.push(tables.info_keys.add(keys.iter().map(|key| InfoKeyRecord {
                 key: tables.bytes.text(&key.key),
                 default: tables.bytes.text(&key.default),
@@ -20,23 +24,23 @@ impl Packer<'_> {
                 stops_branch_analysis: key.stops_branch_analysis.into(),
             })));
         }
-        if let Some(constants) = &answers.constants {
+        if let Some(constants) = &facts.constants {
             tables.constants.push(ConstantsRecord {
                 stack_ids: tables.bytes.text(&constants.stack_ids.join(" ")),
                 allows_register_in_pc_relative_slot: constants.allows_register_in_pc_relative_slot.into(),
                 has_scalar_kinds: constants.has_scalar_kinds.map_or(0, |answer| u8::from(answer) + 1),
             });
         }
-        for variant in facts.variants.iter().filter(|_| answers.constants.is_some() || answers.registers.is_some()) {
-            let constants = answers.constants.as_ref().and_then(|constants| constants.triples.get(&variant.triple));
-            let kind = answers.registers.as_ref().and_then(|registers| registers.kinds.get(&variant.triple));
+        for variant in facts.variants.iter().filter(|_| facts.constants.is_some() || facts.register_samples.is_some()) {
+            let constants = facts.constants.as_ref().and_then(|constants| constants.triples.get(&variant.triple));
+            let kind = facts.register_samples.as_ref().and_then(|registers| registers.kinds.get(&variant.triple));
             tables.variant_answers.push(VariantAnswers {
                 kind: optional(kind.copied()),
                 vector_index_bits: constants.map_or(0, |constants| constants.vector_index_bits).into(),
                 local_area_offset: constants.map_or(0, |constants| constants.local_area_offset).into(),
             });
         }
-        if let Some(by_triple) = &answers.special_registers {
+        if let Some(by_triple) = &facts.special_registers {
             for variant in &facts.variants {
                 let registers = by_triple.get(&variant.triple).copied().unwrap_or_default();
                 tables.variant_registers.push(VariantRegisters {
@@ -73,7 +77,7 @@ impl Packer<'_> {
         });
     }
 
-    fn register_rules(&mut self, registers: &Registers) {
+    fn register_rules(&mut self, registers: &RegisterSamples) {
         let Self { facts, tables } = self;
         let lessons = Lessons::new(facts, registers);
         for rules in [lessons.rules(|sample| Some(sample.reserved)), lessons.rules(|sample| sample.saved)] {

@@ -16,7 +16,6 @@ use self::opcodes::FactRow;
 use crate::facts::{self, Facts};
 use crate::features::FeatureSet;
 use crate::format::*;
-use crate::supplement::Answers;
 use crate::{Description, Key, LoadError, Triple};
 
 /// Why facts cannot be packed.
@@ -40,22 +39,18 @@ pub(crate) struct Derived {
 impl Facts {
     /// The contents of a description file, which [`Description::from_bytes`] accepts.
     pub fn pack(&self) -> Result<Vec<u8>, PackError> {
-        self.pack_answers(&Answers::default())
-    }
-
-    pub(crate) fn pack_answers(&self, answers: &Answers) -> Result<Vec<u8>, PackError> {
         self.check_keys()?;
         let row = |opcode: &facts::Opcode| opcode.facts.iter().map(|(name, &value)| (Key::new(name), value)).collect();
         let derived = Derived { opcode_facts: self.opcodes.iter().map(row).collect(), choices: choice::learn(self) };
-        self.pack_with(derived, answers)
+        self.pack_with(derived)
     }
 
-    pub(crate) fn pack_with(&self, derived: Derived, answers: &Answers) -> Result<Vec<u8>, PackError> {
+    pub(crate) fn pack_with(&self, derived: Derived) -> Result<Vec<u8>, PackError> {
         self.check_sizes()?;
         let mut packer = Packer { facts: self, tables: OwnedTables::default() };
         packer.target();
         packer.subtargets(derived.choices);
-        packer.answers(answers);
+        packer.answers();
         packer.classes();
         packer.registers();
         packer.opcodes();

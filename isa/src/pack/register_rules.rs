@@ -1,6 +1,6 @@
 //! Learns from samples when a register is reserved, or saved.
 //!
-//! Registers that fare alike in every sample get one decision tree, which is right for each sample. Where samples
+//! RegisterSamples that fare alike in every sample get one decision tree, which is right for each sample. Where samples
 //! that no question tells apart disagree, the verdict is "maybe".
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -8,10 +8,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use fixedbitset::FixedBitSet;
 
 use super::{tree_node, with_implied};
-use crate::facts::Facts;
+use crate::facts::{Facts, FunctionSample, RegisterSamples, Trial};
 use crate::format::{ChoiceRecord, Question, Verdict};
 use crate::recorded::Circumstance;
-use crate::supplement::{Registers, Sample, Trial};
 
 /// A deeper tree would be learning noise.
 const MAX_DEPTH: usize = 32;
@@ -25,8 +24,8 @@ struct Test {
 
 /// The samples, and the questions that can tell them apart.
 pub(super) struct Lessons<'a> {
-    registers: &'a Registers,
-    samples: Vec<(&'a Trial, &'a Sample)>,
+    registers: &'a RegisterSamples,
+    samples: Vec<(&'a Trial, &'a FunctionSample)>,
     pub circumstances: Vec<String>,
     /// About circumstances and the triple.
     tests: Vec<Test>,
@@ -35,11 +34,11 @@ pub(super) struct Lessons<'a> {
 }
 
 impl<'a> Lessons<'a> {
-    pub fn new(facts: &Facts, registers: &'a Registers) -> Self {
+    pub fn new(facts: &Facts, registers: &'a RegisterSamples) -> Self {
         let trials = &registers.trials;
         let samples: Vec<_> =
             trials.iter().flat_map(|trial| trial.samples.iter().map(move |sample| (trial, sample))).collect();
-        let test = |question, subject, holds: &dyn Fn(&Trial, &Sample) -> bool| Test {
+        let test = |question, subject, holds: &dyn Fn(&Trial, &FunctionSample) -> bool| Test {
             question,
             subject,
             yes: select(&samples, |&(trial, sample)| holds(trial, sample)),
@@ -72,7 +71,7 @@ impl<'a> Lessons<'a> {
     }
 
     /// Each group of registers with its tree, or `None` if a sample has no `set`.
-    pub fn rules(&self, set: impl Fn(&Sample) -> Option<usize>) -> Option<Vec<(Vec<u16>, Vec<ChoiceRecord>)>> {
+    pub fn rules(&self, set: impl Fn(&FunctionSample) -> Option<usize>) -> Option<Vec<(Vec<u16>, Vec<ChoiceRecord>)>> {
         let sets: Vec<usize> = self.samples.iter().map(|(_, sample)| set(sample)).collect::<Option<_>>()?;
         let mut sets_of_register = BTreeMap::<u16, BTreeSet<usize>>::new();
         for &set in &sets.iter().copied().collect::<BTreeSet<_>>() {
@@ -96,7 +95,7 @@ impl<'a> Lessons<'a> {
 
     /// The features that were seen to change a verdict. CPUs have many in common, so others may explain the samples
     /// by chance.
-    fn causes(&self, verdict: impl Fn(&Sample) -> bool) -> BTreeSet<u16> {
+    fn causes(&self, verdict: impl Fn(&FunctionSample) -> bool) -> BTreeSet<u16> {
         let trials = &self.registers.trials;
         let mut causes = BTreeSet::new();
         for kind in trials.iter().map(|trial| trial.kind).collect::<BTreeSet<_>>() {
@@ -107,7 +106,8 @@ impl<'a> Lessons<'a> {
             let (mut innocent, mut changes) = (BTreeSet::<u16>::new(), Vec::new());
             for trial in of_kind() {
                 let [own, others] = [trial, default].map(|it| it.features.iter().copied().collect::<BTreeSet<_>>());
-                let differs = |it: &Sample| usual.get(&it.circumstances).is_some_and(|&usual| usual != verdict(it));
+                let differs =
+                    |it: &FunctionSample| usual.get(&it.circumstances).is_some_and(|&usual| usual != verdict(it));
                 if trial.samples.iter().any(differs) {
                     changes.push(&own ^ &others)
                 } else {
