@@ -39,7 +39,6 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments, finder: &Finder) -> anyhow::Result<Status> {
     let Arguments { before, after, format, .. } = arguments;
     ensure!([before, after] != ["-", "-"].map(Path::new), "only one version can come from standard input");
-    crate::check::keep_freed_memory();
     let (before, after) = (Source::read(before)?, Source::read(after)?);
     // An old version is often a temporary file, far from the settings of its project.
     let settings = finder.settings_for(after.path)?;

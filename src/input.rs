@@ -3,17 +3,13 @@
 use std::collections::HashSet;
 use std::fs;
 use std::io::{self, Read};
-use std::ops::Deref;
 use std::path::{Path, PathBuf};
 
 use ignore::WalkBuilder;
-use memmap2::{MmapMut, MmapOptions};
 use mir::log::HEAD_SIZE;
 use verifier::Refusal;
 
 use crate::terminal;
-
-const HUGE_PAGE: usize = 2 << 20;
 
 pub struct Input {
     /// As it was given. For standard input, the name that it goes by.
@@ -24,7 +20,7 @@ pub struct Input {
 }
 
 pub enum Content {
-    Text(Box<dyn Deref<Target = [u8]>>),
+    Text(Vec<u8>),
     Log(Box<dyn Read>),
 }
 
@@ -117,16 +113,13 @@ impl Input {
     pub fn open(&self) -> anyhow::Result<Content> {
         let mut source = self.source()?;
         let size = self.size.unwrap_or(0);
-        if matches!(self.kind, Kind::File) && (HUGE_PAGE as u64..=mir::MAX_FILE_SIZE as u64).contains(&size) {
-            return Ok(open_large(source, size as usize)?);
-        }
         let expected = size.min(HEAD_SIZE as u64) as usize;
         let mut head = Vec::with_capacity(expected + 1);
         let is_all = source.by_ref().take(HEAD_SIZE as u64).read_to_end(&mut head)?.max(expected) < HEAD_SIZE;
         Ok(match mir::log::is_log(&head) {
             true if is_all => Content::Log(Box::new(io::Cursor::new(head))),
             true => Content::Log(Box::new(io::Cursor::new(head).chain(source))),
-            false => Content::Text(Box::new(if is_all { head } else { self.read_rest(head, source)? })),
+            false => Content::Text(if is_all { head } else { self.read_rest(head, source)? }),
         })
     }
 
@@ -146,34 +139,6 @@ impl Input {
         source.take(LIMIT + 1 - bytes.len() as u64).read_to_end(&mut bytes)?;
         anyhow::ensure!(bytes.len() as u64 <= LIMIT, Refusal::TooLarge);
         Ok(bytes)
-    }
-}
-
-/// Reads into huge pages, as faulting in small ones costs more than the reading.
-fn open_large(mut source: Box<dyn Read>, size: usize) -> io::Result<Content> {
-    // Linux aligns a mapping for huge pages if its size is a multiple of theirs.
-    let mut pages = MmapOptions::new().len(size.next_multiple_of(HUGE_PAGE)).map_anon()?;
-    #[cfg(target_os = "linux")]
-    drop(pages.advise_range(memmap2::Advice::HugePage, 0, size - size % HUGE_PAGE));
-    let (head, rest) = pages[..size].split_at_mut(HEAD_SIZE);
-    source.read_exact(head)?;
-    if mir::log::is_log(head) {
-        return Ok(Content::Log(Box::new(io::Cursor::new(head.to_vec()).chain(source))));
-    }
-    source.read_exact(rest)?;
-    Ok(Content::Text(Box::new(Mapped { pages, size })))
-}
-
-struct Mapped {
-    pages: MmapMut,
-    size: usize,
-}
-
-impl Deref for Mapped {
-    type Target = [u8];
-
-    fn deref(&self) -> &[u8] {
-        &self.pages[..self.size]
     }
 }
 

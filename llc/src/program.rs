@@ -5,11 +5,12 @@
 use std::fs::File as Handle;
 use std::io::{self, Read, Seek, Write};
 use std::path::PathBuf;
-use std::process::{Child, Command, ExitStatus};
-use std::time::{Duration, Instant};
-use std::{env, fmt, thread};
+use std::process::Command;
+use std::time::Duration;
+use std::{env, fmt};
 
 use verifier::File;
+use wait_timeout::ChildExt;
 
 use crate::oracle::{Answer, Opinion};
 
@@ -61,27 +62,19 @@ impl Llc {
         // llc aborts on every fault, and would spend most of its time on the stack trace.
         command.envs([("LLVM_DISABLE_SYMBOLIZATION", "1"), ("LLVM_DISABLE_CRASH_REPORT", "1")]);
         tracing::debug!(program = ?self.program, ?arguments, "asking llc");
-        match wait(command.spawn()?, self.time_limit)? {
-            None => Ok(Answer::TimedOut(format!("{} s", self.time_limit.as_secs()))),
+        let mut child = command.spawn()?;
+        match child.wait_timeout(self.time_limit)? {
+            None => {
+                child.kill()?;
+                child.wait()?;
+                Ok(Answer::TimedOut(format!("{} s", self.time_limit.as_secs())))
+            }
             Some(status) if !status.success() => Ok(Answer::Failed(contents(errors, MAX_OUTPUT_SIZE)?)),
             // Success alone would let any program clear a file of its errors.
             Some(_) if contents(output, 3)? == b"---" => Ok(Answer::Accepted),
             Some(_) => Err(io::Error::other("it succeeded, but wrote no MIR")),
         }
     }
-}
-
-/// `None` if the process had to be killed.
-fn wait(mut child: Child, limit: Duration) -> io::Result<Option<ExitStatus>> {
-    let start = Instant::now();
-    while start.elapsed() < limit {
-        if let Some(status) = child.try_wait()? {
-            return Ok(Some(status));
-        }
-        thread::sleep((start.elapsed() / 16).clamp(Duration::from_millis(1), Duration::from_millis(100)));
-    }
-    child.kill()?;
-    child.wait().map(|_| None)
 }
 
 fn contents(mut file: Handle, limit: u64) -> io::Result<Vec<u8>> {

@@ -62,11 +62,7 @@ impl Checker<'_> {
         let content = if fix && !diff && input.is_stdin() {
             // Whatever happens next, an editor that pipes its buffer through us gets it back.
             let bytes = outcome.filtered.insert(input.read()?).clone();
-            if mir::log::is_log(&bytes) {
-                Content::Log(Box::new(io::Cursor::new(bytes)))
-            } else {
-                Content::Text(Box::new(bytes))
-            }
+            if mir::log::is_log(&bytes) { Content::Log(Box::new(io::Cursor::new(bytes))) } else { Content::Text(bytes) }
         } else {
             input.open()?
         };

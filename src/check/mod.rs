@@ -17,7 +17,6 @@ use settings::Finder;
 
 use self::file::{Checker, Outcome};
 pub use self::fix::replace_file;
-pub use self::schedule::keep_freed_memory;
 use self::summary::Summary;
 use crate::output::{Format, Printer};
 use crate::status_line::StatusLine;

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use crate::input::Input;
 
-/// Less text than this is checked before threads, or memory that is kept, would pay off. It must not exceed the size
+/// Less text than this is checked before threads would pay off. It must not exceed the size
 /// from which `verifier::File::check` uses threads, as a short run sets up no pool.
 const SHORT_RUN_BYTES: u64 = 128 << 10;
 
@@ -29,7 +29,6 @@ pub fn in_order<T: Send>(
     if size.is_some_and(|size| size < SHORT_RUN_BYTES) {
         return Ok(inputs.iter().map(work).try_for_each(take)?);
     }
-    keep_freed_memory();
     if jobs == 1 {
         // The verifier shares a large file out over the global pool, which must then be this thread alone.
         ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global()?;
@@ -49,12 +48,4 @@ pub fn in_order<T: Send>(
         }
         Ok(())
     })
-}
-
-/// Each function's tables are freed before the next one's are made, and faulting their pages in again is costly.
-/// Once glibc has seen a large block freed, it keeps that much for reuse: see `M_MMAP_THRESHOLD` in mallopt(3).
-pub fn keep_freed_memory() {
-    if cfg!(target_env = "gnu") {
-        drop(std::hint::black_box(Vec::<u8>::with_capacity(8 << 20)));
-    }
 }

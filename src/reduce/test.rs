@@ -10,12 +10,16 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, bail};
 use tempfile::TempDir;
+use wait_timeout::ChildExt;
 
 use crate::terminal::count;
 
 /// Without `--timeout`, the first run gets this long.
 const FIRST_LIMIT: Duration = Duration::from_secs(600);
 const LEAST_LIMIT: Duration = Duration::from_secs(10);
+
+/// A wait is cut into pieces of this length, between which Ctrl-C is noticed.
+const INTERRUPT_DELAY: Duration = Duration::from_millis(50);
 
 /// How much of what the test printed is shown if the input is not interesting.
 const SHOWN_LINES: usize = 10;
@@ -110,11 +114,11 @@ impl Run {
     fn wait(&mut self, limit: Duration) -> anyhow::Result<Option<ExitStatus>> {
         loop {
             Interrupted::check()?;
-            let (status, elapsed) = (self.child.try_wait()?, self.started.elapsed());
-            if status.is_some() || elapsed > limit {
+            let left = limit.saturating_sub(self.started.elapsed());
+            let status = self.child.wait_timeout(left.min(INTERRUPT_DELAY))?;
+            if status.is_some() || left.is_zero() {
                 return Ok(status);
             }
-            std::thread::sleep((elapsed / 20).clamp(Duration::from_millis(1), Duration::from_millis(50)));
         }
     }
 }
