@@ -8,8 +8,8 @@ use anyhow::Context;
 use clap::error::ErrorKind;
 use clap::{ArgAction, Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum, ValueHint};
 use mir::TargetFlags;
-use model::Progress;
 use model::release::Release;
+use model::{Interface, Progress};
 use settings::Overrides;
 
 use crate::{cfg, check, compare, log, pressure, print, target};
@@ -229,6 +229,7 @@ impl SettingsArguments {
             target_files: self.target_file,
             select: rules(&self.select).context("--select")?,
             ignore: rules(&self.ignore).context("--ignore")?,
+            interface: Interface::CommandLine,
         })
     }
 }

@@ -161,8 +161,10 @@ fn meaning(file: &File) -> (Vec<String>, String) {
         writeln!(code, "{:?}", (heading, successors, weights, live_ins)).unwrap();
         for instr in block.instructions() {
             let operands = Vec::from_iter(instr.operands().iter().map(|o| (o.value, o.flags, o.subreg, o.tied_to())));
-            let memory =
-                instr.memory().iter().map(|m| (m.flags, m.ordering, m.ty, m.offset, m.alignment, m.address_space));
+            let memory = instr
+                .memory()
+                .iter()
+                .map(|m| (m.flags, m.ordering, function.memory_type(m), m.offset, m.alignment, m.address_space));
             let whole = (instr.name(), instr.syntax().flags, instr.is_in_bundle(), instr.syntax().annotations.len());
             writeln!(code, "{:?}", (whole, operands, Vec::from_iter(memory))).unwrap();
         }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use mir::body::{MemoryOperand, Referent};
+use mir::body::{MemoryMetadata, MemoryOperand};
 use model::{Address, Input, Instr, InstrId};
 use smallvec::SmallVec;
 
@@ -143,13 +143,8 @@ impl<'f> Claim<'f> {
             _ => (Object::Unknown, 0),
         };
         let bytes = memory.ty.filter(|ty| !ty.scalable).map(|ty| function.bits(ty).div_ceil(8));
-        let scopes = |keyword: &str| {
-            let mut references = memory.references.of(&function.syntax.body.references).iter();
-            let list = references.find_map(|reference| {
-                let Referent::Metadata { id, .. } = reference.to else { return None };
-                let before = &function.text[memory.span.start as usize..reference.span.start as usize];
-                before.trim_end().ends_with(keyword).then_some(id)
-            });
+        let scopes = |kind| {
+            let list = memory.metadata(&function.syntax.body, kind);
             let members = |id| function.module.and_then(|module| module.metadata(id)).into_iter().flat_map(members);
             let scope = |id: Option<u32>| Some(Scope { id: id?, domain: members(id?).nth(1)?? });
             list.into_iter().flat_map(members).filter_map(scope).collect()
@@ -158,8 +153,8 @@ impl<'f> Claim<'f> {
             memories: function.backend.behaviour.memories(instr, memory.address_space),
             object,
             extent: Extent { offset: memory.offset.wrapping_add(start), bytes },
-            scopes: scopes("!alias.scope"),
-            excluded_scopes: scopes("!noalias"),
+            scopes: scopes(MemoryMetadata::AliasScope),
+            excluded_scopes: scopes(MemoryMetadata::NoAlias),
         }
     }
 

@@ -21,7 +21,7 @@ pub use lines::LineIndex;
 pub use outline::Outline;
 pub use release::Releases;
 pub use span::{Run, Span};
-pub use types::{Element, Type};
+pub use types::{Element, ScalarKind, Type};
 
 /// The largest file, in bytes, that may be handed to this crate.
 pub const MAX_FILE_SIZE: usize = 1 << 30;

@@ -1,7 +1,9 @@
 use isa::Reg;
 use mir::Span;
 
-/// `frameInfo` and the stack objects.
+use crate::schema::Stack;
+
+/// `frameInfo`, the stack objects, and what the header says of unwinding, from which targets decide the frame's shape.
 #[derive(Debug, Default)]
 pub struct Frame {
     /// Those of `fixedStack`, then those of `stack`.
@@ -14,11 +16,6 @@ pub struct Frame {
     pub saves_are_known: bool,
     /// The index in [`Self::objects`] of the stack protector, and the field that names it.
     pub protector: Option<(usize, Span)>,
-}
-
-/// What the header says of the function's calls and its unwinding, from which targets decide the frame's shape.
-#[derive(Debug, Clone, Copy, Default)]
-pub struct FrameInfo {
     pub has_calls: bool,
     pub has_stack_map: bool,
     pub has_patch_point: bool,
@@ -42,10 +39,19 @@ pub struct StackObject {
     pub is_fixed: bool,
     pub is_spill_slot: bool,
     pub is_variable_sized: bool,
-    pub is_on_default_stack: bool,
+    /// Its `stack-id`. `None` if no target has a stack of that name.
+    pub stack: Option<&'static Stack>,
     pub offset: i64,
     pub size: u64,
+    /// In bytes, and at least 1.
+    pub alignment: u64,
     pub callee_saved: Option<Reg>,
+}
+
+impl StackObject {
+    pub fn is_on_default_stack(&self) -> bool {
+        self.stack.is_some_and(|stack| stack.number == 0)
+    }
 }
 
 impl Frame {

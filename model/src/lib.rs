@@ -13,6 +13,7 @@ mod explain;
 mod findings;
 mod frame;
 mod instr;
+mod interface;
 mod machine;
 mod memo;
 mod occupancy;
@@ -40,8 +41,9 @@ pub use self::backend::{Backend, Branch, Checks, Constants, CpuInTriple, Exit, G
 pub use self::behaviour::{Address, Behaviour, Input};
 pub use self::block::{Block, BlockData, LiveIn};
 pub use self::explain::{Waiting, flag_names};
-pub use self::frame::{Frame, FrameInfo, StackObject};
+pub use self::frame::{Frame, StackObject};
 pub use self::instr::{Instr, InstrData};
+pub use self::interface::{Interface, Setting};
 pub use self::machine::{Abi, Coverage, Machine, Trust};
 pub use self::memo::{PerDescription, SparseTable};
 pub use self::occupancy::{Allowance, Occupancy};
@@ -49,7 +51,6 @@ pub use self::operand::{Operand, Value};
 pub use self::progress::Progress;
 pub use self::registers::{Constraint, Reserved, VirtualRegister};
 pub use self::traits::{OpcodeInfo, Opcodes, Traits};
-pub use self::types::{FullType, ScalarKind};
 pub use self::unknown::{Facts, Unknown};
 use crate::analysis::Cfg;
 use crate::diagnostic::RuleSet;
@@ -88,6 +89,7 @@ pub struct Function<'a> {
     pub cfg_is_intact: bool,
     /// Those that the user wants. A pass that is costly asks before it starts.
     pub rules: &'a RuleSet,
+    pub interface: Interface,
     /// As the user or a log's pass says.
     pub progress: Progress,
     pub unknowns: Vec<Unknown>,
@@ -96,7 +98,6 @@ pub struct Function<'a> {
     pub backend: &'static Backend,
     /// For a look at other releases.
     pub catalog: &'a Catalog,
-    pub frame_info: FrameInfo,
     pub machine: Arc<Machine>,
     /// Those of all instructions together.
     pub traits: Traits,
@@ -107,8 +108,6 @@ pub struct Function<'a> {
     pub instrs: Vec<InstrData>,
     pub operands: Vec<Operand<'a>>,
     pub vregs: Vec<VirtualRegister>,
-    /// Those of the first registers' types. The rest are [`ScalarKind::Any`].
-    pub scalar_kinds: Vec<ScalarKind>,
     pub live_ins: Vec<LiveIn>,
     /// The successor lists, then the predecessor lists.
     pub edges: Vec<BlockId>,

@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use model::Setting;
 use model::diagnostic::{Diagnostic, Severity};
 use model::release::Release;
 use verifier::File;
@@ -28,7 +29,8 @@ pub fn suggest_llc(file: &File, path: &Path, found: &mut [Diagnostic]) {
         && let Some(first) = found.iter_mut().find(is_uncertain)
         && let Some(llc) = built_llc(path)
     {
-        first.message.push_str(&format!("; `--llc={}` gives the verdict of your tree", llc.display()));
+        let setting = file.options.interface.name(Setting::Llc);
+        first.message.push_str(&format!("; `{setting}={}` gives the verdict of your tree", llc.display()));
     }
 }
 

@@ -14,9 +14,9 @@ use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use isa::{Description, LoadError, Mistake};
 use mir::TargetFlags;
-use model::Progress;
 use model::diagnostic::{Registry, RuleSet};
 use model::release::{Release, ReleaseChoice};
+use model::{Interface, Progress};
 use verifier::Options;
 
 pub use crate::checkout::suggest_llc;
@@ -41,6 +41,7 @@ pub struct Overrides {
     /// Replaces the configured rules.
     pub select: Option<RuleSet>,
     pub ignore: Option<RuleSet>,
+    pub interface: Interface,
 }
 
 /// All that applies to one file.
@@ -156,6 +157,7 @@ impl Finder {
                 defaults: config.target,
                 release,
                 stage: overrides.stage,
+                interface: overrides.interface,
                 dumped: None,
                 catalog,
                 registry: &REGISTRY,

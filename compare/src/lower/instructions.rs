@@ -63,7 +63,7 @@ impl<'f> Lowering<'_, 'f> {
         let classes = operands.clone().filter_map(|operand| function.class_of(operand));
         let register_bits: u64 = classes.map(|class| u64::from(function.subtarget.class_bits(class))).sum();
         let moved = instr.memory().first().and_then(|memory| memory.ty).filter(|ty| !ty.scalable);
-        let room = spill.slot.is_on_default_stack.then(|| spill.slot.size.saturating_mul(8));
+        let room = spill.slot.is_on_default_stack().then(|| spill.slot.size.saturating_mul(8));
         let narrower = moved.map(|ty| function.bits(ty)).or(room).filter(|&bits| bits < register_bits);
         let width = narrower.map_or(usize::MAX, |bits| self.cells.covering(bits));
         if !spill.is_reload {

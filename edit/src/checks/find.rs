@@ -3,18 +3,12 @@
 //! This takes more for a CHECK line than the verifier does: one after code, and one of any prefix that the text names.
 //! A line that is overlooked here would silently stop matching.
 
+use mir::lit::Check;
 use mir::yaml::Node;
 use mir::{Outline, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::text::lines;
-
-/// A line such as `; CHECK-NEXT: pattern`.
-struct Directive<'a> {
-    prefix: &'a str,
-    suffix: &'a str,
-    pattern: &'a str,
-}
 
 /// A directive that names a function, so that those after it are about that function.
 #[derive(Clone, Copy)]
@@ -29,7 +23,8 @@ pub fn patterns(text: &str, outline: &Outline) -> FxHashMap<Option<u32>, Vec<Spa
     let mut patterns: FxHashMap<Option<u32>, Vec<Span>> = FxHashMap::default();
     let prefixes = prefixes(text);
     let all_lines = lines(text, Span::new(0, text.len()));
-    let directives: Vec<_> = all_lines.filter_map(|line| directive(&text[line], &prefixes)).collect();
+    let directives: Vec<_> =
+        all_lines.filter_map(|line| Check::find(&text[line], |word| prefixes.contains(word))).collect();
     if directives.is_empty() {
         return patterns;
     }
@@ -40,7 +35,7 @@ pub fn patterns(text: &str, outline: &Outline) -> FxHashMap<Option<u32>, Vec<Spa
 
     // The last label of each prefix, or `None` if that named no function.
     let mut labels: FxHashMap<&str, Option<Label>> = FxHashMap::default();
-    for Directive { prefix, suffix, pattern } in directives {
+    for Check { prefix, suffix, pattern } in directives {
         let span = Span::of(pattern, text);
         let words = pattern.split(|c: char| !c.is_alphanumeric() && !"_.$-".contains(c));
         let named = words.rev().find_map(|word| by_name.get(word));
@@ -81,16 +76,4 @@ fn prefixes(text: &str) -> FxHashSet<&str> {
             .next()
     });
     lists.flat_map(|list| list.split(',')).chain(["CHECK"]).collect()
-}
-
-fn directive<'a>(line: &'a str, prefixes: &FxHashSet<&str>) -> Option<Directive<'a>> {
-    const SUFFIXES: [&str; 6] = ["-NEXT", "-SAME", "-NOT", "-DAG", "-LABEL", "-COUNT-"];
-    let comment = &line[line.find([';', '#'])?..];
-    comment.match_indices(':').find_map(|(colon, _)| {
-        let head = comment[..colon].trim_end_matches("{LITERAL}");
-        let word = head.rsplit(|c: char| !c.is_alphanumeric() && !"-_".contains(c)).next()?;
-        let (prefix, suffix) =
-            word.split_at(SUFFIXES.iter().find_map(|suffix| word.rfind(suffix)).unwrap_or(word.len()));
-        prefixes.contains(prefix).then_some(Directive { prefix, suffix, pattern: &comment[colon + 1..] })
-    })
 }

@@ -6,6 +6,7 @@
 
 use isa::{LaneMask, Reg, Unit};
 use mir::body::RegisterFlags;
+use model::analysis::dataflow::{Direction, Problem, Solution};
 use model::{Block, BlockId, Function, Instr, InstrId, Operand, VReg, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -22,10 +23,9 @@ pub struct Losses {
 
 impl Losses {
     pub fn of(function: &Function, cut: &Cut, edges: &Edges) -> Losses {
-        let flow = Flow::of(function);
-        let predecessors = Vec::from_iter(function.blocks().map(|block| block.predecessors().map(Block::id).collect()));
-        let before = flow.undefined(&Cut::default(), &predecessors);
-        let after = flow.undefined(cut, &edges.predecessors);
+        let places = Places::of(function);
+        let before = Flow { places: &places, cut: &Cut::default(), edges: None }.undefined();
+        let after = Flow { places: &places, cut, edges: Some(edges) }.undefined();
         Losses { reads: &after.reads - &before.reads, live_ins: &after.live_ins - &before.live_ins }
     }
 }
@@ -39,28 +39,29 @@ enum Place {
     Virtual(VReg),
 }
 
-struct Flow<'f> {
+/// The registers that are followed.
+struct Places<'f> {
     function: &'f Function<'f>,
     /// Positions in a [`State`].
-    places: FxHashMap<Place, usize>,
+    positions: FxHashMap<Place, usize>,
     physical: FxHashSet<Reg>,
 }
 
-impl<'f> Flow<'f> {
-    fn of(function: &'f Function<'f>) -> Flow<'f> {
+impl<'f> Places<'f> {
+    fn of(function: &'f Function<'f>) -> Places<'f> {
         let operands = || function.instructions().flat_map(Instr::operands);
         let live_ins = function.blocks().flat_map(Block::live_ins).map(|live_in| live_in.reg);
         let is_tracked = |&reg: &Reg| function.properties.tracks_liveness && !function.reserved().contains(reg);
         let physical: FxHashSet<Reg> = operands().filter_map(Operand::reg).chain(live_ins).filter(is_tracked).collect();
         let units = physical.iter().flat_map(|&reg| function.isa.units(reg)).map(|(unit, _)| Place::Unit(unit));
         let virtuals = function.vregs().filter(|&vreg| function.vreg(vreg).def_count > 1).map(Place::Virtual);
-        let places = FxHashSet::from_iter(units.chain(virtuals)).into_iter().zip(0..).collect();
-        Flow { function, places, physical }
+        let positions = FxHashSet::from_iter(units.chain(virtuals)).into_iter().zip(0..).collect();
+        Places { function, positions, physical }
     }
 
     /// Empty for a register that is not followed.
     fn positions(&self, value: Value) -> Vec<usize> {
-        let position = |place| self.places.get(&place).copied();
+        let position = |place| self.positions.get(&place).copied();
         match value {
             Value::Virtual(vreg) => Vec::from_iter(position(Place::Virtual(vreg))),
             Value::Physical(reg) if self.physical.contains(&reg) => {
@@ -82,39 +83,18 @@ impl<'f> Flow<'f> {
         !positions.is_empty() && positions.iter().all(|&at| state[at] & lanes == 0)
     }
 
-    /// Goes round to a fixed point, and returns what the last round found.
-    fn undefined(&self, cut: &Cut, predecessors: &[Vec<BlockId>]) -> Losses {
-        let mut at_end: Vec<Option<State>> = vec![None; predecessors.len()];
-        loop {
-            let (mut found, mut is_settled) = (Losses::default(), true);
-            for block in self.function.blocks().filter(|block| !cut.blocks.contains(&block.id())) {
-                let from = &predecessors[block.id().index()];
-                let mut state = self.at_start(block, from, &at_end, &mut found);
-                for head in block.top_level().filter(|&head| cut.keeps(head)) {
-                    self.step(head, cut, &mut state, &mut found);
-                }
-                let state = Some(state);
-                is_settled &= at_end[block.id().index()] == state;
-                at_end[block.id().index()] = state;
-            }
-            if is_settled {
-                return found;
-            }
-        }
-    }
-
-    fn at_start(&self, block: Block, from: &[BlockId], at_end: &[Option<State>], found: &mut Losses) -> State {
-        let is_start = block.is_entry() || from.is_empty();
-        let mut arriving = vec![if is_start { 0 } else { LaneMask::MAX }; self.places.len()];
-        for state in from.iter().filter_map(|predecessor| at_end[predecessor.index()].as_ref()) {
-            arriving.iter_mut().zip(state).for_each(|(lanes, other)| *lanes &= other);
-        }
+    /// The state at the top of a block, given what is `arriving` on every edge. `is_start` says that there is no edge.
+    fn at_start(&self, block: Block, is_start: bool, arriving: &State, found: &mut Losses) -> State {
         // A physical register arrives only if it is listed.
         let mut state = arriving.clone();
-        self.places.iter().filter(|(place, _)| matches!(place, Place::Unit(_))).for_each(|(_, &at)| state[at] = 0);
+        for (place, &at) in &self.positions {
+            if matches!(place, Place::Unit(_)) {
+                state[at] = 0;
+            }
+        }
         for live_in in block.live_ins() {
             let value = Value::Physical(live_in.reg);
-            if !is_start && !block.is_entered_abnormally() && self.lacks(&arriving, value, LaneMask::MAX) {
+            if !is_start && !block.is_entered_abnormally() && self.lacks(arriving, value, LaneMask::MAX) {
                 found.live_ins.insert(live_in.span.start);
             } else {
                 self.positions(value).into_iter().for_each(|at| state[at] = LaneMask::MAX);
@@ -155,4 +135,64 @@ impl<'f> Flow<'f> {
             update(def.value, if def.has(RegisterFlags::UNDEF) { 0 } else { LaneMask::MAX }, self.lanes(def));
         }
     }
+}
+
+/// The flow of definedness through a function as a cut leaves it.
+struct Flow<'a, 'f> {
+    places: &'a Places<'f>,
+    cut: &'a Cut,
+    /// `None` stands for the function's own.
+    edges: Option<&'a Edges<'f>>,
+}
+
+impl<'f> Flow<'_, 'f> {
+    fn undefined(mut self) -> Losses {
+        let (function, edges) = (self.places.function, self.edges);
+        let solution = Solution::along(function, |block| edges_of(block, edges), &mut self);
+        let mut found = Losses::default();
+        for block in function.blocks().filter(|block| !self.cut.blocks.contains(&block.id())) {
+            self.through(block, solution.input(block.id()), &mut found);
+        }
+        found
+    }
+
+    fn is_start(&self, block: Block<'f>) -> bool {
+        block.is_entry() || edges_of(block, self.edges).0.is_empty()
+    }
+
+    fn through(&self, block: Block<'f>, arriving: &State, found: &mut Losses) -> State {
+        let mut state = self.places.at_start(block, self.is_start(block), arriving, found);
+        for head in block.top_level().filter(|&head| self.cut.keeps(head)) {
+            self.places.step(head, self.cut, &mut state, found);
+        }
+        state
+    }
+}
+
+impl<'f> Problem<'f> for Flow<'_, 'f> {
+    type Fact = State;
+
+    fn direction(&self) -> Direction {
+        Direction::Forward
+    }
+
+    fn meet(&mut self, block: Block<'f>, arrivals: &[(Block<'f>, &State)]) -> State {
+        let mut arriving = vec![if self.is_start(block) { 0 } else { LaneMask::MAX }; self.places.positions.len()];
+        for (_, state) in arrivals {
+            for (lanes, other) in arriving.iter_mut().zip(*state) {
+                *lanes &= other;
+            }
+        }
+        arriving
+    }
+
+    fn transfer(&mut self, block: Block<'f>, arriving: &State) -> State {
+        self.through(block, arriving, &mut Losses::default())
+    }
+}
+
+/// The predecessors and the successors.
+fn edges_of<'a>(block: Block<'a>, edited: Option<&'a Edges>) -> (&'a [BlockId], &'a [BlockId]) {
+    let index = block.id().index();
+    edited.map_or(block.edges(), |edges| (&edges.predecessors[index], &edges.successors[index]))
 }

@@ -174,17 +174,6 @@ fn closing(text: &str) -> usize {
     last.map_or(text.len(), |last| last + 1)
 }
 
-/// `name` as IR writes it after its sigil.
-pub(super) fn spell(name: &str) -> String {
-    if name.chars().all(is_name_character) && !starts_with_digit(name) {
-        return name.to_owned();
-    }
-    let is_plain = |byte: u8| (b' '..=b'~').contains(&byte) && !b"\"\\".contains(&byte);
-    let escaped =
-        name.bytes().map(|byte| if is_plain(byte) { char::from(byte).into() } else { format!("\\{byte:02X}") });
-    format!("\"{}\"", escaped.collect::<String>())
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -40,7 +40,6 @@ use self::passes::Pipeline;
 pub use self::reproducer::{NoReproducer, Reproducer};
 use self::surroundings::{Command, Surroundings};
 pub use self::transcript::Transcript;
-pub(crate) use self::writer::yaml_string;
 
 /// What to say of a log that has nothing to check.
 pub const NO_DUMP: &str = "there is no dump of machine code in this log; llc prints them with -print-after-all";

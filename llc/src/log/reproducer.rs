@@ -6,7 +6,7 @@ use std::fmt::Write;
 use isa::{Description, OpcodeFlags};
 use mir::TargetFlags;
 use model::diagnostic::{Diagnostic, Severity};
-use model::{Function, Traits};
+use model::{Function, Interface, Setting, Traits};
 use verifier::{File, Options, Refusal, TargetSource, fix};
 
 use super::instruction::ASM_CLASSES;
@@ -58,8 +58,8 @@ pub enum NoReproducer {
     NoDump,
     #[error("the dump on line {0} is not complete")]
     Incomplete(usize),
-    #[error("the log does not tell the target; name it with --mtriple and --mcpu")]
-    NoTarget,
+    #[error("the log does not tell the target; name it with {} and {}", .0.phrase(Setting::Triple), .0.phrase(Setting::Cpu))]
+    NoTarget(Interface),
     #[error(transparent)]
     Refused(#[from] Refusal),
 }
@@ -133,7 +133,7 @@ impl<'a> Test<'a> {
         let target = &file.targets[0];
         let triple = target.triple.to_string();
         if file.target_source == TargetSource::Nothing || target.triple.arch() == "unknown" || !is_plain(&triple) {
-            return Err(NoReproducer::NoTarget);
+            return Err(NoReproducer::NoTarget(options.interface));
         }
         let command = target_options(file, section, &triple) + &pass_option(pass);
         let own_options = Options {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use mir::TargetFlags;
 
-use super::ir::{self, Ir};
+use super::ir::Ir;
 
 /// What `clang -cc1` calls llc's options.
 const OPTIONS_OF_CLANG: [(&str, &str); 4] = [
@@ -30,7 +30,7 @@ impl Surroundings {
     /// The definition of the function `name` up to its body, as far as it is known.
     pub fn signature(&self, name: &str) -> String {
         let shown = self.ir_of(name).and_then(|ir| ir.signature(name));
-        shown.unwrap_or_else(|| format!("define void @{}()", ir::spell(name)))
+        shown.unwrap_or_else(|| format!("define void @{}()", mir::ir::encode_name(name)))
     }
 }
 

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use isa::Description;
-use mir::Span;
 use mir::log::{Dump, FrameObject, Line};
+use mir::{Span, yaml};
 use model::schema::Stack;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -73,7 +73,7 @@ impl<'a> Writer<'a> {
         let lines: Vec<_> = self.dump.syntax(self.log).collect();
         let (tables, code) =
             lines.split_at(lines.iter().take_while(|(_, it)| !matches!(it, Line::Label { .. })).count());
-        self.out.write(self.dump.name, &format!("---\nname: {}\n", yaml_string(self.name())));
+        self.out.write(self.dump.name, &format!("---\nname: {}\n", yaml::quote(self.name())));
         self.properties();
         self.function_live_ins(tables, code);
         self.frame_info(tables);
@@ -133,7 +133,7 @@ impl<'a> Writer<'a> {
             } else {
                 String::new()
             };
-            let item = format!("  - {{ reg: {}{vreg} }}", yaml_string(reg));
+            let item = format!("  - {{ reg: {}{vreg} }}", yaml::quote(reg));
             self.item("liveins", &mut is_open, Span::of(reg, self.log), item);
         }
     }
@@ -149,7 +149,7 @@ impl<'a> Writer<'a> {
                 _ => continue,
             };
             let key = if std::mem::replace(is_open, true) { "" } else { key };
-            _ = writeln!(info, "{key}    - point: {}", yaml_string(&self.log[*span]));
+            _ = writeln!(info, "{key}    - point: {}", yaml::quote(&self.log[*span]));
         }
         self.out.text.extend((!info.is_empty()).then(|| format!("frameInfo:\n{info}")));
     }
@@ -195,13 +195,13 @@ impl<'a> Writer<'a> {
         for &(span, line) in tables {
             match line {
                 Line::Constant { number, value, alignment } => {
-                    let value = yaml_string(&self.constant(&self.log[value], alignment));
+                    let value = yaml::quote(&self.constant(&self.log[value], alignment));
                     let item = format!("  - {{ id: {number}, value: {value}, alignment: {alignment} }}");
                     self.item("constants", &mut has_constants, span, item);
                 }
                 Line::JumpTable { number, blocks } => {
                     self.lose("the kind of the jump tables");
-                    let blocks: Vec<_> = self.log[blocks].split_whitespace().map(yaml_string).collect();
+                    let blocks: Vec<_> = self.log[blocks].split_whitespace().map(yaml::quote).collect();
                     let item = format!("    - {{ id: {number}, blocks: [ {} ] }}", blocks.join(", "));
                     self.item("jumpTable:\n  kind: block-address\n  entries", &mut has_jumps, span, item);
                 }
@@ -269,16 +269,4 @@ impl<'a> Writer<'a> {
         let kept = kept.collect::<Vec<_>>().join(", ");
         self.out.write(label.to(attributes), &if kept.is_empty() { ":".to_owned() } else { format!(" ({kept}):") });
     }
-}
-
-pub(crate) fn yaml_string(text: &str) -> String {
-    if text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') && !text.is_empty() {
-        return text.to_owned();
-    }
-    if !text.contains(char::is_control) {
-        return format!("'{}'", text.replace('\'', "''"));
-    }
-    let escape =
-        |c: char| if c.is_control() || "\"\\".contains(c) { format!("\\x{:02x}", u32::from(c)) } else { c.into() };
-    format!("\"{}\"", text.chars().map(escape).collect::<String>())
 }

@@ -3,13 +3,12 @@
 //! It is asked again about the functions after that one. Where it does not say which function it means, as in a crash,
 //! it is asked about each half. The functions that it is not asked about are blanked, so that line numbers hold.
 
-use mir::Span;
+use mir::{Span, yaml};
 use model::diagnostic::Diagnostic;
 use verifier::File;
 
-use super::words::{self, Complaint};
+use super::words::{self, Complaint, Words};
 use super::{Answer, Ask, unasked};
-use crate::log::yaml_string;
 use crate::verdict::LLC_ERROR;
 
 /// Any llc that has the target accepts this.
@@ -96,7 +95,7 @@ impl<'a, 'b, E> Inquiry<'a, 'b, E> {
             words::by_function(&lines).map(|(name, words)| (self.file.names.position(name), words)).collect();
         let is_asked_about = |index: Option<usize>| index.is_some_and(|index| functions.binary_search(&index).is_ok());
         if let Some((index, message)) = named.iter().find(|(index, _)| is_asked_about(*index)).cloned() {
-            return Some((index, Complaint::Words { place: None, message }));
+            return Some((index, Complaint::Words(Words { place: None, message, is_crash: false })));
         }
         let is_old_news = !named.is_empty() && named.iter().all(|(index, _)| index.is_some());
         if is_old_news && words::has_no_other_failure(&lines) {
@@ -110,7 +109,7 @@ impl<'a, 'b, E> Inquiry<'a, 'b, E> {
     fn culprit(&self, complaint: &Complaint) -> Option<usize> {
         match complaint {
             Complaint::Reports { function, .. } => self.file.names.position(function),
-            Complaint::Words { place, .. } => {
+            Complaint::Words(Words { place, .. }) => {
                 let (functions, place) = (&self.file.outline.functions, (*place)?);
                 let index = functions.partition_point(|function| function.start <= place).checked_sub(1)?;
                 functions[index].touches(place).then_some(index)
@@ -123,7 +122,7 @@ impl<'a, 'b, E> Inquiry<'a, 'b, E> {
         if std::mem::replace(&mut self.is_under_way, true) {
             return Ok(None);
         }
-        let (place, message) = match self.ask_about(&[])? {
+        let Words { place, message, .. } = match self.ask_about(&[])? {
             Answer::Accepted => return Ok(None),
             Answer::TimedOut(time) => return Ok(Some(silence(&time))),
             Answer::Failed(said) if self.complaint(&said, &[]).is_none() => return Ok(None),
@@ -159,7 +158,7 @@ impl<'a, 'b, E> Inquiry<'a, 'b, E> {
             text.push_str(&file.text[copied..function.start as usize]);
             // Without a module, a function is a global that later ones may name.
             let name = file.names.get(index).filter(|_| file.module.is_none() && !self.is_duplicate(index));
-            text.extend(name.map(|name| format!("name: {}", yaml_string(name))));
+            text.extend(name.map(|name| format!("name: {}", yaml::quote(name))));
             text.extend(file.text[*function].matches('\n'));
             copied = function.end as usize;
         }

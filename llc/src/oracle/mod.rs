@@ -13,7 +13,7 @@ use verifier::{File, SYNTAX, UNDESCRIBED_NAME};
 
 use self::inquiry::{EMPTY_FUNCTION, Finding, Inquiry};
 use self::questions::Question;
-use self::words::Complaint;
+use self::words::{Complaint, Words};
 use crate::verdict::{self, LLC_ERROR};
 
 /// How one run of llc ended.
@@ -103,7 +103,7 @@ fn weigh(file: &File, function: Span, heard: Vec<(bool, Finding)>) -> Vec<Diagno
                 file.with_function(function, |function| verdict::reconcile(function, &mut errors, &told, true));
                 errors
             }
-            Finding::Refused(Complaint::Words { place, message }) => refusal(file, function, &firm, place, &message),
+            Finding::Refused(Complaint::Words(words)) => refusal(file, function, &firm, words),
         };
         found.extend(errors.into_iter().map(|error| expecting(error, expects_failure)));
     }
@@ -119,22 +119,22 @@ fn weigh(file: &File, function: Span, heard: Vec<(bool, Finding)>) -> Vec<Diagno
 }
 
 /// The errors for llc's refusal to read a function: those of `ours` that say the same, or else its own words.
-fn refusal(file: &File, function: Span, ours: &[Diagnostic], place: Option<u32>, message: &str) -> Vec<Diagnostic> {
-    let word = place.map(|offset| words::word_at(file.text, offset));
+fn refusal(file: &File, function: Span, ours: &[Diagnostic], said: Words) -> Vec<Diagnostic> {
+    let word = said.place.map(|offset| words::word_at(file.text, offset));
     let says_the_same = |error: &&Diagnostic| match word {
         Some(word) if error.depends_on_release() => error.span.start <= word.end && word.start <= error.span.end,
         Some(word) => !file.text[word.to(Span::at(error.span.start))].contains('\n'),
         None => !error.depends_on_release(),
     };
     // A crash may come from any fault, and words with a place only from the parser.
-    let is_of_stage = |error: &&Diagnostic| error.llc_reports.is_empty() || message.starts_with(words::CRASH);
+    let is_of_stage = |error: &&Diagnostic| error.llc_reports.is_empty() || said.is_crash;
     let same: Vec<_> = ours.iter().filter(is_of_stage).filter(says_the_same).cloned().collect();
     if !same.is_empty() {
         return same;
     }
     let name = mir::Function::name(file.text, function);
     let span = word.or(name.as_ref().map(|(_, span)| *span)).unwrap_or(Span::at(function.start));
-    let mut error = Diagnostic::new(&LLC_ERROR, span, message);
+    let mut error = Diagnostic::new(&LLC_ERROR, span, said.message);
     error.function = name.map(|(name, _)| name);
     vec![error]
 }

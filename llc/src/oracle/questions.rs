@@ -1,17 +1,16 @@
 //! The command lines that llc is asked with.
 
 use mir::TargetFlags;
+use model::{Interface, Setting};
 use verifier::{File, TargetSource};
 
 /// They make llc read and verify MIR from standard input, and write it back.
 const JUST_VERIFY: [&str; 6] = ["-run-pass=none", "-emit-call-site-info", "-x=mir", "-o", "-", "-"];
 
-const NO_TARGET: &str = "the target is not known; name it with --mtriple and --mcpu";
-
 #[derive(PartialEq)]
 pub(super) struct Question {
     /// Or why llc cannot be asked.
-    pub arguments: Result<Vec<String>, &'static str>,
+    pub arguments: Result<Vec<String>, String>,
     pub expects_failure: bool,
 }
 
@@ -29,7 +28,10 @@ pub(super) fn of(file: &File) -> Vec<Question> {
         }
         let arguments =
             llc.iter().map(|(name, value)| format!("-{name}={value}")).chain(JUST_VERIFY.map(str::to_owned)).collect();
-        Question { arguments: if is_known { Ok(arguments) } else { Err(NO_TARGET) }, expects_failure }
+        Question {
+            arguments: if is_known { Ok(arguments) } else { Err(no_target(file.options.interface)) },
+            expects_failure,
+        }
     };
     if file.target_source == TargetSource::RunLines {
         let mut questions = Vec::new();
@@ -54,4 +56,9 @@ pub(super) fn of(file: &File) -> Vec<Question> {
         _ => true,
     };
     vec![question(llc, is_known, target.expects_failure)]
+}
+
+fn no_target(interface: Interface) -> String {
+    let [triple, cpu] = [Setting::Triple, Setting::Cpu].map(|setting| interface.phrase(setting));
+    format!("the target is not known; name it with {triple} and {cpu}")
 }

@@ -5,17 +5,24 @@ use mir::log::{Entry, Reader};
 
 use crate::verdict::Told;
 
-/// Starts the message for a failure that llc gives no reason for.
-pub(super) const CRASH: &str = "llc crashes on this";
-
 /// How llc names standard input before a line and a column.
 const INPUT_NAMES: [&str; 3] = ["<stdin>:", "YAML:", "-:"];
 
 pub(super) enum Complaint {
     /// From its verifier.
-    Reports { function: String, told: Vec<Told> },
-    /// From its parser, or as it died. The place is an offset in the file.
-    Words { place: Option<u32>, message: String },
+    Reports {
+        function: String,
+        told: Vec<Told>,
+    },
+    Words(Words),
+}
+
+/// What llc's parser says, or llc as it dies.
+pub(super) struct Words {
+    /// An offset in the file.
+    pub place: Option<u32>,
+    pub message: String,
+    pub is_crash: bool,
 }
 
 impl Complaint {
@@ -31,15 +38,12 @@ impl Complaint {
                 told: Told::all(dump, text, &excerpt.reports),
             })
         });
-        reported.unwrap_or_else(|| {
-            let (place, message) = plain(said, text);
-            Complaint::Words { place, message }
-        })
+        reported.unwrap_or_else(|| Complaint::Words(plain(said, text)))
     }
 
     pub fn forget_place(&mut self) {
-        if let Complaint::Words { place, .. } = self {
-            *place = None;
+        if let Complaint::Words(words) = self {
+            words.place = None;
         }
     }
 }
@@ -58,15 +62,16 @@ pub(super) fn has_no_other_failure(said: &str) -> bool {
     said.lines().filter(is_failure).all(|line| by_function(line).next().is_some())
 }
 
-/// The offset in `text` that llc's first error points at, if any, and a message with its words.
-pub(super) fn plain(said: &[u8], text: &str) -> (Option<u32>, String) {
+/// llc's first error, with its place in `text`.
+pub(super) fn plain(said: &[u8], text: &str) -> Words {
     let said = String::from_utf8_lossy(said);
     let Some((before, after)) =
         said.lines().find_map(|line| line.split_once("error: ").filter(|_| !line.starts_with(' ')))
     else {
         let is_reason = |line: &&str| ["LLVM ERROR", "Assertion", "UNREACHABLE"].iter().any(|word| line.contains(word));
         let reason = said.lines().find(is_reason).map(|reason| format!(": {}", reason.trim()));
-        return (None, format!("{CRASH}{}", reason.unwrap_or_default()));
+        let message = format!("llc crashes on this{}", reason.unwrap_or_default());
+        return Words { place: None, message, is_crash: true };
     };
     let (position, words) = match (position(before), position(after)) {
         (Some((position, _)), _) => (Some(position), after),
@@ -75,7 +80,8 @@ pub(super) fn plain(said: &[u8], text: &str) -> (Option<u32>, String) {
     };
     // What the IR's verifier has found comes first.
     let words = said.lines().next().filter(|_| words.ends_with("module cannot be verified")).unwrap_or(words);
-    (position.and_then(|position| offset(text, position)), format!("llc refuses this: {}", words.trim()))
+    let place = position.and_then(|position| offset(text, position));
+    Words { place, message: format!("llc refuses this: {}", words.trim()), is_crash: false }
 }
 
 /// The line and column that `words` start with, and the rest.
@@ -117,7 +123,7 @@ mod tests {
             ("LLVM ERROR: why\nStack dump:\n", None, "llc crashes on this: LLVM ERROR: why"),
             ("", None, "llc crashes on this"),
         ] {
-            let (place, read) = plain(said.as_bytes(), text);
+            let Words { place, message: read, .. } = plain(said.as_bytes(), text);
             assert_eq!((place.map(|offset| &text[word_at(text, offset)]), &*read), (word, message));
         }
     }

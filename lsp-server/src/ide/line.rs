@@ -78,7 +78,7 @@ pub fn opcode_position(text: &str, line: &[Token]) -> Option<usize> {
 }
 
 pub fn is_flag(word: &str) -> bool {
-    RegisterFlags::from_keyword(word).is_some() || InstructionFlags::ALL_KEYWORDS.iter().any(|(flag, _)| *flag == word)
+    RegisterFlags::from_keyword(word).is_some() || InstructionFlags::KEYWORDS.iter().any(|(flag, _)| *flag == word)
 }
 
 fn is_implicit_flag(word: &str) -> bool {

@@ -75,6 +75,7 @@ pub fn wishes(editor: Value, command_line: &Wishes, root: &Path) -> Result<Wishe
         target_files: base.target_files.into_iter().chain(target_files.map(|path| root.join(path))).collect(),
         select: rules(editor.select)?.or(base.select),
         ignore: rules(editor.ignore)?.or(base.ignore),
+        interface: base.interface,
     };
     let named = word(editor.llc).map(|path| match path.strip_prefix("~/").zip(dirs::home_dir()) {
         Some((rest, home)) => home.join(rest),

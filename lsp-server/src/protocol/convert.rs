@@ -15,7 +15,6 @@ use super::document::Document;
 use super::extensions::{self, Cfg, Status};
 use super::rule_pages::RulePages;
 use super::text::Text;
-use super::wording::with_settings;
 use crate::ide::signature::Signature;
 use crate::ide::structure::Symbol;
 use crate::ide::{completion, line_at, tokens};
@@ -51,7 +50,7 @@ pub fn diagnostic(document: &Document, found: &model::diagnostic::Diagnostic, pa
         code: Some(NumberOrString::String(found.rule.name.to_owned())),
         code_description: pages.link(found.rule).map(|href| CodeDescription { href }),
         source: Some(SOURCE.to_owned()),
-        message: with_settings(&found.message),
+        message: found.message.to_string(),
         related_information: (!found.related.is_empty()).then(|| related.collect()),
         ..Default::default()
     }
@@ -89,7 +88,7 @@ fn own_cpus<'a>(file: &File<'a>) -> BTreeSet<Option<&'a str>> {
 
 /// A file that cannot be checked must not look clean, so the reason goes on its first line.
 pub fn refusal(document: &Document, reason: &str) -> (Status, Vec<Diagnostic>) {
-    let (text, reason) = (document.text.as_str(), with_settings(reason));
+    let text = document.text.as_str();
     let diagnostic = Diagnostic {
         range: document.text.range(Span::of(text[line_at(text, 0)].trim_end(), text)),
         severity: Some(DiagnosticSeverity::ERROR),

@@ -19,7 +19,6 @@ mod rule_pages;
 mod session;
 mod text;
 mod transport;
-mod wording;
 mod worker;
 
 pub use transport::{Exit, serve};

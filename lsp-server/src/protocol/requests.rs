@@ -12,7 +12,6 @@ use super::convert;
 use super::document::Document;
 use super::extensions::{APPLY_FIX, Cfg};
 use super::session::Session;
-use super::wording::with_settings;
 use crate::ide::{self, completion, hints, hover, line_at, meet, navigation, signature, structure, tidy, tokens};
 
 /// The protocol's `RequestFailed`: the request was valid, and could not be done.
@@ -228,7 +227,7 @@ impl Session {
         let not_a_log = || failure("This is not a log of llc.".to_owned());
         let document = self.document(&at.text_document).ok_or_else(not_a_log)?;
         let (sections, options) = document.log().ok_or_else(not_a_log)?;
-        sections.test(options, document.text.offset(at.position)).map_err(|reason| failure(with_settings(&reason)))
+        sections.test(options, document.text.offset(at.position)).map_err(failure)
     }
 
     pub fn cfg(&mut self, at: TextDocumentPositionParams) -> Option<Cfg> {

@@ -8,6 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::task::{Context, Poll, ready};
 
 use llc::Llc;
+use model::Interface;
 use settings::Overrides;
 use tokio::io::{AsyncRead, ReadBuf};
 use tokio::sync::mpsc::Receiver;
@@ -31,6 +32,7 @@ pub enum Exit {
 
 /// Serves one client, until it says `exit` or closes the input. The editor's settings win over `overrides`.
 pub fn serve(overrides: Overrides) -> io::Result<Exit> {
+    let overrides = Overrides { interface: Interface::Editor, ..overrides };
     let runtime = tokio::runtime::Builder::new_current_thread().build()?;
     let (seen, llc) = (Arc::new(Seen::default()), Llc::chosen(None, Llc::DEFAULT_SECONDS));
     runtime.block_on(async {

@@ -72,7 +72,7 @@ impl Parser<'_> {
     fn block_attribute(&mut self, block: &mut Block) -> Result {
         if self.at(Kind::IrBlock) {
             block.ir_block = Some(self.ir_block()?);
-        } else if let Some(flag) = self.keyword(BlockFlags::ALL_KEYWORDS) {
+        } else if let Some(flag) = self.keyword(BlockFlags::KEYWORDS) {
             block.flags |= flag;
             self.bump_keyword();
         } else if self.eat_word("ir-block-address-taken") {

@@ -4,7 +4,7 @@
 
 use super::parser::Parser;
 use super::{Operand, OperandKind, RegisterFlags, RegisterOperand};
-use crate::{Element, Span};
+use crate::{Element, ScalarKind, Span, Type};
 
 impl<'a> Parser<'a> {
     /// Reads the results and their `=`, and gives their number. It reads all of them or none.
@@ -98,19 +98,22 @@ impl Scanner<'_> {
             register.class = self.word()?;
         }
         if self.eat(b"(") {
-            register.ty = Some(self.element().filter(|_| self.eat(b")"))?.into());
+            register.ty = Some(self.element().filter(|_| self.eat(b")"))?);
         }
         Some(register)
     }
 
     #[inline(always)]
-    fn element(&mut self) -> Option<Element> {
-        let is_scalar = self.eat(b"s") || self.eat(b"i");
+    fn element(&mut self) -> Option<Type> {
+        let kind = if self.eat(b"i") { ScalarKind::Integer } else { ScalarKind::Any };
+        let is_scalar = kind == ScalarKind::Integer || self.eat(b"s");
         if !is_scalar && !self.eat(b"p") {
             return None;
         }
         let number = u16::try_from(self.number()?).ok()?.into();
-        Some(if is_scalar { Element::Scalar { bits: number } } else { Element::Pointer { address_space: number } })
+        let element =
+            if is_scalar { Element::Scalar { bits: number } } else { Element::Pointer { address_space: number } };
+        Some(Type { kind, ..element.into() })
     }
 
     fn typed_integer(&mut self) -> Option<OperandKind> {

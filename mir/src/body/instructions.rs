@@ -123,13 +123,13 @@ impl Parser<'_> {
     /// Of the words that start an operand, only one has capitals.
     fn at_flag_or_opcode(&self) -> bool {
         (self.word().contains(char::is_uppercase) && self.word() != "CustomRegMask")
-            || self.keyword(InstructionFlags::ALL_KEYWORDS).is_some()
+            || self.keyword(InstructionFlags::KEYWORDS).is_some()
     }
 
     fn instruction_flags(&mut self) -> InstructionFlags {
         let mut flags = InstructionFlags::empty();
         while self.word().starts_with(|c: char| c.is_ascii_lowercase())
-            && let Some(flag) = self.keyword(InstructionFlags::ALL_KEYWORDS)
+            && let Some(flag) = self.keyword(InstructionFlags::KEYWORDS)
         {
             flags |= flag;
             self.bump_keyword();

@@ -2,7 +2,7 @@
 
 use super::lexer::Kind;
 use super::parser::{Parser, Result, error};
-use super::{MemoryFlags, MemoryOperand, MetadataRole, Ordering, Referent};
+use super::{MemoryFlags, MemoryMetadata, MemoryOperand, MetadataRole, Ordering, Referent};
 use crate::{Element, Run, Type};
 
 impl Parser<'_> {
@@ -114,38 +114,27 @@ impl Parser<'_> {
     }
 
     fn memory_attribute(&mut self, memory: &mut MemoryOperand) -> Result {
-        const KEYWORDS: [&str; 9] = [
-            "align",
-            "basealign",
-            "addrspace",
-            "!tbaa",
-            "!alias.scope",
-            "!noalias",
-            "!noalias.addrspace",
-            "!range",
-            "!mem.cache_hint",
-        ];
         let keyword = self.token_text();
-        if !KEYWORDS.contains(&keyword) {
+        if let Some(&(_, kind)) = MemoryMetadata::KEYWORDS.iter().find(|&&(known, _)| known == keyword) {
+            self.bump_keyword();
+            return self.metadata_reference(MetadataRole::Memory(kind)).map(drop);
+        }
+        if !matches!(keyword, "align" | "basealign" | "addrspace") {
             return Err(
                 self.expected("`align`, `basealign`, `addrspace`, `!tbaa`, `!alias.scope`, `!noalias` or `!range`")
             );
         }
         let start = self.bump_keyword();
-        match keyword {
-            "align" | "basealign" => {
-                let alignment = self.alignment()?;
-                if keyword == "align" && memory.offset.cast_unsigned() & (alignment - 1) != 0 {
-                    let message =
-                        format!("an offset of {} is not aligned to {alignment}; use `basealign`", memory.offset);
-                    return Err(error(self.since(start), message));
-                }
-                memory.alignment = Some(alignment);
-            }
-            "addrspace" => memory.address_space = Some(self.integer("an address space")?),
-            "!range" => memory.range = Some(self.metadata_reference(MetadataRole::Any)?),
-            _ => self.metadata_reference(MetadataRole::Any).map(drop)?,
+        if keyword == "addrspace" {
+            memory.address_space = Some(self.integer("an address space")?);
+            return Ok(());
         }
+        let alignment = self.alignment()?;
+        if keyword == "align" && memory.offset.cast_unsigned() & (alignment - 1) != 0 {
+            let message = format!("an offset of {} is not aligned to {alignment}; use `basealign`", memory.offset);
+            return Err(error(self.since(start), message));
+        }
+        memory.alignment = Some(alignment);
         Ok(())
     }
 }

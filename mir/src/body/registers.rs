@@ -3,7 +3,7 @@
 use super::lexer::Kind;
 use super::parser::{Parser, Result, error};
 use super::{Operand, OperandKind, RegisterFlags, RegisterOperand};
-use crate::{Element, Type};
+use crate::{Element, ScalarKind, Type};
 
 impl Parser<'_> {
     #[inline]
@@ -68,7 +68,7 @@ impl Parser<'_> {
 
     pub(super) fn low_level_type(&mut self) -> Result<Type> {
         if !self.eat(Kind::Less) {
-            return self.element("a type such as `s32`, `p0` or `<2 x s16>`").map(Type::from);
+            return self.element("a type such as `s32`, `p0` or `<2 x s16>`");
         }
         let scalable = self.eat_word("vscale");
         if scalable {
@@ -82,11 +82,11 @@ impl Parser<'_> {
         self.times()?;
         let span = self.token.span;
         let element = self.element("an element type such as `s32` or `p0`")?;
-        if element == (Element::Scalar { bits: 0 }) {
+        if element.element == (Element::Scalar { bits: 0 }) {
             return Err(error(span, "a vector's elements need at least one bit"));
         }
         self.expect(Kind::Greater, "`>`")?;
-        Ok(Type { element, lanes, scalable })
+        Ok(Type { lanes, scalable, ..element })
     }
 
     fn times(&mut self) -> Result {
@@ -94,16 +94,16 @@ impl Parser<'_> {
     }
 
     #[inline]
-    fn element(&mut self, what: &str) -> Result<Element> {
+    fn element(&mut self, what: &str) -> Result<Type> {
         let (letter, digits) = self.word().split_at(self.word().bytes().take_while(u8::is_ascii_lowercase).count());
         let number = digits.parse::<u64>().ok();
+        let scalar = |kind, bits| Type { kind, ..Element::Scalar { bits: bits as u32 }.into() };
         let element = match (letter, number) {
-            // Which of these a scalar is can be read off its text, so the type need not keep it.
-            ("s" | "i", Some(bits @ ..0x1_0000)) | ("f", Some(bits @ 1..0x1_0000)) => {
-                Element::Scalar { bits: bits as u32 }
-            }
-            ("bf", Some(16)) => Element::Scalar { bits: 16 },
-            ("p", Some(space @ ..0x100_0000)) => Element::Pointer { address_space: space as u32 },
+            ("s", Some(bits @ ..0x1_0000)) => scalar(ScalarKind::Any, bits),
+            ("i", Some(bits @ ..0x1_0000)) => scalar(ScalarKind::Integer, bits),
+            ("f", Some(bits @ 1..0x1_0000)) => scalar(ScalarKind::Float, bits),
+            ("bf", Some(16)) => scalar(ScalarKind::BrainFloat, 16),
+            ("p", Some(space @ ..0x100_0000)) => Element::Pointer { address_space: space as u32 }.into(),
             ("s", Some(_)) => return Err(error(self.token.span, "a scalar has at most 65535 bits")),
             ("p", Some(_)) => return Err(error(self.token.span, "an address space must fit 24 bits")),
             _ => return Err(self.expected(what)),

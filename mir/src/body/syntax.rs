@@ -61,10 +61,7 @@ bitflags! {
 }
 
 impl BlockFlags {
-    /// Those that LLVM 22 has.
-    pub const KEYWORDS: [(&'static str, BlockFlags); 5] = *Self::ALL_KEYWORDS.first_chunk().unwrap();
-
-    pub const ALL_KEYWORDS: &'static [(&'static str, BlockFlags)] = &[
+    pub const KEYWORDS: &'static [(&'static str, BlockFlags)] = &[
         ("machine-block-address-taken", Self::ADDRESS_TAKEN),
         ("landing-pad", Self::LANDING_PAD),
         ("inlineasm-br-indirect-target", Self::INLINE_ASM_TARGET),
@@ -154,11 +151,8 @@ bitflags! {
 }
 
 impl InstructionFlags {
-    /// Those that LLVM 22 prints.
-    pub const KEYWORDS: [(&'static str, InstructionFlags); 21] = *Self::ALL_KEYWORDS.first_chunk().unwrap();
-
     /// In the order in which llc prints them.
-    pub const ALL_KEYWORDS: &'static [(&'static str, InstructionFlags)] = &[
+    pub const KEYWORDS: &'static [(&'static str, InstructionFlags)] = &[
         ("frame-setup", Self::FRAME_SETUP),
         ("frame-destroy", Self::FRAME_DESTROY),
         ("nnan", Self::NO_NANS),
@@ -338,10 +332,18 @@ pub struct MemoryOperand {
     /// The last `align` or `basealign`.
     pub alignment: Option<u64>,
     pub address_space: Option<u32>,
-    /// The id after `!range`.
-    pub range: Option<u32>,
     /// Its target flags, its pointer and its metadata.
     pub references: Run,
+}
+
+impl MemoryOperand {
+    /// The id of the node of this kind. As for llc, the last one counts.
+    pub fn metadata(&self, body: &Body, kind: MemoryMetadata) -> Option<u32> {
+        self.references.of(&body.references).iter().rev().find_map(|reference| match reference.to {
+            Referent::Metadata { id, role } if role == MetadataRole::Memory(kind) => Some(id),
+            _ => None,
+        })
+    }
 }
 
 bitflags! {
@@ -451,4 +453,28 @@ pub enum MetadataRole {
     Any,
     Location,
     Scope,
+    Memory(MemoryMetadata),
+}
+
+/// What a metadata node says of an access.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum MemoryMetadata {
+    Tbaa,
+    AliasScope,
+    NoAlias,
+    NoAliasAddressSpace,
+    Range,
+    CacheHint,
+}
+
+impl MemoryMetadata {
+    /// In the order in which llc prints them.
+    pub const KEYWORDS: [(&'static str, MemoryMetadata); 6] = [
+        ("!tbaa", Self::Tbaa),
+        ("!alias.scope", Self::AliasScope),
+        ("!noalias", Self::NoAlias),
+        ("!noalias.addrspace", Self::NoAliasAddressSpace),
+        ("!range", Self::Range),
+        ("!mem.cache_hint", Self::CacheHint),
+    ];
 }

@@ -3,6 +3,7 @@
 mod addresses;
 mod conventions;
 mod locals;
+mod quoting;
 mod statements;
 mod tokens;
 
@@ -13,6 +14,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::locals::Blocks;
 pub use self::locals::{Locals, Value};
+pub use self::quoting::{decode_name, encode_name, is_bare, quote};
 use self::tokens::Tokens;
 pub use self::tokens::{Token, tokens};
 use crate::Span;
@@ -340,28 +342,6 @@ pub fn starts_with_type(constant: &str) -> bool {
 
 fn is_unnamed(name: &str) -> bool {
     name == "\"\"" || name.bytes().all(|byte| byte.is_ascii_digit())
-}
-
-/// Takes the quotes off an IR name and decodes its `\XX` escapes.
-pub fn decode_name(written: &str) -> Cow<'_, str> {
-    let Some(quoted) = written.strip_prefix('"') else { return written.into() };
-    let quoted = quoted.strip_suffix('"').unwrap_or(quoted);
-    if !quoted.contains('\\') {
-        return quoted.into();
-    }
-    let digit = |byte: u8| char::from(byte).to_digit(16);
-    let mut decoded = Vec::new();
-    let mut rest = quoted.as_bytes();
-    while let Some(&first) = rest.first() {
-        let (byte, length) = match *rest {
-            [b'\\', b'\\', ..] => (b'\\', 2),
-            [b'\\', high, low, ..] => digit(high).zip(digit(low)).map_or((first, 1), |(h, l)| ((h * 16 + l) as u8, 3)),
-            _ => (first, 1),
-        };
-        decoded.push(byte);
-        rest = &rest[length..];
-    }
-    String::from_utf8_lossy(&decoded).into_owned().into()
 }
 
 #[cfg(test)]

@@ -2,7 +2,7 @@
 
 use super::Script;
 use super::shell::Command;
-use crate::TargetFlags;
+use crate::{Span, TargetFlags};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Line {
@@ -24,16 +24,39 @@ pub(super) fn check_prefixes(command: &Command) -> Vec<String> {
     if prefixes.is_empty() { vec!["CHECK".to_owned()] } else { prefixes }
 }
 
+/// A line such as `; CHECK-NEXT: pattern`.
+pub struct Check<'a> {
+    pub prefix: &'a str,
+    /// Such as `-NEXT`, or empty.
+    pub suffix: &'a str,
+    pub pattern: &'a str,
+}
+
+impl<'a> Check<'a> {
+    /// The first directive in the line's comment whose prefix `is_prefix`.
+    pub fn find(line: &'a str, is_prefix: impl Fn(&str) -> bool) -> Option<Check<'a>> {
+        const SUFFIXES: [&str; 5] = ["-NEXT", "-SAME", "-NOT", "-DAG", "-LABEL"];
+        let comment = &line[line.find([';', '#'])?..];
+        comment.match_indices(':').find_map(|(colon, _)| {
+            let head = comment[..colon].trim_end_matches("{LITERAL}");
+            let word = head.rsplit(|c: char| !c.is_alphanumeric() && !"-_".contains(c)).next()?;
+            let counted = word.trim_end_matches(|c: char| c.is_ascii_digit()).strip_suffix("-COUNT-");
+            let before_suffix = SUFFIXES.iter().find_map(|suffix| word.strip_suffix(suffix)).or(counted);
+            let (prefix, suffix) = word.split_at(before_suffix.unwrap_or(word).len());
+            is_prefix(prefix).then_some(Check { prefix, suffix, pattern: &comment[colon + 1..] })
+        })
+    }
+}
+
 impl Script {
+    /// `None` unless the line is a comment that starts with a directive.
     pub fn classify(&self, line: &str) -> Option<Line> {
         let comment = line.trim_start().strip_prefix(['#', ';'])?.trim_start_matches(['#', ';', ' ', '\t']);
-        let (directive, _) = comment.split_once(':')?;
-        let mut suffixes = self.check_prefixes.iter().filter_map(|prefix| directive.strip_prefix(prefix.as_str()));
-        let kind = suffixes.find_map(|suffix| match suffix.trim_end_matches(|c: char| c.is_ascii_digit()) {
-            "" | "-NEXT" | "-SAME" | "-DAG" | "-LABEL" | "-COUNT-" => Some(Line::Check),
-            "-NOT" => Some(Line::CheckNot),
-            _ => None,
-        });
-        kind.or((directive == "RUN").then_some(Line::Run))
+        match Check::find(line, |word| self.check_prefixes.iter().any(|prefix| prefix == word)) {
+            Some(check) if Span::of(check.prefix, line).start == Span::of(comment, line).start => {
+                Some(if check.suffix == "-NOT" { Line::CheckNot } else { Line::Check })
+            }
+            _ => comment.starts_with("RUN:").then_some(Line::Run),
+        }
     }
 }

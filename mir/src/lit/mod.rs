@@ -7,7 +7,7 @@ mod substitution;
 
 use memchr::memmem;
 
-pub use self::lines::Line;
+pub use self::lines::{Check, Line};
 use self::shell::Command;
 use self::substitution::Definitions;
 use crate::{Span, TargetFlags};

@@ -4,11 +4,13 @@
 //! tabs as indentation, and flow collections that continue at column 0. The tree is stored flat, in pre-order.
 
 mod plain_register;
+mod quoting;
 mod reader;
 
 use std::borrow::Cow;
 
 pub use plain_register::RoutineRegister;
+pub use quoting::quote;
 pub(crate) use reader::block_scalar;
 
 use crate::{Span, SyntaxError};

@@ -46,6 +46,15 @@ struct Ends<Fact> {
 
 impl<Fact: PartialEq> Solution<Fact> {
     pub fn of<'f>(function: &'f Function<'f>, problem: &mut impl Problem<'f, Fact = Fact>) -> Solution<Fact> {
+        Solution::along(function, Block::edges, problem)
+    }
+
+    /// Like [`Self::of`], for a CFG that is being edited. `edges` gives the predecessors and the successors of a block.
+    pub fn along<'f, 'e>(
+        function: &'f Function<'f>,
+        edges: impl Fn(Block<'f>) -> (&'e [BlockId], &'e [BlockId]),
+        problem: &mut impl Problem<'f, Fact = Fact>,
+    ) -> Solution<Fact> {
         let direction = problem.direction();
         let order = order(function, direction);
         let mut positions = vec![0; order.len()];
@@ -58,7 +67,11 @@ impl<Fact: PartialEq> Solution<Fact> {
             stale.remove(&next);
             position = next + 1;
             let block = function.block(order[next]);
-            let (sources, sinks) = neighbours(block, direction);
+            let (predecessors, successors) = edges(block);
+            let (sources, sinks) = match direction {
+                Direction::Forward => (predecessors, successors),
+                Direction::Backward => (successors, predecessors),
+            };
             let arrival = |&from: &BlockId| Some((function.block(from), &ends[from.index()].as_ref()?.output));
             let input = problem.meet(block, &sources.iter().filter_map(arrival).collect::<Vec<_>>());
             let known = &mut ends[block.id().index()];
@@ -94,13 +107,4 @@ fn order(function: &Function, direction: Direction) -> Vec<BlockId> {
         order.reverse();
     }
     order
-}
-
-/// The blocks that facts come from, and those that they go to.
-fn neighbours(block: Block<'_>, direction: Direction) -> (&[BlockId], &[BlockId]) {
-    let (predecessors, successors) = block.edges();
-    match direction {
-        Direction::Forward => (predecessors, successors),
-        Direction::Backward => (successors, predecessors),
-    }
 }

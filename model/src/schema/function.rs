@@ -222,6 +222,7 @@ const JUMP_TABLE: &[Field] = &[
 ];
 
 /// A value of `stack-id`.
+#[derive(Debug)]
 pub struct Stack {
     pub name: &'static str,
     /// As a dump shows it.

@@ -2,6 +2,8 @@
 
 use std::fmt::Write;
 
+use mir::yaml::quote;
+
 /// A flow collection goes on in a new line once it has passed this column.
 const WRAP_COLUMN: usize = 70;
 /// The values of short keys start this far from the start of the key.
@@ -52,7 +54,7 @@ impl Value {
     pub fn spelling(&self) -> Option<String> {
         match self {
             Value::Word(word) => Some(word.clone()),
-            Value::Text(text) => Some(quoted(text)),
+            Value::Text(text) => Some(quote(text)),
             _ => None,
         }
     }
@@ -146,7 +148,7 @@ impl Writer<'_> {
             if index > 0 {
                 self.new_line(indentation);
             }
-            let (key, has_flow_mappings) = (quoted(key), HAVE_FLOW_MAPPINGS.contains(&&**key));
+            let (key, has_flow_mappings) = (quote(key), HAVE_FLOW_MAPPINGS.contains(&&**key));
             _ = write!(self.out, "{key}:");
             match value {
                 Value::Mapping(inner) if !inner.entries.is_empty() && !has_flow_values => {
@@ -186,7 +188,7 @@ impl Writer<'_> {
             Value::List(items) => self.enclosed(["[ ", " ]"], items, Self::flow),
             Value::Mapping(mapping) if mapping.entries.is_empty() => self.out.push_str("{}"),
             Value::Mapping(mapping) => self.enclosed(["{ ", " }"], &mapping.entries, |writer, entry| {
-                _ = write!(writer.out, "{}: ", quoted(&entry.key));
+                _ = write!(writer.out, "{}: ", quote(&entry.key));
                 match &entry.value {
                     // Standard YAML forbids this, but it is what llc writes, and what tests expect.
                     Value::List(items) if entry.key == "fwdArgRegs" && items.is_empty() => writer.out.push_str("[]"),
@@ -212,23 +214,4 @@ impl Writer<'_> {
         }
         self.out.push_str(closing);
     }
-}
-
-/// `text` as a YAML scalar that can only be read as this string.
-fn quoted(text: &str) -> String {
-    const RESERVED: [&str; 4] = ["null", "true", "false", "~"];
-    if text.contains(|c: char| c.is_control() && c != '\t') {
-        let escape = |c: char| match c {
-            '"' | '\\' => format!("\\{c}"),
-            _ if c.is_control() => format!("\\x{:02X}", u32::from(c)),
-            _ => c.to_string(),
-        };
-        return format!("\"{}\"", text.chars().map(escape).collect::<String>());
-    }
-    let is_plain = text.starts_with(|first: char| first != '-' && first != ' ')
-        && !text.ends_with(' ')
-        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-^. ".contains(&byte))
-        && !RESERVED.iter().any(|word| text.eq_ignore_ascii_case(word))
-        && !text.bytes().all(|byte| byte.is_ascii_digit());
-    if is_plain { text.to_owned() } else { format!("'{}'", text.replace('\'', "''")) }
 }

@@ -7,7 +7,7 @@ use super::members;
 
 /// Whether the allocator may not use the frame pointer. `target_needs_it` adds the target's own reasons to have one.
 pub(super) fn reserves_pointer(function: &Function, target_needs_it: bool) -> bool {
-    let info = &function.frame_info;
+    let info = &function.frame;
     let is_needed = target_needs_it || info.has_eh_funclets || info.has_stack_map || info.has_patch_point;
     attribute_reserves_pointer(function) || sets_up_pointer(function, is_needed)
 }
@@ -15,7 +15,7 @@ pub(super) fn reserves_pointer(function: &Function, target_needs_it: bool) -> bo
 /// Whether `"frame-pointer"` keeps the register from the allocator, be it set up or not.
 pub(super) fn attribute_reserves_pointer(function: &Function) -> bool {
     match function.attribute("frame-pointer") {
-        Some("non-leaf-no-reserve") => function.frame_info.has_calls,
+        Some("non-leaf-no-reserve") => function.frame.has_calls,
         wish => matches!(wish, Some("all" | "non-leaf" | "reserved")),
     }
 }
@@ -24,11 +24,11 @@ pub(super) fn attribute_reserves_pointer(function: &Function) -> bool {
 pub(super) fn sets_up_pointer(function: &Function, target_needs_it: bool) -> bool {
     let is_wanted = match function.attribute("frame-pointer") {
         Some("all") => true,
-        Some("non-leaf" | "non-leaf-no-reserve") => function.frame_info.has_calls,
+        Some("non-leaf" | "non-leaf-no-reserve") => function.frame.has_calls,
         _ => false,
     };
     let is_needed =
-        target_needs_it || function.frame.has_variable_sized_objects() || function.frame_info.is_frame_address_taken;
+        target_needs_it || function.frame.has_variable_sized_objects() || function.frame.is_frame_address_taken;
     (is_wanted || is_needed) && function.attribute("naked").is_none()
 }
 

@@ -345,6 +345,7 @@ impl<'a> File<'a> {
             catalog: &self.options.catalog,
             triple_is_known: setup.chosen.source != TargetSource::Inferred,
             rules: &self.options.rules,
+            interface: self.options.interface,
             progress: if self.allowances.declare_final(syntax.span) { Progress::Final } else { self.options.stage },
             frame_pointer: target.frame_pointer,
             dumped: self.options.dumped,

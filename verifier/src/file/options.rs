@@ -6,7 +6,7 @@ use isa::{Catalog, Description, Origin, Triple};
 use mir::TargetFlags;
 use model::diagnostic::{Registry, RuleSet};
 use model::release::ReleaseChoice;
-use model::{Coverage, Progress, Trust};
+use model::{Coverage, Interface, Progress, Trust};
 
 use super::{Refusal, declared_rules};
 use crate::resolve::Dumped;
@@ -28,6 +28,7 @@ pub struct Options {
     pub registry: &'static Registry,
     /// The rules whose findings are reported.
     pub rules: RuleSet,
+    pub interface: Interface,
 }
 
 /// With the rules of this crate alone.
@@ -49,6 +50,7 @@ impl Options {
             catalog: Catalog::default(),
             registry,
             rules: registry.defaults(),
+            interface: Interface::CommandLine,
         }
     }
 

@@ -58,8 +58,7 @@ impl<'f> Printer<'f> {
             IrName::Slot(slot) => format!("%ir-block.{slot}"),
         };
         let flags = |wanted: BlockFlags| {
-            let present =
-                BlockFlags::ALL_KEYWORDS.iter().filter(move |&&(_, flag)| (syntax.flags & wanted).contains(flag));
+            let present = BlockFlags::KEYWORDS.iter().filter(move |&&(_, flag)| (syntax.flags & wanted).contains(flag));
             present.map(|&(keyword, _)| keyword.to_owned())
         };
         let mut attributes = Vec::from_iter(syntax.ir_block.filter(|_| name.is_empty()).map(ir_block));

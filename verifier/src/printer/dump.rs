@@ -2,7 +2,6 @@
 
 use mir::yaml::Node;
 use model::diagnostic::{LlcReport, Subject};
-use model::schema::Stack;
 use model::{Block, Function, InstrId, StackObject, release};
 
 use super::blocks::{self, CERTAIN};
@@ -58,16 +57,15 @@ fn alignment(item: Node) -> i128 {
 
 impl<'f> Printer<'f> {
     fn frame_objects(&mut self) {
-        let (header, objects) = (self.function.header, &self.function.frame.objects);
-        let mut objects: Vec<_> = objects.iter().zip(header.list("fixedStack").chain(header.list("stack"))).collect();
-        let fixed = objects.partition_point(|(object, _)| object.is_fixed);
+        let mut objects = Vec::from_iter(&self.function.frame.objects);
+        let fixed = objects.partition_point(|object| object.is_fixed);
         objects[..fixed].reverse();
         if !objects.is_empty() {
             self.out.push_str("Frame Objects:\n");
         }
-        for (index, (object, item)) in (-(fixed as i64)..).zip(objects) {
+        for (index, object) in (-(fixed as i64)..).zip(objects) {
             put!(self.out, "  fi#{index}: ");
-            self.frame_object(object, item);
+            self.frame_object(object);
         }
         if !self.function.frame.objects.is_empty() && self.function.has(release::SAVE_POINTS_ARE_LISTS) {
             self.out.push_str("save/restore points:\n");
@@ -86,16 +84,17 @@ impl<'f> Printer<'f> {
         }
     }
 
-    fn frame_object(&mut self, object: &StackObject, item: Node) {
-        let stack = item.get("stack-id").and_then(Node::raw).and_then(Stack::named);
-        if let Some(stack) = stack.filter(|_| !object.is_on_default_stack) {
+    fn frame_object(&mut self, object: &StackObject) {
+        if let Some(stack) = object.stack
+            && !object.is_on_default_stack()
+        {
             put!(self.out, "id={} ", stack.number);
         }
         match object.size {
             0 => self.out.push_str("variable sized"),
             size => put!(self.out, "size={size}"),
         }
-        put!(self.out, ", align={}{}", alignment(item), if object.is_fixed { ", fixed" } else { "" });
+        put!(self.out, ", align={}{}", object.alignment, if object.is_fixed { ", fixed" } else { "" });
         match object.offset.wrapping_sub(self.function.subtarget.local_area_offset()) {
             0 => self.out.push_str(", at location [SP]\n"),
             offset => put!(self.out, ", at location [SP{offset:+}]\n"),
@@ -212,7 +211,7 @@ impl<'f> Printer<'f> {
         if operand.is_register() {
             // Out of its instruction, every tie is shown as one to operand 0.
             let tie = operand.tied_to().filter(|_| !operand.is_def()).map(|_| 0);
-            let ty = self.function.full_type_of(operand).filter(|_| shows_type);
+            let ty = self.function.type_of(operand).filter(|_| shows_type);
             self.register(instr, operand, Extras { def: false, class: true, tie, ty });
         } else {
             self.operand(instr, operand);

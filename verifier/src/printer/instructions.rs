@@ -1,8 +1,9 @@
 //! Instructions, and the choice of what each of their operands shows.
 
 use isa::{OpcodeFlags, SlotKind};
+use mir::Type;
 use mir::body::{InstructionFlags, OperandKind, RegisterOperand};
-use model::{FullType, Instr, Operand, release};
+use model::{Instr, Operand, release};
 
 use super::inline_asm::AsmWords;
 use super::ir;
@@ -31,7 +32,7 @@ impl<'f> Printer<'f> {
             self.out.push_str(" = ");
         }
         let hidden = if self.dialect == Dialect::Dump { NOT_IN_DUMPS } else { InstructionFlags::empty() };
-        self.keywords(InstructionFlags::ALL_KEYWORDS, |flag| instr.has_flag(flag) && !hidden.contains(flag));
+        self.keywords(InstructionFlags::KEYWORDS, |flag| instr.has_flag(flag) && !hidden.contains(flag));
         self.out.push_str(instr.name());
 
         let mut separator = " ";
@@ -97,7 +98,7 @@ impl<'f> Printer<'f> {
         Extras {
             class: declares,
             tie: operand.tied_to().filter(|_| is_tied_by_text),
-            ty: self.function.full_type_of(operand).filter(|_| declares).or(llcs.ty),
+            ty: self.function.type_of(operand).filter(|_| declares).or(llcs.ty),
             ..llcs
         }
     }
@@ -115,8 +116,8 @@ struct Line<'f> {
 }
 
 impl Line<'_> {
-    fn type_to_show(&mut self, index: usize) -> Option<FullType> {
-        let (opcode, ty) = (self.instr.opcode(), self.instr.function.full_type_of(self.instr.operand(index)?)?);
+    fn type_to_show(&mut self, index: usize) -> Option<Type> {
+        let (opcode, ty) = (self.instr.opcode(), self.instr.function.type_of(self.instr.operand(index)?)?);
         match opcode.slot(index).map(|slot| slot.kind()) {
             Some(SlotKind::GenericType(group)) if !opcode.is(OpcodeFlags::VARIADIC) => {
                 let bit = 1 << (group % 64);

@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use mir::Span;
-use mir::body;
+use mir::ir::is_bare;
+use mir::{Span, body};
 
 /// The tokens of `span`, with regular spacing and no comments.
 pub(super) fn respaced(text: &str, span: Span) -> Cow<'_, str> {
@@ -22,12 +22,6 @@ pub(super) fn respaced(text: &str, span: Span) -> Cow<'_, str> {
         previous = Some(token);
     }
     line.into()
-}
-
-/// Whether the IR can write `name` without quotes.
-pub(crate) fn is_bare(name: &str) -> bool {
-    name.starts_with(|first: char| !first.is_ascii_digit())
-        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte))
 }
 
 /// A reference such as `@"name" + 4`, without quotes that the name does not need.

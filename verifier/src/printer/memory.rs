@@ -1,14 +1,10 @@
 //! Memory operands.
 
-use mir::Span;
-use mir::body::{self, MemoryFlags, MemoryOperand, Ordering, Referent};
+use mir::body::{MemoryFlags, MemoryMetadata, MemoryOperand, Ordering, Referent};
 
 use super::ir;
 use super::literals::{self, respaced};
 use super::state::{Dialect, Printer};
-
-/// In the order in which llc writes them.
-const METADATA: [&str; 6] = ["!tbaa", "!alias.scope", "!noalias", "!noalias.addrspace", "!range", "!mem.cache_hint"];
 
 const NO_POINTER: &str = "unknown-address";
 
@@ -36,8 +32,10 @@ impl Printer<'_> {
         }
         self.pointer(memory);
         self.alignment(memory);
-        if references.iter().any(|reference| matches!(reference.to, Referent::Metadata { .. })) {
-            self.metadata(memory.span);
+        for (keyword, kind) in MemoryMetadata::KEYWORDS {
+            if let Some(id) = memory.metadata(&self.function.syntax.body, kind) {
+                put!(self.out, ", {keyword} !{id}");
+            }
         }
         match memory.address_space.or_else(|| self.implied_address_space(memory)) {
             // A written 0 overrides the pointer's own address space.
@@ -78,16 +76,6 @@ impl Printer<'_> {
         }
         if at_offset != base {
             put!(self.out, ", basealign {base}");
-        }
-    }
-
-    fn metadata(&mut self, operand: Span) {
-        let text = self.function.text;
-        let tokens: Vec<&str> = body::tokens(text, operand).map(|token| &text[token.span]).collect();
-        for keyword in METADATA {
-            if let Some([_, _, id]) = tokens.windows(3).rfind(|window| window[0] == keyword) {
-                put!(self.out, ", {keyword} !{id}");
-            }
         }
     }
 

@@ -1,9 +1,9 @@
 //! What precedes the machine functions: comments, and the IR module.
 
 use isa::{Os, Subtarget, Triple};
+use mir::ir::{encode_name, quote};
 use model::Function;
 
-use super::literals::is_bare;
 use crate::File;
 
 /// The comments before the first document. They hold the RUN lines, and with them the file's targets.
@@ -32,22 +32,21 @@ pub(super) struct StandIn {
 impl StandIn {
     pub fn new(file: &File, path: &str) -> StandIn {
         let target = &file.targets[0];
-        let mut ir = format!("; ModuleID = '{}'\nsource_filename = \"{}\"\n", path.replace('\n', " "), escaped(path));
+        let mut ir = format!("; ModuleID = '{}'\nsource_filename = {}\n", path.replace('\n', " "), quote(path));
         if let Some(isa) = file.options.catalog.nearest(&target.triple, file.release().number) {
             let cpu = target.cpu.as_deref().unwrap_or_default();
             let subtarget = Subtarget::new(isa, &target.triple, cpu, &target.features);
             put!(ir, "target datalayout = \"{}\"\n", subtarget.data_layout());
         }
-        put!(ir, "target triple = \"{}\"\n", escaped(&normalised(&target.triple)));
+        put!(ir, "target triple = {}\n", quote(&normalised(&target.triple)));
         let attributes = [("cpu", target.cpu.as_deref().unwrap_or_default()), ("features", &target.features)];
         let attributes = attributes.iter().filter(|(_, value)| !value.is_empty());
-        let attributes = attributes.map(|(key, value)| format!("\"target-{key}\"=\"{}\" ", escaped(value))).collect();
+        let attributes = attributes.map(|(key, value)| format!("\"target-{key}\"={} ", quote(value))).collect();
         StandIn { ir, attributes }
     }
 
     pub fn define(&mut self, function: &Function) {
-        let name = &*function.name;
-        let name = if is_bare(name) { name.to_owned() } else { format!("\"{}\"", escaped(name)) };
+        let name = encode_name(&function.name);
         let group = if self.attributes.is_empty() { "" } else { " #0" };
         put!(self.ir, "\ndefine void @{name}(){group} {{\nentry:\n  unreachable\n}}\n");
     }
@@ -71,14 +70,4 @@ fn normalised(triple: &Triple) -> String {
 
 fn document<'a>(lines: impl Iterator<Item = &'a str>) -> String {
     format!("--- |\n{}...\n", lines.flat_map(|line| ["  ", line, "\n"]).collect::<String>())
-}
-
-/// The contents of an IR string.
-fn escaped(text: &str) -> String {
-    let escape = |byte: u8| match byte {
-        b'\\' => "\\\\".to_owned(),
-        b' '..=b'~' if byte != b'"' => char::from(byte).to_string(),
-        _ => format!("\\{byte:02X}"),
-    };
-    text.bytes().map(escape).collect()
 }

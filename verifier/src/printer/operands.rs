@@ -1,7 +1,8 @@
 //! One operand.
 
+use mir::Type;
 use mir::body::{OperandKind, RegisterFlags};
-use model::{Constraint, FullType, Function, Instr, Operand, VReg, Value, release};
+use model::{Constraint, Function, Instr, Operand, VReg, Value, release};
 
 use super::literals::{self, respaced};
 use super::state::{Dialect, Printer};
@@ -14,7 +15,7 @@ pub(super) struct Extras {
     pub def: bool,
     pub class: bool,
     pub tie: Option<usize>,
-    pub ty: Option<FullType>,
+    pub ty: Option<Type>,
 }
 
 const REGISTER_FLAGS: [(&str, RegisterFlags); 7] = [

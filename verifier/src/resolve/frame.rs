@@ -4,7 +4,7 @@ use mir::body::{OperandKind, Referent};
 use mir::ir::Attribute;
 use mir::yaml::Node;
 use model::schema::Stack;
-use model::{FrameInfo, StackObject, release};
+use model::{Frame, StackObject, release};
 
 use super::faults::{HEADER_VALUE, UNDEFINED_REFERENCE};
 use super::header::{filled, is_set, number};
@@ -26,7 +26,7 @@ impl<'f> Resolver<'f, '_> {
             value.get("entry-value-register").and_then(|reg| self.physical_field(reg));
             self.debug_fields(value);
         }
-        self.function.frame_info = frame_info(header);
+        read_calls_and_unwinding(header, &mut self.function.frame);
         let Some(info) = header.get("frameInfo") else { return };
         self.save_points(info);
         if let Some(policy) = info.get("framePointerPolicy").and_then(Node::raw).filter(|&policy| policy != "none") {
@@ -57,6 +57,7 @@ impl<'f> Resolver<'f, '_> {
     fn stack_object(&mut self, item: Node<'f>, entity: Entity) {
         let word = |key| item.get(key).and_then(Node::raw).unwrap_or("default");
         let Some(id) = self.define(entity, item, self.function.frame.objects.len()) else { return };
+        let alignment = number(item, "alignment").unwrap_or(1);
         let object = StackObject {
             id,
             span: item.get("id").unwrap_or(item).span(),
@@ -64,9 +65,10 @@ impl<'f> Resolver<'f, '_> {
             is_fixed: entity == Entity::FixedStack,
             is_spill_slot: word("type") == "spill-slot",
             is_variable_sized: word("type") == "variable-sized",
-            is_on_default_stack: word("stack-id") == "default",
+            stack: Stack::named(word("stack-id")),
             offset: number(item, "offset").unwrap_or(0),
             size: number(item, "size").unwrap_or(0),
+            alignment: alignment.max(1),
             callee_saved: filled(item, "callee-saved-register").and_then(|reg| self.physical_field(reg)),
         };
         if let Some(name) = filled(item, "name")
@@ -78,8 +80,7 @@ impl<'f> Resolver<'f, '_> {
             self.report.add(&UNDEFINED_REFERENCE, name.span(), message);
         }
         // A name that no target has was reported against the schema.
-        let is_lacking =
-            |known: &[&str]| Stack::named(word("stack-id")).is_some() && !known.contains(&word("stack-id"));
+        let is_lacking = |known: &[&str]| object.stack.is_some() && !known.contains(&word("stack-id"));
         if self.function.backend.constants.stack_ids.is_some_and(is_lacking) {
             let span = item.get("stack-id").unwrap_or(item).span();
             // llc names the line of the `id`, which need not be that of the `stack-id`.
@@ -90,8 +91,8 @@ impl<'f> Resolver<'f, '_> {
         self.debug_fields(item);
 
         let frame = &mut self.function.frame;
-        if Stack::named(word("stack-id")).is_none_or(|stack| stack.is_in_frame) {
-            frame.max_alignment = frame.max_alignment.max(number(item, "alignment").unwrap_or(1));
+        if object.stack.is_none_or(|stack| stack.is_in_frame) {
+            frame.max_alignment = frame.max_alignment.max(alignment);
         }
         frame.saves_are_known |= object.callee_saved.is_some();
         frame.objects.push(object);
@@ -125,24 +126,22 @@ impl<'f> Resolver<'f, '_> {
     }
 }
 
-fn frame_info(header: Node) -> FrameInfo {
-    let mut info = FrameInfo::default();
+fn read_calls_and_unwinding(header: Node, frame: &mut Frame) {
     for (key, value) in header.entries().chain(header.get("frameInfo").into_iter().flat_map(Node::entries)) {
         let is_set = || value.boolean() == Some(true);
         let size = || value.integer().and_then(|size| u32::try_from(size).ok());
         match key.raw().unwrap_or_default() {
-            "hasCalls" => info.has_calls = is_set(),
-            "hasStackMap" => info.has_stack_map = is_set(),
-            "hasPatchPoint" => info.has_patch_point = is_set(),
-            "isFrameAddressTaken" => info.is_frame_address_taken = is_set(),
-            "hasOpaqueSPAdjustment" => info.has_opaque_sp_adjustment = is_set(),
-            "hasEHFunclets" => info.has_eh_funclets = is_set(),
-            "callsEHReturn" => info.calls_eh_return = is_set(),
-            "callsUnwindInit" => info.calls_unwind_init = is_set(),
-            "maxCallFrameSize" => info.max_call_frame_size = size().filter(|&size| size != u32::MAX),
-            "localFrameSize" => info.local_frame_size = size().unwrap_or(0),
+            "hasCalls" => frame.has_calls = is_set(),
+            "hasStackMap" => frame.has_stack_map = is_set(),
+            "hasPatchPoint" => frame.has_patch_point = is_set(),
+            "isFrameAddressTaken" => frame.is_frame_address_taken = is_set(),
+            "hasOpaqueSPAdjustment" => frame.has_opaque_sp_adjustment = is_set(),
+            "hasEHFunclets" => frame.has_eh_funclets = is_set(),
+            "callsEHReturn" => frame.calls_eh_return = is_set(),
+            "callsUnwindInit" => frame.calls_unwind_init = is_set(),
+            "maxCallFrameSize" => frame.max_call_frame_size = size().filter(|&size| size != u32::MAX),
+            "localFrameSize" => frame.local_frame_size = size().unwrap_or(0),
             _ => {}
         }
     }
-    info
 }

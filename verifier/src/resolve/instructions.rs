@@ -2,9 +2,9 @@
 
 use isa::{Opcode, OpcodeFlags, Reg, SubRegIdx};
 use mir::body::{self, OperandKind, RegisterFlags, RegisterOperand};
-use mir::{Run, Span, Type};
+use mir::{Run, ScalarKind, Span, Type};
 use model::diagnostic::{Edit, Fix};
-use model::{BlockId, Coverage, FullType, InstrData, OpcodeInfo, Operand, ScalarKind, Traits, Value, release};
+use model::{BlockId, Coverage, InstrData, OpcodeInfo, Operand, Traits, Value, release};
 use smallvec::SmallVec;
 
 use super::Resolver;
@@ -70,7 +70,7 @@ impl<'f> Resolver<'f, '_> {
         for memory in syntax.memory.of(&body.memory).iter().filter(|_| !syntax.is_broken) {
             // A type is in doubt only before kinds were read, or with one lane.
             if let Some(ty) = memory.ty.filter(|ty| ty.lanes == 1 || !self.function.has(release::SCALARS_HAVE_KINDS)) {
-                is_intact &= self.written_type(ty, self.function.written_memory_kind(memory), memory.span).is_some();
+                is_intact &= self.reads_type(ty, memory.span);
             }
         }
         self.coverage = coverage;
@@ -152,16 +152,10 @@ impl<'f> Resolver<'f, '_> {
         operand.value = match self.text.as_bytes()[register.name.start as usize] {
             b'%' => {
                 let vreg = self.vreg(register.name);
-                let kind = match register.ty {
-                    Some(ty) => self.written_type(
-                        ty,
-                        ScalarKind::at_end_of(&self.text[operand.syntax.span]),
-                        operand.syntax.span,
-                    ),
-                    None => Some(ScalarKind::Any),
-                };
-                let is_typed = self.declare(vreg, register, kind.unwrap_or_default(), operand.syntax.span);
-                *traits |= Traits::UNTYPED.when(!is_typed) | Traits::MUTED.when(kind.is_none());
+                let is_read = register.ty.is_none_or(|ty| self.reads_type(ty, operand.syntax.span));
+                let ty = register.ty.map(|ty| if is_read { self.function.as_held(ty) } else { ty.without_kind() });
+                let is_typed = self.declare(vreg, register, ty, operand.syntax.span);
+                *traits |= Traits::UNTYPED.when(!is_typed) | Traits::MUTED.when(!is_read);
                 Value::Virtual(vreg)
             }
             sigil => {
@@ -179,22 +173,21 @@ impl<'f> Resolver<'f, '_> {
         Some(())
     }
 
-    /// The kind that llc gives a type, or `None` if the release does not read the type.
+    /// Whether the release reads a type. If it does not, that is reported.
     #[inline]
-    fn written_type(&mut self, ty: Type, kind: ScalarKind, span: Span) -> Option<ScalarKind> {
+    fn reads_type(&mut self, ty: Type, span: Span) -> bool {
         let function = &self.function;
-        if kind != ScalarKind::Any && !function.reads(release::SCALARS_HAVE_KINDS) {
+        if ty.kind != ScalarKind::Any && !function.reads(release::SCALARS_HAVE_KINDS) {
             let (release, since) = (function.release, release::SCALARS_HAVE_KINDS.first);
-            let message =
-                format!("llc {release} does not read `{}`; it needs LLVM {since} or later", FullType { ty, kind });
+            let message = format!("llc {release} does not read `{ty}`; it needs LLVM {since} or later");
             self.report.add(&SYNTAX, span, message).may_have_changed();
-            return None;
+            return false;
         }
         if ty.lanes == 1 && !ty.scalable && !function.reads(release::VECTORS_MAY_HAVE_ONE_LANE) {
             self.report.add(&SYNTAX, span, "a vector of fixed length needs at least two lanes").may_have_changed();
-            return None;
+            return false;
         }
-        Some(function.as_held(kind, ty))
+        true
     }
 
     #[cold]

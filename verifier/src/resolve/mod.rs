@@ -25,7 +25,7 @@ use mir::Span;
 use mir::ir::{Attribute, Locals, Module};
 use model::diagnostic::{Finding, Fix, Report, Rule, RuleSet, Stage};
 use model::release::ReleaseChoice;
-use model::{Coverage, Facts, Frame, FrameInfo, Function, Machine, Progress, Properties, Traits, release};
+use model::{Coverage, Facts, Frame, Function, Interface, Machine, Progress, Properties, Traits, release};
 use rustc_hash::FxHashMap;
 
 pub use self::dumps::Dumped;
@@ -49,6 +49,7 @@ pub(crate) struct Context<'f, 'r> {
     pub catalog: &'f Catalog,
     pub triple_is_known: bool,
     pub rules: &'f RuleSet,
+    pub interface: Interface,
     pub progress: Progress,
     /// Whether to look for what an unknown name may have been meant to be.
     pub suggests: bool,
@@ -157,15 +158,14 @@ impl<'f, 'r> Resolver<'f, 'r> {
             ir,
             properties: Properties::default(),
             frame: Frame::default(),
-            frame_info: FrameInfo::default(),
             catalog: context.catalog,
-            scalar_kinds: Vec::new(),
             callee_saved: None,
             header_is_intact: true,
             cfg_is_intact: true,
             unknowns: Vec::new(),
             unknown_facts: Facts::empty(),
             rules: context.rules,
+            interface: context.interface,
             progress,
             backend: machine.backend,
             machine,

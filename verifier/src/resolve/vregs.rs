@@ -3,11 +3,11 @@
 use std::fmt::Display;
 
 use isa::Reg;
-use mir::Span;
 use mir::body::{RegisterFlags, RegisterOperand};
 use mir::yaml::Node;
+use mir::{Span, Type};
 use model::diagnostic::Finding;
-use model::{Constraint, Facts, FullType, InstrId, ScalarKind, Traits, VReg, VirtualRegister};
+use model::{Constraint, Facts, InstrId, Traits, VReg, VirtualRegister};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -145,9 +145,10 @@ impl<'f> Resolver<'f, '_> {
         }
     }
 
-    /// Applies what one mention says of its register, and returns whether that has a type now.
+    /// Applies what one mention says of its register, and returns whether that has a type now. `ty` is the mention's, as
+    /// llc holds it.
     #[inline]
-    pub(super) fn declare(&mut self, vreg: VReg, mention: &RegisterOperand, kind: ScalarKind, whole: Span) -> bool {
+    pub(super) fn declare(&mut self, vreg: VReg, mention: &RegisterOperand, ty: Option<Type>, whole: Span) -> bool {
         if !mention.class.is_empty() {
             self.constrain(vreg, mention.class);
         }
@@ -157,12 +158,9 @@ impl<'f> Resolver<'f, '_> {
             register.first_def.get_or_insert(InstrId::new(self.function.instrs.len()));
         }
         let span = Span { start: mention.name.start, end: whole.end };
-        match (mention.ty, register.ty) {
-            (Some(ty), None) => {
-                (register.ty, register.type_span) = (Some(ty), span);
-                self.set_kind(vreg, kind);
-            }
-            (Some(ty), Some(_)) => self.retype(vreg, FullType { ty, kind }, span),
+        match (ty, register.ty) {
+            (Some(ty), None) => (register.ty, register.type_span) = (Some(ty), span),
+            (Some(ty), Some(known)) if ty != known => self.retype(vreg, known, ty, span),
             (None, _) if is_def && matches!(register.constraint, Some((Constraint::Bank(_), _))) => {
                 self.missing_type(vreg, mention.name, span);
             }
@@ -172,21 +170,11 @@ impl<'f> Resolver<'f, '_> {
     }
 
     /// Of the types that agree, llc keeps the last.
-    #[inline]
-    fn retype(&mut self, vreg: VReg, ty: FullType, span: Span) {
-        match self.function.full_type(vreg).filter(|&known| known != ty) {
-            Some(known) if self.function.types_agree(known, ty) => self.set_kind(vreg, ty.kind),
-            Some(known) => self.conflict(vreg, (ty, span), (known, self.function.vreg(vreg).type_span)),
-            None => {}
-        }
-    }
-
-    #[inline]
-    fn set_kind(&mut self, vreg: VReg, kind: ScalarKind) {
-        let kinds = &mut self.function.scalar_kinds;
-        if vreg.index() < kinds.len() || kind != ScalarKind::Any {
-            kinds.resize(kinds.len().max(vreg.index() + 1), ScalarKind::Any);
-            kinds[vreg.index()] = kind;
+    fn retype(&mut self, vreg: VReg, known: Type, ty: Type, span: Span) {
+        if self.function.types_agree(known, ty) {
+            self.function.vregs[vreg.index()].ty = Some(ty);
+        } else {
+            self.conflict(vreg, (ty, span), (known, self.function.vreg(vreg).type_span));
         }
     }
 
@@ -289,7 +277,7 @@ impl<'f> Resolver<'f, '_> {
 
     fn undeclared(&mut self, vreg: VReg) {
         let (name, register) = (self.function.vreg_name(vreg), self.function.vreg(vreg));
-        let message = match (register.def_count, self.function.full_type(vreg)) {
+        let message = match (register.def_count, register.ty) {
             (0, _) => format!("`{name}` is never defined, and has no class or bank"),
             (_, Some(ty)) => format!("`{name}` has no class or bank; a generic register is written `{name}:_({ty})`"),
             (_, None) => format!("`{name}` has no class or bank; give it one here, as in `{name}:CLASS`"),

@@ -190,7 +190,7 @@ fn check_protector(function: &Function, report: &mut Report) {
     };
     let guard = extent(index);
     for (other, object) in frame.objects.iter().enumerate() {
-        let is_exempt = object.is_fixed || object.is_spill_slot || object.size == 0 || !object.is_on_default_stack;
+        let is_exempt = object.is_fixed || object.is_spill_slot || object.size == 0 || !object.is_on_default_stack();
         if other == index || is_exempt {
             continue;
         }

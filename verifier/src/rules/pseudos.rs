@@ -73,7 +73,7 @@ fn smallest_class_for(function: &Function, reg: Reg, ty: Type) -> Option<ClassId
 fn check_copy(instr: Instr, report: &mut Report) {
     let function = instr.function;
     let [result, source, ..] = instr.operands() else { return };
-    let (ty, typed, untyped) = match (function.full_type_of(result), function.full_type_of(source)) {
+    let (ty, typed, untyped) = match (function.type_of(result), function.type_of(source)) {
         (Some(to), Some(from)) if !function.types_agree(to, from) => {
             let message = format!("a COPY cannot turn `{from}` into `{to}`");
             let headline = "Copy Instruction is illegal with mismatching types";
@@ -82,8 +82,8 @@ fn check_copy(instr: Instr, report: &mut Report) {
                 .detail(format!("Def = {to}, Src = {from}"));
             return;
         }
-        (Some(ty), None) => (ty.ty, result, source),
-        (None, Some(ty)) => (ty.ty, source, result),
+        (Some(ty), None) => (ty, result, source),
+        (None, Some(ty)) => (ty, source, result),
         _ => return,
     };
     if untyped.value == Value::Physical(Reg::NONE) {

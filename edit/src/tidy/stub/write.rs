@@ -1,5 +1,6 @@
 //! Writes the stub, once it is known what is needed.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use super::{NUMBERED_BLOCK, Stub, block_addresses};
@@ -33,9 +34,9 @@ impl Stub<'_> {
     fn made_up_globals(&self) -> Vec<String> {
         let line = |name: &Name| match name {
             Name::Global(plain) if self.defined.contains_key(name) => {
-                Some(format!("define void @{}() {}", quoted(plain), self.body(name)))
+                Some(format!("define void @{}() {}", global(plain), self.body(name)))
             }
-            Name::Global(plain) => Some(format!("@{} = external global i8", quoted(plain))),
+            Name::Global(plain) => Some(format!("@{} = external global i8", global(plain))),
             _ => None,
         };
         Vec::from_iter(BTreeSet::from_iter(self.needed.iter().filter_map(line)))
@@ -48,14 +49,7 @@ impl Stub<'_> {
     }
 }
 
-fn quoted(name: &str) -> String {
-    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"_-.$".contains(&byte);
-    // A global with no name goes by its number, so no other name may start with a digit.
-    let starts_well = !name.starts_with(|c: char| c.is_ascii_digit()) || name.parse::<u32>().is_ok();
-    if starts_well && name.bytes().all(is_plain) {
-        return name.to_owned();
-    }
-    let escaped =
-        name.bytes().map(|byte| if is_plain(byte) { char::from(byte).into() } else { format!("\\{byte:02X}") });
-    format!("\"{}\"", escaped.collect::<String>())
+/// A global that has no name goes by its number.
+fn global(name: &str) -> Cow<'_, str> {
+    if name.parse::<u32>().is_ok() { name.into() } else { mir::ir::encode_name(name) }
 }

@@ -108,7 +108,7 @@ impl List<'_> {
     fn start_of_instruction(&mut self, starts_line: bool) {
         if self.typed.starts_with(|c: char| c.is_ascii_lowercase()) {
             let release = self.function.release;
-            let flags = InstructionFlags::ALL_KEYWORDS.iter().map(|&(flag, _)| flag);
+            let flags = InstructionFlags::KEYWORDS.iter().map(|&(flag, _)| flag);
             self.keywords(flags.filter(|flag| Releases::of_keyword(flag).contains(release)));
             if starts_line {
                 self.keywords(["successors:", "liveins:", "undef", "dead", "renamable", "early-clobber"]);

@@ -26,7 +26,7 @@ impl List<'_> {
             let Some((_, constraint)) = register.constraint else { continue };
             let fits = |wanted| register.class().is_some_and(|class| fits_whole_or_in_part(function, class, wanted));
             if self.items.len() < MAX_ITEMS && wanted.is_none_or(fits) {
-                let ty = function.spell_type(vreg).map(|ty| format!("({ty})")).unwrap_or_default();
+                let ty = function.vreg(vreg).ty.map(|ty| format!("({ty})")).unwrap_or_default();
                 self.offer(Kind::Register, function.vreg_name(vreg), format!("{}{ty}", &function.text[constraint]));
             }
         }

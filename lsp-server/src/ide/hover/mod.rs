@@ -8,9 +8,8 @@ mod waits;
 
 use edit::mentions::{self, Entity, Family, Mention};
 use isa::{Opcode, OpcodeFlags};
-use memchr::memchr_iter;
-use mir::Span;
 use mir::body::OperandKind;
+use mir::{LineIndex, Span};
 use model::analysis::Liveness;
 use model::analysis::graph::live_in_names;
 use model::{Block, Function, Instr, Operand, Waiting};
@@ -44,8 +43,8 @@ pub struct Hover {
 type LineOf<'a> = &'a dyn Fn(Span) -> usize;
 
 pub fn hover(function: &Function, offset: u32) -> Option<Hover> {
-    let newlines_before = |span: Span| memchr_iter(b'\n', &function.text.as_bytes()[..span.start as usize]).count();
-    with_line_numbers(function, offset, &|span| newlines_before(span) + 1)
+    let lines = LineIndex::of(function.text);
+    with_line_numbers(function, offset, &|span| lines.line(span))
 }
 
 /// For a function whose text stands on other lines of the document, as that of a log does.

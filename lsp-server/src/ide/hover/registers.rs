@@ -55,7 +55,7 @@ pub(super) fn virtual_register(function: &Function, vreg: VReg, line_of: LineOf)
         Some((Constraint::Bank(None), _)) => "generic".to_owned(),
         None => "no class or bank".to_owned(),
     }];
-    facts.extend(function.spell_type(vreg).map(|ty| format!("`{ty}`")));
+    facts.extend(register.ty.map(|ty| format!("`{ty}`")));
     let class_bits = register.class().map(|class| function.subtarget.class_bits(class).into());
     let bits = class_bits.or_else(|| register.ty.filter(|ty| !ty.scalable).map(|ty| function.bits(ty)));
     facts.extend(bits.map(|bits| format!("{bits} bits")));

@@ -81,7 +81,7 @@ fn has(function: &Function, feature: &str) -> Option<bool> {
 }
 
 fn reserves_frame_pointer(function: &Function) -> Option<bool> {
-    let is_needed = function.frame_info.max_call_frame_size.is_none_or(|size| size > SHORT_REACH)
+    let is_needed = function.frame.max_call_frame_size.is_none_or(|size| size > SHORT_REACH)
         || frame::is_realigned(function, STACK_ALIGNMENT);
     // These systems walk the chain of frames at any time.
     if matches!(function.subtarget.triple().os(), Os::Darwin | Os::Windows)
@@ -109,12 +109,12 @@ fn may_have_scalable_objects(function: &Function) -> bool {
 
 /// With a stack pointer that moves, there is one if the locals are out of the frame pointer's reach.
 fn has_base_pointer(function: &Function) -> Option<bool> {
-    if !function.frame.has_variable_sized_objects() && !function.frame_info.has_eh_funclets {
+    if !function.frame.has_variable_sized_objects() && !function.frame.has_eh_funclets {
         return Some(false);
     }
     let has_any = |attributes: &[&str]| attributes.iter().any(|key| function.attribute(key).is_some());
     let is_streaming = has_any(&["aarch64_pstate_sm_enabled", "aarch64_pstate_sm_body"]);
-    if function.frame_info.local_frame_size > SHORT_REACH
+    if function.frame.local_frame_size > SHORT_REACH
         || frame::is_realigned(function, STACK_ALIGNMENT)
         || (is_streaming && may_have_scalable_objects(function))
     {

@@ -53,14 +53,14 @@ fn has_base_pointer(function: &Function, is_realigned: bool) -> bool {
     let is_thumb1 = is_thumb1(function);
     // Below the frame pointer, Thumb-1 reaches nothing and Thumb-2 little.
     let is_out_of_reach =
-        is_thumb && function.frame.has_variable_sized_objects() && function.frame_info.local_frame_size >= 128;
-    let has_funclets = function.frame_info.has_eh_funclets && function.has(release::ARM_FUNCLETS_NEED_BASE_POINTER);
+        is_thumb && function.frame.has_variable_sized_objects() && function.frame.local_frame_size >= 128;
+    let has_funclets = function.frame.has_eh_funclets && function.has(release::ARM_FUNCLETS_NEED_BASE_POINTER);
     is_out_of_reach || has_funclets || (is_realigned || is_thumb1) && !has_fixed_stack_pointer(function, is_thumb1)
 }
 
 /// Room for outgoing arguments is made once, in the prologue, unless it would use up half the reach of an offset.
 fn has_fixed_stack_pointer(function: &Function, is_thumb1: bool) -> bool {
-    let size = function.frame_info.max_call_frame_size.unwrap_or(0);
+    let size = function.frame.max_call_frame_size.unwrap_or(0);
     size < if is_thumb1 { 510 } else { 2047 } && !function.frame.has_variable_sized_objects()
 }
 

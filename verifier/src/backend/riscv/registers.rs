@@ -38,15 +38,15 @@ pub(super) fn reserve(function: &Function, reserved: &mut Reserved) {
     let alignment = if Abi::of(function) == Abi::Embedded { register_bits(function) / 8 } else { 16 };
     let is_realigned = frame::is_realigned(function, alignment.into());
     let is_variable = function.frame.has_variable_sized_objects();
-    let has_large_calls = function.has(release::RISCV_LARGE_CALL_FRAMES_NEED_POINTER)
-        && function.frame_info.max_call_frame_size > Some(2047);
+    let has_large_calls =
+        function.has(release::RISCV_LARGE_CALL_FRAMES_NEED_POINTER) && function.frame.max_call_frame_size > Some(2047);
     let has_frame_pointer = frame::sets_up_pointer(function, is_realigned || has_large_calls);
     if has_frame_pointer {
         reserved.add_named(FRAME_POINTER);
     }
 
     // A frame that may hold vectors keeps no room for outgoing arguments, so the stack pointer moves at each call.
-    let may_pass_on_stack = function.frame_info.max_call_frame_size != Some(0);
+    let may_pass_on_stack = function.frame.max_call_frame_size != Some(0);
     if is_realigned && (is_variable || has_frame_pointer && may_pass_on_stack && subtarget.has("zve32x")) {
         isa.reg_named(BASE_POINTER).into_iter().for_each(|reg| reserve_whole(function, reg, reserved));
     } else if is_realigned && may_pass_on_stack && !function.cpu_is_known {

@@ -112,7 +112,7 @@ fn traits(function: &Function) -> Traits {
         (Traits::AVX, has("avx")),
         (Traits::AVX_512, has("avx512f")),
         (Traits::SWIFT_ERROR, function.has_swift_error()),
-        (Traits::EH_RETURN, function.frame_info.calls_eh_return),
+        (Traits::EH_RETURN, function.frame.calls_eh_return),
     ]
     .into_iter()
     .filter_map(|(flag, holds)| holds.then_some(flag))

@@ -50,9 +50,8 @@ pub(super) fn reserve(function: &Function, reserved: &mut Reserved) {
         ["r11", "r14", "r15"].iter().for_each(|name| reserved.add_named(name));
     }
     let is_realigned = is_realigned(function);
-    let stack_pointer_moves =
-        function.frame.has_variable_sized_objects() || function.frame_info.has_opaque_sp_adjustment;
-    let unwinds = function.frame_info.calls_eh_return || function.frame_info.calls_unwind_init;
+    let stack_pointer_moves = function.frame.has_variable_sized_objects() || function.frame.has_opaque_sp_adjustment;
+    let unwinds = function.frame.calls_eh_return || function.frame.calls_unwind_init;
     if frame::reserves_pointer(function, is_realigned || stack_pointer_moves || unwinds) {
         reserved.add_named("rbp");
     }

@@ -1,6 +1,7 @@
 //! Tells the user when an error may only mean that the file is for another LLVM.
 
 use mir::Span;
+use model::Setting;
 use model::diagnostic::Diagnostic;
 use rustc_hash::FxHashSet;
 
@@ -24,10 +25,13 @@ pub(in crate::file) fn add_hints(file: &File, function: Span, found: &mut [Diagn
         refused.is_subset(&own).then_some((setup.options.release.number(), refused))
     });
     let verdicts: Vec<_> = verdicts.collect();
+    let setting = file.options.interface.phrase(Setting::Release);
     let mut strangers = Vec::new();
     for error in found.iter_mut().filter(|error| error.depends_on_release()) {
         match verdicts.iter().find(|(_, refused)| !refused.contains(&error.span)) {
-            Some((release, _)) => error.message.push_str(&format!("; LLVM {release} accepts this (--llvm={release})")),
+            Some((release, _)) => {
+                error.message.push_str(&format!("; LLVM {release} accepts this ({setting}={release})"))
+            }
             None if error.rule.name == UNKNOWN_NAME.name => strangers.push(error),
             None => {}
         }

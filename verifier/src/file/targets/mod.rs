@@ -11,7 +11,7 @@ use mir::ir::Module;
 use mir::lit::Script;
 use mir::{Outline, Span, TargetFlags};
 use model::diagnostic::Diagnostic;
-use model::{Abi, Coverage, Machine, Trust};
+use model::{Abi, Coverage, Machine, Setting, Trust};
 
 pub(crate) use self::vet::RULES;
 use crate::file::names::Names;
@@ -186,8 +186,9 @@ pub(crate) fn choose(
             continue;
         }
         if seen.len() == MAX_TARGETS {
+            let [triple, cpu] = [Setting::Triple, Setting::Cpu].map(|setting| options.interface.phrase(setting));
             return Err(Refusal::BadTarget(format!(
-                "the RUN lines name more than {MAX_TARGETS} targets; choose one with --mtriple and --mcpu"
+                "the RUN lines name more than {MAX_TARGETS} targets; choose one with {triple} and {cpu}"
             )));
         }
         seen.push(target.clone());

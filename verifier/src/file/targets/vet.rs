@@ -3,7 +3,7 @@
 use isa::{Description, Origin, Triple, spelling};
 use mir::Span;
 use model::diagnostic::{Diagnostic, Rule};
-use model::{Coverage, CpuInTriple, Trust, rule};
+use model::{Coverage, CpuInTriple, Setting, Trust, rule};
 
 use crate::resolve::UNDESCRIBED_NAME;
 use crate::{Options, Refusal, Target, TargetSource, backend};
@@ -69,8 +69,9 @@ pub(super) fn target(
     if let Some(CpuInTriple { cpu, plain, releases }) = logic.cpu_in_triple(&target.triple) {
         if !releases.contains(release) && !has_moved_on {
             let message = format!(
-                "LLVM {release} has no architecture `{}`; choose a later release with --llvm",
-                target.triple.arch()
+                "LLVM {release} has no architecture `{}`; choose a later release with {}",
+                target.triple.arch(),
+                options.interface.phrase(Setting::Release)
             );
             if source == TargetSource::Flags {
                 return Err(Refusal::BadTarget(message));
@@ -83,7 +84,9 @@ pub(super) fn target(
         }
     }
 
-    options.flags.cpu.iter().try_for_each(|cpu| requested_cpu(cpu, &target.triple, "--mcpu", options))?;
+    if let Some(cpu) = &options.flags.cpu {
+        requested_cpu(cpu, &target.triple, &options.interface.phrase(Setting::Cpu), options)?;
+    }
     let unknown_name = target.cpu.take_if(|cpu| !is_known(description, cpu));
     if target.cpu.is_none() && description.cpus().len() > 0 && needs_cpu() {
         const SKIPPED: &str = "so the checks that depend on it are skipped";
@@ -98,7 +101,7 @@ pub(super) fn target(
             }
             None if !description.depends_on_cpu() => {}
             None => {
-                let advice = "name it with --mcpu or in mirverify.toml";
+                let advice = format!("name it with {} or in mirverify.toml", options.interface.phrase(Setting::Cpu));
                 note(&UNKNOWN_CPU, format!("the {name} CPU is not known, {SKIPPED}; {advice}"));
             }
         }
@@ -160,7 +163,8 @@ fn is_of_release(description: &Description, release: u32) -> bool {
 fn undescribed(triple: &Triple, source: TargetSource, options: &Options) -> String {
     const REDUCED: &str = "so only the checks that all targets share are run";
     if source == TargetSource::Nothing || triple.arch() == "unknown" {
-        return format!("the target is not known, {REDUCED}; name it with --mtriple or in mirverify.toml");
+        let setting = options.interface.phrase(Setting::Triple);
+        return format!("the target is not known, {REDUCED}; name it with {setting} or in mirverify.toml");
     }
     let described = options.catalog.iter().filter_map(|description| description.default_triple().split('-').next());
     let hint = did_you_mean(triple.arch(), described);

@@ -11,9 +11,10 @@ mod vectors;
 mod view;
 
 use isa::{OpcodeFlags, SlotKind};
+use mir::Type;
 use model::diagnostic::{Report, Rule, Subject};
 use model::release::Releases;
-use model::{FullType, Function, Instr, Traits, rule};
+use model::{Function, Instr, Traits, rule};
 
 use self::row::{LAST, MEMORY, Row, Test};
 use self::view::View;
@@ -60,7 +61,7 @@ fn check_common(instr: Instr, report: &mut Report) {
     let mut bound = [None; 8];
     for (index, (slot, operand)) in instr.opcode().slots().zip(instr.operands()).enumerate() {
         let SlotKind::GenericType(variable) = slot.kind() else { continue };
-        let Some(ty) = function.full_type_of(operand) else {
+        let Some(ty) = function.type_of(operand) else {
             report_untyped(instr, index, report);
             continue;
         };
@@ -79,7 +80,7 @@ fn check_common(instr: Instr, report: &mut Report) {
 }
 
 #[cold]
-fn report_mismatch(instr: Instr, [(index, ty), (first, wanted)]: [(usize, FullType); 2], report: &mut Report) {
+fn report_mismatch(instr: Instr, [(index, ty), (first, wanted)]: [(usize, Type); 2], report: &mut Report) {
     let (name, this, other) = (instr.name(), instr.operand_text(index), instr.operand_text(first));
     let message = format!("{name} needs `{this}` and `{other}` to have one type, but they are `{ty}` and `{wanted}`");
     report

@@ -4,9 +4,9 @@ use std::fmt;
 
 use isa::{BankId, ClassId, Intrinsic};
 use mir::Type;
-use mir::body::{MemoryFlags, MemoryOperand, OperandKind};
+use mir::body::{MemoryFlags, MemoryMetadata, MemoryOperand, OperandKind};
 use model::release::Releases;
-use model::{FullType, Function, Instr, Operand, ScalarKind};
+use model::{Function, Instr, Operand};
 
 #[derive(Clone, Copy)]
 pub(super) struct View<'f>(pub Instr<'f>);
@@ -15,7 +15,6 @@ pub(super) struct View<'f>(pub Instr<'f>);
 #[derive(Clone, Copy)]
 pub(super) struct Ty<'f> {
     ty: Option<Type>,
-    kind: ScalarKind,
     function: &'f Function<'f>,
 }
 
@@ -39,7 +38,7 @@ impl<'f> View<'f> {
         let function = self.0.function;
         let so_far = self.0.operands().get(..=index.min(self.count())).unwrap_or_default();
         let register = so_far.iter().rev().take(8).find(|operand| operand.is_register());
-        Ty::new(register.and_then(|operand| function.full_type_of(operand)), function)
+        Ty { ty: register.and_then(|operand| function.type_of(operand)), function }
     }
 
     pub fn last(self) -> Ty<'f> {
@@ -95,7 +94,7 @@ impl<'f> View<'f> {
 
     pub fn memory_type(self, index: usize) -> Ty<'f> {
         // No check compares the kind of a type in memory.
-        Ty { ty: self.memory()[index].ty, kind: ScalarKind::Any, function: self.0.function }
+        Ty { ty: self.memory()[index].ty.map(Type::without_kind), function: self.0.function }
     }
 
     /// Whether a pointer operand is known to be in another address space than its memory operand.
@@ -108,7 +107,8 @@ impl<'f> View<'f> {
 
     /// The width of the integers in the `!range` of a load.
     pub fn range_bits(self) -> Option<u64> {
-        let node = self.0.function.module?.metadata(self.memory()[0].range?)?;
+        let id = self.memory()[0].metadata(&self.0.function.syntax.body, MemoryMetadata::Range)?;
+        let node = self.0.function.module?.metadata(id)?;
         node.strip_prefix("!{")?.split_ascii_whitespace().next()?.strip_prefix('i')?.parse().ok()
     }
 
@@ -148,18 +148,9 @@ impl<'f> View<'f> {
 }
 
 impl<'f> Ty<'f> {
-    #[inline]
-    fn new(full: Option<FullType>, function: &'f Function<'f>) -> Ty<'f> {
-        Ty { ty: full.map(|full| full.ty), kind: full.map_or(ScalarKind::Any, |full| full.kind), function }
-    }
-
-    fn full(self) -> Option<FullType> {
-        Some(FullType { ty: self.ty?, kind: self.kind })
-    }
-
     /// Unlike `==`, this tells `s32` from `i32`.
     pub fn is_identical_to(self, other: Self) -> bool {
-        self.full() == other.full()
+        self.ty == other.ty
     }
 
     pub fn is_missing(self) -> bool {
@@ -191,7 +182,7 @@ impl<'f> Ty<'f> {
     }
 
     pub fn element(self) -> Self {
-        Ty { ty: self.ty.map(|ty| ty.element.into()), ..self }
+        Ty { ty: self.ty.map(Type::element_type), ..self }
     }
 
     /// 1 for anything but a vector.
@@ -236,13 +227,13 @@ impl<'f> Ty<'f> {
 
 impl PartialEq for Ty<'_> {
     fn eq(&self, other: &Self) -> bool {
-        self.full().zip(other.full()).map_or(self.ty == other.ty, |(one, other)| self.function.types_agree(one, other))
+        self.ty.zip(other.ty).map_or(self.ty == other.ty, |(one, other)| self.function.types_agree(one, other))
     }
 }
 
 impl fmt::Display for Ty<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.full() {
+        match self.ty {
             Some(ty) => write!(f, "`{ty}`"),
             None => f.write_str("untyped"),
         }

@@ -1,12 +1,9 @@
 //! Accesses to stack objects, as their memory operands describe them.
 
-use std::cell::LazyCell;
 use std::ops::Range;
 
 use mir::body::{MemoryFlags, MemoryOperand, Referent};
-use mir::yaml::Node;
 use model::diagnostic::Report;
-use model::schema::Stack;
 use model::spelling::count;
 use model::{Function, Instr, Traits, rule};
 use rustc_hash::FxHashMap;
@@ -74,9 +71,6 @@ impl Access<'_> {
 }
 
 pub(super) fn check(function: &Function, accesses: &[Access], report: &mut Report) {
-    let declarations: LazyCell<FxHashMap<_, _>, _> = LazyCell::new(|| {
-        function.header.list("stack").filter_map(|item| Some((item.get("id")?.integer()?, item))).collect()
-    });
     for access in accesses {
         let (object, Some(bytes)) = (&function.frame.objects[access.object], &access.bytes) else { continue };
         let is_within = |size: u64| bytes.start >= 0 && bytes.end as u64 <= size;
@@ -88,13 +82,10 @@ pub(super) fn check(function: &Function, accesses: &[Access], report: &mut Repor
         if (0..object.size as i64).contains(&bytes.start) && bytes.end.abs_diff(bytes.start) == object.size {
             continue;
         }
-        let stated = |key| declarations.get(&object.id.into())?.get(key);
-        let stack = stated("stack-id").and_then(Node::raw).and_then(Stack::named);
-        if bytes.start >= 0 && stack.is_some_and(|stack| stack.is_scalable) {
+        if bytes.start >= 0 && object.stack.is_some_and(|stack| stack.is_scalable) {
             continue;
         }
-        let alignment = stated("alignment").and_then(Node::integer).and_then(|alignment| u64::try_from(alignment).ok());
-        let padded = alignment.and_then(|alignment| object.size.checked_next_multiple_of(alignment));
+        let padded = object.size.checked_next_multiple_of(object.alignment);
         if !access.is_store() && !object.is_spill_slot && padded.is_some_and(is_within) {
             continue;
         }

@@ -11,7 +11,7 @@ mod stage;
 mod waits;
 
 use model::diagnostic::{Reason, Report, Rule};
-use model::{Instr, Progress, Traits, Waiting};
+use model::{Instr, Progress, Setting, Traits, Waiting};
 
 use self::hazards::HAZARD;
 use self::op::Op;
@@ -57,7 +57,9 @@ fn obstacle(gpu: &Gpu) -> Option<Reason> {
     let has_virtual_registers = || function.operands.iter().any(|operand| operand.vreg().is_some());
     Some(match &gpu.chip {
         _ if !function.cfg_is_intact => Reason::fault(span, "the control flow is not understood"),
-        None => Reason::new(span, "no GPU is named; give one with `--mcpu`"),
+        None => {
+            Reason::new(span, format!("no GPU is named; give one with `{}`", function.interface.name(Setting::Cpu)))
+        }
         Some(chip) if chip.generation > NEWEST_GENERATION => {
             Reason::new(span, format!("the timing of {} is not known", chip.name))
         }
