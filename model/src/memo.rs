@@ -8,6 +8,7 @@ use isa::Description;
 pub struct PerDescription<T: 'static>(RwLock<Vec<(&'static Description, &'static T)>>);
 
 impl<T> PerDescription<T> {
+    #[expect(clippy::new_without_default, reason = "it is made only for statics, which `Default` cannot fill")]
     pub const fn new() -> Self {
         PerDescription(RwLock::new(Vec::new()))
     }

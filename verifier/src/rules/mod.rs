@@ -79,7 +79,7 @@ pub(crate) fn run(function: &Function, report: &mut Report) {
 /// The passes leave alone the instructions and edges that the resolver did not understand.
 fn note_unread_code(function: &Function, report: &mut Report) {
     // A warning of the resolver's says itself what is not checked. An error does not, and may be switched off.
-    let needs_note = report.len() == 0 || report.has_errors();
+    let needs_note = report.is_empty() || report.has_errors();
     if let Some(muted) = function.instructions_with(Traits::MUTED).next().filter(|_| needs_note) {
         report.skip("its operands", || muted.as_reason());
     }
