@@ -19,7 +19,9 @@ std::vector<std::string> stackIds(Subject &S) {
     yaml::Output Out(Stream);
     yaml::EmptyContext Context;
     yaml::yamlize(Out, Id, true, Context);
-    Ids.push_back(StringRef(Stream.str()).trim().str());
+    // AMDGPU may also claim to support numbers that are no stack id, and so have no name.
+    if (StringRef Trimmed = StringRef(Stream.str()).trim(); !Trimmed.empty())
+      Ids.push_back(Trimmed.str());
   }
   return Ids;
 }
