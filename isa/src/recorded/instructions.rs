@@ -8,6 +8,8 @@ use crate::format::{VariantRegisters, present};
 use crate::{Key, Opcode, Reg, Subtarget};
 
 /// The branch that is taken exactly when another is not. Its other operands are the same, in the same slots.
+///
+/// Nothing is said of a delay slot, which some branches run only if they are taken.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct ReversedBranch {
     pub opcode: Opcode,
@@ -33,6 +35,8 @@ pub struct Spill {
 ///
 /// An instruction is such a move if its immediates are those of [`Opcode::move_immediate`], its sources are one
 /// register, and its other explicit registers are `$noreg`.
+///
+/// It may do more than a `COPY` promises: X86's `MOV32rr` clears the upper half, on which a `SUBREG_TO_REG` may rely.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct Move {
     /// The slots that hold the source.
@@ -56,8 +60,9 @@ impl Opcode {
         let opposite = match self.slot_fact(const { Key::new("reverse.mask_slot") }) {
             // The condition is a set of outcomes, and the mask is the set of those that can occur.
             Some(mask_slot) => {
-                let mask = immediate(mask_slot).filter(|mask| (0..16).contains(mask) && condition & !mask == 0)?;
-                condition ^ mask
+                let mask = immediate(mask_slot)?;
+                let is_recorded = mask < 16 && (1..mask).contains(&condition) && condition & !mask == 0;
+                is_recorded.then_some(condition ^ mask)?
             }
             None => self.fact(Key::new(&format!("reverse.value.{condition}")))?,
         };
@@ -78,7 +83,7 @@ impl Opcode {
         self.fact(Key::new(&format!("spill.immediate.{slot}")))
     }
 
-    /// The reload that undoes this spill, or the spill that this reload undoes.
+    /// The reload that undoes this spill, or the spill that this reload undoes. `None` if there are several.
     ///
     /// Another of the same size may lay the register out in another way, as PowerPC's `STXVD2X` and `STVX` do.
     pub fn spill_partner(self) -> Option<Opcode> {
