@@ -43,7 +43,7 @@ fn main() -> anyhow::Result<()> {
     report(&format!("llc, best of {LLC_RUNS}"), llc_time);
     report("opening", opening);
 
-    // One keystroke breaks an opcode, and the next mends it. Each must change the diagnostics accordingly.
+    // One keystroke breaks an opcode, and the next fixes it. Each must change the diagnostics accordingly.
     let mut keystrokes = Vec::new();
     for &(line, column) in &places {
         for (end, typed) in [(column, "Q"), (column + 1, "")] {

@@ -56,7 +56,7 @@ pub enum Command {
     Passes(log::passes::Arguments),
     /// Turn the dumps at one pass of a log into a .mir test
     Extract(log::extract::Arguments),
-    /// Make a dump into a test: no idle keys, and numbers from 0
+    /// Make a dump into a test: no needless keys, and numbers from 0
     Tidy(crate::tidy::Arguments),
     /// Make a file as small as it can be while a test still passes, or a finding stays
     Reduce(crate::reduce::Arguments),
@@ -101,7 +101,7 @@ pub struct SettingsArguments {
     /// Switch features on or off: +a,-b
     #[arg(long, global = true, value_name = "FEATURES", allow_hyphen_values = true)]
     mattr: Vec<String>,
-    /// Give the verdict of this LLVM release; N+ for a tree that has moved on [default: chosen from the text]
+    /// Give the verdict of this LLVM release; N+ for a tree newer than the tables [default: chosen from the text]
     #[arg(long, global = true, value_name = "N")]
     llvm: Option<Release>,
     /// Load a target description

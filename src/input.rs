@@ -51,7 +51,9 @@ pub fn find(paths: &[PathBuf], stdin_name: Option<&Path>) -> Vec<Input> {
     if inputs.is_empty() {
         inputs.extend(empty_folders.into_iter().map(|folder| Input::unusable(folder, NO_MIR)));
     } else {
-        empty_folders.into_iter().for_each(|folder| terminal::warn(format_args!("{}: {NO_MIR}", folder.display())));
+        for folder in empty_folders {
+            terminal::warn(format_args!("{}: {NO_MIR}", folder.display()));
+        }
     }
     let mut seen = HashSet::new();
     inputs.retain(|input| seen.insert((input.path.clone().into_os_string(), input.is_stdin())));
@@ -116,10 +118,12 @@ impl Input {
         let expected = size.min(HEAD_SIZE as u64) as usize;
         let mut head = Vec::with_capacity(expected + 1);
         let is_all = source.by_ref().take(HEAD_SIZE as u64).read_to_end(&mut head)?.max(expected) < HEAD_SIZE;
-        Ok(match mir::log::is_log(&head) {
-            true if is_all => Content::Log(Box::new(io::Cursor::new(head))),
-            true => Content::Log(Box::new(io::Cursor::new(head).chain(source))),
-            false => Content::Text(if is_all { head } else { self.read_rest(head, source)? }),
+        Ok(if !mir::log::is_log(&head) {
+            Content::Text(if is_all { head } else { self.read_rest(head, source)? })
+        } else if is_all {
+            Content::Log(Box::new(io::Cursor::new(head)))
+        } else {
+            Content::Log(Box::new(io::Cursor::new(head).chain(source)))
         })
     }
 

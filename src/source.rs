@@ -30,7 +30,9 @@ impl<'a> Source<'a> {
 
     pub fn open(&self, options: &Options) -> anyhow::Result<File<'_>> {
         let file = File::open(&self.text, options).with_context(|| self.path.display().to_string())?;
-        if let Some(obstacle) = file.file_diagnostics().first().filter(|_| !file.is_readable()) {
+        if let Some(obstacle) = file.file_diagnostics().first()
+            && !file.is_readable()
+        {
             bail!("{}: {}", self.path.display(), obstacle.message);
         }
         Ok(file)

@@ -49,7 +49,9 @@ impl Write for Stdout {
 pub fn print_source(text: impl AsRef<[u8]>) -> io::Result<()> {
     let mut stdout = Stdout::new();
     if io::stdout().is_terminal() {
-        String::from_utf8_lossy(text.as_ref()).lines().try_for_each(|line| writeln!(stdout, "{}", harmless(line)))?;
+        for line in String::from_utf8_lossy(text.as_ref()).lines() {
+            writeln!(stdout, "{}", harmless(line))?;
+        }
     } else {
         stdout.write_all(text.as_ref())?;
     }

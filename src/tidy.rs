@@ -40,7 +40,7 @@ pub fn run(
             let report = Format::Human.findings(&Findings::new(&path, &text, &faults, false), true);
             terminal::say(report.as_str().trim_end());
             let helps = !drop_ir && tidy(&text, options, &Wishes::new(true, None)).is_ok();
-            let hint = if helps { "; --drop-ir would mend that" } else { "" };
+            let hint = if helps { "; --drop-ir would fix that" } else { "" };
             terminal::complain(format_args!("{name} was not tidied, because it cannot be read{hint}"));
             return Ok(Status::Faulty);
         }

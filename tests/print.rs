@@ -131,13 +131,15 @@ fn leaves(node: Node, path: &str, found: &mut Vec<String>) {
     if node.kind() != Kind::Empty && node.items().count() + node.entries().count() == 0 {
         found.push(format!("{path} = {:?}", scalar()));
     }
-    node.items().enumerate().for_each(|(index, item)| leaves(item, &format!("{path}[{index}]"), found));
+    for (index, item) in node.items().enumerate() {
+        leaves(item, &format!("{path}[{index}]"), found);
+    }
     for (key, value) in node.entries().filter(|(key, _)| key.raw() != Some("body")) {
         leaves(value, &format!("{path}.{}", key.raw().unwrap()), found);
     }
 }
 
-/// What the header says and what the model holds, told without the printer.
+/// What the header says and what the model holds, described without the printer.
 fn meaning(file: &File) -> (Vec<String>, String) {
     let syntax = mir::Function::parse(file.text, file.outline.functions[0]);
     let (function, faults) = file.analyse(&syntax, &file.targets[0]);

@@ -83,7 +83,8 @@ impl<'a> Entity<'a> {
             (_, Some(Token::Word("triple"))) => Some(Name::Triple),
             (first, _) => Name::of(first),
         };
-        let body = outermost(words).last().filter(|_| words[0].0 == Token::Word("define"));
+        let body =
+            if matches!(words.first(), Some((Token::Word("define"), _))) { outermost(words).last() } else { None };
         Entity { name, span, words: words[..body.unwrap_or(words.len()).max(1)].to_vec() }
     }
 
@@ -139,7 +140,8 @@ impl<'a> Entity<'a> {
                 _ => continue,
             };
             let has_comma = at > 0 && self.words[at - 1].0 == Token::Punct(b',');
-            doomed[at - usize::from(has_comma)..outer[(index + length).min(outer.len() - 1)]].fill(true);
+            let start = if has_comma { at - 1 } else { at };
+            doomed[start..outer[(index + length).min(outer.len() - 1)]].fill(true);
         }
         let mut doomed = doomed.into_iter();
         self.words.retain(|_| doomed.next() != Some(true));

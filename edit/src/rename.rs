@@ -89,7 +89,10 @@ fn leave_header(function: &Function, mentions: &[Mention]) -> Result<Vec<Edit>, 
     let (item, _) = declarations.find(|(_, other)| other.span == declaration.span).ok_or_else(refusal)?;
     let says_more = item.list("flags").next().is_some()
         || item.get("preferred-register").and_then(Node::raw).is_some_and(|hint| !hint.is_empty());
-    let class = item.get("class").and_then(Node::raw).filter(|_| !says_more).ok_or_else(refusal)?;
+    if says_more {
+        return Err(refusal());
+    }
+    let class = item.get("class").and_then(Node::raw).ok_or_else(refusal)?;
 
     let text = function.text;
     let line = line_at(text, item.span().start);

@@ -126,7 +126,11 @@ pub fn remove_items(items: &[(Span, bool)], all: Span, edits: &mut Vec<Edit>) {
 pub fn items(text: &str, span: Span) -> Vec<Span> {
     let (all, mut depth) = (Vec::from_iter(tokens(text, span)), 0);
     let parts = all.split(|&Token { kind, .. }| {
-        depth += i32::from(kind == TokenKind::OpenParen) - i32::from(kind == TokenKind::CloseParen);
+        match kind {
+            TokenKind::OpenParen => depth += 1,
+            TokenKind::CloseParen => depth -= 1,
+            _ => {}
+        }
         depth == 0 && kind == TokenKind::Comma
     });
     parts.filter_map(|part| Some(part.first()?.span.to(part.last()?.span))).collect()

@@ -22,6 +22,8 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
             .chain(body.instructions.iter().flat_map(|instruction| [instruction.span, instruction.opcode]))
             .chain(body.operands.iter().map(|operand| operand.span))
             .chain(body.references.iter().map(|reference| reference.span));
-        spans.for_each(|span| _ = black_box(&text[span]));
+        for span in spans {
+            black_box(&text[span]);
+        }
     }
 });

@@ -14,6 +14,8 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     let in_functions = file.outline.functions.iter().flat_map(|&span| file.check_function(span));
     for found in in_functions.chain(file.file_diagnostics().iter().cloned()) {
         let spans = found.related.iter().map(|place| place.span).chain([found.span]);
-        spans.for_each(|span| _ = black_box(&text[span]));
+        for span in spans {
+            black_box(&text[span]);
+        }
     }
 });

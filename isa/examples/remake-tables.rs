@@ -59,7 +59,10 @@ fn remake() -> Result<()> {
             }
         }
     }
-    by_target.into_iter().try_for_each(|(name, files)| update(&folder.join(name + EXTENSION), files, &dropped))
+    for (name, files) in by_target {
+        update(&folder.join(name + EXTENSION), files, &dropped)?;
+    }
+    Ok(())
 }
 
 /// The description files that a source gives.

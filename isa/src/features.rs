@@ -29,7 +29,9 @@ impl FeatureSet {
 impl<T: Into<usize>> FromIterator<T> for FeatureSet {
     fn from_iter<I: IntoIterator<Item = T>>(features: I) -> Self {
         let mut set = Self::default();
-        features.into_iter().for_each(|feature| set.set(feature.into(), true));
+        for feature in features {
+            set.set(feature.into(), true);
+        }
         set
     }
 }

@@ -30,7 +30,9 @@ struct Letters([u8; 64]);
 impl Letters {
     fn of(word: &str) -> Letters {
         let mut letters = Letters([0; 64]);
-        word.bytes().for_each(|byte| *letters.count(byte) = letters.count(byte).saturating_add(1));
+        for byte in word.bytes() {
+            *letters.count(byte) = letters.count(byte).saturating_add(1);
+        }
         letters
     }
 

@@ -101,7 +101,10 @@ impl CheckedCopy {
             .ok()
             .filter(|found| found.is_file() && found.modified().ok() == Some(self.modified))?;
         let file = FileBuffer::open(&self.path).ok()?;
-        let size = file.strip_suffix(CHECKER)?.strip_suffix(header).filter(|_| header.len() == Header::SIZE)?.len();
+        if header.len() != Header::SIZE {
+            return None;
+        }
+        let size = file.strip_suffix(CHECKER)?.strip_suffix(header)?.len();
         Header::read(&file[..size]).filter(|(header, _)| header.version == FORMAT_VERSION)?;
 
         let mut mapped = MAPPED.lock().unwrap_or_else(PoisonError::into_inner);
@@ -118,7 +121,9 @@ impl CheckedCopy {
         let folder = self.path.parent().ok_or(io::ErrorKind::NotFound)?;
         fs::create_dir_all(folder)?;
         let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
-        [bytes, header, CHECKER].into_iter().try_for_each(|part| file.write_all(part))?;
+        for part in [bytes, header, CHECKER] {
+            file.write_all(part)?;
+        }
         file.as_file().set_modified(self.modified)?;
         // It will be trusted, so a crash must not leave a part of it unwritten.
         file.as_file().sync_all()?;

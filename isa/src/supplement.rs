@@ -29,11 +29,15 @@ pub(crate) struct Supplement {
 impl Facts {
     pub(crate) fn add(&mut self, supplement: Supplement) {
         for (opcode, name, value) in supplement.opcode_facts {
-            self.opcodes.get_mut(opcode).map(|opcode| opcode.facts.insert(name, value));
+            if let Some(opcode) = self.opcodes.get_mut(opcode) {
+                opcode.facts.insert(name, value);
+            }
         }
         for (opcode, names) in self.opcodes.iter_mut().zip(supplement.slot_names) {
             let named = opcode.slots.iter_mut().zip(names).filter(|(_, name)| !name.is_empty());
-            named.for_each(|(slot, name)| slot.name = Some(name));
+            for (slot, name) in named {
+                slot.name = Some(name);
+            }
         }
         for (opcode, row) in self.opcodes.iter_mut().zip(supplement.opcode_availabilities) {
             opcode.availability = row.try_into().ok();

@@ -141,7 +141,9 @@ fn a_store_lists_and_loads_its_files() {
 
 fn catalog_of(store: &std::path::Path) -> Catalog {
     let mut catalog = Catalog::default();
-    import::stored(store).unwrap().into_iter().for_each(|file| catalog.add_stored(file));
+    for file in import::stored(store).unwrap() {
+        catalog.add_stored(file);
+    }
     catalog
 }
 
@@ -149,7 +151,9 @@ fn catalog_of(store: &std::path::Path) -> Catalog {
 fn a_damaged_file_matters_only_to_its_own_target() {
     let store = tempfile::tempdir().unwrap();
     let mut other = Facts { name: "Other".into(), ..toy() };
-    other.variants.iter_mut().for_each(|variant| variant.triple = "other".into());
+    for variant in &mut other.variants {
+        variant.triple = "other".into();
+    }
     let mut damaged = other.pack().unwrap();
     *damaged.last_mut().unwrap() ^= 1;
     let files = [("Other-22", damaged), ("Toy-22", toy().pack().unwrap()), ("X86-21", vec![]), ("Toy-21", vec![])];

@@ -70,7 +70,7 @@ impl Llc {
                 Ok(Answer::TimedOut(format!("{} s", self.time_limit.as_secs())))
             }
             Some(status) if !status.success() => Ok(Answer::Failed(contents(errors, MAX_OUTPUT_SIZE)?)),
-            // Success alone would let any program clear a file of its errors.
+            // The output must look like MIR, or any program that exits with 0 would clear a file of its errors.
             Some(_) if contents(output, 3)? == b"---" => Ok(Answer::Accepted),
             Some(_) => Err(io::Error::other("it succeeded, but wrote no MIR")),
         }

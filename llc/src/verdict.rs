@@ -1,7 +1,6 @@
 //! What an llc has reported about a function, held against our own findings.
 
 use std::borrow::Cow;
-use std::collections::hash_map::Entry;
 
 use mir::Span;
 use mir::log::{Dump, Report, Site};
@@ -25,7 +24,7 @@ rule! {
 const HEADLINES: &str = include_str!("headlines.tsv");
 
 /// One of llc's reports, with its place in the function.
-pub(crate) struct Told {
+pub(crate) struct PlacedReport {
     headline: String,
     details: String,
     site: Site,
@@ -39,20 +38,20 @@ enum Place {
     Instruction(usize),
 }
 
-impl Told {
+impl PlacedReport {
     /// `dump` and `reports` have their spans in `text`.
-    pub fn all(dump: &Dump, text: &str, reports: &[Report]) -> Vec<Told> {
+    pub fn all(dump: &Dump, text: &str, reports: &[Report]) -> Vec<PlacedReport> {
         let sites = if reports.is_empty() { Vec::new() } else { dump.sites(text, reports) };
-        let told = |(report, site): (&Report, Site)| Told {
+        let place = |(report, site): (&Report, Site)| PlacedReport {
             headline: text[report.headline].to_owned(),
             details: details(report, text),
             site,
             operand: report.operand,
         };
-        reports.iter().zip(sites).map(told).collect()
+        reports.iter().zip(sites).map(place).collect()
     }
 
-    /// Those that it may mean.
+    /// The places that the report may refer to. llc quotes an instruction's text, which several may share.
     fn places(&self) -> impl Iterator<Item = Place> {
         let wider = self.site.instructions.is_empty().then(|| self.site.block.map_or(Place::Function, Place::Block));
         self.site.instructions.iter().copied().map(Place::Instruction).chain(wider)
@@ -69,66 +68,92 @@ impl Place {
     }
 }
 
-/// Adds to `found` what only llc has `told`. If that `is_all` that it has to say, the errors that it lacks are dropped.
-pub(crate) fn reconcile(function: &Function, found: &mut Vec<Diagnostic>, told: &[Told], is_all: bool) {
-    let theirs: FxHashSet<_> = told.iter().flat_map(|told| told.places().map(|at| (&*told.headline, at))).collect();
-    let is_confirmed = |report: &LlcReport| theirs.contains(&(&*report.headline, Place::of(report.subject)));
-    if is_all {
-        found.retain(|it| it.severity() != Severity::Error || it.llc_reports.iter().any(is_confirmed));
+/// Brings our findings for a function in line with llc's reports on it.
+///
+/// A report that matches none of our findings is added to `found`. If `has_all_reports`, then llc reported nothing
+/// else, so our errors that match no report are dropped. A match has the same headline and the same place.
+pub(crate) fn reconcile(
+    function: &Function,
+    found: &mut Vec<Diagnostic>,
+    reports: &[PlacedReport],
+    has_all_reports: bool,
+) {
+    if has_all_reports {
+        drop_unconfirmed_errors(found, reports);
     }
-    let reports = found.iter().flat_map(|diagnostic| &diagnostic.llc_reports);
-    let ours: FxHashSet<_> = reports.map(|report| (report.headline.to_string(), Place::of(report.subject))).collect();
-    let errors = found.iter().enumerate().filter(|(_, diagnostic)| diagnostic.severity() == Severity::Error);
-    let mut by_span: FxHashMap<Span, usize> = errors.map(|(index, diagnostic)| (diagnostic.span, index)).collect();
-    let mut repeats = FxHashMap::<_, usize>::default();
-    for told in told.iter().filter(|told| !told.places().any(|place| ours.contains(&(told.headline.clone(), place)))) {
-        // Equal reports of equal instructions come in the order of the instructions.
-        let lookalikes = &told.site.instructions;
-        let repeat = repeats.entry((&told.headline, told.operand, lookalikes.first())).or_default();
-        let (subject, span) = locate(function, told, lookalikes.get(*repeat).or(lookalikes.last()).copied());
-        *repeat += 1;
-        let report = report(&told.headline, subject);
-        match by_span.entry(span) {
-            Entry::Occupied(entry) if subject != Subject::Function => found[*entry.get()].llc_reports.push(report),
-            entry => {
-                entry.or_insert(found.len());
-                let doubt = if lookalikes.len() > 1 { "; it may mean an equal instruction of this block" } else { "" };
-                let message = format!("llc reports: {}{}{doubt}", told.headline.trim_end_matches('.'), told.details);
-                found.push(diagnostic(span, message, report, Some(&function.name)));
-            }
-        }
-    }
+    add_unmatched_reports(function, found, reports);
     found.sort_by_key(|diagnostic| diagnostic.span.start);
 }
 
-fn locate(function: &Function, told: &Told, instruction: Option<usize>) -> (Subject, Span) {
+fn drop_unconfirmed_errors(found: &mut Vec<Diagnostic>, reports: &[PlacedReport]) {
+    let mut reported = FxHashSet::default();
+    for report in reports {
+        reported.extend(report.places().map(|place| (&*report.headline, place)));
+    }
+    let is_confirmed = |ours: &LlcReport| reported.contains(&(&*ours.headline, Place::of(ours.subject)));
+    found.retain(|it| it.severity() != Severity::Error || it.llc_reports.iter().any(is_confirmed));
+}
+
+fn add_unmatched_reports(function: &Function, found: &mut Vec<Diagnostic>, reports: &[PlacedReport]) {
+    let predicted = found.iter().flat_map(|diagnostic| &diagnostic.llc_reports);
+    let predicted: FxHashSet<_> = predicted.map(|ours| (ours.headline.to_string(), Place::of(ours.subject))).collect();
+    let errors = found.iter().enumerate().filter(|(_, diagnostic)| diagnostic.severity() == Severity::Error);
+    let mut by_span: FxHashMap<Span, usize> = errors.map(|(index, diagnostic)| (diagnostic.span, index)).collect();
+    let mut times_seen = FxHashMap::<_, usize>::default();
+    for placed in reports {
+        if placed.places().any(|place| predicted.contains(&(placed.headline.clone(), place))) {
+            continue;
+        }
+        // When several instructions have the quoted text, the nth such report is about the nth of them.
+        let candidates = &placed.site.instructions;
+        let seen = times_seen.entry((&placed.headline, placed.operand, candidates.first())).or_default();
+        let (subject, span) = locate(function, placed, candidates.get(*seen).or(candidates.last()).copied());
+        *seen += 1;
+
+        let report = report(&placed.headline, subject);
+        // An error on the same text is taken to be the same fault, and gains the headline.
+        if subject != Subject::Function
+            && let Some(&index) = by_span.get(&span)
+        {
+            found[index].llc_reports.push(report);
+            continue;
+        }
+        by_span.entry(span).or_insert(found.len());
+        let caveat = if candidates.len() > 1 { "; it may mean an equal instruction of this block" } else { "" };
+        let message = format!("llc reports: {}{}{caveat}", placed.headline.trim_end_matches('.'), placed.details);
+        found.push(diagnostic(span, message, report, Some(&function.name)));
+    }
+}
+
+fn locate(function: &Function, theirs: &PlacedReport, instruction: Option<usize>) -> (Subject, Span) {
     if let Some(id) = instruction.filter(|&index| index < function.instructions().len()).map(InstrId::new) {
         let instr = function.instr(id);
-        return match told.operand.filter(|&index| !instr.is_broken() && index < instr.operands().len()) {
+        return match theirs.operand.filter(|&index| !instr.is_broken() && index < instr.operands().len()) {
             Some(index) => (Subject::Operand(id, index), instr.operand_span(index)),
             None if instr.opcode_span().is_empty() => (Subject::Instruction(id), instr.syntax().span),
             None => (Subject::Instruction(id), instr.opcode_span()),
         };
     }
-    match told.site.block.filter(|&index| index < function.blocks().len()).map(BlockId::new) {
+    match theirs.site.block.filter(|&index| index < function.blocks().len()).map(BlockId::new) {
         Some(id) => (Subject::Block(id), function.block(id).syntax().label),
         None => (Subject::Function, function.name_span()),
     }
 }
 
-/// What can be said of a report whose function is not shown.
-pub(crate) fn explain(told: &Report, text: &str) -> Diagnostic {
-    let headline = &text[told.headline];
+/// The diagnostic for a report that comes without a dump of its function.
+pub(crate) fn explain(theirs: &Report, text: &str) -> Diagnostic {
+    let headline = &text[theirs.headline];
     let rule = rule_of(headline);
-    let meaning = match rule.name == LLC_ERROR.name {
-        true => format!("llc reports: {}{}", headline.trim_end_matches('.'), details(told, text)),
-        false => format!("{} (see `mirverify explain {}`)", rule.summary.trim_end_matches('.'), rule.name),
+    let meaning = if rule.name == LLC_ERROR.name {
+        format!("llc reports: {}{}", headline.trim_end_matches('.'), details(theirs, text))
+    } else {
+        format!("{} (see `mirverify explain {}`)", rule.summary.trim_end_matches('.'), rule.name)
     };
     let message = format!("{meaning}. To have the cause found, include the dump that llc prints before its report");
-    let function = told.function.map(|name| &text[name]);
-    let mut explained = diagnostic(told.headline, message, report(headline, Subject::Function), function);
+    let function = theirs.function.map(|name| &text[name]);
+    let mut explained = diagnostic(theirs.headline, message, report(headline, Subject::Function), function);
     let related =
-        told.instruction.map(|span| model::diagnostic::Related { span, message: "in this instruction".to_owned() });
+        theirs.instruction.map(|span| model::diagnostic::Related { span, message: "in this instruction".to_owned() });
     explained.related.extend(related);
     explained
 }

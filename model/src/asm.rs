@@ -141,7 +141,7 @@ impl Instr<'_> {
 
     /// `None` for anything but inline asm that has an immediate there.
     pub fn asm_flag_word(self) -> Option<i64> {
-        self.operand(AsmFlags::OPERAND).filter(|_| self.is_inline_asm()).and_then(Operand::immediate)
+        if self.is_inline_asm() { self.operand(AsmFlags::OPERAND).and_then(Operand::immediate) } else { None }
     }
 
     /// The groups of inline asm, each with the index of its word. They end at the first word that is no immediate.

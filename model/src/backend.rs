@@ -109,7 +109,7 @@ pub trait Logic: Sync {
     fn adjust(&self, _function: &mut Function) {}
 
     fn reserve(&self, _function: &Function, reserved: &mut Reserved) {
-        reserved.doubt_all();
+        reserved.add_maybe_all();
     }
 
     /// The registers that the function's calling convention preserves.

@@ -4,12 +4,12 @@ use std::borrow::Cow;
 
 use mir::Span;
 
-use crate::diagnostic::{Diagnostic, Finding, Report, Rule, Subject};
+use crate::diagnostic::{Diagnostic, Finding, Message, Report, Rule, Subject};
 use crate::{Block, Coverage, Function, Instr};
 
 impl Report {
     /// A warning on `span`, a part of `instr`. It is dropped if the instruction has an error.
-    pub fn warn(&mut self, rule: &'static Rule, instr: Instr, span: Span, message: impl Into<String>) -> &mut Finding {
+    pub fn warn(&mut self, rule: &'static Rule, instr: Instr, span: Span, message: impl Into<Message>) -> &mut Finding {
         self.add(rule, span, message).within(instr.id())
     }
 
@@ -20,7 +20,7 @@ impl Report {
         instr: Instr,
         index: usize,
         headline: impl Into<Cow<'static, str>>,
-        message: impl Into<String>,
+        message: impl Into<Message>,
     ) -> &mut Finding {
         let finding = self.add(rule, instr.operand_span(index), message).caused_by(instr.first_mention(index));
         finding.llc(headline, Subject::Operand(instr.id(), index))
@@ -33,7 +33,7 @@ impl Report {
         instr: Instr,
         span: Span,
         headline: impl Into<Cow<'static, str>>,
-        message: impl Into<String>,
+        message: impl Into<Message>,
     ) -> &mut Finding {
         self.add(rule, span, message).llc(headline, Subject::Instruction(instr.id()))
     }
@@ -45,7 +45,7 @@ impl Report {
         block: Block,
         span: Span,
         headline: impl Into<Cow<'static, str>>,
-        message: impl Into<String>,
+        message: impl Into<Message>,
     ) -> &mut Finding {
         self.add(rule, span, message).llc(headline, Subject::Block(block.id()))
     }

@@ -63,7 +63,7 @@ impl<'f> Instr<'f> {
         self.has(Traits::BROKEN)
     }
 
-    /// The line is broken, or names a register that a reported fault has left in doubt. Findings on it are dropped.
+    /// The line is broken, or names a register that a reported fault has left unknown. Findings on it are dropped.
     #[inline]
     pub fn is_muted(self) -> bool {
         self.has(Traits::MUTED)
@@ -150,11 +150,11 @@ impl<'f> Instr<'f> {
         self.named(name)?.immediate()
     }
 
-    /// Whether an operand is `renamable` in earnest. The flag counts for nothing where the opcode has its own demands.
+    /// Whether an operand may be renamed. `renamable` is ignored if the opcode has extra allocation constraints.
     pub fn may_rename(self, operand: &Operand) -> bool {
-        let pinned =
+        let constraints =
             if operand.is_def() { OpcodeFlags::EXTRA_DEF_REG_ALLOC_REQ } else { OpcodeFlags::EXTRA_SRC_REG_ALLOC_REQ };
-        operand.has(body::RegisterFlags::RENAMABLE) && operand.reg().is_some() && !self.opcode().is(pinned)
+        operand.has(body::RegisterFlags::RENAMABLE) && operand.reg().is_some() && !self.opcode().is(constraints)
     }
 
     /// The number of results: those of the opcode, and for a variadic one any explicit definitions after them.

@@ -198,7 +198,7 @@ impl<'a> Function<'a> {
         self.reserved.get_or_init(|| {
             let mut reserved = Reserved::none(self.isa);
             self.backend.logic.reserve(self, &mut reserved);
-            self.doubt_registers(&mut reserved);
+            self.add_maybe_reserved(&mut reserved);
             reserved
         })
     }
@@ -308,13 +308,13 @@ impl<'a> Function<'a> {
         change.contains(self.release)
     }
 
-    /// Whether a spelling is understood. A tree that has moved on may read that of any release.
+    /// Whether a spelling is understood. A tree newer than the tables may read that of any release.
     pub fn reads(&self, spelling: Releases) -> bool {
-        self.has(spelling) || self.machine.has_moved_on
+        self.has(spelling) || self.machine.is_newer
     }
 
     /// Whether the user named the release, so that bringing the text to its form is what they want.
     pub fn may_upgrade(&self) -> bool {
-        self.release_is_named && !self.machine.has_moved_on
+        self.release_is_named && !self.machine.is_newer
     }
 }

@@ -16,7 +16,7 @@ pub struct Machine {
     pub cpu_is_known: bool,
     pub coverage: Coverage,
     /// The user's LLVM may be later than the description.
-    pub has_moved_on: bool,
+    pub is_newer: bool,
     pub abi: Abi,
     pub backend: &'static Backend,
     pub opcodes: &'static Opcodes,
@@ -55,7 +55,7 @@ pub enum Coverage {
 pub struct Trust {
     pub coverage: Coverage,
     /// The user's LLVM may be later than the description.
-    pub has_moved_on: bool,
+    pub is_newer: bool,
 }
 
 impl Machine {
@@ -63,7 +63,7 @@ impl Machine {
     pub fn new(
         isa: &'static Description,
         backend: &'static Backend,
-        Trust { coverage, has_moved_on }: Trust,
+        Trust { coverage, is_newer }: Trust,
         triple: &Triple,
         cpu: Option<&str>,
         features: String,
@@ -74,7 +74,7 @@ impl Machine {
             // A CPU that another release's description lacks may well exist in this one.
             cpu_is_known: cpu.is_some_and(|cpu| coverage == Coverage::Exact || cpu.is_empty() || isa.knows_cpu(cpu)),
             coverage,
-            has_moved_on,
+            is_newer,
             abi: Abi::default(),
             backend,
             opcodes: Opcodes::of(isa),
@@ -90,7 +90,7 @@ impl Machine {
 
     /// Whether the user's LLVM may have other tables than ours, so that what follows from them is only a warning.
     pub fn may_differ(&self) -> bool {
-        self.has_moved_on || self.coverage == Coverage::OtherRelease
+        self.is_newer || self.coverage == Coverage::OtherRelease
     }
 
     /// Whether the last mention of `feature` is `-feature`, which for a few features differs from not having them.

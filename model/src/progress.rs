@@ -1,11 +1,11 @@
-/// How near code is to being ready to emit, on a target whose last passes insert waits and cure hazards.
+/// How near code is to being ready to emit, on a target whose last passes insert waits and work around hazards.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Progress {
     /// Or not known to be further.
     #[default]
     Early,
     HasWaits,
-    /// All hazards are cured but those on gfx12's SGPRs, which have a pass of their own.
+    /// All hazards are worked around but those on gfx12's SGPRs, which have a pass of their own.
     HasNops,
     Final,
 }

@@ -20,8 +20,8 @@ pub struct VirtualRegister {
     pub first_def: Option<InstrId>,
     /// A broken line may define the register.
     pub may_have_lost_def: bool,
-    /// A reported fault has left the register's class or type in doubt.
-    pub is_doubtful: bool,
+    /// A reported fault has left the register's class or type unknown.
+    pub is_broken: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -48,13 +48,13 @@ pub struct Reserved {
     isa: &'static Description,
     units: FixedBitSet,
     regs: FixedBitSet,
-    doubtful_units: FixedBitSet,
+    maybe_units: FixedBitSet,
 }
 
 impl Reserved {
     pub fn none(isa: &'static Description) -> Reserved {
         let units = FixedBitSet::with_capacity(isa.unit_count());
-        Reserved { isa, doubtful_units: units.clone(), units, regs: FixedBitSet::with_capacity(isa.reg_count()) }
+        Reserved { isa, maybe_units: units.clone(), units, regs: FixedBitSet::with_capacity(isa.reg_count()) }
     }
 
     /// Whether `reg` is certainly reserved.
@@ -66,7 +66,7 @@ impl Reserved {
     /// Whether `reg` is reserved, or might be for all that is known.
     #[inline]
     pub fn may_contain(&self, reg: Reg) -> bool {
-        self.contains(reg) || self.touches(&self.doubtful_units, reg)
+        self.contains(reg) || self.touches(&self.maybe_units, reg)
     }
 
     #[inline]
@@ -92,8 +92,8 @@ impl Reserved {
     }
 
     /// Records that `reg` and everything that overlaps it may or may not be reserved.
-    pub fn doubt(&mut self, reg: Reg) {
-        self.doubtful_units.extend(self.isa.units(reg).map(|(unit, _)| unit.index()));
+    pub fn add_maybe(&mut self, reg: Reg) {
+        self.maybe_units.extend(self.isa.units(reg).map(|(unit, _)| unit.index()));
     }
 
     pub fn add_unit(&mut self, unit: Unit) {
@@ -104,11 +104,11 @@ impl Reserved {
         self.units.insert_range(units);
     }
 
-    pub fn doubt_units(&mut self, units: Range<usize>) {
-        self.doubtful_units.insert_range(units);
+    pub fn add_maybe_units(&mut self, units: Range<usize>) {
+        self.maybe_units.insert_range(units);
     }
 
-    pub fn doubt_all(&mut self) {
-        self.doubtful_units.insert_range(..);
+    pub fn add_maybe_all(&mut self) {
+        self.maybe_units.insert_range(..);
     }
 }

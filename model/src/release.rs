@@ -8,16 +8,16 @@ use std::str::FromStr;
 
 pub use mir::Releases;
 
-/// A release of LLVM, `23`, or a tree that has moved on from one, `24+`.
+/// A release of LLVM, `23`, or a tree newer than one, `24+`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Release {
     pub number: u32,
-    pub has_moved_on: bool,
+    pub is_newer: bool,
 }
 
 impl From<u32> for Release {
     fn from(number: u32) -> Release {
-        Release { number, has_moved_on: false }
+        Release { number, is_newer: false }
     }
 }
 
@@ -28,13 +28,13 @@ impl FromStr for Release {
         let digits = text.strip_suffix('+').unwrap_or(text);
         let number =
             digits.parse().map_err(|_| format!("expected a release such as `23` or `24+`, but found `{text}`"))?;
-        Ok(Release { number, has_moved_on: digits != text })
+        Ok(Release { number, is_newer: digits != text })
     }
 }
 
 impl fmt::Display for Release {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{}", self.number, if self.has_moved_on { "+" } else { "" })
+        write!(f, "{}{}", self.number, if self.is_newer { "+" } else { "" })
     }
 }
 
@@ -78,8 +78,8 @@ impl ReleaseChoice {
 }
 
 impl From<Release> for ReleaseChoice {
-    fn from(Release { number, has_moved_on }: Release) -> ReleaseChoice {
-        if has_moved_on { Self::NewerThan(number) } else { Self::Exact(number) }
+    fn from(Release { number, is_newer }: Release) -> ReleaseChoice {
+        if is_newer { Self::NewerThan(number) } else { Self::Exact(number) }
     }
 }
 
@@ -142,7 +142,7 @@ pub const EARLY_CLOBBER_IS_CHECKED: Releases = Releases::since(22);
 pub const INLINE_ASM_MAY_UNWIND: Releases = Releases::since(22);
 /// A headline of `G_BUILD_VECTOR` has a typo, and then no longer.
 pub const BUILD_VECTOR_HEADLINE_HAS_TYPO: Releases = Releases::before(22);
-pub const BUILD_VECTOR_HEADLINE_IS_MENDED: Releases = Releases::since(22);
+pub const BUILD_VECTOR_HEADLINE_IS_FIXED: Releases = Releases::since(22);
 /// A subvector is scalable if and only if the whole is.
 pub const SUBVECTORS_AGREE_ON_SCALING: Releases = Releases::before(23);
 /// A subvector of fixed length may be part of a scalable vector.
@@ -163,7 +163,7 @@ pub const SPLATS_ARE_SCALABLE: Releases = Releases::before(24);
 /// Vector-to-scalar copies are checked.
 pub const AMDGPU_CHECKS_COPIES: Releases = Releases::since(20);
 /// A frame index is no literal.
-pub const AMDGPU_FRAME_INDEX_IS_FREE: Releases = Releases::since(20);
+pub const AMDGPU_FRAME_INDEX_IS_NO_LITERAL: Releases = Releases::since(20);
 /// A realigned frame has a base pointer even without fixed stack objects.
 pub const AMDGPU_BASE_POINTER_FOR_ANY_REALIGNMENT: Releases = Releases::since(20);
 /// SDWA selectors are checked, and `sext` is bit 4.
@@ -177,7 +177,7 @@ pub const AMDGPU_CHECKS_EVERY_SLOT: Releases = Releases::since(22);
 /// The limits on 64-bit DPP apply only with the feature `dpp-64bit`.
 pub const AMDGPU_WIDE_DPP_NEEDS_FEATURE: Releases = Releases::since(22);
 /// On gfx11, every write to an SGPR that was read as a mask is followed by a wait, not only an SALU's.
-pub const AMDGPU_CURES_EVERY_MASK_WRITE: Releases = Releases::since(22);
+pub const AMDGPU_WORKS_AROUND_EVERY_MASK_WRITE: Releases = Releases::since(22);
 /// Offset scaling, packed scalar sources and `flat_scratch_base_hi` are checked.
 pub const AMDGPU_GFX1250_CHECKS: Releases = Releases::since(22);
 /// A triple may name the GPU, as `amdgpu9.42` does.
@@ -185,7 +185,7 @@ pub const AMDGPU_TRIPLES_NAME_THE_GPU: Releases = Releases::since(23);
 /// A scalar second source of DPP passes on every GPU.
 pub const AMDGPU_OVERLOOKS_DPP_SOURCE: Releases = Releases::before(23);
 /// From gfx942 on, a wide buffer store needs a wait state even if its offset is in a register.
-pub const AMDGPU_CURES_EVERY_WIDE_STORE: Releases = Releases::since(23);
+pub const AMDGPU_WORKS_AROUND_EVERY_WIDE_STORE: Releases = Releases::since(23);
 /// The last operand of a load into LDS says whether it is asynchronous.
 pub const AMDGPU_TRANSFERS_MAY_BE_ASYNC: Releases = Releases::since(23);
 /// Occupancy counts LDS in the steps in which it is handed out.

@@ -39,8 +39,8 @@ pub struct Unknown {
 }
 
 impl Function<'_> {
-    /// From here on, `facts` are not known. This must come before the first call of [`Self::reserved`].
-    pub fn doubt(&mut self, facts: Facts, registers: Vec<Reg>, reason: Reason) {
+    /// Marks `facts` as unknown, and `registers` as maybe reserved. Call it before the first [`Self::reserved`].
+    pub fn mark_unknown(&mut self, facts: Facts, registers: Vec<Reg>, reason: Reason) {
         if !self.unknown_facts.contains(facts) || !registers.is_empty() {
             self.unknown_facts |= facts;
             self.unknowns.push(Unknown { facts, registers, reason });
@@ -55,20 +55,25 @@ impl Function<'_> {
     /// Whether all of the `facts` that `check` needs are known. If not, it is reported as skipped.
     #[inline]
     pub fn can_check(&self, check: &'static str, facts: Facts, report: &mut Report) -> bool {
-        let obstacle = self.unknowns.iter().find(|unknown| unknown.facts.intersects(facts));
-        obstacle.map(|unknown| report.skip(check, || unknown.reason.clone())).is_none()
+        let Some(unknown) = self.unknowns.iter().find(|unknown| unknown.facts.intersects(facts)) else { return true };
+        report.skip(check, || unknown.reason.clone());
+        false
     }
 
     /// Adds the registers that may be reserved because of what is unknown.
-    pub(crate) fn doubt_registers(&self, reserved: &mut Reserved) {
-        self.unknowns.iter().flat_map(|unknown| &unknown.registers).for_each(|&reg| reserved.doubt(reg));
+    pub(crate) fn add_maybe_reserved(&self, reserved: &mut Reserved) {
+        for &reg in self.unknowns.iter().flat_map(|unknown| &unknown.registers) {
+            reserved.add_maybe(reg);
+        }
         if self.knows(Facts::FRAME_REGISTERS | Facts::RESERVATIONS) {
             return;
         }
-        // A register that points into the frame has to survive calls.
-        let saved = self.backend.logic.callee_saved(self).filter(|_| self.knows(Facts::RESERVATIONS));
+        // Frame and base pointers must survive calls, so only callee-saved registers can be reserved for them.
+        let saved = if self.knows(Facts::RESERVATIONS) { self.backend.logic.callee_saved(self) } else { None };
         let allocatable = || self.isa.regs().filter(|&reg| self.isa.is_allocatable(reg)).collect();
-        saved.unwrap_or_else(allocatable).into_iter().for_each(|reg| reserved.doubt(reg));
+        for reg in saved.unwrap_or_else(allocatable) {
+            reserved.add_maybe(reg);
+        }
     }
 
     /// The units of the registers that are `renamable` somewhere, which no reserved register may be.
@@ -79,8 +84,8 @@ impl Function<'_> {
         units
     }
 
-    /// Why [`Reserved`] is in doubt about a register, if that is not for want of knowing the target.
-    pub fn reason_to_doubt_registers(&self) -> Option<&Reason> {
+    /// Why some registers are only maybe reserved. `None` if the header is not the cause, as with an unknown CPU.
+    pub fn why_maybe_reserved(&self) -> Option<&Reason> {
         let concerns_registers = |unknown: &&Unknown| {
             unknown.facts.intersects(Facts::FRAME_REGISTERS | Facts::RESERVATIONS) || !unknown.registers.is_empty()
         };

@@ -8,14 +8,14 @@ use model::diagnostic::{Diagnostic, Severity};
 use model::release::Release;
 use verifier::File;
 
-/// The release of the checkout whose root is `folder`. Main has the suffix `git`, and has moved on.
+/// The release of the checkout whose root is `folder`. Main has the suffix `git`, and is newer than the tables.
 pub(crate) fn release(folder: &Path) -> Option<Release> {
     let cmake = fs::read_to_string(folder.join("cmake/Modules/LLVMVersion.cmake")).ok()?;
     let value = |name: &str| {
         let rest = cmake.lines().find_map(|line| line.trim().strip_prefix("set(LLVM_VERSION_")?.strip_prefix(name))?;
         Some(rest.split_once(')')?.0.trim().trim_matches('"'))
     };
-    Some(Release { number: value("MAJOR")?.parse().ok()?, has_moved_on: value("SUFFIX") == Some("git") })
+    Some(Release { number: value("MAJOR")?.parse().ok()?, is_newer: value("SUFFIX") == Some("git") })
 }
 
 /// If `found` holds for a tree that is newer than the tables, and that tree has a built llc, says once how to use it.
@@ -25,7 +25,7 @@ pub fn suggest_llc(file: &File, path: &Path, found: &mut [Diagnostic]) {
         Severity::Warning => found.rule.severity == Severity::Error || found.rule.name == "undescribed-name",
         Severity::Note => found.rule.name == "missing-description",
     };
-    if file.release().has_moved_on
+    if file.release().is_newer
         && let Some(first) = found.iter_mut().find(is_uncertain)
         && let Some(llc) = built_llc(path)
     {

@@ -114,13 +114,13 @@ impl Finder {
         if let Some(found) = cache.by_folder.get(folder) {
             return found.clone();
         }
-        let entry = cache.by_surroundings.entry(self.survey(folder));
+        let entry = cache.by_surroundings.entry(self.scan(folder));
         let found = entry.or_insert_with_key(|surroundings| self.load(surroundings).map(Arc::new)).clone();
         cache.by_folder.insert(folder.to_owned(), found.clone());
         found
     }
 
-    fn survey(&self, folder: &Path) -> Surroundings {
+    fn scan(&self, folder: &Path) -> Surroundings {
         let folder = folder.canonicalize().or_else(|_| std::path::absolute(folder)).unwrap_or_default();
         // A link that leads nowhere was meant to configure something, so it must fail to load.
         let is_config = |path: &PathBuf| path.is_file() || (path.is_symlink() && !path.exists());
@@ -137,7 +137,7 @@ impl Finder {
         let (release, release_source) = match (overrides.release, config.release, surroundings.checkout_release) {
             (Some(release), ..) => (release.into(), "flags"),
             (_, Some(release), _) => (release.into(), CONFIG_FILE_NAME),
-            (.., Some(Release { number, has_moved_on: true })) => (ReleaseChoice::Main(number), "the LLVM checkout"),
+            (.., Some(Release { number, is_newer: true })) => (ReleaseChoice::Main(number), "the LLVM checkout"),
             (.., Some(release)) => (release.into(), "the LLVM checkout"),
             (None, None, None) => (ReleaseChoice::FromText, "the text"),
         };
@@ -148,7 +148,9 @@ impl Finder {
             catalog.add(load_description(path)?);
         }
         let mut rules = overrides.select.clone().unwrap_or(config.rules);
-        overrides.ignore.iter().for_each(|ignored| rules.remove(ignored));
+        if let Some(ignored) = &overrides.ignore {
+            rules.remove(ignored);
+        }
 
         tracing::debug!(config = ?surroundings.config, release = release.number(), release_source, "loaded settings");
         Ok(Settings {

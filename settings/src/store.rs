@@ -19,7 +19,9 @@ pub(crate) fn catalog() -> Result<Catalog, Error> {
     // A sandbox or a hook may run with a home that it cannot enter.
     if let Some(folder) = store_folder().filter(|folder| folder.is_dir()) {
         let files = isa::import::stored(&folder).map_err(|error| Error::new(&folder, error))?;
-        files.into_iter().for_each(|stored| catalog.add_stored(stored));
+        for stored in files {
+            catalog.add_stored(stored);
+        }
     }
     Ok(catalog)
 }

@@ -161,7 +161,9 @@ impl Checker<'_> {
         let (mut digest, mut release, mut partly_checked) = (Digest::default(), None, 0);
         log::read(source, Log::new(&settings.options), |section| {
             release = release.into_iter().chain(section.release).min_by_key(|release: &Release| release.number);
-            partly_checked += usize::from(section.is_first_partly_checked);
+            if section.is_first_partly_checked {
+                partly_checked += 1;
+            }
             digest.add(&section.excerpt, section.diagnostics);
         })?;
         let mut omissions = Omissions::of(&digest.diagnostics);
@@ -176,7 +178,7 @@ impl Checker<'_> {
 
     fn summarise(&self, found: &[Diagnostic], omissions: Omissions, settings: &Settings) -> Summary {
         let Omissions { is_skipped, partly_checked, .. } = omissions;
-        let (checked, skipped) = (usize::from(!is_skipped), usize::from(is_skipped));
+        let (checked, skipped) = if is_skipped { (0, 1) } else { (1, 0) };
         let mut summary = Summary { checked, skipped, partly_checked, ..Summary::default() };
         for diagnostic in found {
             if self.arguments.lit && diagnostic.is_expected {

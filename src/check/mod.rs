@@ -76,7 +76,7 @@ pub fn run(arguments: &Arguments, finder: &Finder) -> anyhow::Result<Status> {
     let progress = StatusLine::new(inputs.len() > 1 && !arguments.quiet);
     let mut summary = Summary::default();
     let mut complaints = HashSet::new();
-    // As a filter we owe standard output to the text, and the findings go to standard error.
+    // When run as a filter, the fixed text goes to standard output, so the findings go to standard error.
     let mut findings: &mut (dyn Write + Send) = if is_filter { &mut io::stderr() } else { &mut stdout };
     let mut filtered = None;
 
@@ -87,7 +87,8 @@ pub fn run(arguments: &Arguments, finder: &Finder) -> anyhow::Result<Status> {
         |outcome: Outcome| {
             summary.add(&outcome.summary);
             filtered = outcome.filtered;
-            let complaint = outcome.complaint.filter(|complaint| complaints.insert(complaint.clone()));
+            let complaint = outcome.complaint.filter(|complaint| !complaints.contains(complaint));
+            complaints.extend(complaint.clone());
             progress.set(format_args!(
                 "{} of {} files",
                 summary.checked + summary.skipped + summary.failed,
@@ -99,7 +100,9 @@ pub fn run(arguments: &Arguments, finder: &Finder) -> anyhow::Result<Status> {
             progress.suspend(|| {
                 printer.print(&outcome.report, &mut findings)?;
                 findings.flush()?;
-                complaint.into_iter().for_each(terminal::complain);
+                if let Some(complaint) = complaint {
+                    terminal::complain(complaint);
+                }
                 Ok(())
             })
         },
@@ -109,8 +112,12 @@ pub fn run(arguments: &Arguments, finder: &Finder) -> anyhow::Result<Status> {
     stdout.flush()?;
     filtered.map_or(Ok(()), terminal::print_source)?;
 
-    if !arguments.quiet && !stdout.is_closed && arguments.format.is_for_people() {
-        summary.sentences(arguments).into_iter().for_each(terminal::say);
+    if !arguments.quiet
+        && !stdout.is_closed
+        && arguments.format.is_for_people()
+        && let Some(sentences) = summary.sentences(arguments)
+    {
+        terminal::say(sentences);
     }
     Ok(summary.status)
 }

@@ -35,7 +35,8 @@ pub fn in_order<T: Send>(
         return Ok(inputs.iter().map(work).try_for_each(take)?);
     }
     ThreadPoolBuilder::new().num_threads(jobs).stack_size(STACK_SIZE).build_global()?;
-    // The thread that has a result hands on all that are due. Waking another to do so costs as much as a small file.
+    // The worker that finishes an input also passes on every result that is next in order. Waking another thread for
+    // that would cost as much as checking a small file.
     let queue = Mutex::new((HashMap::new(), 0, take));
     // The bridge hands the inputs out in order, so few results wait.
     inputs.iter().enumerate().par_bridge().try_for_each(|(index, input)| {

@@ -66,7 +66,7 @@ impl Summary {
             text +=
                 &format!(" {} {}.", if arguments.diff { "Would fix" } else { "Fixed" }, count(self.changed, "file"));
         } else if !fixable.is_empty() && !arguments.fix {
-            text += &format!(" --fix can mend {}.", fixable.join(" and "));
+            text += &format!(" --fix can correct {}.", fixable.join(" and "));
         }
         if self.failed > 0 {
             text += &format!(" Could not check {}.", count(self.failed, "file"));

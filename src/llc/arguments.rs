@@ -12,7 +12,7 @@ const WHAT_IS_RUN: &str = "`mirverify llc` only reads and verifies MIR: give it 
 
 /// These change neither llc's verdict nor its text. A value needs `=`.
 #[rustfmt::skip]
-const IDLE_SWITCHES: &[&str] = &[
+const NO_OP_SWITCHES: &[&str] = &[
     "verify-machineinstrs", "verify-each", "disable-verify", "verify-misched", "verify-coalescing", "verify-regalloc",
     "global-isel", "fast-isel", "enable-new-pm", "emit-call-site-info", "debug-entry-values",
     "experimental-debug-variable-locations", "enable-subreg-liveness", "enable-misched", "enable-post-misched",
@@ -21,7 +21,7 @@ const IDLE_SWITCHES: &[&str] = &[
 ];
 
 /// The same, for those whose value may also be the next argument.
-const IDLE_OPTIONS: &[&str] =
+const NO_OP_OPTIONS: &[&str] =
     &["O", "filetype", "global-isel-abort", "code-model", "float-abi", "regalloc", "amdhsa-code-object-version"];
 
 /// The words that a pipeline which only verifies is made of.
@@ -59,8 +59,8 @@ impl Arguments {
                 "start-before" | "start-after" | "stop-before" | "stop-after" => {
                     bail!("-{name} runs passes; {WHAT_IS_RUN}")
                 }
-                _ if IDLE_SWITCHES.contains(&name) => {}
-                _ if IDLE_OPTIONS.contains(&name) => _ = value()?,
+                _ if NO_OP_SWITCHES.contains(&name) => {}
+                _ if NO_OP_OPTIONS.contains(&name) => _ = value()?,
                 _ => bail!("`mirverify llc` does not have llc's option -{name}"),
             }
         }

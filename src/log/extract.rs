@@ -44,7 +44,9 @@ pub fn run(Arguments { log: path, before, after, function }: &Arguments, finder:
     let taken = mir::Outline::of(&reproducer.text).functions.len();
     let others = if taken > 1 { format!(", and {} more", taken - 1) } else { String::new() };
     terminal::say(terminal::harmless(&format!("{what}{others}. Not recovered:")));
-    reproducer.losses.iter().for_each(|loss| terminal::say(format_args!("  - {loss}")));
+    for loss in &reproducer.losses {
+        terminal::say(format_args!("  - {loss}"));
+    }
     if let Some(pass) = to_run.filter(|pass| pass.argument.is_none()) {
         terminal::warn(format_args!("llc's name for `{}` is not known, so the RUN line runs no pass", pass.title));
     }

@@ -23,12 +23,18 @@ pub fn read(mut source: impl Read, mut log: Log, mut take: impl FnMut(Section)) 
     loop {
         match source.read(&mut piece) {
             Ok(0) => break,
-            Ok(size) => log.feed(&piece[..size])?.into_iter().for_each(&mut take),
+            Ok(size) => {
+                for section in log.feed(&piece[..size])? {
+                    take(section);
+                }
+            }
             Err(error) if error.kind() == ErrorKind::Interrupted => {}
             Err(error) => return Err(error.into()),
         }
     }
-    log.finish()?.into_iter().for_each(take);
+    for section in log.finish()? {
+        take(section);
+    }
     ensure!(!is_empty, NO_DUMP);
     Ok(())
 }

@@ -50,7 +50,9 @@ impl Positions {
     }
 
     pub fn renumber(&mut self, line_numbers: &[usize]) {
-        self.0.iter_mut().for_each(|(_, position)| position.line = line_numbers[position.line - 1]);
+        for (_, position) in &mut self.0 {
+            position.line = line_numbers[position.line - 1];
+        }
     }
 
     /// `offset` is an end of one of the diagnostics' spans.

@@ -45,7 +45,7 @@ impl Test {
     ) -> anyhow::Result<Test> {
         // As for llvm-reduce, a bare name may be a file in the working folder.
         let program = if program.is_file() { std::path::absolute(program)? } else { program };
-        let file_name = input.file_name().filter(|_| input.extension().is_some_and(|it| it == "mir"));
+        let file_name = if input.extension().is_some_and(|it| it == "mir") { input.file_name() } else { None };
         let file_name = file_name.unwrap_or("input.mir".as_ref()).to_owned();
         let mut test =
             Test { program, arguments, file_name, limit: limit.unwrap_or(FIRST_LIMIT), runs: 0, timeouts: 0 };

@@ -24,7 +24,9 @@ pub fn run(llvm_config: &Path, targets: &[String]) -> anyhow::Result<Status> {
         match outcome {
             Ok(imported) => {
                 print(&format!("Imported {} to {}", imported.target, imported.path.display()))?;
-                imported.warning.iter().for_each(|warning| terminal::say(format_args!("warning: {warning}")));
+                if let Some(warning) = &imported.warning {
+                    terminal::say(format_args!("warning: {warning}"));
+                }
                 has_imported = true;
             }
             Err(error) => {

@@ -13,7 +13,7 @@ fn project(after: &[&str]) -> Project {
 }
 
 #[test]
-fn a_harmless_move_is_proved_and_its_cost_is_told() {
+fn a_harmless_move_is_proved_and_its_cost_is_reported() {
     let project = project(&[FIRST, SECOND, USES[0], USES[1]]);
     let run = project.run("compare --deny-warnings a.mir b.mir");
     run.exits(0).says("Proved for `f` (5 instructions)");
@@ -62,7 +62,7 @@ fn in_final_code_a_use_may_not_pass_its_wait() {
     project.run("compare --stage=final a.mir b.mir").prints("warning[missing-wait]").says("Not proved");
     project.run("compare --stage=final --deny-warnings b.mir a.mir").exits(0);
 
-    // Mending one use does not excuse moving another.
+    // Fixing one use does not excuse moving another.
     let other = "$vgpr4 = V_NOT_B32_e32 $vgpr0, implicit $exec";
     project.write("a.mir", test_file(&[load, other, wait, copy]));
     project.write("b.mir", test_file(&[load, copy, wait, other]));

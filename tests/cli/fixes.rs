@@ -2,7 +2,7 @@
 
 use crate::*;
 
-/// The second fault shows only once the first is mended. The typo's fix is not safe.
+/// The second fault shows only once the first is fixed. The typo's fix is not safe.
 const BEFORE: [&str; 2] = ["$vgpr0 =\u{a0}V_MOV_B32_e32 0 ; a\u{a0}b ", TYPO];
 const AFTER: [&str; 2] = ["$vgpr0 = V_MOV_B32_e32 0, implicit $exec ; a\u{a0}b ", TYPO];
 
@@ -93,9 +93,9 @@ fn a_read_only_file_is_reported_and_left_alone() {
 }
 
 #[test]
-fn the_summary_says_what_can_be_mended() {
+fn the_summary_says_what_can_be_fixed() {
     let project = Project::with(test_file(&["$vgpr0 = V_MOV_B32_e32 0", TYPO]));
-    assert_eq!(project.run("a.mir").stderr, "Checked 1 file: 2 errors. --fix can mend 1 error.\n");
+    assert_eq!(project.run("a.mir").stderr, "Checked 1 file: 2 errors. --fix can correct 1 error.\n");
 }
 
 /// `script` gives a command a terminal.

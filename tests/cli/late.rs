@@ -51,7 +51,7 @@ fn code_that_is_not_final_is_left_alone_and_what_cannot_be_checked_is_noted() {
 }
 
 #[test]
-fn the_offered_fixes_mend_every_fixture() {
+fn the_offered_fixes_correct_every_fixture() {
     for entry in fs::read_dir("tests/fixtures/amdgpu-late").unwrap() {
         let path = entry.unwrap().path();
         let text = fs::read_to_string(&path).unwrap();

@@ -48,14 +48,14 @@ fn under_check_lines_only_what_fails_the_test_is_fixed() {
     let checked = |instructions| test_file(instructions).replacen("%s", "%s | FileCheck %s", 1);
     let (warned, refused) = ("%0.sub0:sreg_64 = S_MOV_B32 0", "$vgpr0 = V_MOV_B32_e32 0");
     let (warning, error, both) = ([warned], [refused], [warned, refused]);
-    let mended = |text: &str, arguments: &str| {
+    let fixed = |text: &str, arguments: &str| {
         let project = Project::with(text);
         project.run(&format!("--fix {arguments} a.mir"));
         ["undef %0", "implicit $exec"].map(|added| project.read("a.mir").contains(added))
     };
-    assert_eq!(mended(&test_file(&both), ""), [true, true]);
-    assert_eq!(mended(&checked(&both), ""), [false, true]);
-    assert_eq!(mended(&checked(&warning), "--select=all"), [false, false]);
-    assert_eq!(mended(&checked(&warning), "--select=default,undefined-read"), [true, false]);
-    assert_eq!(mended(&checked(&error).replace("llc", "not llc"), ""), [false, false]);
+    assert_eq!(fixed(&test_file(&both), ""), [true, true]);
+    assert_eq!(fixed(&checked(&both), ""), [false, true]);
+    assert_eq!(fixed(&checked(&warning), "--select=all"), [false, false]);
+    assert_eq!(fixed(&checked(&warning), "--select=default,undefined-read"), [true, false]);
+    assert_eq!(fixed(&checked(&error).replace("llc", "not llc"), ""), [false, false]);
 }

@@ -77,7 +77,9 @@ fn a_folder_that_cannot_be_entered_or_listed_fails_the_run() {
         command.uid(65534);
     }
     let run = Run::of(command.arg("."));
-    folders.into_iter().for_each(|(folder, _)| set_mode(folder, 0o755));
+    for (folder, _) in folders {
+        set_mode(folder, 0o755);
+    }
     run.exits(2).says("listed/b.mir: Permission denied").says("shut: cannot search").says("too: cannot search");
 }
 
@@ -103,7 +105,9 @@ fn a_lone_path_may_be_named_like_a_command() {
 fn odd_paths_are_listed_as_given() {
     let project = Project::new();
     let names = ["with space/é ü.mir", "-mcpu=x.mir", "rules", "a,b%[1].mir"];
-    names.iter().for_each(|name| project.write(name, test_file(&[TYPO])));
+    for name in &names {
+        project.write(name, test_file(&[TYPO]));
+    }
     assert_eq!(listed(Run::of(project.command("--format=json --").args(names)).exits(1)), names);
 }
 

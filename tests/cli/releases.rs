@@ -57,7 +57,7 @@ fn a_named_release_says_which_other_would_accept() {
 }
 
 #[test]
-fn on_a_tree_that_has_moved_on_only_what_cannot_have_changed_is_an_error() {
+fn on_a_tree_that_is_newer_only_what_cannot_have_changed_is_an_error() {
     let project = Project::with(test_file(&[NEW_FORM, "%2:_(f32) = G_IMPLICIT_DEF", "$sgpr0 = S_NOVEL_B32 0"]));
     project.run("--llvm=22+ a.mir").exits(0).prints("warning[operand-count]").prints("tables of LLVM 22");
     for (line, rule) in [

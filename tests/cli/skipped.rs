@@ -36,7 +36,7 @@ fn what_an_unknown_key_may_reserve_is_noted_once_the_error_is_out_of_sight() {
 }
 
 #[test]
-fn a_mistyped_key_puts_in_doubt_what_was_meant() {
+fn a_mistyped_key_leaves_unknown_what_was_meant() {
     let project = Project::with(tracked("registres:\n  - { id: 0, class: sreg_32 }", &["%0 = S_MOV_B32 0"]));
     assert_eq!(project.rules("a.mir"), ["header-key"]);
 }

@@ -27,7 +27,9 @@ fn exit_ends_the_process_while_its_input_is_open() {
     for params in [None, Some(Value::Null), Some(json!({}))] {
         let mut client = Client::with(MISTYPED);
         let mut shutdown = json!({"id": 100, "method": "shutdown"});
-        params.into_iter().for_each(|params| shutdown["params"] = params);
+        if let Some(params) = params {
+            shutdown["params"] = params;
+        }
         client.send([shutdown, json!({"method": "exit"})]);
         assert_eq!(exit_status(&mut client), Some(0));
         assert_eq!(client.response(100).get("result"), Some(&Value::Null));

@@ -28,7 +28,11 @@ fn first_names(tree: &str) -> Vec<&str> {
     let name = |at: usize| tree[at..].trim_start().split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap();
     let (mut names, mut depth) = (vec![name(0)], 0);
     for (at, character) in tree.char_indices() {
-        depth += i32::from(character == '{') - i32::from(character == '}');
+        match character {
+            '{' => depth += 1,
+            '}' => depth -= 1,
+            _ => {}
+        }
         match character {
             _ if depth == 0 => break,
             '{' | ',' if depth == 1 => names.push(name(at + 1)),

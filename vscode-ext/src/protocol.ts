@@ -30,7 +30,7 @@ export interface Target {
 export interface Status {
   uri: string;
   llvm: number;
-  /** The tree has moved on from that release. */
+  /** The tree is newer than that release. */
   plus: boolean;
   targets: Target[];
   /** Where the targets came from, such as "RUN lines". */

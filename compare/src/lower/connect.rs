@@ -64,7 +64,7 @@ impl Namer<'_> {
             (Source::Write(value), _) => return ValueId::new(value as usize),
             (Source::Entry, None) => return nothing(),
             (Source::Entry, Some(grain)) => (None, Node::Entry(grain)),
-            (Source::Merge(block), _) => (Some(block), Node::Undefined(None)),
+            (Source::Phi(block), _) => (Some(block), Node::Undefined(None)),
         };
         *self.made.entry((merge, cell)).or_insert_with(|| {
             let value = ValueId::new(self.graph.nodes.len());

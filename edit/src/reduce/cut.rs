@@ -1,4 +1,4 @@
-//! Removes instructions, blocks and edges from a function, and mends what that would break.
+//! Removes instructions, blocks and edges from a function, and fixes what that would break.
 
 use mir::Span;
 use model::diagnostic::Edit;

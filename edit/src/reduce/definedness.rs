@@ -72,10 +72,10 @@ impl<'f> Places<'f> {
     }
 
     fn lanes(&self, operand: &Operand) -> LaneMask {
-        operand
-            .subreg
-            .filter(|_| operand.vreg().is_some())
-            .map_or(LaneMask::MAX, |it| self.function.isa.subreg_lanes(it))
+        match (operand.vreg(), operand.subreg) {
+            (Some(_), Some(part)) => self.function.isa.subreg_lanes(part),
+            _ => LaneMask::MAX,
+        }
     }
 
     fn lacks(&self, state: &State, value: Value, lanes: LaneMask) -> bool {
@@ -97,7 +97,9 @@ impl<'f> Places<'f> {
             if !is_start && !block.is_entered_abnormally() && self.lacks(arriving, value, LaneMask::MAX) {
                 found.live_ins.insert(live_in.span.start);
             } else {
-                self.positions(value).into_iter().for_each(|at| state[at] = LaneMask::MAX);
+                for at in self.positions(value) {
+                    state[at] = LaneMask::MAX;
+                }
             }
         }
         state
@@ -117,7 +119,9 @@ impl<'f> Places<'f> {
         }
         let operands = || members.clone().flat_map(Instr::operands);
         let mut update = |value, kept: LaneMask, added: LaneMask| {
-            self.positions(value).into_iter().for_each(|at| state[at] = state[at] & kept | added);
+            for at in self.positions(value) {
+                state[at] = state[at] & kept | added;
+            }
         };
         for operand in operands() {
             if operand.has(RegisterFlags::KILLED | RegisterFlags::DEAD)
@@ -125,10 +129,9 @@ impl<'f> Places<'f> {
             {
                 update(operand.value, 0, 0);
             } else if let Some(preserves) = operand.preserved(self.function) {
-                self.physical
-                    .iter()
-                    .filter(|&&reg| !preserves(reg))
-                    .for_each(|&reg| update(Value::Physical(reg), 0, 0));
+                for &reg in self.physical.iter().filter(|&&reg| !preserves(reg)) {
+                    update(Value::Physical(reg), 0, 0);
+                }
             }
         }
         for def in operands().filter(|operand| operand.is_def() && !operand.has(RegisterFlags::DEAD)) {

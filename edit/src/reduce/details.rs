@@ -1,4 +1,4 @@
-//! The small parts, which go with no mending: the verifier says which of them can.
+//! The small parts, which go with no fixing: the verifier says which of them can.
 
 use mir::Span;
 use mir::body::{OperandKind, TokenKind, tokens};
@@ -36,7 +36,13 @@ fn remarks(text: &str, choice: &mut Choice) -> Vec<Edit> {
     };
     let all: Vec<Span> = lines(text, Span::new(0, text.len())).collect();
     let runs = all.split(|&line| !is_remark(line)).filter(|run| run.iter().any(|line| !line.is_empty()));
-    runs.filter(|_| choice.takes()).flatten().map(|&line| remove(lines_of(text, line))).collect()
+    let mut edits = Vec::new();
+    for run in runs {
+        if choice.takes() {
+            edits.extend(run.iter().map(|&line| remove(lines_of(text, line))));
+        }
+    }
+    edits
 }
 
 fn in_code(function: &Function, choice: &mut Choice, edits: &mut Vec<Edit>) {
@@ -47,10 +53,14 @@ fn in_code(function: &Function, choice: &mut Choice, edits: &mut Vec<Edit>) {
             remove_probabilities(block, edits);
         }
         remove_live_ins(block, |_| choice.takes(), edits);
-        block.instructions().filter(|instr| !instr.is_broken()).for_each(|instr| in_instruction(instr, choice, edits));
+        for instr in block.instructions().filter(|instr| !instr.is_broken()) {
+            in_instruction(instr, choice, edits);
+        }
     }
     for line in code(function).into_iter().flat_map(|code| lines(text, code)) {
-        if let Some(comment) = comment(&text[line], CODE).filter(|_| choice.takes()) {
+        if let Some(comment) = comment(&text[line], CODE)
+            && choice.takes()
+        {
             let before = text[line][..text[line].len() - comment.len()].trim_end();
             edits.push(remove(if before.is_empty() { lines_of(text, line) } else { line.skip(before.len()) }));
         }
@@ -68,14 +78,20 @@ fn flags(instr: Instr, choice: &mut Choice, edits: &mut Vec<Edit>) {
     let (text, syntax) = (instr.function.text, instr.syntax());
     let before_opcode: Vec<_> = tokens(text, Span { end: syntax.opcode.end, ..syntax.span }).collect();
     let after_results = before_opcode.iter().position(|token| token.kind == TokenKind::Equal).map_or(0, |at| at + 1);
-    let flags = before_opcode[after_results..].windows(2).filter(|_| choice.takes());
-    edits.extend(flags.map(|pair| remove(Span { end: pair[1].span.start, ..pair[0].span })));
+    for pair in before_opcode[after_results..].windows(2) {
+        if choice.takes() {
+            edits.push(remove(Span { end: pair[1].span.start, ..pair[0].span }));
+        }
+    }
 
     for operand in instr.operands() {
         let OperandKind::Register(register) = operand.kind() else { continue };
         let words: Vec<_> = tokens(text, Span { end: register.name.end, ..operand.syntax.span }).collect();
-        let hints = words.windows(2).filter(|pair| HINTS.contains(&&text[pair[0].span]) && choice.takes());
-        edits.extend(hints.map(|pair| remove(Span { end: pair[1].span.start, ..pair[0].span })));
+        for pair in words.windows(2) {
+            if HINTS.contains(&&text[pair[0].span]) && choice.takes() {
+                edits.push(remove(Span { end: pair[1].span.start, ..pair[0].span }));
+            }
+        }
     }
 }
 
@@ -97,7 +113,10 @@ fn optional_operands(instr: Instr, choice: &mut Choice, edits: &mut Vec<Edit>) {
 fn memory_operands(instr: Instr, choice: &mut Choice, edits: &mut Vec<Edit>) {
     let [first, ..] = instr.memory() else { return };
     let before = instr.function.text[..first.span.start as usize].trim_end().trim_end_matches(':').trim_end();
-    let memory: Vec<_> = instr.memory().iter().map(|memory| (memory.span, choice.takes())).collect();
+    let mut memory = Vec::new();
+    for operand in instr.memory() {
+        memory.push((operand.span, choice.takes()));
+    }
     remove_items(&memory, Span { start: before.len() as u32, ..instr.syntax().span }, edits);
 }
 
@@ -119,20 +138,27 @@ fn in_module(file: &File, choice: &mut Choice) -> Vec<Edit> {
             Some(Name::Attributes(_)) => {
                 // llc refuses `optnone` without `noinline`, and a group with nothing in it.
                 let may_go = |key| key != "noinline" || !entity.has("optnone");
-                let attributes =
-                    entity.attributes().into_iter().map(|(key, span)| (span, may_go(key) && choice.takes()));
-                remove_items(&Vec::from_iter(attributes), entity.span, &mut edits);
+                let mut attributes = Vec::new();
+                for (key, span) in entity.attributes() {
+                    attributes.push((span, may_go(key) && choice.takes()));
+                }
+                remove_items(&attributes, entity.span, &mut edits);
             }
             Some(Name::Global(name)) if entity.is_definition() => {
                 let convention =
                     module.function_named(name).and_then(|it| it.calling_convention()).filter(|&it| it != "cc");
                 let at = entity.words.iter().position(|word| convention.is_some_and(|it| word.0 == Token::Word(it)));
-                let taken = at.and_then(|at| entity.words.get(at..=at + 1)).filter(|_| choice.takes());
-                edits.extend(taken.map(|pair| remove(Span { end: pair[1].1.start, ..pair[0].1 })));
-                let attributes = entity.attributes().into_iter().filter(|_| choice.takes());
-                edits.extend(attributes.map(|(_, span)| {
-                    remove(Span::new(file.text[..span.start as usize].trim_end_matches(' ').len(), span.end as usize))
-                }));
+                if let Some(pair) = at.and_then(|at| entity.words.get(at..=at + 1))
+                    && choice.takes()
+                {
+                    edits.push(remove(Span { end: pair[1].1.start, ..pair[0].1 }));
+                }
+                for (_, span) in entity.attributes() {
+                    if choice.takes() {
+                        let start = file.text[..span.start as usize].trim_end_matches(' ').len();
+                        edits.push(remove(Span::new(start, span.end as usize)));
+                    }
+                }
             }
             _ => {}
         }

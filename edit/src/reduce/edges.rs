@@ -157,7 +157,11 @@ fn beyond(removed: Block, cut: &Cut) -> Vec<BlockId> {
     let (mut found, mut pending, mut seen) = (Vec::new(), vec![removed], FxHashSet::from_iter([removed.id()]));
     while let Some(block) = pending.pop() {
         if cut.blocks.contains(&block.id()) {
-            pending.extend(block.successors().filter(|it| !it.is_entered_abnormally() && seen.insert(it.id())));
+            for successor in block.successors() {
+                if !successor.is_entered_abnormally() && seen.insert(successor.id()) {
+                    pending.push(successor);
+                }
+            }
         } else {
             found.push(block.id());
         }

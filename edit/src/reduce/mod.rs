@@ -1,7 +1,7 @@
 //! Makes a file as small as it can be while it stays interesting.
 //!
 //! Each [step](steps::STEPS) sees the file as a list of parts that it could remove, and a [`Search`] finds those that
-//! are needed. A step mends the code around what it removes, and the verifier then sees the result before the
+//! are needed. A step fixes the code around what it removes, and the verifier then sees the result before the
 //! [`Judge`] does. As that costs next to nothing, a candidate that would be invalid is cut back to the parts that can
 //! go.
 
@@ -102,11 +102,11 @@ impl Reduction {
     /// The text must be interesting to begin with.
     pub fn run<J: Judge>(&mut self, judge: &mut J) -> Result<(), J::Stop> {
         self.tidy(judge)?;
-        let mut idle_steps = 0;
+        let mut steps_without_progress = 0;
         for (number, step) in STEPS.iter().cycle().enumerate() {
             let is_progress = self.sweep(step, number < STEPS.len(), judge)?;
-            idle_steps = if is_progress { 0 } else { idle_steps + 1 };
-            if idle_steps == STEPS.len() {
+            steps_without_progress = if is_progress { 0 } else { steps_without_progress + 1 };
+            if steps_without_progress == STEPS.len() {
                 break;
             }
         }
@@ -139,8 +139,8 @@ impl Reduction {
 
         let mut rejections = 0;
         loop {
-            // Each candidate is the one that would follow if those before it were rejected. The longer that has been
-            // so, the more are worth starting at once.
+            // Candidates are tested in parallel, each on the assumption that those before it are rejected. The more
+            // rejections there have been in a row, the more candidates are started at once.
             let (mut candidates, mut searches) = (Vec::new(), Vec::new());
             while candidates.len() < judge.width().min(rejections).max(1) {
                 let offer = search.offer(|chosen| {

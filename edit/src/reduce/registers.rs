@@ -1,4 +1,4 @@
-//! Mends the registers of what is left after a cut: their definitions, flags, classes and `liveins`, and the PHIs.
+//! Fixes the registers of what is left after a cut: their definitions, flags, classes and `liveins`, and the PHIs.
 
 use mir::Span;
 use mir::body::{ListKind, OperandKind, RegisterFlags};
@@ -41,7 +41,10 @@ pub fn annotation(function: &Function, vreg: VReg) -> String {
         Some((_, span)) => function.text[span].trim_matches(['\'', '"']),
     };
     let written = &function.text[register.type_span];
-    let ty = written.find('(').filter(|_| register.ty.is_some()).map_or("", |open| &written[open..]);
+    let ty = match written.find('(') {
+        Some(open) if register.ty.is_some() => &written[open..],
+        _ => "",
+    };
     format!(":{class}{ty}")
 }
 
@@ -93,12 +96,12 @@ impl<'a> Registers<'a> {
             // A PHI whose predecessors have changed keeps only its result, and gets all of its inputs anew.
             let unmoved = if inputs.is_some() { 1 } else { usize::MAX };
             for (at, operand) in instr.operands().iter().enumerate().take(unmoved) {
-                edits.extend(self.mended(instr, at, operand).map(|mended| replace(operand.syntax.span, mended)));
+                edits.extend(self.fixed(instr, at, operand).map(|fixed| replace(operand.syntax.span, fixed)));
             }
             if let (Some(inputs), [_, first, .., last]) = (inputs, instr.operands()) {
                 let input = |(at, from)| {
                     let operand: &Operand = &instr.operands()[at];
-                    let value = self.mended(instr, at, operand).unwrap_or_else(|| text[operand.syntax.span].to_owned());
+                    let value = self.fixed(instr, at, operand).unwrap_or_else(|| text[operand.syntax.span].to_owned());
                     format!("{value}, {}", function.block(from).name())
                 };
                 edits.push(replace(
@@ -118,7 +121,7 @@ impl<'a> Registers<'a> {
     }
 
     /// The new text of an operand, if it needs one.
-    fn mended(&self, instr: Instr, at: usize, operand: &Operand) -> Option<String> {
+    fn fixed(&self, instr: Instr, at: usize, operand: &Operand) -> Option<String> {
         let (function, text) = (self.function, self.function.text);
         let OperandKind::Register(syntax) = operand.kind() else { return None };
         let substitute = operand.vreg().and_then(|vreg| self.cut.substitutes.get(&vreg)).copied();
@@ -147,7 +150,10 @@ impl<'a> Registers<'a> {
         let name = substitute.map_or(text[syntax.name].into(), |vreg| function.vreg_name(vreg));
         let part = Span { start: syntax.name.end, ..operand.span() };
         let rest = Span { start: operand.span().end, ..whole };
-        let class = vreg.filter(|_| needs_class).map(|vreg| annotation(function, vreg)).unwrap_or_default();
+        let class = match vreg {
+            Some(vreg) if needs_class => annotation(function, vreg),
+            _ => String::new(),
+        };
         let class = if rest.is_empty() { &class } else { class.split('(').next().unwrap_or_default() };
         let flags: String = flags.into_iter().flat_map(|flag| [flag, " "]).collect();
         Some(format!("{flags}{name}{}{class}{}", &text[part], &text[rest]))
@@ -166,7 +172,7 @@ impl<'a> Registers<'a> {
                 let is_plain = !instr.is_phi() && !instr.is_in_bundle() && !instr.syntax().opens_bundle;
                 is_plain && !instr.is(isa::OpcodeFlags::TERMINATOR) && !self.cut.blocks.contains(&instr.block().id())
             };
-            let place = register.first_def.filter(has_room).filter(|_| register.def_count == 1);
+            let place = if register.def_count == 1 { register.first_def.filter(has_room) } else { None };
             by_place.entry(place).or_default().push(format!(
                 "{}{} = {opcode}",
                 function.vreg_name(vreg),

@@ -112,7 +112,9 @@ impl Search {
     }
 
     fn choose(&mut self, parts: &[usize], is_chosen: bool) {
-        parts.iter().for_each(|&part| self.chosen[part] = is_chosen);
+        for &part in parts {
+            self.chosen[part] = is_chosen;
+        }
     }
 }
 

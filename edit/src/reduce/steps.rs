@@ -72,7 +72,7 @@ fn functions(file: &File, choice: &mut Choice) -> Vec<Edit> {
         }
     }
     // llc would run its passes on an empty machine function for each definition that has none.
-    let entities = file.outline.module.filter(|_| !gone.is_empty()).map(|module| ir::entities(text, module));
+    let entities = if gone.is_empty() { None } else { file.outline.module.map(|module| ir::entities(text, module)) };
     for mut entity in entities.into_iter().flatten() {
         if entity.is_definition() && entity.name.as_ref().is_some_and(|name| gone.contains(name)) {
             entity.declare();
@@ -114,15 +114,21 @@ fn is_terminator(instr: Instr) -> bool {
 
 /// Their readers become `undef`.
 fn stand_ins(function: &Function, choice: &mut Choice, cut: &mut Cut) {
-    let stand_ins =
-        function.instructions().filter(|&instr| instr.name() == "IMPLICIT_DEF" && function.properties.is_ssa);
-    cut.instructions.extend(stand_ins.filter(|_| choice.takes()).map(Instr::id));
+    for instr in function.instructions() {
+        if instr.name() == "IMPLICIT_DEF" && function.properties.is_ssa && choice.takes() {
+            cut.instructions.insert(instr.id());
+        }
+    }
 }
 
 fn blocks(function: &Function, choice: &mut Choice, cut: &mut Cut) {
     cut.has_stand_ins = function.properties.is_ssa;
     let count = function.blocks().len();
-    cut.blocks.extend(function.blocks().filter(|_| count > 1 && choice.takes()).map(|block| block.id()));
+    for block in function.blocks() {
+        if count > 1 && choice.takes() {
+            cut.blocks.insert(block.id());
+        }
+    }
     if cut.blocks.len() == count {
         cut.blocks.retain(|&block| block.index() > 0);
     }
@@ -130,16 +136,22 @@ fn blocks(function: &Function, choice: &mut Choice, cut: &mut Cut) {
 
 fn terminators(function: &Function, choice: &mut Choice, cut: &mut Cut) {
     cut.has_stand_ins = function.properties.is_ssa;
-    cut.instructions
-        .extend(function.instructions().filter(|&instr| is_terminator(instr) && choice.takes()).map(Instr::id));
+    for instr in function.instructions() {
+        if is_terminator(instr) && choice.takes() {
+            cut.instructions.insert(instr.id());
+        }
+    }
 }
 
 /// Those to landing pads and through jump tables, which no branch names.
 fn unnamed_edges(function: &Function, choice: &mut Choice, cut: &mut Cut) {
     for block in function.blocks() {
         let implied: FxHashSet<_> = block.implied_successors().collect();
-        let unnamed = block.successors().filter(|successor| !implied.contains(&successor.id()));
-        cut.edges.extend(unnamed.filter(|_| choice.takes()).map(|successor| (block.id(), successor.id())));
+        for successor in block.successors() {
+            if !implied.contains(&successor.id()) && choice.takes() {
+                cut.edges.insert((block.id(), successor.id()));
+            }
+        }
     }
 }
 
@@ -160,7 +172,8 @@ fn producers(function: &Function, choice: &mut Choice, cut: &mut Cut) {
             };
             let kind = |vreg| registers::annotation(function, vreg);
             let substitute = |result| {
-                let source = registers(false).find(|&source| kind(source) == kind(result)).filter(|_| !instr.is_phi());
+                let source =
+                    if instr.is_phi() { None } else { registers(false).find(|&source| kind(source) == kind(result)) };
                 Some((result, source.or_else(|| last.get(&kind(result)).copied())?))
             };
             let substitutes: Vec<_> =

@@ -58,7 +58,9 @@ fn tracked(code: &str) -> String {
 fn leaves(before: &str, pieces: &[&str], after: &str) {
     let (best, asked) = reduced(&tracked(before), None, pieces);
     assert_eq!(best, tracked(after));
-    asked.iter().for_each(|text| assert!(errors(text).is_empty(), "{text}"));
+    for text in &asked {
+        assert!(errors(text).is_empty(), "{text}");
+    }
 }
 
 const LOOP: &str = "\
@@ -93,7 +95,9 @@ fn any_two_instructions_can_be_kept_with_valid_candidates() {
         for second in opcodes.into_iter().skip(at + 1) {
             let (best, asked) = reduced(&tracked(LOOP), None, &[first, second]);
             assert!(best.lines().filter(|line| line.contains(|c: char| c.is_ascii_uppercase())).count() <= 4, "{best}");
-            asked.iter().for_each(|text| assert!(errors(text).is_empty(), "{text}"));
+            for text in &asked {
+                assert!(errors(text).is_empty(), "{text}");
+            }
         }
     }
 }
@@ -144,7 +148,9 @@ fn a_fault_is_kept_and_no_other_is_added() {
     let (best, asked) = reduced(&text, None, &[]);
     assert_eq!(best, tracked("S_CMP_LG_U32 undef %0:vgpr_32, 1, implicit-def $scc"));
     assert_eq!(errors(&text).len(), 1);
-    asked.iter().for_each(|candidate| assert_eq!(errors(candidate), errors(&text)));
+    for candidate in &asked {
+        assert_eq!(errors(candidate), errors(&text));
+    }
 }
 
 #[test]

@@ -16,7 +16,7 @@ fn says_nothing(function: &Function, Part { parent, key, value, field }: Part) -
     let is_empty = is_collection && is_leaf(value);
     let Some(field) = field.filter(|field| !field.is_required) else { return false };
     match (parent, key, field.shape) {
-        // With no registers it says that none is saved.
+        // An empty list is not the default: it says that no register is callee-saved.
         ("", "calleeSavedRegisters", _) => false,
         ("", "alignment", _) | ("frameInfo", "maxAlignment", _) => matches!(value.integer(), Some(0 | 1)),
         ("", _, Shape::Bool) if field.default.is_none() => value.boolean() == inferred(function, key),

@@ -69,10 +69,10 @@ pub fn tidy(text: &str, options: &Options, wishes: &Wishes) -> Result<Tidied, Er
     let obstacles = |file: &File| verifier::printer::file(file, Defaults::Omitted).err();
     let at_first = obstacles(&original);
     // References to IR that is not there are no obstacle if they are to go.
-    let may_be_mended =
+    let may_be_fixed =
         || wishes.ir != Ir::Whole && original.is_readable() && parsed(&original).all(|it| it.errors.is_empty());
     if let Some(errors) = &at_first
-        && !may_be_mended()
+        && !may_be_fixed()
     {
         return Err(Error::Unreadable(errors.clone()));
     }

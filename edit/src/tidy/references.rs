@@ -59,11 +59,13 @@ pub fn remove(function: &Function, edits: &mut Vec<Edit>) {
         }
         let metadata = instr.operands().iter().rfind(|operand| matches!(operand.kind(), OperandKind::Metadata));
         needs_metadata |= metadata.is_some() && !instr.is_inline_asm();
-        // That of inline assembly is its place in the source.
-        let location = metadata.filter(|_| instr.is_inline_asm()).map(|operand| operand.syntax.span);
+        // The metadata operand of inline assembly is its source location.
+        let location = if instr.is_inline_asm() { metadata.map(|operand| operand.syntax.span) } else { None };
         let annotations = ANNOTATIONS.map(|kind| instr.annotation(kind).map(|annotation| annotation.span));
         remove_after_opcode(instr, |span| location == Some(span) || annotations.contains(&Some(span)), edits);
-        instr.memory().iter().for_each(|memory| in_memory_operand(function, memory, &locals, edits));
+        for memory in instr.memory() {
+            in_memory_operand(function, memory, &locals, edits);
+        }
     }
 
     let is_doomed = |Part { parent, key, .. }| match (parent, key) {

@@ -78,9 +78,12 @@ fn target_options(file: &File, target: &Target) -> Result<String, String> {
         ("mattr", own_or_shared(&target.features, "target-features")),
         ("frame-pointer", target.frame_pointer.unwrap_or_default()),
     ];
-    let option = |(name, value): (&str, &str)| match is_one_word(value) {
-        true => Ok(format!(" -{name}={value}")),
-        false => Err(format!("`{value}` cannot stand in a RUN line")),
+    let option = |(name, value): (&str, &str)| {
+        if is_one_word(value) {
+            Ok(format!(" -{name}={value}"))
+        } else {
+            Err(format!("`{value}` cannot stand in a RUN line"))
+        }
     };
     options.into_iter().filter(|(_, value)| !value.is_empty()).map(option).collect()
 }

@@ -199,7 +199,7 @@ fn debug_values_go_even_if_the_target_is_not_known() {
 }
 
 #[test]
-fn references_to_ir_that_was_deleted_by_hand_are_mended() {
+fn references_to_ir_that_was_deleted_by_hand_are_fixed() {
     let text = with_ir("", "bb.0.loop:\n  $sgpr0 = S_MOV_B32 @table");
     assert!(matches!(tidy(&text, &options(), &Wishes::new(false, None)), Err(Error::Unreadable(_))));
     let stub = "@table = external global i8\ndefine void @f() { unreachable }";

@@ -29,7 +29,9 @@ impl<'a> Numbers<'a> {
         let mut bytes = vec![0; (numbers.len() * bits).div_ceil(8) + PADDING.len()];
         for (position, &number) in numbers.iter().enumerate() {
             let shifted = u64::from(number) << (position * bits % 8);
-            bytes[position * bits / 8..].iter_mut().zip(shifted.to_le_bytes()).for_each(|(byte, more)| *byte |= more);
+            for (byte, more) in bytes[position * bits / 8..].iter_mut().zip(shifted.to_le_bytes()) {
+                *byte |= more;
+            }
         }
         Section { count: numbers.len(), bits, bytes: bytes.into() }
     }

@@ -50,7 +50,9 @@ pub(super) fn read(root: Fields, budget: &Budget, facts: &mut Facts) -> Result<R
         facts.masks.push(facts::Mask { name: name.name()?.to_ascii_lowercase(), preserved });
     }
     let reserved = registers.list(root.items("reserved"), &[], budget)?;
-    reserved.iter().for_each(|&reg| facts.registers[usize::from(reg) - 1].ever_reserved = true);
+    for &reg in &reserved {
+        facts.registers[usize::from(reg) - 1].ever_reserved = true;
+    }
     facts.variants = triples(root.require("triples")?, &reserved)?;
 
     template::for_each(root.items("cpus"), &[], budget, |name| {
@@ -113,7 +115,10 @@ fn distinct<'a>(
 ) -> Result<Vec<u16>> {
     let (mut list, mut seen) = (Vec::new(), rustc_hash::FxHashSet::default());
     template::for_each(items, bindings, budget, |name| {
-        list.extend(Some(number(name)?).filter(|&reg| seen.insert(reg)));
+        let reg = number(name)?;
+        if seen.insert(reg) {
+            list.push(reg);
+        }
         Ok(())
     })?;
     Ok(list)

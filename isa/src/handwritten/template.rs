@@ -48,7 +48,9 @@ pub(super) fn expand(template: Text, bindings: &Bindings, budget: &Budget) -> Re
         }
         rest = after;
     }
-    made.iter_mut().for_each(|text| text.push_str(rest));
+    for text in &mut made {
+        text.push_str(rest);
+    }
     if made.iter().any(|text| text.len() > MAX_BYTES) { Err(too_long()) } else { Ok(made) }
 }
 
@@ -78,7 +80,9 @@ pub(super) fn for_each<'a>(
 ) -> Result {
     for item in items {
         let template = item.text()?;
-        expand(template, bindings, budget)?.iter().try_for_each(|text| each(template.becomes(text)))?;
+        for text in &expand(template, bindings, budget)? {
+            each(template.becomes(text))?;
+        }
     }
     Ok(())
 }

@@ -99,8 +99,12 @@ impl Loss {
 
 fn write_sources(folder: &Path, targets: &[&str]) -> std::io::Result<()> {
     fs::create_dir(folder.join("probes"))?;
-    CORE.iter().try_for_each(|(name, text)| fs::write(folder.join(name), text))?;
-    PROBES.iter().try_for_each(|probe| fs::write(folder.join(format!("probes/{}.cpp", probe.name)), probe.source))?;
+    for (name, text) in CORE {
+        fs::write(folder.join(name), text)?;
+    }
+    for probe in PROBES {
+        fs::write(folder.join(format!("probes/{}.cpp", probe.name)), probe.source)?;
+    }
     let list = targets.iter().map(|target| format!("TARGET({target}, {})\n", Llvm::library_of(target)));
     fs::write(folder.join("targets.def"), list.collect::<String>())
 }
@@ -138,8 +142,8 @@ impl Tools<'_> {
 
     /// The object file, or the compiler's complaint.
     fn compile(&self, name: &str, has_core: bool, probes: &[&Probe]) -> Result<Result<PathBuf, String>, ImportError> {
-        let core = ["extract", "tables"].into_iter().filter(|_| has_core).map(str::to_owned);
-        let files = core.chain(probes.iter().map(|probe| format!("probes/{}", probe.name)));
+        let core = if has_core { vec!["extract".to_owned(), "tables".to_owned()] } else { Vec::new() };
+        let files = core.into_iter().chain(probes.iter().map(|probe| format!("probes/{}", probe.name)));
         let (source, object) = (self.folder.join(format!("{name}.unit.cpp")), self.folder.join(format!("{name}.o")));
         let text: String = files.map(|file| format!("#include \"{file}.cpp\"\n")).collect();
         fs::write(&source, text).map_err(cannot_write(self.folder))?;

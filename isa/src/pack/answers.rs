@@ -31,14 +31,16 @@ impl Packer<'_> {
                 has_scalar_kinds: constants.has_scalar_kinds.map_or(0, |answer| u8::from(answer) + 1),
             });
         }
-        for variant in facts.variants.iter().filter(|_| facts.constants.is_some() || facts.register_samples.is_some()) {
-            let constants = facts.constants.as_ref().and_then(|constants| constants.triples.get(&variant.triple));
-            let kind = facts.register_samples.as_ref().and_then(|registers| registers.kinds.get(&variant.triple));
-            tables.variant_answers.push(VariantAnswers {
-                kind: optional(kind.copied()),
-                vector_index_bits: constants.map_or(0, |constants| constants.vector_index_bits).into(),
-                local_area_offset: constants.map_or(0, |constants| constants.local_area_offset).into(),
-            });
+        if facts.constants.is_some() || facts.register_samples.is_some() {
+            for variant in &facts.variants {
+                let constants = facts.constants.as_ref().and_then(|constants| constants.triples.get(&variant.triple));
+                let kind = facts.register_samples.as_ref().and_then(|registers| registers.kinds.get(&variant.triple));
+                tables.variant_answers.push(VariantAnswers {
+                    kind: optional(kind.copied()),
+                    vector_index_bits: constants.map_or(0, |constants| constants.vector_index_bits).into(),
+                    local_area_offset: constants.map_or(0, |constants| constants.local_area_offset).into(),
+                });
+            }
         }
         if let Some(by_triple) = &facts.special_registers {
             for variant in &facts.variants {
@@ -61,7 +63,8 @@ impl Packer<'_> {
         };
         let bits = |(role, &is_predicated): (Role, &bool)| {
             let may_lead = role == Role::ORDINARY || may_lead(role);
-            u8::from(is_predicated) * RoleBits::PREDICATED + u8::from(may_lead) * RoleBits::MAY_LEAD
+            let predicated = if is_predicated { RoleBits::PREDICATED } else { 0 };
+            if may_lead { predicated | RoleBits::MAY_LEAD } else { predicated }
         };
         let stops_at_ordinary = sequences(count).iter().all(|sequence| {
             let start = sequence.iter().rposition(|&role| role == Role::ORDINARY).map_or(0, |last| last + 1);

@@ -81,7 +81,9 @@ fn grow(tree: &mut Vec<ChoiceRecord>, samples: &[&Sample], tiers: &[Vec<Test>]) 
 /// The Gini impurity, weighted by the number of samples.
 fn impurity(samples: &[&Sample]) -> f64 {
     let mut counts = FxHashMap::<u16, usize>::default();
-    samples.iter().for_each(|sample| *counts.entry(sample.mode).or_default() += 1);
+    for sample in samples {
+        *counts.entry(sample.mode).or_default() += 1;
+    }
     let total = samples.len() as f64;
     total - counts.values().map(|count| count * count).sum::<usize>() as f64 / total
 }

@@ -119,7 +119,9 @@ fn tree_node(question: u8, subject: u16) -> ChoiceRecord {
 fn with_implied(facts: &Facts, features: impl IntoIterator<Item = u16>) -> FeatureSet {
     let (mut set, mut pending) = (FeatureSet::default(), Vec::from_iter(features));
     while let Some(feature) = pending.pop().map(usize::from) {
-        if let Some(known) = facts.features.get(feature).filter(|_| !set.contains(feature)) {
+        if let Some(known) = facts.features.get(feature)
+            && !set.contains(feature)
+        {
             set.set(feature, true);
             pending.extend(&known.implies);
         }

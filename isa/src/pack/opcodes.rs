@@ -46,7 +46,9 @@ impl Packer<'_> {
             let next = rows.len() as u32;
             let row = *rows.entry(facts).or_insert(next);
             if row == next {
-                facts.iter().for_each(|&(key, value)| columns.entry(key).or_default().set(row as usize, value));
+                for &(key, value) in facts {
+                    columns.entry(key).or_default().set(row as usize, value);
+                }
             }
             tables.opcode_fact_rows.push(row);
         }

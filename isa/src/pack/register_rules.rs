@@ -59,7 +59,7 @@ impl<'a> Lessons<'a> {
         let kinds: BTreeSet<_> = trials.iter().map(|trial| trial.kind).collect();
         let tests = kinds.into_iter().map(about_kind).chain((0..).zip(&parsed).map(about_circumstance)).collect();
 
-        // These are in doubt while the CPU is not known.
+        // These are unknown while the CPU is not known.
         let of_cpus = with_implied(facts, facts.cpus.iter().flat_map(|cpu| cpu.features.iter().copied()));
         let about_feature = |feature: u16| {
             let question =
@@ -80,7 +80,9 @@ impl<'a> Lessons<'a> {
             }
         }
         let mut groups = BTreeMap::<BTreeSet<usize>, Vec<u16>>::new();
-        sets_of_register.into_iter().for_each(|(register, sets)| groups.entry(sets).or_default().push(register));
+        for (register, sets) in sets_of_register {
+            groups.entry(sets).or_default().push(register);
+        }
 
         let rule = |(members_of, registers): (BTreeSet<usize>, Vec<u16>)| {
             let causes = self.causes(|sample| set(sample).is_some_and(|set| members_of.contains(&set)));
@@ -155,7 +157,8 @@ impl Tree<'_> {
             let (all_yes, positive_yes) = (samples.intersection_count(&test.yes), wanted.intersection_count(&test.yes));
             impurity(positive_yes, all_yes) + impurity(positive - positive_yes, all - all_yes)
         };
-        let best = self.tiers.iter().filter(|_| (1..all).contains(&positive) && depth < MAX_DEPTH).find_map(|tier| {
+        let tiers = if (1..all).contains(&positive) && depth < MAX_DEPTH { &self.tiers[..] } else { &[] };
+        let best = tiers.iter().find_map(|tier| {
             let scored = tier.iter().map(|&test| (impurity_after(test), test));
             scored.min_by(|a, b| a.0.total_cmp(&b.0)).filter(|&(after, _)| after < impurity(positive, all) - 1e-9)
         });

@@ -23,9 +23,12 @@ impl Change {
     /// Unlike a diff, this is quick even where a pass rewrites every line.
     pub fn between<'a>(old: impl Iterator<Item = &'a str>, new: impl Iterator<Item = &'a str>) -> Change {
         let mut places = HashMap::<_, VecDeque<usize>>::new();
-        old.enumerate().for_each(|(place, line)| places.entry(line).or_default().push_back(place));
+        for (place, line) in old.enumerate() {
+            places.entry(line).or_default().push_back(place);
+        }
         let (mut added, mut kept) = (0, 0);
-        // The lines that stayed are the longest run whose old places rise. This has the least end for each length.
+        // The lines that did not move are the longest increasing subsequence of their old positions. `ends[n]` is the
+        // smallest position that ends such a subsequence of length n + 1.
         let mut ends: Vec<usize> = Vec::new();
         for line in new {
             let Some(place) = places.get_mut(line).and_then(VecDeque::pop_front) else {

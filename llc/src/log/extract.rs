@@ -69,7 +69,10 @@ impl<'a> Search<'a> {
         }
         self.names.extend(section.pass.as_ref().map(Pass::name));
         let met = section.pass.as_ref().zip(self.wanted).filter(|(pass, (_, name))| is_named(pass, name));
-        let sides = met.map(|(pass, (side, _))| (side, self.pass.insert(pass.clone()).side));
+        if let Some((pass, _)) = met {
+            self.pass = Some(pass.clone());
+        }
+        let sides = met.map(|(pass, (wanted_side, _))| (wanted_side, pass.side));
         // The wanted side comes first. A log that shows only the other side of the pass has the wanted code in the
         // dump before this one, or in the next.
         let is_wanted_dump = sides != Some((Side::Before, Side::After));
@@ -107,7 +110,7 @@ impl<'a> Search<'a> {
 
 impl Trail {
     fn result(&self, wanted: Option<(Side, &str)>) -> Option<&Section> {
-        self.dump.as_ref().filter(|_| wanted.is_none() || self.state == State::Found)
+        if wanted.is_none() || self.state == State::Found { self.dump.as_ref() } else { None }
     }
 }
 

@@ -30,7 +30,7 @@ impl Faults {
             std::mem::replace(&mut self.had_virtual_registers, has_virtual_registers) && !has_virtual_registers;
         let faults: Vec<_> = found.iter().map(|diagnostic| Fault::of(diagnostic, excerpt)).collect();
         let (mut is_new, mut goes_on) = (vec![true; faults.len()], vec![false; self.all.len()]);
-        // Allocation changes so much that, just after it, the rule alone is likeness enough.
+        // Register allocation rewrites most lines, so just after it a fault matches an earlier one by its rule alone.
         let likenesses = if is_just_allocated { LIKENESSES } else { LIKENESSES - 1 };
         for likeness in 0..likenesses {
             let mut open = FxHashMap::<_, Vec<usize>>::default();

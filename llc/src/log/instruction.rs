@@ -37,7 +37,9 @@ impl<'a> Writer<'a> {
                 Change::Replace(text) => (span, Some(text)),
             };
             self.out.copy(Span { end: gone.start.max(rest.start), ..rest }, self.log);
-            text.into_iter().for_each(|text| self.out.write(gone, &text));
+            if let Some(text) = text {
+                self.out.write(gone, &text);
+            }
             rest.start = gone.end.clamp(rest.start, rest.end);
         }
         self.out.copy(rest, self.log);
@@ -66,7 +68,7 @@ impl<'a> Writer<'a> {
             }
             Quirk::AsmGroup { words, size } => {
                 // Classes are numbered anew in each release, and llc's verifier does not look at them.
-                let isa = self.descriptions.first().copied().filter(|_| is_for_llc);
+                let isa = if is_for_llc { self.descriptions.first().copied() } else { None };
                 if self.log[words].starts_with("reg") {
                     self.lose(ASM_CLASSES);
                 }
@@ -91,10 +93,12 @@ impl<'a> Writer<'a> {
 
     fn global(&mut self, text: &str) -> Change {
         let written = split_at_name(text).map_or("", |(_, name, _)| name);
-        // A number would have to be in sequence with all others.
+        // Numbered globals must be declared in sequence, so an unnamed global is given a name.
         let renamed = written.starts_with(|c: char| c.is_ascii_digit()).then(|| format!("unnamed.{written}"));
         let name = renamed.as_deref().unwrap_or(written);
-        self.for_llc.iter_mut().for_each(|for_llc| _ = for_llc.globals.insert(name.to_owned()));
+        if let Some(for_llc) = &mut self.for_llc {
+            for_llc.globals.insert(name.to_owned());
+        }
         renamed.map_or(Change::Keep, |name| Change::Replace(format!("@{name}")))
     }
 
@@ -103,7 +107,9 @@ impl<'a> Writer<'a> {
         let is_number = written.starts_with(|c: char| c.is_ascii_digit());
         let name = if is_number { format!("unnamed.{written}") } else { written.to_owned() };
         let operand = format!("%ir-block.{name}");
-        self.for_llc.iter_mut().for_each(|for_llc| _ = for_llc.ir_blocks.insert(name.clone()));
+        if let Some(for_llc) = &mut self.for_llc {
+            for_llc.ir_blocks.insert(name.clone());
+        }
         Change::Replace(operand)
     }
 
@@ -165,6 +171,6 @@ fn with_comma(log: &str, operand: Span, rest: Span) -> Span {
     } else if log[operand.end as usize..].starts_with(", ") {
         Span { end: operand.end + 2, ..operand }
     } else {
-        Span { start: operand.start - u32::from(before.ends_with(' ')), ..operand }
+        if before.ends_with(' ') { Span { start: operand.start - 1, ..operand } } else { operand }
     }
 }

@@ -37,7 +37,9 @@ impl Ir {
                     index.groups.insert(group.to_owned(), place(list.trim_end_matches('}').trim()));
                 } else if let Some(triple) = line.strip_prefix("target triple = ") {
                     index.triple = Some(place(triple.trim_matches('"')));
-                } else if let Some((_, name, _)) = split_at_name(line).filter(|_| !line.starts_with(['!', '%'])) {
+                } else if let Some((_, name, _)) = split_at_name(line)
+                    && !line.starts_with(['!', '%'])
+                {
                     index.globals.insert(decode_name(name).into_owned(), place(line));
                 }
             }
@@ -165,13 +167,17 @@ fn is_name_character(character: char) -> bool {
 /// The length of `text` through the bracket that closes its first one.
 fn closing(text: &str) -> usize {
     let (mut depth, mut is_quoted) = (0_usize, false);
-    let last = text.bytes().position(|byte| {
-        is_quoted ^= byte == b'"';
-        let closes = !is_quoted && b")]}>".contains(&byte);
-        depth = (depth + usize::from(!is_quoted && b"([{<".contains(&byte))).saturating_sub(closes.into());
-        closes && depth == 0
-    });
-    last.map_or(text.len(), |last| last + 1)
+    for (index, byte) in text.bytes().enumerate() {
+        match byte {
+            b'"' => is_quoted = !is_quoted,
+            _ if is_quoted => {}
+            b'(' | b'[' | b'{' | b'<' => depth += 1,
+            b')' | b']' | b'}' | b'>' if depth <= 1 => return index + 1,
+            b')' | b']' | b'}' | b'>' => depth -= 1,
+            _ => {}
+        }
+    }
+    text.len()
 }
 
 #[cfg(test)]

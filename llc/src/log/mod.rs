@@ -1,6 +1,6 @@
 //! llc's logs: every dump in them is checked, and each fault is reported in the first dump that has it.
 //!
-//! A dump is checked as a [`Transcript`]: a `.mir` file that says what the dump and the log around it say, with a map
+//! A dump is checked as a [`MirView`]: a `.mir` file that says what the dump and the log around it say, with a map
 //! back to the log's text. So a log gets the same choice of target, the same resolver and the same rules as a file.
 //! What a dump leaves out is marked as unknown in the model.
 
@@ -12,11 +12,11 @@ mod extract;
 mod faults;
 mod instruction;
 mod ir;
+mod mir_view;
 mod passes;
 mod reproducer;
 mod steps;
 mod surroundings;
-mod transcript;
 mod writer;
 
 use std::hash::{Hash, Hasher};
@@ -35,11 +35,11 @@ pub use self::digest::Digest;
 pub use self::extract::{NotFound, Search};
 use self::faults::Faults;
 use self::ir::Ir;
+pub use self::mir_view::MirView;
 pub use self::passes::Pass;
 use self::passes::Pipeline;
 pub use self::reproducer::{NoReproducer, Reproducer};
 use self::surroundings::{Command, Surroundings};
-pub use self::transcript::Transcript;
 
 /// What to say of a log that has nothing to check.
 pub const NO_DUMP: &str = "there is no dump of machine code in this log; llc prints them with -print-after-all";
@@ -155,7 +155,7 @@ impl<'a> Log<'a> {
                     self.definitions.extend(definition.only_name().map(|name| (name, definition)));
                 }
                 Entry::Excerpt(excerpt) => {
-                    // The newest dump waits in any case, as a crash may yet tell its command line.
+                    // The newest dump is held back, because a crash report after it may give llc's command line.
                     if self.waiting_size >= BATCH_SIZE {
                         done.append(&mut self.check_waiting()?);
                     }
@@ -191,16 +191,22 @@ impl<'a> Log<'a> {
 
     fn check_waiting(&mut self) -> Result<Vec<Section>, Refusal> {
         let is_large = std::mem::take(&mut self.waiting_size) >= verifier::PARALLEL_FROM_BYTES;
-        let waiting = std::mem::take(&mut self.waiting).into_iter();
-        let placed = waiting.filter_map(|mut section| self.place(&mut section).map(|is_needed| (section, is_needed)));
-        let (mut sections, needs_check): (Vec<_>, Vec<_>) = placed.unzip();
+        let (mut sections, mut needs_check) = (Vec::new(), Vec::new());
+        for mut section in std::mem::take(&mut self.waiting) {
+            let action = self.add_to_history(&mut section);
+            if action != Action::Discard {
+                sections.push(section);
+                needs_check.push(action == Action::Check);
+            }
+        }
         let Some(options) = self.options else { return Ok(sections) };
         let likely = self.release.map(|release| release.number);
         let check =
             |(section, &is_needed): (&Section, &bool)| is_needed.then(|| check::section(section, options, likely));
-        let checked: Vec<_> = match is_large {
-            true => sections.par_iter().zip(&needs_check).map(check).collect(),
-            false => sections.iter().zip(&needs_check).map(check).collect(),
+        let checked: Vec<_> = if is_large {
+            sections.par_iter().zip(&needs_check).map(check).collect()
+        } else {
+            sections.iter().zip(&needs_check).map(check).collect()
         };
         for (section, checked) in sections.iter_mut().zip(checked) {
             if let Some((found, release)) = checked.transpose()? {
@@ -212,26 +218,28 @@ impl<'a> Log<'a> {
                 section.release = history.release;
             }
         }
-        // Code that shows no sign of its release gets the newest, so the oldest is the one that was called for.
+        // A dump with no sign of its release is given the newest, so the oldest release chosen is the best evidence.
         self.release = sections.iter().filter_map(|it| it.release).min_by_key(|it| it.number).or(self.release);
         Ok(sections)
     }
 
-    /// Sets `section` in the history of its function, and says whether checking it can show anything new. `None` if it
-    /// is not about machine code.
-    fn place(&mut self, section: &mut Section) -> Option<bool> {
+    /// Records `section` in the history of its function, fills in its pass, and decides whether to check it.
+    fn add_to_history(&mut self, section: &mut Section) -> Action {
         let banner = section.excerpt.banner.as_ref();
         if let Some(name) = &section.excerpt.unchanged {
-            let history = self.histories.get_mut(name).filter(|history| history.run == section.run)?;
-            (section.pass, section.is_repeat) = (Some(history.pipeline.enter(banner?)), true);
-            return Some(false);
+            let history = self.histories.get_mut(name).filter(|history| history.run == section.run);
+            // A pass that changes nothing before the function's first dump is a pass on the IR.
+            let (Some(history), Some(banner)) = (history, banner) else { return Action::Discard };
+            section.pass = Some(history.pipeline.enter(banner));
+            section.is_repeat = true;
+            return Action::KeepUnchecked;
         }
         let (text, Some(dump)) = (section.excerpt.text.as_str(), &section.excerpt.dump) else {
             section.pass = banner.map(|banner| Pipeline::default().enter(banner));
-            return Some(true);
+            return Action::Check;
         };
         let history = self.histories.entry(text[dump.name].to_owned()).or_default();
-        // No pass brings SSA form back, so that is another run, whose command line the log does not show.
+        // No pass restores SSA form, so a function that is in SSA form again belongs to a new run of llc.
         let is_ssa = dump.property(text, "IsSSA").is_some();
         section.is_first = history.fingerprint.is_none() || history.run != section.run || (is_ssa && !history.is_ssa);
         if section.is_first {
@@ -240,11 +248,15 @@ impl<'a> Log<'a> {
         section.pass = banner.map(|banner| history.pipeline.enter(banner));
         section.progress = history.pipeline.progress;
         let fingerprint = Some(fingerprint(dump, text));
-        section.is_repeat = std::mem::replace(&mut history.fingerprint, fingerprint) == fingerprint;
-        (history.run, history.is_ssa) = (section.run, is_ssa);
         let stage = (section.progress, section.is_before_verifying());
-        let is_new_stage = std::mem::replace(&mut history.stage, stage) != stage;
-        Some(!section.is_repeat || is_new_stage || !section.excerpt.reports.is_empty())
+        section.is_repeat = history.fingerprint == fingerprint;
+        // The same code can have new findings at a later stage, where more rules apply.
+        let may_have_new_findings = !section.is_repeat || history.stage != stage || !section.excerpt.reports.is_empty();
+        history.fingerprint = fingerprint;
+        history.stage = stage;
+        history.run = section.run;
+        history.is_ssa = is_ssa;
+        if may_have_new_findings { Action::Check } else { Action::KeepUnchecked }
     }
 
     fn keep_new(&mut self, section: &mut Section, mut found: Vec<Diagnostic>) {
@@ -268,6 +280,16 @@ impl<'a> Log<'a> {
         }
         section.diagnostics = found;
     }
+}
+
+/// What to do with a section of the log.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Action {
+    /// It is not about machine code.
+    Discard,
+    /// It repeats code that was already checked.
+    KeepUnchecked,
+    Check,
 }
 
 impl Section {
@@ -295,6 +317,8 @@ impl Section {
 fn fingerprint(dump: &Dump, text: &str) -> u64 {
     let mut hasher = FxHasher::default();
     (&text[dump.properties], dump.is_complete).hash(&mut hasher);
-    dump.lines.iter().for_each(|&line| text[line].hash(&mut hasher));
+    for &line in &dump.lines {
+        text[line].hash(&mut hasher);
+    }
     hasher.finish()
 }

@@ -96,7 +96,7 @@ impl Pipeline {
         let pass = Pass { side: banner.side, title: banner.title.clone(), argument, instance: *count };
         *count += 1;
         if let Some(position) = LAST_PASSES.iter().position(|(name, _)| Some(*name) == pass.argument.as_deref()) {
-            let done = &LAST_PASSES[..position + usize::from(pass.side == Side::After)];
+            let done = if pass.side == Side::After { &LAST_PASSES[..=position] } else { &LAST_PASSES[..position] };
             self.progress = done.iter().map(|&(_, progress)| progress).fold(self.progress, Progress::max);
         }
         self.last.insert(pass).clone()

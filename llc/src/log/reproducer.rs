@@ -11,10 +11,10 @@ use verifier::{File, Options, Refusal, TargetSource, fix};
 
 use super::instruction::ASM_CLASSES;
 use super::ir::{self, split_at_name};
+use super::mir_view::descriptions;
 use super::surroundings::is_plain;
-use super::transcript::descriptions;
 use super::writer::{ForLlc, Writer};
-use super::{Pass, Section, Transcript};
+use super::{MirView, Pass, Section};
 
 /// No dump shows these.
 const NEVER_SHOWN: &str = "the IR's code, and most of `frameInfo` and `machineFunctionInfo`";
@@ -79,10 +79,10 @@ impl Reproducer {
         let first = *sections.first().ok_or(NoReproducer::NoDump)?;
         let (sections, later): (Vec<&Section>, Vec<&Section>) =
             sections.iter().copied().partition(|section| section.run == first.run);
-        // The longest dump tells most of the target and the release.
+        // The target and the release are inferred from the longest dump, which has the most evidence.
         let longest = sections.iter().max_by_key(|section| section.excerpt.text.len()).unwrap_or(&first);
-        let transcript = Transcript::of(longest, options).ok_or(NoReproducer::NoDump)?;
-        let file = transcript.open(options, None)?;
+        let view = MirView::of(longest, options).ok_or(NoReproducer::NoDump)?;
+        let file = view.open(options, None)?;
         let test = Test::new(&file, first, pass, options)?;
         let parts = sections.iter().map(|section| test.part(section)).collect::<Result<Vec<_>, _>>()?;
 
@@ -154,9 +154,11 @@ impl<'a> Test<'a> {
     /// Writes a function with those suppositions about its frame that make errors go away.
     fn part<'s>(&self, section: &'s Section) -> Result<Part<'s>, NoReproducer> {
         let dump = section.excerpt.dump.as_ref().ok_or(NoReproducer::NoDump)?;
-        let transcript = Transcript::of(section, self.options).filter(|_| dump.is_complete);
-        let transcript = transcript.ok_or(NoReproducer::Incomplete(section.line()))?;
-        let file = transcript.open(self.options, Some(self.release))?;
+        if !dump.is_complete {
+            return Err(NoReproducer::Incomplete(section.line()));
+        }
+        let view = MirView::of(section, self.options).ok_or(NoReproducer::Incomplete(section.line()))?;
+        let file = view.open(self.options, Some(self.release))?;
         let header = file.with_function(*file.outline.functions.first().ok_or(NoReproducer::NoDump)?, evident_header);
         let attempt = |supposed: &[Supposition]| {
             let mut writer = Writer::new(section, dump, self.descriptions.clone());
@@ -202,9 +204,13 @@ impl<'a> Test<'a> {
     fn text(&self, parts: &[Part], losses: Option<&[&str]>) -> String {
         let mut text = format!("# RUN: llc{} -verify-machineinstrs -o - %s\n\n", self.command);
         text.push_str("# Extracted from a log of llc. Not recovered:\n");
-        losses.into_iter().flatten().for_each(|loss| _ = writeln!(text, "# - {loss}"));
+        for loss in losses.into_iter().flatten() {
+            _ = writeln!(text, "# - {loss}");
+        }
         text.push_str("\n--- |\n");
-        self.module(parts, losses.is_some()).lines().for_each(|line| _ = writeln!(text, "  {line}"));
+        for line in self.module(parts, losses.is_some()).lines() {
+            _ = writeln!(text, "  {line}");
+        }
         text.push_str("...\n");
         text.extend(parts.iter().map(|part| part.mir.as_str()));
         text
@@ -214,7 +220,9 @@ impl<'a> Test<'a> {
     fn module(&self, parts: &[Part], has_types: bool) -> String {
         let module = parts.iter().find_map(|part| part.section.surroundings.module.as_deref());
         let mut text = format!("target triple = \"{}\"\n", module.and_then(ir::Ir::triple).unwrap_or(&self.triple));
-        text.extend(module.filter(|_| has_types).into_iter().flat_map(ir::Ir::types));
+        if has_types && let Some(module) = module {
+            text.extend(module.types());
+        }
         text.extend(module.map(ir::Ir::flags));
         let mut globals: BTreeSet<&str> =
             parts.iter().flat_map(|part| &part.for_llc.globals).map(String::as_str).collect();
@@ -239,21 +247,20 @@ impl<'a> Test<'a> {
     }
 }
 
-/// The options that give llc the target of `section`, whose transcript is `file`. Each comes after a space.
+/// The options that give llc the target of `section`, whose MIR view is `file`. Each comes after a space.
 fn target_options(file: &File, section: &Section, triple: &str) -> String {
     let (target, options) = (&file.targets[0], &file.options);
     let logged = section.surroundings.command.iter().flat_map(|command| command.options());
     let logged = logged.filter(|(name, _)| !["mtriple", "march", "mcpu"].contains(name));
     let is_configured = section.surroundings.command.is_none() && !options.flags.names_target();
-    let features =
-        [is_configured.then_some(&*target.features), options.flags.features.as_deref().filter(|_| !is_configured)];
+    let features = if is_configured { Some(&*target.features) } else { options.flags.features.as_deref() };
     let own_cpu = file.module.as_ref().and_then(|module| {
         let attributes = module.attributes(module.function_named(file.names.get(0)?)?);
         attributes.iter().find(|attribute| attribute.key == "target-cpu").map(|attribute| attribute.value)
     });
     let cpu = target.cpu.as_deref().filter(|cpu| !cpu.is_empty()).or(own_cpu).unwrap_or_default();
     let given = [("mtriple", triple), ("mcpu", cpu)].into_iter();
-    let given = given.chain(logged).chain(features.into_iter().flatten().map(|features| ("mattr", features)));
+    let given = given.chain(logged).chain(features.map(|features| ("mattr", features)));
     given.filter(|(_, value)| is_plain(value)).map(|(name, value)| format!(" -{name}={value}")).collect()
 }
 
@@ -277,7 +284,9 @@ fn evident_header(function: &Function) -> ForLlc {
     }
     let info = function.backend.notation.evident_info(function);
     header.function_info.extend((!info.is_empty()).then_some("machineFunctionInfo:\n"));
-    info.iter().for_each(|(key, value)| _ = writeln!(header.function_info, "  {key}: {value}"));
+    for (key, value) in &info {
+        _ = writeln!(header.function_info, "  {key}: {value}");
+    }
     header.local_area_offset = function.subtarget.local_area_offset();
     header
 }

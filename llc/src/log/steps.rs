@@ -5,7 +5,7 @@ use mir::{LineIndex, Span};
 use model::diagnostic::{Diagnostic, Severity};
 use verifier::Options;
 
-use super::{Pass, Section, Transcript};
+use super::{MirView, Pass, Section};
 
 /// These make spill slots.
 const ALLOCATORS: [&str; 4] = ["greedy", "regallocbasic", "regallocfast", "regallocpbqp"];
@@ -38,7 +38,7 @@ impl Steps {
             return None;
         }
         let release = Some(after.release?.number);
-        let transcripts = [Transcript::of(before, options)?, Transcript::of(after, options)?];
+        let transcripts = [MirView::of(before, options)?, MirView::of(after, options)?];
         let [old, new] = [transcripts[0].open(options, release).ok()?, transcripts[1].open(options, release).ok()?];
         let [was, now] = [*old.outline.functions.first()?, *new.outline.functions.first()?];
         let syntax = [mir::Function::parse(old.text, was), mir::Function::parse(new.text, now)];
@@ -59,7 +59,7 @@ impl Steps {
         // llc knows more about aliasing than a dump shows, so a doubt is no reason to blame a pass.
         found.retain(|it| it.severity() == Severity::Error && options.rules.contains(it.rule));
         for diagnostic in &mut found {
-            transcripts[1].bring_home(diagnostic);
+            transcripts[1].map_to_log(diagnostic);
             diagnostic.pass.clone_from(&pass.argument);
         }
         Some((verdict, found))

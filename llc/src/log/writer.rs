@@ -10,7 +10,7 @@ use model::schema::Stack;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Section;
-use super::transcript::MappedText;
+use super::mir_view::MappedText;
 
 /// The properties of a dump's heading that have a key in MIR, and whether llc infers them when the key is absent.
 const PROPERTIES: [(&str, &str, bool); 10] = [
@@ -37,7 +37,7 @@ pub(super) struct ForLlc {
     pub globals: BTreeSet<String>,
     /// The blocks of the IR function whose addresses are taken, as they are written after `%ir-block.`.
     pub ir_blocks: BTreeSet<String>,
-    /// What the dump has and the transcript lacks.
+    /// What the dump has and the MIR view lacks.
     pub losses: BTreeSet<&'static str>,
 }
 
@@ -66,7 +66,9 @@ impl<'a> Writer<'a> {
 
     /// Records that llc will not see `what`.
     pub fn lose(&mut self, what: &'static str) {
-        self.for_llc.iter_mut().for_each(|for_llc| _ = for_llc.losses.insert(what));
+        if let Some(for_llc) = &mut self.for_llc {
+            for_llc.losses.insert(what);
+        }
     }
 
     pub fn function(&mut self) {
@@ -82,7 +84,9 @@ impl<'a> Writer<'a> {
         self.out.write(self.dump.name, "body: |");
         // The last line of a dump that breaks off may be cut too.
         let code = &code[..code.len().saturating_sub(usize::from(self.breaks_off()))];
-        code.chunk_by(|_, (_, next)| !matches!(next, Line::Label { .. })).for_each(|block| self.block(block));
+        for block in code.chunk_by(|_, (_, next)| !matches!(next, Line::Label { .. })) {
+            self.block(block);
+        }
         self.out.text.push_str("\n...\n");
     }
 
@@ -212,7 +216,7 @@ impl<'a> Writer<'a> {
     }
 
     fn constant(&mut self, value: &str, alignment: u64) -> String {
-        let elements = value.strip_prefix('<').filter(|_| !value.contains(" x "));
+        let elements = if value.contains(" x ") { None } else { value.strip_prefix('<') };
         match elements.and_then(|elements| elements.split_once(' ')) {
             _ if value.contains(['@', '%']) => {}
             Some((ty, _)) => return format!("<{} x {ty}> {value}", value.split(", ").count()),

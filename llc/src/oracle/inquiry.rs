@@ -84,13 +84,15 @@ impl<'a, 'b, E> Inquiry<'a, 'b, E> {
     }
 
     fn accept(&mut self, functions: &[usize]) {
-        functions.iter().for_each(|&index| self.findings[index] = Finding::Accepted);
+        for &index in functions {
+            self.findings[index] = Finding::Accepted;
+        }
     }
 
     /// What llc has `said` against one of `functions`, and which that is. `None` if it only speaks of blanked ones.
     fn complaint(&self, said: &[u8], functions: &[usize]) -> Option<(Option<usize>, Complaint)> {
         let lines = String::from_utf8_lossy(said);
-        // llc makes a machine function of every function in the module, so these errors outlast the blanking.
+        // llc makes a machine function for every IR function, so it may also blame those whose MIR was blanked out.
         let named: Vec<_> =
             words::by_function(&lines).map(|(name, words)| (self.file.names.position(name), words)).collect();
         let is_asked_about = |index: Option<usize>| index.is_some_and(|index| functions.binary_search(&index).is_ok());
@@ -157,7 +159,7 @@ impl<'a, 'b, E> Inquiry<'a, 'b, E> {
             }
             text.push_str(&file.text[copied..function.start as usize]);
             // Without a module, a function is a global that later ones may name.
-            let name = file.names.get(index).filter(|_| file.module.is_none() && !self.is_duplicate(index));
+            let name = if file.module.is_none() && !self.is_duplicate(index) { file.names.get(index) } else { None };
             text.extend(name.map(|name| format!("name: {}", yaml::quote(name))));
             text.extend(file.text[*function].matches('\n'));
             copied = function.end as usize;

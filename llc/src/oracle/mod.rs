@@ -43,7 +43,8 @@ impl Opinion {
         let functions = if file.is_readable() { &file.outline.functions[..] } else { &[] };
         let (mut about_file, mut accepts_end) = (Vec::new(), false);
         let mut heard: Vec<Vec<(bool, Finding)>> = functions.iter().map(|_| Vec::new()).collect();
-        for question in questions::of(file).into_iter().filter(|_| !functions.is_empty()) {
+        let questions = if functions.is_empty() { Vec::new() } else { questions::of(file) };
+        for question in questions {
             let (findings, obstacle) = match &question {
                 Question { arguments: Ok(arguments), .. } => Inquiry::run(file, arguments, ask)?,
                 Question { arguments: Err(reason), .. } => (Vec::new(), Some(unasked(Span::at(0), reason))),
@@ -56,7 +57,9 @@ impl Opinion {
             }
             about_file.extend(obstacle.map(|obstacle| expecting(obstacle, question.expects_failure)));
             let findings = findings.into_iter().chain(std::iter::repeat_with(|| Finding::Unheard));
-            heard.iter_mut().zip(findings).for_each(|(heard, finding)| heard.push((question.expects_failure, finding)));
+            for (heard, finding) in heard.iter_mut().zip(findings) {
+                heard.push((question.expects_failure, finding));
+            }
         }
         let by_function = functions.iter().zip(heard).map(|(&function, heard)| weigh(file, function, heard));
         let mut opinion = Opinion { by_function: by_function.collect(), about_file: distinct(about_file), accepts_end };
@@ -94,27 +97,32 @@ fn weigh(file: &File, function: Span, heard: Vec<(bool, Finding)>) -> Vec<Diagno
         ours.into_iter().partition(|it| it.rule.severity == Severity::Error || it.rule.name == UNDESCRIBED_NAME.name);
     let mut firm = claims.clone();
     firm.retain(|claim| claim.rule.severity == Severity::Error);
-    firm.iter_mut().for_each(Diagnostic::harden);
+    for claim in &mut firm {
+        claim.harden();
+    }
     for (expects_failure, finding) in heard {
         let errors = match finding {
             Finding::Accepted | Finding::Unheard => continue,
-            Finding::Refused(Complaint::Reports { told, .. }) => {
+            Finding::Refused(Complaint::Reports { reports, .. }) => {
                 let mut errors = firm.clone();
-                file.with_function(function, |function| verdict::reconcile(function, &mut errors, &told, true));
+                file.with_function(function, |function| verdict::reconcile(function, &mut errors, &reports, true));
                 errors
             }
             Finding::Refused(Complaint::Words(words)) => refusal(file, function, &firm, words),
         };
         found.extend(errors.into_iter().map(|error| expecting(error, expects_failure)));
     }
-    // llc has made up for the errors that ours kept us from looking for, but not for the warnings.
+    // Checks were skipped because of errors that llc does not confirm. llc has run its own in their place, but
+    // nothing has looked for warnings.
     let notes: Vec<_> = found.extract_if(.., |note| note.follows_from_fault).collect();
     if let Some(mut note) = notes.into_iter().next() {
         note.message =
             "not checked, because mirverify does not take what llc accepts here: some warnings".to_owned().into();
         found.push(note);
     }
-    found.extend(claims.into_iter().filter(|_| is_partly_unheard));
+    if is_partly_unheard {
+        found.extend(claims);
+    }
     distinct(found)
 }
 
@@ -126,7 +134,7 @@ fn refusal(file: &File, function: Span, ours: &[Diagnostic], said: Words) -> Vec
         Some(word) => !file.text[word.to(Span::at(error.span.start))].contains('\n'),
         None => !error.depends_on_release(),
     };
-    // A crash may come from any fault, and words with a place only from the parser.
+    // A crash may match any of our errors, but a message with a line and column matches only a parser error.
     let is_of_stage = |error: &&Diagnostic| error.llc_reports.is_empty() || said.is_crash;
     let same: Vec<_> = ours.iter().filter(is_of_stage).filter(says_the_same).cloned().collect();
     if !same.is_empty() {

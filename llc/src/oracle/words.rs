@@ -3,7 +3,7 @@
 use mir::Span;
 use mir::log::{Entry, Reader};
 
-use crate::verdict::Told;
+use crate::verdict::PlacedReport;
 
 /// How llc names standard input before a line and a column.
 const INPUT_NAMES: [&str; 3] = ["<stdin>:", "YAML:", "-:"];
@@ -12,7 +12,7 @@ pub(super) enum Complaint {
     /// From its verifier.
     Reports {
         function: String,
-        told: Vec<Told>,
+        reports: Vec<PlacedReport>,
     },
     Words(Words),
 }
@@ -35,7 +35,7 @@ impl Complaint {
             let (dump, text) = (excerpt.dump.as_ref()?, excerpt.text.as_str());
             Some(Complaint::Reports {
                 function: text[dump.name].to_owned(),
-                told: Told::all(dump, text, &excerpt.reports),
+                reports: PlacedReport::all(dump, text, &excerpt.reports),
             })
         });
         reported.unwrap_or_else(|| Complaint::Words(plain(said, text)))
@@ -66,7 +66,7 @@ pub(super) fn has_no_other_failure(said: &str) -> bool {
 pub(super) fn plain(said: &[u8], text: &str) -> Words {
     let said = String::from_utf8_lossy(said);
     let Some((before, after)) =
-        said.lines().find_map(|line| line.split_once("error: ").filter(|_| !line.starts_with(' ')))
+        said.lines().filter(|line| !line.starts_with(' ')).find_map(|line| line.split_once("error: "))
     else {
         let is_reason = |line: &&str| ["LLVM ERROR", "Assertion", "UNREACHABLE"].iter().any(|word| line.contains(word));
         let reason = said.lines().find(is_reason).map(|reason| format!(": {}", reason.trim()));
@@ -79,7 +79,7 @@ pub(super) fn plain(said: &[u8], text: &str) -> Words {
         (None, None) => (None, after.trim_start_matches("<unknown>:0:0: ").trim_start_matches("<stdin>: ")),
     };
     // What the IR's verifier has found comes first.
-    let words = said.lines().next().filter(|_| words.ends_with("module cannot be verified")).unwrap_or(words);
+    let words = if words.ends_with("module cannot be verified") { said.lines().next().unwrap_or(words) } else { words };
     let place = position.and_then(|position| offset(text, position));
     Words { place, message: format!("llc refuses this: {}", words.trim()), is_crash: false }
 }

@@ -59,7 +59,7 @@ pub fn place<'a>(function: &Function<'a>, offset: u32) -> Option<Place<'a>> {
                 }
                 (_, ',' | '}' | ']') => {
                     if let Some(bracket) = open.iter().rposition(|opener| matches!(opener, Opener::Bracket(_))) {
-                        open.truncate(bracket + usize::from(character == ','));
+                        open.truncate(if character == ',' { bracket + 1 } else { bracket });
                         (word_start, is_in_value) = (at + 1, false);
                     }
                 }

@@ -95,5 +95,9 @@ fn operands(tokens: &[Token]) -> impl Iterator<Item = &[Token]> {
 }
 
 fn nesting(token: Token) -> i32 {
-    i32::from(token.kind == TokenKind::OpenParen) - i32::from(token.kind == TokenKind::CloseParen)
+    match token.kind {
+        TokenKind::OpenParen => 1,
+        TokenKind::CloseParen => -1,
+        _ => 0,
+    }
 }

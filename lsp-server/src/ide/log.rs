@@ -1,6 +1,6 @@
-//! A log of llc. The other features work on the transcript of one dump, and their results are placed in the log.
+//! A log of llc. The other features work on the MIR view of one dump, and their results are placed in the log.
 
-use llc::log::{Log, Pass, Reproducer, Section, Side, Transcript};
+use llc::log::{Log, MirView, Pass, Reproducer, Section, Side};
 use mir::Span;
 use mir::log::Line;
 use model::Function;
@@ -19,14 +19,14 @@ pub struct Sections(Vec<Section>);
 #[derive(Clone, Copy)]
 pub enum Placement<'a> {
     Same,
-    Dump(&'a Section, &'a Transcript),
+    Dump(&'a Section, &'a MirView),
 }
 
 impl Placement<'_> {
     pub fn of(self, span: Span) -> Span {
         match self {
             Placement::Same => span,
-            Placement::Dump(section, transcript) => in_log(section, transcript.origin(span)),
+            Placement::Dump(section, view) => in_log(section, view.origin(span)),
         }
     }
 }
@@ -49,7 +49,9 @@ impl Sections {
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
         let placed = |section: &Section, mut found: Diagnostic| {
             let related = found.related.iter_mut().map(|related| &mut related.span);
-            related.chain([&mut found.span]).for_each(|span| *span = in_log(section, *span));
+            for span in related.chain([&mut found.span]) {
+                *span = in_log(section, *span);
+            }
             found
         };
         self.0.iter().flat_map(|it| it.diagnostics.iter().map(move |found| placed(it, found.clone()))).collect()
@@ -68,23 +70,21 @@ impl Sections {
         feature: impl FnOnce(&Function, u32, Placement) -> Option<T>,
     ) -> Option<T> {
         let section = &self.0[self.position(offset)?];
-        with_file(section, options, |file, transcript| {
-            let offset = transcript.offset_of(offset - extent(section).start)?;
-            let placement = Placement::Dump(section, transcript);
+        with_file(section, options, |file, view| {
+            let offset = view.offset_of(offset - extent(section).start)?;
+            let placement = Placement::Dump(section, view);
             file.with_function(function_at(file, offset)?, |function| feature(function, offset, placement))
         })
     }
 
     pub fn hints(&self, options: &Options, range: Span) -> Vec<Hint> {
         let of_section = |section| {
-            with_file(section, options, |file, transcript| {
+            with_file(section, options, |file, view| {
                 let all = hints::hints(file, Span::new(0, file.text.len())).into_iter();
-                // The words of inline asm are numbers only in the transcript.
-                let is_as_logged = |hint: &Hint| {
-                    file.text[hint.operand] == section.excerpt.text[transcript.origin(hint.operand).range()]
-                };
-                let placed =
-                    |hint: Hint| Hint { operand: Placement::Dump(section, transcript).of(hint.operand), ..hint };
+                // The words of inline asm are numbers only in the MIR view.
+                let is_as_logged =
+                    |hint: &Hint| file.text[hint.operand] == section.excerpt.text[view.origin(hint.operand).range()];
+                let placed = |hint: Hint| Hint { operand: Placement::Dump(section, view).of(hint.operand), ..hint };
                 Some(all.filter(is_as_logged).map(placed).filter(|hint| meet(hint.operand, range)).collect::<Vec<_>>())
             })
         };
@@ -94,14 +94,16 @@ impl Sections {
     /// Every fault that the dump has marks its block, whichever dump it was reported in.
     pub fn graph(&self, options: &Options, offset: u32) -> Option<Graph> {
         let section = &self.0[self.position(offset)?];
-        with_file(section, options, |file, transcript| {
+        with_file(section, options, |file, view| {
             let mut found = file.check();
             // What llc's parser would refuse is no fault of a dump.
             found.retain(|found| found.rule.severity != Severity::Error || !found.llc_reports.is_empty());
             let mut graph =
                 file.with_function(*file.outline.functions.first()?, |function| Graph::of(function, &found));
             graph.span = extent(section);
-            graph.blocks.iter_mut().for_each(|block| block.span = Placement::Dump(section, transcript).of(block.span));
+            for block in &mut graph.blocks {
+                block.span = Placement::Dump(section, view).of(block.span);
+            }
             Some(graph)
         })
     }
@@ -158,9 +160,9 @@ impl Sections {
     }
 }
 
-fn with_file<T>(section: &Section, options: &Options, read: impl FnOnce(&File, &Transcript) -> Option<T>) -> Option<T> {
-    let transcript = Transcript::of(section, options)?;
-    read(&transcript.open(options, section.release.map(|release| release.number)).ok()?, &transcript)
+fn with_file<T>(section: &Section, options: &Options, read: impl FnOnce(&File, &MirView) -> Option<T>) -> Option<T> {
+    let view = MirView::of(section, options)?;
+    read(&view.open(options, section.release.map(|release| release.number)).ok()?, &view)
 }
 
 fn in_log(section: &Section, span: Span) -> Span {

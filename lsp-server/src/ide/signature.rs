@@ -20,7 +20,10 @@ pub fn signature_at(function: &Function, offset: u32) -> Option<(Signature, Opti
     let (Place::Start { opcode, slot } | Place::Operand { opcode, slot }) = line::place(function, offset)? else {
         return None;
     };
-    let opcode = opcode.filter(|_| is_in_code(function, offset))?;
+    let opcode = opcode?;
+    if !is_in_code(function, offset) {
+        return None;
+    }
     Some((signature(function, opcode), slot.filter(|&slot| slot < opcode.slot_count())))
 }
 

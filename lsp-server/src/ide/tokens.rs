@@ -45,7 +45,9 @@ pub fn tokens(file: &File, range: Span) -> Vec<Token> {
         if let Some(code) = root.get("body").and_then(Node::content).filter(|&code| meet(code, range)) {
             let shown = Span { start: code.start.max(range.start), end: code.end.min(range.end) };
             let all: Vec<body::Token> = body::tokens(text, shown).collect();
-            all.split(|token| token.kind == TokenKind::Newline).for_each(|line| classify(text, line, &mut found));
+            for line in all.split(|token| token.kind == TokenKind::Newline) {
+                classify(text, line, &mut found);
+            }
         }
     }
     found.retain(|token| !token.span.is_empty() && !text[token.span].contains(['\n', '\r']));
@@ -57,7 +59,7 @@ fn classify(text: &str, line: &[body::Token], found: &mut Vec<Token>) {
     let is_instruction = line.first().is_some_and(|first| {
         first.kind != TokenKind::BlockLabel && !matches!(&text[first.span], "successors" | "liveins")
     });
-    let opcode = line::opcode_position(text, line).filter(|_| is_instruction);
+    let opcode = if is_instruction { line::opcode_position(text, line) } else { None };
     for (index, token) in line.iter().enumerate() {
         let word = &text[token.span];
         let kind = match token.kind {

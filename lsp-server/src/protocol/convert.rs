@@ -71,14 +71,13 @@ pub fn status(uri: Url, file: &File) -> Status {
         TargetSource::Flags => "the settings".to_owned(),
         other => other.to_string(),
     };
-    let Release { number: llvm, has_moved_on: plus, .. } = file.release();
+    let Release { number: llvm, is_newer: plus, .. } = file.release();
     Status { uri, llvm, plus, targets, source, comparison: None }
 }
 
 /// The `"target-cpu"` of the file's functions, which wins over the target's. `None` stands for those that have none.
 fn own_cpus<'a>(file: &File<'a>) -> BTreeSet<Option<&'a str>> {
-    let module = file.module.as_ref().filter(|_| !file.outline.functions.is_empty());
-    let Some(module) = module else { return [None].into() };
+    let (Some(module), [_, ..]) = (&file.module, &file.outline.functions[..]) else { return [None].into() };
     let own_cpu = |&function: &Span| {
         let function = module.function_named(&mir::Function::name(file.text, function)?.0)?;
         Some(module.attributes(function).iter().rfind(|attribute| attribute.key == "target-cpu")?.value)

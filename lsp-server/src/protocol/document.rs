@@ -36,7 +36,7 @@ pub struct Document {
     /// The release that the text chose when it was last asked. Asking checks the whole file.
     release: OnceCell<u32>,
     /// The text has changed enough that errors are a reason to ask again.
-    doubts_release: bool,
+    release_may_be_stale: bool,
     /// What the text is, once that has been asked.
     kind: OnceCell<Result<Kind, String>>,
     /// What the user's llc said of this very text, beyond its functions.
@@ -69,7 +69,7 @@ impl Document {
             configuration,
             cache: Cache::default(),
             release: OnceCell::new(),
-            doubts_release: false,
+            release_may_be_stale: false,
             kind: OnceCell::new(),
             from_llc: Vec::new(),
             inquiry: Inquiry::Idle,
@@ -84,14 +84,14 @@ impl Document {
         self.text.edit(range, new_text);
         let after = self.text.as_str().len();
         let is_keystroke = new_text.len().max(before.abs_diff(after)) <= KEYSTROKE_BYTES;
-        self.doubts_release |= after < LARGE_TEXT_BYTES || !is_keystroke;
+        self.release_may_be_stale |= after < LARGE_TEXT_BYTES || !is_keystroke;
         self.changed();
     }
 
     /// What was typed into a large text has not yet had its say in the release.
     pub fn saved(&mut self) {
         if self.text.as_str().len() >= LARGE_TEXT_BYTES {
-            (self.doubts_release, self.is_unpublished) = (true, true);
+            (self.release_may_be_stale, self.is_unpublished) = (true, true);
         }
     }
 
@@ -152,14 +152,14 @@ impl Document {
                 return Ok(Some((status.unwrap_or_else(no_status), sections.diagnostics())));
             }
         }
-        let may_choose_again = self.doubts_release && self.release.get().is_some() && self.text_chooses_release();
+        let may_choose_again = self.release_may_be_stale && self.release.get().is_some() && self.text_chooses_release();
         let mut outcome = self.check_mir(should_stop);
         // Errors may mean that the text has become that of another release.
         if may_choose_again && is_refused(&outcome) {
             self.release.take();
             outcome = self.check_mir(should_stop);
         }
-        self.doubts_release &= matches!(outcome, Ok(None));
+        self.release_may_be_stale &= matches!(outcome, Ok(None));
         outcome
     }
 

@@ -28,7 +28,7 @@ pub struct EditorSettings {
 pub struct Status {
     pub uri: Url,
     pub llvm: u32,
-    /// The tree has moved on from that release.
+    /// The tree is newer than that release.
     pub plus: bool,
     pub targets: Vec<Target>,
     pub source: String,

@@ -77,7 +77,7 @@ mod tests {
 
     #[test]
     fn only_lone_surrogates_are_replaced() {
-        let mended = without_lone_surrogates(r"\ud83d\ude00 \ude00\ud83d \\ud83d \é\".to_owned());
-        assert_eq!(mended, r"\ud83d\ude00 \ufffd\ufffd \\ud83d \é\");
+        let fixed = without_lone_surrogates(r"\ud83d\ude00 \ude00\ud83d \\ud83d \é\".to_owned());
+        assert_eq!(fixed, r"\ud83d\ude00 \ufffd\ufffd \\ud83d \é\");
     }
 }

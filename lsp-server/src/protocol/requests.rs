@@ -29,7 +29,7 @@ impl Session {
         let in_log = || {
             document.look(at.position, |function, offset, placement| {
                 let line_in_log = |span: Span| {
-                    // The indentation is the transcript's own, and has no place in the log.
+                    // The indentation is the MIR view's own, and has no place in the log.
                     let line = Span::of(function.text[line_at(function.text, span.start)].trim(), function.text);
                     document.text.position(placement.of(line).start).line as usize + 1
                 };
@@ -216,7 +216,7 @@ impl Session {
     }
 
     pub fn execute(&self, params: ExecuteCommandParams) -> Result<Option<Value>> {
-        let edit = params.arguments.into_iter().next().filter(|_| params.command == APPLY_FIX);
+        let edit = if params.command == APPLY_FIX { params.arguments.into_iter().next() } else { None };
         let edit = edit.and_then(|edit| serde_json::from_value(edit).ok());
         let edit = edit.ok_or_else(|| Error::invalid_params(format!("expected `{APPLY_FIX}` with an edit")))?;
         self.outbox.request::<request::ApplyWorkspaceEdit>(ApplyWorkspaceEditParams { label: None, edit });

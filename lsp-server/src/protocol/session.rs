@@ -79,14 +79,16 @@ impl Session {
             document.configure(Configuration::load(&self.wishes, &document.path));
             affected.push(document.uri.clone());
         }
-        affected.iter().for_each(|uri| self.ask_llc(uri));
+        for uri in &affected {
+            self.ask_llc(uri);
+        }
         if !affected.is_empty() && self.peer.refreshes_hints {
             self.outbox.request::<InlayHintRefreshRequest>(());
         }
     }
 
     pub fn open(&mut self, TextDocumentItem { uri, version, text, .. }: TextDocumentItem) {
-        let path = uri.to_file_path().ok().filter(|_| uri.scheme() == "file");
+        let path = if uri.scheme() == "file" { uri.to_file_path().ok() } else { None };
         let path = path.unwrap_or_else(|| self.root.join("untitled.mir"));
         let configuration = Configuration::load(&self.wishes, &path);
         let document = Document::new(uri.clone(), path, version, Text::new(text, self.peer.encoding), configuration);
@@ -103,7 +105,9 @@ impl Session {
     }
 
     pub fn save(&mut self, uri: &Url) {
-        self.documents.get_mut(uri).into_iter().for_each(Document::saved);
+        if let Some(document) = self.documents.get_mut(uri) {
+            document.saved();
+        }
         self.ask_llc(uri);
     }
 

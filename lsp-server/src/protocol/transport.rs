@@ -1,4 +1,4 @@
-//! Runs tower-lsp on standard input and output, and mends its handling of `shutdown` and `exit`.
+//! Runs tower-lsp on standard input and output, and fixes its handling of `shutdown` and `exit`.
 
 use std::io::{self, Cursor};
 use std::pin::Pin;

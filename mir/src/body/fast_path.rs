@@ -74,7 +74,8 @@ impl Scanner<'_> {
 
     fn flag(&mut self) -> Option<RegisterFlags> {
         let word = self.span_of(|byte| byte.is_ascii_lowercase() || byte == b'-');
-        RegisterFlags::from_keyword(&self.text[word]).filter(|_| self.eat(b" "))
+        let flag = RegisterFlags::from_keyword(&self.text[word])?;
+        self.eat(b" ").then_some(flag)
     }
 
     #[inline(always)]
@@ -98,7 +99,10 @@ impl Scanner<'_> {
             register.class = self.word()?;
         }
         if self.eat(b"(") {
-            register.ty = Some(self.element().filter(|_| self.eat(b")"))?);
+            register.ty = Some(self.element()?);
+            if !self.eat(b")") {
+                return None;
+            }
         }
         Some(register)
     }

@@ -185,9 +185,10 @@ impl<'a> Parser<'a> {
             _ => return Ok(0),
         };
         self.bump();
-        let offset: i64 = match self.token_text().starts_with('-') {
-            true => self.integer("an offset")?,
-            false => self.integer::<u64>("an offset")?.cast_signed(),
+        let offset: i64 = if self.token_text().starts_with('-') {
+            self.integer("an offset")?
+        } else {
+            self.integer::<u64>("an offset")?.cast_signed()
         };
         Ok(offset.wrapping_mul(sign))
     }

@@ -142,7 +142,9 @@ impl<'a> Locals<'a> {
                 end_of_line = line_end(body.as_bytes(), tokens.offset());
             }
             let line = &body[tokens.offset()..end_of_line];
-            defined.into_iter().for_each(|name| self.add(name, Local::Value(Value::Instruction { line })));
+            if let Some(name) = defined {
+                self.add(name, Local::Value(Value::Instruction { line }));
+            }
             if is_new_line && defines_nothing(line, Tokens::new(body, end_of_line)) {
                 tokens.jump_to(end_of_line);
                 previous = None;
@@ -173,8 +175,8 @@ impl<'a> Locals<'a> {
 
     pub fn value_in_slot(&self, slot: u32) -> Option<Value<'a>> {
         let value = self.slots.get(slot as usize).and_then(Local::value);
-        let is_in_doubt = self.skips_numbers || (value.is_none_or(Value::is_number) && self.has_unknown_slots());
-        if is_in_doubt { Some(Value::Unknown) } else { value }
+        let is_unknown = self.skips_numbers || (value.is_none_or(Value::is_number) && self.has_unknown_slots());
+        if is_unknown { Some(Value::Unknown) } else { value }
     }
 
     pub fn may_have_block_slot(&self, slot: u32) -> bool {

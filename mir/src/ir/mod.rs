@@ -85,7 +85,9 @@ impl<'a> Module<'a> {
                     }
                 }
                 Token::Global(name) if tokens.eat(Token::Punct(b'=')) => {
-                    module.unnamed_globals += u32::from(is_unnamed(name));
+                    if is_unnamed(name) {
+                        module.unnamed_globals += 1;
+                    }
                     module.globals.insert(decode_name(name));
                 }
                 Token::Metadata(name) if tokens.eat(Token::Punct(b'=')) => match (name.parse(), node(&mut tokens)) {
@@ -144,7 +146,9 @@ impl<'a> Module<'a> {
             }
         }
         function.rest = tokens.since(after_name);
-        self.unnamed_globals += u32::from(is_unnamed(name));
+        if is_unnamed(name) {
+            self.unnamed_globals += 1;
+        }
         self.unnamed_functions.extend(is_unnamed(name).then_some(name));
         self.functions.insert(decode_name(name), function);
     }

@@ -26,7 +26,11 @@ fn tokens(mut rest: &str) -> impl Iterator<Item = &str> {
         // Between `{{` and `}}` is a regular expression.
         let mut braces = 0;
         let ends_name = |character: char| {
-            braces += i32::from(character == '{') - i32::from(character == '}');
+            match character {
+                '{' => braces += 1,
+                '}' => braces -= 1,
+                _ => {}
+            }
             braces == 0 && (character.is_whitespace() || "&|!()".contains(character))
         };
         let length = operator.map_or_else(|| rest.find(ends_name).unwrap_or(rest.len()), str::len);
@@ -36,21 +40,40 @@ fn tokens(mut rest: &str) -> impl Iterator<Item = &str> {
     })
 }
 
+/// Evaluates operands joined by `&&` and `||`, where `&&` binds more tightly.
 fn any_of<'a>(tokens: &mut Peekable<impl Iterator<Item = &'a str>>, depth: usize) -> Truth {
-    let (mut earlier, mut current) = (Truth::No, operand(tokens, depth));
-    while let Some(operator) = tokens.next_if(|token| matches!(*token, "&&" | "||")) {
-        let next = operand(tokens, depth);
-        (earlier, current) = if operator == "&&" { (earlier, current.min(next)) } else { (earlier.max(current), next) };
+    let mut result = all_of(tokens, depth);
+    while tokens.next_if_eq(&"||").is_some() {
+        result = result.max(all_of(tokens, depth));
     }
-    earlier.max(current)
+    result
+}
+
+fn all_of<'a>(tokens: &mut Peekable<impl Iterator<Item = &'a str>>, depth: usize) -> Truth {
+    let mut result = operand(tokens, depth);
+    while tokens.next_if_eq(&"&&").is_some() {
+        result = result.min(operand(tokens, depth));
+    }
+    result
 }
 
 fn operand<'a>(tokens: &mut Peekable<impl Iterator<Item = &'a str>>, depth: usize) -> Truth {
-    match tokens.next().filter(|_| depth < MAX_DEPTH) {
-        Some("!") => [Truth::Yes, Truth::Perhaps, Truth::No][operand(tokens, depth + 1) as usize],
-        Some("(") => (any_of(tokens, depth + 1), tokens.next()).0,
-        Some(name) => feature(name),
-        None => Truth::Perhaps,
+    let Some(token) = tokens.next() else { return Truth::Perhaps };
+    if depth >= MAX_DEPTH {
+        return Truth::Perhaps;
+    }
+    match token {
+        "!" => match operand(tokens, depth + 1) {
+            Truth::No => Truth::Yes,
+            Truth::Perhaps => Truth::Perhaps,
+            Truth::Yes => Truth::No,
+        },
+        "(" => {
+            let inside = any_of(tokens, depth + 1);
+            let _closing_parenthesis = tokens.next();
+            inside
+        }
+        name => feature(name),
     }
 }
 

@@ -122,14 +122,11 @@ fn directives(text: &str, keyword: &str) -> Vec<Directive> {
         line_end = at + keyword.len() + rest.len();
         let rest = rest.trim_end();
         let content = rest.strip_suffix('\\').unwrap_or(rest);
-        match found.last_mut().filter(|_| is_continued) {
-            Some(joined) => {
-                joined.text.extend([if keyword == "DEFINE:" { " " } else { "" }, content]);
-                joined.end = line_end as u32;
-            }
-            None => {
-                found.push(Directive { span: Span::new(at, line_end), end: line_end as u32, text: content.to_owned() })
-            }
+        if is_continued && let Some(joined) = found.last_mut() {
+            joined.text.extend([if keyword == "DEFINE:" { " " } else { "" }, content]);
+            joined.end = line_end as u32;
+        } else {
+            found.push(Directive { span: Span::new(at, line_end), end: line_end as u32, text: content.to_owned() });
         }
         is_continued = rest.ends_with('\\');
     }

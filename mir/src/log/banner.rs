@@ -35,7 +35,7 @@ impl Banner {
     }
 
     /// Reads the same for a pass that changed nothing, and gives the name of the function too.
-    pub(super) fn of_idle_pass(words: &str) -> Option<(Banner, &str)> {
+    pub(super) fn of_no_op_pass(words: &str) -> Option<(Banner, &str)> {
         let words = words.strip_suffix(" omitted because no change ***")?;
         let banner = Banner::of_printer(&format!("{words} ***"))?;
         let (_, function) = words.split_once(&banner.title)?.1.split_once(" on ")?;

@@ -138,11 +138,17 @@ impl<'a> Scanner<'a> {
             return word.starts_with(|c: char| c.is_ascii_digit());
         }
         let mut depth = 0_usize;
-        let length = self.rest().bytes().position(|byte| {
-            depth = depth + usize::from(b"({".contains(&byte)) - usize::from(b")}".contains(&byte));
-            depth == 0
-        });
-        self.at = length.map_or(self.text.len(), |length| self.at + length + 1);
+        for byte in self.rest().bytes() {
+            self.at += 1;
+            match byte {
+                b'(' | b'{' => depth += 1,
+                b')' | b'}' => depth -= 1,
+                _ => {}
+            }
+            if depth == 0 {
+                break;
+            }
+        }
         word != "DIExpression"
     }
 
@@ -225,7 +231,9 @@ fn group_size(rest: &str) -> usize {
             break;
         }
         all += 1;
-        explicit += usize::from(!operand.starts_with("implicit"));
+        if !operand.starts_with("implicit") {
+            explicit += 1;
+        }
         if operand.contains(" :: ") {
             break;
         }

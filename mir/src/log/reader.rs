@@ -64,7 +64,7 @@ enum State {
 enum Marker<'l> {
     Banner(Option<Banner>),
     /// With the name of the function.
-    IdlePass((Banner, &'l str)),
+    NoOpPass((Banner, &'l str)),
     /// The heading, and its words after `for function `.
     DumpStart(&'l str, &'l str),
     DumpEnd,
@@ -148,7 +148,7 @@ impl Reader {
                 self.open_excerpt(State::AfterBanner);
                 _ = self.keep(line);
             }
-            Marker::IdlePass((banner, function)) => {
+            Marker::NoOpPass((banner, function)) => {
                 self.close_excerpt();
                 self.open_excerpt(State::AfterBanner);
                 _ = self.keep(line);
@@ -200,7 +200,10 @@ impl Reader {
         let margin_is_sure = margin_is_sure || (stripped.is_some() && !self.margin.is_empty());
         self.state = State::InDump { margin_is_sure, has_gap: has_gap || is_gap };
         let place = self.keep(line);
-        if let Some(dump) = self.excerpt.dump.as_mut().filter(|_| !code.is_empty() && !is_gap) {
+        if let Some(dump) = self.excerpt.dump.as_mut()
+            && !code.is_empty()
+            && !is_gap
+        {
             dump.lines.push(place(code));
         }
     }
@@ -234,7 +237,9 @@ impl Reader {
             self.close_excerpt();
             self.close_module();
             (self.banner, self.module) = (None, Some(format!("{content}\n")));
-        } else if let Some(signature) = content.strip_suffix('{').filter(|_| content.starts_with("define ")) {
+        } else if let Some(signature) = content.strip_suffix('{')
+            && content.starts_with("define ")
+        {
             let definition = format!("{signature}{{ unreachable }}\n");
             self.close_excerpt();
             (self.banner, self.is_in_ir_function) = (None, true);
@@ -242,7 +247,9 @@ impl Reader {
                 Some(module) if module.len() < MAX_ENTRY_SIZE => module.push_str(&definition),
                 _ => self.entries.push(Entry::Definition(definition)),
             }
-        } else if let Some(module) = self.module.as_mut().filter(|_| is_top_level_ir(content)) {
+        } else if let Some(module) = self.module.as_mut()
+            && is_top_level_ir(content)
+        {
             if module.len() < MAX_ENTRY_SIZE {
                 module.extend([content, "\n"]);
             }
@@ -312,8 +319,8 @@ fn marker(line: &str) -> Option<(&str, Marker<'_>)> {
             Marker::Report(words.strip_suffix("***").unwrap_or(words).trim_end())
         } else if let Some(words) = after(BANNER) {
             let margin = margin.strip_suffix("# ").or(margin.strip_suffix("; ")).unwrap_or(margin);
-            let idle = Banner::of_idle_pass(words).map(Marker::IdlePass);
-            return Some((margin, idle.unwrap_or_else(|| Marker::Banner(Banner::of_printer(words)))));
+            let no_op = Banner::of_no_op_pass(words).map(Marker::NoOpPass);
+            return Some((margin, no_op.unwrap_or_else(|| Marker::Banner(Banner::of_printer(words)))));
         } else if rest.starts_with("# After ") || rest.starts_with("# Before ") {
             Marker::Banner(Banner::of_verifier(after("# ")?))
         } else {

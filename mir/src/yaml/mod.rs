@@ -209,7 +209,10 @@ pub fn integer(raw: &str) -> Option<i128> {
         [b'0', b'0'..=b'9', ..] => (8, &magnitude[1..]),
         _ => (10, magnitude),
     };
-    let value = u64::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with('+'))?;
+    let value = u64::from_str_radix(digits, radix).ok()?;
+    if digits.starts_with('+') {
+        return None;
+    }
     Some(sign * i128::from(value))
 }
 
@@ -220,7 +223,7 @@ fn fold(raw: &str, style: Style) -> String {
     while lines.peek().is_some() {
         folded.truncate(folded.trim_end_matches([' ', '\t', '\r']).len());
         let blank_lines = std::iter::from_fn(|| lines.next_if(|line| line.trim().is_empty())).count();
-        let breaks = blank_lines - usize::from(lines.peek().is_none());
+        let breaks = if lines.peek().is_none() { blank_lines - 1 } else { blank_lines };
         let backslashes = folded.bytes().rev().take_while(|&byte| byte == b'\\').count();
         if style == Style::DoubleQuoted && backslashes % 2 == 1 {
             folded.pop();

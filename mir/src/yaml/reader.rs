@@ -135,7 +135,7 @@ impl Reader<'_> {
             let span = block_scalar(self.bytes, self.at, parent + 1);
             let drops_newline = self.bytes[self.at + 1..].iter().take(2).any(|&byte| byte == b'-');
             let word =
-                Some(&self.text[span]).filter(|_| drops_newline).map(str::trim).filter(|text| !text.contains('\n'));
+                if drops_newline { Some(self.text[span].trim()).filter(|text| !text.contains('\n')) } else { None };
             self.leaf(Kind::Scalar(Style::Block), word.map_or(span, |word| Span::of(word, self.text)));
             (self.at, self.line_start) = (span.end as usize, span.end as usize);
         } else if self.at_item() {
@@ -297,8 +297,8 @@ impl Reader<'_> {
         let last = self.entries.len() - 1;
         while self.entries[last].kind == Kind::Scalar(Style::Plain) && self.peek() != Some(b',') {
             let before = (self.at, self.line_start);
-            let moved_on = self.skip_to_content() && self.line_start != before.1;
-            if !moved_on || self.column() < indent || self.at_key() || self.plain_end(in_flow) == self.at {
+            let advanced = self.skip_to_content() && self.line_start != before.1;
+            if !advanced || self.column() < indent || self.at_key() || self.plain_end(in_flow) == self.at {
                 (self.at, self.line_start) = before;
                 return;
             }

@@ -34,11 +34,13 @@ impl Cycles {
             for mut blocks in strong_components(function, &region) {
                 blocks.sort_by_key(|&block| cfg.rank(block));
                 let (header, cycle) = (blocks[0], Some(forest.cycles.len()));
-                blocks.iter().for_each(|block| forest.innermost[block.index()] = cycle);
+                for block in &blocks {
+                    forest.innermost[block.index()] = cycle;
+                }
                 blocks.remove(0);
-                let mut ways_in = blocks.iter().flat_map(|&block| function.block(block).predecessors());
-                let is_reducible =
-                    ways_in.all(|from| !cfg.is_reachable(from.id()) || forest.innermost[from.id().index()] == cycle);
+                let mut predecessors = blocks.iter().flat_map(|&block| function.block(block).predecessors());
+                let is_reducible = predecessors
+                    .all(|from| !cfg.is_reachable(from.id()) || forest.innermost[from.id().index()] == cycle);
                 forest.cycles.push(Cycle { header, is_reducible, parent });
                 regions.push((blocks, cycle, depth + 1));
             }
@@ -63,7 +65,9 @@ fn strong_components(function: &Function, region: &[BlockId]) -> Vec<Vec<BlockId
     let nodes: FxHashMap<_, _> = region.iter().map(|&block| (block, graph.add_node(block))).collect();
     for block in region {
         let inside = function.block(*block).successors().filter_map(|successor| nodes.get(&successor.id()));
-        inside.for_each(|&successor| _ = graph.add_edge(nodes[block], successor, ()));
+        for &successor in inside {
+            graph.add_edge(nodes[block], successor, ());
+        }
     }
     let components =
         kosaraju_scc(&graph).into_iter().filter(|nodes| nodes.len() > 1 || graph.contains_edge(nodes[0], nodes[0]));

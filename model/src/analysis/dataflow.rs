@@ -58,7 +58,9 @@ impl<Fact: PartialEq> Solution<Fact> {
         let direction = problem.direction();
         let order = order(function, direction);
         let mut positions = vec![0; order.len()];
-        order.iter().enumerate().for_each(|(position, block)| positions[block.index()] = position);
+        for (position, block) in order.iter().enumerate() {
+            positions[block.index()] = position;
+        }
 
         let mut ends: Vec<Option<Ends<Fact>>> = order.iter().map(|_| None).collect();
         let mut stale: BTreeSet<usize> = (0..order.len()).collect();

@@ -72,7 +72,9 @@ pub fn live_in_names(liveness: &Liveness, block: Block) -> Vec<String> {
 fn first_live_in_names(liveness: &Liveness, block: Block, most_virtuals: usize) -> Vec<String> {
     let mut live = liveness.first_live_in(block, most_virtuals + 1);
     let is_cut = live.iter().filter(|(value, _)| matches!(value, Value::Virtual(_))).count() > most_virtuals;
-    live.truncate(live.len() - usize::from(is_cut));
+    if is_cut {
+        live.pop();
+    }
     let names = live.into_iter().filter_map(|(value, lanes)| register_name(block.function, value, lanes));
     names.chain(is_cut.then(|| "…".to_owned())).collect()
 }

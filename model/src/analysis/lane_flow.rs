@@ -41,7 +41,9 @@ pub struct LaneFlow {
 impl LaneFlow {
     /// `transfers` has an item for each block, and all keys are below `keys`.
     pub fn of(function: &Function, direction: Direction, keys: usize, mut transfers: Vec<Transfer>) -> LaneFlow {
-        transfers.iter_mut().for_each(|transfer| compose(&mut transfer.inside));
+        for transfer in &mut transfers {
+            compose(&mut transfer.inside);
+        }
         let mut problem = Lanes { direction, maps: LaneMaps::new(keys), transfers };
         let solution = Solution::of(function, &mut problem);
         LaneFlow { maps: problem.maps, solution }

@@ -52,7 +52,8 @@ impl Pressure {
         let liveness = Liveness::of(function);
         let mut highest = BTreeMap::<_, (Block, liveness::Peak)>::new();
         let peaks: Vec<_> = liveness.peaks(function.blocks().rev()).collect();
-        let blocks = function.blocks().zip(peaks.into_iter().rev()).map(|(block, peaks)| {
+        let mut blocks = Vec::new();
+        for (block, peaks) in function.blocks().zip(peaks.into_iter().rev()) {
             for &peak in &peaks {
                 let known = highest.entry(peak.kind).or_insert((block, peak));
                 if peak.registers > known.1.registers {
@@ -60,9 +61,8 @@ impl Pressure {
                 }
             }
             let peaks = peaks.iter().map(|peak| Peak::placed(block, peak)).collect();
-            BlockPressure { name: block.name().replace('%', ""), span: block.syntax().label, peaks }
-        });
-        let blocks = blocks.collect();
+            blocks.push(BlockPressure { name: block.name().replace('%', ""), span: block.syntax().label, peaks });
+        }
         let summit = |(block, peak): &(Block<'f>, liveness::Peak)| {
             let named = |(value, lanes, size)| Some((register_name(function, value, lanes)?, size));
             let live = liveness.live_at(*block, peak).into_iter().filter_map(named).collect();
@@ -89,27 +89,37 @@ impl Pressure {
             kinds.sort_unstable_by(|a, b| b.cmp(a));
             kinds.dedup();
             let counts = kinds.into_iter().map(|kind| (registers(was, kind), registers(now, kind), kind));
-            let changed = counts.filter(|(was, now, _)| was != now);
-            changed.map(|(was, now, kind)| format!("{was} to {}", quantity(now, kind))).collect::<Vec<_>>().join(", ")
+            counts.filter(|(was, now, _)| was != now).collect::<Vec<_>>()
         };
         let total = |peaks: &[Peak]| peaks.iter().map(|peak| peak.registers).sum::<usize>();
         let summits = |it: &Pressure| it.peaks.iter().map(|summit| summit.peak).collect::<Vec<_>>();
-        let mut lines: Vec<_> = if old.blocks.len() == self.blocks.len() {
+        let mut places: Vec<_> = if old.blocks.len() == self.blocks.len() {
             let blocks = old.blocks.iter().zip(&self.blocks);
             blocks.map(|(was, now)| (total(&now.peaks), &*now.name, changes(&was.peaks, &now.peaks))).collect()
         } else {
             vec![(0, "peak", changes(&summits(old), &summits(self)))]
         };
-        lines.retain(|(.., change)| !change.is_empty());
-        lines.sort_by_key(|&(total, ..)| total);
-        lines.drain(..lines.len().saturating_sub(if is_alone { CHANGED_BLOCKS_SHOWN } else { 1 }));
-        let mut lines: Vec<_> = lines.into_iter().map(|(_, place, change)| format!("{place}: {change}")).collect();
+        places.retain(|(.., changes)| !changes.is_empty());
+        places.sort_by_key(|&(total, ..)| total);
+        let shown = if is_alone { CHANGED_BLOCKS_SHOWN } else { 1 };
+
+        let (mut lines, mut last_kind) = (Vec::new(), None);
+        for (_, place, changes) in &places[places.len().saturating_sub(shown)..] {
+            let words: Vec<_> =
+                changes.iter().map(|&(was, now, kind)| format!("{was} to {}", quantity(now, kind))).collect();
+            lines.push(format!("{place}: {}", words.join(", ")));
+            last_kind = changes.last().map(|&(.., kind)| kind);
+        }
         let fullest = self.peaks.iter().max_by_key(|summit| (summit.peak.kind == "VGPR", summit.peak.registers));
-        if let Some(Summit { peak, block, .. }) = fullest.filter(|_| is_alone && lines.is_empty()) {
+        if let Some(Summit { peak, block, .. }) = fullest
+            && is_alone
+            && lines.is_empty()
+        {
             lines.push(format!("{}: still {}", self.blocks[*block].name, quantity(peak.registers, peak.kind)));
+            last_kind = Some(peak.kind);
         }
         if let Some((line, now)) = lines.last_mut().zip(self.occupancy.as_ref()) {
-            *line += &occupancy_change(old.occupancy.as_ref().map_or(now.waves, |it| it.waves), now, line);
+            *line += &occupancy_change(old.occupancy.as_ref().map_or(now.waves, |it| it.waves), now, last_kind);
         }
         lines
     }
@@ -128,13 +138,16 @@ pub fn quantity(registers: usize, kind: &str) -> String {
     format!("{registers} {kind}{}", if is_noun && registers != 1 { "s" } else { "" })
 }
 
-/// Goes on from `line`: ", occupancy 3 (drops above 168)". It names the kind of register unless the line ends in it.
-fn occupancy_change(was: u32, now: &Occupancy, line: &str) -> String {
+/// The end of a line: ", occupancy 3 (drops above 168)". The kind of register is left out if it is `last_kind`, the
+/// one that the line has just named.
+fn occupancy_change(was: u32, now: &Occupancy, last_kind: Option<&str>) -> String {
     let binding = now.allowances.iter().find(|it| now.limited_by.contains(&it.kind)).or(now.allowances.first());
     let step = binding.and_then(|it| {
-        let rise = it.rises_at.filter(|_| now.waves < was).map(|count| ("rises at", count));
-        let (words, count) = rise.or(it.drops_above.map(|count| ("drops above", count)))?;
-        let is_implied = line.trim_end_matches('s').ends_with(it.kind);
+        let (words, count) = match it.rises_at {
+            Some(count) if now.waves < was => ("rises at", count),
+            _ => ("drops above", it.drops_above?),
+        };
+        let is_implied = last_kind == Some(it.kind);
         Some(format!(" ({words} {})", if is_implied { count.to_string() } else { quantity(count as usize, it.kind) }))
     });
     let from = if was == now.waves { String::new() } else { format!("{was} to ") };

@@ -2,11 +2,11 @@
 //!
 //! **Facts** give each key one [`Source`]. A block replaces the sources of the keys that it writes.
 //!
-//! **Meet.** Where arrivals disagree about a key, its source is that block, for good. So each block's set of merged
-//! keys only grows, and the solver ends. Blocks that are never reached contribute nothing.
+//! **Meet.** Where arrivals disagree about a key, its source is a phi in that block, for good. So each block's set of
+//! phis only grows, and the solver ends. Blocks that are never reached contribute nothing.
 //!
 //! A back edge is held against what last flowed into the loop, and not against what flows in now. The two differ when
-//! an outer loop has just merged a key, which is no reason for every inner loop to merge it too.
+//! an outer loop has just placed a phi for a key, which is no reason for every inner loop to place one too.
 
 use super::dataflow::{Direction, Problem, Solution};
 use super::lane_maps::{LaneMaps, Map};
@@ -19,7 +19,7 @@ pub enum Source {
     /// The number that the caller gave to a write.
     Write(u32),
     /// It depends on the edge by which this block was last entered.
-    Merge(BlockId),
+    Phi(BlockId),
 }
 
 impl Source {
@@ -27,7 +27,7 @@ impl Source {
         match self {
             Source::Entry => 0,
             Source::Write(write) => u64::from(write) << 2 | 1,
-            Source::Merge(block) => (block.index() as u64) << 2 | 2,
+            Source::Phi(block) => (block.index() as u64) << 2 | 2,
         }
     }
 
@@ -35,7 +35,7 @@ impl Source {
         match word & 3 {
             0 => Source::Entry,
             1 => Source::Write((word >> 2) as u32),
-            _ => Source::Merge(BlockId::new((word >> 2) as usize)),
+            _ => Source::Phi(BlockId::new((word >> 2) as usize)),
         }
     }
 }
@@ -51,7 +51,7 @@ impl Reaching {
         let blocks = writes.into_iter().map(|mut writes| {
             writes.sort_unstable();
             let writes = writes.into_iter().map(|(key, write)| (key, Source::Write(write).pack())).collect();
-            BlockState { writes, merged: Vec::new(), last_input: Map::default() }
+            BlockState { writes, phis: Vec::new(), last_input: Map::default() }
         });
         let mut problem = Naming { maps: LaneMaps::new(keys), blocks: blocks.collect() };
         let solution = Solution::of(function, &mut problem);
@@ -75,7 +75,7 @@ struct Naming {
 /// Both lists are by ascending key.
 struct BlockState {
     writes: Vec<(usize, u64)>,
-    merged: Vec<(usize, u64)>,
+    phis: Vec<(usize, u64)>,
     last_input: Map,
 }
 
@@ -91,8 +91,8 @@ impl Problem<'_> for Naming {
         if !cfg.is_reachable(block.id()) {
             return Map::default();
         }
-        let merge = Source::Merge(block.id()).pack();
-        let mut disagree = |key, _| state.merged.push((key, merge));
+        let phi = Source::Phi(block.id()).pack();
+        let mut disagree = |key, _| state.phis.push((key, phi));
         let mut forward = block.is_entry().then(Map::default);
         for &(from, &arrival) in arrivals.iter().filter(|(from, _)| cfg.is_reachable(from.id())) {
             let is_back_edge = cfg.rank(from.id()) >= cfg.rank(block.id()) && cfg.dominates(block.id(), from.id());
@@ -100,9 +100,9 @@ impl Problem<'_> for Naming {
                 self.maps.changes(other, arrival, &mut disagree);
             }
         }
-        state.merged.sort_unstable();
-        state.merged.dedup();
-        state.last_input = self.maps.with_all(forward.unwrap_or_default(), &state.merged);
+        state.phis.sort_unstable();
+        state.phis.dedup();
+        state.last_input = self.maps.with_all(forward.unwrap_or_default(), &state.phis);
         state.last_input
     }
 

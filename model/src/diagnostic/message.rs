@@ -1,7 +1,7 @@
 //! The words of a diagnostic.
 
 use std::fmt;
-use std::ops::Deref;
+use std::ops::{Deref, Range};
 
 /// Text that knows where its optional clauses start, so that they can be withdrawn without a search of the prose.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -9,6 +9,8 @@ pub struct Message {
     text: String,
     /// In text order.
     clauses: Vec<(Clause, usize)>,
+    /// Where the text names the CPU that the function was checked for.
+    cpu: Option<Range<usize>>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -20,6 +22,35 @@ pub enum Clause {
 }
 
 impl Message {
+    /// The three parts joined. Messages that differ only in `cpu` are reported as one finding.
+    pub fn naming_cpu(before: &str, cpu: &str, after: &str) -> Message {
+        Message { cpu: Some(before.len()..before.len() + cpu.len()), ..Message::from([before, cpu, after].concat()) }
+    }
+
+    /// The CPU that was given to [`Self::naming_cpu`].
+    pub fn cpu(&self) -> Option<&str> {
+        self.cpu.clone().map(|range| &self.text[range])
+    }
+
+    pub fn without_cpu(&self) -> String {
+        let mut text = self.text.clone();
+        if let Some(range) = self.cpu.clone() {
+            text.replace_range(range, "");
+        }
+        text
+    }
+
+    /// Puts `text` before the message.
+    pub fn prepend(&mut self, text: &str) {
+        self.text.insert_str(0, text);
+        for (_, start) in &mut self.clauses {
+            *start += text.len();
+        }
+        if let Some(cpu) = &mut self.cpu {
+            *cpu = cpu.start + text.len()..cpu.end + text.len();
+        }
+    }
+
     pub fn push_str(&mut self, text: &str) {
         self.text.push_str(text);
     }
@@ -40,7 +71,13 @@ impl Message {
 
 impl From<String> for Message {
     fn from(text: String) -> Message {
-        Message { text, clauses: Vec::new() }
+        Message { text, clauses: Vec::new(), cpu: None }
+    }
+}
+
+impl From<&str> for Message {
+    fn from(text: &str) -> Message {
+        Message::from(text.to_owned())
     }
 }
 

@@ -56,8 +56,8 @@ pub struct Diagnostic {
     pub fixes: Vec<Fix>,
     /// What llc's verifier says about the fault. It is empty for what llc's parser refuses.
     pub llc_reports: Vec<LlcReport>,
-    /// What llc's parser says, and at which offset, where tests match on its words.
-    pub llc_refusal: Option<(u32, String)>,
+    /// What llc's parser says, for the faults where tests match on its words.
+    pub llc_refusal: Option<LlcRefusal>,
     /// This is an error in a lit test that means llc to fail.
     pub is_expected: bool,
     /// The stage that found it, and its rank among the function's findings.
@@ -73,10 +73,10 @@ pub struct Diagnostic {
 }
 
 impl Diagnostic {
-    pub fn new(rule: &'static Rule, span: Span, message: impl Into<String>) -> Diagnostic {
+    pub fn new(rule: &'static Rule, span: Span, message: impl Into<Message>) -> Diagnostic {
         Diagnostic {
             rule,
-            message: Message::from(message.into()),
+            message: message.into(),
             span,
             function: None,
             pass: None,
@@ -98,7 +98,9 @@ impl Diagnostic {
     }
 
     pub fn only_offer_fixes(&mut self) {
-        self.fixes.iter_mut().for_each(|fix| fix.safe = false);
+        for fix in &mut self.fixes {
+            fix.safe = false;
+        }
     }
 
     /// Whether this is an error that a change in LLVM could explain.
@@ -160,6 +162,16 @@ impl Fix {
     pub fn offered(title: impl Into<String>, span: Span, text: impl Into<String>) -> Fix {
         Fix { safe: false, ..Fix::safe(title, span, text) }
     }
+}
+
+/// An error of llc's parser.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct LlcRefusal {
+    /// Where llc puts its caret.
+    pub offset: u32,
+    pub words: String,
+    /// The fault is a missing key, so llc has no text to underline.
+    pub is_missing_key: bool,
 }
 
 /// One `*** Bad machine code ***` report.

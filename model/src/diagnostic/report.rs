@@ -9,13 +9,16 @@ use mir::Span;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::skipped::Skipped;
-use super::{BlockId, Clause, Diagnostic, Fix, InstrId, LlcReport, Reason, Related, Rule, Severity, Stage, Subject};
+use super::{
+    BlockId, Clause, Diagnostic, Fix, InstrId, LlcRefusal, LlcReport, Message, Reason, Related, Rule, Severity, Stage,
+    Subject,
+};
 
 #[derive(Default)]
 pub struct Report {
     findings: Vec<Finding>,
     /// Fixes for errors that other passes report, each with the texts that such an error may blame.
-    remedies: Vec<([Span; 2], Fix)>,
+    pending_fixes: Vec<([Span; 2], Fix)>,
     /// The places whose findings have no safe fix, whatever their own pass thought.
     distrusted: FxHashSet<Span>,
     skipped: Skipped,
@@ -33,7 +36,7 @@ pub struct Finding {
 
 impl Report {
     /// A finding for which llc's verifier has no headline: one of its parser's errors, or a warning.
-    pub fn add(&mut self, rule: &'static Rule, span: Span, message: impl Into<String>) -> &mut Finding {
+    pub fn add(&mut self, rule: &'static Rule, span: Span, message: impl Into<Message>) -> &mut Finding {
         let diagnostic = Diagnostic::new(rule, span, message);
         let finding = Finding { diagnostic, stage: None, instruction: None, cause: span, explains_instruction: false };
         let index = self.findings.len();
@@ -42,8 +45,8 @@ impl Report {
     }
 
     /// Gives `fix` to the error on the first of `causes` that has one, if any does.
-    pub fn mend_error(&mut self, causes: [Span; 2], fix: Fix) {
-        self.remedies.push((causes, fix));
+    pub fn add_fix_to_error(&mut self, causes: [Span; 2], fix: Fix) {
+        self.pending_fixes.push((causes, fix));
     }
 
     /// The fixes of what is found at `span` are only offered.
@@ -80,7 +83,9 @@ impl Report {
 
     /// Gives `stage` to the findings from number `first` on, unless they have one of their own.
     pub fn assign(&mut self, first: usize, stage: Stage) {
-        self.findings[first..].iter_mut().for_each(|finding| _ = finding.stage.get_or_insert(stage));
+        for finding in &mut self.findings[first..] {
+            finding.stage.get_or_insert(stage);
+        }
     }
 
     /// Drops the findings on the instructions that are `muted`.
@@ -96,7 +101,7 @@ impl Report {
             finding.rank(sequence as u32, &block_of);
         }
 
-        // The finding that speaks for a fault is the first, so those that explain a whole instruction go first.
+        // A fault gets the message of its first finding, so those that explain a whole instruction go first.
         findings.sort_by_key(|finding| !finding.explains_instruction);
         let mut diagnostics: Vec<Diagnostic> = Vec::new();
         let mut by_cause = FxHashMap::default();
@@ -116,7 +121,7 @@ impl Report {
                 diagnostics.push(diagnostic);
             }
         }
-        for (causes, fix) in self.remedies {
+        for (causes, fix) in self.pending_fixes {
             if let Some(&index) = causes.iter().find_map(|&cause| by_cause.get(&(cause, None))) {
                 diagnostics[index].fixes.push(fix);
             }
@@ -181,7 +186,13 @@ impl Finding {
 
     /// What llc's parser says, and the offset that it points at.
     pub fn llc_refusal(&mut self, offset: u32, words: impl Into<String>) -> &mut Self {
-        self.diagnostic.llc_refusal = Some((offset, words.into()));
+        self.diagnostic.llc_refusal = Some(LlcRefusal { offset, words: words.into(), is_missing_key: false });
+        self
+    }
+
+    /// Like [`Self::llc_refusal`], for the mapping at `offset`, which lacks a required key.
+    pub fn llc_misses_key(&mut self, offset: u32, words: impl Into<String>) -> &mut Self {
+        self.diagnostic.llc_refusal = Some(LlcRefusal { offset, words: words.into(), is_missing_key: true });
         self
     }
 

@@ -2,7 +2,7 @@
 
 use mir::Span;
 
-use super::{Diagnostic, Severity};
+use super::{Diagnostic, Message, Severity};
 use crate::rule;
 
 rule! {
@@ -20,18 +20,18 @@ rule! {
 pub struct Reason {
     span: Span,
     /// Completes "not checked, because".
-    words: String,
+    words: Message,
     is_fault: bool,
 }
 
 impl Reason {
     /// Something that mirverify cannot know.
-    pub fn new(span: Span, words: impl Into<String>) -> Reason {
+    pub fn new(span: Span, words: impl Into<Message>) -> Reason {
         Reason { span, words: words.into(), is_fault: false }
     }
 
     /// Something that has a finding of its own. While the user sees an error in the function, that says enough.
-    pub fn fault(span: Span, words: impl Into<String>) -> Reason {
+    pub fn fault(span: Span, words: impl Into<Message>) -> Reason {
         Reason { is_fault: true, ..Reason::new(span, words) }
     }
 }
@@ -55,7 +55,9 @@ impl Skipped {
 
     pub fn into_notes(self) -> impl Iterator<Item = Diagnostic> {
         self.0.into_iter().map(|(Reason { span, words, is_fault }, checks)| {
-            let message = format!("not checked, because {words}: {}", checks.join(", "));
+            let mut message = words;
+            message.prepend("not checked, because ");
+            message.push_str(&format!(": {}", checks.join(", ")));
             Diagnostic { follows_from_fault: is_fault, ..Diagnostic::new(&SKIPPED_CHECK, span, message) }
         })
     }

@@ -38,7 +38,7 @@ pub struct Entry {
     pub key: String,
     pub value: Value,
     /// It is written even if it has its default value.
-    pub is_pinned: bool,
+    pub is_always_written: bool,
 }
 
 impl Value {
@@ -84,8 +84,8 @@ impl Mapping {
     }
 
     /// Like [`Self::fill`], and the key is written even where defaults are left out.
-    pub fn pin(&mut self, key: &str, value: Value) {
-        self.entry(key, || value).is_pinned = true;
+    pub fn fill_and_keep(&mut self, key: &str, value: Value) {
+        self.entry(key, || value).is_always_written = true;
     }
 
     pub fn remove(&mut self, key: &str) -> Option<Value> {
@@ -118,7 +118,7 @@ impl Mapping {
     fn entry(&mut self, key: &str, value: impl FnOnce() -> Value) -> &mut Entry {
         let index = self.entries.iter().position(|entry| entry.key == key).unwrap_or(self.entries.len());
         if index == self.entries.len() {
-            self.entries.push(Entry { key: key.to_owned(), value: value(), is_pinned: false });
+            self.entries.push(Entry { key: key.to_owned(), value: value(), is_always_written: false });
         }
         &mut self.entries[index]
     }

@@ -30,24 +30,37 @@ struct Recorded;
 
 impl Logic for Recorded {
     fn reserve(&self, function: &Function, reserved: &mut Reserved) {
-        let Some(rules) = function.subtarget.register_rules(Duty::Reserved) else { return reserved.doubt_all() };
+        let Some(rules) = function.subtarget.register_rules(Duty::Reserved) else { return reserved.add_maybe_all() };
         for rule in rules {
             match rule.applies(function) {
-                Some(true) => rule.registers().for_each(|reg| reserved.add_alone(reg)),
-                None => rule.registers().for_each(|reg| reserved.doubt(reg)),
+                Some(true) => {
+                    for reg in rule.registers() {
+                        reserved.add_alone(reg);
+                    }
+                }
+                None => {
+                    for reg in rule.registers() {
+                        reserved.add_maybe(reg);
+                    }
+                }
                 Some(false) => {}
             }
         }
         // A register that the target keeps track of is likely to be reserved.
         for (_, value) in function.header.get("machineFunctionInfo").into_iter().flat_map(Node::entries) {
             let named = value.items().chain([value]).filter_map(|node| function.register_in(node));
-            named.for_each(|reg| reserved.doubt(reg));
+            for reg in named {
+                reserved.add_maybe(reg);
+            }
         }
     }
 
     fn callee_saved(&self, function: &Function) -> Option<Vec<Reg>> {
         let mut saved = Vec::new();
-        for rule in function.subtarget.register_rules(Duty::CalleeSaved).filter(|_| function.knows_abi())? {
+        if !function.knows_abi() {
+            return None;
+        }
+        for rule in function.subtarget.register_rules(Duty::CalleeSaved)? {
             if rule.applies(function)? {
                 saved.extend(rule.registers());
             }
@@ -56,7 +69,8 @@ impl Logic for Recorded {
     }
 
     fn exit<'f>(&self, block: Block<'f>) -> Option<Exit<'f>> {
-        exit(block).filter(|_| !stops_branch_analysis(block.function))
+        let exit = exit(block)?;
+        if stops_branch_analysis(block.function) { None } else { Some(exit) }
     }
 
     fn is_predicated(&self, instr: Instr) -> bool {
@@ -85,7 +99,7 @@ pub(super) fn exit(block: Block) -> Option<Exit> {
         tail(branches, block.instructions().map(|instr| Some((instr, role(branches, instr)?))))
     } else {
         let hides_terminator = |head: Instr| head.is(OpcodeFlags::TERMINATOR) && !is_terminator(head);
-        let role_of_bundle = |head| role(branches, head).filter(|_| !hides_terminator(head));
+        let role_of_bundle = |head| if hides_terminator(head) { None } else { role(branches, head) };
         tail(branches, block.top_level().map(|head| Some((head, role_of_bundle(head)?))))
     }?;
     let roles: SmallVec<[Role; 4]> = tail.iter().map(|&(_, role)| role).collect();
@@ -132,5 +146,6 @@ fn is_terminator(instr: Instr) -> bool {
 /// `None` unless the instruction names exactly one block.
 fn only_target(instr: Instr) -> Option<Branch> {
     let mut targets = (0..instr.operands().len()).filter_map(|index| Branch::at(instr, index));
-    targets.next().filter(|_| targets.next().is_none())
+    let only = targets.next()?;
+    targets.next().is_none().then_some(only)
 }

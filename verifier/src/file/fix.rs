@@ -65,7 +65,9 @@ pub fn apply<'a>(text: &str, fixes: impl Iterator<Item = &'a [Edit]>) -> String 
             before.take_while(|other| other.span.end >= edit.span.start).all(|other| extend_one_list(edit, other))
         };
         if edits.iter().all(is_free) {
-            edits.iter().for_each(|edit| _ = accepted.insert((edit.span.start, accepted.len()), edit));
+            for edit in edits {
+                accepted.insert((edit.span.start, accepted.len()), edit);
+            }
         }
     }
     let line_ending = line_ending(text);

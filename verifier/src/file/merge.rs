@@ -15,14 +15,17 @@ pub(crate) fn across_targets(targets: &[Target], by_target: impl Iterator<Item =
     for (target, found) in targets.iter().zip(by_target) {
         for diagnostic in found {
             // "gfx900 lacks this" and "gfx906 lacks this" are one finding.
-            let wording = named_cpu(target, &diagnostic).map(|cpu| diagnostic.message.replace(cpu, ""));
-            let key =
-                (diagnostic.rule.name, diagnostic.span, wording.unwrap_or_else(|| diagnostic.message.to_string()));
+            let message = &diagnostic.message;
+            let wording =
+                if named_cpu(target, &diagnostic).is_some() { message.without_cpu() } else { message.to_string() };
+            let key = (diagnostic.rule.name, diagnostic.span, wording);
             let position = *positions.entry(key).or_insert(merged.len());
             match merged.get_mut(position) {
                 Some((first, holders)) => {
                     absorb(first, diagnostic);
-                    holders.extend((holders.last() != Some(&target)).then_some(target));
+                    if holders.last() != Some(&target) {
+                        holders.push(target);
+                    }
                 }
                 None => merged.push((diagnostic, vec![target])),
             }
@@ -45,9 +48,9 @@ pub(crate) fn most_lenient(by_target: impl Iterator<Item = Vec<Diagnostic>>) -> 
     lists.into_iter().min_by_key(|found| (errors(found), found.len())).unwrap_or_default()
 }
 
+/// The target's CPU, if the message names it.
 fn named_cpu<'t>(target: &'t Target, diagnostic: &Diagnostic) -> Option<&'t str> {
-    // In a message, "generic" is about a register or an opcode.
-    target.cpu.as_deref().filter(|cpu| !matches!(*cpu, "" | "generic") && diagnostic.message.contains(cpu))
+    target.cpu.as_deref().filter(|&cpu| diagnostic.message.cpu() == Some(cpu))
 }
 
 fn absorb(first: &mut Diagnostic, other: Diagnostic) {
@@ -65,7 +68,7 @@ fn absorb(first: &mut Diagnostic, other: Diagnostic) {
 /// Says which targets the finding holds for, unless that is plain.
 fn qualify(mut diagnostic: Diagnostic, holders: &[&Target], targets: &[Target]) -> Diagnostic {
     if holders.len() < targets.len() {
-        // What mends the code for one target may break it for another.
+        // What fixes the code for one target may break it for another.
         diagnostic.only_offer_fixes();
     }
     let labels: Vec<String> = holders.iter().map(|target| label(target, targets)).collect();
@@ -102,7 +105,7 @@ fn label(target: &Target, targets: &[Target]) -> String {
 mod tests {
     use isa::Triple;
     use mir::Span;
-    use model::diagnostic::Fix;
+    use model::diagnostic::{Fix, Message};
 
     use super::*;
     use crate::file::names::DUPLICATE_FUNCTION;
@@ -116,9 +119,13 @@ mod tests {
             frame_pointer: None,
             expects_failure: false,
         };
-        let diagnostic = |message| {
+        let diagnostic = |text: &str| {
+            let message = match text.strip_prefix("not on ") {
+                Some(cpu) => Message::naming_cpu("not on ", cpu, ""),
+                None => Message::from(text),
+            };
             let mut diagnostic = Diagnostic::new(&DUPLICATE_FUNCTION, Span::at(0), message);
-            diagnostic.fixes.push(Fix::safe("Mend", Span::at(0), ""));
+            diagnostic.fixes.push(Fix::safe("Fix", Span::at(0), ""));
             diagnostic
         };
         let targets: Vec<Target> = rows.iter().map(target).collect();
@@ -137,6 +144,12 @@ mod tests {
         let found = merged(&[("gfx900", "", Some("not on gfx900")), ("gfx906", "", Some("not on gfx906"))]);
         assert_eq!(found, [("not on gfx900 (also on gfx906)".into(), true)]);
         assert_eq!(merged(&[("gfx900", "", Some("not on gfx900")), ("gfx906", "", None)])[0].0, "not on gfx900");
+    }
+
+    #[test]
+    fn a_cpu_that_is_only_part_of_the_words_does_not_split_a_finding() {
+        let row = |cpu| (cpu, "", Some("bad since gfx90a"));
+        assert_eq!(merged(&[row("gfx90a"), row("gfx942")]), [("bad since gfx90a".into(), true)]);
     }
 
     #[test]

@@ -79,7 +79,7 @@ impl<'a> File<'a> {
         }
         let outline = Outline::of(text);
         let (script, names) = (Script::read(text), Names::of(text, &outline));
-        let rewriter = script.rewriter.as_ref().filter(|_| !options.flags.names_target());
+        let rewriter = if options.flags.names_target() { None } else { script.rewriter.as_ref() };
         let mut found = Vec::new();
         let allowances = Allowances::read(text, &outline, options.registry, &mut found);
         // An error that is switched off must not keep the other rules from running, or a broken file would look clean.
@@ -123,9 +123,11 @@ impl<'a> File<'a> {
         found.retain(|diagnostic| is_wanted(diagnostic, &self.options, &self.allowances));
         found.sort_by_key(|diagnostic| diagnostic.span.start);
         if chosen.targets.iter().all(|target| target.expects_failure) {
-            // No test means to hold the remains of a merge.
+            // Merge-conflict markers are a mistake even in a test that expects llc to fail.
             let deliberate = found.iter_mut().filter(|diagnostic| diagnostic.rule.name != text::MERGE_CONFLICT.name);
-            deliberate.for_each(Diagnostic::mark_expected);
+            for diagnostic in deliberate {
+                diagnostic.mark_expected();
+            }
         }
         let rules = &self.options.rules;
         fix::spare_checks(&self.script, found, |rule| {
@@ -192,25 +194,33 @@ impl<'a> File<'a> {
         if !self.is_readable {
             return Vec::new();
         }
-        let from_trial = self.found.as_ref().zip(self.outline.functions.binary_search(&span).ok());
-        // A trial makes no suggestions, so a function that may need one is checked again.
-        let may_need_suggestion = |it: &Diagnostic| {
-            (it.severity() == Severity::Error && it.llc_reports.is_empty())
-                || it.rule.name == resolve::UNDESCRIBED_NAME.name
+        let mut found = match self.reusable_findings(span) {
+            Some(found) => found.to_vec(),
+            None => self.find(self.setup(), span),
         };
-        let reusable =
-            from_trial.map(|(all, index)| &all[index]).filter(|found| !found.iter().any(may_need_suggestion));
-        let mut found = reusable.cloned().unwrap_or_else(|| self.find(self.setup(), span));
         releases::explain(self, &mut found);
         releases::add_hints(self, span, &mut found);
         found.retain(|diagnostic| self.is_wanted(diagnostic));
         drop_needless_notes(&mut found);
-        // The upgraded CHECK lines name each class, so the words must come to mean it again.
+        // Class numbers differ between releases, so renumber the inline-asm flags to match the upgraded CHECK lines.
         let follows_checks = |rule: &Rule| rule.name == rules::INLINE_ASM_CLASS.name && self.is_outdated();
         fix::spare_checks(&self.script, &mut found, |rule| {
             self.options.rules.singles_out(rule) || follows_checks(rule)
         });
         found
+    }
+
+    /// What was found in a function while the file's release was being chosen, if that can stand as the result.
+    ///
+    /// Those trial checks skip the costly "did you mean" suggestions, so findings that could have one are not reused.
+    fn reusable_findings(&self, span: Span) -> Option<&[Diagnostic]> {
+        let index = self.outline.functions.binary_search(&span).ok()?;
+        let found = &self.found.as_ref()?[index];
+        let may_need_suggestion = |it: &Diagnostic| {
+            let is_parser_error = it.severity() == Severity::Error && it.llc_reports.is_empty();
+            is_parser_error || it.rule.name == resolve::UNDESCRIBED_NAME.name
+        };
+        if found.iter().any(may_need_suggestion) { None } else { Some(found) }
     }
 
     /// Like [`Self::check_function`], but with every error, wanted or not, and with no advice on other releases.
@@ -220,14 +230,19 @@ impl<'a> File<'a> {
 
     /// What is wrong with a function in one release. Errors are kept even if they are not wanted, as they tell releases apart.
     fn find(&self, setup: &Setup, span: Span) -> Vec<Diagnostic> {
-        // An older release must be shown the key that it does not know.
-        let is_brief = release::REGISTERS_HAVE_FLAGS.contains(setup.options.release.number());
-        let syntax = if is_brief { mir::Function::parse_briefly } else { mir::Function::parse }(self.text, span);
+        // The brief parse skips routine entries of `registers:`. An older release must see them to refuse `flags`.
+        let syntax = if release::REGISTERS_HAVE_FLAGS.contains(setup.options.release.number()) {
+            mir::Function::parse_briefly(self.text, span)
+        } else {
+            mir::Function::parse(self.text, span)
+        };
         let by_target = setup.chosen.targets.iter().map(|target| {
             let mut found = scalars::review(self.text, &syntax, self.analyse_for(setup, &syntax, target).1);
             found.retain(|found| found.severity() == Severity::Error || self.is_wanted(found));
             if target.expects_failure {
-                found.iter_mut().for_each(Diagnostic::mark_expected);
+                for diagnostic in &mut found {
+                    diagnostic.mark_expected();
+                }
             }
             found
         });
@@ -251,7 +266,9 @@ impl<'a> File<'a> {
             .hash(&mut shared);
         let block_addresses = std::cell::LazyCell::new(|| {
             let mut hasher = FxHasher::default();
-            self.text.lines().filter(|line| line.contains("blockaddress")).for_each(|line| line.hash(&mut hasher));
+            for line in self.text.lines().filter(|line| line.contains("blockaddress")) {
+                line.hash(&mut hasher);
+            }
             hasher.finish()
         });
         let mut names_so_far = FxHasher::default();
@@ -271,7 +288,9 @@ impl<'a> File<'a> {
                 (*block_addresses).hash(&mut hasher);
             }
             // A comment may stand above its function.
-            self.allowances.covering(function).for_each(|rule| rule.hash(&mut hasher));
+            for rule in self.allowances.covering(function) {
+                rule.hash(&mut hasher);
+            }
             hasher.finish()
         };
         self.names.iter().zip(&self.outline.functions).map(fingerprint).collect()

@@ -2,7 +2,7 @@
 
 use mir::ir::{self, Module};
 use mir::{Outline, Span};
-use model::diagnostic::{Diagnostic, Related, Rule};
+use model::diagnostic::{Diagnostic, LlcRefusal, Related, Rule};
 use model::rule;
 use rustc_hash::FxHashMap;
 
@@ -67,7 +67,11 @@ impl Names {
             let mut diagnostic = Diagnostic::new(&DUPLICATE_FUNCTION, *span, message);
             diagnostic.function = Some(name.clone());
             diagnostic.related.push(Related { span: *first, message: "first defined here".into() });
-            diagnostic.llc_refusal = Some((span.start, format!("redefinition of machine function '{name}'")));
+            diagnostic.llc_refusal = Some(LlcRefusal {
+                offset: span.start,
+                words: format!("redefinition of machine function '{name}'"),
+                is_missing_key: false,
+            });
             Some(diagnostic)
         })
     }

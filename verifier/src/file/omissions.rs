@@ -21,7 +21,7 @@ impl Omissions {
         let named: FxHashSet<&str> = notes.clone().filter_map(|note| note.function.as_deref()).collect();
         // Functions with no name cannot be told apart, so they count as one.
         let has_unnamed = notes.clone().any(|note| note.function.is_none() && note.rule.name == SKIPPED_CHECK.name);
-        let functions = named.len() + usize::from(has_unnamed);
+        let functions = if has_unnamed { named.len() + 1 } else { named.len() };
         Omissions {
             is_skipped: notes.clone().any(|note| note.rule.name == SKIPPED_FILE.name),
             partly_checked: notes.map(|note| note.functions_affected).fold(functions, usize::max),

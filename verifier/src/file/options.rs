@@ -67,13 +67,13 @@ impl Options {
     }
 
     pub(super) fn trust(&self, isa: &Description) -> Trust {
-        let has_moved_on = match (isa.origin(), self.release) {
-            (Origin::Handwritten, _) => return Trust { coverage: Coverage::Exact, has_moved_on: false },
+        let is_newer = match (isa.origin(), self.release) {
+            (Origin::Handwritten, _) => return Trust { coverage: Coverage::Exact, is_newer: false },
             (_, ReleaseChoice::NewerThan(_)) | (Origin::Bundled, ReleaseChoice::Main(_)) => true,
             _ => self.release.number() > isa.release(),
         };
-        let is_exact = isa.release() == self.release.number() && !has_moved_on;
-        Trust { coverage: if is_exact { Coverage::Exact } else { Coverage::OtherRelease }, has_moved_on }
+        let is_exact = isa.release() == self.release.number() && !is_newer;
+        Trust { coverage: if is_exact { Coverage::Exact } else { Coverage::OtherRelease }, is_newer }
     }
 
     /// Refuses to go on if the stored description for this triple is damaged, as another would give another verdict.

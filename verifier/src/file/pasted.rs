@@ -14,7 +14,7 @@ rule! {
     /// The text is MIR inside something else, or only a part of a file.
     ///
     /// This finds Markdown's fences, the `+` of a diff, the `>` of a mail, indented `---` lines, tabs for indentation,
-    /// and machine code with no header. Nothing else in the file is checked until it is mended. `--fix` takes the marks
+    /// and machine code with no header. Nothing else in the file is checked until it is fixed. `--fix` takes the marks
     /// away if no text is lost by that.
     pub(super) static PASTED_TEXT: Error "pasted-text"
     bad "---\n+name: f\n+alignment: 4\n"
@@ -119,7 +119,8 @@ impl<'a> Pasted<'a> {
         let margin = before(marker, marker.trim_start());
         let is_inside = |line: &&str| line.starts_with(margin) || line.trim().is_empty();
         let (above, below) = self.content.split_at(marker.as_ptr().addr() - self.content.as_ptr().addr());
-        let above = above.lines().rev().take_while(is_inside).filter(|_| module.is_none());
+        let above = if module.is_none() { above } else { "" };
+        let above = above.lines().rev().take_while(is_inside);
         let lines = above.chain(below.lines().take_while(is_inside)).filter(|line| line.starts_with(margin));
         let mut edits: Vec<_> = lines.map(|line| self.deletion(&line[..margin.len()])).collect();
         edits.sort_by_key(|edit| edit.span);
@@ -165,7 +166,9 @@ impl<'a> Pasted<'a> {
     fn tabbed(&self) -> Option<Diagnostic> {
         let mut suspects = self.lines_starting("\t").filter(|line| !line.trim().is_empty()).peekable();
         let mut culprit = None;
-        while let Some(line) = suspects.next().filter(|_| culprit.is_none()) {
+        while culprit.is_none()
+            && let Some(line) = suspects.next()
+        {
             let Some((document, _)) = self.document_of(line) else { continue };
             let mut own = vec![line];
             own.extend(std::iter::from_fn(|| suspects.next_if(|next| document.covers(self.span(next)))));

@@ -57,15 +57,14 @@ fn changed_body(text: &str, syntax: &mir::Function) -> Option<Diagnostic> {
         return None;
     }
     let is_refused = || joined.take(MOST_JOINS_REVIEWED).any(|(one, next)| cannot_share_line(text, code, one, next));
-    let mut diagnostic = match folder.filter(|_| is_refused()) {
-        Some(folder) => {
-            let message = "`>` joins the lines of the body, and llc needs a line for each instruction; write `|`";
-            Diagnostic::new(&SYNTAX, folder, message)
-        }
-        None => {
-            let message = "not checked, because only a body under `body: |` is read: all of this function";
-            Diagnostic::new(&SKIPPED_CHECK, key.span(), message)
-        }
+    let mut diagnostic = if let Some(folder) = folder
+        && is_refused()
+    {
+        let message = "`>` joins the lines of the body, and llc needs a line for each instruction; write `|`";
+        Diagnostic::new(&SYNTAX, folder, message)
+    } else {
+        let message = "not checked, because only a body under `body: |` is read: all of this function";
+        Diagnostic::new(&SKIPPED_CHECK, key.span(), message)
     };
     let safe = diagnostic.rule.name == SYNTAX.name && syntax.errors.is_empty();
     diagnostic.fixes.extend(folder.map(|span| Fix { safe, ..Fix::safe("Write `|`", span, "|") }));

@@ -23,7 +23,9 @@ impl Setup {
         let options = Options { release: file.options.release.with_number(release), ..file.options.clone() };
         let module = file.module.as_ref();
         let chosen = targets::choose(file.text, &file.outline, module, &file.names, &file.script, &options)?;
-        chosen.targets.iter().try_for_each(|target| options.check_description(&target.triple))?;
+        for target in &chosen.targets {
+            options.check_description(&target.triple)?;
+        }
         Ok(Setup {
             machines: chosen.targets.iter().map(|_| OnceLock::new()).collect(),
             options,
@@ -38,15 +40,12 @@ impl Setup {
         if trust.coverage == Coverage::Exact {
             return self.options.release.number().into();
         }
-        Release {
-            number: isa.release(),
-            has_moved_on: trust.has_moved_on || isa.release() != self.options.release.number(),
-        }
+        Release { number: isa.release(), is_newer: trust.is_newer || isa.release() != self.options.release.number() }
     }
 
     /// Whether the user named this very release, so that bringing the text to its form is what they want.
     pub fn is_named(&self) -> bool {
-        self.options.release.is_named() && !self.release().has_moved_on
+        self.options.release.is_named() && !self.release().is_newer
     }
 
     /// Whether every target has a description of this very release.
@@ -60,7 +59,7 @@ impl Setup {
             machine.abi = self.chosen.abi.clone();
             Arc::new(machine)
         };
-        // Nearly always it is one of our own, and then no text has to be compared.
+        // `target` nearly always points into this list, so compare addresses before comparing strings.
         let targets = &self.chosen.targets;
         let own = targets.iter().position(|known| std::ptr::eq(known, target));
         match own.or_else(|| targets.iter().position(|known| known == target)) {

@@ -21,7 +21,7 @@ rule! {
     ///
     /// llc reads only UTF-8, even in comments. Text that is pasted from a web page or a chat often has no-break spaces
     /// or zero-width characters, which look right and which llc refuses with a misleading message. `--fix` replaces
-    /// them all. Nothing else in the file is checked until this is mended.
+    /// them all. Nothing else in the file is checked until this is fixed.
     static INVALID_CHARACTER: Error "invalid-character"
     bad "S_ENDPGM\u{a0}0"
     good "S_ENDPGM 0"
@@ -107,7 +107,7 @@ pub(crate) fn obstacle(
 
 /// An early llc takes `...` and `---` for markers only if something follows them.
 pub(crate) fn unended_marker(text: &str, names: &Names, release: Release) -> Option<Diagnostic> {
-    if release.has_moved_on || release::MARKER_MAY_END_FILE.contains(release.number) {
+    if release.is_newer || release::MARKER_MAY_END_FILE.contains(release.number) {
         return None;
     }
     let marker = ["\n...", "\n---"].into_iter().find(|marker| text.ends_with(marker))?.trim_start();

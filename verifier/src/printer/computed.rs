@@ -29,7 +29,7 @@ pub(super) fn apply(function: &Function, numbering: &Numbering, header: &mut Map
         header.edit("jumpTable", |tables| renumber_items(tables, "entries"));
     }
     renumber_references(numbering, header);
-    header.pin("machineFunctionInfo", Value::Mapping(Mapping::default()));
+    header.fill_and_keep("machineFunctionInfo", Value::Mapping(Mapping::default()));
     function.backend.notation.complete_header(function, header);
 }
 
@@ -44,7 +44,9 @@ fn properties(function: &Function, header: &mut Mapping) {
         ("hasFakeUses", has_fake_uses),
     ];
     if function.has(release::PROPERTIES_ARE_WRITTEN) {
-        facts.into_iter().for_each(|(key, holds)| header.set(key, Value::word(holds)));
+        for (key, holds) in facts {
+            header.set(key, Value::word(holds));
+        }
     }
     align_to_a_byte(header);
 }
@@ -73,12 +75,14 @@ fn frame(function: &Function, header: &mut Mapping) {
     header.items("fixedStack").reverse();
     for key in ["fixedStack", "stack"] {
         renumber_items(header, key);
-        header.mappings(key).for_each(align_to_a_byte);
+        for object in header.mappings(key) {
+            align_to_a_byte(object);
+        }
     }
     header.edit("frameInfo", |info| {
         info.set("maxAlignment", Value::word(function.frame.max_alignment.max(1)));
-        if let Some(policy) =
-            function.attribute("frame-pointer").filter(|_| function.has(release::FRAME_POINTER_POLICY_IS_WRITTEN))
+        if let Some(policy) = function.attribute("frame-pointer")
+            && function.has(release::FRAME_POINTER_POLICY_IS_WRITTEN)
         {
             info.set("framePointerPolicy", Value::word(policy));
         }
@@ -87,14 +91,20 @@ fn frame(function: &Function, header: &mut Mapping) {
 }
 
 fn renumber_items(mapping: &mut Mapping, key: &str) {
-    mapping.mappings(key).enumerate().for_each(|(position, item)| item.set("id", Value::word(position)));
+    for (position, item) in mapping.mappings(key).enumerate() {
+        item.set("id", Value::word(position));
+    }
 }
 
 fn renumber_references(numbering: &Numbering, mapping: &mut Mapping) {
     fn visit(numbering: &Numbering, value: &mut Value, is_reference: bool) {
         match value {
             Value::Text(text) if is_reference => *text = numbering.renumber(text).unwrap_or_else(|| text.clone()),
-            Value::List(items) => items.iter_mut().for_each(|item| visit(numbering, item, is_reference)),
+            Value::List(items) => {
+                for item in items.iter_mut() {
+                    visit(numbering, item, is_reference);
+                }
+            }
             Value::Mapping(inner) => renumber_references(numbering, inner),
             _ => {}
         }

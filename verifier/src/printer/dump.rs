@@ -20,7 +20,9 @@ pub(crate) fn with_reports(function: &Function, reports: &[&LlcReport]) -> Strin
     printer.frame_objects();
     printer.tables();
     printer.function_live_ins();
-    function.blocks().for_each(|block| printer.dump_block(block));
+    for block in function.blocks() {
+        printer.dump_block(block);
+    }
     put!(printer.out, "\n# End machine code for function {}.\n", function.name);
     let limit = printer.out.len() + MAX_REPORT_BYTES;
     for (shown, report) in reports.iter().enumerate() {
@@ -210,8 +212,8 @@ impl<'f> Printer<'f> {
         put!(self.out, "- operand {index}:   ");
         if operand.is_register() {
             // Out of its instruction, every tie is shown as one to operand 0.
-            let tie = operand.tied_to().filter(|_| !operand.is_def()).map(|_| 0);
-            let ty = self.function.type_of(operand).filter(|_| shows_type);
+            let tie = (!operand.is_def() && operand.tied_to().is_some()).then_some(0);
+            let ty = if shows_type { self.function.type_of(operand) } else { None };
             self.register(instr, operand, Extras { def: false, class: true, tie, ty });
         } else {
             self.operand(instr, operand);

@@ -18,7 +18,10 @@ pub(super) fn as_double(written: &str) -> Option<String> {
 /// `1.500000e+00`, if six digits say all.
 fn exact_decimal(value: f64) -> Option<String> {
     let short = format!("{value:.5e}");
-    let (digits, exponent) = short.split_once('e').filter(|_| short.parse() == Ok(value))?;
+    let (digits, exponent) = short.split_once('e')?;
+    if short.parse() != Ok(value) {
+        return None;
+    }
     Some(format!("{digits}0e{:+03}", exponent.parse::<i32>().ok()?))
 }
 
@@ -84,12 +87,14 @@ pub(super) fn in_own_format(written: &str) -> Option<String> {
             _ => format!("{sign}{}nan(0x{:X})", if fraction & quiet == 0 { "s" } else { "" }, fraction & !quiet),
         }
     } else {
-        let magnitude = (fraction | u64::from(exponent != 0) << fraction_bits) as f64 * format.unit(exponent);
+        let significand = if exponent == 0 { fraction } else { fraction | 1 << fraction_bits };
+        let magnitude = significand as f64 * format.unit(exponent);
         let rounded: f64 = format!("{:.5e}", if is_negative { -magnitude } else { magnitude }).parse().ok()?;
         let digits = (exponent_bits + fraction_bits + 1) as usize / 4;
-        exact_decimal(rounded)
-            .filter(|_| format.encode(rounded) == bits)
-            .unwrap_or_else(|| format!("f0x{bits:0digits$X}"))
+        match exact_decimal(rounded) {
+            Some(decimal) if format.encode(rounded) == bits => decimal,
+            _ => format!("f0x{bits:0digits$X}"),
+        }
     };
     Some(format!("{name} {literal}"))
 }

@@ -52,7 +52,7 @@ impl Schema<'_> {
                 return None;
             }
             let value = self.read_value(value, field.map_or(Shape::Any, |field| field.shape));
-            Some(Entry { key, value, is_pinned: false })
+            Some(Entry { key, value, is_always_written: false })
         });
         Mapping { entries: entries.collect() }
     }
@@ -74,7 +74,8 @@ impl Schema<'_> {
         let fields: Vec<_> = self.existing(fields).filter(|field| !is_excluded(field)).collect();
         let mut arranged = Vec::new();
         for field in fields {
-            let absent = || Some(Entry { key: field.key.to_owned(), value: self.default(field)?, is_pinned: false });
+            let absent =
+                || Some(Entry { key: field.key.to_owned(), value: self.default(field)?, is_always_written: false });
             let Some(mut entry) = mapping.take(field.key).or_else(absent) else { continue };
             self.arrange_value(&mut entry.value, field.shape, defaults);
             let has_default = match &entry.value {
@@ -83,7 +84,7 @@ impl Schema<'_> {
                 scalar => scalar.spelling().as_deref() == field.default,
             };
             let shows_default = defaults == Defaults::Shown && field.default.is_some();
-            if !has_default || shows_default || field.is_required || entry.is_pinned {
+            if !has_default || shows_default || field.is_required || entry.is_always_written {
                 arranged.push(entry);
             }
         }
@@ -93,7 +94,9 @@ impl Schema<'_> {
     fn arrange_value(self, value: &mut Value, shape: Shape, defaults: Defaults) {
         match (value, shape, self.fields_of(shape)) {
             (Value::List(items), Shape::List(&shape), _) => {
-                items.iter_mut().for_each(|item| self.arrange_value(item, shape, defaults));
+                for item in items.iter_mut() {
+                    self.arrange_value(item, shape, defaults);
+                }
             }
             (Value::Mapping(mapping), _, Some(fields)) => self.arrange_mapping(mapping, fields, defaults),
             _ => {}

@@ -85,7 +85,7 @@ impl<'f> Printer<'f> {
         let llcs = Extras {
             def: !is_result,
             class: is_result || is_undefined || self.dialect == Dialect::Dump,
-            tie: operand.tied_to().filter(|_| line.shows_ties && !operand.is_def()),
+            tie: if line.shows_ties && !operand.is_def() { operand.tied_to() } else { None },
             ty: line.type_to_show(index),
         };
         if self.dialect != Dialect::Faithful {
@@ -97,8 +97,8 @@ impl<'f> Printer<'f> {
             matches!(operand.kind(), OperandKind::Register(RegisterOperand { tied_def: Some(_), .. }));
         Extras {
             class: declares,
-            tie: operand.tied_to().filter(|_| is_tied_by_text),
-            ty: self.function.type_of(operand).filter(|_| declares).or(llcs.ty),
+            tie: if is_tied_by_text { operand.tied_to() } else { None },
+            ty: if declares { self.function.type_of(operand).or(llcs.ty) } else { llcs.ty },
             ..llcs
         }
     }

@@ -36,8 +36,10 @@ pub(super) fn source_comment(instr: Instr) -> String {
         .collect();
     let mut comment = places.join(" @[ ") + &" ]".repeat(places.len().saturating_sub(1));
 
-    let nodes = (0..instr.operands().len()).filter_map(|index| node(function, instr.operand_text(index)));
-    if let Some(variable) = nodes.filter(|_| shows_variable(instr)).find(|node| node.starts_with("!DILocalVariable")) {
+    let mut nodes = (0..instr.operands().len()).filter_map(|index| node(function, instr.operand_text(index)));
+    if shows_variable(instr)
+        && let Some(variable) = nodes.find(|node| node.starts_with("!DILocalVariable"))
+    {
         let space = if comment.is_empty() { "" } else { " " };
         put!(comment, "{space}line no:{}", field(variable, "line").unwrap_or("0"));
     }

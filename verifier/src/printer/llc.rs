@@ -25,7 +25,8 @@ pub fn llc(file: &File, path: &str, output: Option<Defaults>) -> Result<String, 
     let file_fault = file_faults.next();
     let mut stand_in = StandIn::new(file, path);
     let mut documents = Vec::new();
-    for &span in file.outline.functions.iter().filter(|_| file.is_readable()) {
+    let functions = if file.is_readable() { &file.outline.functions[..] } else { &[] };
+    for &span in functions {
         if file_fault.is_some_and(|fault| fault.span.start < span.end) {
             break;
         }
@@ -58,7 +59,7 @@ fn is_error(diagnostic: &Diagnostic) -> bool {
 }
 
 fn failure(function: &Function, errors: &[Diagnostic], path: &str) -> Option<LlcFailure> {
-    // Our steps take the code's errors by their kind, and llc takes them as it comes to them.
+    // The resolver finds errors in the body kind by kind, but llc stops at the first one in the text.
     let first = errors.iter().min_by_key(|error| match error.origin {
         (stage @ (Stage::Labels | Stage::Instructions), _) => (stage, error.span.start),
         origin => origin,
@@ -84,8 +85,8 @@ impl LlcFailure {
 
 /// The message, then its line with a caret below.
 fn located(text: &str, path: &str, fault: &Diagnostic) -> String {
-    let (offset, words) =
-        fault.llc_refusal.as_ref().map_or((fault.span.start, &*fault.message), |(at, words)| (*at, words));
+    let refusal = fault.llc_refusal.as_ref();
+    let (offset, words) = refusal.map_or((fault.span.start, &*fault.message), |it| (it.offset, &it.words));
     let before = &text.as_bytes()[..text.len().min(offset as usize)];
     let line_start = memchr::memrchr(b'\n', before).map_or(0, |newline| newline + 1);
     let (number, column) = (memchr::memchr_iter(b'\n', before).count() + 1, before.len() - line_start);
@@ -93,8 +94,7 @@ fn located(text: &str, path: &str, fault: &Diagnostic) -> String {
 
     // llc's YAML reader knows no file name, and underlines a scalar.
     let is_yaml = fault.origin.0 == Stage::Yaml;
-    let is_underlined =
-        is_yaml && fault.llc_refusal.is_some() && offset == fault.span.start && !words.starts_with("missing");
+    let is_underlined = is_yaml && offset == fault.span.start && refusal.is_some_and(|it| !it.is_missing_key);
     let width = if is_underlined { fault.span.range().len().min(line.len().saturating_sub(column)) } else { 0 };
     let indentation = without_tabs(line.get(..column).unwrap_or(line)).chars().count();
     format!(

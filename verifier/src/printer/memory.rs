@@ -82,7 +82,10 @@ impl Printer<'_> {
     /// The address space that llc takes from the pointer.
     fn implied_address_space(&self, memory: &MemoryOperand) -> Option<u32> {
         let function = self.function;
-        let pointer = &function.text[memory.pointer.filter(|_| self.dialect != Dialect::Faithful)?];
+        if self.dialect == Dialect::Faithful {
+            return None;
+        }
+        let pointer = &function.text[memory.pointer?];
         if let Some(constant) = pointer.strip_prefix('`') {
             let (_, space) = constant.split_once("addrspace(").filter(|(ty, _)| !ty.contains('('))?;
             return space.split(')').next()?.parse().ok();

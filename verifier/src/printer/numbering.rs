@@ -32,7 +32,10 @@ impl<'f> Numbering<'f> {
     }
 
     pub fn block(&self, block: Block) -> u32 {
-        block.syntax().number.filter(|_| !self.is_llcs).unwrap_or(block.id().index() as u32)
+        match block.syntax().number {
+            Some(number) if !self.is_llcs => number,
+            _ => block.id().index() as u32,
+        }
     }
 
     /// The number that the text gives a register, unless it gives it a name.
@@ -54,7 +57,10 @@ impl<'f> Numbering<'f> {
 
     /// llc's spelling of a reference such as `%bb.3.loop`, `%stack.2` or `%7`. Any other text has none.
     pub fn renumber(&self, written: &str) -> Option<String> {
-        let name = written.trim().strip_prefix('%').filter(|_| self.is_llcs)?;
+        let name = written.trim().strip_prefix('%')?;
+        if !self.is_llcs {
+            return None;
+        }
         let Some((kind, rest)) = name.split_once('.') else {
             return Some(self.vreg(self.vreg_numbered(name.parse().ok()?)?).into_owned());
         };

@@ -56,14 +56,18 @@ impl<'f> Printer<'f> {
         if let Some(part) = operand.subreg {
             self.out.extend([".", function.isa.subreg_name(part)]);
         }
-        if let Some(vreg) = operand.vreg().filter(|_| extras.class) {
+        if let Some(vreg) = operand.vreg()
+            && extras.class
+        {
             self.out.extend([":", class_or_bank(function, vreg)]);
         }
         if let Some(def) = extras.tie {
             put!(self.out, "(tied-def {def})");
         }
         // The grammar has room for a tie or a type, but not for both.
-        if let Some(ty) = extras.ty.filter(|_| !is_faithful || extras.tie.is_none()) {
+        if let Some(ty) = extras.ty
+            && (!is_faithful || extras.tie.is_none())
+        {
             put!(self.out, "({ty})");
         }
     }

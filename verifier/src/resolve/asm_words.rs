@@ -38,7 +38,8 @@ impl Resolver<'_, '_> {
             );
         };
         let (group, is_foldable) = (AsmGroup::of_one(kind), kind.is_allocated() && words.last() == Some(&"foldable"));
-        let group = match words[1..words.len() - usize::from(is_foldable)] {
+        let end = if is_foldable { words.len() - 1 } else { words.len() };
+        let group = match words[1..end] {
             [] => group,
             ["tiedto", ":", other] if !is_foldable => {
                 match other.strip_prefix('$').and_then(|digits| digits.parse().ok()) {

@@ -25,10 +25,10 @@ impl Dumped {
 
 impl Resolver<'_, '_> {
     /// Before the code is read.
-    pub(super) fn doubt_missing_lines(&mut self) {
+    pub(super) fn mark_missing_lines_unknown(&mut self) {
         if self.context.dumped.is_some_and(|dumped| !dumped.is_complete) {
             let reason = Reason::new(self.function.name_span(), "a part of the dump is missing");
-            self.function.doubt(
+            self.function.mark_unknown(
                 Facts::PROPERTIES | Facts::OBJECTS | Facts::DECLARATIONS | Facts::FRAME,
                 Vec::new(),
                 reason,
@@ -38,14 +38,16 @@ impl Resolver<'_, '_> {
     }
 
     /// After it has been.
-    pub(super) fn doubt_unseen_header(&mut self) {
+    pub(super) fn mark_unseen_header_unknown(&mut self) {
         let (Some(dumped), function) = (self.context.dumped, &mut self.function) else { return };
         function.properties.ties_are_rewritten = dumped.ties_are_rewritten;
-        // The one check of it wants it set.
+        // A dump does not show `adjustsStack`. The only check that reads it fails when it is false, so assume true.
         function.frame.adjusts_stack = true;
-        function.vregs.iter_mut().for_each(|register| register.may_have_lost_def |= !dumped.is_complete);
+        for register in &mut function.vregs {
+            register.may_have_lost_def |= !dumped.is_complete;
+        }
         let reason = Reason::new(function.name_span(), "a dump does not show which registers the frame sets aside");
-        function.doubt(Facts::SURROUNDINGS, may_be_set_aside(function), reason);
+        function.mark_unknown(Facts::SURROUNDINGS, may_be_set_aside(function), reason);
     }
 }
 

@@ -20,7 +20,9 @@ impl<'f> Resolver<'f, '_> {
     pub(super) fn frame(&mut self) {
         let header = self.function.header;
         for (key, entity) in [("fixedStack", Entity::FixedStack), ("stack", Entity::Stack)] {
-            header.list(key).for_each(|object| self.stack_object(object, entity));
+            for object in header.list(key) {
+                self.stack_object(object, entity);
+            }
         }
         for value in header.list("entry_values") {
             value.get("entry-value-register").and_then(|reg| self.physical_field(reg));
@@ -44,12 +46,18 @@ impl<'f> Resolver<'f, '_> {
 
     fn save_points(&mut self, info: Node<'f>) {
         for key in ["savePoint", "restorePoint"] {
-            if let Some(block) = filled(info, key).filter(|_| !self.function.has(release::SAVE_POINTS_ARE_LISTS)) {
+            if let Some(block) = filled(info, key)
+                && !self.function.has(release::SAVE_POINTS_ARE_LISTS)
+            {
                 self.block_field(block);
             }
             for point in info.list(key) {
-                point.get("point").into_iter().for_each(|block| _ = self.block_field(block));
-                point.list("registers").for_each(|reg| _ = self.physical_field(reg));
+                if let Some(block) = point.get("point") {
+                    self.block_field(block);
+                }
+                for reg in point.list("registers") {
+                    self.physical_field(reg);
+                }
             }
         }
     }

@@ -43,7 +43,9 @@ impl<'f> Resolver<'f, '_> {
         self.frame();
         for table in header.get("jumpTable").into_iter().flat_map(|tables| tables.list("entries")) {
             self.define(Entity::JumpTable, table, 0);
-            table.list("blocks").for_each(|block| _ = self.block_field(block));
+            for block in table.list("blocks") {
+                self.block_field(block);
+            }
         }
     }
 
@@ -103,7 +105,9 @@ impl<'f> Resolver<'f, '_> {
 
     fn expected_in<T>(&mut self, field: Node, what: &str) -> Option<T> {
         let finding = self.report.add(&HEADER_VALUE, field.span(), format!("expected {what}"));
-        if let Some(content) = field.content().filter(|_| what == PHYSICAL_REGISTER) {
+        if let Some(content) = field.content()
+            && what == PHYSICAL_REGISTER
+        {
             let (offset, words) = register_refusal(self.text, content);
             finding.llc_refusal(offset, words);
         }
@@ -144,7 +148,7 @@ impl<'f> Resolver<'f, '_> {
         {
             self.info_mapping(info, fields);
         }
-        self.doubt_header(before);
+        self.note_header_faults(before);
     }
 
     fn info_mapping(&mut self, mapping: Node<'f>, fields: &'static [Field]) {
@@ -159,7 +163,11 @@ impl<'f> Resolver<'f, '_> {
     fn info_value(&mut self, value: Node<'f>, field: &Field, shape: Shape) {
         match shape {
             Shape::Mapping(fields) => self.info_mapping(value, fields),
-            Shape::List(item) => value.items().for_each(|node| self.info_value(node, field, *item)),
+            Shape::List(item) => {
+                for node in value.items() {
+                    self.info_value(node, field, *item);
+                }
+            }
             Shape::Register(_) if value.raw() == field.default.map(|default| default.trim_matches('\'')) => {}
             Shape::Register(class) => self.classed_register(value, field, class),
             Shape::Argument { class, may_be_on_stack } => match value.get("reg") {

@@ -67,10 +67,14 @@ impl<'f> Resolver<'f, '_> {
             is_intact &= resolved.is_some();
             self.function.operands.push(operand);
         }
-        for memory in syntax.memory.of(&body.memory).iter().filter(|_| !syntax.is_broken) {
-            // A type is in doubt only before kinds were read, or with one lane.
-            if let Some(ty) = memory.ty.filter(|ty| ty.lanes == 1 || !self.function.has(release::SCALARS_HAVE_KINDS)) {
-                is_intact &= self.reads_type(ty, memory.span);
+        if !syntax.is_broken {
+            for memory in syntax.memory.of(&body.memory) {
+                // A release can refuse only a vector of one lane, or a scalar kind if it is too old to have those.
+                if let Some(ty) =
+                    memory.ty.filter(|ty| ty.lanes == 1 || !self.function.has(release::SCALARS_HAVE_KINDS))
+                {
+                    is_intact &= self.reads_type(ty, memory.span);
+                }
             }
         }
         self.coverage = coverage;
@@ -78,7 +82,10 @@ impl<'f> Resolver<'f, '_> {
             self.unknown_opcode(syntax.opcode, start);
         }
 
-        let info = info.filter(|_| is_intact)?;
+        let info = info?;
+        if !is_intact {
+            return None;
+        }
         let ties = if traits.contains(Traits::TIE) { self.written_ties(start)? } else { Ties::new() };
         self.implicit_operands(syntax, info.opcode, start)?;
         arrange(&mut self.function.operands[start..], info, *traits | info.traits, &ties);
@@ -231,7 +238,7 @@ impl<'f> Resolver<'f, '_> {
     }
 
     fn implicit_operands(&mut self, syntax: &body::Instruction, opcode: Opcode, start: usize) -> Option<()> {
-        // Only llc's parser asks for them, and passes are free to narrow them.
+        // Only llc's parser requires the implicit operands. Passes may narrow them, so a dump need not have them.
         let is_dumped = self.context.dumped.is_some();
         if is_dumped || opcode.is_generic() || opcode.is(OpcodeFlags::CALL | OpcodeFlags::VARIADIC) {
             return Some(());
@@ -340,7 +347,9 @@ fn constrain(operands: &mut [Operand], opcode: Opcode) {
         if slot.is_early_clobber() {
             operand.flags |= RegisterFlags::EARLY_CLOBBER;
         }
-        if let Some(def) = slot.tied_to().filter(|_| operand.is_use()) {
+        if let Some(def) = slot.tied_to()
+            && operand.is_use()
+        {
             tie(operands, def, index);
         }
     }

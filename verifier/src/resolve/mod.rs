@@ -4,7 +4,6 @@
 
 mod asm_words;
 mod blocks;
-mod doubts;
 mod dumps;
 mod faults;
 mod frame;
@@ -14,6 +13,7 @@ mod meant_opcodes;
 mod properties;
 mod references;
 mod shapes;
+mod unknowns;
 mod upgrade;
 mod vregs;
 
@@ -71,8 +71,8 @@ pub(crate) fn function<'f>(context: &Context<'f, '_>, syntax: &'f mir::Function,
     resolver.syntax_errors();
     resolver.step(Stage::Yaml, Resolver::header_shapes);
     resolver.step(Stage::Name, Resolver::ir_function);
-    resolver.doubt_header(syntax.errors.len());
-    resolver.doubt_missing_lines();
+    resolver.note_header_faults(syntax.errors.len());
+    resolver.mark_missing_lines_unknown();
     resolver.step(Stage::Labels, Resolver::block_labels);
     resolver.step(Stage::Entities, Resolver::header_entities);
     resolver.step(Stage::Instructions, Resolver::unknown_cpu_attribute);
@@ -82,7 +82,7 @@ pub(crate) fn function<'f>(context: &Context<'f, '_>, syntax: &'f mir::Function,
     resolver.step(Stage::Summary, Resolver::function_info_values);
     resolver.step(Stage::Summary, Resolver::properties);
     resolver.step(Stage::Summary, Resolver::call_sites);
-    resolver.doubt_unseen_header();
+    resolver.mark_unseen_header_unknown();
     let mut function = resolver.function;
     function.backend.logic.adjust(&mut function);
     function
@@ -211,10 +211,10 @@ impl<'f, 'r> Resolver<'f, 'r> {
             if error.may_be_newer && self.may_have_unknown_syntax() {
                 self.unknown_syntax(&SYNTAX, error.span, error.message.clone()).at(stage);
             } else {
-                self.report.add(&SYNTAX, error.span, &error.message).at(stage);
+                self.report.add(&SYNTAX, error.span, error.message.as_str()).at(stage);
             }
             if !is_in_code {
-                self.doubt_whole_header(error.span);
+                self.mark_header_unknown(error.span);
             }
         }
     }
@@ -281,8 +281,9 @@ impl<'f, 'r> Resolver<'f, 'r> {
     fn may_have_unknown_syntax(&self) -> bool {
         // The newest release that we know is main, so a tree that is imported under its number may be later.
         let (release, is_imported) = (self.function.release, self.isa.origin() == Origin::Imported);
-        self.function.machine.has_moved_on
-            || release + u32::from(is_imported && release == release::NEWEST_KNOWN) > release::NEWEST_KNOWN
+        self.function.machine.is_newer
+            || release > release::NEWEST_KNOWN
+            || (is_imported && release == release::NEWEST_KNOWN)
     }
 
     /// As [`Self::unrecognised`], for keys and keywords. No description has those, so an import does not settle them.
@@ -301,8 +302,10 @@ impl<'f, 'r> Resolver<'f, 'r> {
 
     /// Reports a `"target-cpu"` that the description lacks. A CPU from a flag or a RUN line is reported once per file.
     fn unknown_cpu_attribute(&mut self) {
-        let cpu = self.function.attribute("target-cpu").filter(|_| !self.function.cpu_is_known);
-        if let Some(cpu) = cpu.filter(|_| self.coverage == Coverage::OtherRelease) {
+        if !self.function.cpu_is_known
+            && let Some(cpu) = self.function.attribute("target-cpu")
+            && self.coverage == Coverage::OtherRelease
+        {
             let (target, release) = (self.isa.name(), self.isa.release());
             let message = format!("{target} has no CPU `{cpu}` in LLVM {release}");
             self.unrecognised(&UNKNOWN_NAME, self.function.name_span(), message);

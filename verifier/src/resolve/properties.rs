@@ -38,7 +38,9 @@ impl Resolver<'_, '_> {
     fn inferred(&mut self, key: &str, claim: bool, counterexample: Option<(Span, &str)>) -> bool {
         let field = self.function.header.get(key);
         let stated = field.and_then(Node::boolean);
-        if let (Some(field), Some((span, what))) = (field.filter(|_| stated == Some(claim)), counterexample) {
+        if stated == Some(claim)
+            && let (Some(field), Some((span, what))) = (field, counterexample)
+        {
             self.report
                 .add(&FUNCTION_PROPERTY, field.span(), format!("`{key}` is {claim}, but the function has {what}"))
                 .related(span, what)

@@ -22,17 +22,17 @@ impl<'f> Resolver<'f, '_> {
     }
 
     fn mapping(&mut self, mapping: Node<'f>, fields: &'static [Field]) {
-        let (release, has_moved_on) = (self.function.release, self.function.machine.has_moved_on);
+        let (release, is_newer) = (self.function.release, self.function.machine.is_newer);
         let applies = |field: &Field| {
             let is_excluded = |(key, value)| mapping.get(key).and_then(Node::raw) == Some(value);
-            (field.exists_in(release) || has_moved_on) && !field.unless.is_some_and(is_excluded)
+            (field.exists_in(release) || is_newer) && !field.unless.is_some_and(is_excluded)
         };
         // One bit per field; no table has more.
         let mut seen = 0_u128;
         let mut strangers = Vec::new();
         // Keys mostly come in the table's order, so the search starts after the last one found.
         let mut next = 0;
-        // A mapping with more keys than that has faults enough among its first.
+        // Only the first keys are read: a longer mapping already has unknown or repeated keys among them.
         for (key, value) in mapping.entries().take(2 * u128::BITS as usize) {
             let Some(name) = key.raw() else {
                 seen = u128::MAX;
@@ -49,7 +49,7 @@ impl<'f> Resolver<'f, '_> {
                 Some(at) => {
                     (seen, next) = (seen | 1 << at, at + 1);
                     let mut field = &fields[at];
-                    if has_moved_on {
+                    if is_newer {
                         // The key may have any of the shapes that it has had.
                         for (index, other) in fields.iter().enumerate().filter(|(_, other)| other.key == name) {
                             seen |= 1 << index;
@@ -110,7 +110,7 @@ impl<'f> Resolver<'f, '_> {
                 }
             }
         };
-        finding.llc_refusal(start.start, format!("missing required key '{name}'"));
+        finding.llc_misses_key(start.start, format!("missing required key '{name}'"));
     }
 
     fn unknown_key<'n>(
@@ -149,7 +149,9 @@ impl<'f> Resolver<'f, '_> {
             (Shape::Any, _) | (_, Kind::Broken) | (Shape::List(_), Kind::Empty) => return,
             (Shape::FunctionInfo, _) => {
                 let fields = schema::function_info(self.isa);
-                if let Some((first, _)) = value.entries().next().filter(|_| fields.is_none()) {
+                if let Some((first, _)) = value.entries().next()
+                    && fields.is_none()
+                {
                     let words = || format!("the keys of {} are not known", self.isa.name());
                     self.report.skip("`machineFunctionInfo`", || Reason::new(first.span(), words()));
                 }
@@ -161,7 +163,10 @@ impl<'f> Resolver<'f, '_> {
             (Shape::List(item), Kind::Sequence) => {
                 let unusual =
                     value.items().filter(|node| node.kind() != Kind::RoutineRegister || field.key != "registers");
-                return unusual.for_each(|node| self.value(key, node, field, *item));
+                for node in unusual {
+                    self.value(key, node, field, *item);
+                }
+                return;
             }
             (Shape::List(_), _) if matches!(value.raw(), Some("null" | "Null" | "NULL" | "~")) => return,
             // llc's way to say that an optional key has no value.
@@ -190,7 +195,8 @@ impl<'f> Resolver<'f, '_> {
         };
         let message = format!("`{}` takes {wanted}{since}", field.key);
         let is_whole_value = matches!(words, NOT_A_LIST | NOT_A_SCALAR);
-        let fix = upgrade::save_point(self.text, key, value).filter(|_| is_whole_value).map(|fix| self.upgrade(fix));
+        let fix =
+            if is_whole_value { upgrade::save_point(self.text, key, value).map(|fix| self.upgrade(fix)) } else { None };
         let finding = match field.shape {
             Shape::OneOf(_) => self.unknown_syntax(&HEADER_VALUE, span, message),
             _ => self.report.add(&HEADER_VALUE, span, message),
@@ -208,7 +214,7 @@ impl<'f> Resolver<'f, '_> {
             (None, None) => {
                 self.report
                     .add(&HEADER_KEY, argument.span(), "an argument needs `reg` or `offset`")
-                    .llc_refusal(argument.span().start, "missing required key 'reg' or 'offset'");
+                    .llc_misses_key(argument.span().start, "missing required key 'reg' or 'offset'");
             }
             _ => self.mapping(argument, schema::ARGUMENT),
         }

@@ -74,11 +74,11 @@ impl<'f> Resolver<'f, '_> {
                 def_count: 0,
                 first_def: None,
                 may_have_lost_def: false,
-                is_doubtful: false,
+                is_broken: false,
             });
             let fits = number.is_some_and(|number| u32::try_from(number).is_ok());
             if !fits && self.text[name].starts_with(|c: char| c.is_ascii_digit()) {
-                self.doubt(vreg, mention, "a register's number must fit 32 bits".to_owned(), None);
+                self.report_broken(vreg, mention, "a register's number must fit 32 bits".to_owned(), None);
             }
         }
         vreg
@@ -102,7 +102,9 @@ impl<'f> Resolver<'f, '_> {
             if let Some(preferred) = filled(item, "preferred-register") {
                 self.preferred_register(vreg, class, preferred);
             }
-            item.list("flags").filter_map(Node::content).for_each(|flag| self.register_flag(flag));
+            for flag in item.list("flags").filter_map(Node::content) {
+                self.register_flag(flag);
+            }
             self.allocation_state(vreg, item);
         }
     }
@@ -181,13 +183,13 @@ impl<'f> Resolver<'f, '_> {
     #[cold]
     fn conflict(&mut self, vreg: VReg, (here, span): (impl Display, Span), (before, first): (impl Display, Span)) {
         let message = format!("`{}` is `{here}` here, but it was declared `{before}`", self.function.vreg_name(vreg));
-        self.doubt(vreg, span, message, Some(first));
+        self.report_broken(vreg, span, message, Some(first));
     }
 
     #[cold]
     fn missing_type(&mut self, vreg: VReg, name: Span, span: Span) {
         let message = format!("`{}` is generic, so its definition needs a type such as `(s32)`", &self.text[name]);
-        self.doubt(vreg, span, message, None);
+        self.report_broken(vreg, span, message, None);
     }
 
     #[inline]
@@ -195,7 +197,7 @@ impl<'f> Resolver<'f, '_> {
         let key = short_name(self.text, span);
         let seen = self.vreg_names.constraints.iter().find(|&&(known, _)| Some(known) == key).map(|&(_, seen)| seen);
         let Some(constraint) = seen.or_else(|| self.constraint_named(span)) else {
-            self.function.vregs[vreg.index()].is_doubtful = true;
+            self.function.vregs[vreg.index()].is_broken = true;
             return;
         };
         let (known, first) = *self.function.vregs[vreg.index()].constraint.get_or_insert((constraint, span));
@@ -224,8 +226,8 @@ impl<'f> Resolver<'f, '_> {
     }
 
     /// Reports the first fault in a register's declaration. Its other mentions then stay silent.
-    fn doubt(&mut self, vreg: VReg, span: Span, message: String, first: Option<Span>) -> Option<&mut Finding> {
-        if std::mem::replace(&mut self.function.vregs[vreg.index()].is_doubtful, true) {
+    fn report_broken(&mut self, vreg: VReg, span: Span, message: String, first: Option<Span>) -> Option<&mut Finding> {
+        if std::mem::replace(&mut self.function.vregs[vreg.index()].is_broken, true) {
             return None;
         }
         let finding = self.report.add(&REGISTER_DECLARATION, span, message);
@@ -240,37 +242,37 @@ impl<'f> Resolver<'f, '_> {
         let names_were_lost =
             self.function.instructions_with(Traits::BROKEN).any(|instr| instr.opcode_span().is_empty());
         // A definition that conflicts with another is often one that has the wrong name.
-        let has_conflict = self.function.vregs.iter().any(|register| register.is_doubtful && register.def_count > 1);
-        let (mut has_doubts, knows_declarations) = (false, self.function.knows(Facts::DECLARATIONS));
+        let has_conflict = self.function.vregs.iter().any(|register| register.is_broken && register.def_count > 1);
+        let (mut has_broken, knows_declarations) = (false, self.function.knows(Facts::DECLARATIONS));
         for vreg in self.function.vregs() {
             let register = &mut self.function.vregs[vreg.index()];
             let is_undefined = register.def_count == 0;
             register.may_have_lost_def |= names_were_lost && is_undefined;
             let is_excused = register.may_have_lost_def || !knows_declarations || (has_conflict && is_undefined);
             match register.constraint {
-                None if is_excused => register.is_doubtful = true,
+                None if is_excused => register.is_broken = true,
                 None => self.undeclared(vreg),
                 Some((Constraint::Class(class), span)) if !self.isa.class_is_allocatable(class) => {
                     let name = &self.text[span];
                     let message = format!("a virtual register cannot have class `{name}`, which is not allocatable");
-                    if let Some(finding) = self.doubt(vreg, span, message, None) {
+                    if let Some(finding) = self.report_broken(vreg, span, message, None) {
                         finding.may_have_changed();
                     }
                 }
                 Some(_) => {}
             }
-            has_doubts |= self.function.vreg(vreg).is_doubtful;
+            has_broken |= self.function.vreg(vreg).is_broken;
         }
-        if has_doubts {
-            self.mute_doubtful();
+        if has_broken {
+            self.mute_uses_of_broken();
         }
     }
 
-    fn mute_doubtful(&mut self) {
+    fn mute_uses_of_broken(&mut self) {
         let function = &mut self.function;
         for instr in &mut function.instrs {
             let mut vregs = instr.operands.of(&function.operands).iter().filter_map(|operand| operand.vreg());
-            instr.traits |= Traits::MUTED.when(vregs.any(|vreg| function.vregs[vreg.index()].is_doubtful));
+            instr.traits |= Traits::MUTED.when(vregs.any(|vreg| function.vregs[vreg.index()].is_broken));
             function.traits |= instr.traits;
         }
     }
@@ -282,7 +284,7 @@ impl<'f> Resolver<'f, '_> {
             (_, Some(ty)) => format!("`{name}` has no class or bank; a generic register is written `{name}:_({ty})`"),
             (_, None) => format!("`{name}` has no class or bank; give it one here, as in `{name}:CLASS`"),
         };
-        self.doubt(vreg, register.first_mention, message, None);
+        self.report_broken(vreg, register.first_mention, message, None);
     }
 }
 

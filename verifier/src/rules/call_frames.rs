@@ -183,7 +183,10 @@ fn check_neighbours(states: &[Option<[State; 2]>], [entry, exit]: [State; 2], fa
 
 fn check_protector(function: &Function, report: &mut Report) {
     let frame = &function.frame;
-    let Some((index, span)) = frame.protector.filter(|_| frame.size != 0) else { return };
+    let Some((index, span)) = frame.protector else { return };
+    if frame.size == 0 {
+        return;
+    }
     let extent = |index: usize| {
         let object = &frame.objects[index];
         i128::from(object.offset)..i128::from(object.offset) + i128::from(object.size)

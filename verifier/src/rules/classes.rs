@@ -47,9 +47,9 @@ pub(super) fn check(function: &Function, report: &mut Report) {
     let special = Traits::CLASSED_SLOT | Traits::PHYSICAL | Traits::UNTYPED | Traits::SUBREGISTER | Traits::UNDEF;
     let suspects = if function.vregs.iter().all(is_sound) { special } else { Traits::all() };
     for instr in function.instructions_with(suspects).filter(|instr| !instr.is_muted()) {
-        let mut slots = instr.opcode().slots().filter(|_| !instr.has(Traits::GENERIC));
+        let (mut slots, is_generic) = (instr.opcode().slots(), instr.has(Traits::GENERIC));
         for (index, operand) in instr.operands().iter().enumerate() {
-            let slot = slots.next();
+            let slot = if is_generic { None } else { slots.next() };
             let wanted = || function.slot_class(slot?);
             match operand.value {
                 Value::Physical(reg) if reg != Reg::NONE => check_physical(instr, index, reg, wanted(), report),
@@ -95,7 +95,9 @@ fn check_virtual(instr: Instr, index: usize, class: ClassId, wanted: Option<Clas
         return;
     }
     let Some(wanted) = wanted else { return };
-    if let Some(part) = subreg.filter(|_| function.has(release::PARTS_ARE_CHECKED_IN_THEIR_CLASS)) {
+    if let Some(part) = subreg
+        && function.has(release::PARTS_ARE_CHECKED_IN_THEIR_CLASS)
+    {
         return check_part(instr, index, (class, part), wanted, report);
     }
     let whole = match subreg {
@@ -220,7 +222,7 @@ fn check_generic(instr: Instr, index: usize, register: &VirtualRegister, wanted:
     } else if !is_dangling_debug_use && properties.reg_bank_selected && register.bank().is_none() {
         let problem = "needs a bank, as the function is `regBankSelected`".to_owned();
         ("Generic virtual register must have a bank in a RegBankSelected function", problem)
-    } else if let Some((bank, needed, most)) = register.bank().filter(|_| !is_dangling_debug_use).and_then(too_small) {
+    } else if !is_dangling_debug_use && let Some((bank, needed, most)) = register.bank().and_then(too_small) {
         detail = Some(format!("Register bank {bank} too small({most}) to fit {needed}-bits"));
         (
             "Register bank is too small for virtual register",

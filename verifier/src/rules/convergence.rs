@@ -60,7 +60,9 @@ pub(super) fn check(function: &Function, report: &mut Report) {
     let mut checker = Checker { function, report, uses: FxHashMap::default(), is_controlled: None };
     for block in function.blocks() {
         let mut follows_convergent = false;
-        block.instructions().for_each(|instr| _ = checker.check_instruction(instr, &mut follows_convergent));
+        for instr in block.instructions() {
+            checker.check_instruction(instr, &mut follows_convergent);
+        }
     }
     if checker.is_controlled == Some(true) && !checker.uses.is_empty() && function.cfg_is_intact {
         checker.check_regions();
@@ -84,7 +86,9 @@ impl<'f> Checker<'f, '_> {
     ) -> Option<()> {
         if !holds {
             let finding = self.report.add(&CONVERGENCE, span, message).llc(headline, Subject::Function);
-            quoted.iter().for_each(|&(lead, instr)| _ = finding.quoting(instr.id(), lead));
+            for &(lead, instr) in quoted {
+                finding.quoting(instr.id(), lead);
+            }
         }
         holds.then_some(())
     }
@@ -145,9 +149,10 @@ impl<'f> Checker<'f, '_> {
         *follows_convergent = true;
         let is_controlled = token.is_some() || control.is_some();
         let agrees = *self.is_controlled.get_or_insert(is_controlled) == is_controlled;
-        let message = match is_controlled {
-            true => "this is under convergence control, but an earlier convergent instruction is not",
-            false => "this is convergent, so it needs a token like the function's other convergent instructions",
+        let message = if is_controlled {
+            "this is under convergence control, but an earlier convergent instruction is not"
+        } else {
+            "this is convergent, so it needs a token like the function's other convergent instructions"
         };
         let headline = "Cannot mix controlled and uncontrolled convergence in the same function.";
         self.require(agrees, instr, span, headline, message)
@@ -217,7 +222,7 @@ impl<'f> Checker<'f, '_> {
             in a cycle that does not contain the token's definition.";
         let message = "a token from outside a cycle can be used inside it only by CONVERGENCECTRL_LOOP";
         self.require(control(user) == Some(Control::Loop), user, span, headline, message)?;
-        let message = "this must be in the header of its cycle, which must have no other way in";
+        let message = "this must be in the header of its cycle, which must have no other entry";
         let headline = "Cycle heart must dominate all blocks in the cycle.";
         self.require(cycle.is_reducible && cycle.header == block, user, span, headline, message)?;
         let headline = "Two static convergence token uses in a cycle that does not contain either token's definition.";

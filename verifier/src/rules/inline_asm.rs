@@ -60,7 +60,9 @@ fn check_groups(instr: Instr, report: &mut Report) {
             report.instruction(&INLINE_ASM, instr, operands[start].span(), "Missing operands in last group", message);
         }
     }
-    next += usize::from(operands.get(next).is_some_and(|operand| matches!(operand.kind(), OperandKind::Metadata)));
+    if operands.get(next).is_some_and(|operand| matches!(operand.kind(), OperandKind::Metadata)) {
+        next += 1;
+    }
     for index in (next..operands.len()).filter(|&index| !operands[index].is_implicit()) {
         let message = "this is in no group, and only implicit registers may follow the groups";
         report

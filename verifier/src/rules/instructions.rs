@@ -111,8 +111,8 @@ fn check_unspillable(instr: Instr, second_uses: &[Option<Span>], report: &mut Re
         let message = format!("{} must define a register", instr.name());
         report.instruction(&UNSPILLABLE_RESULT, instr, span, "Unspillable Terminator does not define a reg", message);
     }
-    if let Some(second) =
-        result.vreg().filter(|_| !function.properties.no_phis).and_then(|vreg| second_uses[vreg.index()])
+    if !function.properties.no_phis
+        && let Some(second) = result.vreg().and_then(|vreg| second_uses[vreg.index()])
     {
         let message =
             format!("the result of {} can be neither spilled nor copied, so it may have only one use", instr.name());

@@ -1,6 +1,6 @@
 //! Whether a fix is all that the author can have meant.
 //!
-//! A flag or a list that is out of date looks much like an instruction that was moved or lost. To mend the flag would
+//! A flag or a list that is out of date looks much like an instruction that was moved or lost. To fix the flag would
 //! hide that, so a fix is safe only where the code around it shows no sign of it.
 
 use isa::Reg;

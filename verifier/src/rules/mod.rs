@@ -80,7 +80,9 @@ pub(crate) fn run(function: &Function, report: &mut Report) {
 fn note_unread_code(function: &Function, report: &mut Report) {
     // A warning of the resolver's says itself what is not checked. An error does not, and may be switched off.
     let needs_note = report.is_empty() || report.has_errors();
-    if let Some(muted) = function.instructions_with(Traits::MUTED).next().filter(|_| needs_note) {
+    if let Some(muted) = function.instructions_with(Traits::MUTED).next()
+        && needs_note
+    {
         report.skip("its operands", || muted.as_reason());
     }
     if !function.cfg_is_intact && (function.blocks().len() > 1 || !report.has_errors()) {

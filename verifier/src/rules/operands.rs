@@ -63,7 +63,7 @@ pub(super) fn check(function: &Function, report: &mut Report) {
                 Some(_) if is_variadic && index + 1 == slot_count => {}
                 Some(slot) => check_source(instr, index, operand, slot, report),
                 None if is_variadic || may_follow_slots(operand) => {}
-                // The finding for the first surplus operand speaks for all.
+                // All surplus operands are reported as one finding, on the first.
                 None if std::mem::replace(&mut has_surplus, true) => {
                     _ = report.operand(&OPERAND_COUNT, instr, index, SURPLUS, "")
                 }

@@ -38,7 +38,10 @@ pub(super) fn pairs(phi: Instr<'_>) -> impl Iterator<Item = (usize, Block<'_>)> 
 }
 
 pub(super) fn check_positions(function: &Function, report: &mut Report) {
-    for block in function.blocks().filter(|_| function.traits.contains(Traits::PHI)) {
+    if !function.traits.contains(Traits::PHI) {
+        return;
+    }
+    for block in function.blocks() {
         let mut first_other: Option<Instr> = None;
         for instr in block.instructions().filter(|instr| !instr.is_broken()) {
             if !instr.is_phi() {
@@ -56,7 +59,10 @@ pub(super) fn check_positions(function: &Function, report: &mut Report) {
                     .instruction(&PHI, instr, instr.opcode_span(), "Found PHI instruction after non-PHI", message)
                     .related(other.opcode_span(), "this comes first");
             }
-            for (index, operand) in instr.operands().iter().enumerate().filter(|_| function.cfg_is_intact) {
+            if !function.cfg_is_intact {
+                continue;
+            }
+            for (index, operand) in instr.operands().iter().enumerate() {
                 if let Some(from) =
                     operand.block().map(|id| function.block(id)).filter(|from| !from.has_successor(block))
                 {
@@ -83,7 +89,9 @@ pub(super) fn check(function: &Function, report: &mut Report) {
             if !check_form(phi, report) || !function.cfg_is_intact || !function.cfg().is_reachable(block.id()) {
                 continue;
             }
-            inputs(phi).for_each(|(_, from)| covered_by[from.id().index()] = Some(phi.id()));
+            for (_, from) in inputs(phi) {
+                covered_by[from.id().index()] = Some(phi.id());
+            }
             let uncovered = block.predecessors().filter(|from| covered_by[from.id().index()] != Some(phi.id()));
             for missing in uncovered.take(MOST_MISSING_INPUTS) {
                 let message = format!("this PHI has no input for the predecessor {}", missing.name());

@@ -52,8 +52,11 @@ const SCOPED_PERSONALITIES: [&str; 6] = [
 ];
 
 pub(super) fn check_repeats(function: &Function, report: &mut Report) {
+    if !function.cfg_is_intact {
+        return;
+    }
     let mut last_source = vec![None; function.blocks().len()];
-    for block in function.blocks().filter(|_| function.cfg_is_intact) {
+    for block in function.blocks() {
         for (index, successor) in block.successors().enumerate() {
             if last_source[successor.id().index()].replace(block.id()) == Some(block.id()) {
                 let (span, message) = (successor_span(block, index), format!("{} is listed twice", successor.name()));
@@ -79,7 +82,9 @@ pub(super) fn check(function: &Function, report: &mut Report) {
             continue;
         }
         check_landing_pads(block, report);
-        if let Some(exit) = function.backend.logic.exit(block).filter(|_| block.is_intact()) {
+        if let Some(exit) = function.backend.logic.exit(block)
+            && block.is_intact()
+        {
             check_ending(block, exit, report);
             check_targets(block, exit, report);
         }
@@ -189,7 +194,7 @@ fn check_targets(block: Block, exit: Exit, report: &mut Report) {
         Exit::Conditional(branch) => ([branch][..].into(), true),
         Exit::TwoWay(branch, jump) => ([branch, jump].into(), false),
     };
-    let next = block.next().filter(|_| falls_through);
+    let next = if falls_through { block.next() } else { None };
     let targets: SmallVec<[BlockId; 3]> =
         branches.iter().map(|branch| branch.target).chain(next.map(Block::id)).collect();
     let is_expected = |successor: Block| targets.contains(&successor.id()) || successor.is_entered_abnormally();
@@ -231,7 +236,7 @@ fn check_targets(block: Block, exit: Exit, report: &mut Report) {
             "MBB has unexpected successors which are not branch targets, fallthrough, EHPads, or inlineasm_br targets.";
         let message =
             format!("{} is a successor, but the block neither branches nor falls through to it", successor.name());
-        // The first speaks for all, so only it needs a place and a fix.
+        // The findings are merged into the first, so only that needs a place and a fix.
         if rank == 0 {
             as_one_fault(report.block(&SUCCESSOR_LIST, block, successor_span(block, index), headline, message));
         } else {
@@ -275,7 +280,7 @@ fn rewrite_list(block: Block, targets: &[BlockId], is_expected: impl Fn(Block) -
     }
     let text = format!("successors: {}", entries.join(", ")).trim_end().to_owned();
     let title = if only_adds { "Add the missing successors" } else { "List the blocks that are branched to" };
-    // A PHI that knows nothing of the new edge sides with the list.
+    // A PHI with no input for the new edge suggests that the successor list is right.
     let is_awaited = |target: Block| phis::leading(target).all(|phi| phis::pairs(phi).any(|(_, from)| from == block));
     let safe = only_adds && targets.iter().all(|&id| is_awaited(function.block(id)));
     Some(Fix { safe, ..Fix::safe(title, list.span, text) })

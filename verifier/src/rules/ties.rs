@@ -29,12 +29,12 @@ pub(super) fn check(function: &Function, report: &mut Report) {
     for instr in function.instructions_with(Traits::TIE) {
         let opcode = instr.opcode();
         for (index, operand) in instr.operands().iter().enumerate() {
-            let wanted = opcode.slot(index).filter(|_| index >= opcode.def_count()).map(|slot| slot.tied_to());
+            let wanted = if index >= opcode.def_count() { opcode.slot(index).map(|slot| slot.tied_to()) } else { None };
             if wanted.flatten().is_none() && operand.tied_to().is_none() {
                 continue;
             }
             let against_slot = wanted.and_then(|wanted| against_slot(instr, index, operand, wanted));
-            let partner = operand.tied_to().filter(|_| operand.reg().is_some() || operand.vreg().is_some());
+            let partner = if operand.reg().is_some() || operand.vreg().is_some() { operand.tied_to() } else { None };
             let against_partner = partner.map(|partner| against_partner(instr, index, partner)).unwrap_or_default();
             if operand.has(RegisterFlags::UNDEF) && function.has(release::UNDEFINED_TIES_ARE_UNIQUE) {
                 check_undefined(instr, index, report);
@@ -43,7 +43,7 @@ pub(super) fn check(function: &Function, report: &mut Report) {
             let written_at = if operand.is_def() { operand.tied_to().unwrap_or(index) } else { index };
             for (headline, message) in against_slot.into_iter().chain(against_partner) {
                 let is_against_result = [COUNTERPART, MISMATCH].contains(&headline);
-                let subject = wanted.flatten().filter(|_| is_against_result).unwrap_or(index);
+                let subject = if is_against_result { wanted.flatten().unwrap_or(index) } else { index };
                 report
                     .add(&TIED_OPERAND, instr.operand_span(written_at), message)
                     .caused_by(instr.first_mention(written_at))
@@ -64,9 +64,11 @@ fn check_undefined(instr: Instr, index: usize, report: &mut Report) {
             && other.has(RegisterFlags::UNDEF)
             && (other.value, other.subreg) == (operand.value, operand.subreg)
     };
-    let others = instr.operands().iter().enumerate().take(MOST_OPERANDS_SEARCHED);
-    if let Some((_, twin)) =
-        others.filter(|_| is_rewritten && operand.is_use() && operand.vreg().is_some()).find(is_twin)
+    let mut others = instr.operands().iter().enumerate().take(MOST_OPERANDS_SEARCHED);
+    if is_rewritten
+        && operand.is_use()
+        && operand.vreg().is_some()
+        && let Some((_, twin)) = others.find(is_twin)
     {
         let message =
             "this is tied and `undef`, so the instruction may not read it a second time; define it with IMPLICIT_DEF";

@@ -23,7 +23,7 @@ use crate::ir::{Entity, Name, Word};
 use crate::text::{apply, insert, replace};
 
 /// Module flags that do not change the code.
-const IDLE_FLAGS: [&str; 6] =
+const NO_OP_FLAGS: [&str; 6] =
     ["Debug Info Version", "Dwarf Version", "CodeView", "wchar_size", "SDK Version", "debug-info-assignment-tracking"];
 
 /// Words in a signature that change which registers a function saves or reserves.
@@ -85,18 +85,24 @@ impl<'f> Stub<'f> {
             self.need_for_function(function);
         }
         let flags = self.module_flags();
-        flags.iter().for_each(|&id| self.need(Name::Metadata(id.to_owned())));
+        for &id in &flags {
+            self.need(Name::Metadata(id.to_owned()));
+        }
         if keeps_triple {
             self.need(Name::Triple);
         }
         // Without a module, llc makes up a plain function for each machine function.
         if !self.needed.is_empty() || functions.iter().any(|(name, _)| self.says_something(name)) {
-            functions.iter().for_each(|(name, _)| self.need(name.clone()));
+            for (name, _) in &functions {
+                self.need(name.clone());
+            }
         }
         while let Some(name) = self.pending.pop() {
             self.need_for_entity(&name);
         }
-        functions.iter().for_each(|(name, function)| self.mend_taken_addresses(name, function));
+        for (name, function) in &functions {
+            self.fix_taken_addresses(name, function);
+        }
 
         let module = self.written(&flags);
         self.edits.extend(put_in_place(self.file, module));
@@ -157,7 +163,9 @@ impl<'f> Stub<'f> {
         self.need_for_words(&entity.words);
         if entity.has("alias") || entity.has("ifunc") {
             let targets = entity.words.iter().filter(|word| matches!(word.0, Token::Global(_)));
-            targets.filter_map(|word| Name::of(word.0)).for_each(|target| _ = self.need_body(target));
+            for target in targets.filter_map(|word| Name::of(word.0)) {
+                self.need_body(target);
+            }
         }
         // llc counts the globals that have no name.
         if let Name::Global(name) = name
@@ -170,7 +178,9 @@ impl<'f> Stub<'f> {
 
     /// Returns where the words name a block by its number.
     fn need_for_words(&mut self, words: &[Word]) -> Vec<Span> {
-        words.iter().filter_map(|word| Name::of(word.0)).for_each(|name| self.need(name));
+        for name in words.iter().filter_map(|word| Name::of(word.0)) {
+            self.need(name);
+        }
         let mut numbered = Vec::new();
         for (function, block, span) in block_addresses(words) {
             let is_numbered = block.parse::<u32>().is_ok();
@@ -193,7 +203,7 @@ impl<'f> Stub<'f> {
     }
 
     /// llc refuses `ir-block-address-taken` if no `blockaddress` is left for it.
-    fn mend_taken_addresses(&mut self, name: &Name, function: &mir::Function) {
+    fn fix_taken_addresses(&mut self, name: &Name, function: &mir::Function) {
         let text = self.file.text;
         for block in &function.body.blocks {
             for reference in block.references.of(&function.body.references) {
@@ -214,7 +224,7 @@ impl<'f> Stub<'f> {
         let matters = |id: &&str| {
             self.entity(&Name::Metadata((*id).to_owned())).is_some_and(|flag| {
                 flag.words.iter().skip(1).all(|word| match word.0 {
-                    Token::String(key) => !IDLE_FLAGS.contains(&key),
+                    Token::String(key) => !NO_OP_FLAGS.contains(&key),
                     Token::Metadata(node) => node.is_empty(),
                     _ => true,
                 })

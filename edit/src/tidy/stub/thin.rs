@@ -32,14 +32,14 @@ const IR_ATTRIBUTES: [&str; 18] = [
 /// The module's entities without metadata, comdats, [`IR_ATTRIBUTES`] and the attributes that are `supplied`.
 pub fn thinned_entities<'f>(file: &File<'f>, supplied: &[String]) -> Vec<Entity<'f>> {
     let Some(module) = file.outline.module else { return Vec::new() };
-    let is_idle =
+    let is_no_op =
         |key: &str, span: Span| IR_ATTRIBUTES.contains(&key) || supplied.iter().any(|it| *it == file.text[span]);
     let mut entities = entities(file.text, module);
     let mut groups = FxHashSet::default();
     for entity in &mut entities {
-        let (idle, kept): (Vec<_>, Vec<_>) =
-            entity.attributes().into_iter().partition(|&(key, span)| is_idle(key, span));
-        entity.words.retain(|word| !idle.iter().any(|(_, span)| span.covers(word.1)));
+        let (no_op, kept): (Vec<_>, Vec<_>) =
+            entity.attributes().into_iter().partition(|&(key, span)| is_no_op(key, span));
+        entity.words.retain(|word| !no_op.iter().any(|(_, span)| span.covers(word.1)));
         match &entity.name {
             Some(name @ Name::Attributes(_)) if !kept.is_empty() => _ = groups.insert(name.clone()),
             Some(Name::Global(_)) => entity.detach(),
@@ -48,7 +48,9 @@ pub fn thinned_entities<'f>(file: &File<'f>, supplied: &[String]) -> Vec<Entity<
     }
     let is_empty_group =
         |token| matches!(token, Token::Group(_)) && Name::of(token).is_some_and(|it| !groups.contains(&it));
-    entities.iter_mut().for_each(|entity| entity.words.retain(|word| !is_empty_group(word.0)));
+    for entity in &mut entities {
+        entity.words.retain(|word| !is_empty_group(word.0));
+    }
     entities
 }
 

@@ -27,11 +27,14 @@ impl List<'_> {
         if let Some(register) = lead.strip_suffix(':') {
             // With a sub-register index, the slot says nothing about the whole register.
             let is_whole = register.rsplit('%').next().is_some_and(|name| !name.contains('.'));
-            return self.classes(class.filter(|_| is_whole));
+            return self.classes(if is_whole { class } else { None });
         }
         if lead.ends_with("intrinsic(") {
             let names = self.function.isa.intrinsics().map(|intrinsic| format!("@{}", intrinsic.name()));
-            return names.for_each(|name| self.offer(Kind::Opcode, name, ""));
+            for name in names {
+                self.offer(Kind::Opcode, name, "");
+            }
+            return;
         }
         if let Some((name, part)) = self.typed.split_once('.')
             && let Some(vreg) = self.function.vregs().find(|&vreg| self.function.vreg_name(vreg) == name)
@@ -54,11 +57,15 @@ impl List<'_> {
     fn operand(&mut self, opcode: Option<Opcode>, index: Option<usize>, class: Option<ClassId>, lead: &str) {
         let slot = opcode.zip(index).and_then(|(opcode, index)| opcode.slot(index));
         let names = opcode.map(|opcode| self.function.named_immediates(opcode));
-        names.into_iter().flatten().for_each(|name| self.offer(Kind::Keyword, name, ""));
+        for name in names.into_iter().flatten() {
+            self.offer(Kind::Keyword, name, "");
+        }
         let is_past_slots = |opcode: Opcode| index.is_some() && slot.is_none() && !opcode.is(OpcodeFlags::VARIADIC);
         if let Some(opcode) = opcode.filter(|&opcode| is_past_slots(opcode)) {
             let missing = implicit_operands(self.function, opcode).filter(|operand| !lead.contains(operand));
-            missing.for_each(|operand| self.offer(Kind::Register, operand, ""));
+            for operand in missing {
+                self.offer(Kind::Register, operand, "");
+            }
             return self.keywords(["implicit", "implicit-def"]);
         }
         if let Some(constraint) = opcode.zip(index).and_then(|(opcode, index)| opcode.constraints().nth(index)) {

@@ -111,6 +111,8 @@ impl List<'_> {
     }
 
     fn keywords<'k>(&mut self, words: impl IntoIterator<Item = &'k str>) {
-        words.into_iter().for_each(|word| self.offer(Kind::Keyword, word, ""));
+        for word in words {
+            self.offer(Kind::Keyword, word, "");
+        }
     }
 }

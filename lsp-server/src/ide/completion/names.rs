@@ -36,7 +36,9 @@ impl List<'_> {
         let isa = self.function.isa;
         let mut regs: Vec<_> = class.map_or_else(|| isa.regs().collect(), |class| isa.class_members(class).collect());
         regs.sort_by_key(|&reg| (isa.reg_name(reg).len(), isa.reg_name(reg)));
-        regs.into_iter().for_each(|reg| self.offer(Kind::Register, format!("${}", isa.reg_name(reg)), ""));
+        for reg in regs {
+            self.offer(Kind::Register, format!("${}", isa.reg_name(reg)), "");
+        }
     }
 
     pub(super) fn classes(&mut self, wanted: Option<ClassId>) {
@@ -46,7 +48,9 @@ impl List<'_> {
         classes.sort_by_key(|&class| (Some(class) != wanted, isa.class_name(class).len(), isa.class_name(class)));
         if wanted.is_none() {
             self.offer(Kind::Class, "_", "no bank");
-            isa.banks().for_each(|bank| self.offer(Kind::Class, isa.bank_mir_name(bank), "bank"));
+            for bank in isa.banks() {
+                self.offer(Kind::Class, isa.bank_mir_name(bank), "bank");
+            }
         }
         for class in classes {
             self.offer(
@@ -74,7 +78,9 @@ impl List<'_> {
         if self.typed.starts_with("%s") {
             let mut names: Vec<_> = isa.subregs().map(|part| isa.subreg_name(part)).collect();
             names.sort_by_key(|name| (name.len(), *name));
-            names.into_iter().for_each(|name| self.offer(Kind::Subregister, format!("%subreg.{name}"), ""));
+            for name in names {
+                self.offer(Kind::Subregister, format!("%subreg.{name}"), "");
+            }
         }
     }
 

@@ -79,8 +79,11 @@ fn in_instruction(instr: Instr, offset: u32, mention: Option<Mention>, line_of: 
         let ends_work = |waiting: &Waiting| matches!(waiting, Waiting::For(work) if !work.is_empty());
         paragraphs.extend(instr.waiting().filter(ends_work).and_then(describe));
     }
-    let named = mention.filter(|_| !operand.is_register());
-    paragraphs.extend(named.into_iter().flat_map(|mention| entity(instr.function, mention, line_of)));
+    if let Some(mention) = mention
+        && !operand.is_register()
+    {
+        paragraphs.extend(entity(instr.function, mention, line_of));
+    }
     Some((operand.syntax.span, paragraphs))
 }
 

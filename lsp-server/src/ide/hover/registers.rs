@@ -42,7 +42,8 @@ pub(super) fn physical(function: &Function, reg: Reg) -> String {
     let isa = function.isa;
     let class = isa.base_class(reg).or_else(|| isa.minimal_class(reg));
     let class = class.map(|class| format!("{} · {} bits", isa.class_name(class), function.subtarget.class_bits(class)));
-    let encoding = function.encoding(reg).filter(|_| reg != Reg::NONE).map(|number| format!("encoding {number}"));
+    let encoding =
+        if reg == Reg::NONE { None } else { function.encoding(reg).map(|number| format!("encoding {number}")) };
     let facts: Vec<String> = class.into_iter().chain(encoding).collect();
     format!("`${}`: {}", isa.reg_name(reg), if facts.is_empty() { "in no class".into() } else { facts.join(" · ") })
 }

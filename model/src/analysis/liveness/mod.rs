@@ -50,7 +50,10 @@ impl<'f> Liveness<'f> {
         for head in function.blocks().flat_map(Block::top_level).rev() {
             let inside = &mut transfers[head.block().id().index()].inside;
             steps.effects(head, |effect| inside.push(effect));
-            for pair in head.operands().get(1..).filter(|_| head.is_phi()).unwrap_or_default().chunks_exact(2) {
+            if !head.is_phi() {
+                continue;
+            }
+            for pair in head.operands().get(1..).unwrap_or_default().chunks_exact(2) {
                 if let Some(from) = pair[1].block().filter(|&from| function.block(from).has_successor(head.block())) {
                     steps.read(&pair[0], &mut |effect| transfers[from.index()].on_arrival.push(effect));
                 }
@@ -194,9 +197,13 @@ impl<'f> Steps<'f> {
     /// What going backwards over `head` and its bundle does.
     fn effects(&self, head: Instr<'f>, mut emit: impl FnMut(Effect)) {
         let members = head.bundle().filter(|instr| !instr.is_debug());
-        members.clone().flat_map(Instr::operands).for_each(|operand| self.write(operand, &mut emit));
+        for operand in members.clone().flat_map(Instr::operands) {
+            self.write(operand, &mut emit);
+        }
         let readers = members.filter(|instr| !instr.is_phi());
-        readers.flat_map(Instr::operands).for_each(|operand| self.read(operand, &mut emit));
+        for operand in readers.flat_map(Instr::operands) {
+            self.read(operand, &mut emit);
+        }
     }
 
     fn write(&self, operand: &Operand<'f>, emit: &mut impl FnMut(Effect)) {
@@ -207,11 +214,15 @@ impl<'f> Steps<'f> {
                 end(vreg.index(), if ends_all { LaneMask::MAX } else { named_lanes(self.function, vreg, operand) });
             }
             Value::Physical(reg) if operand.is_def() => {
-                self.function.isa.units(reg).for_each(|(unit, _)| end(self.key(unit), 1));
+                for (unit, _) in self.function.isa.units(reg) {
+                    end(self.key(unit), 1);
+                }
             }
             Value::Other => {
                 let Some(preserves) = operand.preserved(self.function) else { return };
-                self.units.clobbered(&preserves).for_each(|unit| end(self.key(unit), 1));
+                for unit in self.units.clobbered(&preserves) {
+                    end(self.key(unit), 1);
+                }
             }
             _ => {}
         }
@@ -223,7 +234,9 @@ impl<'f> Steps<'f> {
             _ if operand.is_def() || !operand.reads() => {}
             Value::Virtual(vreg) => start(vreg.index(), named_lanes(self.function, vreg, operand)),
             Value::Physical(reg) if !self.function.reserved().contains(reg) => {
-                self.function.isa.units(reg).for_each(|(unit, _)| start(self.key(unit), 1));
+                for (unit, _) in self.function.isa.units(reg) {
+                    start(self.key(unit), 1);
+                }
             }
             _ => {}
         }

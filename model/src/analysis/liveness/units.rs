@@ -26,7 +26,9 @@ impl Units {
         regs.dedup();
         let mut holders = BTreeMap::<_, Vec<_>>::new();
         for reg in regs {
-            isa.units(reg).for_each(|(unit, _)| holders.entry(unit).or_default().push(reg));
+            for (unit, _) in isa.units(reg) {
+                holders.entry(unit).or_default().push(reg);
+            }
         }
         Units { holders }
     }
@@ -51,7 +53,9 @@ impl Units {
             let fits = |&reg: &Reg| units(reg).all(|unit| left.contains(&unit));
             let holders = &self.holders[first];
             let reg = listed.find(fits).or(holders.iter().copied().find(fits)).unwrap_or(holders[holders.len() - 1]);
-            units(reg).for_each(|unit| _ = left.remove(&unit));
+            for unit in units(reg) {
+                left.remove(&unit);
+            }
             regs.push(reg);
         }
         regs.sort_by_key(|&reg| units(reg).next());

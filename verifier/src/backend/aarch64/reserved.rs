@@ -21,11 +21,15 @@ const SHORT_REACH: u32 = 255;
 pub(super) fn reserve(function: &Function, reserved: &mut Reserved) {
     let (isa, subtarget) = (function.isa, &function.subtarget);
     let triple = subtarget.triple();
-    ALWAYS.iter().for_each(|name| reserved.add_named(name));
-    upper_halves(function).for_each(|reg| reserved.add_alone(reg));
+    for name in &ALWAYS {
+        reserved.add_named(name);
+    }
+    for reg in upper_halves(function) {
+        reserved.add_alone(reg);
+    }
     let mut reserve_if = |name: &str, holds: Option<bool>| match (isa.reg_named(name), holds) {
         (Some(reg), Some(true)) => reserved.add(reg),
-        (Some(reg), None) => reserved.doubt(reg),
+        (Some(reg), None) => reserved.add_maybe(reg),
         _ => {}
     };
 
@@ -44,30 +48,42 @@ pub(super) fn reserve(function: &Function, reserved: &mut Reserved) {
     for number in features.filter_map(|feature| feature.strip_prefix("reserve-x")) {
         reserve_if(&format!("w{number}"), Some(subtarget.has(&format!("reserve-x{number}"))));
     }
-    match isa.reg_named("lr").filter(|_| subtarget.has("reserve-lr-for-ra")) {
-        Some(_) if function.has(release::AARCH64_RESERVES_ALL_OF_LR) => reserved.add_named("w30"),
-        Some(lr) => reserved.add_alone(lr),
-        None => {}
+    if subtarget.has("reserve-lr-for-ra")
+        && let Some(lr) = isa.reg_named("lr")
+    {
+        if function.has(release::AARCH64_RESERVES_ALL_OF_LR) {
+            reserved.add_named("w30");
+        } else {
+            reserved.add_alone(lr);
+        }
     }
     if triple.arch() == "arm64ec" {
-        UNUSABLE_IN_ARM64EC.iter().for_each(|name| reserved.add_named(name));
-        (16..32).for_each(|number| reserved.add_named(&format!("b{number}")));
+        for name in &UNUSABLE_IN_ARM64EC {
+            reserved.add_named(name);
+        }
+        for number in 16..32 {
+            reserved.add_named(&format!("b{number}"));
+        }
     }
     // The sandbox keeps its base and some scratch registers, and the link register until allocation is over.
     if triple.arch() == "aarch64_lfi" {
-        (25..=28).for_each(|number| reserved.add_named(&format!("w{number}")));
+        for number in 25..=28 {
+            reserved.add_named(&format!("w{number}"));
+        }
         if !function.properties.no_vregs {
             reserved.add_named("w30");
         }
     }
     if function.calling_convention() == Some("graalcc") {
-        ["w27", "w28"].iter().for_each(|name| reserved.add_named(name));
+        for name in &["w27", "w28"] {
+            reserved.add_named(name);
+        }
     }
 }
 
 /// The upper halves that exist only to tell a register from its lower half. Early releases miss the last of each kind.
 fn upper_halves(function: &Function) -> impl Iterator<Item = Reg> {
-    let (isa, last) = (function.isa, usize::from(function.has(release::AARCH64_RESERVES_EVERY_UPPER_HALF)));
+    let (isa, last) = (function.isa, if function.has(release::AARCH64_RESERVES_EVERY_UPPER_HALF) { 1 } else { 0 });
     let runs = [("w0_hi", 30), ("b0_hi", 31), ("h0_hi", 31), ("s0_hi", 31), ("d0_hi", 31), ("q0_hi", 31)];
     runs.into_iter()
         .filter_map(move |(first, count)| Some(isa.regs().skip(isa.reg_named(first)?.index()).take(count + last)))

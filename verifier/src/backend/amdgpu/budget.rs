@@ -16,7 +16,9 @@ const GRAPHICS_STAGES: [&str; 6] = ["amdgpu_vs", "amdgpu_ls", "amdgpu_hs", "amdg
 
 pub(super) fn reserve(gpu: &Gpu, reserved: &mut Reserved) {
     let (function, info) = (gpu.function, gpu.info());
-    gpu.lookups.always_reserved.iter().for_each(|&unit| reserved.add_unit(unit));
+    for &unit in &gpu.lookups.always_reserved {
+        reserved.add_unit(unit);
+    }
     // A placeholder stands in for each of these until a register is chosen.
     for (stated, placeholder) in
         [(info.scratch_descriptor, "private_rsrc_reg"), (info.frame_pointer, "fp_reg"), (info.stack_pointer, "sp_reg")]
@@ -27,7 +29,9 @@ pub(super) fn reserve(gpu: &Gpu, reserved: &mut Reserved) {
         }
     }
     let set_aside = info.sgpr_for_exec_copy.iter().chain(&info.long_branch_register).chain(&info.whole_wave_registers);
-    set_aside.for_each(|&(reg, _)| reserved.add(reg));
+    for &(reg, _) in set_aside {
+        reserved.add(reg);
+    }
     if has_base_pointer(gpu) {
         reserved.add_named("sgpr34");
     }
@@ -43,13 +47,15 @@ pub(super) fn reserve(gpu: &Gpu, reserved: &mut Reserved) {
         if function.cpu_is_known {
             reserved.add_units(gpu.lookups.units_from(kind, limit));
         } else {
-            reserved.doubt_units(gpu.lookups.units_from(kind, if is_plain { least } else { 0 }));
+            reserved.add_maybe_units(gpu.lookups.units_from(kind, if is_plain { least } else { 0 }));
         }
     }
     let for_agpr_copy = info.vgpr_for_agpr_copy.map(|(reg, _)| reg);
     if !function.cpu_is_known {
         // Whether an implicit `$vcc` is all of it depends on the wave size.
-        gpu.isa.reg_named("vcc").into_iter().chain(for_agpr_copy).for_each(|reg| reserved.doubt(reg));
+        for reg in gpu.isa.reg_named("vcc").into_iter().chain(for_agpr_copy) {
+            reserved.add_maybe(reg);
+        }
     } else if let Some(last) = vgpr_for_agpr_copy(gpu) {
         reserved.add(for_agpr_copy.unwrap_or(last));
     }
@@ -68,9 +74,10 @@ fn has_base_pointer(gpu: &Gpu) -> bool {
     // Where the stack may not be realigned, its objects lose their alignment, but the header's own figure stands.
     let stated = || function.header.get("frameInfo")?.get("maxAlignment")?.integer();
     let alignment = function.attribute("alignstack").and_then(number).unwrap_or(16);
-    let is_realigned = match frame::may_be_realigned(function) {
-        true => frame::is_realigned(function, 16),
-        false => stated().is_some_and(|stated| stated > alignment.into()),
+    let is_realigned = if frame::may_be_realigned(function) {
+        frame::is_realigned(function, 16)
+    } else {
+        stated().is_some_and(|stated| stated > alignment.into())
     };
     let needs_one =
         function.has(release::AMDGPU_BASE_POINTER_FOR_ANY_REALIGNMENT) || function.frame.has_fixed_objects();
@@ -87,16 +94,17 @@ impl Budget {
     fn of(gpu: &Gpu) -> Budget {
         let waves = waves(gpu);
         let vectors = vector_budget(gpu, &waves);
-        let (vgprs, agprs) =
-            match pair(gpu, "amdgpu-agpr-alloc").filter(|_| gpu.function.has(release::AMDGPU_AGPR_ALLOCATION)) {
-                _ if !gpu.is_gfx90a => (vectors, if gpu.has_agprs { vectors } else { 0 }),
-                None => (vectors.div_ceil(2), vectors / 2),
-                Some((least, most)) => {
-                    let least = least.min(256).next_multiple_of(4).min(vectors);
-                    let vgprs = (vectors - least).min(256);
-                    (vgprs, (vectors - vgprs).min(most.unwrap_or(u32::MAX).max(least)))
-                }
-            };
+        let asked_agprs =
+            if gpu.function.has(release::AMDGPU_AGPR_ALLOCATION) { pair(gpu, "amdgpu-agpr-alloc") } else { None };
+        let (vgprs, agprs) = match asked_agprs {
+            _ if !gpu.is_gfx90a => (vectors, if gpu.has_agprs { vectors } else { 0 }),
+            None => (vectors.div_ceil(2), vectors / 2),
+            Some((least, most)) => {
+                let least = least.min(256).next_multiple_of(4).min(vectors);
+                let vgprs = (vectors - least).min(256);
+                (vgprs, (vectors - vgprs).min(most.unwrap_or(u32::MAX).max(least)))
+            }
+        };
         Budget { sgprs: scalar_budget(gpu, &waves), vgprs, agprs }
     }
 }
@@ -183,7 +191,10 @@ pub(super) fn vector_file(gpu: &Gpu) -> RegisterFile {
 }
 
 fn dynamic_block(gpu: &Gpu) -> Option<u32> {
-    let (block, _) = pair(gpu, "amdgpu-dynamic-vgpr-block-size").filter(|_| !gpu.is_gfx90a)?;
+    let (block, _) = pair(gpu, "amdgpu-dynamic-vgpr-block-size")?;
+    if gpu.is_gfx90a {
+        return None;
+    }
     matches!(block, 16 | 32).then_some(block)
 }
 

@@ -36,7 +36,7 @@ pub(super) fn waitcnt(generation: u32) -> [Field; 3] {
 }
 
 /// The operand that waits for none of `fields`.
-pub(super) fn idle(fields: &[Field]) -> i64 {
+pub(super) fn no_wait(fields: &[Field]) -> i64 {
     fields.iter().fold(0, |operand, field| operand | i64::from(field.mask))
 }
 

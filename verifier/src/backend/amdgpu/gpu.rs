@@ -75,9 +75,10 @@ impl Model {
             is_wave32: subtarget.has("wavefrontsize32"),
             is_gfx90a,
             has_agprs: subtarget.has("mai-insts"),
-            needs_alignment: match isa.knows_feature("vgpr-align2") {
-                true => subtarget.has("vgpr-align2"),
-                false => is_gfx90a || is_gfx1250,
+            needs_alignment: if isa.knows_feature("vgpr-align2") {
+                subtarget.has("vgpr-align2")
+            } else {
+                is_gfx90a || is_gfx1250
             },
             chip: is_real.then(|| Chip {
                 name: cpu.to_owned(),
@@ -203,6 +204,7 @@ impl RegisterKinds {
     #[inline]
     pub fn kind(&self, class: ClassId) -> Option<Kind> {
         let mut kinds = Kind::ALL.into_iter().filter(|&kind| self.includes(class, kind));
-        kinds.next().filter(|_| kinds.next().is_none())
+        let only = kinds.next()?;
+        kinds.next().is_none().then_some(only)
     }
 }

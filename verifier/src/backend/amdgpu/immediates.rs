@@ -12,16 +12,16 @@ use super::names::Format;
 pub(super) fn explain(gpu: &Gpu, opcode: Opcode, index: usize, value: i64) -> Option<String> {
     let slot = opcode.slot(index)?;
     let one_of = |names: &str| nth(names, value).map(str::to_owned);
-    let for_this_gpu = |explain: &dyn Fn() -> Option<String>| match gpu.function.cpu_is_known {
-        true => explain(),
-        false => Some("depends on the CPU, which is not known".to_owned()),
+    let for_this_gpu = |explain: &dyn Fn() -> Option<String>| {
+        if gpu.function.cpu_is_known { explain() } else { Some("depends on the CPU, which is not known".to_owned()) }
     };
     match (opcode.name().trim_end_matches("_soft"), slot.name().unwrap_or_default()) {
         ("S_WAITCNT", _) => for_this_gpu(&|| Some(waits(value, &counters::waitcnt(gpu.generation)))),
         ("S_WAIT_LOADCNT_DSCNT", _) => Some(waits(value, &counters::LOADCNT_DSCNT)),
         ("S_WAIT_STORECNT_DSCNT", _) => Some(waits(value, &counters::STORECNT_DSCNT)),
         ("S_WAITCNT_DEPCTR", _) => {
-            Some(waits(value, &counters::DEPENDENCIES[usize::from(!gpu.has("gfx10_b-encoding"))..]))
+            let first = if gpu.has("gfx10_b-encoding") { 0 } else { 1 };
+            Some(waits(value, &counters::DEPENDENCIES[first..]))
         }
         ("S_DELAY_ALU", _) => delay(value),
         (name, "simm16") if name.starts_with("S_GETREG") || name.starts_with("S_SETREG") => {
@@ -99,8 +99,11 @@ fn temporal_policy(gpu: &Gpu, opcode: Opcode, value: i64) -> String {
     let hint = if (hint, scope) == (3, SYSTEM) && access != "ATOMIC" { Some("BYPASS") } else { nth(hints, hint) };
     let scope = nth("CU SE DEV SYS", scope);
     let policy = format!("th:TH_{access}_{} scope:SCOPE_{}", hint.unwrap_or_default(), scope.unwrap_or_default());
-    let extras =
-        [(1 << 5, "nv"), (1 << gpu.scaling_bit(), "scale_offset")].into_iter().filter(|_| gpu.has("gfx1250-insts"));
+    let extras = if gpu.has("gfx1250-insts") {
+        vec![(1 << 5, "nv"), (1 << gpu.scaling_bit(), "scale_offset")]
+    } else {
+        Vec::new()
+    };
     let policy = if rest == 0 { policy } else { format!("{policy} {}", flag_names(rest, extras)) };
     // The assembler has no name for a cascade that returns.
     let is_returning_cascade = access == "ATOMIC" && value & 5 == 5;

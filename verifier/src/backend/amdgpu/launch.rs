@@ -43,7 +43,7 @@ fn is_shader_convention(convention: &str) -> bool {
 }
 
 pub(super) fn complete(gpu: &Gpu, info: &mut Mapping) {
-    info.pin("maxKernArgAlign", Value::word(1));
+    info.fill_and_keep("maxKernArgAlign", Value::word(1));
     for key in ["vgprForAGPRCopy", "sgprForEXECCopy", "longBranchReservedReg"] {
         if matches!(info.scalar(key), Some("$noreg" | "")) {
             info.remove(key);
@@ -93,7 +93,9 @@ fn default_arguments(gpu: &Gpu, convention: &str, arguments: &mut Mapping) {
     for (key, reg, mask) in [first].iter().chain(others) {
         let mut argument = Mapping::default();
         argument.set("reg", Value::text(*reg));
-        mask.iter().for_each(|mask| argument.set("mask", Value::word(mask)));
+        if let Some(mask) = mask {
+            argument.set("mask", Value::word(mask));
+        }
         arguments.fill(key, Value::Mapping(argument));
     }
 }

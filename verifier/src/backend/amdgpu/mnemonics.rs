@@ -30,8 +30,11 @@ fn capitalised(field: Field) -> String {
 
 /// The operand of a wait, such as `.Vmcnt_0_Lgkmcnt_1`. How far a counter goes depends on the GPU.
 pub(super) fn wait(fields: &[Field], written: &str, knows_limits: bool) -> Result<i64, String> {
-    let mut operand = counters::idle(fields);
-    let mut words = written[1..].trim_end_matches('_').split('_').filter(|_| written != NO_WAIT);
+    let mut operand = counters::no_wait(fields);
+    if written == NO_WAIT {
+        return Ok(operand);
+    }
+    let mut words = written[1..].trim_end_matches('_').split('_');
     while let Some(name) = words.next() {
         let Some(&field) = fields.iter().find(|&&field| capitalised(field) == name) else {
             let names: Vec<_> = fields.iter().map(|&field| capitalised(field)).collect();
@@ -56,8 +59,8 @@ pub(super) fn spell_wait(fields: &[Field], operand: i64) -> String {
 
 /// The waits for all of one counter, for all of every counter, and for nothing.
 pub(super) fn full_waits(fields: &[Field]) -> Vec<String> {
-    let for_one = fields.iter().map(|field| field.set(counters::idle(fields), 0));
-    for_one.chain([0, counters::idle(fields)]).map(|operand| spell_wait(fields, operand)).collect()
+    let for_one = fields.iter().map(|field| field.set(counters::no_wait(fields), 0));
+    for_one.chain([0, counters::no_wait(fields)]).map(|operand| spell_wait(fields, operand)).collect()
 }
 
 /// The operand of `S_DELAY_ALU`: `.id0_D` or `.id0_D_skip_S_id1_D`.

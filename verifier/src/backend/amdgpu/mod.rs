@@ -124,7 +124,7 @@ impl Logic for Amdgpu {
     }
 
     fn accumulator<'f>(&self, instr: Instr<'f>) -> Option<&'f Operand<'f>> {
-        instr.named(const { isa::Key::new("src2") }).filter(|_| instr.name().starts_with("V_MFMA"))
+        if instr.name().starts_with("V_MFMA") { instr.named(const { isa::Key::new("src2") }) } else { None }
     }
 
     fn may_use_setjmp_exceptions(&self, _: &Function) -> bool {
@@ -170,10 +170,10 @@ impl Glossary for Amdgpu {
     }
 
     fn named_immediates(&self, function: &Function, opcode: Opcode) -> Vec<String> {
-        let counters = mnemonics::counters_of(&Gpu::of(function), opcode);
-        counters
-            .filter(|_| function.reads(release::AMDGPU_WAITS_HAVE_NAMES))
-            .map_or(Vec::new(), |it| mnemonics::full_waits(&it))
+        match mnemonics::counters_of(&Gpu::of(function), opcode) {
+            Some(counters) if function.reads(release::AMDGPU_WAITS_HAVE_NAMES) => mnemonics::full_waits(&counters),
+            _ => Vec::new(),
+        }
     }
 
     fn is_encoded_form(&self, opcode: Opcode) -> bool {

@@ -72,6 +72,6 @@ impl Notation for Arm {
         let opcode = instr.opcode();
         let is_condition =
             opcode.is(OpcodeFlags::PREDICABLE) && opcode.slots().position(Slot::is_predicate) == Some(index);
-        CONDITIONS.get(value as usize).filter(|_| is_condition).map(|name| format!("CC::{name}"))
+        if is_condition { CONDITIONS.get(value as usize).map(|name| format!("CC::{name}")) } else { None }
     }
 }

@@ -60,10 +60,14 @@ impl<'f> Platform<'f> {
         let triple = self.triple();
         let is_eabi = ["eabi", "gnueabi", "musleabi"].iter().any(|name| triple.has_component(name));
         let is_apple = self.is_mach_o() && triple.os() != Os::Unknown && !self.has_microcontroller_abi();
-        match is_eabi {
-            false if is_apple && self.is_watch() => 16,
-            false if is_apple || triple.has_component("netbsd") => 4,
-            _ => 8,
+        if is_eabi {
+            8
+        } else if is_apple && self.is_watch() {
+            16
+        } else if is_apple || triple.has_component("netbsd") {
+            4
+        } else {
+            8
         }
     }
 }

@@ -12,8 +12,12 @@ const STATUS: [&str; 3] = ["apsr_nzcv", "fpscr", "fpscr_rm"];
 pub(super) fn reserve(function: &Function, reserved: &mut Reserved) {
     let (isa, platform) = (function.isa, Platform::of(function));
     let has = |feature| function.subtarget.has(feature);
-    ["sp", "pc", "zr"].iter().for_each(|name| reserved.add_named(name));
-    STATUS.iter().filter_map(|name| isa.reg_named(name)).for_each(|reg| reserved.add_alone(reg));
+    for name in &["sp", "pc", "zr"] {
+        reserved.add_named(name);
+    }
+    for reg in STATUS.iter().filter_map(|name| isa.reg_named(name)) {
+        reserved.add_alone(reg);
+    }
 
     let is_thumb = has("thumb-mode");
     let is_realigned = frame::is_realigned(function, platform.stack_alignment());
@@ -27,8 +31,14 @@ pub(super) fn reserve(function: &Function, reserved: &mut Reserved) {
             ("r6", has_base_pointer(function, is_realigned)),
             ("r9", has("reserve-r9") || platform.is_mach_o() && !has("v6") || platform.is_early_ios()),
         ];
-        named.iter().filter(|(_, is_reserved)| *is_reserved).for_each(|(name, _)| reserved.add_named(name));
-        upper_doubles().filter(|_| !has("d32")).for_each(|reg| reserved.add(reg));
+        for (name, _) in named.iter().filter(|(_, is_reserved)| *is_reserved) {
+            reserved.add_named(name);
+        }
+        if !has("d32") {
+            for reg in upper_doubles() {
+                reserved.add(reg);
+            }
+        }
     } else {
         // The CPU has a say in the instruction set and the stack's alignment, and so in all of these.
         let may_have_pointers = has_frame_pointer || platform.is_mach_o() || !has_fixed_stack_pointer(function, true);
@@ -39,7 +49,9 @@ pub(super) fn reserve(function: &Function, reserved: &mut Reserved) {
             ("r9", has("reserve-r9") || platform.is_mach_o()),
         ];
         let named = named.iter().filter(|(_, is_possible)| *is_possible).filter_map(|(name, _)| isa.reg_named(name));
-        named.chain(upper_doubles()).for_each(|reg| reserved.doubt(reg));
+        for reg in named.chain(upper_doubles()) {
+            reserved.add_maybe(reg);
+        }
     }
 }
 
@@ -100,5 +112,11 @@ fn interrupt_mask(function: &Function) -> Option<&'static str> {
         _ => ["csr_genericint", "csr_genericint_fp", "csr_genericint_fp_neon"],
     };
     let saves_floats = has("fpregs") && function.attribute("save-fp").is_some();
-    Some(masks[if saves_floats { 1 + usize::from(has("neon")) } else { 0 }])
+    Some(if !saves_floats {
+        masks[0]
+    } else if has("neon") {
+        masks[2]
+    } else {
+        masks[1]
+    })
 }

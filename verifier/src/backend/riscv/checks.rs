@@ -65,7 +65,8 @@ impl Configuration {
         let mut take = |part| if trailer.contains(part) { slots.next() } else { None };
         let (_, policy, element_width) = (take(Trailer::WIDENING), take(Trailer::POLICY), take(Trailer::ELEMENT_WIDTH));
         let (_, length, _) = (take(Trailer::DEPTH), take(Trailer::LENGTH), take(Trailer::ROWS));
-        let float_rounding = take(Trailer::ROUNDING).filter(|_| !trailer.contains(Trailer::FIXED_POINT));
+        let rounding = take(Trailer::ROUNDING);
+        let float_rounding = if trailer.contains(Trailer::FIXED_POINT) { None } else { rounding };
         Configuration { float_rounding, length, element_width, policy }
     }
 }
@@ -73,9 +74,10 @@ impl Configuration {
 pub(super) fn run(function: &Function, report: &mut Report) {
     let types = function.machine.backend_view(|machine| SlotTypes::of(machine.isa()));
     report_first(function, report, |instr| {
-        let configuration = match function.has(release::RISCV_VECTOR_FLAGS_ARE_KNOWN) {
-            true => Configuration::of(instr.opcode()),
-            false => Configuration::default(),
+        let configuration = if function.has(release::RISCV_VECTOR_FLAGS_ARE_KNOWN) {
+            Configuration::of(instr.opcode())
+        } else {
+            Configuration::default()
         };
         for (index, slot) in instr.opcode().slots().enumerate() {
             types.get(slot).map_or(Ok(()), |slot_type| typed_slot(instr, index, slot_type, &configuration))?;
@@ -170,7 +172,8 @@ fn policy(instr: Instr, index: usize) -> Verdict {
         return Ok(());
     }
     // The fault is in the operand that should have been tied.
-    let pass_through = instr.opcode().slots().position(|slot| slot.tied_to() == Some(0)).filter(|_| result.is_def());
+    let pass_through =
+        if result.is_def() { instr.opcode().slots().position(|slot| slot.tied_to() == Some(0)) } else { None };
     let message = format!("{} has a policy, so it needs a result that is tied to a register", instr.name());
     fault(&OPERAND_KIND, instr.operand_span(pass_through.unwrap_or(0)), "policy operand w/o tied operand?", message)
 }

@@ -241,7 +241,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_immediate_type_is_pinned() {
+    fn every_immediate_type_is_always_written() {
         for release in isa::Catalog::default().releases() {
             let isa = isa::Catalog::default().find(&isa::Triple::parse("riscv64"), release).unwrap();
             let types = SlotTypes::of(isa);

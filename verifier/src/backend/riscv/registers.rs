@@ -19,9 +19,13 @@ const GRAAL: [&str; 2] = ["x23", "x27"];
 
 pub(super) fn reserve(function: &Function, reserved: &mut Reserved) {
     let (isa, subtarget) = (function.isa, &function.subtarget);
-    ALWAYS.iter().for_each(|name| reserved.add_named(name));
+    for name in &ALWAYS {
+        reserved.add_named(name);
+    }
     // The matrix tiles.
-    members(isa, "tr").for_each(|reg| reserved.add(reg));
+    for reg in members(isa, "tr") {
+        reserved.add(reg);
+    }
 
     let is_embedded = subtarget.has("e");
     let has_requests = function.machine.features.contains("reserve-");
@@ -33,7 +37,9 @@ pub(super) fn reserve(function: &Function, reserved: &mut Reserved) {
             reserve_whole(function, reg, reserved)
         }
     }
-    members(isa, "gpr").filter(|&reg| is_embedded && isa.encoding(reg) >= 16).for_each(|reg| reserved.add(reg));
+    for reg in members(isa, "gpr").filter(|&reg| is_embedded && isa.encoding(reg) >= 16) {
+        reserved.add(reg);
+    }
 
     let alignment = if Abi::of(function) == Abi::Embedded { register_bits(function) / 8 } else { 16 };
     let is_realigned = frame::is_realigned(function, alignment.into());
@@ -48,15 +54,29 @@ pub(super) fn reserve(function: &Function, reserved: &mut Reserved) {
     // A frame that may hold vectors keeps no room for outgoing arguments, so the stack pointer moves at each call.
     let may_pass_on_stack = function.frame.max_call_frame_size != Some(0);
     if is_realigned && (is_variable || has_frame_pointer && may_pass_on_stack && subtarget.has("zve32x")) {
-        isa.reg_named(BASE_POINTER).into_iter().for_each(|reg| reserve_whole(function, reg, reserved));
-    } else if is_realigned && may_pass_on_stack && !function.cpu_is_known {
-        isa.reg_named(BASE_POINTER).into_iter().for_each(|reg| reserved.doubt(reg));
+        if let Some(reg) = isa.reg_named(BASE_POINTER) {
+            reserve_whole(function, reg, reserved);
+        }
+    } else if is_realigned
+        && may_pass_on_stack
+        && !function.cpu_is_known
+        && let Some(reg) = isa.reg_named(BASE_POINTER)
+    {
+        reserved.add_maybe(reg);
     }
 
     match function.convention_keyword() {
-        Some("graalcc") => GRAAL.iter().for_each(|name| reserved.add_named(name)),
+        Some("graalcc") => {
+            for name in &GRAAL {
+                reserved.add_named(name);
+            }
+        }
         Some(_) => {}
-        None => GRAAL.iter().filter_map(|name| isa.reg_named(name)).for_each(|reg| reserved.doubt(reg)),
+        None => {
+            for reg in GRAAL.iter().filter_map(|name| isa.reg_named(name)) {
+                reserved.add_maybe(reg);
+            }
+        }
     }
 }
 
@@ -64,7 +84,9 @@ pub(super) fn reserve(function: &Function, reserved: &mut Reserved) {
 fn reserve_whole(function: &Function, reg: Reg, reserved: &mut Reserved) {
     let isa = function.isa;
     let pairs = members(isa, "gprpair");
-    pairs.filter(|&pair| isa.overlap(pair, reg)).chain([reg]).for_each(|reg| reserved.add_alone(reg));
+    for reg in pairs.filter(|&pair| isa.overlap(pair, reg)).chain([reg]) {
+        reserved.add_alone(reg);
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -84,14 +106,17 @@ impl Abi {
         let has = |feature| function.subtarget.has(feature);
         let base = if register_bits(function) == 64 { "lp64" } else { "ilp32" };
         let asked = function.module.and_then(|module| module.flag("target-abi")).or(function.attribute("target-abi"));
-        let letter = asked.and_then(|name| name.strip_prefix(base)).filter(|_| !has("e"));
+        let letter = if has("e") { None } else { asked.and_then(|name| name.strip_prefix(base)) };
         let named = Abi::ALL.into_iter().find(|&(_, own)| Some(own) == letter);
         named.or_else(|| Abi::ALL.into_iter().find(|&(_, feature)| has(feature))).map_or(Abi::Integer, |(abi, _)| abi)
     }
 }
 
 pub(super) fn callee_saved(function: &Function) -> Option<Vec<Reg>> {
-    let convention = function.convention_keyword().filter(|_| function.cpu_is_known)?;
+    let convention = function.convention_keyword()?;
+    if !function.cpu_is_known {
+        return None;
+    }
     let has = |feature| function.subtarget.has(feature);
     let embedded = if has("e") { "_rve" } else { "" };
     let vectors = if has("zve32x") { "_v" } else { "" };

@@ -39,7 +39,10 @@ fn address_start(opcode: Opcode, segments: ClassId) -> Option<usize> {
 fn check_address(instr: Instr, start: usize, report: &mut Report) {
     let Some([base, scale, index, displacement, ..]) = instr.operands().get(start..) else { return };
     // The offset of a stack object or a symbol is not known yet, and llc leaves all of such an address alone.
-    let Some(bytes) = displacement.immediate().filter(|_| base.is_register()) else { return };
+    let Some(bytes) = displacement.immediate() else { return };
+    if !base.is_register() {
+        return;
+    }
     let has_index = index.is_register() && index.value != Value::Physical(Reg::NONE);
     if has_index && !matches!(scale.immediate(), Some(1 | 2 | 4 | 8)) {
         let message =

@@ -34,9 +34,10 @@ impl Logic for X86 {
 
     fn call_frame_opcodes(&self, function: &Function) -> Option<(Opcode, Opcode)> {
         let has_wide_pointers = is_64_bit(function) && !function.subtarget.triple().as_str().contains("x32");
-        let [setup, destroy] = match has_wide_pointers {
-            true => ["ADJCALLSTACKDOWN64", "ADJCALLSTACKUP64"],
-            false => ["ADJCALLSTACKDOWN32", "ADJCALLSTACKUP32"],
+        let [setup, destroy] = if has_wide_pointers {
+            ["ADJCALLSTACKDOWN64", "ADJCALLSTACKUP64"]
+        } else {
+            ["ADJCALLSTACKDOWN32", "ADJCALLSTACKUP32"]
         };
         function.isa.opcode_named(setup).zip(function.isa.opcode_named(destroy))
     }

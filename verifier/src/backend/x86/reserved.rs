@@ -26,16 +26,33 @@ const EXTENSIONS: [(&str, Range<u32>, Option<&str>); 4] =
 
 pub(super) fn reserve(function: &Function, reserved: &mut Reserved) {
     let (isa, is_64_bit) = (function.isa, is_64_bit(function));
-    ALWAYS.iter().for_each(|name| reserved.add_named(name));
-    let alone = TILE_PAIRS.iter().chain(BYTES_OF_64_BIT_MODE.iter().filter(|_| !is_64_bit));
-    alone.filter_map(|name| isa.reg_named(name)).for_each(|reg| reserved.add_alone(reg));
+    for name in &ALWAYS {
+        reserved.add_named(name);
+    }
+    let absent_bytes = if is_64_bit { &[] } else { &BYTES_OF_64_BIT_MODE[..] };
+    let alone = TILE_PAIRS.iter().chain(absent_bytes);
+    for reg in alone.filter_map(|name| isa.reg_named(name)) {
+        reserved.add_alone(reg);
+    }
 
     for (prefix, numbers, feature) in EXTENSIONS {
         let regs = numbers.filter_map(|number| isa.reg_named(&format!("{prefix}{number}")));
         match feature {
-            _ if !is_64_bit => regs.for_each(|reg| reserved.add(reg)),
-            Some(_) if !function.cpu_is_known => regs.for_each(|reg| reserved.doubt(reg)),
-            Some(feature) if !function.subtarget.has(feature) => regs.for_each(|reg| reserved.add(reg)),
+            _ if !is_64_bit => {
+                for reg in regs {
+                    reserved.add(reg);
+                }
+            }
+            Some(_) if !function.cpu_is_known => {
+                for reg in regs {
+                    reserved.add_maybe(reg);
+                }
+            }
+            Some(feature) if !function.subtarget.has(feature) => {
+                for reg in regs {
+                    reserved.add(reg);
+                }
+            }
             _ => {}
         }
     }
@@ -47,7 +64,9 @@ pub(super) fn reserve(function: &Function, reserved: &mut Reserved) {
         reserved.add_named(name);
     }
     if function.subtarget.triple().arch().ends_with("_lfi") {
-        ["r11", "r14", "r15"].iter().for_each(|name| reserved.add_named(name));
+        for name in &["r11", "r14", "r15"] {
+            reserved.add_named(name);
+        }
     }
     let is_realigned = is_realigned(function);
     let stack_pointer_moves = function.frame.has_variable_sized_objects() || function.frame.has_opaque_sp_adjustment;
@@ -60,7 +79,9 @@ pub(super) fn reserve(function: &Function, reserved: &mut Reserved) {
         reserved.add_named(if is_64_bit { "rbx" } else { "rsi" });
     }
     if function.calling_convention() == Some("graalcc") {
-        ["r14", "r15"].iter().for_each(|name| reserved.add_named(name));
+        for name in &["r14", "r15"] {
+            reserved.add_named(name);
+        }
     }
 }
 

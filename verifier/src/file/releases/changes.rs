@@ -149,7 +149,10 @@ impl<'a> Upgrade<'a> {
                 Some(edit(written, self.now.reg_name(successor).to_owned()))
             }
             Change::FillerDropped(opcode) => {
-                let operands = operands().filter(|_| word() == opcode)?.trim_start();
+                let operands = operands()?.trim_start();
+                if word() != opcode {
+                    return None;
+                }
                 let (filler, rest) = operands.split_once(',').map(|(filler, rest)| (filler, rest.trim_start()))?;
                 let is_filler = filler.trim().parse::<i64>().is_ok() && !rest.starts_with("%subreg");
                 is_filler.then(|| edit(&operands[..operands.len() - rest.len()], String::new()))
@@ -197,7 +200,8 @@ fn successor(old: &Description, reg: Reg, new: &Description) -> Option<Reg> {
     let mut candidates = new.class_members(class).filter(|&candidate| {
         new.encoding(candidate) == old.encoding(reg) && old.reg_named(new.reg_name(candidate)).is_none()
     });
-    candidates.next().filter(|_| candidates.next().is_none())
+    let only = candidates.next()?;
+    candidates.next().is_none().then_some(only)
 }
 
 /// Digits, or one of FileCheck's regular expressions.

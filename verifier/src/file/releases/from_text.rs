@@ -97,11 +97,15 @@ impl Trial {
         };
         let functions = &file.outline.functions;
         let suspects = self.found.iter_mut().zip(functions).zip(&*is_suspect).filter(|&(_, &is_suspect)| is_suspect);
-        suspects.for_each(|(function, _)| check(function));
+        for (function, _) in suspects {
+            check(function);
+        }
         if file.is_worth_threads() {
             self.found.par_iter_mut().zip(functions).for_each(check);
         } else {
-            self.found.iter_mut().zip(functions).for_each(check);
+            for function in self.found.iter_mut().zip(functions) {
+                check(function);
+            }
         }
         for (found, is_suspect) in self.found.iter().zip(is_suspect) {
             *is_suspect |= found.iter().any(|found| errors(found).next().is_some());

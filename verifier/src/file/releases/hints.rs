@@ -16,10 +16,10 @@ pub(in crate::file) fn add_hints(file: &File, function: Span, found: &mut [Diagn
     if !found.iter().any(Diagnostic::depends_on_release) {
         return;
     }
-    // The text has been held against the other releases already, if it chose this one.
+    // If the release was inferred from the text, the other releases have been tried already.
     let others = if file.options.release.is_named() { other_setups(file) } else { &[] };
     let own: FxHashSet<Span> = errors(found).map(|error| error.span).collect();
-    // A release that finds a fault of its own may have stopped short of ours.
+    // A release that finds other errors is no evidence, as those may have kept it from reaching ours.
     let verdicts = others.iter().filter_map(|setup| {
         let refused: FxHashSet<Span> = errors(&file.find(setup, function)).map(|error| error.span).collect();
         refused.is_subset(&own).then_some((setup.options.release.number(), refused))
@@ -36,7 +36,7 @@ pub(in crate::file) fn add_hints(file: &File, function: Span, found: &mut [Diagn
             None => {}
         }
     }
-    // One name that is close to a known one is a slip.
+    // A single unknown name that is close to a known one is taken for a typo.
     let names: FxHashSet<&str> = strangers.iter().map(|error| &file.text[error.span]).collect();
     if let Some(first) = strangers.first_mut().filter(|first| names.len() > 2 || first.fixes.is_empty()) {
         first.message.push_str(FORK);

@@ -3,14 +3,14 @@
 mod changes;
 mod from_text;
 mod hints;
-mod moved_on;
+mod newer;
 mod upgrades;
 
 use model::diagnostic::{Diagnostic, Severity};
 
 pub(super) use self::from_text::choose;
 pub(super) use self::hints::add_hints;
-pub(super) use self::moved_on::soften;
+pub(super) use self::newer::soften;
 pub(super) use self::upgrades::{OUTDATED_TEST, explain, outdated_lines};
 
 /// The newest first.

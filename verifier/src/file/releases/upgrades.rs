@@ -27,7 +27,9 @@ rule! {
 fn for_each_upgrade(setup: &Setup, mut visit: impl FnMut(Upgrade)) {
     let target = &setup.chosen.targets[0];
     let describe = |release| setup.options.catalog.find(&target.triple, release);
-    Upgrade::all(target.description(&setup.options).0, &describe).for_each(&mut visit);
+    for upgrade in Upgrade::all(target.description(&setup.options).0, &describe) {
+        visit(upgrade);
+    }
 }
 
 /// Gives the findings that such a change explains their cause and its fix.
@@ -47,7 +49,7 @@ pub(in crate::file) fn explain(file: &File, found: &mut [Diagnostic]) {
             first = first.take().or_else(|| Some((upgrade.since, upgrade.edits(file.text, place).next()?)));
         });
         let Some((since, edit)) = first else { continue };
-        // The nearest name was a guess, and the true one is known.
+        // The new spelling is known, so it replaces the "did you mean" guess.
         finding.message.withdraw(Clause::Guess);
         finding.message.push_str(&format!("; {}", describe(file.text, since, &edit)));
         finding.fixes = vec![fix(file.setup(), since, vec![edit])];
@@ -71,9 +73,13 @@ pub(in crate::file) fn outdated_lines(file: &File, setup: &Setup) -> Vec<Diagnos
             let Some(kind) = kind else { continue };
             let so_far = edits.len();
             edits.extend(upgrade.edits(file.text, line));
-            failing += usize::from(edits.len() > so_far && kind != Line::CheckNot);
+            if edits.len() > so_far && kind != Line::CheckNot {
+                failing += 1;
+            }
         }
-        if let Some(first) = edits.first().filter(|_| failing > 0) {
+        if let Some(first) = edits.first()
+            && failing > 0
+        {
             let lines = count(failing, if is_of_run_lines { "RUN line" } else { "CHECK line" });
             let message = format!("{lines} cannot pass; {}", describe(file.text, upgrade.since, first));
             let warning = Diagnostic::new(&OUTDATED_TEST, first.span, message);

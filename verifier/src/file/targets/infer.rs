@@ -89,7 +89,8 @@ impl<'a> Sample<'a> {
     fn choose(&self, descriptions: &[&'static Description], cpu: Option<&str>) -> Option<&'static Description> {
         let only = |is_meant: &dyn Fn(&'static Description) -> bool| {
             let mut meant = descriptions.iter().copied().filter(|description| is_meant(description));
-            meant.next().filter(|_| meant.next().is_none())
+            let only = meant.next()?;
+            meant.next().is_none().then_some(only)
         };
         cpu.and_then(|cpu| only(&|description| description.knows_cpu(cpu) && self.is_being_typed_for(description)))
             .or_else(|| self.best(descriptions))

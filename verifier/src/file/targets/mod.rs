@@ -80,7 +80,10 @@ impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let parts = [self.cpu.as_deref().unwrap_or_default(), &self.features];
         write!(f, "{}", self.triple)?;
-        parts.iter().filter(|part| !part.is_empty()).try_for_each(|part| write!(f, " {part}"))
+        for part in parts.iter().filter(|part| !part.is_empty()) {
+            write!(f, " {part}")?;
+        }
+        Ok(())
     }
 }
 
@@ -246,7 +249,9 @@ fn configured_target(triple: &Triple, options: &Options) -> Result<Target, Refus
         (None, None) => vet::unknown_features(description, features).next().is_none(),
     });
     let (cpu, features) = if is_meant { (cpu.clone(), features.to_owned()) } else { (None, String::new()) };
-    if let Some(cpu) = cpu.as_ref().filter(|_| options.flags.cpu.is_none()) {
+    if let Some(cpu) = &cpu
+        && options.flags.cpu.is_none()
+    {
         vet::requested_cpu(cpu, triple, "mirverify.toml", options)?;
     }
     // With flags, a missing CPU means llc's default.
@@ -259,7 +264,9 @@ fn refine(target: &mut Target, flags: &TargetFlags) {
     if flags.cpu.is_some() {
         target.cpu = flags.cpu.clone();
     }
-    flags.features.iter().for_each(|features| target.add_features(features));
+    if let Some(features) = &flags.features {
+        target.add_features(features);
+    }
 }
 
 fn has_own_cpu(module: Option<&Module>, names: &Names, index: usize) -> bool {

@@ -58,7 +58,7 @@ pub(super) fn target(
         note(&MISSING_DESCRIPTION, undescribed(&target.triple, source, options));
         return Ok(notes);
     };
-    let (name, Trust { coverage, has_moved_on }) = (description.name(), options.trust(description));
+    let (name, Trust { coverage, is_newer }) = (description.name(), options.trust(description));
     if !is_of_release(description, release) {
         let used = description.release();
         let message = format!("checked with LLVM {used}'s description of {name}; {IMPORT} adds one for LLVM {release}");
@@ -67,7 +67,7 @@ pub(super) fn target(
 
     let logic = backend::for_description(description).logic;
     if let Some(CpuInTriple { cpu, plain, releases }) = logic.cpu_in_triple(&target.triple) {
-        if !releases.contains(release) && !has_moved_on {
+        if !releases.contains(release) && !is_newer {
             let message = format!(
                 "LLVM {release} has no architecture `{}`; choose a later release with {}",
                 target.triple.arch(),

@@ -117,8 +117,18 @@ fn check_row(view: View, row: &Row, report: &mut Report) -> bool {
     match row.test {
         Test::At(blame, fails) if fails(view) => fail(blame),
         Test::At(..) => {}
-        Test::Each(first, fails) => (first..view.count()).filter(|&index| fails(view, index)).for_each(fail),
-        Test::Times(blame, times) => (0..times(view)).for_each(|_| fail(blame)),
+        Test::Each(first, fails) => {
+            for index in first..view.count() {
+                if fails(view, index) {
+                    fail(index);
+                }
+            }
+        }
+        Test::Times(blame, times) => {
+            for _ in 0..times(view) {
+                fail(blame);
+            }
+        }
     }
     failed
 }

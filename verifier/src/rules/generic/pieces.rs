@@ -83,7 +83,7 @@ pub(super) const BUILD_VECTOR: Rows = &[
         "G_BUILD_VECTOR must have an operand for each element",
         "needs one source for each lane of {0}",
     )
-    .only_in(release::BUILD_VECTOR_HEADLINE_IS_MENDED),
+    .only_in(release::BUILD_VECTOR_HEADLINE_IS_FIXED),
     like_first_source("G_BUILD_VECTOR source operand types are not homogeneous"),
 ];
 

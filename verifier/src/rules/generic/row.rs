@@ -95,7 +95,7 @@ pub(super) const VECTOR_RESULT: Row =
 
 pub(super) const BOTH_TYPED: Rows = &[done_if(|g| g.ty(0).is_missing() || g.ty(1).is_missing())];
 
-pub(super) const SCALAR_CONDITION_IS_FREE: Rows = &[done_if(|g| !g.ty(1).is_vector())];
+pub(super) const DONE_IF_SCALAR_CONDITION: Rows = &[done_if(|g| !g.ty(1).is_vector())];
 
 pub(super) const SAME_SHAPE: Rows = &[
     types(

@@ -29,7 +29,7 @@ pub(super) fn rows(opcode: &str) -> &'static [Rows] {
         "TRUNC" | "FPTRUNC" | "TRUNC_SSAT_S" | "TRUNC_SSAT_U" | "TRUNC_USAT_U" => {
             &[BOTH_TYPED, NO_POINTERS, SAME_SHAPE, NARROWS]
         }
-        "SELECT" => &[BOTH_TYPED, SCALAR_CONDITION_IS_FREE, SAME_SHAPE],
+        "SELECT" => &[BOTH_TYPED, DONE_IF_SCALAR_CONDITION, SAME_SHAPE],
         "MERGE_VALUES" => &[MERGE],
         "UNMERGE_VALUES" => &[UNMERGE],
         "BUILD_VECTOR" => &[BUILD_VECTOR],

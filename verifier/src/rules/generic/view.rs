@@ -114,10 +114,11 @@ impl<'f> View<'f> {
 
     pub fn index_bits(self, pointer: Ty) -> Option<u64> {
         let function = self.0.function;
-        pointer
-            .address_space()
-            .filter(|_| function.isa.reg_count() > 1)
-            .map(|space| function.subtarget.index_bits(space).into())
+        if function.isa.reg_count() > 1 {
+            pointer.address_space().map(|space| function.subtarget.index_bits(space).into())
+        } else {
+            None
+        }
     }
 
     pub fn is_vector_index(self, index: usize) -> bool {

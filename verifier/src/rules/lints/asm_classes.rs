@@ -37,26 +37,25 @@ fn check_group(instr: Instr, index: usize, group: AsmGroup, report: &mut Report)
         let isa = function.catalog.find(function.subtarget.triple(), release);
         isa.is_some_and(|isa| group.class(isa).is_some_and(|class| isa.class_name(class) == name))
     };
-    if !function.may_upgrade() && (function.machine.has_moved_on || function.catalog.releases().into_iter().any(agrees))
-    {
+    if !function.may_upgrade() && (function.machine.is_newer || function.catalog.releases().into_iter().any(agrees)) {
         return None;
     }
     let found = numbered.map_or("no class", |class| isa.class_name(class));
     let name = isa.class_name(named);
     let message = format!("in LLVM {} this word stands for {found}, but its comment says {name}", function.release);
     let is_plain = group.size() == 1 && !group.is_foldable() && function.has(release::ASM_WORDS_HAVE_KEYWORDS);
-    let fix = match comment.lines().next()?.split_once("*/").filter(|_| is_plain) {
+    let fix = match comment.lines().next()?.split_once("*/") {
         // A name stays right in later releases.
-        Some((_, rest)) => {
+        Some((_, rest)) if is_plain => {
             let (end, keywords) = (Span::of(rest, function.text).start, format!("{}:{name}", kind.keyword()));
             Fix::safe(format!("Replace with `{keywords}`"), Span { end, ..span }, keywords)
         }
-        None => {
-            let AsmGroup(mended) = group.with_class(named);
-            Fix::safe(format!("Replace with {mended}, which stands for {name}"), span, mended.to_string())
+        _ => {
+            let AsmGroup(fixed) = group.with_class(named);
+            Fix::safe(format!("Replace with {fixed}, which stands for {name}"), span, fixed.to_string())
         }
     };
-    // If the register sides with the number, it may be the comment that is out of date.
+    // If the register fits the numbered class, it may be the comment that is out of date.
     let fits = |class| instr.operand(index + 1).is_some_and(|register| fits(function, register, class));
     let safe = function.may_upgrade() && (fits(named) || !numbered.is_some_and(fits));
     report.warn(&INLINE_ASM_CLASS, instr, span, message).fix(Fix { safe, ..fix });

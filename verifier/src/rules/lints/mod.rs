@@ -63,11 +63,13 @@ pub(super) fn check(function: &Function, report: &mut Report) {
     if !wants(RULES) {
         return;
     }
-    // What flows through faulty code is anybody's guess.
+    // The flow of values through code with errors is unknown.
     const FLOW: &str = "the flow of values";
     let first_error = report.since(0).find(|found| found.severity() == Severity::Error).map(|error| error.span);
     let has_values = function.properties.tracks_liveness || function.vregs().len() > 0;
-    if let Some(error) = first_error.filter(|_| has_values) {
+    if let Some(error) = first_error
+        && has_values
+    {
         // The note is seen only if the error is not: it is switched off, or has been softened to a warning.
         let may_be_softened = function.machine.may_differ();
         let words = if may_be_softened { "of what is found here" } else { "of an error here that is switched off" };

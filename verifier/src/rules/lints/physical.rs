@@ -35,7 +35,10 @@ pub(super) type Gaps = FxHashSet<(InstrId, Unit)>;
 
 /// `None` if the function does not say enough about its physical registers.
 pub(super) fn check<'f>(function: &'f Function<'f>, report: &mut Report) -> Option<Gaps> {
-    let pristine = pristine(function).filter(|_| function.properties.tracks_liveness)?;
+    let pristine = pristine(function)?;
+    if !function.properties.tracks_liveness {
+        return None;
+    }
     let units = pristine.into_iter().flat_map(|reg| function.isa.units(reg));
     let pristine = units.map(|(unit, _)| unit.index()).collect();
     let states = States { places: vec![0; function.isa.unit_count()], set: Vec::new() };
@@ -43,12 +46,18 @@ pub(super) fn check<'f>(function: &'f Function<'f>, report: &mut Report) -> Opti
     let mut scan = Scan { function, report, pristine, states, values: 0, gaps: Gaps::default(), live_in_fixes };
     for block in function.blocks().filter(|block| function.cfg().is_reachable(block.id())) {
         scan.states.set.clear();
-        block.live_ins().iter().for_each(|live_in| scan.define(live_in.reg, lanes(live_in)));
+        for live_in in block.live_ins() {
+            scan.define(live_in.reg, lanes(live_in));
+        }
         let matters = |head: &Instr| head.has(Traits::PHYSICAL | Traits::MASK | Traits::OPENS_BUNDLE);
-        block.top_level().filter(matters).for_each(|head| scan.step(head));
+        for head in block.top_level().filter(matters) {
+            scan.step(head);
+        }
         // What unwinds to a landing pad leaves from the middle of the block, and the runtime adds registers of its own.
         for successor in block.successors().filter(|successor| !successor.is_entered_abnormally()) {
-            successor.live_ins().iter().for_each(|live_in| scan.provide(block, successor, live_in));
+            for live_in in successor.live_ins() {
+                scan.provide(block, successor, live_in);
+            }
         }
     }
     Some(scan.gaps)
@@ -158,10 +167,14 @@ impl<'f> Scan<'f, '_> {
             return;
         }
         for instr in members.clone() {
-            instr.operands().iter().enumerate().for_each(|(index, operand)| self.end_values(instr, index, operand));
+            for (index, operand) in instr.operands().iter().enumerate() {
+                self.end_values(instr, index, operand);
+            }
         }
         let definitions = members.flat_map(Instr::operands).filter(|o| o.is_def() && !o.has(RegisterFlags::DEAD));
-        definitions.filter_map(Operand::reg).for_each(|reg| self.define(reg, LaneMask::MAX));
+        for reg in definitions.filter_map(Operand::reg) {
+            self.define(reg, LaneMask::MAX);
+        }
     }
 
     fn find_gaps(&mut self, instr: Instr, result: &Operand) {
@@ -170,9 +183,13 @@ impl<'f> Scan<'f, '_> {
             let first = self.units(reg, LaneMask::MAX).next().map(|unit| self.states.of(unit));
             let is_pieced = self.units(reg, LaneMask::MAX).any(|unit| Some(self.states.of(unit)) != first);
             let is_unsure = is_pieced && result.has(RegisterFlags::RENAMABLE);
-            let units = self.units(reg, LaneMask::MAX).filter(|_| !self.function.reserved().contains(reg));
-            let gaps = units.filter(|&unit| is_unsure || !matches!(self.states.of(unit), State::Live(_)));
-            self.gaps.extend(gaps.map(|unit| (instr.id(), unit)));
+            if !self.function.reserved().contains(reg) {
+                for unit in self.units(reg, LaneMask::MAX) {
+                    if is_unsure || !matches!(self.states.of(unit), State::Live(_)) {
+                        self.gaps.insert((instr.id(), unit));
+                    }
+                }
+            }
         }
     }
 
@@ -184,7 +201,9 @@ impl<'f> Scan<'f, '_> {
             } else if !(operand.has(RegisterFlags::KILLED) && operand.reads()) {
                 return;
             }
-            self.units(reg, LaneMask::MAX).for_each(|unit| self.end(unit, instr, index));
+            for unit in self.units(reg, LaneMask::MAX) {
+                self.end(unit, instr, index);
+            }
         } else if operand.is_mask()
             && let Some(preserves) = operand.preserved(self.function)
         {

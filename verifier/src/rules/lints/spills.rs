@@ -56,7 +56,9 @@ pub(super) fn check(function: &Function, objects: &Objects, accesses: &[Access],
     for instr in function.instructions().filter(|instr| !instr.is_debug()) {
         let moved = moves.get(&instr.id()).map(|it| it.access.object);
         let named = stack_ids(instr).filter_map(|id| objects.numbered(id));
-        named.filter(|&object| Some(object) != moved).for_each(|object| _ = followed.remove(&object));
+        for object in named.filter(|&object| Some(object) != moved) {
+            followed.remove(&object);
+        }
     }
     for access in accesses.iter().filter(|access| !moves.contains_key(&access.instr.id())) {
         followed.remove(&access.object);
@@ -104,8 +106,9 @@ impl<'a> Move<'a> {
         let (function, bits) = (self.access.instr.function, 8 * self.grain * u64::from(self.pieces.count_ones()));
         let mut explicit = self.access.instr.operands().iter().filter(|it| !it.is_implicit() && it.vreg().is_some());
         let only = explicit.next().filter(|it| explicit.next().is_none() && it.subreg.is_none())?;
-        only.vreg()
-            .filter(|_| function.class_of(only).is_some_and(|it| u64::from(function.subtarget.class_bits(it)) == bits))
+        let vreg = only.vreg()?;
+        let class = function.class_of(only)?;
+        (u64::from(function.subtarget.class_bits(class)) == bits).then_some(vreg)
     }
 
     /// Where a part of [`Self::register`] is in the slot.
@@ -140,7 +143,10 @@ impl<'a> Move<'a> {
 /// `None` unless `bytes` are whole pieces of a slot.
 fn pieces(bytes: Range<u64>, grain: u64) -> Option<Pieces> {
     let is_aligned = !bytes.is_empty() && bytes.start.is_multiple_of(grain) && bytes.end.is_multiple_of(grain);
-    let spare = u64::from(Pieces::BITS).checked_sub(bytes.end.checked_div(grain)?).filter(|_| is_aligned)?;
+    let spare = u64::from(Pieces::BITS).checked_sub(bytes.end.checked_div(grain)?)?;
+    if !is_aligned {
+        return None;
+    }
     Some(Pieces::MAX >> spare & Pieces::MAX << (bytes.start / grain))
 }
 
@@ -152,7 +158,9 @@ fn find_gaps(function: &Function, moves: &mut [Move]) {
         instr.operands().iter().filter(|it| it.is_def()).filter_map(defined).collect::<smallvec::SmallVec<[_; 2]>>()
     };
     let mut anywhere = vec![0; function.vregs().len()];
-    function.instructions().flat_map(definitions).for_each(|(vreg, lanes, _)| anywhere[vreg.index()] |= lanes);
+    for (vreg, lanes, _) in function.instructions().flat_map(definitions) {
+        anywhere[vreg.index()] |= lanes;
+    }
     let mut spills = moves.iter_mut().filter(|it| it.access.is_store()).peekable();
     let mut nearby = vec![None; anywhere.len()];
     for instr in function.instructions() {
@@ -239,21 +247,30 @@ impl<'a> Replay<'a> {
         }
     }
 
+    /// Warns if `instr` reads a part of a reloaded register for which the stack slot held no value.
     fn follow_registers(&mut self, instr: Instr) {
         for operand in instr.operands().iter().filter(|operand| operand.is_use() && operand.reads()) {
             let Some(vreg) = operand.vreg() else { continue };
             let Some(&Reloaded { reload, empty, spoiler }) = self.reloaded.get(&vreg) else { continue };
-            let is_that_value =
+            // In another block, a register with several definitions may no longer hold what was reloaded.
+            let holds_reloaded_value =
                 instr.block() == reload.access.instr.block() || instr.function.vreg(vreg).def_count == 1;
             let read = operand.subreg.map_or(Some(reload.pieces), |part| reload.pieces_of(part)).unwrap_or(0);
-            // Copies and spills pass empty parts on, and other instructions may ignore those that never had a value.
-            let computes =
-                instr.has(Traits::TARGETS_OWN) && !operand.is_implicit() && stack_ids(instr).next().is_none();
-            let lost = spoiler.filter(|_| computes).map_or(0, |(_, lost)| lost);
-            if !is_that_value || read & empty == 0 || (read & !empty != 0 && read & empty & lost == 0) {
+            let empty_read = read & empty;
+            if !holds_reloaded_value || empty_read == 0 {
                 continue;
             }
-            let message = format!("this reloads {}, where there is no value", reload.describe(read & empty));
+            // A read that also takes defined parts is a fault only if it computes with a part whose value a later spill
+            // overwrote. Copies and spills only pass parts on, and any instruction may ignore a part never set.
+            let reads_only_empty_parts = empty_read == read;
+            let computes =
+                instr.has(Traits::TARGETS_OWN) && !operand.is_implicit() && stack_ids(instr).next().is_none();
+            let reads_overwritten_part = spoiler.is_some_and(|(_, lost)| empty_read & lost != 0);
+            let is_fault = reads_only_empty_parts || (computes && reads_overwritten_part);
+            if !is_fault {
+                continue;
+            }
+            let message = format!("this reloads {}, where there is no value", reload.describe(empty_read));
             let finding = self.report.warn(&UNDEFINED_RELOAD, reload.access.instr, reload.access.memory.span, message);
             if let Some((spill, _)) = spoiler {
                 finding.related(spill.access.instr.opcode_span(), "this spills a register that lacks that part");
@@ -262,6 +279,8 @@ impl<'a> Replay<'a> {
             self.reloaded.remove(&vreg);
         }
         let defined = instr.operands().iter().filter(|operand| operand.is_def()).filter_map(Operand::vreg);
-        defined.for_each(|vreg| _ = self.reloaded.remove(&vreg));
+        for vreg in defined {
+            self.reloaded.remove(&vreg);
+        }
     }
 }

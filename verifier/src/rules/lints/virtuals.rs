@@ -34,17 +34,17 @@ pub(super) fn check<'f>(function: &'f Function<'f>, report: &mut Report) {
     if function.vregs().len() == 0 {
         return;
     }
-    let survey = Survey::of(function);
-    if survey.followed > 0 {
-        check_reads(function, &survey, report);
+    let scan = Scan::of(function);
+    if scan.followed > 0 {
+        check_reads(function, &scan, report);
     }
-    if function.properties.tracks_liveness && survey.registers.iter().any(|seen| seen.is_dead && seen.is_read) {
+    if function.properties.tracks_liveness && scan.registers.iter().any(|seen| seen.is_dead && seen.is_read) {
         check_dead_definitions(function, report);
     }
 }
 
 /// Which registers need a closer look.
-struct Survey {
+struct Scan {
     registers: Vec<Seen>,
     followed: usize,
     /// The distinct sets of lanes that a register's partial definitions write.
@@ -67,16 +67,18 @@ struct Seen {
     whole_in: Option<BlockId>,
 }
 
-impl Survey {
-    fn of(function: &Function) -> Survey {
+impl Scan {
+    fn of(function: &Function) -> Scan {
         let registers = vec![Seen::default(); function.vregs().len()];
-        let mut survey = Survey { registers, followed: 0, parts: FxHashMap::default() };
-        function.instructions().for_each(|instr| survey.add(instr));
-        for seen in survey.registers.iter_mut().filter(|seen| seen.is_unchecked && seen.is_exposed) {
-            seen.position = Some(survey.followed as u32);
-            survey.followed += 1;
+        let mut scan = Scan { registers, followed: 0, parts: FxHashMap::default() };
+        for instr in function.instructions() {
+            scan.add(instr);
         }
-        survey
+        for seen in scan.registers.iter_mut().filter(|seen| seen.is_unchecked && seen.is_exposed) {
+            seen.position = Some(scan.followed as u32);
+            scan.followed += 1;
+        }
+        scan
     }
 
     #[inline]
@@ -150,7 +152,9 @@ impl Survey {
             }
             // Nothing comes out of a block that never runs, or that leads nowhere.
             if function.cfg().is_reachable(block.id()) && block.successors().len() > 0 {
-                block.top_level().for_each(|head| self.effects(head, |effect| transfer.inside.push(effect)));
+                for head in block.top_level() {
+                    self.effects(head, |effect| transfer.inside.push(effect));
+                }
             }
             transfer
         };
@@ -164,11 +168,11 @@ fn written_lanes(instr: Instr, vreg: VReg, def: &Operand) -> LaneMask {
     if is_whole { all_lanes(instr.function, vreg) } else { named_lanes(instr.function, vreg, def) }
 }
 
-fn check_reads(function: &Function, survey: &Survey, report: &mut Report) {
-    let solution = survey.solve(function);
+fn check_reads(function: &Function, scan: &Scan, report: &mut Report) {
+    let solution = scan.solve(function);
     // Each entry holds for one block, which spares clearing the table.
-    let mut current: Vec<Option<(BlockId, LaneMask)>> = vec![None; 2 * survey.followed];
-    let mut judge = Judge { survey, report, reported: FxHashSet::default() };
+    let mut current: Vec<Option<(BlockId, LaneMask)>> = vec![None; 2 * scan.followed];
+    let mut judge = Judge { scan, report, reported: FxHashSet::default() };
     for block in function.blocks().filter(|block| function.cfg().is_reachable(block.id())) {
         let lanes = |current: &[Option<_>], key: usize| match current[key] {
             Some((at, lanes)) if at == block.id() => lanes,
@@ -177,18 +181,21 @@ fn check_reads(function: &Function, survey: &Survey, report: &mut Report) {
         for head in block.top_level() {
             for instr in head.bundle().filter(|instr| !instr.is_phi() && !instr.is_debug()) {
                 for operand in instr.operands().iter().filter(|operand| operand.reads()) {
-                    let Some((vreg, keys)) = survey.keys(operand) else { continue };
+                    let Some((vreg, keys)) = scan.keys(operand) else { continue };
                     judge.read(instr, operand, vreg, keys.map(|key| lanes(&current, key)));
                 }
             }
-            survey.effects(head, |effect| {
+            scan.effects(head, |effect| {
                 current[effect.key] = Some((block.id(), effect.on(lanes(&current, effect.key))));
             });
         }
         for phi in phis::leading(block) {
             for (index, from) in phis::inputs(phi).filter(|(_, from)| function.cfg().is_reachable(from.id())) {
                 let input = &phi.operands()[index];
-                let Some((vreg, keys)) = survey.keys(input).filter(|_| input.reads()) else { continue };
+                let Some((vreg, keys)) = scan.keys(input) else { continue };
+                if !input.reads() {
+                    continue;
+                }
                 judge.read(phi, input, vreg, keys.map(|key| solution.output(from.id(), key)));
             }
         }
@@ -196,7 +203,7 @@ fn check_reads(function: &Function, survey: &Survey, report: &mut Report) {
 }
 
 struct Judge<'r> {
-    survey: &'r Survey,
+    scan: &'r Scan,
     report: &'r mut Report,
     /// A missing definition is one fault, however often it is read.
     reported: FxHashSet<(VReg, &'static str)>,
@@ -215,7 +222,7 @@ impl Judge<'_> {
                 (&SELF_DEFINITION, "is read by its only definition")
             }
             _ if read & set == 0 => (&UNDEFINED_READ, "is read before anything defines it"),
-            _ if self.survey.are_inseparable(vreg, read) => (&UNDEFINED_READ, "has no value on some path to this read"),
+            _ if self.scan.are_inseparable(vreg, read) => (&UNDEFINED_READ, "has no value on some path to this read"),
             _ if read & !set != 0 => (&PARTLY_UNDEFINED_READ, "is read, but a part of it has no value"),
             _ => (&PARTLY_UNDEFINED_READ, "is read, but on some path a part of it has no value"),
         };
@@ -228,10 +235,12 @@ impl Judge<'_> {
             // On a definition the flag only says what is so, unless another one should have come first. On a use it
             // may hide a lost definition.
             let is_alone = || instr.bundle().len() == 1 && !instr.is_in_bundle() && operand.tied_to().is_none();
-            let is_first = operand.is_def() && !self.survey.registers[vreg.index()].is_started;
+            let is_first = operand.is_def() && !self.scan.registers[vreg.index()].is_started;
             finding.fix(Fix { safe: is_first && is_alone(), ..add_undef(operand) });
         }
-        if let Some(def) = function.first_definition(vreg).filter(|_| register.first_def != Some(instr.id())) {
+        if let Some(def) = function.first_definition(vreg)
+            && register.first_def != Some(instr.id())
+        {
             finding.related(def.span(), "the register's first definition");
         }
     }

@@ -168,7 +168,9 @@ pub(super) fn check<'f>(
         return;
     }
     let mut is_demanded = vec![false; function.vregs().len()];
-    demands.iter().for_each(|demand| is_demanded[demand.vreg.index()] = true);
+    for demand in &demands {
+        is_demanded[demand.vreg.index()] = true;
+    }
     events.retain(|(vreg, ..)| is_demanded[vreg.index()]);
     events.sort_by_key(|&(vreg, ..)| vreg);
     // In this order, the search for a PHI's input soon meets the result of an earlier one.

@@ -54,7 +54,10 @@ impl LiveInFixes {
             if carrier.is_entry() || carrier.is_entered_abnormally() || carrier.predecessors().len() == 0 {
                 return None;
             }
-            for from in carrier.predecessors().filter(|from| seen.insert(from.id())) {
+            for from in carrier.predecessors() {
+                if !seen.insert(from.id()) {
+                    continue;
+                }
                 self.budget = self.budget.checked_sub(1 + from.live_ins().len() / 16)?;
                 let is_provided = match last_change(from, reg, &mut self.budget)? {
                     Change::Defined => true,
@@ -95,7 +98,10 @@ enum Change {
 fn last_change(block: Block, reg: Reg, budget: &mut usize) -> Option<Change> {
     let function = block.function;
     for instr in block.instructions().rev() {
-        *budget = budget.checked_sub(1).filter(|_| !instr.is_broken())?;
+        if instr.is_broken() {
+            return None;
+        }
+        *budget = budget.checked_sub(1)?;
         let is_live_def = |operand: &&Operand| operand.is_def() && !operand.has(RegisterFlags::DEAD);
         if instr.operands().iter().filter(is_live_def).filter_map(Operand::reg).any(|def| covers(block, def, reg)) {
             return Some(Change::Defined);

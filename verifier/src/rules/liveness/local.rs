@@ -26,7 +26,7 @@ pub(super) fn scan<'f>(function: &'f Function<'f>, report: &mut Report) -> Summa
         function,
         report,
         physical: FixedBitSet::with_capacity(function.isa.reg_count()),
-        doubt: None,
+        unknown: None,
         virtuals: vec![VirtualState::default(); function.vregs().len()],
         defined: Vec::new(),
         summary: Summary::default(),
@@ -38,7 +38,9 @@ pub(super) fn scan<'f>(function: &'f Function<'f>, report: &mut Report) -> Summa
     for block in function.blocks() {
         if tracks {
             scan.enter(block, pristine.as_deref());
-            block.top_level().for_each(|instr| scan.step(instr));
+            for instr in block.top_level() {
+                scan.step(instr);
+            }
             scan.leave(block);
         }
         while let Some((_, reg, want)) = wanted.next_if(|(from, ..)| *from == block.id()) {
@@ -71,10 +73,14 @@ enum Want<'f> {
 fn wanted_at_ends<'f>(function: &'f Function<'f>) -> Vec<(BlockId, Reg, Want<'f>)> {
     let isa = function.isa;
     let mut wanted = Vec::new();
-    for block in function.blocks().filter(|_| function.cfg_is_intact) {
-        for live_in in block.live_ins().iter().filter(|_| function.properties.tracks_liveness) {
+    if !function.cfg_is_intact {
+        return wanted;
+    }
+    for block in function.blocks() {
+        for live_in in block.live_ins() {
             let reg = live_in.reg;
-            if reg != Reg::NONE
+            if function.properties.tracks_liveness
+                && reg != Reg::NONE
                 && !isa.has_aliases(reg)
                 && !isa.is_allocatable(reg)
                 && !function.reserved().may_contain(reg)
@@ -108,8 +114,9 @@ struct VirtualState<'f> {
     kill: Option<(BlockId, &'f Operand<'f>)>,
 }
 
+/// Why it is not known which physical registers hold a value.
 #[derive(Clone, Copy)]
-enum Doubt<'f> {
+enum Unknown<'f> {
     /// Which registers still hold the caller's values.
     Convention,
     LiveIns(Block<'f>),
@@ -121,7 +128,7 @@ struct Scan<'f, 'r> {
     report: &'r mut Report,
     physical: FixedBitSet,
     /// Something that was not understood may have defined any physical register.
-    doubt: Option<Doubt<'f>>,
+    unknown: Option<Unknown<'f>>,
     virtuals: Vec<VirtualState<'f>>,
     /// The virtual registers that the current block has defined.
     defined: Vec<VReg>,
@@ -132,8 +139,8 @@ struct Scan<'f, 'r> {
 impl<'f> Scan<'f, '_> {
     fn enter(&mut self, block: Block<'f>, pristine: Option<&[Reg]>) {
         self.physical.clear();
-        let live_ins = (!block.live_ins_are_intact()).then_some(Doubt::LiveIns(block));
-        self.doubt = live_ins.or(pristine.is_none().then_some(Doubt::Convention));
+        let live_ins = (!block.live_ins_are_intact()).then_some(Unknown::LiveIns(block));
+        self.unknown = live_ins.or(pristine.is_none().then_some(Unknown::Convention));
         for reg in block.live_ins().iter().map(|live_in| live_in.reg).chain(pristine.into_iter().flatten().copied()) {
             self.set_physical(reg, true);
         }
@@ -181,12 +188,14 @@ impl<'f> Scan<'f, '_> {
             }
         }
         if ends_values {
-            members.clone().flat_map(Instr::operands).for_each(|operand| self.end_values(block, operand));
+            for operand in members.clone().flat_map(Instr::operands) {
+                self.end_values(block, operand);
+            }
         }
         for instr in members {
             let is_broken = instr.is_broken();
             if is_broken && may_hide_physical_def(instr) {
-                self.doubt = Some(Doubt::Broken(instr));
+                self.unknown = Some(Unknown::Broken(instr));
             }
             let defines = |operand: &&Operand| is_broken || (operand.is_def() && !operand.has(RegisterFlags::DEAD));
             for operand in instr.operands().iter().filter(defines) {
@@ -218,7 +227,9 @@ impl<'f> Scan<'f, '_> {
             Value::Other => {
                 let Some(preserves) = operand.preserved(self.function) else { return };
                 let clobbered: Vec<_> = self.physical.ones().filter(|&reg| !preserves(Reg::from_index(reg))).collect();
-                clobbered.into_iter().for_each(|reg| self.physical.remove(reg));
+                for reg in clobbered {
+                    self.physical.remove(reg);
+                }
             }
             _ => {}
         }
@@ -234,7 +245,7 @@ impl<'f> Scan<'f, '_> {
             || isa.sub_regs(reg).any(|(_, part)| self.physical.contains(part.index()))
             || (instr.operands().iter().take(MOST_OPERANDS_SEARCHED))
                 .any(|other| other.is_implicit() && other.reg().is_some_and(is_covered_by));
-        if is_excused || self.is_in_doubt(reg, instr.operand_span(index)) {
+        if is_excused || self.skips_as_unknown(reg, instr.operand_span(index)) {
             return;
         }
         if instr.operands().len() > MOST_OPERANDS_SEARCHED {
@@ -246,21 +257,25 @@ impl<'f> Scan<'f, '_> {
 
     /// Whether `reg`, which has no value at `span` as far as we see, may be fine all the same. That gets a note.
     #[cold]
-    fn is_in_doubt(&mut self, reg: Reg, span: Span) -> bool {
+    fn skips_as_unknown(&mut self, reg: Reg, span: Span) -> bool {
         let function = self.function;
-        let doubt = match self.doubt {
-            // The flags and the like never hold anything of the caller's.
-            Some(Doubt::Convention) if !function.isa.has_aliases(reg) && !function.isa.is_allocatable(reg) => None,
-            doubt => doubt,
+        let unknown = match self.unknown {
+            // Status flags and other unallocatable registers without aliases are never callee-saved.
+            Some(Unknown::Convention) if !function.isa.has_aliases(reg) && !function.isa.is_allocatable(reg) => None,
+            unknown => unknown,
         };
-        if doubt.is_none() && !function.reserved().may_contain(reg) {
+        if unknown.is_none() && !function.reserved().may_contain(reg) {
             return false;
         }
         let name = function.isa.reg_name(reg);
-        let reason = || match (doubt, function.reason_to_doubt_registers()) {
-            (Some(Doubt::Broken(instr)), _) => instr.as_reason(),
-            (Some(Doubt::LiveIns(block)), _) => Reason::fault(block.syntax().label, "its `liveins` are not understood"),
-            (Some(Doubt::Convention), _) => Reason::new(span, format!("it is not known if `${name}` is callee-saved")),
+        let reason = || match (unknown, function.why_maybe_reserved()) {
+            (Some(Unknown::Broken(instr)), _) => instr.as_reason(),
+            (Some(Unknown::LiveIns(block)), _) => {
+                Reason::fault(block.syntax().label, "its `liveins` are not understood")
+            }
+            (Some(Unknown::Convention), _) => {
+                Reason::new(span, format!("it is not known if `${name}` is callee-saved"))
+            }
             (None, Some(reason)) => reason.clone(),
             (None, None) => Reason::new(span, format!("it is not known if `${name}` is reserved")),
         };
@@ -294,7 +309,8 @@ impl<'f> Scan<'f, '_> {
     }
 
     fn check_wanted(&mut self, block: Block, reg: Reg, want: Want) {
-        if self.physical.contains(reg.index()) || (self.doubt.is_some() && self.is_in_doubt(reg, block.syntax().label))
+        if self.physical.contains(reg.index())
+            || (self.unknown.is_some() && self.skips_as_unknown(reg, block.syntax().label))
         {
             return;
         }

@@ -64,7 +64,10 @@ pub(super) fn check(gpu: &Gpu, instr: Instr) -> Verdict {
 
 pub(super) fn second_source(gpu: &Gpu, instr: Instr) -> Verdict {
     let is_checked = gpu.function.has(release::AMDGPU_CHECKS_WIDE_LITERALS) && !gpu.has("dpp-src1-sgpr");
-    let Some(source) = instr.named(SRC1).filter(|_| is_checked) else { return Ok(()) };
+    let Some(source) = instr.named(SRC1) else { return Ok(()) };
+    if !is_checked {
+        return Ok(());
+    }
     let message = "on this GPU, the second source of DPP must be a VGPR";
     if gpu.kind_of(source) == Some(Kind::Sgpr) {
         fault(&OPERAND_REGISTER_CLASS, source.span(), "DPP src1 cannot be SGPR on this subtarget", message)

@@ -68,7 +68,8 @@ impl DataSize {
         let status =
             [(TFE, "tfe"), (LWE, "lwe")].into_iter().find_map(|(key, name)| nonzero(instr, key).and(Some(name)));
         let values = dmask.map_or(4, |dmask| dmask.count_ones() as usize);
-        let registers = values.div_ceil(if is_packed { 2 } else { 1 }) + usize::from(status.is_some());
+        let status_registers = if status.is_some() { 1 } else { 0 };
+        let registers = values.div_ceil(if is_packed { 2 } else { 1 }) + status_registers;
         DataSize { registers, dmask, is_packed, status }
     }
 }
@@ -119,12 +120,16 @@ pub(super) fn address_size(gpu: &Gpu, instr: Instr) -> Verdict {
     };
     let resource = opcode.slot_named(if Format::MIMG.has(opcode) { SRSRC } else { RSRC });
     let (Some(first), Some(end)) = (opcode.slot_named(VADDR0), resource) else { return Ok(()) };
-    let is_packed = match gpu.function.cpu_is_known {
-        true if gpu.has("r128-a16") => nonzero(instr, R128).is_some(),
-        true => gpu.has("a16") && nonzero(instr, A16).is_some(),
-        // Every GPU with `dim` agrees on the plain case.
-        false if nonzero(instr, A16).is_some() || end > first + 1 => return Ok(()),
-        false => false,
+    let is_packed = if !gpu.function.cpu_is_known {
+        // Without a CPU, only the plain case is checked, on which every GPU with `dim` agrees.
+        if nonzero(instr, A16).is_some() || end > first + 1 {
+            return Ok(());
+        }
+        false
+    } else if gpu.has("r128-a16") {
+        nonzero(instr, R128).is_some()
+    } else {
+        gpu.has("a16") && nonzero(instr, A16).is_some()
     };
 
     let fact = |name| opcode.fact(Key::new(name)).unwrap_or(0) as usize;

@@ -17,23 +17,31 @@ rule! {
 }
 
 pub(super) fn scalar_store(gpu: &Gpu, instr: Instr) -> Verdict {
-    match instr.named(SOFFSET).filter(|_| gpu.generation == 8 && instr.is(OpcodeFlags::MAY_STORE)) {
-        Some(offset) if !gpu.is_named(offset, "m0") => {
-            let message = "on gfx8, the offset of a scalar store must be `$m0`";
-            fault(&MEMORY_INSTRUCTION, offset.span(), "scalar stores must use m0 as offset register", message)
-        }
-        _ => Ok(()),
+    if gpu.generation == 8
+        && instr.is(OpcodeFlags::MAY_STORE)
+        && let Some(offset) = instr.named(SOFFSET)
+        && !gpu.is_named(offset, "m0")
+    {
+        let message = "on gfx8, the offset of a scalar store must be `$m0`";
+        return fault(&MEMORY_INSTRUCTION, offset.span(), "scalar stores must use m0 as offset register", message);
     }
+    Ok(())
 }
 
 pub(super) fn flat_offset(gpu: &Gpu, instr: Instr) -> Verdict {
-    let Some(offset) = nonzero(instr, OFFSET).filter(|_| !gpu.has("flat-inst-offsets")) else { return Ok(()) };
+    let Some(offset) = nonzero(instr, OFFSET) else { return Ok(()) };
+    if gpu.has("flat-inst-offsets") {
+        return Ok(());
+    }
     let message = "on this GPU, a flat instruction has no offset, so this must be 0";
     fault(&MEMORY_INSTRUCTION, offset.span(), "subtarget does not support offsets in flat instructions", message)
 }
 
 pub(super) fn global_data_share(gpu: &Gpu, instr: Instr) -> Verdict {
-    let Some(gds) = nonzero(instr, GDS).filter(|_| !gpu.has("gds")) else { return Ok(()) };
+    let Some(gds) = nonzero(instr, GDS) else { return Ok(()) };
+    if gpu.has("gds") {
+        return Ok(());
+    }
     let headline = "GDS is not supported on this subtarget";
     let message = "this GPU has no GDS, so `gds` must be 0";
     fault(&MEMORY_INSTRUCTION, gds.span(), headline, message)
@@ -107,10 +115,12 @@ pub(super) fn even_start(gpu: &Gpu, instr: Instr) -> Verdict {
 pub(super) fn offset_scaling(gpu: &Gpu, instr: Instr) -> Verdict {
     let bit = gpu.scaling_bit();
     let is_scaled = |policy: &&Operand| policy.immediate().is_some_and(|bits| bits >> bit & 1 != 0);
-    let Some(policy) = instr.named(CPOL).filter(is_scaled).filter(|_| gpu.function.has(release::AMDGPU_GFX1250_CHECKS))
-    else {
+    let Some(policy) = instr.named(CPOL).filter(is_scaled) else {
         return Ok(());
     };
+    if !gpu.function.has(release::AMDGPU_GFX1250_CHECKS) {
+        return Ok(());
+    }
     if !gpu.has("gfx1250-insts") {
         let message = format!("bit {bit} of `cpol` scales the offset, which this GPU cannot do");
         return fault(&MEMORY_INSTRUCTION, policy.span(), "Subtarget does not support offset scaling", message);

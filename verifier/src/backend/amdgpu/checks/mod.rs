@@ -86,11 +86,12 @@ pub(super) fn run(gpu: &Gpu, report: &mut Report) {
             (*cpu == Cpu::Any || function.cpu_is_known)
                 && !matches!(formats, Formats::Only(format) if !format.has(opcode))
         };
-        let verdict = match opcode.is_standard() {
-            true if instr.name() == "COPY" => vector::copy(gpu, instr),
-            true => Ok(()),
-            false if instr.operands().len() < opcode.slot_count() => slots::incomplete(gpu, instr),
-            false => CHECKS.iter().filter(applies).try_for_each(|Check(check, ..)| check(gpu, instr)),
+        let verdict = if opcode.is_standard() {
+            if instr.name() == "COPY" { vector::copy(gpu, instr) } else { Ok(()) }
+        } else if instr.operands().len() < opcode.slot_count() {
+            slots::incomplete(gpu, instr)
+        } else {
+            CHECKS.iter().filter(applies).try_for_each(|Check(check, ..)| check(gpu, instr))
         };
         if let Err(fault) = verdict {
             fault.report(instr, report);

@@ -68,10 +68,12 @@ pub(super) fn check(gpu: &Gpu, instr: Instr) -> Verdict {
 }
 
 fn preserved_result(instr: Instr) -> Verdict {
-    let Some(result) = instr.named(VDST).filter(|_| instr.named_immediate(DST_UNUSED) == Some(PRESERVE_UNUSED_BITS))
-    else {
+    let Some(result) = instr.named(VDST) else {
         return Ok(());
     };
+    if instr.named_immediate(DST_UNUSED) != Some(PRESERVE_UNUSED_BITS) {
+        return Ok(());
+    }
     let advice = "`dst_unused` is 2, which keeps the result's other bits, so it needs `implicit REGISTER(tied-def 0)`";
     match result.tied_to().and_then(|index| instr.operand(index)) {
         None => fault(&SDWA, result.span(), "Dst register should have tied register", advice),

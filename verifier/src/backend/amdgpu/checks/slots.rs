@@ -139,8 +139,10 @@ pub(in crate::backend::amdgpu) fn misalignment(
     instr: Instr,
     operand: &Operand,
 ) -> Option<(&'static model::diagnostic::Rule, String)> {
-    let fault =
-        alignment(gpu, instr, operand).err().filter(|_| !gpu.function.has(release::AMDGPU_CHECKS_CLASSES_ITSELF))?;
+    let fault = alignment(gpu, instr, operand).err()?;
+    if gpu.function.has(release::AMDGPU_CHECKS_CLASSES_ITSELF) {
+        return None;
+    }
     Some((fault.rule, fault.message))
 }
 
@@ -151,10 +153,10 @@ fn alignment(gpu: &Gpu, instr: Instr, operand: &Operand) -> Verdict {
     }
     let isa = gpu.isa;
     let Some(class) = gpu.function.class_of(operand) else { return Ok(()) };
-    let part = operand
-        .subreg
-        .filter(|_| gpu.kinds.includes_vectors(class))
-        .and_then(|part| Some((part, isa.subreg_class(class, part)?)));
+    let part = match operand.subreg {
+        Some(part) if gpu.kinds.includes_vectors(class) => isa.subreg_class(class, part).map(|of_part| (part, of_part)),
+        _ => None,
+    };
     let is_aligned = match part {
         Some((part, of_part)) => {
             isa.matching_super_class(class, of_part, part).is_some_and(|whole| isa.is_subclass(class, whole))

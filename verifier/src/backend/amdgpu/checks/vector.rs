@@ -56,8 +56,8 @@ pub(super) fn copy(gpu: &Gpu, instr: Instr) -> Verdict {
 
 pub(super) fn is_literal(gpu: &Gpu, instr: Instr, index: usize) -> bool {
     let (Some(slot), Some(operand)) = (instr.opcode().slot(index), instr.operand(index)) else { return false };
-    let is_free_frame_index = operand.is_frame_index() && gpu.function.has(release::AMDGPU_FRAME_INDEX_IS_FREE);
-    !operand.is_register() && !is_free_frame_index && !gpu.types.is_inline(slot, operand)
+    let is_exempt_frame_index = operand.is_frame_index() && gpu.function.has(release::AMDGPU_FRAME_INDEX_IS_NO_LITERAL);
+    !operand.is_register() && !is_exempt_frame_index && !gpu.types.is_inline(slot, operand)
 }
 
 fn is_bus_register(gpu: &Gpu, operand: &Operand) -> bool {
@@ -223,12 +223,13 @@ pub(super) fn indexed_move(gpu: &Gpu, instr: Instr) -> Verdict {
 
 pub(super) fn reads_exec(gpu: &Gpu, instr: Instr) -> Verdict {
     let opcode = instr.opcode();
-    let is_exempt = match Format::VALU.has(opcode) {
-        true => matches!(
+    let is_exempt = if Format::VALU.has(opcode) {
+        matches!(
             instr.name(),
             "V_READLANE_B32" | "V_WRITELANE_B32" | "SI_SPILL_S32_TO_VGPR" | "SI_RESTORE_S32_FROM_VGPR"
-        ),
-        false => (Format::SALU | Format::SMRD).has(opcode) || opcode.is(OpcodeFlags::PRE_ISEL),
+        )
+    } else {
+        (Format::SALU | Format::SMRD).has(opcode) || opcode.is(OpcodeFlags::PRE_ISEL)
     };
     if is_exempt
         || instr.operands()[opcode.slot_count()..]

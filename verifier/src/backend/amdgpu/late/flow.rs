@@ -15,7 +15,7 @@ pub(super) trait Simulation {
     /// The worst of `states`, in a form that does not depend on their order.
     fn join(&self, states: &[&Self::State]) -> Self::State;
 
-    /// After a fault, the state is as if the fault had been mended, so that it is found once.
+    /// After a fault, the state is as if the fault had been fixed, so that it is found once.
     fn step(&self, state: &mut Self::State, op: &Op, found: &mut Vec<Self::Finding>);
 }
 
@@ -55,7 +55,7 @@ pub(super) fn run<'f, S: Simulation>(
 struct Run<'a, S: Simulation> {
     simulation: &'a S,
     ops: &'a [Op<'a>],
-    /// All that has ever reached each join. Mending makes a step less than monotone, and this makes up for it.
+    /// All that has ever reached each join. Fixing makes a step less than monotone, and this makes up for it.
     joined: Vec<Option<S::State>>,
     /// How often each join has been worked out.
     rounds: Vec<u8>,
@@ -77,7 +77,9 @@ impl<'f, S: Simulation> Problem<'f> for Run<'_, S> {
         }
         let (joined, rounds) = (&mut self.joined[block.id().index()], &mut self.rounds[block.id().index()]);
         *rounds = rounds.saturating_add(1);
-        if let Some(last) = joined.as_ref().filter(|_| *rounds > MOST_ROUNDS) {
+        if let Some(last) = joined.as_ref()
+            && *rounds > MOST_ROUNDS
+        {
             return last.clone();
         }
         let earlier = joined.take().or_else(|| block.is_entry().then(|| self.simulation.on_entry()));
@@ -90,7 +92,9 @@ impl<'f, S: Simulation> Problem<'f> for Run<'_, S> {
         found.clear();
         if block.function.cfg().is_reachable(block.id()) {
             let ops = self.ops[block.syntax().instructions.range()].iter().filter(|op| op.is(Class::REAL));
-            ops.for_each(|op| self.simulation.step(&mut state, op, found));
+            for op in ops {
+                self.simulation.step(&mut state, op, found);
+            }
         }
         state
     }

@@ -16,7 +16,7 @@ pub(super) fn spell(function: &Function, name: &str, operand: i64) -> String {
 
 /// The `S_WAITCNT_DEPCTR` that waits until `field` is at most `count`, and for nothing else.
 pub(super) fn spell_dependency_wait(function: &Function, field: Field, count: u8) -> String {
-    spell(function, "S_WAITCNT_DEPCTR", field.set(counters::idle(&counters::DEPENDENCIES), count))
+    spell(function, "S_WAITCNT_DEPCTR", field.set(counters::no_wait(&counters::DEPENDENCIES), count))
 }
 
 /// The instruction that new code for `consumer` has to stand before. It keeps out of bundles and terminators, unless

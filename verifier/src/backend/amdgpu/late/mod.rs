@@ -10,7 +10,7 @@ mod place;
 mod stage;
 mod waits;
 
-use model::diagnostic::{Reason, Report, Rule};
+use model::diagnostic::{Message, Reason, Report, Rule};
 use model::{Instr, Progress, Setting, Traits, Waiting};
 
 use self::hazards::HAZARD;
@@ -36,8 +36,13 @@ pub(super) fn run(gpu: &Gpu, report: &mut Report) {
         return;
     }
     if let Some(obstacle) = obstacle(gpu) {
-        let wanted = [("waits", wants_waits), ("hazards", wants_hazards)].into_iter().filter(|check| check.1);
-        return wanted.for_each(|(check, _)| report.skip(check, || obstacle.clone()));
+        if wants_waits {
+            report.skip("waits", || obstacle.clone());
+        }
+        if wants_hazards {
+            report.skip("hazards", || obstacle.clone());
+        }
+        return;
     }
     let ops = Op::all(gpu);
     if wants_waits {
@@ -61,7 +66,7 @@ fn obstacle(gpu: &Gpu) -> Option<Reason> {
             Reason::new(span, format!("no GPU is named; give one with `{}`", function.interface.name(Setting::Cpu)))
         }
         Some(chip) if chip.generation > NEWEST_GENERATION => {
-            Reason::new(span, format!("the timing of {} is not known", chip.name))
+            Reason::new(span, Message::naming_cpu("the timing of ", &chip.name, " is not known"))
         }
         Some(_) if has_virtual_registers() => Reason::new(span, "the function still has virtual registers"),
         Some(_) => return None,

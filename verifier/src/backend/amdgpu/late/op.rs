@@ -31,7 +31,7 @@ bitflags::bitflags! {
         const OPAQUE = 1 << 14;
         const WAIT = 1 << 15;
         /// It only passes time.
-        const IDLE = 1 << 16;
+        const NO_OP = 1 << 16;
 
         const DPP = 1 << 17;
         const TRANS = 1 << 18;
@@ -138,7 +138,7 @@ const BY_NAME: [(&[&str], Class); 26] = [
     (&["INLINEASM"], Class::ASM),
     (&["V_DUAL"], Class::DUAL),
     (&["S_SETPC_B64_return", "SI_RETURN", "SI_WHOLE_WAVE_FUNC_RETURN"], Class::RETURN),
-    (&["S_WAITCNT", "S_WAIT_", "S_NOP", "S_DELAY_ALU"], Class::IDLE),
+    (&["S_WAITCNT", "S_WAIT_", "S_NOP", "S_DELAY_ALU"], Class::NO_OP),
     (&["V_MFMA_F", "V_MFMA_I", "V_MFMA_SCALE", "V_SMFMAC"], Class::MFMA),
     (&["V_MFMA_F64"], Class::MFMA_F64),
     (&["V_ACCVGPR_READ"], Class::ACC_READ),
@@ -227,7 +227,7 @@ impl<'f> Op<'f> {
         if self.is(Class::PARAMETER_LOAD) {
             return field == counters::VM_VSRC && self.instr.named_immediate(WAITVSRC) == Some(0);
         }
-        self.is(Class::IDLE)
+        self.is(Class::NO_OP)
             && match self.instr.name() {
                 "S_WAITCNT_DEPCTR" => self.number().and_then(|operand| field.get(operand)) == Some(0),
                 "S_WAITCNT" => field == counters::VM_VSRC && self.number() == Some(0),

@@ -78,7 +78,8 @@ impl Place {
         if file == File::SGPR && !is_numbered {
             return None;
         }
-        let start = 2 * (first + if is_numbered { gpu.number(reg) } else { 0 }) + u32::from(name.ends_with("hi16"));
+        let half = if name.ends_with("hi16") { 1 } else { 0 };
+        let start = 2 * (first + if is_numbered { gpu.number(reg) } else { 0 }) + half;
         let halves = match prefix {
             _ if name.ends_with("_lo16") || name.ends_with("_hi16") => 1,
             "vcc" | "exec" | "flat_scr" if name == prefix => 4,

@@ -21,9 +21,9 @@ fn proven(gpu: &Gpu) -> Progress {
     let may_be_asked_for = |intrinsics: &[&str]| {
         function.module.is_some_and(|module| intrinsics.iter().any(|name| module.function_named(name).is_some()))
     };
-    let shows_cures = || {
+    let shows_workarounds = || {
         let trusts_nops = !may_be_asked_for(&["llvm.amdgcn.s.nop"]);
-        function.instructions().any(|instr| is_cure(gpu, instr, trusts_nops))
+        function.instructions().any(|instr| is_workaround(gpu, instr, trusts_nops))
     };
     let shows_waits = || {
         // llc has a callable function wait for all of its caller's work before it touches a register.
@@ -35,11 +35,11 @@ fn proven(gpu: &Gpu) -> Progress {
         let trusts_waits = !may_be_asked_for(&WAIT_INTRINSICS);
         let is_sign =
             |instr: Instr| instr.name() == "S_CLAUSE" || (trusts_waits && is_wait(instr) && !instr.is_in_bundle());
-        function.instructions().any(is_sign) || shows_cures()
+        function.instructions().any(is_sign) || shows_workarounds()
     };
     if !shows_waits() || function.instructions().any(is_early) {
         Progress::Early
-    } else if shows_cures() {
+    } else if shows_workarounds() {
         Progress::Final
     } else {
         Progress::HasWaits
@@ -79,8 +79,8 @@ fn is_wait(instr: Instr) -> bool {
     counter.is_some_and(|counter| counter.ends_with("CNT")) || ["S_WAITCNT", "S_WAITCNT_VSCNT"].contains(&instr.name())
 }
 
-/// An instruction that llc inserts no earlier than its last cure for a hazard.
-fn is_cure(gpu: &Gpu, instr: Instr, trusts_nops: bool) -> bool {
+/// An instruction that llc inserts no earlier than its last workaround for a hazard.
+fn is_workaround(gpu: &Gpu, instr: Instr, trusts_nops: bool) -> bool {
     match instr.name() {
         "S_DELAY_ALU" => true,
         // A nop before the end of the program comes with the waits.

@@ -1,7 +1,7 @@
 //! The `cpol` operand of memory instructions.
 
 use isa::Opcode;
-use model::diagnostic::{Fix, Report};
+use model::diagnostic::{Fix, Message, Report};
 use model::{Instr, rule};
 
 use crate::backend::amdgpu::gpu::{Chip, Gpu};
@@ -41,7 +41,7 @@ pub(super) fn check(gpu: &Gpu, instr: Instr, report: &mut Report) {
     };
     // An image atomic may have a result and leave it unwritten.
     let must_return = Format::ATOMIC_WITH_RESULT.has(opcode) && !Format::IMAGE.has(opcode);
-    let (message, mended) = match chip {
+    let (message, fixed) = match chip {
         Some(chip) if surplus != 0 => {
             let bit = match surplus & surplus.wrapping_neg() {
                 GLC => "glc (1)".to_owned(),
@@ -51,23 +51,20 @@ pub(super) fn check(gpu: &Gpu, instr: Instr, report: &mut Report) {
                 other => format!("bit {}", other.trailing_zeros()),
             };
             let family = if Format::SMRD.has(opcode) { "scalar" } else { "vector" };
-            let cpu = &chip.name;
-            (
-                format!("cache policy {policy} has {bit}, which {family} memory instructions lack on {cpu}"),
-                policy ^ surplus,
-            )
+            let words = format!("cache policy {policy} has {bit}, which {family} memory instructions lack on ");
+            (Message::naming_cpu(&words, &chip.name, ""), policy ^ surplus)
         }
         _ if must_return && policy & GLC == 0 => (
-            format!("this atomic has a result, so its cache policy needs {return_bit}, but it is {policy}"),
+            format!("this atomic has a result, so its cache policy needs {return_bit}, but it is {policy}").into(),
             policy | GLC,
         ),
         _ if Format::ATOMIC_WITHOUT_RESULT.has(opcode) && policy & GLC != 0 => (
-            format!("this atomic has no result, but cache policy {policy} asks for one with {return_bit}"),
+            format!("this atomic has no result, but cache policy {policy} asks for one with {return_bit}").into(),
             policy ^ GLC,
         ),
         _ => return,
     };
-    let fix = Fix::offered(format!("Change the cache policy to {mended}"), operand.span(), mended.to_string());
+    let fix = Fix::offered(format!("Change the cache policy to {fixed}"), operand.span(), fixed.to_string());
     report.warn(&CACHE_POLICY, instr, operand.span(), message).fix(fix);
 }
 

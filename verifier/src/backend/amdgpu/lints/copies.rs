@@ -9,7 +9,7 @@ rule! {
     /// AMDGPU: a `COPY` goes from a physical vector register to a physical scalar one.
     ///
     /// llc's verifier looks for this only once a function has left SSA form, and one with no virtual registers counts
-    /// as SSA. No pass mends a copy between physical registers, so llc stops with "illegal VGPR to SGPR copy" when it
+    /// as SSA. No pass fixes a copy between physical registers, so llc stops with "illegal VGPR to SGPR copy" when it
     /// expands it. A copy to `$vcc` is the exception: it becomes a compare with 0.
     pub(super) static IMPOSSIBLE_COPY: Warning "impossible-copy"
     bad "$sgpr0 = COPY $vgpr0"

@@ -1,6 +1,6 @@
 //! The sources of DPP instructions.
 
-use model::diagnostic::Report;
+use model::diagnostic::{Message, Report};
 use model::{Instr, release, rule};
 
 use crate::backend::amdgpu::gpu::{Gpu, Kind};
@@ -24,7 +24,8 @@ pub(super) fn check(gpu: &Gpu, instr: Instr, report: &mut Report) {
         && !gpu.has("dpp-src1-sgpr")
     {
         let written = &gpu.function.text[source.span()];
-        let message = format!("on {} the second source of DPP must be a VGPR, but it is `{written}`", chip.name);
+        let demand = format!(" the second source of DPP must be a VGPR, but it is `{written}`");
+        let message = Message::naming_cpu("on ", &chip.name, &demand);
         report.warn(&DPP_SCALAR_SOURCE, instr, source.span(), message);
     }
 }

@@ -65,7 +65,7 @@ pub(super) fn check(gpu: &Gpu, instr: Instr, report: &mut Report) {
         let message =
             format!("the {ports} of a dual-issue instruction must {need}, but they are `{one}` and `{other}`");
         report.warn(&DUAL_ISSUE, instr, instr.operand_span(y), message).related(instr.operand_span(x), "the X half's");
-        // An accumulator is a result and an addend, and its fault would be told twice.
+        // An accumulator is a result and an addend, and its fault would be reported twice.
         return;
     }
 }

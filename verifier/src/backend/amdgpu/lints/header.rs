@@ -1,7 +1,7 @@
 //! Values of `machineFunctionInfo` that llc takes on trust.
 
 use isa::{Os, Reg};
-use model::diagnostic::Report;
+use model::diagnostic::{Message, Report};
 use model::{Facts, rule};
 
 use crate::backend::amdgpu::function_info::{Info, Stated};
@@ -84,9 +84,11 @@ fn lds_size(gpu: &Gpu, chip: &Chip, info: &Info, report: &mut Report) {
     const SMALLEST: i128 = 32768;
     let Some((size, span)) = info.lds_size.filter(|&(size, _)| size > SMALLEST) else { return };
     let limit_of = |feature: &str| feature.strip_prefix("addressablelocalmemorysize")?.parse::<i128>().ok();
-    let limit = gpu.isa.features().filter_map(|feature| limit_of(feature).filter(|_| gpu.has(feature))).max();
+    let limit =
+        gpu.isa.features().filter(|feature| limit_of(feature).is_some() && gpu.has(feature)).filter_map(limit_of).max();
     if let Some(limit) = limit.filter(|&limit| size > limit) {
-        let message = format!("ldsSize is {size}, but {} has only {limit} bytes of LDS for a work-group", chip.name);
+        let has_only = format!(" has only {limit} bytes of LDS for a work-group");
+        let message = Message::naming_cpu(&format!("ldsSize is {size}, but "), &chip.name, &has_only);
         report.add(&FUNCTION_INFO_VALUE, span, message);
     }
 }

@@ -57,7 +57,7 @@ pub(super) fn check(gpu: &Gpu, instr: Instr, report: &mut Report) {
     );
     let fix = resize(gpu, instr, room, size.registers);
     if let Some(fix) = &fix {
-        report.mend_error([dmask.span(), instr.operand_span(data)], fix.clone());
+        report.add_fix_to_error([dmask.span(), instr.operand_span(data)], fix.clone());
     }
     report.warn(&IMAGE_DATA_SIZE, instr, dmask.span(), message).fix(fix);
 }
@@ -99,7 +99,10 @@ fn resize_register(gpu: &Gpu, operand: &Operand, class: ClassId) -> Option<Vec<E
         let new = isa.class_members(class).find(|&reg| start(reg) == start(old))?;
         return Some(vec![Edit { span: written.name, text: format!("${}", isa.reg_name(new)) }]);
     }
-    let (_, declared) = gpu.function.vreg(operand.vreg()?).constraint.filter(|_| operand.subreg.is_none())?;
+    let (_, declared) = gpu.function.vreg(operand.vreg()?).constraint?;
+    if operand.subreg.is_some() {
+        return None;
+    }
     let mentions = [declared, written.class].into_iter().filter(|span| !span.is_empty());
     Some(mentions.map(|span| Edit { span, text: isa.class_mir_name(class).to_owned() }).collect())
 }

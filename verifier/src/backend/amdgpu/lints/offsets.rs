@@ -1,7 +1,7 @@
 //! The constant offsets of memory instructions.
 
 use isa::Opcode;
-use model::diagnostic::Report;
+use model::diagnostic::{Message, Report};
 use model::{Instr, rule};
 
 use super::field::Field;
@@ -42,13 +42,20 @@ pub(super) fn check(gpu: &Gpu, instr: Instr, report: &mut Report) {
         if field.holds(offset) {
             continue;
         }
-        let place = chip.filter(|_| !Format::DS.has(opcode)).map_or(String::new(), |chip| format!(" on {}", chip.name));
+
         let outcome = match field.wrap(offset) {
             // The encodings of these have room for a sign, which the hardware does not honour.
             _ if has_unused_sign(chip, opcode, field) => "is out of range".to_owned(),
             wrapped => format!("is encoded as {wrapped}"),
         };
-        let message = format!("{family} has {field}{place}, so {offset} {outcome}");
+        let message = match chip {
+            Some(chip) if !Format::DS.has(opcode) => Message::naming_cpu(
+                &format!("{family} has {field} on "),
+                &chip.name,
+                &format!(", so {offset} {outcome}"),
+            ),
+            _ => format!("{family} has {field}, so {offset} {outcome}").into(),
+        };
         report.warn(&OFFSET_RANGE, instr, operand.span(), message);
     }
 }

@@ -1,7 +1,7 @@
 //! Opcodes that the GPU lacks, or has only in the other wave size.
 
 use isa::Opcode;
-use model::diagnostic::Report;
+use model::diagnostic::{Message, Report};
 use model::{Instr, rule};
 
 use crate::backend::amdgpu::gpu::{Chip, Gpu};
@@ -69,7 +69,8 @@ fn report_missing(gpu: &Gpu, chip: &Chip, instr: Instr, report: &mut Report) {
         let message = format!("this function is wave{actual}, but {name} exists only in wave{needed}");
         report.warn(&WAVE_SIZE, instr, instr.opcode_span(), message);
     } else {
-        let message = format!("{} does not have {name}, so llc cannot emit it correctly", chip.name);
+        let message =
+            Message::naming_cpu("", &chip.name, &format!(" does not have {name}, so llc cannot emit it correctly"));
         report.warn(&UNAVAILABLE_OPCODE, instr, instr.opcode_span(), message);
     }
 }

@@ -2,7 +2,7 @@
 
 use fixedbitset::FixedBitSet;
 use isa::Reg;
-use model::diagnostic::Report;
+use model::diagnostic::{Message, Report};
 use model::{Instr, VReg, Value, rule};
 
 use crate::backend::amdgpu::gpu::{Chip, Gpu, Kind};
@@ -109,11 +109,13 @@ impl<'g> Registers<'g> {
             let message = match operand.value {
                 Value::Physical(reg) if !instr.is_debug() => {
                     let Some(family) = missing_family(self.gpu, chip, reg) else { continue };
-                    format!("{} does not have `${}`: {}", chip.name, self.gpu.isa.reg_name(reg), family.needs)
+                    let lack = format!(" does not have `${}`: {}", self.gpu.isa.reg_name(reg), family.needs);
+                    Message::naming_cpu("", &chip.name, &lack)
                 }
                 Value::Virtual(vreg) if self.homeless.contains(vreg.index()) => {
                     self.homeless.remove(vreg.index());
-                    format!("`{}` cannot be allocated on {}: {AGPRS}", instr.function.vreg_name(vreg), chip.name)
+                    let lack = format!("`{}` cannot be allocated on ", instr.function.vreg_name(vreg));
+                    Message::naming_cpu(&lack, &chip.name, &format!(": {AGPRS}"))
                 }
                 _ => continue,
             };
@@ -140,7 +142,8 @@ pub(super) fn check_sdwa_result(gpu: &Gpu, instr: Instr, report: &mut Report) {
         && !gpu.has("sdwa-sdst")
     {
         let written = &gpu.function.text[result.span()];
-        let message = format!("on {} an SDWA compare always writes `$vcc`, so `{written}` gets no result", chip.name);
+        let outcome = format!(" an SDWA compare always writes `$vcc`, so `{written}` gets no result");
+        let message = Message::naming_cpu("on ", &chip.name, &outcome);
         report.warn(&SDWA_COMPARE_RESULT, instr, result.span(), message);
     }
 }

@@ -24,7 +24,10 @@ pub(super) fn passes(gpu: &Gpu, op: &Op) -> Option<u8> {
     let &(_, usual, narrow) = UNITS.iter().find(|unit| gpu.has(unit.0))?;
     let is_narrow = FORMATS.iter().filter_map(|&slot| op.instr.named_immediate(slot)).all(|format| format > 1);
     let opcode = op.instr.opcode();
-    let passes = opcode.fact(narrow).filter(|_| is_narrow).or(opcode.fact(usual))?;
+    let passes = match opcode.fact(narrow) {
+        Some(passes) if is_narrow => passes,
+        _ => opcode.fact(usual)?,
+    };
     u8::try_from(passes).ok().filter(|&passes| passes <= 64)
 }
 
@@ -59,7 +62,7 @@ fn is_same_register(pair: &Pair) -> bool {
 pub(super) const GFX908_RESULT_AS_C: Gap = Gap::Varies {
     words: "2, or 0 for the very same register",
     most: 2,
-    of: |pair| 2 * u8::from(!is_same_register(pair)),
+    of: |pair| if is_same_register(pair) { 0 } else { 2 },
 };
 pub(super) const PASSES_PLUS_2: Gap = Gap::Varies { words: "P+2", most: 18, of: |pair| by_passes(pair, |it| it.p + 2) };
 pub(super) const PASSES_LESS_1: Gap =
@@ -67,7 +70,7 @@ pub(super) const PASSES_LESS_1: Gap =
 pub(super) const PASSES_LESS_3: Gap =
     Gap::Varies { words: "P-3", most: 13, of: |pair| by_passes(pair, |it| it.p.saturating_sub(3)) };
 
-pub(super) const C_IS_FREE: Gap = Gap::Varies {
+pub(super) const UNTIL_C_IS_READ: Gap = Gap::Varies {
     words: "P-1; from gfx942 on, 0 unless XDL",
     most: 15,
     of: |pair| by_passes(pair, |it| if it.is_xdl { it.p.saturating_sub(1) } else { 0 }),
@@ -76,7 +79,17 @@ pub(super) const C_IS_FREE: Gap = Gap::Varies {
 pub(super) const RESULT_IS_READY: Gap = Gap::Varies {
     words: "P+3; from gfx942 on, P+2 unless XDL; on gfx950, P+4 for XDL above 2 passes",
     most: 20,
-    of: |pair| by_passes(pair, |it| if it.is_xdl { it.p + 3 + u8::from(it.is_gfx950 && it.p > 2) } else { it.p + 2 }),
+    of: |pair| {
+        by_passes(pair, |it| {
+            if it.is_xdl && it.is_gfx950 && it.p > 2 {
+                it.p + 4
+            } else if it.is_xdl {
+                it.p + 3
+            } else {
+                it.p + 2
+            }
+        })
+    },
 };
 
 pub(super) const DOUBLE_IS_READY: Gap = Gap::Varies {
@@ -112,9 +125,12 @@ fn accumulating(pair: &Pair, it: Terms) -> u8 {
 fn overlapping(it: Terms) -> u8 {
     match (it.is_xdl, it.consumer_is_xdl) {
         (false, true) => 0,
-        (false, false) => it.p + u8::from(it.is_double && it.p > 4),
-        (true, _) if it.is_gfx94x => it.p + 1 + u8::from(it.is_gfx950 && (it.consumer_is_xdl || it.p > 2)),
-        (true, _) => it.p + u8::from(!it.consumer_is_xdl),
+        (false, false) if it.is_double && it.p > 4 => it.p + 1,
+        (false, false) => it.p,
+        (true, _) if it.is_gfx94x && it.is_gfx950 && (it.consumer_is_xdl || it.p > 2) => it.p + 2,
+        (true, _) if it.is_gfx94x => it.p + 1,
+        (true, _) if it.consumer_is_xdl => it.p,
+        (true, _) => it.p + 1,
     }
 }
 
@@ -126,7 +142,8 @@ pub(super) const WMMA_IS_OVER: Gap = Gap::Varies {
         let is_wide = ["X4_F32", "X4_F64"].iter().any(|sources| pair.producer.instr.name().contains(sources));
         let is_sparse = pair.producer.is(Class::SPARSE) && !pair.gpu.has("gfx125x-lowest-rate-wmma");
         let share = |latency| if is_sparse || latency <= 4 { 4 } else { 2 };
-        let latency = passes(pair.gpu, pair.producer).filter(|_| !is_wide);
-        latency.map_or(0, |latency| latency.min(32) / share(latency) + u8::from(pair.consumer.is(Class::WMMA)))
+        let latency = if is_wide { None } else { passes(pair.gpu, pair.producer) };
+        let extra = if pair.consumer.is(Class::WMMA) { 1 } else { 0 };
+        latency.map_or(0, |latency| latency.min(32) / share(latency) + extra)
     },
 };

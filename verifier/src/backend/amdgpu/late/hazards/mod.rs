@@ -9,7 +9,7 @@ use model::diagnostic::{Reason, Report};
 use model::spelling::count;
 use model::{Instr, rule};
 
-use self::row::{Clock, Cure, Primer};
+use self::row::{Clock, Primer, Workaround};
 use self::windows::{Fault, Windows};
 use super::op::{Class, Op};
 use super::{flow, insert};
@@ -19,8 +19,8 @@ rule! {
     /// AMDGPU: an instruction follows another too closely, on some path.
     ///
     /// Some pairs need a number of wait states between them, and some an `S_WAITCNT_DEPCTR`. The hazards that are
-    /// known are those that llc cures. The rule applies only to final code: give `--stage=final`, unless the code is
-    /// llc's and shows such cures.
+    /// known are those that llc works around. The rule applies only to final code: give `--stage=final`, unless the
+    /// code is llc's and shows such workarounds.
     pub(super) static HAZARD: Warning "hazard"
     bad "# mirverify: stage(final)\n---\nname: f\nbody: |\n  bb.0:\n    $m0 = S_MOV_B32 0\n    S_SENDMSG 1, implicit $exec, implicit $m0"
     good "# mirverify: stage(final)\n---\nname: f\nbody: |\n  bb.0:\n    $m0 = S_MOV_B32 0\n    S_NOP 0\n    S_SENDMSG 1, implicit $exec, implicit $m0"
@@ -37,15 +37,15 @@ pub(super) fn check(gpu: &Gpu, ops: &[Op], report: &mut Report) {
     for fault in flow::run(gpu.function, ops, &Windows::new(gpu, ops)).noting("hazards", report) {
         let (producer, consumer) = (gpu.function.instr(fault.producer), gpu.function.instr(fault.consumer));
         let [gpus, first, second, _] = fault.hazard.words();
-        // The cure for an overwritten mask belongs right after the write, where it serves every reader.
+        // The workaround for an overwritten mask belongs right after the write, where it serves every reader.
         let runs = |next: &Instr| ops[next.id().index()].is(Class::REAL) && next.name() != "S_WAITCNT_DEPCTR";
         let next = producer.following().find(runs);
-        let blamed = next.filter(|_| fault.hazard.primer == Some(Primer::MaskRead)).unwrap_or(consumer);
-        let operand = fault.consumed.filter(|_| blamed.id() == consumer.id());
+        let blamed = if fault.hazard.primer == Some(Primer::MaskRead) { next.unwrap_or(consumer) } else { consumer };
+        let operand = if blamed.id() == consumer.id() { fault.consumed } else { None };
         let span = operand.map_or(blamed.opcode_span(), |operand| blamed.operand_span(operand));
         let site = insert::site(blamed, |earlier| earlier.id() == fault.producer);
         let finding = report.warn(&HAZARD, blamed, span, message(&fault, producer, consumer));
-        finding.fix(cure(gpu, &fault).and_then(|lines| insert::before(site, &lines)));
+        finding.fix(workaround(gpu, &fault).and_then(|lines| insert::before(site, &lines)));
         finding.related(producer.opcode_span(), format!("a hazard of {gpus}: {first}; then {second}"));
         if blamed.id() != consumer.id() {
             finding.related(consumer.opcode_span(), "it is read here");
@@ -69,25 +69,25 @@ fn message(fault: &Fault, producer: Instr, consumer: Instr) -> String {
         Some(index) => act(producer, index),
         None => producer.name().to_owned(),
     };
-    match fault.hazard.cure {
-        Cure::Padding => {
+    match fault.hazard.workaround {
+        Workaround::Padding => {
             let found = count(fault.found.into(), fault.hazard.clock.unit());
             format!("{later} {found} after {earlier}, but needs {}", fault.needed)
         }
-        Cure::Drain(field) => format!("{later} after {earlier}, with no wait for {}(0) between", field.name),
-        Cure::Other(words, _) => format!("{later} after {earlier}, but needs {words} between"),
+        Workaround::Drain(field) => format!("{later} after {earlier}, with no wait for {}(0) between", field.name),
+        Workaround::Other(words, _) => format!("{later} after {earlier}, but needs {words} between"),
     }
 }
 
-fn cure(gpu: &Gpu, fault: &Fault) -> Option<Vec<String>> {
-    Some(match (fault.hazard.cure, fault.hazard.clock) {
-        (Cure::Padding, Clock::Valus) => vec!["V_NOP_e32 implicit $exec".to_owned(); fault.missing().into()],
-        (Cure::Padding, _) => {
+fn workaround(gpu: &Gpu, fault: &Fault) -> Option<Vec<String>> {
+    Some(match (fault.hazard.workaround, fault.hazard.clock) {
+        (Workaround::Padding, Clock::Valus) => vec!["V_NOP_e32 implicit $exec".to_owned(); fault.missing().into()],
+        (Workaround::Padding, _) => {
             let remainders = (1..=fault.missing()).rev().step_by(LONGEST_NOP.into());
             remainders.map(|rest| format!("S_NOP {}", rest.min(LONGEST_NOP) - 1)).collect()
         }
-        (Cure::Drain(field), _) => vec![insert::spell_dependency_wait(gpu.function, field, 0)],
-        (Cure::Other(_, instruction), _) => vec![instruction?.to_owned()],
+        (Workaround::Drain(field), _) => vec![insert::spell_dependency_wait(gpu.function, field, 0)],
+        (Workaround::Other(_, instruction), _) => vec![instruction?.to_owned()],
     })
 }
 

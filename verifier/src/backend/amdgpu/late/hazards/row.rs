@@ -15,7 +15,7 @@ pub(super) struct Hazard {
     /// How long the danger lasts, in ticks of [`Self::clock`].
     pub gap: Gap,
     pub clock: Clock,
-    pub cure: Cure,
+    pub workaround: Workaround,
     /// The other instructions that end the danger.
     pub ends: fn(&Op) -> bool,
     /// How many instructions of a class have to stand between the two for there to be any danger.
@@ -61,7 +61,7 @@ pub(super) enum Clock {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Cure {
+pub(super) enum Workaround {
     /// Nops that tick the clock.
     Padding,
     /// `S_WAITCNT_DEPCTR` with this counter at 0.
@@ -138,26 +138,26 @@ impl Gap {
 
 /// The consumer has to come at least `gap` wait states after the producer.
 pub(super) const fn apart(gpus: Gpus, producer: Side, consumer: Side, gap: Gap) -> Hazard {
-    let (clock, cure) = (Clock::WaitStates, Cure::Padding);
-    Hazard { gpus, producer, consumer, gap, clock, cure, ends: |_| false, between: None, primer: None }
+    let (clock, workaround) = (Clock::WaitStates, Workaround::Padding);
+    Hazard { gpus, producer, consumer, gap, clock, workaround, ends: |_| false, between: None, primer: None }
 }
 
-/// The danger lasts until it is cured, however long that takes.
-pub(super) const fn until(gpus: Gpus, producer: Side, consumer: Side, cure: Cure) -> Hazard {
-    Hazard { clock: Clock::Stopped, cure, ..apart(gpus, producer, consumer, Gap::Fixed(1)) }
+/// The danger lasts until its workaround, however long that takes.
+pub(super) const fn until(gpus: Gpus, producer: Side, consumer: Side, workaround: Workaround) -> Hazard {
+    Hazard { clock: Clock::Stopped, workaround, ..apart(gpus, producer, consumer, Gap::Fixed(1)) }
 }
 
 impl Hazard {
     /// The hazard in words: the GPUs, the producer, the consumer and what has to stand between them.
     pub fn words(&self) -> [String; 4] {
         let unit = self.clock.unit();
-        let cure = match (self.cure, self.gap) {
-            (Cure::Padding, Gap::Fixed(gap)) => model::spelling::count(gap.into(), unit),
-            (Cure::Padding, Gap::Varies { words, .. }) => format!("{unit}s: {words}"),
-            (Cure::Drain(field), Gap::Fixed(_)) => format!("`{}(0)`", field.name),
-            (Cure::Drain(field), Gap::Varies { words, .. }) => format!("`{}(0)`, {words}", field.name),
-            (Cure::Other(words, _), _) => words.to_owned(),
+        let workaround = match (self.workaround, self.gap) {
+            (Workaround::Padding, Gap::Fixed(gap)) => model::spelling::count(gap.into(), unit),
+            (Workaround::Padding, Gap::Varies { words, .. }) => format!("{unit}s: {words}"),
+            (Workaround::Drain(field), Gap::Fixed(_)) => format!("`{}(0)`", field.name),
+            (Workaround::Drain(field), Gap::Varies { words, .. }) => format!("`{}(0)`, {words}", field.name),
+            (Workaround::Other(words, _), _) => words.to_owned(),
         };
-        [self.gpus.name.to_owned(), self.producer.words.to_owned(), self.consumer.words.to_owned(), cure]
+        [self.gpus.name.to_owned(), self.producer.words.to_owned(), self.consumer.words.to_owned(), workaround]
     }
 }

@@ -1,10 +1,10 @@
-//! The hazards that we know. They are those that llc cures; none was tried on hardware.
+//! The hazards that we know. They are those that llc works around; none was tried on hardware.
 
 use model::release;
 
 use super::matrix::*;
-use super::row::Cure::{Drain, Other};
 use super::row::Gap::{Fixed, Varies};
+use super::row::Workaround::{Drain, Other};
 use super::row::{Clock, Gap, Gpus, Hazard, Pair, Primer, Side, any, apart, until, with};
 use crate::backend::amdgpu::counters::{self, SA_SDST, VA_SDST, VA_VCC, VA_VDST, VM_VSRC};
 use crate::backend::amdgpu::gpu::Gpu;
@@ -34,7 +34,7 @@ const CMPX_PERMLANE: Gpus = gpus("gfx10.1, gfx11, gfx12", |gpu| gpu.has("vcmpx-p
 const GFX110: Gpus = gpus("gfx11.0", |gpu| gpu.has("valu-trans-use-hazard"));
 const GFX11_WAVE64: Gpus = gpus("gfx11 in wave64", |gpu| gpu.generation == 11 && !gpu.is_wave32);
 const GFX11_MASKS: Gpus = gpus("gfx11 in wave64, from LLVM 22", |gpu| {
-    (GFX11_WAVE64.include)(gpu) && gpu.function.has(release::AMDGPU_CURES_EVERY_MASK_WRITE)
+    (GFX11_WAVE64.include)(gpu) && gpu.function.has(release::AMDGPU_WORKS_AROUND_EVERY_MASK_WRITE)
 });
 const GFX11_AND_12: Gpus = gpus("gfx11, gfx12", |gpu| matches!(gpu.generation, 11 | 12));
 const GFX12: Gpus = gpus("gfx12", |gpu| gpu.generation == 12);
@@ -149,7 +149,8 @@ pub(super) static HAZARDS: &[Hazard] = &[
     apart(GFX90A_TO_950, DOUBLE_MFMA_WRITES, MFMA_READS_IT_AS_AB, DOUBLE_IS_READY),
     apart(GFX90A_TO_950, DOUBLE_MFMA_WRITES, OTHER_TOUCHES_IT, DOUBLE_IS_READY),
     apart(GFX90A_TO_950, MFMA_READS_C,
-        with("another VALU or a load overwrites it", VECTOR_UNITS, R::RESULT, F::VECTOR).except(C::MFMA), C_IS_FREE),
+        with("another VALU or a load overwrites it", VECTOR_UNITS, R::RESULT, F::VECTOR).except(C::MFMA),
+        UNTIL_C_IS_READ),
     apart(GFX90A_TO_950, any("a 64-bit MFMA", C::MFMA_F64), any("a 64-bit FMA", C::FMA_F64), Fixed(2)),
     apart(GFX90A_TO_950, with("a dot product writes a VGPR", C::DOT, R::RESULT, F::VGPR), OTHER_TOUCHES_IT, DOT_IS_READY),
 
@@ -194,12 +195,13 @@ pub(super) static HAZARDS: &[Hazard] = &[
     },
 
     Hazard {
-        clock: Clock::Valus, cure: Drain(VA_VDST), ends: is_vector_io, between: Some((C::TRANS, 0..=1)),
+        clock: Clock::Valus, workaround: Drain(VA_VDST), ends: is_vector_io, between: Some((C::TRANS, 0..=1)),
         ..apart(GFX110, TRANS_WRITES,
             with("a VALU reads it within 5 VALUs and 1 transcendental", C::VALU, R::SOURCE, F::VGPR), Fixed(6))
     },
     Hazard {
-        clock: Clock::Valus, cure: Drain(VA_VDST), ends: is_vector_io, between: Some((C::WRITES_EXEC, 1..=u8::MAX)),
+        clock: Clock::Valus, workaround: Drain(VA_VDST), ends: is_vector_io,
+        between: Some((C::WRITES_EXEC, 1..=u8::MAX)),
         ..apart(GFX11_WAVE64, with("a VALU writes a VGPR, an SALU `$exec`, and a VALU another VGPR", C::VALU, R::RESULT, F::VGPR),
             with("a VALU reads both", C::VALU, R::SOURCE, F::VGPR), BOTH_ARE_FORWARDED)
     },
@@ -207,7 +209,7 @@ pub(super) static HAZARDS: &[Hazard] = &[
     after_mask(with("a VALU overwrites such a mask in an SGPR", C::VALU, R::WRITE, F::SGPR), VA_SDST),
     after_mask(with("a VALU overwrites such a mask in `$vcc`", C::VALU, R::WRITE, F::VCC), VA_VCC),
     Hazard {
-        clock: Clock::Valus, cure: Drain(VA_VDST), ends: is_vector_io,
+        clock: Clock::Valus, workaround: Drain(VA_VDST), ends: is_vector_io,
         ..apart(GFX11_AND_12, with("a VALU reads or writes a VGPR", C::VALU, TOUCH, F::VGPR).except(C::PARAMETER_LOAD),
             PARAMETER_LOAD, WAITVDST_COVERS)
     },
@@ -244,8 +246,8 @@ const NOT_VECTOR: C = NOT_SCALAR.difference(C::VMEM).union(C::SMEM);
 const RUN_LENGTH: Gap = Fixed(5);
 
 const fn scalar_run(producer: Side, consumer: Side) -> Hazard {
-    let cure = Other("an instruction of another kind", Some("S_NOP 0"));
-    Hazard { cure, ends: |op| !op.is(C::SMEM), ..apart(XNACK, producer, consumer, RUN_LENGTH) }
+    let workaround = Other("an instruction of another kind", Some("S_NOP 0"));
+    Hazard { workaround, ends: |op| !op.is(C::SMEM), ..apart(XNACK, producer, consumer, RUN_LENGTH) }
 }
 
 const fn vector_run(producer: Side, consumer: Side) -> Hazard {
@@ -294,7 +296,7 @@ fn orders_scalar_loads(op: &Op) -> bool {
     match op.instr.name() {
         "S_WAITCNT" => op.number().and_then(|operand| lgkmcnt.get(operand)) == Some(0),
         "S_WAITCNT_LGKMCNT" => op.number() == Some(0),
-        _ => op.is(C::SALU) && !op.is(C::IDLE) && !Format::SOPP.has(op.instr.opcode()),
+        _ => op.is(C::SALU) && !op.is(C::NO_OP) && !Format::SOPP.has(op.instr.opcode()),
     }
 }
 
@@ -306,24 +308,34 @@ pub(super) fn hardware_register(op: &Op) -> Option<i64> {
 const SETREG_LANDS: Gap = Varies {
     words: "2; before gfx8, 1 between two writes",
     most: 2,
-    of: |pair| match hardware_register(pair.producer) == hardware_register(pair.consumer) {
-        true => 2 - u8::from(pair.gpu.generation < 8 && pair.consumer.is(C::SETREG)),
-        false => 0,
+    of: |pair| {
+        if hardware_register(pair.producer) == hardware_register(pair.consumer) {
+            if pair.gpu.generation < 8 && pair.consumer.is(C::SETREG) { 1 } else { 2 }
+        } else {
+            0
+        }
     },
 };
 
 const TRAP_STATUS_LANDS: Gap = Varies {
     words: "1 after a write to TRAPSTS",
     most: 1,
-    of: |pair| u8::from(hardware_register(pair.producer) == Some(3)),
+    of: |pair| if hardware_register(pair.producer) == Some(3) { 1 } else { 0 },
 };
 
 const DATA_IS_SENT: Gap = Varies {
     words: "1, or 2 from gfx942 on; one less if `soffset` is a register, and before LLVM 23 none",
     most: 2,
-    of: |pair| match pair.producer.instr.named(SOFFSET).is_some_and(|offset| offset.is_register()) {
-        true => u8::from(pair.gpu.has("gfx940-insts") && pair.gpu.function.has(release::AMDGPU_CURES_EVERY_WIDE_STORE)),
-        false => 1 + u8::from(pair.gpu.has("gfx940-insts")),
+    of: |pair| {
+        if pair.producer.instr.named(SOFFSET).is_some_and(|offset| offset.is_register()) {
+            u8::from(
+                pair.gpu.has("gfx940-insts") && pair.gpu.function.has(release::AMDGPU_WORKS_AROUND_EVERY_WIDE_STORE),
+            )
+        } else if pair.gpu.has("gfx940-insts") {
+            2
+        } else {
+            1
+        }
     },
 };
 
@@ -339,7 +351,7 @@ const DOT_IS_READY: Gap = Varies {
 const OFFSET_IS_SAFE: Gap = Varies {
     words: "1 if its offset has bit 1 or 2",
     most: 1,
-    of: |pair| u8::from(pair.consumer.instr.named_immediate(OFFSET).is_some_and(|offset| offset & 6 != 0)),
+    of: |pair| if pair.consumer.instr.named_immediate(OFFSET).is_some_and(|offset| offset & 6 != 0) { 1 } else { 0 },
 };
 
 const WAITVDST_COVERS: Gap = Varies {
@@ -348,8 +360,11 @@ const WAITVDST_COVERS: Gap = Varies {
     of: |pair| pair.consumer.instr.named_immediate(WAITVDST).map_or(0, |count| count.clamp(0, 15) as u8),
 };
 
-const WAITVSRC_COVERS: Gap =
-    Varies { words: "a VALU, or a `waitvsrc` of 0", most: 1, of: |pair| u8::from(!pair.consumer.drains(VM_VSRC)) };
+const WAITVSRC_COVERS: Gap = Varies {
+    words: "a VALU, or a `waitvsrc` of 0",
+    most: 1,
+    of: |pair| if pair.consumer.drains(VM_VSRC) { 0 } else { 1 },
+};
 
 const BOTH_ARE_FORWARDED: Gap = Varies {
     words: "or more than 2 VALUs between the writes or 4 after them",

@@ -5,7 +5,7 @@
 
 use model::{InstrId, Progress};
 
-use super::row::{Clock, Cure, Gap, Hazard, Pair, Primer};
+use super::row::{Clock, Gap, Hazard, Pair, Primer, Workaround};
 use super::table::{HAZARDS, hardware_register};
 use crate::backend::amdgpu::gpu::Gpu;
 use crate::backend::amdgpu::late::flow::Simulation;
@@ -55,7 +55,7 @@ pub(super) struct Windows<'a> {
 
 impl<'a> Windows<'a> {
     pub fn new(gpu: &'a Gpu<'a>, ops: &'a [Op<'a>]) -> Windows<'a> {
-        // llc cures these in a later pass than the others.
+        // llc works around these in a later pass than the others.
         let is_due =
             |hazard: &Hazard| hazard.primer != Some(Primer::PairRead) || gpu.function.progress != Progress::HasNops;
         let hazards = Vec::from_iter(HAZARDS.iter().filter(|hazard| (hazard.gpus.include)(gpu) && is_due(hazard)));
@@ -96,8 +96,8 @@ impl<'a> Windows<'a> {
         })
     }
 
-    /// Finds the worst fault of `op`, and mends it.
-    fn mend_worst(&self, state: &mut State, op: &Op) -> Option<Fault> {
+    /// Finds the worst fault of `op`, and fixes it.
+    fn fix_worst(&self, state: &mut State, op: &Op) -> Option<Fault> {
         let concerned = (0..self.hazards.len()).filter(|&index| self.hazards[index].consumer.admits(op));
         let mut worst: Option<Fault> = None;
         for fault in concerned.flat_map(|index| self.faults(state, index, op)) {
@@ -106,16 +106,16 @@ impl<'a> Windows<'a> {
             }
         }
         let worst = worst?;
-        // The cure acts on every window, as the inserted instructions would.
+        // The workaround acts on every window, as the inserted instructions would.
         state.windows.retain_mut(|window| {
             let hazard = self.hazards[window.hazard];
-            match (worst.hazard.cure, hazard.cure) {
-                (Cure::Padding, Cure::Padding) if hazard.clock == worst.hazard.clock => {
+            match (worst.hazard.workaround, hazard.workaround) {
+                (Workaround::Padding, Workaround::Padding) if hazard.clock == worst.hazard.clock => {
                     window.age = window.age.saturating_add(worst.missing());
                     true
                 }
-                (Cure::Padding, Cure::Other(..)) => hazard.clock == Clock::Stopped,
-                (Cure::Padding, _) => true,
+                (Workaround::Padding, Workaround::Other(..)) => hazard.clock == Clock::Stopped,
+                (Workaround::Padding, _) => true,
                 (applied, wanted) => applied != wanted,
             }
         });
@@ -125,7 +125,8 @@ impl<'a> Windows<'a> {
     fn age(&self, state: &mut State, op: &Op) {
         let wait_states = match op.instr.name() {
             "S_NOP" => op.number().map_or(1, |count| count.clamp(0, 127) as u8 + 1),
-            _ => u8::from(!op.is(Class::ASM)),
+            _ if op.is(Class::ASM) => 0,
+            _ => 1,
         };
         state.windows.retain_mut(|window| {
             let hazard = self.hazards[window.hazard];
@@ -137,7 +138,7 @@ impl<'a> Windows<'a> {
             if hazard.between.as_ref().is_some_and(|(class, _)| op.is(*class)) {
                 window.passed = 2.min(window.passed + 1);
             }
-            let is_drained = matches!(hazard.cure, Cure::Drain(field) if op.drains(field));
+            let is_drained = matches!(hazard.workaround, Workaround::Drain(field) if op.drains(field));
             window.age < hazard.gap.most() && !is_drained && !(hazard.ends)(op)
         });
     }
@@ -169,8 +170,12 @@ impl<'a> Windows<'a> {
     /// Opens the windows of `op` on a GPU whose hazards depend on what VALUs have read.
     fn open_primed(&self, state: &mut State, op: &Op, primer: Primer) {
         let (role, group_size) = if primer == Primer::PairRead { (Role::SOURCE, 2) } else { (Role::MASK, 1) };
-        let reads = op.accesses(role, File::SGPR_OR_VCC).filter(|_| op.is(Class::VALU));
-        let read = reads.fold(0, |read, access| read | access.place.rounded(group_size).scalars());
+        let mut read = 0;
+        if op.is(Class::VALU) {
+            for access in op.accesses(role, File::SGPR_OR_VCC) {
+                read |= access.place.rounded(group_size).scalars();
+            }
+        }
         let mut written = 0;
         for write in op.accesses(Role::WRITE, File::SGPR_OR_VCC) {
             let place = if write.file == File::VCC { Place::VCC } else { write.place };
@@ -226,7 +231,7 @@ impl Simulation for Windows<'_> {
 
     fn step(&self, state: &mut State, op: &Op, found: &mut Vec<Fault>) {
         if !state.windows.is_empty() {
-            found.extend(std::iter::from_fn(|| self.mend_worst(state, op)));
+            found.extend(std::iter::from_fn(|| self.fix_worst(state, op)));
             self.age(state, op);
         }
         if op.is(Class::CALL | Class::OPAQUE) {

@@ -81,7 +81,7 @@ impl Wait {
 
     /// What `op` waits for before it runs.
     pub fn of(op: &Op, wiring: &Wiring) -> Wait {
-        if !op.is(Class::IDLE | Class::VALU) {
+        if !op.is(Class::NO_OP | Class::VALU) {
             return Wait::default();
         }
         let generation = wiring.generation;
@@ -140,11 +140,11 @@ impl Wait {
             return self.counts().map(line).collect();
         }
         let fields = counters::waitcnt(gpu.generation);
-        let idle = counters::idle(&fields);
+        let no_wait = counters::no_wait(&fields);
         let packed = self.counts().filter_map(|(counter, count)| Some((fields.get(counter as usize)?, count)));
-        let operand = packed.fold(idle, |operand, (field, count)| field.set(operand, count));
+        let operand = packed.fold(no_wait, |operand, (field, count)| field.set(operand, count));
         let stores = self.get(Store).map(|count| format!("S_WAITCNT_VSCNT undef $sgpr_null, {count}"));
-        (operand != idle).then(|| spell("S_WAITCNT", operand)).into_iter().chain(stores).collect()
+        (operand != no_wait).then(|| spell("S_WAITCNT", operand)).into_iter().chain(stores).collect()
     }
 }
 

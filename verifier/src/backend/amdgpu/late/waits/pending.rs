@@ -118,7 +118,9 @@ impl Counters {
                 (Counter::Source, _) if counter.covers_sources() => true,
                 _ => piece.counter == counter,
             };
-            state.extract_if(.., |piece| is_covered(piece) && piece.later >= count).for_each(|piece| done(&piece));
+            for piece in state.extract_if(.., |piece| is_covered(piece) && piece.later >= count) {
+                done(&piece);
+            }
         }
     }
 
@@ -142,9 +144,9 @@ impl Counters {
         for place in places {
             let fresh = Pending { counter, work, claim, place, later: 0, instr: Some(op.instr.id()) };
             let alike = || state.iter().enumerate().filter(|(_, piece)| piece.is_like(&fresh));
-            match alike().max_by_key(|(_, piece)| piece.later).filter(|_| alike().count() >= self.most_alike()) {
-                Some((oldest, _)) => state[oldest] = fresh,
-                None => state.push(fresh),
+            match alike().max_by_key(|(_, piece)| piece.later) {
+                Some((oldest, _)) if alike().count() >= self.most_alike() => state[oldest] = fresh,
+                _ => state.push(fresh),
             }
         }
     }
@@ -256,11 +258,15 @@ impl Simulation for Counters {
         if !state.is_empty() {
             let pair = |piece: &Pending| Some(Finding::Awaited { wait: op.instr.id(), work: piece.instr? });
             let wait = Wait::of(op, &self.wiring);
-            self.wait(state, wait, |piece| found.extend(pair(piece).filter(|_| self.goal == Goal::PairWaits)));
+            self.wait(state, wait, |piece| {
+                if self.goal == Goal::PairWaits {
+                    found.extend(pair(piece));
+                }
+            });
             if op.is(Class::OPAQUE) && op.instr.operand_text(0).to_ascii_lowercase().contains("s_wait") {
                 state.clear();
             }
-            if !op.is(Class::IDLE) && self.goal == Goal::FindFaults {
+            if !op.is(Class::NO_OP) && self.goal == Goal::FindFaults {
                 self.check(state, op, found);
             }
             state.retain(|piece| !is_ended_by(op, piece));

@@ -12,15 +12,15 @@ use super::Section;
 use super::writer::Writer;
 
 /// A `.mir` file with the one function of a dump, which knows where in the log each of its parts comes from.
-pub struct Transcript {
+pub struct MirView {
     text: MappedText,
     dumped: Dumped,
     progress: Progress,
 }
 
-impl Transcript {
+impl MirView {
     /// `None` if the section has no dump.
-    pub fn of(section: &Section, options: &Options) -> Option<Transcript> {
+    pub fn of(section: &Section, options: &Options) -> Option<MirView> {
         let dump = section.excerpt.dump.as_ref()?;
         let write = |descriptions| {
             let mut writer = Writer::new(section, dump, descriptions);
@@ -28,13 +28,15 @@ impl Transcript {
             writer.function();
             let ties_are_rewritten = dump.property(writer.log, "TiedOpsRewritten").is_some();
             let dumped = Dumped { ties_are_rewritten, is_complete: dump.is_complete };
-            (Transcript { text: writer.out, dumped, progress: section.progress }, writer.has_masks)
+            (MirView { text: writer.out, dumped, progress: section.progress }, writer.has_masks)
         };
-        // Only the target can name a register mask, and only the code may tell the target.
+        // Naming a register mask needs the target, which may have to be inferred from the code. So a dump with masks is
+        // written twice: once to find the target, and once with the masks named.
         let (draft, has_masks) = write(Vec::new());
-        let descriptions =
-            has_masks.then(|| Some(descriptions(&draft.open(options, Some(isa::NEWEST_BUNDLED)).ok()?))).flatten();
-        Some(descriptions.map_or(draft, |descriptions| write(descriptions).0))
+        if has_masks && let Ok(file) = draft.open(options, Some(isa::NEWEST_BUNDLED)) {
+            return Some(write(descriptions(&file)).0);
+        }
+        Some(draft)
     }
 
     /// Where the options leave the release open, it is `release`, or else the text chooses it.
@@ -54,17 +56,19 @@ impl Transcript {
         Span { start, end: end.max(start) }
     }
 
-    /// Where the text at `offset` of the section stands in the transcript, if it does.
+    /// Where the text at `offset` of the section stands in the MIR view, if it does.
     pub fn offset_of(&self, offset: u32) -> Option<u32> {
         let pieces = self.text.pieces.iter().filter(|piece| piece.origin.touches(offset));
         let piece = pieces.min_by_key(|piece| (!piece.is_copy, piece.origin.range().len()))?;
         Some(piece.start + if piece.is_copy { offset - piece.origin.start } else { 0 })
     }
 
-    /// Makes a finding in the transcript one in the section. Nobody edits a log, so it loses its fixes.
-    pub fn bring_home(&self, diagnostic: &mut Diagnostic) {
+    /// Moves a finding's spans from the view to the section of the log. Its fixes are dropped, as logs are not edited.
+    pub fn map_to_log(&self, diagnostic: &mut Diagnostic) {
         diagnostic.span = self.origin(diagnostic.span);
-        diagnostic.related.iter_mut().for_each(|related| related.span = self.origin(related.span));
+        for related in &mut diagnostic.related {
+            related.span = self.origin(related.span);
+        }
         diagnostic.fixes.clear();
         diagnostic.llc_refusal = None;
     }

@@ -1,4 +1,4 @@
-//! For a tree that has moved on from our description: which errors a change in LLVM could explain.
+//! For a tree that is newer than the tables: which errors a change in LLVM could explain.
 
 use isa::SlotKind;
 use model::Function;

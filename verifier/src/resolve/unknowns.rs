@@ -8,10 +8,10 @@ use model::{Facts, schema};
 
 use super::Resolver;
 
-/// Past this many faults, nothing in the header is believed.
+/// With more faults than this, the whole header is treated as unknown.
 const MOST_FAULTS: usize = 32;
 
-/// What a fault in the value of a top-level key puts in doubt.
+/// The facts that are unknown after a fault in the value of a top-level key.
 fn facts_under(key: &str) -> Facts {
     match key {
         "name" => Facts::RESERVATIONS | Facts::FUNCTION_INFO,
@@ -28,8 +28,8 @@ fn facts_under(key: &str) -> Facts {
 }
 
 impl<'f> Resolver<'f, '_> {
-    /// Takes account of the findings from number `first` on, which are all in the header.
-    pub(super) fn doubt_header(&mut self, first: usize) {
+    /// Marks as unknown what the findings from number `first` on affect. They must all be in the header.
+    pub(super) fn note_header_faults(&mut self, first: usize) {
         let faults: Vec<_> = self
             .report
             .since(first)
@@ -41,28 +41,31 @@ impl<'f> Resolver<'f, '_> {
             .collect();
         for (span, meant) in &faults {
             self.function.header_is_intact = false;
-            match self.consequences(*span, meant.as_deref()).filter(|_| faults.len() <= MOST_FAULTS) {
-                Some((facts, registers, words)) => self.function.doubt(facts, registers, Reason::fault(*span, words)),
-                None => self.doubt_whole_header(*span),
+            if faults.len() <= MOST_FAULTS
+                && let Some((facts, registers, words)) = self.consequences(*span, meant.as_deref())
+            {
+                self.function.mark_unknown(facts, registers, Reason::fault(*span, words));
+            } else {
+                self.mark_header_unknown(*span);
             }
         }
     }
 
-    pub(super) fn doubt_whole_header(&mut self, fault: Span) {
+    pub(super) fn mark_header_unknown(&mut self, fault: Span) {
         self.function.header_is_intact = false;
-        self.function.doubt(Facts::all(), Vec::new(), Reason::fault(fault, "the header could not be read"));
+        self.function.mark_unknown(Facts::all(), Vec::new(), Reason::fault(fault, "the header could not be read"));
     }
 
-    /// What the fault at `span` puts in doubt, and why. `meant` is what should probably stand there.
+    /// What the fault at `span` leaves unknown, and why. `meant` is what should probably stand there.
     fn consequences(&self, span: Span, meant: Option<&str>) -> Option<(Facts, Vec<Reg>, String)> {
         let header = self.function.header;
         let (key, value) = header.entries().take_while(|(key, _)| key.span().start <= span.start).last()?;
         let (name, is_on_key) = (key.raw()?, key.span().start == span.start);
         let is_known = schema::FUNCTION.iter().any(|field| field.key == name);
         let stranger = if is_on_key { (!is_known).then_some(value) } else { value_of_key_at(value, span) };
-        match stranger.filter(|_| meant.is_none()) {
-            // A key that stands for no other takes nothing away from its siblings.
-            Some(stranger) if stranger.kind() != Kind::Empty => {
+        match stranger {
+            // An unknown key that is no misspelling of a known one leaves the keys beside it intact.
+            Some(stranger) if meant.is_none() && stranger.kind() != Kind::Empty => {
                 let may_reserve = facts_under(name).intersects(Facts::FRAME_REGISTERS | Facts::RESERVATIONS);
                 let facts = if may_reserve { Facts::FRAME_REGISTERS } else { Facts::empty() };
                 Some((facts, self.registers_in(stranger), format!("`{}` is not understood", &self.text[span])))
@@ -70,7 +73,7 @@ impl<'f> Resolver<'f, '_> {
             // The keys of the next function may have run into this one, or the first key stands for a missing one.
             _ if is_on_key && (name == "name" || header.get("name").is_none()) => None,
             _ => {
-                let name = meant.filter(|_| is_on_key).unwrap_or(name);
+                let name = if is_on_key { meant.unwrap_or(name) } else { name };
                 Some((facts_under(name), Vec::new(), format!("`{name}` is not understood")))
             }
         }
