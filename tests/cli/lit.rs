@@ -59,3 +59,11 @@ fn under_check_lines_only_what_fails_the_test_is_fixed() {
     assert_eq!(fixed(&checked(&warning), "--select=default,undefined-read"), [true, false]);
     assert_eq!(fixed(&checked(&error).replace("llc", "not llc"), ""), [false, false]);
 }
+
+#[test]
+fn a_finding_that_names_the_cpu_is_reported_once_for_all_run_lines() {
+    let runs = ["gfx900", "gfx906"].map(|cpu| format!("# RUN: llc -mtriple=amdgcn -mcpu={cpu} %s\n")).concat();
+    let project = Project::with(runs + &function("f", &["$sgpr0_sgpr1 = S_MOV_B64 4294967296"]));
+    project.run("a.mir").prints("32 bits on gfx900, so 0x100000000 is encoded as 0x0 (also on gfx906)");
+    assert_eq!(project.rules("a.mir"), ["immediate-range"]);
+}

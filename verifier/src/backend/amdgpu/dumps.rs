@@ -16,7 +16,7 @@ pub(super) fn may_be_set_aside(function: &Function) -> Vec<Reg> {
     let mut registers: Vec<Reg> = POINTERS.iter().filter_map(|name| function.isa.reg_named(name)).collect();
     let may_be_named =
         |&reg: &Reg| is_in(function, reg, "sgpr_128") || (has_whole_wave_code && is_vector(function, reg));
-    registers.extend(function.instructions().flat_map(pinned).filter(may_be_named));
+    registers.extend(function.instructions().flat_map(fixed_registers).filter(may_be_named));
     registers.sort_unstable();
     registers.dedup();
     registers
@@ -31,7 +31,8 @@ pub(super) fn evident_info(function: &Function) -> Vec<(&'static str, String)> {
     let mut info = Vec::from_iter(is_entry.then(|| ("isEntryFunction", "true".to_owned())));
     info.extend(scratch_descriptor(function, is_free).map(|reg| ("scratchRSrcReg", quoted(reg))));
     for (key, name) in [("frameOffsetReg", POINTERS[1]), ("stackPtrOffsetReg", POINTERS[0])] {
-        let is_used = |reg: &Reg| !is_entry || function.instructions().flat_map(pinned).any(|other| other == *reg);
+        let is_used =
+            |reg: &Reg| !is_entry || function.instructions().flat_map(fixed_registers).any(|other| other == *reg);
         info.extend(isa.reg_named(name).filter(is_free).filter(is_used).map(|reg| (key, quoted(reg))));
     }
     let whole_wave: Vec<_> = whole_wave_registers(function).into_iter().filter(is_free).map(quoted).collect();
@@ -56,7 +57,7 @@ fn scratch_descriptor(function: &Function, is_free: impl Fn(&Reg) -> bool) -> Op
     let is_private = |instr: &Instr| {
         instr.name().starts_with("BUFFER_") && function.text[instr.syntax().span].contains("addrspace 5")
     };
-    let accessed = function.instructions().filter(is_private).flat_map(pinned).find(is_candidate);
+    let accessed = function.instructions().filter(is_private).flat_map(fixed_registers).find(is_candidate);
     accessed.or_else(|| {
         let live_ins = function.blocks().flat_map(|block| block.live_ins());
         let mut has_value: FxHashSet<Reg> = live_ins.map(|live_in| live_in.reg).collect();
@@ -91,7 +92,7 @@ fn whole_wave_registers(function: &Function) -> Vec<Reg> {
 }
 
 /// The physical registers of an instruction that the allocator did not choose.
-fn pinned(instr: Instr<'_>) -> impl Iterator<Item = Reg> {
+fn fixed_registers(instr: Instr<'_>) -> impl Iterator<Item = Reg> {
     instr.operands().iter().filter(|operand| !operand.has(RegisterFlags::RENAMABLE)).filter_map(Operand::reg)
 }
 

@@ -1,7 +1,7 @@
 //! Literals and small fields that lose bits when they are encoded.
 
 use isa::{Key, Opcode, Slot};
-use model::diagnostic::Report;
+use model::diagnostic::{Message, Report};
 use model::{Instr, Operand, rule};
 
 use super::field::Field;
@@ -63,7 +63,7 @@ pub(super) fn check(gpu: &Gpu, instr: Instr, report: &mut Report) {
 }
 
 /// What becomes of `value`, unless it is encoded whole.
-fn loss(gpu: &Gpu, opcode: Opcode, slot: Slot, operand: &Operand, value: i64) -> Option<String> {
+fn loss(gpu: &Gpu, opcode: Opcode, slot: Slot, operand: &Operand, value: i64) -> Option<Message> {
     use Number::*;
     let (what, field) = match gpu.types.get(slot) {
         SlotType::Source(Int64 | Double) if gpu.types.is_inline(slot, operand) => return None,
@@ -86,23 +86,25 @@ fn loss(gpu: &Gpu, opcode: Opcode, slot: Slot, operand: &Operand, value: i64) ->
             (slot.name()?, field)
         }
     };
-    (!field.holds(value)).then(|| format!("{what} has {field}, so {value} is encoded as {}", field.wrap(value)))
+    (!field.holds(value)).then(|| format!("{what} has {field}, so {value} is encoded as {}", field.wrap(value)).into())
 }
 
-fn wide_literal_loss(gpu: &Gpu, opcode: Opcode, number: Number, value: i64) -> Option<String> {
+fn wide_literal_loss(gpu: &Gpu, opcode: Opcode, number: Number, value: i64) -> Option<Message> {
     let fits = if number == Number::Double { value as u32 == 0 } else { Field::Bits(32).holds(value) };
     if fits || !Format::WITH_LITERAL.has(opcode) || opcode.name().contains("PSEUDO") {
         return None;
     }
-    let literal = match &gpu.chip.as_ref()?.name {
-        name if !gpu.has("64-bit-literals") => format!("a literal has 32 bits on {name}"),
-        _ if Format::VOP3.has(opcode) => "a literal has 32 bits in the VOP3 encoding".to_owned(),
+    let mut message = match &gpu.chip.as_ref()?.name {
+        name if !gpu.has("64-bit-literals") => Message::naming_cpu("a literal has 32 bits on ", name, ""),
+        _ if Format::VOP3.has(opcode) => "a literal has 32 bits in the VOP3 encoding".into(),
         _ => return None,
     };
-    Some(if number == Number::Double {
+    let outcome = if number == Number::Double {
         let [whole, kept] = [value, value >> 32 << 32].map(|bits| f64::from_bits(bits as u64));
-        format!("{literal}, which are the upper half of a double, so {whole:?} ({value:#x}) is encoded as {kept:?}")
+        format!(", which are the upper half of a double, so {whole:?} ({value:#x}) is encoded as {kept:?}")
     } else {
-        format!("{literal}, so {value:#x} is encoded as {:#x}", value as u32)
-    })
+        format!(", so {value:#x} is encoded as {:#x}", value as u32)
+    };
+    message.push_str(&outcome);
+    Some(message)
 }
