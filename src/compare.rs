@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::ensure;
 use clap::{Args, ValueHint};
-use compare::Comparison;
-use model::diagnostic::Severity;
+use compare::{Comparison, Effort, Verdict};
 use settings::Finder;
 
 use crate::Status;
@@ -25,9 +24,12 @@ pub struct Arguments {
     /// How to print the findings
     #[arg(long, value_enum, default_value_t)]
     format: Format,
-    /// Exit with status 1 on warnings too, so that status 0 means "proved"
+    /// Exit with status 1 on anything short of a proof
     #[arg(long)]
     deny_warnings: bool,
+    /// Exit with status 0, and not 3, where a change is unproven
+    #[arg(long, conflicts_with = "deny_warnings")]
+    allow_unproven: bool,
     /// LDS that each work-group gets at launch, for the occupancy
     #[arg(long, value_name = "BYTES", default_value_t = 0)]
     lds: u32,
@@ -45,18 +47,24 @@ pub fn run(arguments: &Arguments, finder: &Finder) -> anyhow::Result<Status> {
     let old = before.open(&settings.options)?;
     let new = after.open(&settings.options.assuming(old.release().number))?;
     let has_summary = !arguments.quiet && format.is_for_people();
-    let comparison = Comparison::of(&old, &new, has_summary.then_some(arguments.lds));
+    let comparison = Comparison::of(&old, &new, has_summary.then_some(arguments.lds), Effort::ProofAndRuns);
 
     let (mut stdout, mut printer) = (Stdout::new(), Printer::new(*format));
     let findings = Findings::new(after.path, new.text, &comparison.diagnostics, false).for_release(Some(new.release()));
-    printer.print(&format.findings(&findings, stdout.has_colour), &mut stdout)?;
+    printer.print(&format.findings(&findings.with_verdicts(&comparison.functions), stdout.has_colour), &mut stdout)?;
     printer.finish(&mut stdout)?;
     stdout.flush()?;
     if has_summary {
-        comparison.summary().iter().chain(&comparison.pressure).for_each(|line| terminal::say(harmless(line)));
+        for line in comparison.summary().iter().chain(&comparison.pressure) {
+            terminal::say(harmless(line));
+        }
     }
-    let fails_from =
-        if arguments.deny_warnings || settings.deny_warnings { Severity::Warning } else { Severity::Error };
-    let fails = comparison.diagnostics.iter().any(|diagnostic| diagnostic.severity() >= fails_from);
-    Ok(if fails { Status::Faulty } else { Status::Clean })
+    let needs_proof = arguments.deny_warnings || (settings.deny_warnings && !arguments.allow_unproven);
+    Ok(match comparison.verdict() {
+        Verdict::Unchanged | Verdict::Proved => Status::Clean,
+        Verdict::Tested | Verdict::Unproven if needs_proof => Status::Faulty,
+        Verdict::Unproven if !arguments.allow_unproven => Status::Unproven,
+        Verdict::Tested | Verdict::Unproven => Status::Clean,
+        Verdict::Differs => Status::Faulty,
+    })
 }

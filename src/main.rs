@@ -36,6 +36,8 @@ enum Status {
     Faulty = 1,
     /// We could not do the job.
     Failed = 2,
+    /// A comparison has neither passed nor failed.
+    Unproven = 3,
 }
 
 fn main() -> ExitCode {

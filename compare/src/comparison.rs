@@ -1,109 +1,99 @@
 //! Compares two versions of a file, function by function.
 
 use mir::{LineIndex, Span};
-use model::Function;
 use model::analysis::pressure::Pressure;
 use model::diagnostic::{Diagnostic, Report, Severity};
 use model::spelling::count;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use verifier::File;
+use verifier::{File, TargetSource};
 
-use crate::{MEMORY_ORDER, UNPROVEN};
-
-/// What a move can break in final code without changing a value.
-const TIMING_RULES: [&str; 2] = ["missing-wait", "hazard"];
+use crate::rules::UNPROVEN;
+use crate::{Effort, Outcome, Verdict, obstacles};
 
 pub struct Comparison {
-    /// In source order, with their places in the new version.
+    /// In source order, with their places in the new version. Only those that the user wants to see.
     pub diagnostics: Vec<Diagnostic>,
     /// Lines such as "bb.16: 148 to 152 VGPRs, occupancy 3 (drops above 168)", if they were asked for.
     pub pressure: Vec<String>,
-    functions: Vec<Outcome>,
+    /// Those of the new version, then those that only the old one has.
+    pub functions: Vec<Compared>,
 }
 
-struct Outcome {
-    name: String,
-    verdict: Verdict,
+pub struct Compared {
+    pub name: String,
+    pub outcome: Outcome,
     instructions: usize,
-    found: Vec<Diagnostic>,
     pressure: Vec<String>,
 }
 
-/// The gravest comes last. A verdict stands whether or not the user wants to see the findings behind it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Verdict {
-    /// The text is the same.
-    Unchanged,
-    Proved,
-    /// Proved, if some accesses that may overlap do not.
-    ProvedIfApart,
-    Unproven,
-    Differs,
-}
-
-impl Verdict {
-    pub fn of(found: &[Diagnostic]) -> Verdict {
-        let verdict = |diagnostic: &Diagnostic| match diagnostic.severity() {
-            Severity::Error => Verdict::Differs,
-            _ if diagnostic.rule.name == MEMORY_ORDER.name => Verdict::ProvedIfApart,
-            _ => Verdict::Unproven,
-        };
-        found.iter().map(verdict).max().unwrap_or(Verdict::Proved)
-    }
-}
-
 impl Comparison {
-    /// Whether `new` computes what `old` does. With `dynamic_lds`, this also finds the change in register pressure.
-    pub fn of(old: &File, new: &File, dynamic_lds: Option<u32>) -> Comparison {
+    /// Whether `new` behaves like `old`. With `dynamic_lds`, this also finds the change in register pressure.
+    pub fn of(old: &File, new: &File, dynamic_lds: Option<u32>, effort: Effort) -> Comparison {
         let pairs = pair_by_name(old, new);
-        let is_same = |pair: &Pair| pair.was.zip(pair.now).is_some_and(|(was, now)| old.text[was] == new.text[now]);
+        let module = |file: &'_ File| file.outline.module.map(|span| file.text[span].to_owned());
+        let has_same_surroundings = module(old) == module(new) && old.targets == new.targets;
+        let is_same = |pair: &Pair| {
+            has_same_surroundings && pair.was.zip(pair.now).is_some_and(|(was, now)| old.text[was] == new.text[now])
+        };
         let changed = pairs.iter().filter(|pair| !is_same(pair)).count();
         let lines = [LineIndex::of(old.text), LineIndex::of(new.text)];
-        let versions = Versions { old, new, lines, dynamic_lds, is_one_function: changed == 1 };
+        let versions = Versions { old, new, lines, dynamic_lds, effort, is_one_function: changed == 1 };
         let compare = |pair: Pair| match (pair.was, pair.now) {
-            _ if is_same(&pair) => Outcome::new(pair.name, Verdict::Unchanged),
+            _ if is_same(&pair) => Compared::new(pair.name, Outcome::new(Verdict::Unchanged)),
             (Some(was), Some(now)) => versions.compare(pair.name, was, now),
             (None, Some(now)) => versions.add(pair.name, now),
-            (_, None) => Outcome::of_lone_function(pair.name, Span::at(0), "this version"),
+            (_, None) => Compared::of_lone_function(pair.name, Span::at(0), "this version"),
         };
-        let mut functions: Vec<_> = match new.is_worth_threads() && changed > 1 {
-            true => pairs.into_par_iter().map(compare).collect(),
-            false => pairs.into_iter().map(compare).collect(),
+        let mut functions: Vec<_> = if new.is_worth_threads() && changed > 1 {
+            pairs.into_par_iter().map(compare).collect()
+        } else {
+            pairs.into_iter().map(compare).collect()
         };
-        let mut diagnostics: Vec<_> = functions.iter_mut().flat_map(|it| std::mem::take(&mut it.found)).collect();
+        let mut diagnostics: Vec<_> =
+            functions.iter_mut().flat_map(|it| std::mem::take(&mut it.outcome.diagnostics)).collect();
+        if functions.is_empty() {
+            diagnostics.push(Diagnostic::new(&UNPROVEN, Span::at(0), "not compared: neither version has a function"));
+        }
         diagnostics.retain(|diagnostic| new.is_wanted(diagnostic));
         diagnostics.sort_by_key(|diagnostic| diagnostic.span.start);
-        let lead = |outcome: &Outcome| if changed > 1 { format!("{}, ", outcome.name) } else { String::new() };
+        let lead = |function: &Compared| if changed > 1 { format!("{}, ", function.name) } else { String::new() };
         let pressure = functions.iter().flat_map(|it| it.pressure.iter().map(|line| lead(it) + line)).collect();
         Comparison { diagnostics, pressure, functions }
     }
 
+    /// The worst of the functions' verdicts.
     pub fn verdict(&self) -> Verdict {
-        self.functions.iter().map(|outcome| outcome.verdict).max().unwrap_or(Verdict::Unchanged)
+        self.functions.iter().map(|function| function.outcome.verdict).max().unwrap_or(Verdict::Unproven)
     }
 
-    /// What was proved, and what was not.
+    /// A sentence for each verdict.
     pub fn summary(&self) -> Vec<String> {
-        let with = |verdict| self.functions.iter().filter(move |outcome| outcome.verdict == verdict);
-        let subject = |verdict| match (with(verdict).count(), with(verdict).next()) {
-            (1, Some(only)) => Some(format!("`{}`", only.name)),
-            (number, first) => first.map(|_| count(number, "function")),
+        let verdicts = [Verdict::Differs, Verdict::Unproven, Verdict::Tested, Verdict::Proved, Verdict::Unchanged];
+        let sentence = |verdict| {
+            let functions: Vec<_> = self.functions.iter().filter(|it| it.outcome.verdict == verdict).collect();
+            let subject = match functions[..] {
+                [] => return None,
+                [only] => format!("`{}`", only.name),
+                _ => count(functions.len(), "function"),
+            };
+            let instructions = count(functions.iter().map(|it| it.instructions).sum(), "instruction");
+            let runs = count(functions.iter().map(|it| it.outcome.runs).sum(), "input");
+            let trusts = functions.iter().any(|it| it.outcome.trusts_memory_operands);
+            let condition = if trusts { ", if the old version's memory operands are right" } else { "" };
+            Some(match verdict {
+                Verdict::Differs => format!("Not the same: {subject}."),
+                Verdict::Unproven => format!("Not proved: {subject}."),
+                Verdict::Tested => format!(
+                    "Tested, not proved: {subject} ({instructions}). Both versions agreed on {runs}, and all the code that changed was run."
+                ),
+                Verdict::Proved => {
+                    format!("Proved for {subject} ({instructions}): the same on every input{condition}.")
+                }
+                Verdict::Unchanged => format!("Unchanged: {subject}."),
+            })
         };
-        let proved = |verdict, rest| {
-            let instructions = count(with(verdict).map(|outcome| outcome.instructions).sum(), "instruction");
-            let subject = subject(verdict)?;
-            Some(format!("Proved for {subject} ({instructions}): each reads the values that it read, {rest}."))
-        };
-        let sentences = [
-            self.functions.is_empty().then(|| "Neither version has a function.".to_owned()),
-            subject(Verdict::Differs).map(|it| format!("Not the same: {it}.")),
-            subject(Verdict::Unproven).map(|it| format!("Not proved: {it}.")),
-            proved(Verdict::ProvedIfApart, "if the accesses that may overlap do not"),
-            proved(Verdict::Proved, "and accesses keep their order where it matters"),
-            subject(Verdict::Unchanged).map(|it| format!("Unchanged: {it}.")),
-        ];
-        sentences.into_iter().flatten().collect()
+        verdicts.into_iter().filter_map(sentence).collect()
     }
 }
 
@@ -117,7 +107,9 @@ struct Pair {
 fn pair_by_name(old: &File, new: &File) -> Vec<Pair> {
     let name = |file: &File, span| mir::Function::name(file.text, span).map(|(name, _)| name).unwrap_or_default();
     let mut unpaired = FxHashMap::<_, Vec<_>>::default();
-    old.outline.functions.iter().rev().for_each(|&was| unpaired.entry(name(old, was)).or_default().push(was));
+    for &was in old.outline.functions.iter().rev() {
+        unpaired.entry(name(old, was)).or_default().push(was);
+    }
     let pair = |&now: &Span| {
         let name = name(new, now);
         Pair { was: unpaired.get_mut(&name).and_then(Vec::pop), now: Some(now), name }
@@ -129,15 +121,15 @@ fn pair_by_name(old: &File, new: &File) -> Vec<Pair> {
     pairs
 }
 
-impl Outcome {
-    fn new(name: String, verdict: Verdict) -> Outcome {
-        Outcome { name, verdict, instructions: 0, found: Vec::new(), pressure: Vec::new() }
+impl Compared {
+    fn new(name: String, outcome: Outcome) -> Compared {
+        Compared { name, outcome, instructions: 0, pressure: Vec::new() }
     }
 
-    fn of_lone_function(name: String, span: Span, version: &str) -> Outcome {
-        let mut warning = Diagnostic::new(&UNPROVEN, span, format!("not compared: {version} has no function `{name}`"));
-        warning.function = Some(name.clone());
-        Outcome { found: vec![warning], ..Outcome::new(name, Verdict::Unproven) }
+    fn of_lone_function(name: String, span: Span, version: &str) -> Compared {
+        let mut outcome = Outcome::unproven(span, format_args!("not compared: {version} has no function `{name}`"));
+        outcome.diagnostics[0].function = Some(name.clone());
+        Compared::new(name, outcome)
     }
 }
 
@@ -146,70 +138,58 @@ struct Versions<'v> {
     new: &'v File<'v>,
     lines: [LineIndex<'v>; 2],
     dynamic_lds: Option<u32>,
+    effort: Effort,
     is_one_function: bool,
 }
 
 impl Versions<'_> {
-    fn add(&self, name: String, now: Span) -> Outcome {
+    fn add(&self, name: String, now: Span) -> Compared {
         match mir::Function::name(self.new.text, now) {
-            Some((_, span)) => Outcome::of_lone_function(name, span, "the old version"),
+            Some((_, span)) => Compared::of_lone_function(name, span, "the old version"),
             None => {
-                let mut found = self.new.check_function(now);
-                found.retain(|fault| fault.severity() == Severity::Error);
-                Outcome { found, ..Outcome::new("(no name)".to_owned(), Verdict::Unproven) }
+                let mut errors = self.new.check_function(now);
+                errors.retain(|fault| fault.severity() == Severity::Error);
+                Compared::new("(no name)".to_owned(), Outcome::of_findings(errors))
             }
         }
     }
 
-    fn compare(&self, name: String, was: Span, now: Span) -> Outcome {
+    fn compare(&self, name: String, was: Span, now: Span) -> Compared {
         let Versions { old, new, .. } = *self;
         let syntax = [(old, was), (new, now)].map(|(file, span)| mir::Function::parse_briefly(file.text, span));
         let mut report = Report::default();
         let before = old.resolve(&syntax[0], &old.targets[0]);
         let after = new.resolve_into(&syntax[1], &new.targets[0], &mut report);
-        let mut found =
-            crate::functions(&before, &after, [&|span| self.lines[0].line(span), &|span| self.lines[1].line(span)]);
-        let is_intact = |function: &Function| {
-            function.syntax.errors.is_empty() && function.cfg_is_intact && function.blocks().all(|it| it.is_intact())
-        };
-        let mut pressure = Vec::new();
-        if is_intact(&before) && is_intact(&after) {
-            found.extend(if after.properties.no_vregs { self.new_timing_faults(was, now) } else { Vec::new() });
-            if let Some(lds) = self.dynamic_lds {
-                let [before, after] = [&before, &after].map(|function| Pressure::of(function, lds));
-                pressure = after.change_from(&before, self.is_one_function);
+        let lines: [crate::LineOf; 2] = [&|span| self.lines[0].line(span), &|span| self.lines[1].line(span)];
+        let mut outcome = crate::functions(&before, &after, lines, self.effort);
+        // Each RUN line may be for a GPU on which the code does something else.
+        for (was, now) in
+            old.targets.iter().zip(&new.targets).skip(1).take_while(|_| new.target_source != TargetSource::Inferred)
+        {
+            let other =
+                crate::functions(&old.resolve(&syntax[0], was), &new.resolve(&syntax[1], now), lines, self.effort);
+            if other.verdict > outcome.verdict {
+                outcome = other;
             }
-        } else if is_intact(&before) {
+        }
+        let mut pressure = Vec::new();
+        match [&before, &after].map(|function| obstacles::unreadable(function).is_none()) {
+            [true, true] => {
+                if let Some(lds) = self.dynamic_lds {
+                    let [before, after] = [&before, &after].map(|function| Pressure::of(function, lds));
+                    pressure = after.change_from(&before, self.is_one_function);
+                }
+            }
             // The edit has broken a line, whose own error says more than that it could not be read.
-            let mut errors = report.finish(&after);
-            errors.retain(|fault| fault.severity() == Severity::Error);
-            found = if errors.is_empty() { found } else { errors };
+            [true, false] => {
+                let mut errors = report.finish(&after);
+                errors.retain(|fault| fault.severity() == Severity::Error);
+                if !errors.is_empty() {
+                    outcome = Outcome::of_findings(errors);
+                }
+            }
+            [false, _] => {}
         }
-        let verdict = Verdict::of(&found);
-        Outcome { name, verdict, instructions: after.instructions().len(), found, pressure }
-    }
-
-    /// The missing waits and hazards of the new version, on each opcode that has more of them than in the old.
-    fn new_timing_faults(&self, was: Span, now: Span) -> Vec<Diagnostic> {
-        let faults = |file: &File, span| {
-            let mut found = file.check_function(span);
-            found.retain(|diagnostic| TIMING_RULES.contains(&diagnostic.rule.name));
-            found
-        };
-        // Registers may have been renamed, so the opcode stands for the instruction.
-        let kind = |file: &File, fault: &Diagnostic| {
-            let line = file.text[..fault.span.start as usize].rfind('\n').map_or(0, |newline| newline + 1);
-            let opcode = file.text[line..].split_ascii_whitespace().find(|word| word.starts_with(char::is_uppercase));
-            (fault.rule.name, opcode.map(str::to_owned))
-        };
-        let mut found = faults(self.new, now);
-        if found.is_empty() {
-            return found;
-        }
-        let mut surplus = FxHashMap::<_, isize>::default();
-        found.iter().for_each(|fault| *surplus.entry(kind(self.new, fault)).or_default() += 1);
-        faults(self.old, was).iter().for_each(|fault| *surplus.entry(kind(self.old, fault)).or_default() -= 1);
-        found.retain(|fault| surplus[&kind(self.new, fault)] > 0);
-        found
+        Compared { name, outcome, instructions: after.instructions().len(), pressure }
     }
 }

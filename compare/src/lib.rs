@@ -1,109 +1,122 @@
-//! Proves that a new version of a function computes what the old one did, or shows where it does not.
+//! Decides whether a new version of a function behaves like the old one.
 //!
-//! **The idea** is to follow values, not names. Opcodes are uninterpreted: an instruction's results depend on its
-//! [shape](shapes) and on the values that it reads, and on nothing else that is known. So two versions with one CFG are
-//! equivalent if the instructions that have effects correspond, read the same values, and keep their order wherever
-//! that matters. Registers, copies, spills and the places of pure instructions are then free to change.
+//! The steps go from the cheapest to the dearest:
 //!
-//! **The steps.** The first three look at each version by itself.
-//! 1. [`cells`] cuts registers and spill slots into pieces that virtual and physical registers have in common, and
-//!    [`roles`] says how much freedom each instruction has.
-//! 2. [`lower`] finds the [value](values) in each cell that is read. This is the one dataflow problem.
-//! 3. [`fingerprints`] hashes what each instruction computes.
-//! 4. [`pairing`] uses the hashes to guess which instruction is which.
-//! 5. [`proof`] checks the reads of each pair, and [`order`] the pairs that have changed places.
-//! 6. [`findings`] puts the outcome in words. Nothing is reported before this.
+//! 1. [`obstacles`] holds the headers against each other, and [`pair`] lifts both versions to the IR of [`semantics`].
+//! 2. [`proof`] runs them symbolically, on [`terms`] in a normal form. It either succeeds or says nothing.
+//! 3. [`runs`] runs them on concrete inputs. Only this can refute, so every difference has an input that shows it.
+//! 4. [`timing`] looks for the waits and nops that final code has lost, which change no value.
 //!
-//! **Precision is lost** in that every path is taken to be feasible, and in that no two opcodes are known to be related.
-//! Whatever depends on an instruction that only one version has is a doubt, and never an error.
-//!
-//! **Taken on trust** are the old version's memory operands, that a plain access to a spill slot moves bits unchanged,
-//! and that a copy which only one version has acts on all the threads that need it.
+//! The new version may define what was undefined, but not the reverse. Whatever is not known to be irrelevant is part of
+//! what is compared.
 
-mod aliasing;
-mod cells;
 mod comparison;
-mod findings;
-mod fingerprints;
-mod lower;
-mod order;
-mod pairing;
+mod obstacles;
+mod pair;
 mod proof;
-mod roles;
-mod shapes;
-mod values;
-mod version;
+mod rules;
+mod runs;
+mod terms;
+mod timing;
 
-use std::collections::BTreeSet;
+use std::fmt;
 
-use isa::OpcodeFlags;
 use mir::Span;
-use model::diagnostic::Diagnostic;
-use model::spelling::count;
-use model::{Block, Function};
+use model::Function;
+use model::diagnostic::{Diagnostic, Severity};
 
-pub use self::comparison::{Comparison, Verdict};
-pub use self::findings::{LineOf, RULES};
-use self::findings::{MEMORY_ORDER, UNPROVEN, Wording};
-use self::pairing::Pairing;
-use self::proof::Doubt;
-use self::version::Version;
+pub use self::comparison::{Compared, Comparison};
+use self::pair::Pair;
+pub use self::rules::RULES;
+use self::rules::UNPROVEN;
 
-/// What differs between two versions of a function, in source order. If nothing does, they are proved equivalent.
-pub fn functions<'f>(old: &'f Function<'f>, new: &'f Function<'f>, lines: [LineOf; 2]) -> Vec<Diagnostic> {
-    let mut found = match obstacle(old, new, lines[0]) {
-        Some((span, reason)) => vec![Diagnostic::new(&UNPROVEN, span, format!("not compared: {reason}"))],
-        None => differences(old, new, lines),
+/// The gravest comes last. A verdict stands whether or not the user wants to see the findings behind it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Verdict {
+    /// The code, and all that it depends on, are the same.
+    Unchanged,
+    /// It behaves the same on every input.
+    Proved,
+    /// Both versions were run and agreed, and the runs reached all the code that changed.
+    Tested,
+    Unproven,
+    Differs,
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(["unchanged", "proved", "tested", "unproven", "differs"][*self as usize])
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Effort {
+    /// Try for a proof, and leave the rest unproven. It is quick enough to follow keystrokes.
+    Proof,
+    ProofAndRuns,
+}
+
+pub struct Outcome {
+    pub verdict: Verdict,
+    /// In source order, with their places in the new version.
+    pub diagnostics: Vec<Diagnostic>,
+    /// Accesses have moved, and the proof takes the old version's memory operands to be right.
+    pub trusts_memory_operands: bool,
+    /// How many inputs both versions were run on.
+    pub runs: usize,
+    /// There is no proof, and [`Effort::Proof`] has left it at that.
+    pub awaits_runs: bool,
+}
+
+/// The number of the line on which the user sees a span.
+pub type LineOf<'l> = &'l dyn Fn(Span) -> usize;
+
+impl Outcome {
+    pub fn new(verdict: Verdict) -> Outcome {
+        Outcome { verdict, diagnostics: Vec::new(), trusts_memory_operands: false, runs: 0, awaits_runs: false }
+    }
+
+    pub fn unproven(span: Span, reason: impl fmt::Display) -> Outcome {
+        Outcome::of_findings(vec![Diagnostic::new(&UNPROVEN, span, reason.to_string())])
+    }
+
+    fn of_findings(diagnostics: Vec<Diagnostic>) -> Outcome {
+        let is_error = diagnostics.iter().any(|diagnostic| diagnostic.severity() == Severity::Error);
+        Outcome { diagnostics, ..Outcome::new(if is_error { Verdict::Differs } else { Verdict::Unproven }) }
+    }
+}
+
+/// `lines` are those of the old version, and of the new.
+pub fn functions<'f>(old: &'f Function<'f>, new: &'f Function<'f>, lines: [LineOf; 2], effort: Effort) -> Outcome {
+    let mut outcome = match obstacles::to_comparing(old, new, lines[0]) {
+        Some((span, reason)) => Outcome::unproven(span, format_args!("not compared: {reason}")),
+        None => values(old, new, lines, effort),
     };
-    found.iter_mut().for_each(|diagnostic| diagnostic.function = Some(new.name.to_string()));
-    found.sort_by_key(|diagnostic| diagnostic.span.start);
-    found
+    let lost = if outcome.verdict == Verdict::Differs { Vec::new() } else { timing::new_faults(old, new) };
+    if !lost.is_empty() {
+        outcome = Outcome::of_findings([outcome.diagnostics, lost].concat());
+    }
+    outcome.diagnostics.sort_by_key(|diagnostic| diagnostic.span.start);
+    for diagnostic in &mut outcome.diagnostics {
+        diagnostic.function = Some(new.name.to_string());
+    }
+    outcome
 }
 
-fn differences<'f>(old: &'f Function<'f>, new: &'f Function<'f>, [old_line, new_line]: [LineOf; 2]) -> Vec<Diagnostic> {
-    let [old, new] = Version::both([old, new]);
-    let pairing = Pairing::of(&old, &new);
-    let mut outcome = proof::run(&pairing);
-    let (crossings, is_complete) = order::crossings(&pairing);
-    outcome.doubts.extend((!is_complete).then_some(Doubt::TooCostly));
-    let wording = Wording { pairing: &pairing, old_line, new_line };
-    let misreads = outcome.misreads.iter().map(|misread| wording.misread(misread));
-    misreads.chain(crossings.iter().map(|it| wording.crossing(it))).chain(wording.doubts(&outcome.doubts)).collect()
-}
-
-/// Why the two cannot be compared at all, and where to say so.
-fn obstacle(old: &Function, new: &Function, old_line: LineOf) -> Option<(Span, String)> {
-    let name = new.name_span();
-    if old.isa != new.isa {
-        return Some((name, "the old version is for another target".to_owned()));
+fn values<'f>(old: &'f Function<'f>, new: &'f Function<'f>, lines: [LineOf; 2], effort: Effort) -> Outcome {
+    let pair = Pair::lift(old, new, lines);
+    if let Some((span, reason)) = pair.obstacle() {
+        return Outcome::unproven(span, format_args!("not compared: {reason}"));
     }
-    if let Some(span) = unreadable(new) {
-        return Some((span, "this could not be read".to_owned()));
-    }
-    if let Some(span) = unreadable(old) {
-        return Some((name, format!("line {} of the old version could not be read", old_line(span))));
-    }
-    if old.blocks().len() != new.blocks().len() {
-        let (was, now) = (count(old.blocks().len(), "block"), new.blocks().len());
-        return Some((name, format!("the CFG has changed, from {was} to {now}")));
-    }
-    let successors = |block: Block| block.edges().1.iter().copied().collect::<BTreeSet<_>>();
-    if let Some((_, block)) = old.blocks().zip(new.blocks()).find(|&(was, now)| successors(was) != successors(now)) {
-        return Some((block.syntax().label, format!("the CFG has changed: {} has other successors", block.name())));
-    }
-    // Values are taken to leave a block at its end.
-    let straggler = |block: Block| {
-        let rest = block.top_level().skip_while(|instr| !instr.is(OpcodeFlags::TERMINATOR));
-        let mut rest = rest.filter(|instr| !instr.is_debug());
-        rest.find(|instr| !instr.is(OpcodeFlags::TERMINATOR)).map(|instr| instr.opcode_span())
+    let outcome = match pair.may_be_proved.then(|| proof::prove(&pair)).unwrap_or(Err(None)) {
+        Ok(proof) => Outcome { trusts_memory_operands: proof.trusts_memory_operands, ..Outcome::new(Verdict::Proved) },
+        Err(_) if effort == Effort::Proof => {
+            return Outcome { awaits_runs: true, ..Outcome::new(Verdict::Unproven) };
+        }
+        Err(_) => runs::run(&pair),
     };
-    let span =
-        old.blocks().zip(new.blocks()).find_map(|(was, now)| straggler(now).filter(|_| straggler(was).is_none()))?;
-    Some((span, "this now comes after a terminator".to_owned()))
-}
-
-fn unreadable(function: &Function) -> Option<Span> {
-    let broken = function.instructions().find(|instr| instr.is_broken()).map(|instr| instr.syntax().span);
-    let garbled = function.syntax.errors.first().map(|error| error.span);
-    broken.or(garbled).or((!function.cfg_is_intact).then(|| function.name_span()))
+    match obstacles::to_passing(&pair).filter(|_| outcome.verdict < Verdict::Unproven) {
+        Some((span, reason)) => Outcome::unproven(span, format_args!("not proved: {reason}")),
+        None => outcome,
+    }
 }

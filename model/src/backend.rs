@@ -7,14 +7,13 @@ use isa::{ClassId, Opcode, Reg, SubRegIdx, Triple};
 use crate::diagnostic::{Report, Rule};
 use crate::release::Releases;
 use crate::schema::tree::Mapping;
-use crate::{Behaviour, Block, BlockId, Function, Instr, Occupancy, Operand, Reserved, Waiting};
+use crate::{Block, BlockId, Function, Instr, Occupancy, Operand, Progress, Reserved, Waiting};
 
 pub struct Backend {
     pub constants: Constants,
     pub logic: &'static dyn Logic,
     pub notation: &'static dyn Notation,
     pub glossary: &'static dyn Glossary,
-    pub behaviour: &'static dyn Behaviour,
     pub checks: Checks,
 }
 
@@ -25,7 +24,6 @@ impl Backend {
         logic: &Unknown,
         notation: &Unknown,
         glossary: &Unknown,
-        behaviour: &Unknown,
         checks: Checks::NONE,
     };
 }
@@ -35,7 +33,6 @@ struct Unknown;
 impl Logic for Unknown {}
 impl Notation for Unknown {}
 impl Glossary for Unknown {}
-impl Behaviour for Unknown {}
 
 /// What holds for every function of the target. What the description has recorded is filled in from there.
 pub struct Constants {
@@ -91,11 +88,21 @@ pub struct Checks {
     pub errors: fn(&Function, &mut Report),
     /// Reports what llc lets through on this target.
     pub warnings: fn(&Function, &mut Report),
+    /// How far the function is known to have come.
+    pub progress: fn(&Function) -> Progress,
+    /// Reports the waits and nops that are missing from a function which has come so far.
+    pub timing: fn(&Function, Progress, &mut Report),
     pub rules: &'static [&'static [&'static Rule]],
 }
 
 impl Checks {
-    pub const NONE: Checks = Checks { errors: |_, _| {}, warnings: |_, _| {}, rules: &[] };
+    pub const NONE: Checks = Checks {
+        errors: |_, _| {},
+        warnings: |_, _| {},
+        progress: |_| Progress::Early,
+        timing: |_, _, _| {},
+        rules: &[],
+    };
 }
 
 /// The answers that the shared rules need.

@@ -1,7 +1,9 @@
 use isa::Reg;
 use mir::Span;
+use mir::body::InstructionFlags;
 
 use crate::schema::Stack;
+use crate::{Facts, Function, Instr, Operand, Traits};
 
 /// `frameInfo`, the stack objects, and what the header says of unwinding, from which targets decide the frame's shape.
 #[derive(Debug, Default)]
@@ -61,5 +63,31 @@ impl Frame {
 
     pub fn has_variable_sized_objects(&self) -> bool {
         self.objects.iter().any(|object| object.is_variable_sized)
+    }
+}
+
+impl Function<'_> {
+    /// Whether the text is one of llc's dumps, which say less than a file does.
+    pub fn is_dump(&self) -> bool {
+        !self.knows(Facts::SURROUNDINGS)
+    }
+
+    /// Whether the prologue has been written, and stack objects are reached through registers.
+    pub fn has_laid_out_frame(&self) -> bool {
+        *self.has_laid_out_frame.get_or_init(|| {
+            let is_pending = |instr: Instr| {
+                instr.has(Traits::CALL_FRAME)
+                    || (!instr.is_debug() && instr.operands().iter().any(Operand::is_frame_index))
+            };
+            let has_prologue = || self.instructions().any(|instr| instr.has_flag(InstructionFlags::FRAME_SETUP));
+            let has_evidence = self.frame.saves_are_known || self.frame.size > 0 || (!self.is_dump() && has_prologue());
+            self.properties.no_vregs && has_evidence && !self.instructions().any(is_pending)
+        })
+    }
+
+    /// Where an object that has an offset is, from the stack pointer on entry.
+    pub fn offset_from_entry(&self, object: &StackObject) -> i64 {
+        // A file counts from before the call, and a dump does not.
+        object.offset.wrapping_sub(if self.is_dump() { 0 } else { self.subtarget.local_area_offset() })
     }
 }

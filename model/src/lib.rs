@@ -6,7 +6,6 @@
 pub mod analysis;
 mod asm;
 mod backend;
-mod behaviour;
 mod block;
 pub mod diagnostic;
 mod explain;
@@ -38,7 +37,6 @@ use mir::{Run, Span, Type, ir};
 
 pub use self::asm::{AsmFlags, AsmGroup, AsmKind};
 pub use self::backend::{Backend, Branch, Checks, Constants, CpuInTriple, Exit, Glossary, Logic, Notation};
-pub use self::behaviour::{Address, Behaviour, Input};
 pub use self::block::{Block, BlockData, LiveIn};
 pub use self::explain::{Waiting, flag_names};
 pub use self::frame::{Frame, StackObject};
@@ -114,6 +112,7 @@ pub struct Function<'a> {
     pub blocks_by_number: rustc_hash::FxHashMap<u32, BlockId>,
     pub cfg: OnceCell<Cfg>,
     pub reserved: OnceCell<Reserved>,
+    pub has_laid_out_frame: OnceCell<bool>,
 }
 
 /// As written in the header, or else as llc infers them.

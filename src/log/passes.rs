@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::ensure;
 use clap::builder::styling::{AnsiColor, Style};
-use clap::{Args, ValueHint};
+use clap::{Args, ValueEnum, ValueHint};
 use compare::Verdict;
 use llc::log::Log;
 use llc::log::blame::{Blame, Break, Step, Story};
@@ -13,7 +13,7 @@ use model::diagnostic::Severity;
 use settings::Finder;
 
 use crate::Status;
-use crate::output::{Findings, Format};
+use crate::output::{Findings, Format, json};
 use crate::terminal::{self, Stdout, count, harmless};
 
 #[derive(Args)]
@@ -24,9 +24,19 @@ pub struct Arguments {
     /// Show only this function
     #[arg(long, value_name = "NAME")]
     function: Option<String>,
+    /// How to print the steps
+    #[arg(long, value_enum, default_value_t)]
+    format: Output,
 }
 
-pub fn run(Arguments { log: path, function }: &Arguments, finder: &Finder) -> anyhow::Result<Status> {
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum Output {
+    #[default]
+    Human,
+    Json,
+}
+
+pub fn run(Arguments { log: path, function, format }: &Arguments, finder: &Finder) -> anyhow::Result<Status> {
     let settings = finder.settings_for(path)?;
     let mut blame = Blame::new(&settings.options, function.as_deref());
     super::read_named(path, Log::new(&settings.options), |section| blame.add(section))?;
@@ -36,16 +46,29 @@ pub fn run(Arguments { log: path, function }: &Arguments, finder: &Finder) -> an
     }
 
     let mut stdout = Stdout::new();
-    for story in stories {
-        print(story, path, &mut stdout)?;
+    match format {
+        Output::Human => {
+            for story in stories {
+                print(story, path, &mut stdout)?;
+            }
+            let rendered = Format::Human.findings(&Findings::of_digest(path, remarks), stdout.has_colour);
+            stdout.write_all(rendered.as_str().as_bytes())?;
+            stdout.flush()?;
+            let broken = stories.iter().filter(|story| !story.breaks.is_empty()).count();
+            let functions = count(stories.len(), "function");
+            terminal::say(format_args!(
+                "Followed {functions}: {broken} broken; {}.",
+                tally(|verdict| blame.count(verdict))
+            ));
+        }
+        Output::Json => {
+            writeln!(stdout, "{}", json::passes(path, &blame))?;
+            stdout.flush()?;
+        }
     }
-    let rendered = Format::Human.findings(&Findings::of_digest(path, remarks), stdout.has_colour);
-    stdout.write_all(rendered.as_str().as_bytes())?;
-    stdout.flush()?;
-    let broken = stories.iter().filter(|story| !story.breaks.is_empty()).count();
-    terminal::say(format_args!("Followed {}: {broken} broken.", count(stories.len(), "function")));
     let fails_from = if settings.deny_warnings { Severity::Warning } else { Severity::Error };
-    Ok(if blame.severity() >= Some(fails_from) { Status::Faulty } else { Status::Clean })
+    let is_faulty = blame.severity() >= Some(fails_from) || blame.count(Verdict::Differs) > 0;
+    Ok(if is_faulty { Status::Faulty } else { Status::Clean })
 }
 
 fn print(story: &Story, path: &Path, out: &mut Stdout) -> std::io::Result<()> {
@@ -53,17 +76,22 @@ fn print(story: &Story, path: &Path, out: &mut Stdout) -> std::io::Result<()> {
     let styled = |style: Style| if has_colour { style } else { Style::new() };
     let bold = styled(Style::new().bold());
     writeln!(out, "{bold}{}{bold:#}", harmless(&story.name))?;
-    for row in terminal::table(&Vec::from_iter(story.changes.iter().map(row))).lines() {
+    for row in
+        terminal::table(&Vec::from_iter(story.changes.iter().filter(|step| !step.only_renumbers).map(row))).lines()
+    {
         writeln!(out, "  {row}")?;
     }
-    if story.no_op_passes > 0 {
-        writeln!(out, "  {} more changed nothing", story.no_op_passes)?;
+    let unchanged = story.no_op_passes + story.changes.iter().filter(|step| step.only_renumbers).count();
+    if unchanged > 0 {
+        writeln!(out, "  {unchanged} more changed nothing, or only numbers")?;
     }
+    let tally = tally(|verdict| story.count(verdict));
     if story.breaks.is_empty() {
         let until = story.extent();
         let limit = if story.is_partly_checked { ", as far as it could be checked" } else { "" };
-        return writeln!(out, "{bold}valid {}{bold:#}{limit}\n", harmless(&until));
+        return writeln!(out, "{bold}no fault {}{bold:#}{limit}; {tally}\n", harmless(&until));
     }
+    writeln!(out, "  {tally}")?;
     for Break { verdict, findings, diff, .. } in &story.breaks {
         let findings = Format::Human.findings(&Findings::of_digest(path, findings), has_colour);
         write!(out, "{bold}{}{bold:#}\n\n{}", harmless(verdict), findings.as_str())?;
@@ -81,12 +109,26 @@ fn print(story: &Story, path: &Path, out: &mut Stdout) -> std::io::Result<()> {
 }
 
 fn row(step: &Step) -> [String; 4] {
-    let verdict = match step.verdict {
-        None => "",
-        Some(Verdict::Differs) => "not the same",
-        Some(Verdict::Unproven) => "not proved the same",
-        Some(Verdict::ProvedIfApart) => "proved the same, if accesses do not overlap",
-        Some(Verdict::Proved | Verdict::Unchanged) => "proved the same",
+    let verdict = match (step.verdict, &step.reason) {
+        (None, _) => String::new(),
+        (Some(verdict), None) => verdict.to_string(),
+        (Some(verdict), Some(reason)) => format!("{verdict} ({reason})"),
     };
-    [step.pass.clone(), step.size.clone(), format!("line {}", step.line), verdict.to_owned()]
+    [step.pass.clone(), step.size.clone(), format!("line {}", step.line), verdict]
+}
+
+/// "9 of 10 changes checked (7 proved, 2 tested), 1 unproven"
+fn tally(count_of: impl Fn(Verdict) -> usize) -> String {
+    let [proved, tested, unproven, differs] =
+        [Verdict::Proved, Verdict::Tested, Verdict::Unproven, Verdict::Differs].map(count_of);
+    let (checked, changes) = (proved + tested + differs, proved + tested + differs + unproven);
+    if changes == 0 {
+        return "no change to compare".to_owned();
+    }
+    let parts = [(proved, "proved"), (tested, "tested"), (differs, "not the same")]
+        .into_iter()
+        .filter(|(number, _)| *number > 0);
+    let parts: Vec<_> = parts.map(|(number, verdict)| format!("{number} {verdict}")).collect();
+    let parts = if parts.is_empty() { String::new() } else { format!(" ({})", parts.join(", ")) };
+    format!("{checked} of {} checked{parts}, {unproven} unproven", count(changes, "change"))
 }

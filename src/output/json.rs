@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::path::Path;
 
+use compare::Verdict;
+use llc::log::blame::{self, Blame};
 use mir::Span;
 use serde::Serialize;
 
@@ -19,6 +21,43 @@ struct File<'a> {
     llvm: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     failure: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    functions: Option<Vec<Compared<'a>>>,
+}
+
+#[derive(Serialize)]
+struct Compared<'a> {
+    name: &'a str,
+    verdict: String,
+    trusts_memory_operands: bool,
+    runs: usize,
+}
+
+#[derive(Serialize)]
+struct Passes<'a> {
+    version: u32,
+    path: Cow<'a, str>,
+    functions: Vec<Story<'a>>,
+    /// Those that belong to no function, and notes.
+    diagnostics: Vec<Diagnostic<'a>>,
+}
+
+#[derive(Serialize)]
+struct Story<'a> {
+    name: &'a str,
+    steps: Vec<Step<'a>>,
+    checked: usize,
+    unproven: usize,
+    diagnostics: Vec<Diagnostic<'a>>,
+}
+
+#[derive(Serialize)]
+struct Step<'a> {
+    pass: &'a str,
+    line: usize,
+    verdict: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<&'a str>,
 }
 
 #[derive(Serialize)]
@@ -67,6 +106,45 @@ struct Edit {
 }
 
 pub fn findings<'a>(findings: &Findings<'a>) -> String {
+    let compared = |function: &'a compare::Compared| Compared {
+        name: &function.name,
+        verdict: function.outcome.verdict.to_string(),
+        trusts_memory_operands: function.outcome.trusts_memory_operands,
+        runs: function.outcome.runs,
+    };
+    render(&File {
+        path: findings.name(),
+        diagnostics: diagnostics(findings),
+        llvm: findings.release.map(|release| release.to_string()),
+        failure: None,
+        functions: findings.functions.map(|functions| functions.iter().map(compared).collect()),
+    })
+}
+
+pub fn passes<'a>(path: &'a Path, blame: &'a Blame) -> String {
+    let step = |step: &'a blame::Step| {
+        Some(Step {
+            pass: &step.pass,
+            line: step.line,
+            verdict: step.verdict?.to_string(),
+            reason: step.reason.as_deref(),
+        })
+    };
+    let story = |story: &'a blame::Story| {
+        let steps: Vec<_> = story.changes.iter().filter_map(step).collect();
+        let unproven = story.count(Verdict::Unproven);
+        let found = story.breaks.iter().flat_map(|it| diagnostics(&Findings::of_digest(path, &it.findings)));
+        Story { name: &story.name, checked: steps.len() - unproven, unproven, steps, diagnostics: found.collect() }
+    };
+    render(&Passes {
+        version: 1,
+        path: path.to_string_lossy(),
+        functions: blame.stories.iter().map(story).collect(),
+        diagnostics: diagnostics(&Findings::of_digest(path, &blame.remarks)),
+    })
+}
+
+fn diagnostics<'a>(findings: &Findings<'a>) -> Vec<Diagnostic<'a>> {
     let range = |span: Span| {
         let (start, end) = (findings.positions.at(span.start), findings.positions.at(span.end));
         Range { line: start.line, column: start.column, end_line: end.line, end_column: end.column }
@@ -94,18 +172,19 @@ pub fn findings<'a>(findings: &Findings<'a>) -> String {
         fixes: found.fixes.iter().map(fix).collect(),
         expected: found.is_expected,
     };
-    render(&File {
-        path: findings.name(),
-        diagnostics: findings.diagnostics.iter().map(diagnostic).collect(),
-        llvm: findings.release.map(|release| release.to_string()),
-        failure: None,
-    })
+    findings.diagnostics.iter().map(diagnostic).collect()
 }
 
 pub fn failure(path: &Path, reason: &str) -> String {
-    render(&File { path: path.to_string_lossy(), diagnostics: Vec::new(), llvm: None, failure: Some(reason) })
+    render(&File {
+        path: path.to_string_lossy(),
+        diagnostics: Vec::new(),
+        llvm: None,
+        failure: Some(reason),
+        functions: None,
+    })
 }
 
-fn render(file: &File) -> String {
-    serde_json::to_string(file).expect("every key is a string")
+fn render(document: &impl Serialize) -> String {
+    serde_json::to_string(document).expect("every key is a string")
 }

@@ -2,7 +2,7 @@
 
 mod github;
 mod human;
-mod json;
+pub mod json;
 mod positions;
 mod sarif;
 
@@ -11,6 +11,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use clap::ValueEnum;
+use compare::Compared;
 use llc::log::Digest;
 use model::diagnostic::Diagnostic;
 use model::release::Release;
@@ -43,6 +44,8 @@ pub struct Findings<'a> {
     lets_expected_pass: bool,
     /// `None` if the text could not be read.
     release: Option<Release>,
+    /// Those of a comparison.
+    functions: Option<&'a [Compared]>,
 }
 
 impl<'a> Findings<'a> {
@@ -56,6 +59,7 @@ impl<'a> Findings<'a> {
             line_ending: verifier::fix::line_ending(text),
             lets_expected_pass,
             release: None,
+            functions: None,
         }
     }
 
@@ -68,6 +72,10 @@ impl<'a> Findings<'a> {
 
     pub fn for_release(self, release: Option<Release>) -> Findings<'a> {
         Findings { release, ..self }
+    }
+
+    pub fn with_verdicts(self, functions: &'a [Compared]) -> Findings<'a> {
+        Findings { functions: Some(functions), ..self }
     }
 
     fn name(&self) -> Cow<'a, str> {

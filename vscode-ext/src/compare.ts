@@ -34,6 +34,7 @@ interface GitExtension {
 const LABELS: Record<Comparison["verdict"], string> = {
   unchanged: "$(git-compare) unchanged",
   proved: "$(pass) proved",
+  tested: "$(beaker) tested",
   unproven: "$(question) not proved",
   differs: "$(error) differs",
 };
@@ -97,7 +98,7 @@ export class Comparisons implements Disposable {
       this.item.hide();
       return;
     }
-    this.item.text = LABELS[comparison.verdict];
+    this.item.text = comparison.isPending ? "$(sync~spin) running" : LABELS[comparison.verdict];
     this.item.tooltip = [`Compared with the ${baseline.kind} version.`, ...comparison.summary].join(
       "\n",
     );

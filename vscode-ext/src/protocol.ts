@@ -40,7 +40,9 @@ export interface Status {
 }
 
 export interface Comparison {
-  verdict: "unchanged" | "proved" | "unproven" | "differs";
+  verdict: "unchanged" | "proved" | "tested" | "unproven" | "differs";
+  /** There is no proof, and the verdict of the runs is still to come. */
+  isPending: boolean;
   summary: string[];
 }
 

@@ -2,13 +2,13 @@
 
 use std::collections::HashMap;
 
-use compare::Verdict;
+use compare::{Outcome, Verdict};
 use model::diagnostic::{Diagnostic, Severity};
 use model::spelling::count;
 use verifier::Options;
 
 use super::change::{self, Change};
-use super::steps::Steps;
+use super::steps::{self, FrameHistory, Parsed};
 use super::{Digest, Pass, Section, Side};
 
 /// The stories of a log's functions.
@@ -22,11 +22,20 @@ pub struct Blame<'a> {
     current: HashMap<String, usize>,
     /// Notes, and reports that come with no dump.
     pub remarks: Digest,
+    /// The newest dump of one story, by the story's position.
+    parsed: (usize, Option<Parsed>),
 }
 
 impl<'a> Blame<'a> {
     pub fn new(options: &'a Options, function: Option<&'a str>) -> Blame<'a> {
-        Blame { options, function, stories: Vec::new(), current: HashMap::new(), remarks: Digest::default() }
+        Blame {
+            options,
+            function,
+            stories: Vec::new(),
+            current: HashMap::new(),
+            remarks: Digest::default(),
+            parsed: (0, None),
+        }
     }
 
     /// Takes the next section of the log.
@@ -40,8 +49,16 @@ impl<'a> Blame<'a> {
             self.current.insert(name.clone(), self.stories.len());
             self.stories.push(Story::new(name, section));
         } else if let Some(&index) = self.current.get(&name) {
-            self.stories[index].add(section, self.options);
+            if self.parsed.0 != index {
+                self.parsed = (index, None);
+            }
+            self.stories[index].add(section, &mut self.parsed.1, self.options);
         }
+    }
+
+    /// How many changes of all functions got a verdict.
+    pub fn count(&self, verdict: Verdict) -> usize {
+        self.stories.iter().map(|story| story.count(verdict)).sum()
     }
 
     /// That of the gravest finding.
@@ -63,7 +80,7 @@ pub struct Story {
     earlier_pass: Option<Pass>,
     /// The first dump, and each that differs from the one before.
     pub changes: Vec<Step>,
-    steps: Steps,
+    frame: FrameHistory,
     /// How many passes changed nothing.
     pub no_op_passes: usize,
     /// The first, and the first error too if that is a warning.
@@ -78,8 +95,12 @@ pub struct Step {
     pub size: String,
     /// That of the dump in the log.
     pub line: usize,
-    /// `None` if the dump was not compared with the one before.
+    /// `None` for the first dump.
     pub verdict: Option<Verdict>,
+    /// Why the verdict is no better, or what a proof takes on trust.
+    pub reason: Option<String>,
+    /// Only the numbers of blocks and registers have changed.
+    pub only_renumbers: bool,
 }
 
 /// A dump that has graver findings than all before it.
@@ -95,7 +116,8 @@ pub struct Break {
 impl Story {
     fn new(name: String, mut first: Section) -> Story {
         let found = std::mem::take(&mut first.diagnostics);
-        let place = first.pass.as_ref().map_or(String::new(), |pass| format!(", {pass}"));
+        let place =
+            first.pass.as_ref().filter(|pass| !pass.is_verifier()).map_or(String::new(), |pass| format!(", {pass}"));
         let breaks = Break::of(&first, found, format!("broken already in the first dump{place}"), String::new());
         let size = count(first.lines().count(), "line");
         Story {
@@ -103,8 +125,15 @@ impl Story {
             last_pass: first.pass.clone(),
             earlier: None,
             earlier_pass: None,
-            changes: vec![Step { pass: label(None, first.pass.as_ref()), size, line: first.line(), verdict: None }],
-            steps: Steps::default(),
+            changes: vec![Step {
+                pass: label(first.author.as_ref(), first.pass.as_ref()),
+                size,
+                line: first.line(),
+                verdict: None,
+                reason: None,
+                only_renumbers: false,
+            }],
+            frame: FrameHistory::default(),
             no_op_passes: 0,
             breaks: Vec::from_iter(breaks),
             is_partly_checked: first.is_first_partly_checked,
@@ -112,20 +141,20 @@ impl Story {
         }
     }
 
-    fn add(&mut self, mut section: Section, options: &Options) {
+    fn add(&mut self, mut section: Section, parsed: &mut Option<Parsed>, options: &Options) {
         let mut found = std::mem::take(&mut section.diagnostics);
         let change = (!section.is_repeat).then(|| Change::between(self.last.lines(), section.lines()));
         match change.filter(|change| !change.is_none()) {
             Some(change) => {
-                let pass = label(self.last_pass.as_ref(), section.pass.as_ref());
-                let verdict = self.compare(&section, options, &mut found);
-                self.changes.push(Step { pass, size: change.to_string(), line: section.line(), verdict });
+                let step = self.step(&section, change, parsed, options, &mut found);
+                self.changes.push(step);
             }
             None => self.no_op_passes += usize::from(ends_a_pass(self.last_pass.as_ref(), section.pass.as_ref())),
         }
 
         // llc's verifier dumps again what a pass has left, and what it reports there is that pass's doing.
-        let is_echo = section.is_repeat && section.pass.is_some() && section.pass == self.last_pass;
+        let is_verifier = section.pass.as_ref().is_some_and(Pass::is_verifier);
+        let is_echo = section.is_repeat && section.pass.is_some() && (section.pass == self.last_pass || is_verifier);
         if found.iter().map(Diagnostic::severity).max() > self.breaks.last().map(|earlier| earlier.severity) {
             let (good, good_pass) = match &self.earlier {
                 Some(earlier) if is_echo => (earlier, &self.earlier_pass),
@@ -141,27 +170,60 @@ impl Story {
         }
     }
 
-    /// Whether a scheduler or an allocator has kept the values from [`Self::last`] to `section`. Differences are added
-    /// to what is `found` there, unless that already has the error that causes them.
-    fn compare(&mut self, section: &Section, options: &Options, found: &mut Vec<Diagnostic>) -> Option<Verdict> {
-        let pass = author(self.last_pass.as_ref(), section.pass.as_ref())?;
-        let (verdict, errors) = self.steps.compare(pass, [&self.last, section], options)?;
+    /// Compares `section` with [`Self::last`]. Differences are added to what is `found` there, unless that already has
+    /// the error that causes them.
+    fn step(
+        &mut self,
+        section: &Section,
+        change: Change,
+        parsed: &mut Option<Parsed>,
+        options: &Options,
+        found: &mut Vec<Diagnostic>,
+    ) -> Step {
+        let pass = section.author.as_ref();
+        let likeness = change::likeness(&self.last, section);
+        let outcome = if likeness == change::Likeness::Other {
+            steps::compare(pass, [&self.last, section], &mut self.frame, parsed, options)
+        } else {
+            *parsed = None;
+            Outcome::new(Verdict::Proved)
+        };
+        let trust = outcome.trusts_memory_operands.then(|| "if the memory operands are right".to_owned());
+        let first = outcome.diagnostics.first().filter(|_| outcome.verdict == Verdict::Unproven);
+        let reason = first.map(|it| it.message.to_string()).or(trust);
+        // llc knows more than a dump shows, so what is only unproven is no reason to blame a pass.
         if found.iter().all(|diagnostic| diagnostic.severity() != Severity::Error) {
-            found.extend(errors);
+            let errors = outcome.diagnostics.into_iter().filter(|it| it.severity() == Severity::Error);
+            found.extend(errors.filter(|it| options.rules.contains(it.rule)));
         }
-        Some(verdict)
+        Step {
+            pass: label(pass, section.pass.as_ref()),
+            size: change.to_string(),
+            line: section.line(),
+            verdict: Some(outcome.verdict),
+            reason,
+            only_renumbers: likeness == change::Likeness::Renumbered,
+        }
     }
 
     fn verdict(&self, last_good: &Section, good_pass: Option<&Pass>, broken: &Section) -> String {
-        let (good, bad) = if self.breaks.is_empty() { ("valid", "first broken") } else { ("no error", "first error") };
+        let (good, bad) =
+            if self.breaks.is_empty() { ("no fault", "first broken") } else { ("no error", "first error") };
         let until = extent(last_good, good_pass);
-        let from = broken.pass.as_ref().map_or_else(|| format!("on line {}", broken.line()), Pass::to_string);
+        let culprit = broken.author.as_ref().or(broken.pass.as_ref().filter(|pass| !pass.is_verifier()));
+        let from =
+            culprit.or(self.last_pass.as_ref()).map_or_else(|| format!("on line {}", broken.line()), Pass::to_string);
         format!("{good} {until}; {bad} {from}")
     }
 
     /// How far the function has been followed, as in "through greedy".
     pub fn extent(&self) -> String {
         extent(&self.last, self.last_pass.as_ref())
+    }
+
+    /// How many changes got a verdict.
+    pub fn count(&self, verdict: Verdict) -> usize {
+        self.changes.iter().filter(|step| step.verdict == Some(verdict) && !step.only_renumbers).count()
     }
 }
 
@@ -177,6 +239,7 @@ impl Break {
 /// How far the pipeline had come at `dump`, or at a later `pass` that left it as it was.
 fn extent(dump: &Section, pass: Option<&Pass>) -> String {
     match pass {
+        Some(pass) if pass.is_verifier() => format!("on line {}", dump.line()),
         Some(pass) if pass.side == Side::After => format!("through {}", pass.name()),
         Some(pass) => pass.to_string(),
         None => format!("on line {}", dump.line()),
@@ -186,17 +249,13 @@ fn extent(dump: &Section, pass: Option<&Pass>) -> String {
 /// Whether a pass has run between two dumps, as far as they tell.
 fn ends_a_pass(last: Option<&Pass>, next: Option<&Pass>) -> bool {
     next.is_some_and(|next| {
-        last != Some(next) && (next.side == Side::After || last.is_some_and(|it| it.side == Side::Before))
+        last != Some(next)
+            && !next.is_verifier()
+            && (next.side == Side::After || last.is_some_and(|it| it.side == Side::Before))
     })
 }
 
-/// The pass that made the difference between two dumps. A log of dumps before passes shows it in the next one.
-fn author<'p>(last: Option<&'p Pass>, next: Option<&'p Pass>) -> Option<&'p Pass> {
-    let is_after = next?.side == Side::After;
-    if is_after { next } else { last.filter(|last| last.side == Side::Before) }
-}
-
-fn label(last: Option<&Pass>, next: Option<&Pass>) -> String {
-    let name = author(last, next).map(Pass::name).or(next.map(Pass::to_string));
+fn label(author: Option<&Pass>, banner: Option<&Pass>) -> String {
+    let name = author.map(Pass::name).or(banner.filter(|pass| !pass.is_verifier()).map(Pass::to_string));
     name.unwrap_or_else(|| "(no pass is named)".to_owned())
 }

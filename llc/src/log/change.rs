@@ -4,6 +4,7 @@ use std::collections::{HashMap, VecDeque};
 use std::fmt;
 use std::time::Duration;
 
+use rustc_hash::FxHashMap;
 use similar::TextDiff;
 
 use super::Section;
@@ -55,6 +56,66 @@ impl fmt::Display for Change {
         let edited = (added + removed > 0).then(|| format!("+{added} -{removed}"));
         let parts: Vec<_> = edited.into_iter().chain((moved > 0).then(|| format!("{moved} moved"))).collect();
         f.write_str(&parts.join(", "))
+    }
+}
+
+/// What can be told of two dumps from their words alone.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Likeness {
+    /// Only the numbers of blocks and virtual registers differ.
+    Renumbered,
+    /// So may the flags and lists that tell liveness, on which no value depends.
+    SameCode,
+    Other,
+}
+
+pub fn likeness(old: &Section, new: &Section) -> Likeness {
+    let is_whole = |section: &Section| section.excerpt.dump.as_ref().is_some_and(|dump| dump.is_complete);
+    let is_liveness = |word: &&str| ["killed", "dead", "renamable"].contains(word);
+    let says_code = |line: &&str| !line.starts_with("liveins:") && !line.starts_with("Function Live Ins:");
+    if !is_whole(old) || !is_whole(new) {
+        Likeness::Other
+    } else if is_renumbering(words(old.lines()), words(new.lines())) {
+        Likeness::Renumbered
+    } else {
+        let [old, new] =
+            [old, new].map(|section| words(section.lines().filter(says_code)).filter(|it| !is_liveness(it)));
+        if is_renumbering(old, new) { Likeness::SameCode } else { Likeness::Other }
+    }
+}
+
+/// Words with the marks that end them, and an empty word after each line. A string may hold anything, so its line is one word.
+fn words<'a>(lines: impl Iterator<Item = &'a str>) -> impl Iterator<Item = &'a str> {
+    lines.flat_map(|line| {
+        let has_string = line.contains('"');
+        let pieces = line.split_inclusive(move |it: char| !has_string && (it == ' ' || ",():;=".contains(it)));
+        pieces.map(str::trim).filter(|word| !word.is_empty()).chain([""])
+    })
+}
+
+/// Whether the words are the same, but for numbers of blocks and of virtual registers that correspond one to one.
+fn is_renumbering<'a>(mut old: impl Iterator<Item = &'a str>, mut new: impl Iterator<Item = &'a str>) -> bool {
+    let numbered = |word: &'a str| {
+        let prefix = ["%bb.", "bb.", "%"].into_iter().find(|prefix| word.starts_with(prefix))?;
+        let rest = &word[prefix.len()..];
+        let (number, rest) = rest.split_at(rest.bytes().take_while(u8::is_ascii_digit).count());
+        Some(((prefix != "%", number.parse::<u32>().ok()?), (prefix, rest)))
+    };
+    let (mut forward, mut backward) = (FxHashMap::default(), FxHashMap::default());
+    loop {
+        let next = (old.next(), new.next());
+        let (Some(was), Some(now)) = next else { return next == (None, None) };
+        let is_same = match numbered(was).zip(numbered(now)) {
+            Some(((was, old_rest), (now, new_rest))) => {
+                old_rest == new_rest
+                    && *forward.entry(was).or_insert(now) == now
+                    && *backward.entry(now).or_insert(was) == was
+            }
+            None => was == now,
+        };
+        if !is_same {
+            return false;
+        }
     }
 }
 

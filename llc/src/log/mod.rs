@@ -71,7 +71,10 @@ pub struct Log<'a> {
 /// One dump with the reports that follow it, or reports alone. Its spans are in the text of its excerpt.
 pub struct Section {
     pub excerpt: Excerpt,
+    /// As its banner says.
     pub pass: Option<Pass>,
+    /// The pass that ran last before the dump, other than the verifier.
+    pub author: Option<Pass>,
     /// The function has had no dump before in this run of llc.
     pub is_first: bool,
     /// The dump says the same as the function's dump before it.
@@ -179,6 +182,7 @@ impl<'a> Log<'a> {
             surroundings: Surroundings { command: self.command.clone(), module: self.module.clone(), definition },
             excerpt,
             pass: None,
+            author: None,
             is_first: false,
             is_repeat: false,
             diagnostics: Vec::new(),
@@ -246,6 +250,7 @@ impl<'a> Log<'a> {
             (history.pipeline, history.fingerprint) = (Pipeline::default(), None);
         }
         section.pass = banner.map(|banner| history.pipeline.enter(banner));
+        section.author = banner.and(history.pipeline.author.clone());
         section.progress = history.pipeline.progress;
         let fingerprint = Some(fingerprint(dump, text));
         let stage = (section.progress, section.is_before_verifying());
@@ -270,7 +275,7 @@ impl<'a> Log<'a> {
             history.is_partly_checked |= section.is_first_partly_checked;
         }
         found.retain(|diagnostic| !is_note(diagnostic) || self.notes.insert(diagnostic.message.to_string()));
-        if let Some(pass) = &section.pass {
+        if let Some(pass) = section.author.as_ref().or(section.pass.as_ref()) {
             for diagnostic in &mut found {
                 diagnostic.pass.clone_from(&pass.argument);
                 if !is_note(diagnostic) {

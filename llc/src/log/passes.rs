@@ -65,6 +65,12 @@ impl Pass {
         }
     }
 
+    /// Whether it is llc's verifier, which changes nothing.
+    pub(super) fn is_verifier(&self) -> bool {
+        matches!(self.argument.as_deref(), Some("machineverifier" | "verify"))
+            || ["MachineVerifierPass", "Verify generated machine code"].contains(&self.title.as_str())
+    }
+
     pub(super) fn is_of_new_manager(&self) -> bool {
         !self.title.contains(' ') && self.title.ends_with("Pass")
     }
@@ -80,6 +86,8 @@ impl fmt::Display for Pass {
 #[derive(Default)]
 pub(super) struct Pipeline {
     pub progress: Progress,
+    /// The pass that made the code what it is in the newest dump. A log of dumps before passes shows that in the next one.
+    pub author: Option<Pass>,
     last: Option<Pass>,
     counts: FxHashMap<(Side, String), usize>,
 }
@@ -98,6 +106,10 @@ impl Pipeline {
         if let Some(position) = LAST_PASSES.iter().position(|(name, _)| Some(*name) == pass.argument.as_deref()) {
             let done = if pass.side == Side::After { &LAST_PASSES[..=position] } else { &LAST_PASSES[..position] };
             self.progress = done.iter().map(|&(_, progress)| progress).fold(self.progress, Progress::max);
+        }
+        let ran = if pass.side == Side::After { Some(&pass) } else { self.last.as_ref() };
+        if let Some(ran) = ran.filter(|ran| !ran.is_verifier()) {
+            self.author = Some(Pass { side: Side::After, ..ran.clone() });
         }
         self.last.insert(pass).clone()
     }

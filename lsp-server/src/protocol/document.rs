@@ -44,6 +44,8 @@ pub struct Document {
     pub inquiry: Inquiry,
     /// The version that the user has asked to compare the text with.
     pub baseline: Option<String>,
+    /// A proof answers first, and the runs follow.
+    pub effort: compare::Effort,
     /// The client has not been sent the diagnostics of this text and configuration.
     pub is_unpublished: bool,
     pub published_status: Option<Status>,
@@ -74,6 +76,7 @@ impl Document {
             from_llc: Vec::new(),
             inquiry: Inquiry::Idle,
             baseline: None,
+            effort: compare::Effort::Proof,
             is_unpublished: true,
             published_status: None,
         }
@@ -96,6 +99,7 @@ impl Document {
     }
 
     fn changed(&mut self) {
+        self.effort = compare::Effort::Proof;
         (self.kind, self.from_llc, self.is_unpublished) = (OnceCell::new(), Vec::new(), true);
     }
 
@@ -168,7 +172,7 @@ impl Document {
         let Some(mut found) = self.cache.check(&file, should_stop) else { return Ok(None) };
         settings::suggest_llc(&file, &self.path, &mut found);
         found.extend_from_slice(&self.from_llc);
-        let comparison = self.baseline.as_deref().map(|old| comparison::of(old, &file, &mut found));
+        let comparison = self.baseline.as_deref().map(|old| comparison::of(old, &file, self.effort, &mut found));
         Ok(Some((Status { comparison, ..convert::status(self.uri.clone(), &file) }, found)))
     }
 

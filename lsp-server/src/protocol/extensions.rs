@@ -38,8 +38,11 @@ pub struct Status {
 
 /// How a document compares with the version that `mirverify/compare` gave.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Comparison {
     pub verdict: Verdict,
+    /// There is no proof, and the verdict of the runs is still to come.
+    pub is_pending: bool,
     pub summary: Vec<String>,
 }
 
@@ -48,6 +51,7 @@ pub struct Comparison {
 pub enum Verdict {
     Unchanged,
     Proved,
+    Tested,
     Unproven,
     Differs,
 }

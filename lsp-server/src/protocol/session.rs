@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::PathBuf;
 
+use compare::Effort;
 use serde_json::{Map, Value};
 use tower_lsp::lsp_types::notification::PublishDiagnostics;
 use tower_lsp::lsp_types::request::InlayHintRefreshRequest;
@@ -113,7 +114,7 @@ impl Session {
 
     pub fn compare(&mut self, CompareParams { text_document, text }: CompareParams) {
         if let Some(document) = self.documents.get_mut(&text_document.uri) {
-            (document.baseline, document.is_unpublished) = (text, true);
+            (document.baseline, document.effort, document.is_unpublished) = (text, Effort::Proof, true);
         }
     }
 
@@ -125,7 +126,12 @@ impl Session {
     /// Brings the client up to date. Once `should_stop` has said yes it is not asked again.
     pub fn publish(&mut self, mut should_stop: impl FnMut() -> bool) {
         self.reconfigure(|document| document.configuration.is_stale());
-        for document in self.documents.values_mut().filter(|document| document.is_unpublished) {
+        // The runs of a comparison wait until everything quicker has been published.
+        while let Some(document) = self.documents.values_mut().filter(|it| it.is_unpublished).min_by_key(|it| it.effort)
+        {
+            if document.effort == Effort::ProofAndRuns && should_stop() {
+                return;
+            }
             let outcome = panic::catch_unwind(AssertUnwindSafe(|| document.check(&mut should_stop)));
             let outcome = outcome.unwrap_or_else(|_| Err("mirverify has an internal fault; see its log".to_owned()));
             let (status, diagnostics) = match outcome {
@@ -135,7 +141,10 @@ impl Session {
                 }
                 Err(reason) => convert::refusal(document, &reason),
             };
-            document.is_unpublished = false;
+            document.is_unpublished = status.comparison.as_ref().is_some_and(|comparison| comparison.is_pending);
+            if document.is_unpublished {
+                document.effort = Effort::ProofAndRuns;
+            }
             if document.published_status.as_ref() != Some(&status) {
                 document.published_status = Some(status.clone());
                 self.outbox.notify::<Status>(status);

@@ -28,11 +28,13 @@ pub struct Module<'a> {
     pub triple: Option<&'a str>,
     /// The module flag `override-stack-alignment`.
     pub stack_alignment: Option<u64>,
+    /// Two globals may be one.
+    pub has_aliases: bool,
     functions: FxHashMap<Cow<'a, str>, Function<'a>>,
     /// The numbers that stand for the names of some functions, in order.
     unnamed_functions: Vec<&'a str>,
-    /// Variables and aliases.
-    globals: FxHashSet<Cow<'a, str>>,
+    /// Variables and aliases, each with where its definition starts.
+    globals: FxHashMap<Cow<'a, str>, usize>,
     unnamed_globals: u32,
     attribute_groups: FxHashMap<&'a str, Vec<Attribute<'a>>>,
     metadata: FxHashMap<u32, &'a str>,
@@ -78,6 +80,7 @@ impl<'a> Module<'a> {
             match token {
                 Token::Word("define") => module.function(&mut tokens, true),
                 Token::Word("declare") => module.function(&mut tokens, false),
+                Token::Word("alias") => module.has_aliases = true,
                 Token::Word("attributes") => module.attribute_group(&mut tokens),
                 Token::Word("triple") if tokens.eat(Token::Punct(b'=')) => {
                     if let Some(Token::String(triple)) = tokens.next() {
@@ -88,7 +91,7 @@ impl<'a> Module<'a> {
                     if is_unnamed(name) {
                         module.unnamed_globals += 1;
                     }
-                    module.globals.insert(decode_name(name));
+                    module.globals.insert(decode_name(name), tokens.offset());
                 }
                 Token::Metadata(name) if tokens.eat(Token::Punct(b'=')) => match (name.parse(), node(&mut tokens)) {
                     (Ok(id), node) => _ = module.metadata.insert(id, node),
@@ -168,16 +171,25 @@ impl<'a> Module<'a> {
 
     /// The names of all functions, variables and aliases.
     pub fn global_names(&self) -> impl Iterator<Item = &str> {
-        self.globals.iter().map(|name| &**name).chain(self.function_names())
+        self.globals.keys().map(|name| &**name).chain(self.function_names())
     }
 
     /// An intrinsic may exist if any is mentioned, since llc declares, renames and upgrades those that are called.
     pub fn has_global(&self, name: &str) -> bool {
         let is_intrinsic = |token| matches!(token, Token::Global(name) if decode_name(name).starts_with("llvm."));
         let mentions_intrinsics = || Tokens::new(self.source, 0).any(is_intrinsic);
-        self.globals.contains(name)
+        self.globals.contains_key(name)
             || self.functions.contains_key(name)
             || (name.starts_with("llvm.") && *self.mentions_intrinsics.get_or_init(mentions_intrinsics))
+    }
+
+    /// What follows the `=` in the definition of a variable or an alias, whose name is as written.
+    pub fn variable(&self, name: &str) -> Option<&'a str> {
+        Some(self.source[*self.globals.get(&*decode_name(name))?..].lines().next()?.trim())
+    }
+
+    pub fn text(&self) -> &'a str {
+        self.source
     }
 
     /// Whether `@slot` exists.

@@ -180,6 +180,7 @@ impl<'f, 'r> Resolver<'f, 'r> {
             edges: Vec::new(),
             blocks_by_number: FxHashMap::default(),
             cfg: OnceCell::new(),
+            has_laid_out_frame: Default::default(),
             reserved: OnceCell::new(),
         };
         Resolver {

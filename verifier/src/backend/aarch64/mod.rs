@@ -1,6 +1,5 @@
 //! AArch64.
 
-mod behaviour;
 mod conventions;
 mod function_info;
 mod immediates;
@@ -19,7 +18,6 @@ pub(super) static BACKEND: Backend = Backend {
         ..Constants::PLAIN
     },
     logic: &AArch64,
-    behaviour: &AArch64,
     notation: &AArch64,
     checks: Checks {
         errors: immediates::check,

@@ -1,6 +1,5 @@
 //! AMDGPU, from gfx6 on.
 
-mod behaviour;
 mod budget;
 mod checks;
 mod constants;
@@ -39,13 +38,14 @@ pub(super) static BACKEND: Backend = Backend {
     logic: &Amdgpu,
     notation: &Amdgpu,
     glossary: &Amdgpu,
-    behaviour: &Amdgpu,
     checks: Checks {
         errors: |function, report| checks::run(&Gpu::of(function), report),
         warnings: |function, report| {
             lints::run(&Gpu::of(function), report);
             late::run(&Gpu::of(function), report);
         },
+        progress: |function| late::progress(&Gpu::of(function)),
+        timing: |function, progress, report| late::check(&Gpu::of(function), progress, &|_| true, report),
         rules: &[checks::RULES, lints::RULES, late::RULES],
     },
 };

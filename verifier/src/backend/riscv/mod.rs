@@ -1,6 +1,5 @@
 //! RISC-V, 32-bit and 64-bit.
 
-mod behaviour;
 mod checks;
 mod comments;
 mod immediates;
@@ -14,7 +13,6 @@ use super::recorded;
 pub(super) static BACKEND: Backend = Backend {
     constants: Constants { likely_triples: &["riscv64", "riscv32"], ..Constants::PLAIN },
     logic: &RiscV,
-    behaviour: &RiscV,
     notation: &RiscV,
     checks: Checks {
         errors: checks::run,

@@ -1,7 +1,6 @@
 //! X86, in 32-bit and 64-bit mode.
 
 mod addresses;
-mod behaviour;
 mod branches;
 mod conventions;
 mod reserved;
@@ -12,7 +11,6 @@ use model::{Backend, Block, Checks, Constants, Exit, Function, Logic, Reserved};
 pub(super) static BACKEND: Backend = Backend {
     constants: Constants { likely_triples: &["x86_64", "i386"], ..Constants::PLAIN },
     logic: &X86,
-    behaviour: &X86,
     checks: Checks { errors: addresses::check, rules: &[&[&addresses::ADDRESS]], ..Checks::NONE },
     ..Backend::UNKNOWN
 };

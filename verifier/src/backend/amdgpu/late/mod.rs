@@ -15,6 +15,7 @@ use model::{Instr, Progress, Setting, Traits, Waiting};
 
 use self::hazards::HAZARD;
 use self::op::Op;
+pub(super) use self::stage::progress;
 use self::waits::{MISSING_WAIT, UNAWAITED_WRITE_BACK};
 use super::gpu::Gpu;
 
@@ -24,12 +25,14 @@ pub(super) static RULES: &[&Rule] = &[&MISSING_WAIT, &UNAWAITED_WRITE_BACK, &HAZ
 const NEWEST_GENERATION: u32 = 12;
 
 pub(super) fn run(gpu: &Gpu, report: &mut Report) {
-    let function = gpu.function;
-    if !function.rules.contains_any(RULES) {
-        return;
+    let rules = gpu.function.rules;
+    if rules.contains_any(RULES) {
+        check(gpu, progress(gpu), &|rule| rules.contains(rule), report);
     }
-    let progress = stage::progress(gpu);
-    let wants = |rule, least| progress >= least && function.rules.contains(rule);
+}
+
+pub(super) fn check(gpu: &Gpu, progress: Progress, is_wanted: &dyn Fn(&'static Rule) -> bool, report: &mut Report) {
+    let wants = |rule, least| progress >= least && is_wanted(rule);
     let wants_waits = wants(&MISSING_WAIT, Progress::HasWaits) || wants(&UNAWAITED_WRITE_BACK, Progress::HasWaits);
     let wants_hazards = wants(&HAZARD, Progress::HasNops);
     if !(wants_waits || wants_hazards) {

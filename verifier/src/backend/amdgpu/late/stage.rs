@@ -6,7 +6,7 @@ use crate::backend::amdgpu::counters::{SA_SDST, VA_SDST, VA_VCC};
 use crate::backend::amdgpu::gpu::Gpu;
 use crate::backend::amdgpu::launch;
 
-pub(super) fn progress(gpu: &Gpu) -> Progress {
+pub(crate) fn progress(gpu: &Gpu) -> Progress {
     if gpu.function.progress > Progress::Early { gpu.function.progress } else { proven(gpu) }
 }
 

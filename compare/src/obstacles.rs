@@ -1,0 +1,279 @@
+//! What the code depends on but does not show: the target, the header and the module.
+
+use std::collections::BTreeMap;
+
+use mir::Span;
+use mir::body::{OperandKind, RegisterFlags};
+use mir::yaml::Node;
+use model::{Function, Instr};
+use rustc_hash::FxHashSet;
+use semantics::program::Symbol;
+
+use crate::LineOf;
+use crate::pair::Pair;
+
+/// The keys that say how far compilation has come, that follow from the code, or that the lifter reads itself.
+const IRRELEVANT_KEYS: &[&str] = &[
+    "name",
+    "body",
+    "alignment",
+    "legalized",
+    "regBankSelected",
+    "selected",
+    "failedISel",
+    "tracksRegLiveness",
+    "noPhis",
+    "isSSA",
+    "noVRegs",
+    "hasFakeUses",
+    "hasWinCFI",
+    "isOutlined",
+    "debugInstrRef",
+    "failsVerification",
+    "tracksDebugUserValues",
+    "registers",
+    "liveins",
+    "calleeSavedRegisters",
+    "frameInfo",
+    "fixedStack",
+    "stack",
+    "entry_values",
+    "callSites",
+    "debugValueSubstitutions",
+    "constants",
+    "jumpTable",
+    "machineMetadataNodes",
+    "calledGlobals",
+    "prefetch-targets",
+    "machineFunctionInfo",
+];
+
+/// The keys of `machineFunctionInfo` in which passes keep notes for later ones.
+const IRRELEVANT_INFO: &[&str] = &[
+    "memoryBound",
+    "waveLimiter",
+    "occupancy",
+    "hasSpilledSGPRs",
+    "hasSpilledVGPRs",
+    "spillPhysVGPRs",
+    "wwmReservedRegs",
+    "vgprForAGPRCopy",
+    "sgprForEXECCopy",
+    "longBranchReservedReg",
+    "scavengeFI",
+    "scratchRSrcReg",
+    "frameOffsetReg",
+    "stackPtrOffsetReg",
+    "hasNoWWMPoolSGPRSpillFallback",
+    "maxMemoryClusterDWords",
+    "hasRedZone",
+    "hasStackFrame",
+    "stackSizeZPR",
+    "stackSizePPR",
+    "stackSizeSVE",
+    "isLRSpilled",
+    "minNumAGPRs",
+];
+
+/// Why the two cannot be compared at all, and where to say so.
+pub(crate) fn to_comparing(old: &Function, new: &Function, old_line: LineOf) -> Option<(Span, String)> {
+    let name = new.name_span();
+    if let Some(what) = other_target(old, new) {
+        return Some((name, format!("the old version is for another {what}")));
+    }
+    if let Some(span) = unreadable(new) {
+        return Some((span, "this could not be read".to_owned()));
+    }
+    if let Some(span) = unreadable(old) {
+        return Some((name, format!("line {} of the old version could not be read", old_line(span))));
+    }
+    (old.blocks().len().min(new.blocks().len()) == 0).then(|| (name, "one version has no code".to_owned()))
+}
+
+fn other_target(old: &Function, new: &Function) -> Option<&'static str> {
+    let (was, now) = (&old.subtarget, &new.subtarget);
+    if old.isa != new.isa || (was.triple() != now.triple() && old.triple_is_known && new.triple_is_known) {
+        Some("target")
+    } else if was.cpu() != now.cpu() {
+        Some("CPU")
+    } else {
+        let differs = || old.isa.features().any(|feature| was.has(feature) != now.has(feature));
+        (old.machine.features != new.machine.features && differs()).then_some("set of features")
+    }
+}
+
+pub(crate) fn unreadable(function: &Function) -> Option<Span> {
+    let broken = function.instructions().find(|instr| instr.is_broken()).map(|instr| instr.syntax().span);
+    let garbled = function.syntax.errors.first().map(|error| error.span);
+    broken.or(garbled).or((!function.cfg_is_intact).then(|| function.name_span()))
+}
+
+/// Why two versions that compute the same may yet behave otherwise, and where to say so.
+pub(crate) fn to_passing(pair: &Pair) -> Option<(Span, String)> {
+    let (old, new) = (pair.old.function, pair.new.function);
+    let at_name = |reason: String| (new.name_span(), reason);
+    changed_header(old, new)
+        .or_else(|| changed_module(pair).map(at_name))
+        .or_else(|| changed_frame(pair))
+        .or_else(|| overlapping_result(old, new))
+        .or_else(|| lost_block_entry(old, new).map(at_name))
+}
+
+fn changed_header(old: &Function, new: &Function) -> Option<(Span, String)> {
+    let [was, now] = [old, new].map(|function| {
+        let mut values = BTreeMap::new();
+        add_values(&mut values, String::new(), function.header, IRRELEVANT_KEYS);
+        if let Some(info) = function.header.get("machineFunctionInfo") {
+            add_values(&mut values, String::new(), info, IRRELEVANT_INFO);
+        }
+        values
+    });
+    let value = |values: &BTreeMap<String, (String, Span)>, path: &String| match values.get(path) {
+        Some((value, _)) => value.clone(),
+        None => default_of(path).to_owned(),
+    };
+    let path = was.keys().chain(now.keys()).find(|path| value(&was, path) != value(&now, path))?;
+    Some((now.get(path).map_or(new.name_span(), |&(_, span)| span), format!("`{path}` has changed in the header")))
+}
+
+/// Adds each scalar under a mapping, by its path. Nothing, zero and false all come to the empty text.
+fn add_values(values: &mut BTreeMap<String, (String, Span)>, path: String, node: Node, irrelevant: &[&str]) {
+    let below = |name: &str| if path.is_empty() { name.to_owned() } else { format!("{path}.{name}") };
+    for (key, value) in node.entries() {
+        if let Some(key) = key.string().filter(|key| !irrelevant.contains(&&**key)) {
+            add_values(values, below(&key), value, &[]);
+        }
+    }
+    for (index, item) in node.items().enumerate() {
+        add_values(values, below(&index.to_string()), item, &[]);
+    }
+    if let Some(text) = node.string() {
+        let is_nothing = ["false", "0", "None", "none"].contains(&&*text);
+        values.insert(path, (if is_nothing { String::new() } else { text.into_owned() }, node.span()));
+    }
+}
+
+fn default_of(path: &str) -> &'static str {
+    match path {
+        "maxKernArgAlign" | "dynLDSAlign" | "returnsVoid" => {
+            if path == "returnsVoid" {
+                "true"
+            } else {
+                "1"
+            }
+        }
+        _ if path.starts_with("mode.") => "true",
+        _ => "",
+    }
+}
+
+fn changed_module(pair: &Pair) -> Option<String> {
+    let (old, new) = (pair.old.function, pair.new.function);
+    if old.calling_convention().unwrap_or("ccc") != new.calling_convention().unwrap_or("ccc") {
+        return Some("the calling convention has changed".to_owned());
+    }
+    // A pass may record what it has found in an attribute of its own, but a machine pass changes none.
+    let attributes = |function: &Function| -> BTreeMap<String, String> {
+        let of_ir = function.module.zip(function.ir).map(|(module, ir)| module.attributes(ir)).unwrap_or_default();
+        of_ir.iter().map(|it| (it.key.to_owned(), it.value.to_owned())).collect()
+    };
+    let (was, now) = (attributes(old), attributes(new));
+    if let Some(key) = was.keys().chain(now.keys()).find(|&key| was.get(key) != now.get(key)) {
+        return Some(format!("the attribute `{key}` has changed"));
+    }
+    let (was, now) = old.module.zip(new.module).filter(|(was, now)| was.text() != now.text())?;
+    let mut pending: Vec<&str> = pair
+        .new
+        .program
+        .symbols
+        .values()
+        .filter_map(|symbol| match symbol {
+            Symbol::Global(name) => name.strip_prefix('@'),
+            _ => None,
+        })
+        .collect();
+    pending.sort_unstable();
+    let mut seen = FxHashSet::default();
+    while let Some(name) = pending.pop() {
+        let definition = now.variable(name);
+        if was.variable(name).is_some_and(|old| Some(old) != definition) {
+            return Some(format!("`@{name}` has changed in the module"));
+        }
+        // A variable may hold the address of another.
+        let tokens = definition.into_iter().flat_map(|text| mir::ir::tokens(text, Span::new(0, text.len())));
+        pending.extend(tokens.filter_map(|(token, _)| match token {
+            mir::ir::Token::Global(other) => seen.insert(other).then_some(other),
+            _ => None,
+        }));
+    }
+    None
+}
+
+/// An object may grow, and be aligned more strictly. Once it has an offset, it has to keep clear of the others.
+fn changed_frame(pair: &Pair) -> Option<(Span, String)> {
+    let (old, new) = (pair.old.function, pair.new.function);
+    let was: BTreeMap<_, _> =
+        pair.interface.object_keys(old).into_iter().zip(&old.frame.objects).filter(|(_, it)| !it.is_fixed).collect();
+    for (key, object) in pair.interface.object_keys(new).into_iter().zip(&new.frame.objects) {
+        let Some(before) =
+            was.get(&key).filter(|before| !object.is_fixed && before.is_spill_slot == object.is_spill_slot)
+        else {
+            continue;
+        };
+        let has_shrunk = object.size < before.size
+            || object.alignment < before.alignment
+            || object.stack.map(|it| it.number) != before.stack.map(|it| it.number);
+        // llc's dumps keep a dead object, with no size.
+        let is_used = || new.operands.iter().any(|it| matches!(*it.kind(), OperandKind::Stack(id) if id == object.id));
+        if has_shrunk && !object.is_spill_slot && is_used() {
+            return Some((object.span, format!("`%stack.{}` is smaller, less aligned or on another stack", object.id)));
+        }
+    }
+    if old.header.get("exposesReturnsTwice").and_then(Node::boolean) == Some(true) || calls_setjmp(new) {
+        let slots = |function: &Function| function.frame.objects.iter().filter(|it| !it.is_fixed).count();
+        if slots(new) < slots(old) || (!old.properties.no_vregs && new.properties.no_vregs) {
+            return Some((
+                new.name_span(),
+                "a call may return twice, and where values are kept has changed".to_owned(),
+            ));
+        }
+    }
+    None
+}
+
+fn calls_setjmp(function: &Function) -> bool {
+    let is_setjmp = |name: &str| ["setjmp", "vfork", "getcontext"].iter().any(|part| name.contains(part));
+    function.operands.iter().any(|it| matches!(it.kind(), OperandKind::Global) && is_setjmp(&function.text[it.span()]))
+}
+
+/// An `early-clobber` result is written before the sources have been read.
+fn overlapping_result(old: &Function, new: &Function) -> Option<(Span, String)> {
+    let overlaps = |instr: &Instr| {
+        let (isa, operands) = (instr.function.isa, instr.operands());
+        let accumulator = instr.function.backend.logic.accumulator(*instr).map(|it| it.value);
+        let sources =
+            || operands.iter().filter(|it| it.reads() && it.is_use() && it.tied_to().is_none() && !it.is_implicit());
+        let mut results = operands
+            .iter()
+            .filter(|it| it.has(RegisterFlags::EARLY_CLOBBER) && it.tied_to().is_none() && instr.name() != "BUNDLE");
+        results.any(|result| {
+            sources().any(|source| match result.reg().zip(source.reg()) {
+                _ if Some(result.value) == accumulator && source.value == result.value => false,
+                Some((a, b)) => isa.overlap(a, b),
+                None => result.vreg().is_some() && (result.value, result.subreg) == (source.value, source.subreg),
+            })
+        })
+    };
+    let faulty = |function| Function::instructions_with(function, model::Traits::EARLY_CLOBBER).filter(overlaps);
+    let instr = faulty(new).nth(faulty(old).count())?;
+    Some((instr.opcode_span(), format!("the `early-clobber` result of `{}` overlaps a source", instr.name())))
+}
+
+/// Code outside the function may enter it at these.
+fn lost_block_entry(old: &Function, new: &Function) -> Option<String> {
+    use mir::body::BlockFlags;
+    let has_funclets = |function: &Function| {
+        function.blocks().any(|it| it.syntax().flags.intersects(BlockFlags::FUNCLET_ENTRY | BlockFlags::SCOPE_ENTRY))
+    };
+    (has_funclets(old) || has_funclets(new)).then(|| "the edges between funclets are not followed".to_owned())
+}

@@ -1,0 +1,284 @@
+//! Finds an unchanged instruction that now reads another value.
+//!
+//! That is a difference even where no run shows its effect, as most effects need a rare input. But passes do change values
+//! whose other bits no one needs. So it counts only if both versions compute both values, and hold them in the same way:
+//! the edit has changed nothing but which of them arrives.
+
+use std::collections::VecDeque;
+
+use fixedbitset::FixedBitSet;
+use isa::OpcodeFlags;
+use mir::body::RegisterFlags;
+use model::diagnostic::{Diagnostic, Related};
+use model::{Function, InstrId};
+use rustc_hash::{FxHashMap, FxHashSet};
+use semantics::interpreter::{Inputs, Lanes, Read, Setting, Step};
+use semantics::{Key, key};
+
+use super::lockstep::{Run, Then};
+use super::story::{NEW, OLD, Story, is_active, shape, text};
+use super::{Bench, wording};
+use crate::pair::{Pair, Version};
+use crate::rules::CHANGED_VALUE;
+
+/// What can be told of the edit from the texts alone.
+pub(super) struct Edit {
+    /// Virtual registers have become physical ones, so an instruction is unchanged if its opcode and constants are.
+    allocates: bool,
+    /// The versions have the same blocks, edges and branches.
+    pub keeps_cfg: bool,
+    /// For each instruction of each version, what it is known by.
+    names: [Vec<Key>; 2],
+    /// The names of which one version has more than the other.
+    changed: FxHashSet<Key>,
+    /// For each version, the names of the instructions whose results nothing needs.
+    dead: [FxHashSet<Key>; 2],
+}
+
+impl Edit {
+    pub fn of(pair: &Pair) -> Edit {
+        let functions = [pair.old.function, pair.new.function];
+        let [was, now] = functions.map(|function| {
+            let renamable = function.operands.iter().filter(|it| it.has(RegisterFlags::RENAMABLE)).count();
+            (function.operands.iter().any(|it| it.vreg().is_some()), renamable)
+        });
+        let allocates = was.0 && (!now.0 || now.1 > was.1);
+        let names = functions
+            .map(|function| function.instructions().map(if allocates { shape } else { text }).collect::<Vec<_>>());
+        let mut surplus = FxHashMap::<Key, isize>::default();
+        for (names, sign) in names.iter().zip([1, -1]) {
+            for &name in names {
+                *surplus.entry(name).or_default() += sign;
+            }
+        }
+        let changed =
+            surplus.into_iter().filter(|&(_, surplus)| surplus != 0 && !allocates).map(|(name, _)| name).collect();
+        let dead = [(&pair.old.program, &names[OLD]), (&pair.new.program, &names[NEW])].map(|(program, names)| {
+            let code = program.blocks.iter().flat_map(|block| &block.code);
+            let live: FixedBitSet = code.filter_map(|&value| program.node(value).instr).map(InstrId::index).collect();
+            names.iter().enumerate().filter(|&(index, _)| !live.contains(index)).map(|(_, &name)| name).collect()
+        });
+        Edit { allocates, dead, keeps_cfg: outline(functions[OLD]) == outline(functions[NEW]), names, changed }
+    }
+}
+
+fn outline(function: &Function) -> Vec<Key> {
+    let of_block = |block: model::Block| {
+        let branches = block.instructions().filter(|it| it.is(OpcodeFlags::BRANCH));
+        let targets =
+            |branch: model::Instr| branch.operands().iter().filter_map(model::Operand::block).collect::<Vec<_>>();
+        key((
+            block.successors().map(|it| it.id()).collect::<Vec<_>>(),
+            branches.map(|it| (shape(it), targets(it))).collect::<Vec<_>>(),
+        ))
+    };
+    function.blocks().map(of_block).collect()
+}
+
+/// A step of the new version, and what it read in each.
+#[derive(Clone, Copy)]
+struct Misread<'m> {
+    number: u32,
+    reads: [&'m Read; 2],
+}
+
+impl Bench<'_> {
+    /// The first in a run, and the work that it took. `effect` says what comes of it.
+    pub(super) fn misread(
+        &self,
+        inputs: &Inputs,
+        setting: Setting,
+        effect: Option<&str>,
+    ) -> (Option<Diagnostic>, usize) {
+        let run = self.run(inputs, Setting { records_steps: true, ..setting }, Then::Finish);
+        let is_real = setting.forced.is_empty() && run.records.iter().all(|it| !it.has_guessed && !it.is_uncertain);
+        if self.pair.sets_up_kernel || !(self.edit.keeps_cfg || is_real) {
+            return (None, run.work);
+        }
+        let story = Story::new(self, &run);
+        let misread = story.first_misread(&self.edit).filter(|it| effect.is_some() || !story.is_made_good(it.number));
+        (misread.map(|it| story.changed_value(story.step(NEW, it.number), it.reads, effect)), 2 * run.work)
+    }
+}
+
+impl<'s> Story<'s> {
+    fn first_misread(&self, edit: &Edit) -> Option<Misread<'s>> {
+        let name = |side: usize, number: u32| edit.names[side][self.step(side, number).instr.index()];
+        let is_lost = |side: usize, number: &u32| {
+            !self.known[1 - side].contains(&self.signatures[side][*number as usize])
+                && !(edit.allocates && self.step(side, *number).is_move)
+        };
+        let ends = self.ends_of_common_path(edit);
+        let mut lost = FxHashMap::<Key, VecDeque<u32>>::default();
+        for number in (0..ends[OLD]).filter(|number| is_lost(OLD, number)) {
+            lost.entry(name(OLD, number)).or_default().push_back(number);
+        }
+        // A step that runs in other lanes is at fault only once those lanes of its result are read.
+        let mut in_other_lanes = FxHashMap::<u32, Misread>::default();
+        let mut harmless_so_far = None;
+        for number in (0..ends[NEW]).filter(|number| is_lost(NEW, number)) {
+            let Some(counterpart) = lost.get_mut(&name(NEW, number)).and_then(VecDeque::pop_front) else { continue };
+            let steps = [self.step(OLD, counterpart), self.step(NEW, number)];
+            let has_other_lanes =
+                (0..self.lane_count).any(|lane| is_active(steps[OLD], lane) != is_active(steps[NEW], lane));
+            let mut results = steps[OLD].results.iter().zip(&steps[NEW].results);
+            let is_access = self.pair.new.instr(steps[NEW].instr).is(OpcodeFlags::MAY_LOAD | OpcodeFlags::MAY_STORE);
+            let matters = results.any(|(was, now)| self.differ(steps, [&was.0, &now.0]))
+                || (!has_other_lanes && (is_access || steps[NEW].results.is_empty()));
+            for reads in self.other_reads(steps) {
+                let misread = self.are_mixed_up(edit, reads).then_some(Misread { number, reads });
+                let earlier = reads[NEW].writer.and_then(|writer| in_other_lanes.get(&writer).copied());
+                if let Some(first) = earlier.or(harmless_so_far).or(misread).filter(|_| matters) {
+                    return Some(first);
+                }
+                if has_other_lanes {
+                    in_other_lanes.extend(misread.map(|it| (number, it)));
+                } else {
+                    harmless_so_far = harmless_so_far.or(misread);
+                }
+            }
+        }
+        None
+    }
+
+    /// How many steps each version makes up to the first branch that they take differently, or barrier that only one has.
+    fn ends_of_common_path(&self, edit: &Edit) -> [u32; 2] {
+        let Run { records, events, .. } = self.run;
+        let turn = records[OLD]
+            .branches
+            .iter()
+            .zip(&records[NEW].branches)
+            .position(|(was, now)| was.1 != now.1)
+            .filter(|_| edit.keeps_cfg);
+        let barrier = events[OLD].iter().zip(&events[NEW]).position(|(was, now)| was.shape != now.shape);
+        [OLD, NEW].map(|side| {
+            let steps = &records[side].steps;
+            let mut branches = (1..).zip(steps).filter(|(_, step)| step.is_branch);
+            let at_turn = turn.and_then(|turn| branches.nth(turn)).map(|(count, _)| count);
+            let at_barrier = barrier.and_then(|barrier| events[side][barrier].step);
+            at_turn.into_iter().chain(at_barrier).min().unwrap_or(steps.len() as u32)
+        })
+    }
+
+    /// Whether the new value is not the old one, in a lane that both steps run in.
+    fn differ(&self, steps: [&Step; 2], [was, now]: [&Lanes; 2]) -> bool {
+        let mut lanes = (0..self.lane_count).filter(|&lane| steps.iter().all(|step| is_active(step, lane)));
+        let is_wave = was.is_uniform() && now.is_uniform();
+        let differs = |lane| was.get(lane).difference(now.get(lane)).0 != 0;
+        (is_wave && differs(0)) || lanes.any(differs)
+    }
+
+    /// The registers whose values differ, beyond being commuted.
+    fn other_reads(&self, steps: [&'s Step; 2]) -> Vec<[&'s Read; 2]> {
+        let [was, now] = steps.map(|step| &step.reads);
+        if was.len() != now.len() {
+            return Vec::new();
+        }
+        let is_same = |old: usize, new: usize| {
+            was[old].bits == now[new].bits && !self.differ(steps, [&was[old].value, &now[new].value])
+        };
+        let mut gone: Vec<usize> = (0..was.len()).filter(|&at| !is_same(at, at)).collect();
+        let mut come = gone.clone();
+        if self.pair.new.instr(steps[NEW].instr).opcode().is(OpcodeFlags::COMMUTABLE) {
+            gone.retain(|&old| come.iter().position(|&new| is_same(old, new)).map(|at| come.remove(at)).is_none());
+        }
+        let reads = gone.into_iter().zip(come).map(|(old, new)| [&was[old], &now[new]]);
+        reads.filter(|[was, now]| was.bits == now.bits && was.variable.and(now.variable).is_some()).collect()
+    }
+
+    /// Whether the reads are of two values that both versions make and hold alike.
+    fn are_mixed_up(&self, edit: &Edit, reads: [&'s Read; 2]) -> bool {
+        let origin = |side: usize| {
+            let (steps, source) = self.provenance(side, reads[side]);
+            let name = |number: u32| edit.names[side][self.step(side, number).instr.index()];
+            if steps.iter().any(|&number| edit.changed.contains(&name(number))) {
+                return None;
+            }
+            let Some(writer) = source.writer else {
+                let variable = source.variable.map(|it| self.version(side).program.variables[it as usize]);
+                return Some(key(variable.and_then(|it| it.register)));
+            };
+            let signature = self.signatures[side][writer as usize];
+            let is_shared = self.known[1 - side].contains(&signature) || edit.dead[1 - side].contains(&name(writer));
+            if edit.allocates {
+                is_shared.then_some(signature)
+            } else {
+                // What made the old value may now come later, and read something else in its turn.
+                (is_shared || side == OLD).then(|| name(writer))
+            }
+        };
+        let lanes = || (0..self.lane_count).map(|lane| reads.map(|read| read.value.get(lane)));
+        let is_clobbered = lanes().any(|[was, now]| now.undefined & !was.undefined != 0);
+        let is_certain = lanes().all(|[_, now]| now.uncertain == 0 || now.undefined == 0);
+        is_certain && origin(OLD).zip(origin(NEW)).is_some_and(|(was, now)| was != now || is_clobbered)
+    }
+
+    /// Whether what depends on a step goes on to compute a result of the old version, as after a reassociation.
+    fn is_made_good(&self, first: u32) -> bool {
+        let mut affected = FxHashSet::from_iter([first]);
+        (first + 1..self.signatures[NEW].len() as u32).any(|number| {
+            let step = self.step(NEW, number);
+            let is_new = !self.known[OLD].contains(&self.signatures[NEW][number as usize]);
+            if !is_new || !step.reads.iter().any(|read| read.writer.is_some_and(|writer| affected.contains(&writer))) {
+                return false;
+            }
+            affected.insert(number);
+            // Small numbers come out the same by chance, and a select may have passed over the wrong value.
+            let result = wording::main_result(step).map_or(0, |(value, _)| value.get(0).value);
+            let is_telling = result.count_ones() > 4 && step.reads.iter().all(|read| read.value.get(0).value != result);
+            !step.is_move
+                && is_telling
+                && !self.is_suspect(number)
+                && self.pair.new.instr(step.instr).opcode().def_count() > 0
+        })
+    }
+
+    pub(super) fn changed_value(&self, step: &Step, [was, now]: [&'s Read; 2], effect: Option<&str>) -> Diagnostic {
+        let (pair, reader) = (self.pair, self.pair.new.instr(step.instr));
+        let name_of = |version: &Version, read: &Read| {
+            let (reg, _) = version.program.variables[read.variable? as usize].register?;
+            Some(format!("`${}`", version.function.isa.reg_name(wording::narrowest(pair, reg))))
+        };
+        let (span, what) = match now.operand.map(usize::from) {
+            Some(index) => (reader.operand_span(index), format!("`{}`", reader.operand_text(index))),
+            None => (reader.opcode_span(), name_of(&pair.new, now).unwrap_or_else(|| "a register".to_owned())),
+        };
+        let ((old_steps, old_source), (new_steps, _)) = (self.provenance(OLD, was), self.provenance(NEW, now));
+        let writer = new_steps.first().map(|&it| self.step(NEW, it).instr);
+        let is_undefined = (0..self.lane_count).any(|lane| is_active(step, lane) && now.value.get(lane).undefined != 0);
+        let present = match writer {
+            Some(by) if is_undefined && pair.new.instr(by).is(OpcodeFlags::CALL) => {
+                format!("after the call on line {} has clobbered it", pair.new.line(by))
+            }
+            Some(by) if is_undefined => format!("after line {} has left it undefined", pair.new.line(by)),
+            Some(by) => format!("from line {}", pair.new.line(by)),
+            None if is_undefined => "while it is undefined".to_owned(),
+            None => "as it was on entry to the function".to_owned(),
+        };
+        let places: Vec<InstrId> = old_steps.iter().filter_map(|&it| self.place_in_new(it)).collect();
+        let former = match (places.iter().find(|&&it| Some(it) != writer), old_steps.last()) {
+            (Some(&place), _) => format!("the value from line {}", pair.new.line(place)),
+            (None, _) if old_source.writer.is_none() => name_of(&pair.old, old_source)
+                .map_or("another value".to_owned(), |name| format!("what {name} held on entry")),
+            (None, _) if !places.is_empty() => "another value from that line".to_owned(),
+            (None, last) => last.map_or("another value".to_owned(), |&it| {
+                format!("the result of {}", pair.in_old(self.step(OLD, it).instr))
+            }),
+        };
+        let mut related = Vec::from_iter(effect.map(|effect| Related { span, message: effect.to_owned() }));
+        let mut seen = FxHashSet::from_iter([step.instr]);
+        for (position, &number) in new_steps.iter().enumerate() {
+            let label = match position {
+                0 => "it now reads this",
+                _ if position + 1 == new_steps.len() => "which is made here",
+                _ => "by way of this",
+            };
+            related.extend(
+                seen.insert(self.step(NEW, number).instr).then(|| self.related(self.step(NEW, number).instr, label)),
+            );
+        }
+        related.extend(places.into_iter().filter(|&it| seen.insert(it)).map(|it| self.related(it, "it read this")));
+        let message = format!("`{}` now reads {what} {present}; before, it read {former}", reader.name());
+        Diagnostic { related, ..Diagnostic::new(&CHANGED_VALUE, span, message) }
+    }
+}

@@ -1,0 +1,155 @@
+//! Runs both versions on the same inputs, to find one that tells them apart or else to gain some confidence.
+//!
+//! The inputs are seeded, and the work is bounded, so the same pair always gets the same verdict. [`search`] chooses them.
+//! A difference counts only if [`confirm`] can put it down to nothing but the edit.
+
+mod confirm;
+mod coverage;
+mod explain;
+mod lockstep;
+mod misread;
+mod order;
+mod search;
+mod story;
+mod wording;
+
+use std::rc::Rc;
+
+use model::diagnostic::Diagnostic;
+use rustc_hash::FxHashMap;
+use semantics::interpreter::{ACTIVE_LANES, Layout, OneSided, Setting};
+use semantics::program::{Kind, Program};
+use semantics::{FloatOperator, Key, Operator};
+
+use self::search::Search;
+use crate::pair::Pair;
+use crate::rules::UNPROVEN;
+use crate::{Outcome, Verdict};
+
+/// What all runs of a pair share.
+struct Bench<'b> {
+    pair: &'b Pair<'b>,
+    /// The second is for confirming a difference.
+    layouts: [Layout; 2],
+    lanes: Vec<u8>,
+    one_sided: OneSided,
+    /// The numbers that the code mentions.
+    constants: Rc<[u64]>,
+    /// How much work a run may do, for each version.
+    limit: usize,
+    edit: misread::Edit,
+}
+
+pub(crate) fn run(pair: &Pair) -> Outcome {
+    let bench = Bench::new(pair);
+    let mut search = Search::new(&bench);
+    let counterexample = search.run();
+    let mut findings = match counterexample {
+        Some(inputs) => explain::counterexample(&bench, &inputs),
+        None => search.misread.take().map_or_else(|| search.order.findings(pair), |finding| vec![finding]),
+    };
+    if findings.is_empty() {
+        let reason = search.inconclusive.take().or_else(|| search.coverage.gap(pair));
+        findings.extend(reason.map(|(span, reason)| Diagnostic::new(&UNPROVEN, span, format!("not proved: {reason}"))));
+    }
+    let outcome = if findings.is_empty() { Outcome::new(Verdict::Tested) } else { Outcome::of_findings(findings) };
+    Outcome { runs: search.agreed, ..outcome }
+}
+
+impl<'b> Bench<'b> {
+    fn new(pair: &'b Pair<'b>) -> Bench<'b> {
+        let programs = [&pair.old.program, &pair.new.program];
+        let versions = [&pair.old, &pair.new].map(|version| (version.function, &version.program));
+        let mut constants: Vec<u64> = programs.iter().flat_map(|program| compared_constants(program)).collect();
+        constants.sort_unstable();
+        constants.dedup();
+        let size: usize = programs.iter().flat_map(|program| &program.blocks).map(|block| block.code.len() + 1).sum();
+        Bench {
+            pair,
+            layouts: [0, 1].map(|variant| Layout::of(&versions, &pair.interface, variant)),
+            lanes: if semantics::execution_mask(pair.old.function).is_some() { lanes(programs) } else { vec![0] },
+            one_sided: one_sided(programs),
+            constants: constants.into(),
+            limit: 4000 + 4 * size,
+            edit: misread::Edit::of(pair),
+        }
+    }
+
+    /// That of an ordinary run.
+    fn setting(&self) -> Setting<'_> {
+        Setting {
+            layout: &self.layouts[0],
+            storage: &self.pair.storage,
+            stack_pointer: self.pair.interface.stack_pointer,
+            lanes: &self.lanes,
+            one_sided: &self.one_sided,
+            keeps_all_promises: false,
+            extends_values: false,
+            is_lenient: false,
+            zero_results: None,
+            records_steps: false,
+            forced: &[],
+        }
+    }
+}
+
+fn code(program: &Program) -> impl Iterator<Item = &Kind> {
+    program.blocks.iter().flat_map(|block| &block.code).map(|&value| &program.node(value).kind)
+}
+
+fn constant(program: &Program, value: u32) -> Option<u128> {
+    if let Kind::Constant(constant) = program.node(value).kind { Some(constant) } else { None }
+}
+
+fn compared_constants(program: &Program) -> impl Iterator<Item = u64> {
+    code(program).filter_map(|kind| match kind {
+        Kind::Apply(Operator::Eq | Operator::Ult | Operator::Slt | Operator::And | Operator::Xor, operands) => {
+            operands.iter().find_map(|&operand| constant(program, operand)).map(|it| it as u64)
+        }
+        Kind::Set { value, .. } => constant(program, *value).map(|it| it as u64),
+        _ => None,
+    })
+}
+
+/// Those that start active, and those that are read by their numbers.
+fn lanes(programs: [&Program; 2]) -> Vec<u8> {
+    let mut lanes: Vec<u8> = (0..ACTIVE_LANES).collect();
+    for program in programs {
+        for kind in code(program) {
+            if let Kind::Apply(Operator::ReadLane, operands) = kind {
+                lanes.extend(constant(program, operands[1]).map(|lane| lane as u8 % 64));
+            }
+        }
+    }
+    lanes.sort_unstable();
+    lanes.dedup();
+    lanes
+}
+
+fn one_sided(programs: [&Program; 2]) -> OneSided {
+    let (mut shapes, mut fused, mut lane_reads) = (FxHashMap::<Key, isize>::default(), 0, 0);
+    let mut operators = FxHashMap::<Operator, isize>::default();
+    for (program, sign) in programs.into_iter().zip([1, -1]) {
+        for &value in program.blocks.iter().flat_map(|block| &block.code).filter(|&&value| !program.only_moves(value)) {
+            if let Kind::Apply(operator, _) = program.node(value).kind {
+                *operators.entry(operator).or_default() += sign;
+            }
+        }
+        // Dead code counts too, as an edit may have made it dead.
+        for node in &program.nodes {
+            match node.kind {
+                Kind::Call(index) => *shapes.entry(program.calls[index as usize].shape).or_default() += sign,
+                Kind::Apply(Operator::Float(FloatOperator::FusedMulAdd), _) => fused += sign,
+                Kind::Apply(Operator::ReadLane, _) => lane_reads += sign,
+                _ => {}
+            }
+        }
+    }
+    let shapes = shapes.into_iter().filter(|&(_, surplus)| surplus != 0).map(|(shape, _)| shape).collect();
+    OneSided {
+        shapes,
+        fused_floats: fused != 0,
+        lane_reads: lane_reads != 0,
+        operators: operators.values().any(|&surplus| surplus != 0),
+    }
+}

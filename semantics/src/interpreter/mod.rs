@@ -1,0 +1,467 @@
+//! Runs a [`Program`] on concrete inputs, from one barrier to the next.
+//!
+//! Calls and opcodes with no known meaning give results that are a function of what they read. Each bit carries whether
+//! it is undefined, and whether it is uncertain, so that a difference between two runs can be told from a counterexample.
+//!
+//! Of a wave, only a few lanes are modelled: the first, which start active, and those that the code names.
+
+mod calls;
+mod inputs;
+mod layout;
+mod memory;
+mod operators;
+mod record;
+mod value;
+
+use fixedbitset::FixedBitSet;
+use isa::Reg;
+use model::{Function, InstrId};
+use rustc_hash::FxHashSet;
+
+pub use self::inputs::{Input, Inputs};
+pub use self::layout::Layout;
+pub use self::memory::{Address, Memory, WHOLE_WAVE};
+pub use self::record::{Comparison, InputRead, Read, Record, Step, Touch, Trace};
+use self::value::noise;
+pub use self::value::{Bits, Lanes, mix};
+use crate::program::{BlockId, Call, Exit, Kind, Slice, Symbol, Value, VariableId};
+use crate::{Key, Program, Storage, mask};
+
+/// How many lanes of a wave start active.
+pub const ACTIVE_LANES: u8 = 4;
+
+/// What a run needs beside its program and its inputs.
+#[derive(Clone, Copy)]
+pub struct Setting<'s> {
+    pub layout: &'s Layout,
+    pub storage: &'s Storage,
+    pub stack_pointer: Option<Reg>,
+    /// The numbers of the lanes that are modelled, in ascending order. A CPU has one.
+    pub lanes: &'s [u8],
+    pub one_sided: &'s OneSided,
+    /// Promises such as `nsw` make poison after instruction selection too.
+    pub keeps_all_promises: bool,
+    /// Arguments and the results of calls are 32 bits, extended with their signs, as an ABI may promise.
+    pub extends_values: bool,
+    /// Barriers leave memory alone, and uninterpreted functions look at as little as a pass may know them to.
+    pub is_lenient: bool,
+    /// Uninterpreted functions give zero, of which all holds that a pass may know of their bits. In the new version they
+    /// do so only for these [`Record::applications`] of the old one.
+    pub zero_results: Option<&'s FxHashSet<u64>>,
+    pub records_steps: bool,
+    /// The branches, by their numbers in the run, that go to a given successor whatever their conditions are: one for
+    /// the old version, and one for the new.
+    pub forced: &'s [(u32, [u32; 2])],
+}
+
+/// What the versions that are compared have different amounts of. Whatever rests on it is uncertain.
+#[derive(Default)]
+pub struct OneSided {
+    pub shapes: FxHashSet<Key>,
+    pub fused_floats: bool,
+    pub lane_reads: bool,
+    /// Any operator that does more than move bits.
+    pub operators: bool,
+}
+
+/// Why a run has stopped.
+pub enum Stop<'p> {
+    /// It has reached a barrier or a return, and can go on from a barrier.
+    Event(Event<'p>),
+    /// It has come to the end of a block that leads nowhere.
+    End,
+    Trap {
+        instr: Option<InstrId>,
+        is_certain: bool,
+    },
+    /// What it does next is undefined.
+    Undefined,
+    OutOfSteps,
+}
+
+pub struct Event<'p> {
+    pub call: &'p Call,
+    pub instr: Option<InstrId>,
+    pub arguments: Vec<Lanes>,
+    /// The bit that is set in the lanes that take part.
+    pub lanes: Option<Lanes>,
+    pub step: Option<u32>,
+}
+
+pub struct Machine<'m> {
+    program: &'m Program,
+    function: &'m Function<'m>,
+    setting: Setting<'m>,
+    inputs: &'m Inputs,
+    /// The old version says what may happen. The new one has to make do with junk where that is undefined.
+    is_reference: bool,
+    is_laid_out: bool,
+    execution_mask: &'m [Slice],
+    /// `None` until first read or written.
+    variables: Vec<Option<Lanes>>,
+    /// The step that last wrote each variable, if steps are recorded.
+    writers: Vec<Option<u32>>,
+    /// For each node of the current block.
+    values: Vec<Lanes>,
+    block: BlockId,
+    position: usize,
+    /// The event that the run has stopped at.
+    pending: Option<Value>,
+    junk: u64,
+    compared: FixedBitSet,
+    pub memory: Memory<'m>,
+    pub record: Record,
+    /// How many nodes it has run.
+    pub work: usize,
+}
+
+impl<'m> Machine<'m> {
+    pub fn new(
+        function: &'m Function<'m>,
+        program: &'m Program,
+        setting: Setting<'m>,
+        inputs: &'m Inputs,
+        is_reference: bool,
+    ) -> Machine<'m> {
+        let junk = mix(inputs.seed(), is_reference.into());
+        let mut machine = Machine {
+            program,
+            function,
+            setting,
+            inputs,
+            is_reference,
+            is_laid_out: function.has_laid_out_frame(),
+            execution_mask: crate::execution_mask(function).map_or(&[], |reg| setting.storage.slices(reg)),
+            variables: vec![None; program.variables.len()],
+            writers: vec![None; if setting.records_steps { program.variables.len() } else { 0 }],
+            values: Vec::new(),
+            block: 0,
+            position: 0,
+            pending: None,
+            junk,
+            compared: FixedBitSet::with_capacity(program.nodes.len()),
+            memory: Memory::new(setting.layout, inputs, junk),
+            record: Record::default(),
+            work: program.variables.len() / 16,
+        };
+        // Now and then a lane starts inactive, though never the first.
+        let lanes = mask(ACTIVE_LANES.into()) & !(u128::from(inputs.seed() % 5 == 4) << 2);
+        let execution_mask = crate::execution_mask(function).and(function.isa.reg_named("exec"));
+        let stack_pointer = setting.layout.stack_pointer(function).into();
+        for (reg, value) in
+            [(setting.stack_pointer, stack_pointer), (execution_mask, lanes), (crate::float_control(function), 0)]
+        {
+            let mut offset = 0;
+            for &slice in reg.map_or(&[][..], |reg| setting.storage.slices(reg)) {
+                let part = value.unbounded_shr(offset) & mask(slice.bits);
+                machine.variables[slice.variable as usize] = Some(Lanes::Uniform(Bits::exact(part)));
+                offset += slice.bits;
+            }
+        }
+        machine.enter(0);
+        machine
+    }
+
+    /// Goes on until something happens, or [`Self::work`] passes `limit`.
+    pub fn run(&mut self, limit: usize) -> Stop<'m> {
+        if let Some(event) = self.pending.take() {
+            self.pass(event);
+        }
+        let program = self.program;
+        while let Some(block) = program.blocks.get(self.block as usize) {
+            while let Some(&value) = block.code.get(self.position) {
+                self.position += 1;
+                self.work += 1;
+                if let Some(stop) = self.execute(value) {
+                    return stop;
+                }
+            }
+            self.work += 1;
+            match self.successor(&block.exit) {
+                Err(stop) => return stop,
+                Ok(_) if self.work > limit => return Stop::OutOfSteps,
+                Ok(next) => self.enter(next),
+            }
+        }
+        Stop::End
+    }
+
+    /// What a variable holds on entry.
+    pub fn entry_value(&mut self, variable: VariableId) -> Lanes {
+        let crate::program::Variable { bits, register, is_per_lane } = self.program.variables[variable as usize];
+        match register {
+            Some((reg, part)) => self.input(Input::Register(reg, part), bits, is_per_lane),
+            None => Lanes::Uniform(self.undefined(bits)),
+        }
+    }
+
+    fn input(&mut self, input: Input, bits: u32, is_per_lane: bool) -> Lanes {
+        let origin = self.note_input(InputRead { input, offset: 0, bits, input_bits: bits });
+        let (setting, inputs) = (self.setting, self.inputs);
+        Lanes::from_fn(setting.lanes.len(), !is_per_lane || !inputs.differs_by_lane(input), |lane| {
+            let value = inputs.value(input, setting.lanes[lane], bits);
+            let is_extended = setting.extends_values && bits == 64;
+            Bits { origin, ..Bits::exact(if is_extended { u128::from(i64::from(value as i32) as u64) } else { value }) }
+        })
+    }
+
+    fn note_input(&mut self, read: InputRead) -> Option<u32> {
+        self.record.inputs.push(read);
+        Some(self.record.inputs.len() as u32 - 1)
+    }
+
+    fn undefined(&mut self, bits: u32) -> Bits {
+        self.junk = mix(self.junk, 0);
+        Bits { value: noise(self.junk, bits), undefined: mask(bits), ..Bits::default() }
+    }
+
+    fn enter(&mut self, block: BlockId) {
+        (self.block, self.position) = (block, 0);
+        if self.active_lanes() == 0
+            && self
+                .program
+                .blocks
+                .get(block as usize)
+                .is_some_and(|it| it.code.iter().any(|&value| self.program.is_per_lane(value)))
+        {
+            self.record.idle_blocks.insert(self.record.blocks.len());
+        }
+        self.record.blocks.push(block);
+        let count = self.program.blocks.get(block as usize).map_or(0, |block| block.nodes.len());
+        if self.values.len() < count {
+            self.values.resize(count, Lanes::Uniform(Bits::default()));
+        }
+    }
+
+    fn value(&self, value: Value) -> &Lanes {
+        const NOTHING: &Lanes = &Lanes::Uniform(Bits { value: 0, undefined: 0, uncertain: u128::MAX, origin: None });
+        let start = self.program.block(self.block).nodes.start;
+        value.checked_sub(start).and_then(|index| self.values.get(index as usize)).unwrap_or(NOTHING)
+    }
+
+    fn define(&mut self, value: Value, result: Lanes) {
+        self.values[(value - self.program.block(self.block).nodes.start) as usize] = result;
+    }
+
+    fn execute(&mut self, value: Value) -> Option<Stop<'m>> {
+        let node = self.program.node(value);
+        if self.setting.records_steps {
+            self.begin_step(value);
+        }
+        let result = match node.kind {
+            Kind::Constant(constant) => Lanes::Uniform(Bits::exact(constant)),
+            Kind::Undefined => Lanes::Uniform(self.undefined(node.bits)),
+            Kind::Symbol(name) => {
+                let is_opaque = self.program.symbols.get(&name) == Some(&Symbol::Opaque);
+                let value = u128::from(self.setting.layout.address(name)) & mask(node.bits);
+                Lanes::Uniform(Bits { uncertain: if is_opaque { mask(node.bits) } else { 0 }, ..Bits::exact(value) })
+            }
+            Kind::Apply(operator, ref operands) => self.apply(value, operator, operands),
+            Kind::Get { slice, operand } => self.get(slice, operand),
+            Kind::Set { slice, value, lanes } => {
+                self.set(slice, value, lanes);
+                return None;
+            }
+            Kind::Poison { value, condition, is_selected } => self.poison(value, condition, is_selected),
+            Kind::Approximate { value, .. } => self
+                .value(value)
+                .map(|bits| if bits.is_set() { Bits { uncertain: mask(node.bits), ..bits } } else { bits }),
+            Kind::Trap(condition) => {
+                let mut lanes = (0..self.setting.lanes.len()).map(|lane| self.value(condition).get(lane));
+                let trap = lanes.find(|bits| bits.is_set() || (self.is_reference && bits.undefined != 0))?;
+                return Some(Stop::Trap { instr: node.instr, is_certain: trap.uncertain == 0 });
+            }
+            Kind::Access(index) => match self.access(node.instr, &self.program.accesses[index as usize]) {
+                Some(result) => result,
+                None => return Some(Stop::Undefined),
+            },
+            Kind::Call(index) => match self.call(value, &self.program.calls[index as usize]) {
+                Ok(token) => token,
+                Err(event) => return Some(Stop::Event(event)),
+            },
+            Kind::Output { call, name } => self.output(call, name, node.bits),
+        };
+        self.define(value, result);
+        None
+    }
+
+    fn variable(&mut self, variable: VariableId) -> Lanes {
+        if let Some(known) = &self.variables[variable as usize] {
+            return known.clone();
+        }
+        let value = self.entry_value(variable);
+        self.variables[variable as usize].insert(value).clone()
+    }
+
+    fn get(&mut self, slice: Slice, operand: Option<u16>) -> Lanes {
+        let mut value = self.variable(slice.variable);
+        if slice.bits < self.program.variables[slice.variable as usize].bits {
+            value = value.map(|bits| bits.extract(slice.offset, slice.bits));
+        }
+        if let Some(step) = self.record.steps.last_mut() {
+            let writer = self.writers[slice.variable as usize];
+            step.reads.push(Read {
+                operand,
+                variable: Some(slice.variable),
+                value: value.clone(),
+                bits: slice.bits,
+                writer,
+            });
+        }
+        value
+    }
+
+    fn set(&mut self, slice: Slice, value: Value, lanes: Option<Value>) {
+        let variable = self.program.variables[slice.variable as usize];
+        let (mut value, lanes) = (self.value(value).clone(), lanes.map(|lanes| self.value(lanes).clone()));
+        // Until they are made legal, copies may put a value of each lane in a scalar register. None may be added.
+        if !variable.is_per_lane && !value.is_uniform() && variable.bits > 1 && !self.is_reference {
+            value = Lanes::Uniform(self.of_all_active_lanes(&value, slice.bits));
+        }
+        if let Some(step) = self.record.steps.last_mut() {
+            // The result that the instruction is named for goes first.
+            let is_named =
+                self.function.instr(step.instr).operand(0).is_some_and(|it| it.is_def() && !it.is_implicit());
+            let is_flags = variable
+                .register
+                .is_some_and(|(reg, _)| self.function.instr(step.instr).opcode().implicit_defs().any(|it| it == reg));
+            let position = if is_named && !is_flags && !step.has_named_result { 0 } else { step.results.len() };
+            step.has_named_result |= is_named && !is_flags;
+            step.results.insert(position, (value.clone(), slice.bits));
+            step.lanes = step.lanes.take().or(lanes.clone());
+            // Clearing what is above a register does not make it another step's value.
+            if slice.offset == 0 || self.writers[slice.variable as usize].is_none() {
+                self.writers[slice.variable as usize] = self.step();
+            }
+        }
+        if slice.bits < variable.bits || lanes.is_some() {
+            let old = self.variable(slice.variable);
+            let is_uniform = old.is_uniform() && value.is_uniform() && lanes.as_ref().is_none_or(Lanes::is_uniform);
+            value = Lanes::from_fn(self.setting.lanes.len(), is_uniform, |lane| {
+                let (old, active) = (old.get(lane), lanes.as_ref().map_or(Bits::exact(1), |lanes| lanes.get(lane)));
+                let new = if active.is_set() { old.insert(slice.offset, slice.bits, value.get(lane)) } else { old };
+                let all_if = |marked: u128| if marked == 0 { 0 } else { mask(variable.bits) };
+                Bits {
+                    undefined: new.undefined | all_if(active.undefined),
+                    uncertain: new.uncertain | all_if(active.uncertain),
+                    ..new
+                }
+            });
+        }
+        self.variables[slice.variable as usize] = Some(value);
+        if !self.record.idle_blocks.is_empty() && self.active_lanes() != 0 {
+            self.record.idle_blocks.remove(&(self.record.blocks.len() - 1));
+        }
+    }
+
+    /// The value that the lanes have in common. It is uncertain if they have none.
+    fn of_all_active_lanes(&self, value: &Lanes, bits: u32) -> Bits {
+        let active = self.active_lanes();
+        let mut each = (0..self.setting.lanes.len())
+            .filter(|&lane| active >> self.setting.lanes[lane] & 1 == 1)
+            .map(|lane| value.get(lane));
+        let first = each.next().unwrap_or(value.get(0));
+        if each.all(|other| other.value == first.value) { first } else { Bits { uncertain: mask(bits), ..first } }
+    }
+
+    fn active_lanes(&self) -> u128 {
+        let slices = self.execution_mask;
+        let part = |slice: &Slice| self.variables[slice.variable as usize].as_ref().map_or(0, |it| it.get(0).value);
+        if slices.is_empty() { 1 } else { slices.iter().rfold(0, |high, slice| high << slice.bits | part(slice)) }
+    }
+
+    fn poison(&mut self, value: Value, condition: Value, is_selected: bool) -> Lanes {
+        let all = mask(self.program.node(value).bits);
+        let (value, condition) = (self.value(value), self.value(condition));
+        if is_selected && !(self.is_reference && self.setting.keeps_all_promises) {
+            return value.clone();
+        }
+        Lanes::from_fn(self.setting.lanes.len(), value.is_uniform() && condition.is_uniform(), |lane| {
+            let (bits, condition) = (value.get(lane), condition.get(lane));
+            match self.is_reference {
+                _ if !condition.is_set() || condition.undefined != 0 => bits,
+                true => Bits { undefined: all, ..bits },
+                // llc is careless with promises where that does no harm, so a new one refutes nothing.
+                false => Bits { value: !bits.value & all, uncertain: all, ..bits },
+            }
+        })
+    }
+
+    fn successor(&mut self, exit: &Exit) -> Result<BlockId, Stop<'m>> {
+        let Some(selector) = exit.selector() else {
+            return if let Exit::Jump(next) = exit { Ok(*next) } else { Err(Stop::End) };
+        };
+        let selector = match self.value(selector) {
+            Lanes::Uniform(bits) => *bits,
+            each => self.of_all_active_lanes(each, 64),
+        };
+        if let Some(step) = self.record.steps.last_mut() {
+            step.is_branch = true;
+            step.results.push((Lanes::Uniform(selector), 1));
+        }
+        let number = self.record.branches.len() as u32;
+        let forced = self
+            .setting
+            .forced
+            .iter()
+            .find(|&&(branch, _)| branch == number)
+            .map(|&(_, choices)| choices[usize::from(!self.is_reference)]);
+        let is_undefined = selector.undefined != 0 && forced.is_none();
+        self.record.has_guessed |= is_undefined;
+        let guess = mix(self.inputs.seed(), number.into()) % exit.successors().len().max(1) as u64;
+        let forced = forced.or(is_undefined.then_some(guess as u32));
+        self.record.is_uncertain |= selector.uncertain != 0;
+        let (choice, next) = match exit {
+            Exit::Indirect { targets, .. } => {
+                let layout = self.setting.layout;
+                // An entry may be an address, or a distance from its table.
+                let is_target = |target: &crate::program::Target| {
+                    let distance =
+                        (selector.value as u64).wrapping_sub(layout.address(target.symbol) + u64::from(target.offset));
+                    distance == 0
+                        || matches!(layout.symbol_at(distance), Some((Symbol::JumpTable(code), 0)) if *code == target.symbol)
+                };
+                let choice = forced.map(|choice| choice as usize).or_else(|| targets.iter().position(is_target));
+                // With no rows for the target, the address is that of an uninterpreted function.
+                let is_opaque = matches!(self.program.node(exit.selector().unwrap_or(0)).kind, Kind::Output { .. });
+                let choice = choice.or(is_opaque.then(|| selector.value as usize % targets.len().max(1)));
+                match choice.and_then(|choice| Some((choice as u32, targets.get(choice)?.block))) {
+                    Some(found) => found,
+                    None if self.is_reference => return Err(Stop::Undefined),
+                    None => return Err(Stop::Trap { instr: None, is_certain: selector.uncertain == 0 }),
+                }
+            }
+            _ => {
+                let choice = forced.unwrap_or((!selector.is_set()).into());
+                (choice, exit.successors()[choice.min(1) as usize])
+            }
+        };
+        self.record.branches.push((self.block, choice));
+        Ok(next)
+    }
+
+    /// The number of the current step, if steps are recorded.
+    fn step(&self) -> Option<u32> {
+        (self.record.steps.len() as u32).checked_sub(1)
+    }
+
+    fn begin_step(&mut self, value: Value) {
+        let node = self.program.node(value);
+        let Some(instr) = node.instr.or(self.record.steps.last().map(|step| step.instr)) else { return };
+        if self.position == 1 || self.record.steps.last().is_none_or(|step| step.instr != instr) {
+            let (reads, results) = Default::default();
+            self.record.steps.push(Step {
+                instr,
+                reads,
+                results,
+                is_move: true,
+                is_branch: false,
+                has_named_result: false,
+                lanes: None,
+            });
+        }
+        if let Some(step) = self.record.steps.last_mut() {
+            step.is_move &= self.program.only_moves(value);
+        }
+    }
+}

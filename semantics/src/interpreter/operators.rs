@@ -1,0 +1,87 @@
+//! Applies an operator to the lanes of its operands.
+
+use smallvec::SmallVec;
+
+use super::value::{Bits, Lanes, mix, mix_wide, noise};
+use super::{Comparison, Machine};
+use crate::program::Value;
+use crate::{FloatOperator, Operator, mask};
+
+impl Machine<'_> {
+    pub(super) fn apply(&mut self, node: Value, operator: Operator, operands: &[Value]) -> Lanes {
+        let (program, lanes) = (self.program, self.setting.lanes);
+        let bits = program.node(node).bits;
+        let count = lanes.len();
+        match operator {
+            Operator::Active => return self.value(operands[1]).clone(),
+            Operator::LaneId => return Lanes::from_fn(count, false, |lane| Bits::exact(lanes[lane].into())),
+            Operator::LaneBit => {
+                let mask = self.value(operands[0]);
+                return Lanes::from_fn(count, false, |lane| mask.get(lane).extract(lanes[lane].into(), 1));
+            }
+            Operator::Ballot => {
+                let others = Bits { uncertain: mask(bits), ..Bits::default() };
+                let bit = self.value(operands[0]);
+                let all = (0..count).fold(others, |all, lane| all.insert(lanes[lane].into(), 1, bit.get(lane)));
+                return Lanes::Uniform(all.extract(0, bits));
+            }
+            Operator::ReadLane => return Lanes::Uniform(self.read_lane(operands[0], operands[1], bits)),
+            Operator::KeptOrZero => {
+                let junk = self.undefined(bits);
+                return self.value(operands[0]).map(|kept| if kept.value | kept.undefined == 0 { kept } else { junk });
+            }
+            Operator::Eq | Operator::Ult | Operator::Slt if !self.compared.put(node as usize) => {
+                let lane = (self.active_lanes().trailing_zeros() as usize).min(count - 1);
+                let both = [0, 1].map(|index| self.value(operands[index]).get(lane));
+                self.record.comparisons.push(Comparison { node, operands: both, bits: program.node(operands[0]).bits });
+            }
+            _ => {}
+        }
+        let values: SmallVec<[_; 4]> = operands.iter().map(|&it| (self.value(it), program.node(it).bits)).collect();
+        // Which input a value is traced to varies from run to run, so that steering gets to try each.
+        let prefers_last = mix(self.inputs.seed() + self.inputs.overrides.len() as u64, node.into()) % 2 == 1;
+        Lanes::from_fn(count, values.iter().all(|(value, _)| value.is_uniform()), |lane| {
+            let operands: SmallVec<[_; 4]> = values.iter().map(|(value, bits)| (value.get(lane), *bits)).collect();
+            match operator {
+                Operator::Float(operator) => self.float(operator, bits, &operands),
+                _ => Bits::apply(operator, bits, &operands, prefers_last),
+            }
+        })
+    }
+
+    fn read_lane(&self, value: Value, lane: Value, bits: u32) -> Bits {
+        let (value, number) = (self.value(value), self.value(lane).get(0));
+        let uncertain = |read: Bits| Bits { uncertain: mask(bits), ..read };
+        match self.setting.lanes.iter().position(|&lane| u128::from(lane) == number.value) {
+            _ if value.is_uniform() => value.get(0),
+            // llc reads one lane of a value that it knows to be the same in all, as the inputs of a run may not be.
+            Some(lane) if self.setting.one_sided.lane_reads && self.of_all_active_lanes(value, bits).uncertain != 0 => {
+                uncertain(value.get(lane))
+            }
+            Some(lane) if number.uncertain | number.undefined == 0 => value.get(lane),
+            _ => uncertain(value.get(0)),
+        }
+    }
+
+    fn float(&self, operator: FloatOperator, bits: u32, operands: &[(Bits, u32)]) -> Bits {
+        let values: SmallVec<[_; 4]> = operands.iter().map(|(operand, bits)| (operand.value, *bits)).collect();
+        let all_if = |holds: bool| if holds { mask(bits) } else { 0 };
+        let (&(environment, _), numbers) = values.split_last().unwrap_or((&(0, 1), &[]));
+        let is_fusable = matches!(operator, FloatOperator::Add | FloatOperator::Sub | FloatOperator::FusedMulAdd);
+        let (value, is_uncertain) = match operator.evaluate(bits, numbers) {
+            Some(outcome) if environment == 0 => (outcome.bits, outcome.depends_on_machine),
+            // Another mode gives another result, which is not known.
+            Some(outcome) => (noise(mix_wide(mix_wide(0, outcome.bits), environment), bits), false),
+            None => {
+                (noise(numbers.iter().fold(operator as u64, |state, &(value, _)| mix_wide(state, value)), bits), true)
+            }
+        };
+        let is_uncertain = is_uncertain || (is_fusable && self.setting.one_sided.fused_floats);
+        Bits {
+            value,
+            undefined: all_if(operands.iter().any(|(operand, _)| operand.undefined != 0)),
+            uncertain: all_if(is_uncertain || operands.iter().any(|(operand, _)| operand.uncertain != 0)),
+            origin: operands.iter().find_map(|(operand, _)| operand.origin),
+        }
+    }
+}

@@ -1,0 +1,475 @@
+//! Lifts one instruction. These are the words in which rows are written.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use isa::{OpcodeFlags, Reg};
+use mir::body::{InstructionFlags, OperandKind, RegisterFlags};
+use model::{BlockId, Function, Instr, Operand, Value as Named};
+use smallvec::SmallVec;
+
+use super::expr::{Expr, Pieces, lanes_of, recut, total_bits};
+use super::places::Owner;
+use super::{Context, Emitter};
+use crate::program::{Kind, Slice, Value};
+use crate::storage::Place;
+use crate::targets::Above;
+use crate::{FloatOperator, MAX_BITS, Operator};
+
+/// Every read sees the registers as they were before the instruction, wherever it stands among the writes.
+///
+/// On a GPU, reads and writes of vector registers concern only the active lanes, unless they say otherwise.
+pub(crate) struct Lifter<'l> {
+    pub(super) context: &'l Context<'l>,
+    pub instr: Instr<'l>,
+    pub(super) writes: RefCell<Vec<Write>>,
+    pub(super) transfer: Cell<Option<Transfer>>,
+    active: Cell<Option<Value>>,
+    /// Reads of one register that are marked `undef` agree within the instruction.
+    undefined: RefCell<SmallVec<[(Slice, Value); 2]>>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Write {
+    pub slice: Slice,
+    pub value: Value,
+    pub lanes: Option<Value>,
+}
+
+/// Where control goes after an instruction, if not to the next.
+#[derive(Clone, Copy)]
+pub(super) enum Transfer {
+    Jump(BlockId),
+    Branch(Value, BlockId),
+    Indirect(Value),
+    Stop,
+}
+
+impl<'l> std::ops::Deref for Lifter<'l> {
+    type Target = Emitter;
+
+    fn deref(&self) -> &Emitter {
+        &self.context.emitter
+    }
+}
+
+impl<'l> Lifter<'l> {
+    pub(super) fn new(context: &'l Context<'l>, instr: Instr<'l>) -> Lifter<'l> {
+        context.emitter.instr.set(Some(instr.id()));
+        let (writes, undefined) = Default::default();
+        Lifter { context, instr, writes, transfer: Cell::new(None), active: Cell::new(None), undefined }
+    }
+
+    pub fn function(&self) -> &'l Function<'l> {
+        self.context.function
+    }
+
+    pub fn pointer_bits(&self) -> u32 {
+        self.function().subtarget.pointer_bits(0)
+    }
+
+    pub fn has_feature(&self, feature: &str) -> bool {
+        self.function().subtarget.has(feature)
+    }
+
+    /// A plain number. One with target flags is not.
+    pub fn immediate(&self, index: usize) -> Option<i64> {
+        self.instr.operand(index)?.immediate().filter(|_| self.target_flags(index).is_empty())
+    }
+
+    /// Whether the operand is `$noreg`.
+    pub fn is_absent(&self, index: usize) -> bool {
+        self.instr.operand(index).is_some_and(|operand| operand.value == Named::Physical(Reg::NONE))
+    }
+
+    /// Whether two operands name the same bits of one register, so that they are equal even if those are undefined.
+    pub fn are_same(&self, first: usize, second: usize) -> bool {
+        let name = |index| self.instr.operand(index).filter(|it| it.is_register()).map(|it| (it.value, it.subreg));
+        name(first).is_some() && name(first) == name(second)
+    }
+
+    /// The width of a register operand.
+    pub fn bits(&self, index: usize) -> Option<u32> {
+        Some(self.place(index)?.bits())
+    }
+
+    /// A register operand of no more than [`MAX_BITS`].
+    pub fn read(&self, index: usize) -> Option<Expr<'_>> {
+        self.join(&self.read_pieces(index)?)
+    }
+
+    /// The low bits of a register, or a number or an address of that width.
+    pub fn operand(&self, index: usize, bits: u32) -> Option<Expr<'_>> {
+        let operand = self.instr.operand(index)?;
+        if operand.is_register() {
+            return recut(&self.read_pieces(index)?, [bits]).pop().filter(|low| low.bits == bits);
+        }
+        match (self.immediate(index), *operand.kind()) {
+            (Some(value), _) => Some(self.constant(value, bits)),
+            (_, OperandKind::TypedInteger { .. }) => {
+                let literal = self.instr.operand_text(index).split_whitespace().nth(1)?;
+                let value = match literal {
+                    "true" => 1,
+                    "false" => 0,
+                    _ => literal.parse::<i128>().ok().or(literal.parse::<u128>().ok().map(|it| it as i128))?,
+                };
+                Some(self.constant(value, bits))
+            }
+            (_, OperandKind::Float { bits: own }) if own == bits => {
+                let (ty, literal) = self.instr.operand_text(index).split_once(' ')?;
+                let value = crate::float::parse(literal.trim(), bits).filter(|_| ty != "bfloat")?;
+                Some(self.constant(value as i128, bits))
+            }
+            _ => Some(self.relocated(index)?.zext(bits)),
+        }
+    }
+
+    /// The elements of a vector, or any register in pieces of one width.
+    pub fn read_lanes(&self, index: usize, bits: u32) -> Option<Pieces<'_>> {
+        let pieces = self.read_pieces(index)?;
+        ((1..=MAX_BITS).contains(&bits) && total_bits(&pieces).is_multiple_of(bits)).then(|| lanes_of(&pieces, bits))
+    }
+
+    pub fn read_pieces(&self, index: usize) -> Option<Pieces<'_>> {
+        let mut pieces = self.read_whole_wave(index)?;
+        for (piece, slice) in pieces.iter_mut().zip(&self.place(index)?.slices) {
+            *piece = self.in_active_lanes(*piece, *slice);
+        }
+        Some(pieces)
+    }
+
+    /// A register operand with its inactive lanes.
+    pub fn read_whole_wave(&self, index: usize) -> Option<Pieces<'_>> {
+        let (operand, place) = (self.instr.operand(index)?, self.place(index)?);
+        let name = operand.reg().map_or("", |reg| self.function().isa.reg_name(reg));
+        if self.context.target.placeholder_registers.contains(&name) {
+            return Some(place.slices.iter().map(|slice| self.opaque((name, slice), slice.bits)).collect());
+        }
+        if self.context.target.zero_registers.contains(&name) {
+            return Some(place.slices.iter().map(|slice| self.constant(0, slice.bits)).collect());
+        }
+        // A reserved register always holds its value, and llc marks reads of it `undef` just to keep liveness quiet.
+        let is_undefined = operand.has(RegisterFlags::UNDEF)
+            && operand.is_use()
+            && !operand.reg().is_some_and(|reg| self.function().reserved().contains(reg));
+        let read =
+            |&slice: &Slice| if is_undefined { self.undefined_read(slice) } else { self.read_slice(slice, index) };
+        Some(place.slices.iter().map(read).collect())
+    }
+
+    pub(super) fn read_slice(&self, slice: Slice, index: usize) -> Expr<'_> {
+        self.emit(Kind::Get { slice, operand: u16::try_from(index).ok() }, slice.bits)
+    }
+
+    fn undefined_read(&self, slice: Slice) -> Expr<'_> {
+        let mut known = self.undefined.borrow_mut();
+        if let Some(&(_, value)) = known.iter().find(|(other, _)| *other == slice) {
+            return self.expr(value);
+        }
+        // A widened move names the part that it needs in an implicit operand.
+        let mut value = self.undefined(slice.bits);
+        for (index, operand) in self.instr.operands().iter().enumerate() {
+            let Some(place) =
+                (operand.is_implicit() && operand.is_use() && operand.reads()).then(|| self.place(index)).flatten()
+            else {
+                continue;
+            };
+            for &part in place.slices.iter().filter(|part| slice.contains(**part)) {
+                value = value.insert(part.offset - slice.offset, self.read_slice(part, index));
+            }
+        }
+        known.push((slice, value.value));
+        value
+    }
+
+    /// A physical register by its name, through the implicit operand that reads it if there is one.
+    pub fn get(&self, name: &str) -> Option<Expr<'_>> {
+        let reg = self.function().isa.reg_named(name)?;
+        let reads = |operand: &Operand| operand.is_use() && operand.is_implicit() && operand.reg() == Some(reg);
+        match self.instr.operands().iter().position(reads) {
+            Some(index) => self.read(index),
+            None => self.join(&self.read_place(self.context.storage.place(reg)?, None)),
+        }
+    }
+
+    pub(super) fn read_place(&self, place: &Place, operand: Option<usize>) -> Pieces<'_> {
+        let operand = operand.and_then(|index| u16::try_from(index).ok());
+        let read = |&slice: &Slice| self.in_active_lanes(self.emit(Kind::Get { slice, operand }, slice.bits), slice);
+        place.slices.iter().map(read).collect()
+    }
+
+    pub fn join<'e>(&'e self, pieces: &[Expr<'e>]) -> Option<Expr<'e>> {
+        (total_bits(pieces) <= MAX_BITS).then(|| pieces.iter().copied().reduce(Expr::concat))?
+    }
+
+    /// The value must be as wide as the register.
+    pub fn write(&self, index: usize, value: Expr) -> Option<()> {
+        self.write_pieces(index, &[value])
+    }
+
+    pub fn write_pieces(&self, index: usize, pieces: &[Expr]) -> Option<()> {
+        let (operand, place) = (self.instr.operand(index).filter(|it| it.is_def())?, self.place(index)?);
+        if total_bits(pieces) != place.bits() {
+            return None;
+        }
+        let above = (self.context.target.above)(self.instr, place.bits(), self.container_bits(&place));
+        self.discard_other_parts(index, &place);
+        self.write_place(&place, pieces);
+        for &slice in &place.above {
+            match above {
+                Above::Zero => self.write_slice(slice, self.constant(0, slice.bits)),
+                Above::Kept if operand.vreg().is_none() || operand.subreg.is_some() => {}
+                Above::Kept | Above::Undefined => self.write_slice(slice, self.undefined(slice.bits)),
+                Above::Unknown => self.write_slice(slice, self.unknown_above(pieces, slice.bits)),
+            }
+        }
+        Some(())
+    }
+
+    /// Writes the inactive lanes too.
+    pub fn write_whole_wave(&self, index: usize, pieces: &[Expr]) -> Option<()> {
+        let first = self.writes.borrow().len();
+        self.write_pieces(index, pieces)?;
+        self.include_inactive_lanes(first);
+        Some(())
+    }
+
+    /// For the writes from the one with this number on.
+    pub(super) fn include_inactive_lanes(&self, first: usize) {
+        for write in &mut self.writes.borrow_mut()[first..] {
+            write.lanes = None;
+        }
+    }
+
+    /// A physical register by its name.
+    pub fn set(&self, name: &str, value: Expr) -> Option<()> {
+        let place = self.context.storage.place(self.function().isa.reg_named(name)?)?;
+        (place.bits() == value.bits).then(|| self.write_place(place, &[value]))?;
+        if (self.context.target.above)(self.instr, place.bits(), self.container_bits(place)) == Above::Zero {
+            for &slice in &place.above {
+                self.write_slice(slice, self.constant(0, slice.bits));
+            }
+        }
+        Some(())
+    }
+
+    /// Like [`Self::set`], with zeros in the bits of the register that `value` has none for, as in a register of flags.
+    pub fn set_low(&self, name: &str, value: Expr) -> Option<()> {
+        let place = self.context.storage.place(self.function().isa.reg_named(name)?)?;
+        self.set(name, value.zext(place.bits()))
+    }
+
+    /// `undef` on the definition of a part leaves the rest of a virtual register undefined.
+    pub(super) fn discard_other_parts(&self, index: usize, part: &Place) {
+        let Some(operand) = self.instr.operand(index).filter(|it| it.subreg.is_some() && it.has(RegisterFlags::UNDEF))
+        else {
+            return;
+        };
+        let whole = operand.vreg().and_then(|vreg| self.context.places.of_virtual(self, Owner::Virtual(vreg), None));
+        // Another result of the same instruction may be one of those parts.
+        for &slice in whole.iter().flat_map(|whole| &whole.slices) {
+            let is_written = self.writes.borrow().iter().any(|write| write.slice.variable == slice.variable);
+            if !is_written && !part.slices.contains(&slice) {
+                self.write_slice(slice, self.undefined(slice.bits));
+            }
+        }
+    }
+
+    pub(super) fn write_place(&self, place: &Place, pieces: &[Expr]) {
+        for (value, &slice) in recut(pieces, place.slices.iter().map(|slice| slice.bits)).into_iter().zip(&place.slices)
+        {
+            self.write_slice(slice, value);
+        }
+    }
+
+    pub(super) fn write_slice(&self, slice: Slice, value: Expr) {
+        self.require(slice.bits == value.bits);
+        let lanes = if self.is_per_lane(slice) { self.active().map(|active| active.value) } else { None };
+        self.writes.borrow_mut().push(Write { slice, value: value.value, lanes });
+    }
+
+    /// The width of the variables that the first bits of a place lie in, and that a write may clear.
+    pub(super) fn container_bits(&self, place: &Place) -> u32 {
+        place.slices.first().map_or(0, |slice| self.program.borrow().variables[slice.variable as usize].bits)
+    }
+
+    pub(super) fn place(&self, index: usize) -> Option<Rc<Place>> {
+        let (operand, context) = (self.instr.operand(index)?, self.context);
+        let place = match (operand.vreg(), operand.subreg) {
+            (Some(vreg), part) => context.places.of_virtual(self, Owner::Virtual(vreg), part)?,
+            (None, Some(part)) => {
+                Rc::clone(context.storage.place(context.function.isa.sub_reg(operand.reg()?, part)?)?)
+            }
+            (None, None) => Rc::clone(context.storage.place(operand.reg()?)?),
+        };
+        let slot = self.instr.opcode().slot(index).filter(|_| !context.target.narrow_classes.is_empty());
+        let class = slot.and_then(|slot| context.function.slot_class(slot));
+        Some(match class.and_then(|class| context.places.narrow_bits(class)) {
+            Some(bits) if bits < place.bits() => Rc::new(place.narrowed(bits)),
+            _ => place,
+        })
+    }
+
+    pub(super) fn is_per_lane(&self, slice: Slice) -> bool {
+        self.program.borrow().variables[slice.variable as usize].is_per_lane
+    }
+
+    /// Whether each thread of a wave has a register of its own for the operand.
+    pub fn is_vector_register(&self, index: usize) -> bool {
+        self.place(index).is_some_and(|place| place.slices.first().is_some_and(|&slice| self.is_per_lane(slice)))
+    }
+
+    /// On a GPU, the bit that is set in the lanes which execute the instruction.
+    pub fn active(&self) -> Option<Expr<'_>> {
+        if self.active.get().is_none() {
+            let mask = self.get(self.context.execution_mask?)?;
+            self.active.set(Some(self.apply(Operator::LaneBit, 1, &[mask]).value));
+        }
+        self.active.get().map(|value| self.expr(value))
+    }
+
+    fn in_active_lanes<'e>(&'e self, value: Expr<'e>, slice: Slice) -> Expr<'e> {
+        match self.is_per_lane(slice).then(|| self.active()).flatten() {
+            Some(active) => self.apply(Operator::Active, value.bits, &[active, value]),
+            None => value,
+        }
+    }
+
+    /// `value`, unless the instruction has `flag` and `is_broken` holds.
+    pub fn promised<'e>(
+        &'e self,
+        flag: InstructionFlags,
+        value: Expr<'e>,
+        is_broken: impl FnOnce() -> Expr<'e>,
+    ) -> Expr<'e> {
+        if self.instr.has_flag(flag) { self.poison(value, is_broken()) } else { value }
+    }
+
+    pub fn poison<'e>(&'e self, value: Expr<'e>, condition: Expr<'e>) -> Expr<'e> {
+        self.require(condition.bits == 1);
+        if condition.as_constant() == Some(0) {
+            return value;
+        }
+        let is_selected = !self.instr.opcode().is_generic();
+        self.emit(Kind::Poison { value: value.value, condition: condition.value, is_selected }, value.bits)
+    }
+
+    /// `a + b`, with the instruction's `nsw` and `nuw`. The next four are alike.
+    pub fn add<'e>(&'e self, a: Expr<'e>, b: Expr<'e>) -> Expr<'e> {
+        let sum = a + b;
+        let checked = self.promised(InstructionFlags::NO_SIGNED_WRAP, sum, || ((sum ^ a) & (sum ^ b)).sign());
+        self.promised(InstructionFlags::NO_UNSIGNED_WRAP, checked, || sum.ult(a))
+    }
+
+    pub fn sub<'e>(&'e self, a: Expr<'e>, b: Expr<'e>) -> Expr<'e> {
+        let difference = a - b;
+        let checked = self.promised(InstructionFlags::NO_SIGNED_WRAP, difference, || a.slt(b) ^ difference.sign());
+        self.promised(InstructionFlags::NO_UNSIGNED_WRAP, checked, || a.ult(b))
+    }
+
+    pub fn mul<'e>(&'e self, a: Expr<'e>, b: Expr<'e>) -> Expr<'e> {
+        let product = a * b;
+        let overflows = || a.mul_high(b, true).ne(product.sign().sext(a.bits));
+        let checked = self.promised(InstructionFlags::NO_SIGNED_WRAP, product, overflows);
+        self.promised(InstructionFlags::NO_UNSIGNED_WRAP, checked, || a.mul_high(b, false).ne(0))
+    }
+
+    pub fn or<'e>(&'e self, a: Expr<'e>, b: Expr<'e>) -> Expr<'e> {
+        self.promised(InstructionFlags::DISJOINT, a | b, || (a & b).ne(0))
+    }
+
+    /// `operator` is one of the three shifts.
+    pub fn shift<'e>(&'e self, operator: Operator, value: Expr<'e>, amount: Expr<'e>) -> Expr<'e> {
+        let shifted = value.binary(operator, amount);
+        if operator != Operator::Shl {
+            return self.promised(InstructionFlags::EXACT, shifted, || shifted.shl(amount).ne(value));
+        }
+        let checked = self.promised(InstructionFlags::NO_SIGNED_WRAP, shifted, || shifted.ashr(amount).ne(value));
+        self.promised(InstructionFlags::NO_UNSIGNED_WRAP, checked, || shifted.lshr(amount).ne(value))
+    }
+
+    pub fn trap_if(&self, condition: Expr) {
+        self.require(condition.bits == 1);
+        if condition.as_constant() != Some(0) {
+            let condition = self.active().map_or(condition, |active| active & condition);
+            self.emit(Kind::Trap(condition.value), 0);
+        }
+    }
+
+    /// An operation in the environment that the target's control register gives, if the instruction reads that.
+    pub fn float<'e>(&'e self, operator: FloatOperator, bits: u32, operands: &[Expr<'e>]) -> Expr<'e> {
+        use InstructionFlags as Flags;
+        let control = self.function().isa.reg_named(self.context.target.float_control);
+        let reads = |operand: &Operand| operand.is_use() && operand.reg().is_some() && operand.reg() == control;
+        let environment = self.instr.operands().iter().position(reads).and_then(|index| self.read(index));
+        let result = environment.unwrap_or_else(|| self.constant(0, 1)).float(operator, bits, operands);
+        if self.may_raise_float_exception() {
+            self.raise_float_exception(&[result]);
+        }
+        let fast_math = Flags::NO_NANS | Flags::NO_INFINITIES | Flags::NO_SIGNED_ZEROS | Flags::RECIPROCAL;
+        let flags = self.instr.syntax().flags & (fast_math | Flags::CONTRACT | Flags::APPROXIMATE | Flags::REASSOCIATE);
+        if flags.is_empty() { result } else { self.under_promise(result, flags.bits()) }
+    }
+
+    /// By one of the IR's floating-point predicates, such as `ult`.
+    pub fn compare_floats<'e>(&'e self, predicate: &str, a: Expr<'e>, b: Expr<'e>) -> Option<Expr<'e>> {
+        let less = |a, b| self.float(FloatOperator::Lt, 1, &[a, b]);
+        let equal = || self.float(FloatOperator::Eq, 1, &[a, b]);
+        Some(match predicate {
+            "false" => self.constant(0, 1),
+            "oeq" => equal(),
+            "olt" => less(a, b),
+            "ogt" => less(b, a),
+            "ole" => less(a, b) | equal(),
+            "oge" => less(b, a) | equal(),
+            "one" => less(a, b) | less(b, a),
+            "uno" => self.float(FloatOperator::Unordered, 1, &[a, b]),
+            _ => {
+                const OPPOSITES: [(&str, &str); 8] = [
+                    ("true", "false"),
+                    ("une", "oeq"),
+                    ("uge", "olt"),
+                    ("ule", "ogt"),
+                    ("ugt", "ole"),
+                    ("ult", "oge"),
+                    ("ueq", "one"),
+                    ("ord", "uno"),
+                ];
+                !self.compare_floats(OPPOSITES.iter().find(|(name, _)| *name == predicate)?.1, a, b)?
+            }
+        })
+    }
+
+    /// A value that another version may rightly have otherwise, so that no counterexample may rest on it.
+    pub fn approximate<'e>(&'e self, value: Expr<'e>) -> Expr<'e> {
+        self.emit(Kind::Approximate { value: value.value, promise: None }, value.bits)
+    }
+
+    /// Like [`Self::approximate`], for a promise that is not modelled. A generic instruction may lose it but not gain it.
+    pub fn under_promise<'e>(&'e self, value: Expr<'e>, promise: impl std::hash::Hash) -> Expr<'e> {
+        let promise = self.instr.opcode().is_generic().then(|| crate::key(promise));
+        self.emit(Kind::Approximate { value: value.value, promise }, value.bits)
+    }
+
+    pub(super) fn may_raise_float_exception(&self) -> bool {
+        self.instr.opcode().is(OpcodeFlags::MAY_RAISE_FP_EXCEPTION)
+            && !self.instr.has_flag(InstructionFlags::NO_FP_EXCEPTION)
+    }
+
+    pub fn jump(&self, index: usize) -> Option<()> {
+        self.transfer.set(Some(Transfer::Jump(self.instr.operand(index)?.block()?)));
+        Some(())
+    }
+
+    /// To the block in an operand, if one bit is set.
+    pub fn branch_if(&self, condition: Expr, index: usize) -> Option<()> {
+        self.require(condition.bits == 1);
+        self.transfer.set(Some(Transfer::Branch(condition.value, self.instr.operand(index)?.block()?)));
+        Some(())
+    }
+
+    pub fn jump_to(&self, address: Expr) -> Option<()> {
+        self.transfer.set(Some(Transfer::Indirect(address.value)));
+        Some(())
+    }
+}

@@ -1,0 +1,223 @@
+//! Turns a function into a [`Program`].
+
+mod blocks;
+mod calls;
+mod copies;
+mod dispatch;
+mod expr;
+mod instruction;
+mod liveness;
+mod memory;
+mod places;
+mod symbols;
+mod unknown;
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use isa::{Opcode, OpcodeFlags, Reg};
+use mir::body::OperandKind;
+use mir::yaml::Node;
+use model::{BlockId, Function, Instr, Operand, StackObject};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub(crate) use self::expr::{Emitter, Expr, Pieces, lanes_of};
+pub(crate) use self::instruction::Lifter;
+pub(crate) use self::memory::Location;
+use self::places::Places;
+use crate::claims::{Reach, Surroundings, stack_object};
+use crate::program::{Slice, Value};
+use crate::targets::{self, Target};
+use crate::{Key, Program, Storage, key};
+
+/// What the world around a function sees of it, beyond the operands of its calls and returns.
+///
+/// Versions that are to be compared must be lifted with the same.
+#[derive(Default)]
+pub struct Interface {
+    /// What a return has to leave as it was.
+    pub callee_saved: Vec<Reg>,
+    pub stack_pointer: Option<Reg>,
+    /// The other reserved registers that a callee or the caller could see changed.
+    pub reserved: Vec<Reg>,
+    /// If false, `LIFETIME_START` and `LIFETIME_END` do nothing, and objects live throughout.
+    pub has_lifetimes: bool,
+    /// Stack objects correspond by their order, and not by their ids.
+    pub objects_are_renumbered: bool,
+}
+
+impl Interface {
+    pub fn registers(&self) -> Vec<Reg> {
+        self.callee_saved.iter().chain(&self.stack_pointer).chain(&self.reserved).copied().collect()
+    }
+
+    /// The name of each of the function's stack objects.
+    pub fn object_keys(&self, function: &Function) -> Vec<Key> {
+        let mut rank = 0;
+        let name = |object: &StackObject| {
+            let is_ranked = self.objects_are_renumbered && !object.is_fixed && !object.is_spill_slot;
+            rank += u32::from(is_ranked);
+            key(("stack object", is_ranked, if is_ranked { rank } else { object.id }))
+        };
+        function.frame.objects.iter().map(name).collect()
+    }
+}
+
+/// `storage` must be for `function`, and for the registers of `interface`.
+pub fn lift<'f>(function: &'f Function<'f>, storage: &'f Storage, interface: &'f Interface) -> Program {
+    let context = Context::new(function, storage, interface);
+    blocks::lift(&context);
+    let mut program = context.emitter.program.into_inner();
+    liveness::prune(&mut program);
+    if program.obstacle.is_none() {
+        program.obstacle = escaped_slot(&program, function);
+    }
+    program
+}
+
+/// Spill slots are variables, so their addresses mean nothing.
+fn escaped_slot(program: &Program, function: &Function) -> Option<(model::InstrId, &'static str)> {
+    use crate::program::{Kind, Symbol};
+    program.blocks.iter().flat_map(|block| &block.code).find_map(|&value| {
+        let node = program.node(value);
+        let Kind::Symbol(name) = node.kind else { return None };
+        let &Symbol::StackObject(position) = program.symbols.get(&name)? else { return None };
+        let reason = "takes the address of a spill slot, or reaches outside it";
+        function.frame.objects[position].is_spill_slot.then_some((node.instr?, reason))
+    })
+}
+
+/// What the instructions of one function share.
+struct Context<'c> {
+    function: &'c Function<'c>,
+    target: &'static Target,
+    storage: &'c Storage,
+    interface: &'c Interface,
+    emitter: Emitter,
+    places: Places<'c>,
+    /// The name of the register that chooses the active lanes.
+    execution_mask: Option<&'static str>,
+    stack_pointer_bits: u32,
+    /// The position in the frame of each object, by whether it is fixed and its id.
+    objects: FxHashMap<(bool, u32), usize>,
+    object_keys: Vec<Key>,
+    /// The ids of the fixed objects that nothing writes.
+    immutable: FxHashSet<u32>,
+    constants: FxHashMap<u32, Node<'c>>,
+    /// Each stack object, with the opcodes that name it.
+    spills: FxHashSet<(u32, Opcode)>,
+    clobbered: RefCell<FxHashMap<Key, Rc<[Slice]>>>,
+    /// The conditions on which the last instruction leaves for other blocks, beside its transfer.
+    side_exits: RefCell<Vec<(Value, BlockId)>>,
+    /// The condition on which the last instruction returns.
+    conditional_return: Cell<Option<Value>>,
+    is_taking_return: Cell<bool>,
+}
+
+impl<'c> Context<'c> {
+    fn new(function: &'c Function<'c>, storage: &'c Storage, interface: &'c Interface) -> Context<'c> {
+        let target = targets::of(function.isa);
+        let emitter = Emitter::default();
+        emitter.program.borrow_mut().variables.clone_from(&storage.variables);
+        let objects = function.frame.objects.iter().enumerate().map(|(at, object)| ((object.is_fixed, object.id), at));
+        let constant = |entry: Node<'c>| Some((u32::try_from(entry.get("id")?.integer()?).ok()?, entry));
+        let mut spills = FxHashSet::default();
+        for instr in function.instructions().filter(|instr| instr.is(OpcodeFlags::MAY_STORE)) {
+            for operand in instr.operands() {
+                if let OperandKind::Stack(id) = *operand.kind() {
+                    spills.insert((id, instr.opcode()));
+                }
+            }
+        }
+        Context {
+            function,
+            target,
+            storage,
+            interface,
+            emitter,
+            places: Places::new(function, target, storage),
+            execution_mask: target.wave.map(|wave| (wave.execution_mask)(function)),
+            stack_pointer_bits: function.subtarget.pointer_bits(target.stack_address_space),
+            objects: objects.collect(),
+            object_keys: interface.object_keys(function),
+            immutable: immutable_objects(function),
+            constants: function.header.list("constants").filter_map(constant).collect(),
+            spills,
+            clobbered: RefCell::default(),
+            side_exits: RefCell::default(),
+            conditional_return: Cell::new(None),
+            is_taking_return: Cell::new(false),
+        }
+    }
+
+    /// Whether calls and returns see the register anyway, and leave it as it is.
+    fn is_ambient(&self, reg: Reg) -> bool {
+        let (isa, interface) = (self.function.isa, self.interface);
+        let is_among = |others: &[Reg]| others.iter().any(|&other| isa.overlap(reg, other));
+        is_among(interface.stack_pointer.as_slice()) || self.target.ambient_registers.contains(&isa.reg_name(reg))
+    }
+
+    /// The bits that a call with this mask does not keep.
+    fn clobbered_by(&self, mask: &'c Operand<'c>) -> Rc<[Slice]> {
+        let function = self.function;
+        let find = || {
+            let preserves = mask.preserved(function);
+            let mut kept = vec![0u128; self.storage.variables.len()];
+            for (reg, place) in self.storage.registers() {
+                let is_special =
+                    function.isa.is_constant(reg) || function.reserved().contains(reg) || self.is_ambient(reg);
+                if is_special || preserves.as_ref().is_some_and(|preserves| preserves(reg)) {
+                    for slice in &place.slices {
+                        kept[slice.variable as usize] |= crate::mask(slice.bits) << slice.offset;
+                    }
+                }
+            }
+            let lost = self.storage.variables.iter().zip(kept).zip(0..).filter_map(|((variable, kept), index)| {
+                let offset = kept.trailing_ones();
+                (offset < variable.bits).then(|| Slice { variable: index, offset, bits: variable.bits - offset })
+            });
+            lost.collect()
+        };
+        Rc::clone(self.clobbered.borrow_mut().entry(key(&function.text[mask.span()])).or_insert_with(find))
+    }
+
+    fn give_up(&self, instr: Instr, reason: &'static str) {
+        self.emitter.program.borrow_mut().obstacle.get_or_insert((instr.id(), reason));
+    }
+}
+
+impl Surroundings for Context<'_> {
+    fn reach(&self, instr: Instr, address_space: Option<u32>) -> Reach {
+        (self.target.reach)(instr, address_space)
+    }
+
+    fn object(&self, is_fixed: bool, id: u32) -> Option<&StackObject> {
+        Some(&self.function.frame.objects[*self.objects.get(&(is_fixed, id))?])
+    }
+
+    fn is_immutable(&self, object: &StackObject) -> bool {
+        object.is_fixed && self.immutable.contains(&object.id)
+    }
+}
+
+/// A dump does not say which fixed objects are immutable. One that the code only ever loads from is as good.
+fn immutable_objects(function: &Function) -> FxHashSet<u32> {
+    if !function.frame.has_fixed_objects() {
+        return FxHashSet::default();
+    }
+    let mut exposed = FxHashSet::default();
+    for instr in function.instructions() {
+        if !instr.opcode().is(OpcodeFlags::MAY_LOAD) || instr.opcode().is(OpcodeFlags::MAY_STORE) {
+            let named = instr.operands().iter().filter_map(|operand| match *operand.kind() {
+                OperandKind::FixedStack(id) => Some((true, id)),
+                _ => None,
+            });
+            exposed.extend(named.chain(instr.memory().iter().filter_map(|memory| stack_object(function, memory))));
+        }
+    }
+    let immutable = |object: Node| {
+        let id = u32::try_from(object.get("id")?.integer()?).ok()?;
+        object.get("isImmutable").and_then(Node::boolean).unwrap_or(!exposed.contains(&(true, id))).then_some(id)
+    };
+    function.header.list("fixedStack").filter_map(immutable).collect()
+}
