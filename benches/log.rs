@@ -1,13 +1,13 @@
 //! Measures checking a large log beside the llc that writes it, in one run, as whole processes.
 //!
 //! ```text
-//! cargo bench --bench log -- LLC [--kernels N]
+//! cargo bench --bench log -- LLC [--kernels N] [--passes FILE.ll]
 //! ```
 
 use std::fmt::Write;
 use std::fs::{self, File};
 use std::path::PathBuf;
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
@@ -20,6 +20,9 @@ struct Arguments {
     /// Each gives about 6 MB of log.
     #[arg(long, default_value_t = 36)]
     kernels: usize,
+    /// Measures `passes` on the `-print-changed=quiet` log of this module instead.
+    #[arg(long)]
+    passes: Option<PathBuf>,
     #[arg(long, default_value = env!("CARGO_BIN_EXE_mirverify"))]
     mirverify: PathBuf,
     /// Cargo passes this.
@@ -28,14 +31,20 @@ struct Arguments {
 }
 
 fn main() -> Result<()> {
-    let Arguments { llc, kernels, mirverify, .. } = Arguments::parse();
+    let Arguments { llc, kernels, passes, mirverify, .. } = Arguments::parse();
     let folder = tempfile::tempdir()?;
-    let (module, log) = (folder.path().join("a.ll"), folder.path().join("log"));
-    fs::write(&module, (0..kernels).map(kernel).collect::<Result<String, _>>()?)?;
-
-    let flags = ["-mtriple=amdgcn-amd-amdhsa", "-mcpu=gfx942", "-print-after-all", "-filetype=null"];
-    let theirs = run("llc", Command::new(llc).args(flags).arg(module).stderr(File::create(&log)?))?;
-    let ours = run("mirverify", Command::new(mirverify).arg(&log))?;
+    let log = folder.path().join("log");
+    let (mut writer, mut reader) = (Command::new(llc), Command::new(mirverify));
+    if let Some(module) = passes {
+        writer.arg("-print-changed=quiet").arg(module);
+        reader.arg("passes").stdout(Stdio::null());
+    } else {
+        let module = folder.path().join("a.ll");
+        fs::write(&module, (0..kernels).map(kernel).collect::<Result<String, _>>()?)?;
+        writer.args(["-mtriple=amdgcn-amd-amdhsa", "-mcpu=gfx942", "-print-after-all"]).arg(module);
+    }
+    let theirs = run("llc", writer.arg("-filetype=null").stderr(File::create(&log)?))?;
+    let ours = run("mirverify", reader.arg(&log))?;
     let megabytes = fs::metadata(log)?.len() / 1_000_000;
     println!("{megabytes} MB of log: {:.1} x in time, {:.1} x in CPU time", theirs[0] / ours[0], theirs[1] / ours[1]);
     Ok(())

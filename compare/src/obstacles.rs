@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 use semantics::program::Symbol;
 
 use crate::LineOf;
-use crate::pair::Pair;
+use crate::pair::{Pair, is_fragment, results};
 
 /// The keys that say how far compilation has come, that follow from the code, or that the lifter reads itself.
 const IRRELEVANT_KEYS: &[&str] = &[
@@ -117,6 +117,7 @@ pub(crate) fn to_passing(pair: &Pair) -> Option<(Span, String)> {
         .or_else(|| changed_frame(pair))
         .or_else(|| overlapping_result(old, new))
         .or_else(|| lost_block_entry(old, new).map(at_name))
+        .or_else(|| unclear_results(old, new).map(at_name))
 }
 
 fn changed_header(old: &Function, new: &Function) -> Option<(Span, String)> {
@@ -267,6 +268,16 @@ fn overlapping_result(old: &Function, new: &Function) -> Option<(Span, String)> 
     let faulty = |function| Function::instructions_with(function, model::Traits::EARLY_CLOBBER).filter(overlaps);
     let instr = faulty(new).nth(faulty(old).count())?;
     Some((instr.opcode_span(), format!("the `early-clobber` result of `{}` overlaps a source", instr.name())))
+}
+
+/// Only the physical registers that both versions write are compared where a fragment stops.
+fn unclear_results(old: &Function, new: &Function) -> Option<String> {
+    let has_unread_vreg = |function: &Function| {
+        let read: FxHashSet<_> = function.operands.iter().filter(|it| it.is_use()).filter_map(|it| it.vreg()).collect();
+        function.operands.iter().any(|it| !it.has(RegisterFlags::DEAD) && it.vreg().is_some_and(|vreg| !read.contains(&vreg)))
+    };
+    let is_unclear = is_fragment(old) && (results(old) != results(new) || has_unread_vreg(old));
+    is_unclear.then(|| "the function has no return, so nothing says which of its results matter".to_owned())
 }
 
 /// Code outside the function may enter it at these.

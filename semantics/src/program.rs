@@ -111,6 +111,8 @@ pub enum Kind {
     },
     /// The program may stop here if this bit is set.
     Trap(Value),
+    /// Control is about to fall into a block that is no successor. Passes take that never to happen.
+    LeaveCfg,
     /// An index into [`Program::accesses`].
     Access(u32),
     /// An index into [`Program::calls`].
@@ -326,7 +328,7 @@ impl Program {
         use Operator::{Active, Concat, Extract, KeptOrZero, LaneBit};
         match &self.node(value).kind {
             Kind::Apply(operator, _) => matches!(operator, Active | Concat | Extract(_) | KeptOrZero | LaneBit),
-            Kind::Access(_) | Kind::Call(_) | Kind::Symbol(_) | Kind::Trap(_) => false,
+            Kind::Access(_) | Kind::Call(_) | Kind::Symbol(_) | Kind::Trap(_) | Kind::LeaveCfg => false,
             _ => true,
         }
     }
@@ -339,7 +341,7 @@ impl Program {
     /// The values that a node uses.
     pub fn inputs(&self, value: Value) -> SmallVec<[Value; 4]> {
         match &self.node(value).kind {
-            Kind::Constant(_) | Kind::Undefined | Kind::Symbol(_) | Kind::Get { .. } => SmallVec::new(),
+            Kind::Constant(_) | Kind::Undefined | Kind::Symbol(_) | Kind::Get { .. } | Kind::LeaveCfg => SmallVec::new(),
             Kind::Apply(_, operands) => operands.clone(),
             Kind::Set { value, lanes, .. } => lanes.iter().copied().chain([*value]).collect(),
             Kind::Poison { value, condition, .. } => [*value, *condition].into_iter().collect(),

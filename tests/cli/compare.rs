@@ -32,14 +32,28 @@ fn a_difference_is_an_error_in_the_new_version() {
     let found = &file["diagnostics"][0];
     assert_eq!((&file["path"], &found["rule"]), (&"b.mir".into(), &"changed-value".into()));
     assert_eq!((&found["line"], &found["related"][0]["line"]), (&6.into(), &7.into()));
-    project.run("compare --ignore=changed-value a.mir b.mir").exits(0).says("Not the same");
+    project.run("compare --ignore=changed-value a.mir b.mir").exits(1).says("Not the same");
+}
+
+#[test]
+fn what_only_runs_have_checked_is_called_tested() {
+    let shift = |line: &str| test_file(&[line, "S_NOP 0, implicit $sgpr0"]);
+    let project = Project::with(shift("$sgpr0 = S_BFE_U32 $sgpr1, 65567, implicit-def dead $scc"));
+    project.write("b.mir", test_file(&["$sgpr0 = S_MIN_U32 $sgpr1, 2147483648, implicit-def $scc", "$sgpr0 = S_LSHR_B32 $sgpr0, 31, implicit-def $scc", "S_NOP 0, implicit $sgpr0"]));
+    project.run("compare a.mir b.mir").exits(0).says("Tested, not proved: `f`");
+    let report = project.run("compare --deny-warnings --format=json a.mir b.mir").exits(1).json();
+    assert_eq!(report["files"][0]["functions"][0]["verdict"], "tested");
 }
 
 #[test]
 fn what_cannot_be_compared_is_never_passed_in_silence() {
     let project = project(&[FIRST, "S_NOPP 0"]);
     project.run("compare a.mir b.mir").exits(1).prints("error[unknown-name]");
-    project.run("compare b.mir a.mir").exits(0).prints("line 7 of the old version could not be read");
+    project.run("compare b.mir a.mir").exits(3).prints("line 7 of the old version could not be read");
+    project.run("compare --allow-unproven b.mir a.mir").exits(0);
+    project.run("compare --ignore=unproven b.mir a.mir").exits(3);
+    project.write("empty.mir", "");
+    project.run("compare a.mir empty.mir").exits(3).prints("this version has no function `f`");
     project.write("c.mir", format!("{RUN}{}", function("g", &[])));
     let run = project.run("compare --deny-warnings a.mir c.mir");
     run.exits(1).prints("this version has no function `f`").prints("the old version has no function `g`");
@@ -59,14 +73,14 @@ fn in_final_code_a_use_may_not_pass_its_wait() {
     let (wait, copy) = ("S_WAITCNT 0", "$vgpr1 = V_MOV_B32_e32 $vgpr0, implicit $exec");
     let project = Project::with(test_file(&[load, wait, copy]));
     project.write("b.mir", test_file(&[load, copy, wait]));
-    project.run("compare --stage=final a.mir b.mir").prints("warning[missing-wait]").says("Not proved");
+    project.run("compare --stage=final a.mir b.mir").exits(1).prints("`$vgpr0`").says("Not the same");
     project.run("compare --stage=final --deny-warnings b.mir a.mir").exits(0);
 
     // Fixing one use does not excuse moving another.
     let other = "$vgpr4 = V_NOT_B32_e32 $vgpr0, implicit $exec";
     project.write("a.mir", test_file(&[load, other, wait, copy]));
     project.write("b.mir", test_file(&[load, copy, wait, other]));
-    project.run("compare --stage=final a.mir b.mir").prints("warning[missing-wait]");
+    project.run("compare --stage=final a.mir b.mir").exits(1).prints("`V_MOV_B32_e32`");
 }
 
 #[test]

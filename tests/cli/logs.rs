@@ -125,13 +125,13 @@ fn passes_names_the_first_that_broke_the_code() {
         .prints(
             "  si-fold-operands  +0 -1    line 21\n  machine-sink      +1 -0    line 30\n  1 more changed nothing\n",
         )
-        .prints("valid through machine-cse; first broken after si-fold-operands")
+        .prints("no fault through machine-cse; first broken after si-fold-operands")
         .prints("error[undefined-register]")
         .prints("+++ after si-fold-operands (line 21)\n@@ -1,4 +1,3 @@\n bb.0.entry:\n-  %0:sreg_32 = S_MOV_B32 1\n");
     Project::with(after("machine-cse", &SOUND))
         .run(&format!("passes {TARGET} a.mir"))
         .exits(0)
-        .prints("valid through machine-cse\n");
+        .prints("no fault through machine-cse\n");
 }
 
 #[test]
@@ -141,10 +141,10 @@ fn passes_compares_across_a_scheduler() {
         let log = after("machine-cse", &code) + &after(pass, &order.map(|index| code[index]));
         Project::with(log).run(&format!("passes {TARGET} a.mir"))
     };
-    passes("postmisched", [1, 2, 0, 3]).exits(0).prints("line 12  proved the same\n");
+    passes("postmisched", [1, 2, 0, 3]).exits(0).prints("line 12  proved\n");
     passes("postmisched", [0, 2, 1, 3])
         .exits(1)
-        .prints("valid through machine-cse; first broken after postmisched")
+        .prints("no fault through machine-cse; first broken after postmisched")
         .prints("`S_ENDPGM` now reads `$sgpr1` from line 18; before, it read the value from line 17")
         .prints("--> a.mir:19:24");
     // Any other pass may know that the two values are alike.
@@ -165,7 +165,7 @@ fn passes_follows_values_through_spill_slots() {
     Project::with(start + &spilled("regallocfast", [0, 1]) + &spilled("stack-slot-coloring", [0, 0]))
         .run("passes --mtriple=riscv64 a.mir")
         .exits(1)
-        .prints("valid through regallocfast; first broken after stack-slot-coloring")
+        .prints("no fault through regallocfast; first broken after stack-slot-coloring")
         .prints("`LD` now reads `%stack.0`");
 }
 
@@ -189,7 +189,7 @@ fn passes_finds_a_stale_kill_flag() {
         code("killed ")
     );
     let run = Project::with(log).run(&format!("passes {TARGET} a.mir"));
-    run.exits(0).prints("valid through machine-sink; first broken after si-fold-operands").prints("warning[");
+    run.exits(0).prints("no fault through machine-sink; first broken after si-fold-operands").prints("warning[");
 }
 
 #[test]
@@ -300,5 +300,5 @@ fn the_pass_that_spoils_final_code_is_named() {
     assert_eq!(blamed, [["hazard", "amdgpu-insert-delay-alu"], ["missing-wait", "branch-relaxation"]]);
     project
         .run(&format!("passes {TARGET} a.mir"))
-        .prints("valid through post-RA-hazard-rec; first broken after amdgpu-insert-delay-alu");
+        .prints("no fault through post-RA-hazard-rec; first broken after amdgpu-insert-delay-alu");
 }

@@ -146,6 +146,12 @@ impl<'s> Side<'s> {
                     let is_broken = terms.make(Head::Symbol(promise), 1, &[]);
                     terms.make(Head::Poison, node.bits, &[self.value(value), is_broken])
                 }
+                // Registers need not be live there, so the other version has to do it too.
+                Kind::LeaveCfg => {
+                    let mark = terms.make(Head::Call(key("leave the CFG")), 0, &[]);
+                    memory = terms.make(Head::Barrier, 0, &[memory, mark]);
+                    continue;
+                }
                 Kind::Trap(condition) => {
                     let cause = self.value(condition);
                     log.traps.extend((terms.as_constant(cause) != Some(0)).then_some(Trap {

@@ -164,6 +164,8 @@ impl<'w> Walk<'w> {
             });
             let side = match (halts, next) {
                 ([Halt::Join(_), Halt::Join(_)], _) | (_, [None, None]) => break,
+                ([Halt::Join(_), _], [_, Some(_)]) if !pairs_constants => 1,
+                ([_, Halt::Join(_)], [Some(_), _]) if !pairs_constants => 0,
                 ([Halt::Join(_), _], _) => 0,
                 ([_, Halt::Join(_)], _) => 1,
                 (_, [Some(_), Some(_)]) if pairs_constants => break,

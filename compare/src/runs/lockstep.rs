@@ -67,6 +67,7 @@ pub(super) enum What {
         values: [Bits; 2],
         bytes: u32,
     },
+    LostArgument(isa::Reg),
     /// They have come to different barriers, or one to none.
     Event,
     /// A store with no known address, or a mark, is in only one version or has other operands.
@@ -273,7 +274,8 @@ impl Bench<'_> {
             let rank = was.call.arguments[..position].iter().filter(|other| is_same(other)).count();
             let Some(index) = (0..now.arguments.len()).filter(|&index| is_same(&now.call.arguments[index])).nth(rank)
             else {
-                found.extend((old.get(0).undefined == 0).then(|| here(What::Event, false)));
+                let what = argument.register.map_or(What::Event, |(reg, _)| What::LostArgument(reg));
+                found.extend((old.get(0).undefined == 0).then(|| here(what, false)));
                 continue;
             };
             let (new, bits) = (&now.arguments[index], pair.old.program.node(argument.value).bits);

@@ -126,7 +126,9 @@ impl<'s> Story<'s> {
             let matters = results.any(|(was, now)| self.differ(steps, [&was.0, &now.0]))
                 || (!has_other_lanes && (is_access || steps[NEW].results.is_empty()));
             for reads in self.other_reads(steps) {
-                let misread = self.are_mixed_up(edit, reads).then_some(Misread { number, reads });
+                // Passes mark the inputs of a copy `undef` where no one needs that part of its result.
+                let is_dropped = steps[NEW].is_move && self.reads_undef(steps[NEW], reads[NEW]);
+                let misread = (!is_dropped && self.are_mixed_up(edit, reads)).then_some(Misread { number, reads });
                 let earlier = reads[NEW].writer.and_then(|writer| in_other_lanes.get(&writer).copied());
                 if let Some(first) = earlier.or(harmless_so_far).or(misread).filter(|_| matters) {
                     return Some(first);
@@ -139,6 +141,11 @@ impl<'s> Story<'s> {
             }
         }
         None
+    }
+
+    fn reads_undef(&self, step: &Step, read: &Read) -> bool {
+        let operand = read.operand.and_then(|index| self.pair.new.instr(step.instr).operand(index.into()));
+        operand.is_some_and(|operand| operand.has(RegisterFlags::UNDEF))
     }
 
     /// How many steps each version makes up to the first branch that they take differently, or barrier that only one has.
@@ -224,7 +231,7 @@ impl<'s> Story<'s> {
             }
             affected.insert(number);
             // Small numbers come out the same by chance, and a select may have passed over the wrong value.
-            let result = wording::main_result(step).map_or(0, |(value, _)| value.get(0).value);
+            let result = wording::main_result(step).first().map_or(0, |(value, _)| value.get(0).value);
             let is_telling = result.count_ones() > 4 && step.reads.iter().all(|read| read.value.get(0).value != result);
             !step.is_move
                 && is_telling
@@ -245,7 +252,8 @@ impl<'s> Story<'s> {
         };
         let ((old_steps, old_source), (new_steps, _)) = (self.provenance(OLD, was), self.provenance(NEW, now));
         let writer = new_steps.first().map(|&it| self.step(NEW, it).instr);
-        let is_undefined = (0..self.lane_count).any(|lane| is_active(step, lane) && now.value.get(lane).undefined != 0);
+        let is_lost = |lane| now.value.get(lane).undefined & !was.value.get(lane).undefined != 0;
+        let is_undefined = (0..self.lane_count).any(|lane| is_active(step, lane) && is_lost(lane));
         let present = match writer {
             Some(by) if is_undefined && pair.new.instr(by).is(OpcodeFlags::CALL) => {
                 format!("after the call on line {} has clobbered it", pair.new.line(by))

@@ -39,8 +39,8 @@ struct Crossing {
     distance: Option<(u64, bool)>,
     /// Some of the addresses that the first access has had.
     addresses: FxHashSet<u64>,
-    /// Both are in the function's own frame, where addresses do not depend on inputs.
-    is_in_frame: bool,
+    /// Neither address depends on an input.
+    is_fixed: bool,
 }
 
 /// The accesses of the old version that the new one makes too, each with its position in both records.
@@ -143,14 +143,14 @@ impl Order {
             let addresses = a.address.zip(b.address).filter(|(here, there)| here.space == there.space);
             let distance = addresses.map(|(here, there)| (there.offset.wrapping_sub(here.offset), overlap(a, b)));
             let claimed = if a.is_reachable != b.is_reachable { Overlap::None } else { a.claims.overlap(&b.claims) };
-            let is_in_frame = a.is_in_frame && b.is_in_frame;
+            let is_fixed = a.is_fixed && b.is_fixed;
             let crossing = self.crossings.entry(instrs).or_insert(Crossing {
                 claimed,
                 may_be_volatile,
                 distance,
-                addresses: FxHashSet::default(),
-                is_in_frame,
+                addresses: FxHashSet::default(), is_fixed,
             });
+            crossing.is_fixed &= is_fixed;
             crossing.distance = crossing.distance.filter(|_| crossing.distance == distance);
             if crossing.addresses.len() < EVIDENCE {
                 crossing.addresses.extend(a.address.map(|address| address.offset));
@@ -189,7 +189,7 @@ impl Order {
         let mut conflicts = Vec::new();
         let mut counts = FxHashMap::<InstrId, usize>::default();
         for (&(first, second), crossing) in &self.crossings {
-            let is_fixed = crossing.addresses.len() >= EVIDENCE || crossing.is_in_frame;
+            let is_fixed = crossing.addresses.len() >= EVIDENCE || crossing.is_fixed;
             let conflict = match (crossing.distance, crossing.claimed) {
                 (Some((_, true)), claimed) if is_fixed || claimed == Overlap::Certain => {
                     (true, ", which touches the same bytes")

@@ -19,7 +19,7 @@ use super::{Bench, wording};
 
 /// There are more while runs are short.
 const MIN_SEEDS: u64 = 16;
-const MAX_SEEDS: u64 = 96;
+const MAX_SEEDS: u64 = 160;
 /// The work of all runs, as a multiple of what one may do.
 const RUNS_OF_WORK: usize = 40;
 const MAX_WORK: usize = 3_000_000;
@@ -137,6 +137,7 @@ impl<'s> Search<'s> {
             Ending::Differs(_) => {
                 let wary = bench.run(inputs, bench.wary_setting(), Then::Stop);
                 self.work += wary.work;
+                self.order.add(&wary);
                 self.note_difference(&wary);
             }
             Ending::Agreed | Ending::TooLong => self.accept(&run, true),

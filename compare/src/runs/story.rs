@@ -40,7 +40,7 @@ impl<'s> Story<'s> {
         });
         let signatures = [OLD, NEW].map(|side| {
             let of_reads = |(step, &shape): (&Step, &Key)| {
-                let digests = step.reads.iter().map(|read| digest(step, &read.value, u128::MAX, lane_count));
+                let digests = step.reads.iter().map(|read| digest(step, &read.value, lane_count));
                 let commutes = versions[side].instr(step.instr).opcode().is(isa::OpcodeFlags::COMMUTABLE);
                 digests.fold(shape, if commutes { Key::wrapping_add } else { mix })
             };
@@ -106,7 +106,7 @@ impl<'s> Story<'s> {
     pub fn counterpart(&self, number: u32) -> Option<u32> {
         let (step, own) = (self.step(NEW, number), self.pair.new.instr(self.step(NEW, number).instr));
         let digests = |step: &Step| {
-            step.reads.iter().map(|read| digest(step, &read.value, u128::MAX, self.lane_count)).collect::<Vec<_>>()
+            step.reads.iter().map(|read| digest(step, &read.value, self.lane_count)).collect::<Vec<_>>()
         };
         let (reads, own_text) = (digests(step), text(own));
         let score = |candidate: u32| {
@@ -174,15 +174,16 @@ pub(super) fn is_active(step: &Step, lane: usize) -> bool {
 }
 
 /// A hash of some defined bits of a value, in the lanes that took part in a step.
-pub(super) fn digest(step: &Step, value: &Lanes, kept: u128, lane_count: usize) -> Key {
+pub(super) fn digest(step: &Step, value: &Lanes, lane_count: usize) -> Key {
     let lanes = (0..lane_count).filter(|&lane| is_active(step, lane)).map(|lane| value.get(lane));
     lanes
-        .map(|bits| (bits.value & !bits.undefined | UNDEFINED & bits.undefined) & kept)
+        .map(|bits| bits.value & !bits.undefined | UNDEFINED & bits.undefined)
         .fold(0, |all, bits| mix(mix(all, bits as u64), (bits >> 64) as u64))
 }
 
-pub(super) fn result_digest(step: &Step, lane_count: usize) -> Option<Key> {
-    Some(digest(step, &wording::main_result(step)?.0, u64::MAX.into(), lane_count)).filter(|_| !step.is_branch)
+fn result_digest(step: &Step, lane_count: usize) -> Option<Key> {
+    let pieces = wording::main_result(step).iter().map(|(piece, _)| digest(step, piece, lane_count));
+    pieces.reduce(mix).filter(|_| !step.is_branch)
 }
 
 /// An opcode with its constants.

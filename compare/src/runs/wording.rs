@@ -26,13 +26,15 @@ fn plain_number(value: u128) -> String {
 
 /// The part of a register that the function takes as an argument, if it does not take the whole.
 pub(super) fn narrowest(pair: &Pair, reg: Reg) -> Reg {
-    let (old, first) = (pair.old.function, pair.storage.slices(reg).first().map(|slice| slice.variable));
-    let starts_it = |other: &Reg| {
-        pair.storage.slices(*other).iter().map(|slice| (Some(slice.variable), slice.offset)).eq([(first, 0)])
+    let old = pair.old.function;
+    let starts_it = |other: &Reg| match pair.storage.slices(*other) {
+        [slice] => slice.offset == 0 && pair.old.program.variables[slice.variable as usize].register == Some((reg, 0)),
+        _ => false,
     };
     let live_ins = old.blocks().take(1).flat_map(|entry| entry.live_ins()).map(|live| live.reg);
     let read = old.operands.iter().filter(|operand| operand.is_use()).filter_map(|operand| operand.reg());
-    live_ins.chain(read).find(starts_it).unwrap_or(reg)
+    let mask = semantics::execution_mask(old).filter(|&mask| old.isa.overlap(mask, reg));
+    mask.or_else(|| read.chain(live_ins).find(starts_it)).unwrap_or(reg)
 }
 
 /// "with $w0 = 1 ", or nothing if any input will do. Unless `is_shrunk`, the inputs are those of a seed.
@@ -115,6 +117,7 @@ pub(super) fn effect(bench: &Bench, difference: &Difference) -> String {
                 }
                 (Role::Operand, Some(name)) => format!("{now} now gets {new} in {name}{lane}; before, it got {old}"),
                 (Role::Operand, None) | (_, None) => format!("{now} now gets {new}{lane}; before, it got {old}"),
+                (Role::Reserved, Some(name)) => format!("{name} is now {new}{lane} at {now}; before, it was {old}"),
                 (_, Some(name)) => format!("{name} is {new}{lane} at {now}, where it has to be {old}"),
             }
         }
@@ -129,19 +132,27 @@ pub(super) fn effect(bench: &Bench, difference: &Difference) -> String {
         What::Event => format!("the function now comes to {now}; before, it came to {was} of the old version"),
         What::Trace(_) if difference.instrs[1].is_none() => format!("{was} of the old version is no longer made"),
         What::Trace(_) => format!("{now} now writes something else, or somewhere else"),
+        What::LostArgument(reg) => format!("{now} no longer takes ${}", pair.old.function.isa.reg_name(*reg)),
         What::Trap => "the function now traps".to_owned(),
         What::Hang => format!("the function now runs on and on; before, it came to {was} of the old version"),
     }
 }
 
-/// The widest of a step's first results. Flags come before the value in some rows.
-pub(super) fn main_result(step: &Step) -> Option<&(Lanes, u32)> {
-    step.results.first()
+/// The pieces of what a step's first operand gets, or else its first result.
+pub(super) fn main_result(step: &Step) -> &[(Lanes, u32)] {
+    &step.results[..step.named_results.max(1).min(step.results.len())]
 }
 
 pub(super) fn result(step: &Step, lane: usize) -> Option<String> {
-    let (value, _) = main_result(step)?;
-    Some(number(value.get(lane))).filter(|_| !step.is_branch)
+    let (mut whole, mut offset) = (Bits::default(), 0);
+    for (piece, bits) in main_result(step) {
+        if offset + bits > semantics::MAX_BITS {
+            return None;
+        }
+        whole = whole.insert(offset, *bits, piece.get(lane));
+        offset += bits;
+    }
+    (offset > 0 && !step.is_branch).then(|| number(whole))
 }
 
 /// Why a difference is no counterexample, and where to say so.

@@ -1,5 +1,6 @@
 //! One case for each thing that a comparison knows. `cases.txt` describes their form.
 
+use mirverify_compare::Verdict;
 use model::diagnostic::Example;
 
 #[test]
@@ -18,6 +19,7 @@ fn each_case_gives_its_findings() {
             let line = after[..found.span.start as usize].matches('\n').count() + 1;
             format!("{line} {}: {}", found.rule.name, found.message)
         });
+        let found = found.chain((comparison.verdict() == Verdict::Tested).then(|| "tested".to_owned()));
         let expected = Vec::from_iter(lines.lines().filter_map(|line| line.strip_prefix("> ")));
         if !found.clone().eq(expected) {
             faults.push(format!("=== {heading}\n{}", String::from_iter(found.map(|line| format!("> {line}\n")))));

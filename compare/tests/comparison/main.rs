@@ -1,13 +1,15 @@
 //! Comparisons: small cases, and random programs against an interpreter.
 
 mod cases;
+mod pairs;
 mod programs;
 mod random;
+mod types;
 
 use std::sync::LazyLock;
 
 use mir::TargetFlags;
-use mirverify_compare::Comparison;
+use mirverify_compare::{Comparison, Effort};
 use model::diagnostic::Registry;
 use verifier::{File, Options};
 
@@ -25,5 +27,5 @@ fn options(target: &str) -> Options {
 
 fn compare(options: &Options, before: &str, after: &str) -> Comparison {
     let [before, after] = [before, after].map(|text| File::open(text, options).unwrap());
-    Comparison::of(&before, &after, Some(0))
+    Comparison::of(&before, &after, None, Effort::ProofAndRuns)
 }

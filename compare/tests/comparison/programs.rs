@@ -6,7 +6,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 /// Those from [`FIRST_PAIR`] on have two halves.
 pub const VARIABLES: u32 = 6;
 pub const FIRST_PAIR: u32 = 4;
-const MAX_BLOCKS_RUN: usize = 16;
+const MAX_BLOCKS_RUN: usize = 64;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Home {
@@ -63,7 +63,8 @@ pub enum Opcode {
     Load { offset: u32 },
     Store { offset: u32 },
     Barrier,
-    Branch { to: usize },
+    Branch { to: usize, if_set: bool },
+    Jump { to: usize },
     End,
 }
 
@@ -103,22 +104,39 @@ impl Instr {
                 format!("DS_WRITE_B32_gfx9 {}, {}, {offset}, 0, {exec} :: (store {lds})", from[0], from[1])
             }
             Opcode::Barrier => "S_BARRIER".to_owned(),
-            Opcode::Branch { to } => format!("S_CBRANCH_VCCNZ %bb.{to}, implicit $vcc"),
+            Opcode::Branch { to, if_set } => format!("S_CBRANCH_VCC{}Z %bb.{to}, implicit $vcc", if if_set { "N" } else { "" }),
+            Opcode::Jump { to } => format!("S_BRANCH %bb.{to}"),
             Opcode::End => format!("S_ENDPGM 0{}", String::from_iter(from.iter().map(|it| format!(", implicit {it}")))),
         }
     }
 }
 
-/// Each block ends in a branch that may fall through, and the last in [`Opcode::End`].
+/// Each block ends in [`Opcode::End`], or in a jump that may have a branch before it.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Program(pub Vec<Vec<Instr>>);
 
 #[derive(Default, PartialEq, Eq)]
 pub struct Run {
-    /// What can be seen from outside: each branch's condition, memory at each barrier, and all at the end.
+    /// What can be seen from outside: memory at each barrier, and all at the end.
     pub effects: Vec<u64>,
+    pub has_ended: bool,
     /// What each instruction has read, from registers and from memory, each time that it ran.
     pub reads: BTreeMap<usize, Vec<u64>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Meaning {
+    /// Opcodes compute what they do on a GPU whose lanes all have the same inputs.
+    Real,
+    /// Each instruction is a hash function of its own, so that it shows which one a value is from. Branches go either way.
+    Free,
+}
+
+impl Run {
+    /// As far as both have got.
+    pub fn agrees_with(&self, other: &Run) -> bool {
+        self.effects.iter().zip(&other.effects).all(|(a, b)| a == b) && (!self.has_ended || !other.has_ended || self.effects == other.effects)
+    }
 }
 
 impl Program {
@@ -132,53 +150,78 @@ impl Program {
         text
     }
 
-    /// Opcodes are hash functions, and `seed` chooses the inputs and the way of each branch. If `signs`, equal
-    /// instructions also give different results, so that it shows which of them a value is from.
-    pub fn run(&self, seed: u64, signs: bool) -> Run {
-        let (mut cells, mut run) = (BTreeMap::new(), Run::default());
-        let mut memory = [0, 1, 2, 3].map(|word| hash((seed, word)));
-        let mut block = 0;
+    /// `seed` chooses the inputs.
+    pub fn run(&self, seed: u64, meaning: Meaning) -> Run {
+        let (mut cells, mut memory, mut run) = (BTreeMap::new(), BTreeMap::new(), Run::default());
+        let input = |cell: (Home, u32)| match cell.0 {
+            Home::Carry => hash((seed, cell)) % 2,
+            _ => [0, 4, u64::from(u32::MAX) - 3, hash(cell) >> 34 << 2][(hash((seed, cell)) % 4) as usize],
+        };
+        let (mut block, mut barriers) = (0, 0);
         for step in 0..MAX_BLOCKS_RUN {
-            let instrs = &self.0[block];
-            block += 1;
-            for instr in instrs {
-                let read = |cell| cells.get(&cell).copied().unwrap_or_else(|| hash((seed, cell)));
+            for instr in &self.0[block] {
+                let read = |cell| cells.get(&cell).copied().unwrap_or_else(|| input(cell));
                 let mut inputs: Vec<u64> = instr.reads.iter().flat_map(|place| place.cells()).map(read).collect();
-                let word = |base: u64, offset| (base % 2 + u64::from(offset) / 4) as usize;
-                let signature = signs.then_some(instr.id);
+                let signature = (meaning == Meaning::Free).then_some(instr.id);
+                let bytes = |base: u64, offset: u32| {
+                    let base = if meaning == Meaning::Free { base as u32 % 2 * 4 } else { base as u32 };
+                    (0..4).map(move |byte| base.wrapping_add(offset + byte))
+                };
+                let unwritten = move |at: u32| hash((seed, barriers, at)) as u8;
+                let written = |memory: &BTreeMap<u32, u8>| hash(Vec::from_iter(memory.iter().filter(|&(&at, &byte)| byte != unwritten(at))));
+                let mut is_taken = false;
                 match instr.opcode {
-                    Opcode::Load { offset } => inputs.push(memory[word(inputs[0], offset)]),
+                    Opcode::Load { offset } => {
+                        let byte = |at| u64::from(memory.get(&at).copied().unwrap_or_else(|| unwritten(at)));
+                        inputs.push(bytes(inputs[0], offset).rfold(0, |high, at| high << 8 | byte(at)));
+                    }
                     Opcode::Store { offset } => {
-                        let word = &mut memory[word(inputs[0], offset)];
-                        *word = hash((inputs[1], signature, signs.then_some(*word)));
+                        let value = signature.map_or(inputs[1], |signature| hash((inputs[1], signature, written(&memory))));
+                        memory.extend(bytes(inputs[0], offset).zip(value.to_le_bytes()));
                     }
                     Opcode::Barrier => {
-                        run.effects.push(hash((memory, signature)));
-                        memory = memory.map(hash);
+                        run.effects.push(hash((written(&std::mem::take(&mut memory)), signature)));
+                        barriers += 1;
                     }
-                    Opcode::Branch { to } => {
-                        run.effects.push(inputs[0]);
-                        block = if hash((seed, step)).is_multiple_of(2) { to } else { block };
+                    Opcode::Branch { to, if_set } => {
+                        is_taken = if meaning == Meaning::Free { hash((seed, step)).is_multiple_of(2) } else { (inputs[0] != 0) == if_set };
+                        block = to;
                     }
-                    Opcode::End => run.effects.extend(&inputs),
+                    Opcode::Jump { to } => block = to,
+                    Opcode::End => {
+                        run.effects.push(hash((&inputs, written(&memory))));
+                        run.has_ended = true;
+                    }
                     _ => {}
                 }
                 run.reads.entry(instr.id).or_default().extend(&inputs);
                 for (index, cell) in instr.writes.iter().flat_map(|place| place.cells()).enumerate() {
-                    let is_copy = instr.opcode == Opcode::Copy;
-                    cells.insert(
-                        cell,
-                        if is_copy { inputs[index] } else { hash((instr.opcode, &inputs, index, signature)) },
-                    );
+                    let is_free = meaning == Meaning::Free && instr.opcode != Opcode::Copy;
+                    cells.insert(cell, if is_free { hash((&inputs, index, signature)) } else { result(instr.opcode, &inputs, index) });
+                }
+                if is_taken {
+                    break;
                 }
             }
-            if block == self.0.len() {
+            if run.has_ended {
                 break;
             }
         }
-        run.effects.extend(memory);
         run
     }
+}
+
+/// Word `index` of what an opcode computes. A carry is the second.
+fn result(opcode: Opcode, inputs: &[u64], index: usize) -> u64 {
+    let all = match opcode {
+        Opcode::Constant(value) => value.into(),
+        Opcode::Shift => inputs[1] << (inputs[0] % 32),
+        Opcode::WideShift => (inputs[1] | inputs[2] << 32) << (inputs[0] % 64),
+        Opcode::Add | Opcode::AddWithCarry => inputs.iter().sum(),
+        Opcode::Load { .. } => inputs[1],
+        _ => return inputs[index],
+    };
+    all >> (32 * index) & u64::from(u32::MAX)
 }
 
 pub fn hash(value: impl Hash) -> u64 {

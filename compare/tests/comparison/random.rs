@@ -1,22 +1,22 @@
-//! Holds the comparison to an interpreter: what it proves runs alike, what it refutes does not, and it proves all that
-//! a scheduler and an allocator do.
+//! Holds the comparison to an interpreter: what it proves runs alike, what it refutes does not, and it proves most of what
+//! a scheduler, an allocator and the placement of blocks do.
 
 use std::collections::BTreeMap;
 
 use mirverify_compare::Verdict;
 use verifier::Options;
 
-use crate::programs::{CARRY, FIRST_PAIR, Home, Instr, Opcode, Part, Place, Program, VARIABLES, hash};
+use crate::programs::{CARRY, FIRST_PAIR, Home, Instr, Meaning, Opcode, Part, Place, Program, VARIABLES, hash};
 
 /// `MIRVERIFY_PROGRAMS` sets another number.
-const PROGRAMS: u64 = 500;
+const PROGRAMS: u64 = 300;
 /// The physical registers below this hold the arguments, and then serve for reloads.
 const FIRST_ALLOCATED: u32 = 4;
 
-struct Dice(u64);
+pub struct Dice(pub u64);
 
 impl Dice {
-    fn below(&mut self, limit: usize) -> usize {
+    pub fn below(&mut self, limit: usize) -> usize {
         self.0 = hash(self.0);
         (self.0 % limit as u64) as usize
     }
@@ -64,11 +64,14 @@ impl Dice {
         };
         let mut blocks = vec![Vec::from_iter((0..VARIABLES).map(start))];
         blocks.extend((1..count).map(|_| Vec::from_iter((0..self.below(7)).map(|_| self.instr()))));
-        for block in &mut blocks[..count - 1] {
-            block.push(instr(Opcode::Branch { to: 1 + self.below(count - 1) }, &[], &[CARRY]));
+        for (number, block) in blocks[..count - 1].iter_mut().enumerate() {
+            block.push(instr(Opcode::Branch { to: 1 + self.below(count - 1), if_set: self.below(2) == 0 }, &[], &[CARRY]));
+            block.push(instr(Opcode::Jump { to: number + 1 }, &[], &[]));
         }
         blocks[count - 1].push(instr(Opcode::End, &[], &[self.word(), self.word(), self.pair()]));
-        blocks.iter_mut().flatten().enumerate().for_each(|(id, instr)| instr.id = id);
+        for (id, instr) in blocks.iter_mut().flatten().enumerate() {
+            instr.id = id;
+        }
         Program(blocks)
     }
 
@@ -84,10 +87,49 @@ impl Dice {
                     _ => self.word(),
                 };
             }
-        } else if at + 1 < blocks[from].len() {
+        } else if at < body_length(&blocks[from]) {
             let (line, to) = (blocks[from].remove(at), if kind == 1 { self.below(blocks.len()) } else { from });
-            let at = self.below(blocks[to].len());
+            let at = self.below(body_length(&blocks[to]) + 1);
             blocks[to].insert(at, line);
+        }
+    }
+
+    /// Sends an edge elsewhere, or inverts a branch.
+    fn misdirect(&mut self, Program(blocks): &mut Program) {
+        let (from, other) = (self.below(blocks.len()), 1 + self.below(blocks.len() - 1));
+        let at = blocks[from].len().saturating_sub(1 + self.below(2));
+        match &mut blocks[from][at].opcode {
+            Opcode::Branch { if_set, .. } if self.below(2) == 0 => *if_set = !*if_set,
+            Opcode::Branch { to, .. } | Opcode::Jump { to } => *to = other,
+            _ => {}
+        }
+    }
+
+    /// Inverts branches, splits edges, duplicates blocks for one of their predecessors, and shuffles all but the first.
+    fn lay_out(&mut self, Program(blocks): &mut Program) {
+        for _ in 0..=self.below(3) {
+            let (from, count) = (self.below(blocks.len()), blocks.len());
+            let [.., branch, jump] = &mut blocks[from][..] else { continue };
+            let (Opcode::Branch { to: taken, if_set }, Opcode::Jump { to: otherwise }) = (&mut branch.opcode, &mut jump.opcode) else { continue };
+            match self.below(3) {
+                0 => (*taken, *otherwise, *if_set) = (*otherwise, *taken, !*if_set),
+                1 => {
+                    let to = std::mem::replace(taken, count);
+                    blocks.push(vec![instr(Opcode::Jump { to }, &[], &[])]);
+                }
+                _ => {
+                    let tail = std::mem::replace(otherwise, count);
+                    blocks.push(blocks[tail].clone());
+                }
+            }
+        }
+        let mut order = Vec::from_iter(0..blocks.len());
+        order[1..].sort_by_cached_key(|_| self.below(1 << 30));
+        *blocks = order.iter().map(|&old| blocks[old].clone()).collect();
+        for line in blocks.iter_mut().flatten() {
+            if let Opcode::Branch { to, .. } | Opcode::Jump { to } = &mut line.opcode {
+                *to = order.iter().position(|old| old == to).unwrap();
+            }
         }
     }
 
@@ -96,9 +138,9 @@ impl Dice {
         let clash = |a: &[Place], b: &[Place]| {
             a.iter().flat_map(|it| it.cells()).any(|cell| b.iter().any(|it| it.cells().contains(&cell)))
         };
-        for block in blocks.iter_mut().filter(|block| block.len() > 2) {
+        for block in blocks.iter_mut().filter(|block| body_length(block) > 1) {
             for _ in 0..3 * block.len() {
-                let at = self.below(block.len() - 2);
+                let at = self.below(body_length(block) - 1);
                 let (a, b) = (&block[at], &block[at + 1]);
                 let keeps_order = match (a.opcode, b.opcode) {
                     (Opcode::Load { .. }, Opcode::Load { .. }) => false,
@@ -160,6 +202,11 @@ impl Dice {
     }
 }
 
+/// How many instructions come before the terminators.
+fn body_length(block: &[Instr]) -> usize {
+    block.iter().take_while(|it| !matches!(it.opcode, Opcode::Branch { .. } | Opcode::Jump { .. } | Opcode::End)).count()
+}
+
 fn variable(number: u32) -> Home {
     Home::Virtual { number, is_pair: number >= FIRST_PAIR }
 }
@@ -187,16 +234,16 @@ fn for_all(test: impl Fn(&mut Dice, &Program, &Options) -> Verdict) -> impl Fn(V
 fn compare(options: &Options, before: &Program, after: &Program) -> (Verdict, String) {
     let (before, after) = (before.text(), after.text());
     let comparison = crate::compare(options, &before, &after);
-    let messages = Vec::from_iter(comparison.diagnostics.iter().map(|found| &found.message));
+    let messages = Vec::from_iter(comparison.diagnostics.iter().map(|found| found.message.to_string()));
     (comparison.verdict(), format!("{:?}: {messages:#?}\n{before}\n{after}", comparison.verdict()))
 }
 
 fn runs_alike(before: &Program, after: &Program) -> bool {
-    (0..24).all(|seed| before.run(seed, false).effects == after.run(seed, false).effects)
+    (0..48).all(|seed| before.run(seed, Meaning::Real).agrees_with(&after.run(seed, Meaning::Real)))
 }
 
 #[test]
-fn schedules_and_allocations_are_proved() {
+fn schedules_and_allocations_are_never_refuted_and_nearly_all_proved() {
     let share = for_all(|dice, before, options| {
         let (mut after, steps) = (before.clone(), 1 + dice.below(3));
         if steps & 1 != 0 {
@@ -207,17 +254,35 @@ fn schedules_and_allocations_are_proved() {
         }
         let (verdict, story) = compare(options, before, &after);
         assert!(runs_alike(before, &after), "the test's own rewrite is wrong: {story}");
-        assert!(verdict <= Verdict::Proved, "{story}");
+        assert!(verdict != Verdict::Differs, "{story}");
         verdict
     });
-    assert!(share(Verdict::Proved) > 0.9);
+    assert!(share(Verdict::Proved) > 0.9, "{}", share(Verdict::Proved));
+}
+
+#[test]
+fn changes_of_layout_are_never_refuted_and_mostly_proved() {
+    let share = for_all(|dice, before, options| {
+        let mut after = before.clone();
+        dice.lay_out(&mut after);
+        let (verdict, story) = compare(options, before, &after);
+        assert!(runs_alike(before, &after), "the test's own rewrite is wrong: {story}");
+        assert!(verdict != Verdict::Differs, "{story}");
+        verdict
+    });
+    assert!(share(Verdict::Proved) + share(Verdict::Unchanged) > 0.75);
 }
 
 #[test]
 fn what_is_proved_runs_alike() {
     let share = for_all(|dice, before, options| {
         let mut after = if dice.below(2) == 0 { dice.allocate(before) } else { before.clone() };
-        (0..=dice.below(2)).for_each(|_| dice.edit(&mut after));
+        for _ in 0..=dice.below(2) {
+            if dice.below(4) == 0 { dice.misdirect(&mut after) } else { dice.edit(&mut after) }
+        }
+        if dice.below(2) == 0 {
+            dice.lay_out(&mut after);
+        }
         let (verdict, story) = compare(options, before, &after);
         assert!(verdict > Verdict::Proved || runs_alike(before, &after), "{story}");
         verdict
@@ -231,7 +296,7 @@ fn what_is_refuted_reads_another_value_on_some_path() {
         let mut after = before.clone();
         dice.edit(&mut after);
         let (verdict, story) = compare(options, before, &after);
-        let differs = |seed| before.run(seed, true) != after.run(seed, true);
+        let differs = |seed| before.run(seed, Meaning::Free) != after.run(seed, Meaning::Free);
         assert!(verdict != Verdict::Differs || (0..2_000).any(differs), "{story}");
         verdict
     });

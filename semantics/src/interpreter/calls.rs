@@ -42,6 +42,7 @@ impl<'m> Machine<'m> {
                 lane: number,
                 stored: stored.as_ref().map(|stored| stored.get(lane).value),
                 is_in_frame: layout.is_own_stack(at.space, at.offset),
+                is_fixed: address.origin.is_none(),
                 bytes: access.bytes,
                 key: [at.space as u64, at.lane.into(), access.bytes.into(), stored.is_some().into()]
                     .into_iter()
@@ -121,6 +122,7 @@ impl<'m> Machine<'m> {
                         lane: number,
                         stored: None,
                         is_in_frame: false,
+ is_fixed: false,
                         bytes: 0,
                         key: hash,
                         claims,

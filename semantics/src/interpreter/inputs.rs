@@ -38,6 +38,8 @@ enum Style {
     Zero,
     /// Loops end soon, and pointers overlap.
     Small,
+    /// Values are often equal, and are good indices into any table.
+    Tiny,
     Corner,
     Medium,
     Random,
@@ -48,9 +50,9 @@ enum Style {
     Mixed,
 }
 
-const STYLES: [Style; 8] = {
+const STYLES: [Style; 10] = {
     use Style::*;
-    [Mixed, Random, Small, Mixed, Medium, Corner, Mixed, Constant]
+    [Mixed, Random, Small, Mixed, Medium, Tiny, Corner, Mixed, Constant, Tiny]
 };
 
 impl Inputs {
@@ -99,6 +101,7 @@ impl Inputs {
         let (choice, rest) = (random % 256, random >> 8);
         match style {
             Style::Zero => 0,
+            Style::Tiny => rest % 4,
             Style::Small if choice < 32 => (rest % 8).wrapping_neg(),
             Style::Small => rest % if choice < 128 { 4 } else { 20 },
             Style::Medium if choice < 64 => (rest % 0x1_0000).wrapping_neg(),

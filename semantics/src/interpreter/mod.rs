@@ -145,7 +145,7 @@ impl<'m> Machine<'m> {
             work: program.variables.len() / 16,
         };
         // Now and then a lane starts inactive, though never the first.
-        let lanes = mask(ACTIVE_LANES.into()) & !(u128::from(inputs.seed() % 5 == 4) << 2);
+        let lanes = mask(ACTIVE_LANES.into()) & !(u128::from(inputs.seed() % 7 == 4) << 2);
         let execution_mask = crate::execution_mask(function).and(function.isa.reg_named("exec"));
         let stack_pointer = setting.layout.stack_pointer(function).into();
         for (reg, value) in
@@ -266,6 +266,7 @@ impl<'m> Machine<'m> {
             Kind::Approximate { value, .. } => self
                 .value(value)
                 .map(|bits| if bits.is_set() { Bits { uncertain: mask(node.bits), ..bits } } else { bits }),
+            Kind::LeaveCfg => return self.is_reference.then_some(Stop::Undefined),
             Kind::Trap(condition) => {
                 let mut lanes = (0..self.setting.lanes.len()).map(|lane| self.value(condition).get(lane));
                 let trap = lanes.find(|bits| bits.is_set() || (self.is_reference && bits.undefined != 0))?;
@@ -325,8 +326,10 @@ impl<'m> Machine<'m> {
             let is_flags = variable
                 .register
                 .is_some_and(|(reg, _)| self.function.instr(step.instr).opcode().implicit_defs().any(|it| it == reg));
-            let position = if is_named && !is_flags && !step.has_named_result { 0 } else { step.results.len() };
-            step.has_named_result |= is_named && !is_flags;
+            // What is cleared above a register is no part of it.
+            let is_piece = is_named && !is_flags && slice.offset == 0 && (step.named_results == 0 || slice.bits == variable.bits);
+            let position = if is_piece { step.named_results } else { step.results.len() };
+            step.named_results += usize::from(is_piece);
             step.results.insert(position, (value.clone(), slice.bits));
             step.lanes = step.lanes.take().or(lanes.clone());
             // Clearing what is above a register does not make it another step's value.
@@ -456,7 +459,7 @@ impl<'m> Machine<'m> {
                 results,
                 is_move: true,
                 is_branch: false,
-                has_named_result: false,
+                named_results: 0,
                 lanes: None,
             });
         }

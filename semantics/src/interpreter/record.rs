@@ -89,6 +89,8 @@ pub struct Touch {
     pub stored: Option<u128>,
     /// The address is in the function's own stack.
     pub is_in_frame: bool,
+    /// The address depends on no input.
+    pub is_fixed: bool,
     /// The same for the same access in any version.
     pub key: u64,
     pub claims: Rc<Claims>,
@@ -118,8 +120,8 @@ pub struct Step {
     /// It only moves bits.
     pub is_move: bool,
     pub is_branch: bool,
-    /// The first of the results is that of its first operand.
-    pub has_named_result: bool,
+    /// How many of the results, from the first on, are the pieces of its first operand.
+    pub named_results: usize,
     /// The bit that is set in the lanes that took part.
     pub lanes: Option<Lanes>,
 }

@@ -103,12 +103,20 @@ impl<'c> BlockLifter<'_, 'c> {
                 self.close(Exit::Jump(next.id().index() as BlockId));
             }
             None => {
-                // Code that runs on into a block which is not its successor is not what the CFG says.
-                let is_lost = block.successors().any(|it| !it.is_entered_abnormally()) && block.next().is_some();
-                if let Some(&last) = instrs.last().filter(|_| is_lost) {
-                    context.give_up(last, "falls through to a block that is not a successor");
+                // Code runs on into the next block, whatever the CFG says.
+                let is_lost = block.successors().any(|it| !it.is_entered_abnormally());
+                match block.next().filter(|_| is_lost) {
+                    Some(next) => {
+                        self.context.emitter.emit(Kind::LeaveCfg, 0);
+                        self.close(Exit::Jump(next.id().index() as BlockId));
+                    }
+                    None => {
+                        if let Some(&last) = instrs.last().filter(|_| !context.interface.left_at_end.is_empty()) {
+                            context.require(last, |lifter| lifter.leave_registers());
+                        }
+                        self.close(Exit::Stop);
+                    }
                 }
-                self.close(Exit::Stop);
             }
         }
     }

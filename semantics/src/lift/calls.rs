@@ -79,15 +79,24 @@ impl Lifter<'_> {
 
     /// The end of a GPU's thread, after which no one sees a register but those that the operands from `first` on name.
     pub fn end_program(&self, first: usize) -> Option<()> {
-        let mut call =
-            Call { is_known: true, lanes: self.active().map(|it| it.value), ..plain(key("end"), Effect::Return) };
+        let mut call = Call { is_known: true, ..plain(key("end"), Effect::Return) };
         for (index, operand) in self.instr.operands().iter().enumerate().skip(first) {
             if operand.is_use() && !self.is_absent(index) {
+                call.lanes = self.active().map(|active| active.value);
                 self.pass_operand(&mut call, index, false)?;
             }
         }
         self.emit_call(call);
         self.transfer.set(Some(Transfer::Stop));
+        Some(())
+    }
+
+    pub(super) fn leave_registers(&self) -> Option<()> {
+        let mut call = plain(key("stop"), Effect::Return);
+        for &reg in &self.context.interface.left_at_end {
+            self.pass_pieces(&mut call, &self.read_place(self.context.storage.place(reg)?, None), Role::Reserved, Some(reg));
+        }
+        self.emit_call(call);
         Some(())
     }
 

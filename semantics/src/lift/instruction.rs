@@ -153,7 +153,7 @@ impl<'l> Lifter<'l> {
             && operand.is_use()
             && !operand.reg().is_some_and(|reg| self.function().reserved().contains(reg));
         let read =
-            |&slice: &Slice| if is_undefined { self.undefined_read(slice) } else { self.read_slice(slice, index) };
+            |&slice: &Slice| if is_undefined { self.undefined_read(slice, index) } else { self.read_slice(slice, index) };
         Some(place.slices.iter().map(read).collect())
     }
 
@@ -161,13 +161,13 @@ impl<'l> Lifter<'l> {
         self.emit(Kind::Get { slice, operand: u16::try_from(index).ok() }, slice.bits)
     }
 
-    fn undefined_read(&self, slice: Slice) -> Expr<'_> {
+    fn undefined_read(&self, slice: Slice, index: usize) -> Expr<'_> {
         let mut known = self.undefined.borrow_mut();
         if let Some(&(_, value)) = known.iter().find(|(other, _)| *other == slice) {
             return self.expr(value);
         }
         // A widened move names the part that it needs in an implicit operand.
-        let mut value = self.undefined(slice.bits);
+        let mut value = self.read_slice(self.context.places.never_written(self, slice.bits), index);
         for (index, operand) in self.instr.operands().iter().enumerate() {
             let Some(place) =
                 (operand.is_implicit() && operand.is_use() && operand.reads()).then(|| self.place(index)).flatten()
@@ -408,7 +408,9 @@ impl<'l> Lifter<'l> {
         }
         let fast_math = Flags::NO_NANS | Flags::NO_INFINITIES | Flags::NO_SIGNED_ZEROS | Flags::RECIPROCAL;
         let flags = self.instr.syntax().flags & (fast_math | Flags::CONTRACT | Flags::APPROXIMATE | Flags::REASSOCIATE);
-        if flags.is_empty() { result } else { self.under_promise(result, flags.bits()) }
+        // All that `contract` allows is fusing, which runs take account of by themselves.
+        let is_exact = flags.is_empty() || (flags == Flags::CONTRACT && !self.instr.opcode().is_generic());
+        if is_exact { result } else { self.under_promise(result, flags.bits()) }
     }
 
     /// By one of the IR's floating-point predicates, such as `ult`.

@@ -124,7 +124,7 @@ impl Backward {
 
 fn has_effect(program: &Program, value: Value) -> bool {
     match program.node(value).kind {
-        Kind::Trap(_) | Kind::Access(_) => true,
+        Kind::Trap(_) | Kind::Access(_) | Kind::LeaveCfg => true,
         Kind::Call(index) => {
             let call = &program.calls[index as usize];
             call.may_trap || !matches!(call.effect, Effect::None)

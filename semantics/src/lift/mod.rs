@@ -40,6 +40,8 @@ pub struct Interface {
     pub stack_pointer: Option<Reg>,
     /// The other reserved registers that a callee or the caller could see changed.
     pub reserved: Vec<Reg>,
+    /// What counts as the results of code that just stops, as that of a test often does.
+    pub left_at_end: Vec<Reg>,
     /// If false, `LIFETIME_START` and `LIFETIME_END` do nothing, and objects live throughout.
     pub has_lifetimes: bool,
     /// Stack objects correspond by their order, and not by their ids.
@@ -48,7 +50,7 @@ pub struct Interface {
 
 impl Interface {
     pub fn registers(&self) -> Vec<Reg> {
-        self.callee_saved.iter().chain(&self.stack_pointer).chain(&self.reserved).copied().collect()
+        self.callee_saved.iter().chain(&self.stack_pointer).chain(&self.reserved).chain(&self.left_at_end).copied().collect()
     }
 
     /// The name of each of the function's stack objects.

@@ -31,6 +31,8 @@ pub(super) enum Owner {
     Virtual(VReg),
     /// Where the predecessors leave the input of the phi that defines this register.
     PhiInput(VReg),
+    /// What a read of this many bits gets if it is marked `undef`.
+    Nothing(u32),
     /// One variable of a spill slot. A slot has a set for the spills of each kind of register.
     Slot {
         id: u32,
@@ -108,6 +110,11 @@ impl<'p> Places<'p> {
             Slice { variable: self.first_variable(emitter, owner, || vec![variable]), ..slice }
         };
         Place { slices: cut(0, self.target.variable_bits, offset, bits).map(own).collect(), above: SmallVec::new() }
+    }
+
+    pub(super) fn never_written(&self, emitter: &Emitter, bits: u32) -> Slice {
+        let make = || vec![Variable { bits, register: None, is_per_lane: false }];
+        Slice { variable: self.first_variable(emitter, Owner::Nothing(bits), make), offset: 0, bits }
     }
 
     fn is_generic_per_lane(&self, vreg: VReg) -> bool {

@@ -200,6 +200,28 @@ const VECTOR: &[Row] = &[
             _ => b.slt(a).sext(a.bits),
         })
     }),
+    row("{,V}PUNPCK{L,H}{BW,WD,DQ,QDQ}r{r,m}", |l, p| {
+        let (operands, lane) = (Operands::of(l), 8 << ["BW", "WD", "DQ", "QDQ"].iter().position(|name| *name == p[2])?);
+        let (a, b) = (operands.vector("r", 128, lane)?, operands.vector(p[3], 128, lane)?);
+        let half = if p[1] == "L" { 0..a.len() / 2 } else { a.len() / 2..a.len() };
+        l.write_pieces(0, &half.flat_map(|at| [a[at], b[at]]).collect::<Pieces>())
+    }),
+    row("{,V}PACK{SS,US}{WB,DW}r{r,m}", |l, p| {
+        let (operands, bits) = (Operands::of(l), if p[2] == "WB" { 8 } else { 16 });
+        let (least, greatest) = if p[1] == "US" { (0, (1 << bits) - 1) } else { (-1 << (bits - 1), (1 << (bits - 1)) - 1) };
+        let [least, greatest] = [least, greatest].map(|bound: i64| l.constant(bound, 2 * bits));
+        let lanes = operands.vector("r", 128, 2 * bits)?.into_iter().chain(operands.vector(p[3], 128, 2 * bits)?);
+        l.write_pieces(0, &lanes.map(|lane| lane.max(least, true).min(greatest, true).zext(bits)).collect::<Pieces>())
+    }),
+    row("{,V}PSHUF{L,H}W{r,m}i", |l, p| {
+        let operands = Operands::of(l);
+        let (lanes, order) = (operands.vector(p[2], 128, 16)?, l.immediate(operands.next())?);
+        let (first, mut shuffled) = (if p[1] == "L" { 0 } else { 4 }, lanes.clone());
+        for at in 0..4 {
+            shuffled[first + at] = lanes[first + (order >> (2 * at) & 3) as usize];
+        }
+        l.write_pieces(0, &shuffled)
+    }),
     row("{,V}PSHUFD{r,m}i", |l, p| {
         let operands = Operands::of(l);
         let (lanes, order) = (operands.vector(p[1], 128, 32)?, l.immediate(operands.next())?);

@@ -84,19 +84,20 @@ fn transfer<'e>(l: &'e Lifter, at: Location<'e>, index: usize, bits: u32, is_sig
 
 fn flat(l: &Lifter, parts: &[&str]) -> Option<()> {
     let &[segment, direction, kind, half, _, true16] = parts else { return None };
-    let bits = if segment == "SCRATCH" { 32 } else { 64 };
+    let (bits, policy) = (if segment == "SCRATCH" { 32 } else { 64 }, field(l, "cpol")?);
     let mut address = l.constant(field(l, "offset")?, bits);
     if let Some(index) = slot(l, "saddr") {
         address = address + l.operand(index, bits)?;
     }
     if let Some(index) = slot(l, "vaddr") {
         let own = l.operand(index, if slot(l, "saddr").is_some() { 32 } else { bits })?;
-        address = address + own.extend(bits, l.has_feature("gfx1250-insts"));
+        let scale = if policy & SCALES_OFFSET == 0 { 1 } else { size(kind) / 8 };
+        address = address + own.extend(bits, l.has_feature("gfx1250-insts")) * scale;
     }
     let at = per_lane(
         address,
         if segment == "SCRATCH" { Space::Private } else { Space::Global },
-        (segment, cache_policy(l)?),
+        (segment, policy & !SCALES_OFFSET),
     );
     // A flat address may be in the stack.
     let uses_scratch = |it: &model::Operand| it.is_use() && l.function().text[it.span()].starts_with("$flat_scr");

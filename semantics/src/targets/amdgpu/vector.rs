@@ -37,6 +37,7 @@ pub(super) const ROWS: &[Row] = &[
         (field(l, "clamp")? == 0).then_some(())?;
         l.write(0, half("src0")?.concat(half("src1")?))
     }),
+    row("V_PK_{ADD,MUL,FMA}_F32", packed_floats),
     row("G_AMDGPU_MAD_{U64_U32,I64_I32}", |l, p| {
         let factor = |index| Some(generic::scalar(l, index)?.extend(64, p[0].starts_with('I')));
         l.write(0, factor(2)? * factor(3)? + generic::scalar(l, 4)?)
@@ -64,6 +65,9 @@ pub(super) const ROWS: &[Row] = &[
 const NEG: i64 = 1;
 const ABS: i64 = 2;
 const OP_SEL: i64 = 4;
+/// In a packed operation these two are for the high half of the result.
+const NEG_HI: i64 = ABS;
+const OP_SEL_HI: i64 = 8;
 const SEXT: i64 = 16;
 
 /// What SDWA selects: four bytes, two words, then the whole.
@@ -262,6 +266,27 @@ fn operate<'e>(l: &'e Lifter<'e>, name: &str, half: &'e str) -> Option<()> {
     let is_newer = ["ADD_I16", "SUB_I16", "MIN3", "MAX3"].iter().any(|start| name.starts_with(start));
     let clears = !l.has_feature("gfx10-insts") && !is_newer;
     l.write(index, if clears { result.zext(l.bits(index)?) } else { result.anyext(l.bits(index)?) })
+}
+
+fn packed_floats(l: &Lifter, parts: &[&str]) -> Option<()> {
+    let (operator, count) = match parts[0] {
+        "ADD" => (FloatOperator::Add, 2),
+        "MUL" => (FloatOperator::Mul, 2),
+        _ => (FloatOperator::FusedMulAdd, 3),
+    };
+    let source = |number: usize, selects_high: i64, negates: i64| {
+        let (index, modifiers) = (slot(l, &format!("src{number}"))?, field(l, &format!("src{number}_modifiers"))?);
+        // gfx1250 reads one word of a scalar source, for both halves.
+        let is_high = modifiers & selects_high != 0 && (l.is_vector_register(index) || !l.has_feature("gfx1250-insts"));
+        let value = if is_high { l.read(index)?.extract(32, 32) } else { l.operand(index, 32)? };
+        Some(if modifiers & negates == 0 { value } else { value.negate_float() })
+    };
+    let half = |selects_high, negates| {
+        let sources = (0..count).map(|number| source(number, selects_high, negates)).collect::<Option<Pieces>>()?;
+        Some(l.float(operator, 32, &sources))
+    };
+    (field(l, "clamp")? == 0).then_some(())?;
+    l.write_pieces(0, &[half(OP_SEL, NEG)?, half(OP_SEL_HI, NEG_HI)?])
 }
 
 /// The offset and the width of what SDWA selects.
