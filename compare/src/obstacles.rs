@@ -87,7 +87,16 @@ pub(crate) fn to_comparing(old: &Function, new: &Function, old_line: LineOf) -> 
     if let Some(span) = unreadable(old) {
         return Some((name, format!("line {} of the old version could not be read", old_line(span))));
     }
+    if has_second_entry(new) != has_second_entry(old) {
+        return Some((name, "only one version has a second entry, for preloaded arguments".to_owned()));
+    }
     (old.blocks().len().min(new.blocks().len()) == 0).then(|| (name, "one version has no code".to_owned()))
+}
+
+/// Firmware that preloads a kernel's arguments starts it 256 bytes in.
+fn has_second_entry(function: &Function) -> bool {
+    semantics::is_kernel(function)
+        && function.blocks().nth(1).is_some_and(|block| block.syntax().alignment == Some(256))
 }
 
 fn other_target(old: &Function, new: &Function) -> Option<&'static str> {
@@ -274,7 +283,10 @@ fn overlapping_result(old: &Function, new: &Function) -> Option<(Span, String)> 
 fn unclear_results(old: &Function, new: &Function) -> Option<String> {
     let has_unread_vreg = |function: &Function| {
         let read: FxHashSet<_> = function.operands.iter().filter(|it| it.is_use()).filter_map(|it| it.vreg()).collect();
-        function.operands.iter().any(|it| !it.has(RegisterFlags::DEAD) && it.vreg().is_some_and(|vreg| !read.contains(&vreg)))
+        function
+            .operands
+            .iter()
+            .any(|it| !it.has(RegisterFlags::DEAD) && it.vreg().is_some_and(|vreg| !read.contains(&vreg)))
     };
     let is_unclear = is_fragment(old) && (results(old) != results(new) || has_unread_vreg(old));
     is_unclear.then(|| "the function has no return, so nothing says which of its results matter".to_owned())

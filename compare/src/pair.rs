@@ -42,7 +42,11 @@ impl<'p> Pair<'p> {
             callee_saved: callee_saved(old, new, has_gained_frame),
             stack_pointer,
             reserved: reserved(old, new, stack_pointer),
-            left_at_end: if is_fragment(old) { Vec::from_iter(results(old).intersection(&results(new)).copied()) } else { Vec::new() },
+            left_at_end: if is_fragment(old) {
+                Vec::from_iter(results(old).intersection(&results(new)).copied())
+            } else {
+                Vec::new()
+            },
             has_lifetimes: new.instructions().any(|instr| instr.name().starts_with("LIFETIME_")),
             objects_are_renumbered: locals(old).count() == locals(new).count() && !locals(old).eq(locals(new)),
         };
@@ -104,8 +108,10 @@ impl<'v> Version<'v> {
 pub(crate) fn is_fragment(function: &Function) -> bool {
     let leaves = |instr: Instr| instr.is(OpcodeFlags::RETURN | OpcodeFlags::TRAP) || instr.name() == "S_ENDPGM";
     let just_stops = |block: model::Block| {
-        let last = block.instructions().filter(|instr| !instr.is_debug() && !instr.has(model::Traits::CALL_FRAME)).last();
-        block.successors().next().is_none() && last.is_some_and(|last| !last.is(OpcodeFlags::CALL | OpcodeFlags::TERMINATOR))
+        let last =
+            block.instructions().filter(|instr| !instr.is_debug() && !instr.has(model::Traits::CALL_FRAME)).last();
+        block.successors().next().is_none()
+            && last.is_some_and(|last| !last.is(OpcodeFlags::CALL | OpcodeFlags::TERMINATOR))
     };
     // A dump is of compiled code, which stops only where it cannot get to.
     !function.is_dump() && !function.instructions().any(leaves) && function.blocks().any(just_stops)
@@ -113,7 +119,8 @@ pub(crate) fn is_fragment(function: &Function) -> bool {
 
 /// The physical registers that operands name as results.
 pub(crate) fn results(function: &Function) -> BTreeSet<Reg> {
-    let is_result = |operand: &&Operand| operand.is_def() && !operand.is_implicit() && !operand.has(RegisterFlags::DEAD);
+    let is_result =
+        |operand: &&Operand| operand.is_def() && !operand.is_implicit() && !operand.has(RegisterFlags::DEAD);
     function.operands.iter().filter(is_result).filter_map(Operand::reg).filter(|&reg| reg != Reg::NONE).collect()
 }
 

@@ -17,10 +17,11 @@ rule! {
 }
 
 rule! {
-    /// An instruction reads another value than it did in the old version, and some input shows that this matters.
+    /// An instruction reads another value than it did in the old version.
     ///
     /// Only `mirverify compare` and `mirverify passes` report this. Values are followed through copies, spills and
-    /// reloads, so names do not matter.
+    /// reloads, so names do not matter. Either some input shows the effect, or both versions compute both values and
+    /// nothing but their order or their registers has changed.
     pub(crate) static CHANGED_VALUE: Error "changed-value"
     before "$sgpr0 = S_ADD_I32 $sgpr0, 1, implicit-def dead $scc\nS_CMP_LG_U32 $sgpr1, 0, implicit-def $scc\nS_ENDPGM 0, implicit $sgpr0, implicit $scc"
     bad "S_CMP_LG_U32 $sgpr1, 0, implicit-def $scc\n$sgpr0 = S_ADD_I32 $sgpr0, 1, implicit-def dead $scc\nS_ENDPGM 0, implicit $sgpr0, implicit $scc"

@@ -341,7 +341,9 @@ impl Program {
     /// The values that a node uses.
     pub fn inputs(&self, value: Value) -> SmallVec<[Value; 4]> {
         match &self.node(value).kind {
-            Kind::Constant(_) | Kind::Undefined | Kind::Symbol(_) | Kind::Get { .. } | Kind::LeaveCfg => SmallVec::new(),
+            Kind::Constant(_) | Kind::Undefined | Kind::Symbol(_) | Kind::Get { .. } | Kind::LeaveCfg => {
+                SmallVec::new()
+            }
             Kind::Apply(_, operands) => operands.clone(),
             Kind::Set { value, lanes, .. } => lanes.iter().copied().chain([*value]).collect(),
             Kind::Poison { value, condition, .. } => [*value, *condition].into_iter().collect(),

@@ -39,7 +39,14 @@ fn a_difference_is_an_error_in_the_new_version() {
 fn what_only_runs_have_checked_is_called_tested() {
     let shift = |line: &str| test_file(&[line, "S_NOP 0, implicit $sgpr0"]);
     let project = Project::with(shift("$sgpr0 = S_BFE_U32 $sgpr1, 65567, implicit-def dead $scc"));
-    project.write("b.mir", test_file(&["$sgpr0 = S_MIN_U32 $sgpr1, 2147483648, implicit-def $scc", "$sgpr0 = S_LSHR_B32 $sgpr0, 31, implicit-def $scc", "S_NOP 0, implicit $sgpr0"]));
+    project.write(
+        "b.mir",
+        test_file(&[
+            "$sgpr0 = S_MIN_U32 $sgpr1, 2147483648, implicit-def $scc",
+            "$sgpr0 = S_LSHR_B32 $sgpr0, 31, implicit-def $scc",
+            "S_NOP 0, implicit $sgpr0",
+        ]),
+    );
     project.run("compare a.mir b.mir").exits(0).says("Tested, not proved: `f`");
     let report = project.run("compare --deny-warnings --format=json a.mir b.mir").exits(1).json();
     assert_eq!(report["files"][0]["functions"][0]["verdict"], "tested");

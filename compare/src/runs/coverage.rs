@@ -73,7 +73,9 @@ impl Coverage {
         };
         let name = pair.new.function.name_span();
         match (first(&pair.new, 1), first(&pair.old, 0)) {
-            _ if !self.has_agreed => Some((name, "every run of the old version went on and on, or did something undefined".to_owned())),
+            _ if !self.has_agreed => {
+                Some((name, "every run of the old version went on and on, or did something undefined".to_owned()))
+            }
             (Some((label, block)), _) => Some((label, format!("{block} has changed, and no run reached all of it"))),
             (None, old) => {
                 Some((name, format!("no run reached all of {} of the old version, which has changed", old?.1)))

@@ -125,7 +125,7 @@ impl<'s> Story<'s> {
             let is_access = self.pair.new.instr(steps[NEW].instr).is(OpcodeFlags::MAY_LOAD | OpcodeFlags::MAY_STORE);
             let matters = results.any(|(was, now)| self.differ(steps, [&was.0, &now.0]))
                 || (!has_other_lanes && (is_access || steps[NEW].results.is_empty()));
-            for reads in self.other_reads(steps) {
+            for reads in self.other_reads(edit, steps) {
                 // Passes mark the inputs of a copy `undef` where no one needs that part of its result.
                 let is_dropped = steps[NEW].is_move && self.reads_undef(steps[NEW], reads[NEW]);
                 let misread = (!is_dropped && self.are_mixed_up(edit, reads)).then_some(Misread { number, reads });
@@ -175,8 +175,8 @@ impl<'s> Story<'s> {
         (is_wave && differs(0)) || lanes.any(differs)
     }
 
-    /// The registers whose values differ, beyond being commuted.
-    fn other_reads(&self, steps: [&'s Step; 2]) -> Vec<[&'s Read; 2]> {
+    /// The registers whose values differ, beyond being commuted by an allocator.
+    fn other_reads(&self, edit: &Edit, steps: [&'s Step; 2]) -> Vec<[&'s Read; 2]> {
         let [was, now] = steps.map(|step| &step.reads);
         if was.len() != now.len() {
             return Vec::new();
@@ -186,7 +186,7 @@ impl<'s> Story<'s> {
         };
         let mut gone: Vec<usize> = (0..was.len()).filter(|&at| !is_same(at, at)).collect();
         let mut come = gone.clone();
-        if self.pair.new.instr(steps[NEW].instr).opcode().is(OpcodeFlags::COMMUTABLE) {
+        if edit.allocates && self.pair.new.instr(steps[NEW].instr).opcode().is(OpcodeFlags::COMMUTABLE) {
             gone.retain(|&old| come.iter().position(|&new| is_same(old, new)).map(|at| come.remove(at)).is_none());
         }
         let reads = gone.into_iter().zip(come).map(|(old, new)| [&was[old], &now[new]]);

@@ -35,6 +35,8 @@ struct Bench<'b> {
     one_sided: OneSided,
     /// The numbers that the code mentions.
     constants: Rc<[u64]>,
+    /// How many nodes the two programs have.
+    size: usize,
     /// How much work a run may do, for each version.
     limit: usize,
     edit: misread::Edit,
@@ -70,6 +72,7 @@ impl<'b> Bench<'b> {
             lanes: if semantics::execution_mask(pair.old.function).is_some() { lanes(programs) } else { vec![0] },
             one_sided: one_sided(programs),
             constants: constants.into(),
+            size,
             limit: 4000 + 4 * size,
             edit: misread::Edit::of(pair),
         }

@@ -13,6 +13,7 @@ use model::{Instr, InstrId};
 use rustc_hash::{FxHashMap, FxHashSet};
 use semantics::claims::Overlap;
 use semantics::interpreter::Touch;
+use semantics::program::Value;
 
 use super::Bench;
 use super::lockstep::Run;
@@ -26,8 +27,9 @@ const EVIDENCE: usize = 3;
 
 #[derive(Default)]
 pub(super) struct Order {
-    /// By the two instructions in the new version: the one that was first, and the one that now is.
-    crossings: BTreeMap<(InstrId, InstrId), Crossing>,
+    /// By the two instructions in the new version: the one that was first, and the one that now is. Then by
+    /// which of their accesses have crossed.
+    crossings: BTreeMap<((InstrId, InstrId), [Value; 2]), Crossing>,
     /// An access in the new version, the barrier that it has passed, and whether it now comes before that.
     past_barriers: BTreeMap<InstrId, (InstrId, bool)>,
 }
@@ -143,12 +145,13 @@ impl Order {
             let addresses = a.address.zip(b.address).filter(|(here, there)| here.space == there.space);
             let distance = addresses.map(|(here, there)| (there.offset.wrapping_sub(here.offset), overlap(a, b)));
             let claimed = if a.is_reachable != b.is_reachable { Overlap::None } else { a.claims.overlap(&b.claims) };
-            let is_fixed = a.is_fixed && b.is_fixed;
-            let crossing = self.crossings.entry(instrs).or_insert(Crossing {
+            let is_fixed = a.fixed_base.is_some() && a.fixed_base == b.fixed_base;
+            let crossing = self.crossings.entry((instrs, [a.node, b.node])).or_insert(Crossing {
                 claimed,
                 may_be_volatile,
                 distance,
-                addresses: FxHashSet::default(), is_fixed,
+                addresses: FxHashSet::default(),
+                is_fixed,
             });
             crossing.is_fixed &= is_fixed;
             crossing.distance = crossing.distance.filter(|_| crossing.distance == distance);
@@ -187,8 +190,8 @@ impl Order {
 
         // An access that has passed many gets one finding, for the gravest.
         let mut conflicts = Vec::new();
-        let mut counts = FxHashMap::<InstrId, usize>::default();
-        for (&(first, second), crossing) in &self.crossings {
+        let mut passed = FxHashMap::<InstrId, FxHashSet<InstrId>>::default();
+        for (&((first, second), _), crossing) in &self.crossings {
             let is_fixed = crossing.addresses.len() >= EVIDENCE || crossing.is_fixed;
             let conflict = match (crossing.distance, crossing.claimed) {
                 (Some((_, true)), claimed) if is_fixed || claimed == Overlap::Certain => {
@@ -203,14 +206,13 @@ impl Order {
                 _ => (false, ", which may touch the same bytes"),
             };
             conflicts.push((conflict, first, second));
-            for instr in [first, second] {
-                *counts.entry(instr).or_default() += 1;
-            }
+            passed.entry(first).or_default().insert(second);
+            passed.entry(second).or_default().insert(first);
         }
         conflicts.sort_by_key(|&((is_certain, _), ..)| !is_certain);
         let mut blamed = FxHashSet::default();
         for ((is_certain, reason), first, second) in conflicts {
-            let is_above = counts[&second] > counts[&first];
+            let is_above = passed[&second].len() > passed[&first].len();
             let (moved, passed) = if is_above { (second, first) } else { (first, second) };
             if blamed.insert(moved) {
                 findings.push(finding(

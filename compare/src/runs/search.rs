@@ -20,9 +20,9 @@ use super::{Bench, wording};
 /// There are more while runs are short.
 const MIN_SEEDS: u64 = 16;
 const MAX_SEEDS: u64 = 160;
-/// The work of all runs, as a multiple of what one may do.
-const RUNS_OF_WORK: usize = 40;
-const MAX_WORK: usize = 3_000_000;
+/// The work of all runs is this much, and so much more for each node of the two programs. Forced runs may double it.
+const MIN_WORK: usize = 160_000;
+const WORK_PER_NODE: usize = 12;
 /// How often to steer one comparison, and to force one edge.
 const MAX_TRIES: u8 = 3;
 /// In how many runs each block is searched for misreads. Two values may be the same by chance in one.
@@ -84,7 +84,7 @@ impl<'s> Search<'s> {
 
     /// A counterexample, if there is one to be found.
     pub fn run(&mut self) -> Option<Inputs> {
-        let budget = (RUNS_OF_WORK * self.bench.limit).min(MAX_WORK);
+        let budget = MIN_WORK + WORK_PER_NODE * self.bench.size;
         for seed in 0..MAX_SEEDS {
             if self.work > if seed < MIN_SEEDS { budget / 2 } else { budget / 4 } {
                 break;

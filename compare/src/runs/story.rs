@@ -105,9 +105,8 @@ impl<'s> Story<'s> {
     /// The old step that a new one stands for.
     pub fn counterpart(&self, number: u32) -> Option<u32> {
         let (step, own) = (self.step(NEW, number), self.pair.new.instr(self.step(NEW, number).instr));
-        let digests = |step: &Step| {
-            step.reads.iter().map(|read| digest(step, &read.value, self.lane_count)).collect::<Vec<_>>()
-        };
+        let digests =
+            |step: &Step| step.reads.iter().map(|read| digest(step, &read.value, self.lane_count)).collect::<Vec<_>>();
         let (reads, own_text) = (digests(step), text(own));
         let score = |candidate: u32| {
             let other = self.step(OLD, candidate);

@@ -11,7 +11,8 @@ fn each_pair_gets_its_verdict() {
     let mut faults = Vec::new();
     for row in include_str!("pairs/verdicts.tsv").lines() {
         let (name, expected) = row.split_once('\t').unwrap();
-        let [before, after] = ["before", "after"].map(|side| fs::read_to_string(folder.join(format!("{name}.{side}.mir"))).unwrap());
+        let [before, after] =
+            ["before", "after"].map(|side| fs::read_to_string(folder.join(format!("{name}.{side}.mir"))).unwrap());
         let verdict = crate::compare(&Options::new(&crate::REGISTRY), &before, &after).verdict().to_string();
         if verdict != expected {
             faults.push(format!("{name}\t{verdict}"));

@@ -104,7 +104,9 @@ impl Instr {
                 format!("DS_WRITE_B32_gfx9 {}, {}, {offset}, 0, {exec} :: (store {lds})", from[0], from[1])
             }
             Opcode::Barrier => "S_BARRIER".to_owned(),
-            Opcode::Branch { to, if_set } => format!("S_CBRANCH_VCC{}Z %bb.{to}, implicit $vcc", if if_set { "N" } else { "" }),
+            Opcode::Branch { to, if_set } => {
+                format!("S_CBRANCH_VCC{}Z %bb.{to}, implicit $vcc", if if_set { "N" } else { "" })
+            }
             Opcode::Jump { to } => format!("S_BRANCH %bb.{to}"),
             Opcode::End => format!("S_ENDPGM 0{}", String::from_iter(from.iter().map(|it| format!(", implicit {it}")))),
         }
@@ -135,7 +137,8 @@ pub enum Meaning {
 impl Run {
     /// As far as both have got.
     pub fn agrees_with(&self, other: &Run) -> bool {
-        self.effects.iter().zip(&other.effects).all(|(a, b)| a == b) && (!self.has_ended || !other.has_ended || self.effects == other.effects)
+        self.effects.iter().zip(&other.effects).all(|(a, b)| a == b)
+            && (!self.has_ended || !other.has_ended || self.effects == other.effects)
     }
 }
 
@@ -168,7 +171,9 @@ impl Program {
                     (0..4).map(move |byte| base.wrapping_add(offset + byte))
                 };
                 let unwritten = move |at: u32| hash((seed, barriers, at)) as u8;
-                let written = |memory: &BTreeMap<u32, u8>| hash(Vec::from_iter(memory.iter().filter(|&(&at, &byte)| byte != unwritten(at))));
+                let written = |memory: &BTreeMap<u32, u8>| {
+                    hash(Vec::from_iter(memory.iter().filter(|&(&at, &byte)| byte != unwritten(at))))
+                };
                 let mut is_taken = false;
                 match instr.opcode {
                     Opcode::Load { offset } => {
@@ -176,7 +181,8 @@ impl Program {
                         inputs.push(bytes(inputs[0], offset).rfold(0, |high, at| high << 8 | byte(at)));
                     }
                     Opcode::Store { offset } => {
-                        let value = signature.map_or(inputs[1], |signature| hash((inputs[1], signature, written(&memory))));
+                        let value =
+                            signature.map_or(inputs[1], |signature| hash((inputs[1], signature, written(&memory))));
                         memory.extend(bytes(inputs[0], offset).zip(value.to_le_bytes()));
                     }
                     Opcode::Barrier => {
@@ -184,7 +190,11 @@ impl Program {
                         barriers += 1;
                     }
                     Opcode::Branch { to, if_set } => {
-                        is_taken = if meaning == Meaning::Free { hash((seed, step)).is_multiple_of(2) } else { (inputs[0] != 0) == if_set };
+                        is_taken = if meaning == Meaning::Free {
+                            hash((seed, step)).is_multiple_of(2)
+                        } else {
+                            (inputs[0] != 0) == if_set
+                        };
                         block = to;
                     }
                     Opcode::Jump { to } => block = to,
@@ -197,7 +207,10 @@ impl Program {
                 run.reads.entry(instr.id).or_default().extend(&inputs);
                 for (index, cell) in instr.writes.iter().flat_map(|place| place.cells()).enumerate() {
                     let is_free = meaning == Meaning::Free && instr.opcode != Opcode::Copy;
-                    cells.insert(cell, if is_free { hash((&inputs, index, signature)) } else { result(instr.opcode, &inputs, index) });
+                    cells.insert(
+                        cell,
+                        if is_free { hash((&inputs, index, signature)) } else { result(instr.opcode, &inputs, index) },
+                    );
                 }
                 if is_taken {
                     break;

@@ -65,7 +65,11 @@ impl Dice {
         let mut blocks = vec![Vec::from_iter((0..VARIABLES).map(start))];
         blocks.extend((1..count).map(|_| Vec::from_iter((0..self.below(7)).map(|_| self.instr()))));
         for (number, block) in blocks[..count - 1].iter_mut().enumerate() {
-            block.push(instr(Opcode::Branch { to: 1 + self.below(count - 1), if_set: self.below(2) == 0 }, &[], &[CARRY]));
+            block.push(instr(
+                Opcode::Branch { to: 1 + self.below(count - 1), if_set: self.below(2) == 0 },
+                &[],
+                &[CARRY],
+            ));
             block.push(instr(Opcode::Jump { to: number + 1 }, &[], &[]));
         }
         blocks[count - 1].push(instr(Opcode::End, &[], &[self.word(), self.word(), self.pair()]));
@@ -110,7 +114,11 @@ impl Dice {
         for _ in 0..=self.below(3) {
             let (from, count) = (self.below(blocks.len()), blocks.len());
             let [.., branch, jump] = &mut blocks[from][..] else { continue };
-            let (Opcode::Branch { to: taken, if_set }, Opcode::Jump { to: otherwise }) = (&mut branch.opcode, &mut jump.opcode) else { continue };
+            let (Opcode::Branch { to: taken, if_set }, Opcode::Jump { to: otherwise }) =
+                (&mut branch.opcode, &mut jump.opcode)
+            else {
+                continue;
+            };
             match self.below(3) {
                 0 => (*taken, *otherwise, *if_set) = (*otherwise, *taken, !*if_set),
                 1 => {
@@ -204,7 +212,10 @@ impl Dice {
 
 /// How many instructions come before the terminators.
 fn body_length(block: &[Instr]) -> usize {
-    block.iter().take_while(|it| !matches!(it.opcode, Opcode::Branch { .. } | Opcode::Jump { .. } | Opcode::End)).count()
+    block
+        .iter()
+        .take_while(|it| !matches!(it.opcode, Opcode::Branch { .. } | Opcode::Jump { .. } | Opcode::End))
+        .count()
 }
 
 fn variable(number: u32) -> Home {

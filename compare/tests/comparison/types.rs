@@ -66,7 +66,8 @@ impl Dice {
 fn a_change_of_type_is_proved_only_if_harmless_and_refuted_only_if_not() {
     let (options, mut verdicts) = (crate::options("aarch64"), Vec::new());
     for mut dice in (0..400).map(Dice) {
-        let before = Chain { links: Vec::from_iter((0..=dice.below(3)).map(|_| dice.link())), stored_bits: 8 << dice.below(4) };
+        let before =
+            Chain { links: Vec::from_iter((0..=dice.below(3)).map(|_| dice.link())), stored_bits: 8 << dice.below(4) };
         let (mut after, at, other) = (before.clone(), dice.below(before.links.len()), dice.link());
         match dice.below(5) {
             0 => after.stored_bits = other.bits,
@@ -74,7 +75,9 @@ fn a_change_of_type_is_proved_only_if_harmless_and_refuted_only_if_not() {
             2 => after.links[at].opcode = other.opcode,
             _ => after.links[at].bits = other.bits,
         }
-        let corners = [7, 8, 15, 16, 31, 32].into_iter().flat_map(|bit| (0..128).map(move |near| (1u64 << bit).wrapping_add(near).wrapping_sub(64)));
+        let corners = [7, 8, 15, 16, 31, 32]
+            .into_iter()
+            .flat_map(|bit| (0..128).map(move |near| (1u64 << bit).wrapping_add(near).wrapping_sub(64)));
         let mut inputs = (0..4096).map(crate::programs::hash).chain(corners);
         let is_harmless = inputs.all(|input| before.run(input) == after.run(input));
         let verdict = crate::compare(&options, &before.text(), &after.text()).verdict();

@@ -14,7 +14,8 @@ use crate::{Key, mask};
 
 impl<'m> Machine<'m> {
     /// `None` if what it does is undefined.
-    pub(super) fn access(&mut self, instr: Option<InstrId>, access: &Access) -> Option<Lanes> {
+    pub(super) fn access(&mut self, node: Value, access: &Access) -> Option<Lanes> {
+        let instr = self.program.node(node).instr;
         let (bits, numbers) = (access.bytes * 8, self.setting.lanes);
         let (address, lanes) = (self.value(access.address).clone(), access.lanes.map(|it| self.value(it).clone()));
         let stored = access.stored.map(|it| self.value(it).clone());
@@ -42,7 +43,11 @@ impl<'m> Machine<'m> {
                 lane: number,
                 stored: stored.as_ref().map(|stored| stored.get(lane).value),
                 is_in_frame: layout.is_own_stack(at.space, at.offset),
-                is_fixed: address.origin.is_none(),
+                fixed_base: address
+                    .origin
+                    .is_none()
+                    .then(|| layout.symbol_at(at.offset).map_or(0, |(_, offset)| at.offset - offset)),
+                node,
                 bytes: access.bytes,
                 key: [at.space as u64, at.lane.into(), access.bytes.into(), stored.is_some().into()]
                     .into_iter()
@@ -122,7 +127,8 @@ impl<'m> Machine<'m> {
                         lane: number,
                         stored: None,
                         is_in_frame: false,
- is_fixed: false,
+                        fixed_base: None,
+                        node,
                         bytes: 0,
                         key: hash,
                         claims,

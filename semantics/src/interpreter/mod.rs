@@ -272,7 +272,7 @@ impl<'m> Machine<'m> {
                 let trap = lanes.find(|bits| bits.is_set() || (self.is_reference && bits.undefined != 0))?;
                 return Some(Stop::Trap { instr: node.instr, is_certain: trap.uncertain == 0 });
             }
-            Kind::Access(index) => match self.access(node.instr, &self.program.accesses[index as usize]) {
+            Kind::Access(index) => match self.access(value, &self.program.accesses[index as usize]) {
                 Some(result) => result,
                 None => return Some(Stop::Undefined),
             },
@@ -327,7 +327,8 @@ impl<'m> Machine<'m> {
                 .register
                 .is_some_and(|(reg, _)| self.function.instr(step.instr).opcode().implicit_defs().any(|it| it == reg));
             // What is cleared above a register is no part of it.
-            let is_piece = is_named && !is_flags && slice.offset == 0 && (step.named_results == 0 || slice.bits == variable.bits);
+            let is_piece =
+                is_named && !is_flags && slice.offset == 0 && (step.named_results == 0 || slice.bits == variable.bits);
             let position = if is_piece { step.named_results } else { step.results.len() };
             step.named_results += usize::from(is_piece);
             step.results.insert(position, (value.clone(), slice.bits));

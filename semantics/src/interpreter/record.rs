@@ -89,8 +89,10 @@ pub struct Touch {
     pub stored: Option<u128>,
     /// The address is in the function's own stack.
     pub is_in_frame: bool,
-    /// The address depends on no input.
-    pub is_fixed: bool,
+    /// If the address depends on no input: that of the symbol which it is in, or zero.
+    pub fixed_base: Option<u64>,
+    /// It tells apart the accesses of one instruction.
+    pub node: Value,
     /// The same for the same access in any version.
     pub key: u64,
     pub claims: Rc<Claims>,

@@ -94,7 +94,12 @@ impl Lifter<'_> {
     pub(super) fn leave_registers(&self) -> Option<()> {
         let mut call = plain(key("stop"), Effect::Return);
         for &reg in &self.context.interface.left_at_end {
-            self.pass_pieces(&mut call, &self.read_place(self.context.storage.place(reg)?, None), Role::Reserved, Some(reg));
+            self.pass_pieces(
+                &mut call,
+                &self.read_place(self.context.storage.place(reg)?, None),
+                Role::Reserved,
+                Some(reg),
+            );
         }
         self.emit_call(call);
         Some(())

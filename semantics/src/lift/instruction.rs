@@ -152,8 +152,9 @@ impl<'l> Lifter<'l> {
         let is_undefined = operand.has(RegisterFlags::UNDEF)
             && operand.is_use()
             && !operand.reg().is_some_and(|reg| self.function().reserved().contains(reg));
-        let read =
-            |&slice: &Slice| if is_undefined { self.undefined_read(slice, index) } else { self.read_slice(slice, index) };
+        let read = |&slice: &Slice| {
+            if is_undefined { self.undefined_read(slice, index) } else { self.read_slice(slice, index) }
+        };
         Some(place.slices.iter().map(read).collect())
     }
 

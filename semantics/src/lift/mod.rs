@@ -50,7 +50,13 @@ pub struct Interface {
 
 impl Interface {
     pub fn registers(&self) -> Vec<Reg> {
-        self.callee_saved.iter().chain(&self.stack_pointer).chain(&self.reserved).chain(&self.left_at_end).copied().collect()
+        self.callee_saved
+            .iter()
+            .chain(&self.stack_pointer)
+            .chain(&self.reserved)
+            .chain(&self.left_at_end)
+            .copied()
+            .collect()
     }
 
     /// The name of each of the function's stack objects.

@@ -446,6 +446,6 @@ mod tests {
         assert_eq!(expand_bit_mask(0x3c, 32), Some(0x5555_5555));
         assert_eq!(expand_bit_mask(0x40, 32), Some(0x8000_0000));
         assert_eq!(expand_float(0x70, 64), 1f64.to_bits());
-        assert_eq!(expand_float(0x84, 32), (-2.5f32).to_bits().into());
+        assert_eq!(expand_float(0x84, 32), u64::from((-2.5f32).to_bits()));
     }
 }

@@ -208,7 +208,8 @@ const VECTOR: &[Row] = &[
     }),
     row("{,V}PACK{SS,US}{WB,DW}r{r,m}", |l, p| {
         let (operands, bits) = (Operands::of(l), if p[2] == "WB" { 8 } else { 16 });
-        let (least, greatest) = if p[1] == "US" { (0, (1 << bits) - 1) } else { (-1 << (bits - 1), (1 << (bits - 1)) - 1) };
+        let (least, greatest) =
+            if p[1] == "US" { (0, (1 << bits) - 1) } else { (-1 << (bits - 1), (1 << (bits - 1)) - 1) };
         let [least, greatest] = [least, greatest].map(|bound: i64| l.constant(bound, 2 * bits));
         let lanes = operands.vector("r", 128, 2 * bits)?.into_iter().chain(operands.vector(p[3], 128, 2 * bits)?);
         l.write_pieces(0, &lanes.map(|lane| lane.max(least, true).min(greatest, true).zext(bits)).collect::<Pieces>())
