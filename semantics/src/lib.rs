@@ -22,7 +22,8 @@ pub use self::operator::{MAX_BITS, Operator, mask, sign_extend};
 pub use self::program::Program;
 pub use self::storage::Storage;
 pub use self::targets::{
-    execution_mask, float_control, is_kernel, keeps_stack_pointer, outlives_calls, return_address, stack_pointer,
+    execution_mask, family, float_control, is_kernel, keeps_stack_pointer, outlives_calls, return_address,
+    stack_pointer,
 };
 
 /// A name for something, which is the same in every function that has the thing.

@@ -1,5 +1,7 @@
 //! AArch64: integers, scalar floats, and the plainest of NEON.
 
+use std::ops::Range;
+
 use super::generic::{each, element_bits, elements, scalar};
 use super::{Above, PLAIN, Row, Target, row};
 use crate::lift::{Expr, Lifter, Pieces};
@@ -29,10 +31,14 @@ const INTEGER: &[Row] = &[
     row("{AND,ORR,EOR,BIC,ORN,EON}{,S}{W,X}{ri,rr,rs}", logical),
     row("MOVi{32,64}imm", |l, _| l.write(0, l.operand(1, l.bits(0)?)?)),
     row("MOV{Z,N}{W,X}i", |l, p| {
-        let value = l.operand(1, 16)?.zext(size(p[1])).shl(l.immediate(2)?);
+        let (half, at) = placed_half(l, 1)?;
+        let value = half.zext(size(p[1])).shl(at);
         l.write(0, if p[0] == "N" { !value } else { value })
     }),
-    row("MOVK{W,X}i", |l, _| l.write(0, l.read(1)?.insert(small(l, 3)?, l.operand(2, 16)?))),
+    row("MOVK{W,X}i", |l, _| {
+        let (half, at) = placed_half(l, 2)?;
+        l.write(0, l.read(1)?.insert(at, half))
+    }),
     row("ADRP", |l, _| l.write(0, l.operand(1, 64)?)),
     row("MOVaddr{,JT,CP,BA,EXT}", |l, _| l.write(0, l.operand(1, 64)? + l.operand(2, 64)?)),
     row("LOADgot", |l, _| l.write(0, l.address(1).filter(|_| l.target_flags(1) == "aarch64-got")?)),
@@ -73,6 +79,7 @@ const INTEGER: &[Row] = &[
         l.write(0, condition(l, 3)?.select(l.read(1)?, other))
     }),
     row("CCM{P,N}{W,X}{i,r}", |l, p| {
+        is_encodable(l, 1, 0..32)?;
         let (_, compared) = add_or_subtract(l, p[0] == "N", l.read(0)?, l.operand(1, size(p[1]))?);
         l.set_low("nzcv", condition(l, 3)?.select(compared, l.immediate(2)?))
     }),
@@ -82,6 +89,7 @@ const MEMORY: &[Row] = &[
     row("{LD,ST}{R,UR}{BB,HH,SBW,SBX,SHW,SHX,SW,W,X,B,H,S,D,Q}{ui,i,roX,roW,pre,post}", transfer),
     row("{LD,ST}P{SW,W,X,S,D,Q}{i,pre,post}", |l, p| {
         let (bits, first) = (memory_bits(p[1]), usize::from(p[2] != "i"));
+        is_encodable(l, first + 3, -64..64)?;
         let (base, offset) = (l.operand(first + 2, 64)?, l.immediate(first + 3)?.checked_mul((bits / 8).into())?);
         let address = write_back(l, p[2], base, offset)?;
         move_register(l, p[0], p[1], first, address)?;
@@ -247,6 +255,18 @@ fn small(l: &Lifter, index: usize) -> Option<u32> {
     u32::try_from(l.immediate(index)?).ok().filter(|&value| value <= 128)
 }
 
+/// `None` if an operand is a number outside the range of its field. llc does not check that, and emits another number.
+fn is_encodable(l: &Lifter, index: usize, range: Range<i64>) -> Option<()> {
+    l.immediate(index).is_none_or(|value| range.contains(&value)).then_some(())
+}
+
+/// Sixteen bits in one operand, and their place in the result in the next.
+fn placed_half<'e>(l: &'e Lifter, index: usize) -> Option<(Expr<'e>, u32)> {
+    is_encodable(l, index, 0..0x1_0000)?;
+    let bits = l.bits(0)?;
+    Some((l.operand(index, 16)?, small(l, index + 1).filter(|&at| at % 16 == 0 && at < bits)?))
+}
+
 fn shift<'e>(value: Expr<'e>, kind: i64, amount: Expr<'e>) -> Option<Expr<'e>> {
     match kind {
         0 => Some(value.shl(amount)),
@@ -260,7 +280,7 @@ fn shift<'e>(value: Expr<'e>, kind: i64, amount: Expr<'e>) -> Option<Expr<'e>> {
 /// Operand 2, shifted as operand 3 says.
 fn shifted<'e>(l: &'e Lifter, bits: u32) -> Option<Expr<'e>> {
     let (value, code) = (l.operand(2, bits)?, l.immediate(3)?);
-    shift(value, code >> 6, value.number(code & 63))
+    shift(value, code >> 6, value.number(code & 63)).filter(|_| code & 63 < bits.into())
 }
 
 /// The result and the flags.
@@ -277,9 +297,17 @@ fn add(l: &Lifter, parts: &[&str]) -> Option<()> {
     let bits = size(parts[2]);
     let b = match parts[3] {
         "rr" => l.read(2)?,
-        "ri" | "rs" => shifted(l, bits)?,
+        "ri" => {
+            is_encodable(l, 2, 0..4096)?;
+            shifted(l, bits).filter(|_| matches!(l.immediate(3), Some(0 | 12)))?
+        }
+        "rs" => {
+            // An addition cannot rotate.
+            is_encodable(l, 3, 0..3 << 6)?;
+            shifted(l, bits)?
+        }
         _ => {
-            let (code, value) = (l.immediate(3)?, l.read(2)?);
+            let (code, value) = (l.immediate(3).filter(|code| code & 7 <= 4)?, l.read(2)?);
             value.zext(value.bits.min(8 << (code >> 3 & 3))).extend(bits, code >> 5 & 1 == 1).shl(code & 7)
         }
     };
@@ -365,12 +393,18 @@ fn transfer(l: &Lifter, parts: &[&str]) -> Option<()> {
     let base = l.operand(first + 1, 64)?;
     let address = match parts[3] {
         // The linker scales the low bits of a symbol to fit.
-        "ui" => base + l.immediate(2).map_or_else(|| l.operand(2, 64), |it| Some(base.number(it) * bytes))?,
+        "ui" => {
+            is_encodable(l, 2, 0..4096)?;
+            base + l.immediate(2).map_or_else(|| l.operand(2, 64), |it| Some(base.number(it) * bytes))?
+        }
         "roX" | "roW" => {
             let index = l.read(2)?.extend(64, l.immediate(3)? != 0);
             base + index * if l.immediate(4)? == 0 { 1 } else { bytes }
         }
-        mode => write_back(l, mode, base, l.immediate(first + 2)?)?,
+        mode => {
+            is_encodable(l, first + 2, -256..256)?;
+            write_back(l, mode, base, l.immediate(first + 2)?)?
+        }
     };
     move_register(l, parts[0], parts[2], first, address)
 }

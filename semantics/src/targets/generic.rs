@@ -63,7 +63,7 @@ pub(super) const ROWS: &[Row] = &[
             let (start, width) = (it[1].zext(bits), it[2].zext(bits));
             let (all, top) = (it[0].number(bits), it[0].shl(it[0].number(bits) - start - width));
             let field = top.binary(if p[0] == "S" { Operator::AShr } else { Operator::LShr }, all - width);
-            Some(l.poison(field, !start.ult(all) | all.ult(width) | all.ult(start + width)))
+            Some(l.poison(width.ne(0).select(field, 0), !start.ult(all) | all.ult(width) | all.ult(start + width)))
         })
     }),
     row("G_{ABS,CTPOP,BSWAP,BITREVERSE}", |l, p| {

@@ -170,6 +170,14 @@ pub(crate) fn row_of(isa: &'static Description, opcode: Opcode) -> Option<(&'sta
     Some((row, parts))
 }
 
+/// The pattern of the row that an opcode is lifted by, or of its formula if it is in AMDGPU's vector ALU.
+pub fn family(isa: &'static Description, opcode: Opcode) -> Option<&'static str> {
+    match row_of(isa, opcode)? {
+        (Row { pattern: "V_*", .. }, parts) => amdgpu::formula_pattern(parts[0]),
+        (row, _) => Some(row.pattern),
+    }
+}
+
 pub fn stack_pointer(function: &Function) -> Option<Reg> {
     let by_name = match function.isa.name() {
         "AArch64" => "sp",

@@ -32,6 +32,8 @@ pub(super) static TARGET: Target = Target {
 
 fn above(instr: Instr, bits: u32, container: u32) -> Above {
     match (container, bits) {
+        // With no bit to find, a scan leaves all of the register as it was.
+        (64, 32) if instr.name().starts_with("BSF") || instr.name().starts_with("BSR") => Above::Unknown,
         (64, 32) => Above::Zero,
         (64, _) => Above::Kept,
         (_, ..128) => Above::Undefined,
@@ -77,14 +79,15 @@ const MOVES: &[Row] = &[
     row("{CWD,CDQ,CQO}", |l, p| {
         let (low, high) = accumulator(16 << ["CWD", "CDQ", "CQO"].iter().position(|name| *name == p[0])?);
         let value = l.get(low)?;
-        l.set(low, value)?;
+        // llc lists the source as defined too, but nothing of `$rax` changes, not even its high half.
+        l.set("ax", value.zext(16))?;
         l.set(high, value.sign().sext(value.bits))
     }),
     row("PUSH{32,64}{r,i,i8,i32}", |l, p| {
         let (bits, top) = (p[0].parse::<u32>().ok()?, stack_pointer(l));
         let address = l.get(top)? - bits / 8;
         l.set(top, address)?;
-        l.store(Location { is_plain: true, ..address.into() }, l.operand(0, bits)?)
+        l.store(Location { is_plain: true, ..address.into() }, Operands::of(l).source(&p[1][..1], bits)?)
     }),
     row("POP{32,64}r", |l, p| {
         let (bits, top) = (p[0].parse::<u32>().ok()?, stack_pointer(l));
@@ -118,7 +121,9 @@ const INTEGER: &[Row] = &[
     row("ANDN{32,64}r{r,m}", |l, p| {
         let (operands, bits) = (Operands::of(l), p[0].parse().ok()?);
         let result = !operands.source("r", bits)? & operands.source(p[1], bits)?;
-        set_flags(l, result, result.eq(0), l.constant(0, 1), l.constant(0, 1))?;
+        // Machines differ in the parity.
+        let (clear, parity) = (l.constant(0, 1), l.undefined(1));
+        l.set_low("eflags", l.join(&[clear, parity, result.eq(0), result.sign(), clear])?)?;
         l.write(0, result)
     }),
     row("IMUL{16,32,64}r{r,m,ri,mi}{,8,32}", |l, p| {
@@ -308,6 +313,8 @@ impl<'e> Operands<'e> {
             _ if l.is_absent(index) => Some(l.constant(0, bits)),
             _ => l.operand(index, bits),
         };
+        let fits = |displacement| bits < 64 || i32::try_from(displacement).is_ok();
+        l.immediate(first + 3).is_none_or(fits).then_some(())?;
         let address = part(first)? + part(first + 2)? * l.immediate(first + 1)? + part(first + 3)?;
         let is_access = l.instr.opcode().slot(first).is_some_and(|slot| slot.kind() == SlotKind::Memory);
         match l.is_absent(first + 4) {
@@ -318,7 +325,23 @@ impl<'e> Operands<'e> {
 
     /// By the letter that the opcode has for it: `m` for memory.
     fn source(&self, form: &str, bits: u32) -> Option<Expr<'e>> {
-        if form == "m" { self.l.load(self.address()?, bits) } else { self.l.operand(self.next(), bits) }
+        match form {
+            "m" => self.l.load(self.address()?, bits),
+            "i" => self.immediate(bits),
+            _ => self.l.operand(self.next(), bits),
+        }
+    }
+
+    /// `None` for a number that the encoding, which extends fewer bits with their sign, has no room for.
+    fn immediate(&self, bits: u32) -> Option<Expr<'e>> {
+        let value = self.l.operand(self.next(), bits)?;
+        let encoded = match self.l.instr.name() {
+            "MOV64ri" => 64,
+            name if name.ends_with("i8") => 8,
+            _ => bits.min(32),
+        };
+        let fits = |number: u128| crate::sign_extend(number, encoded) == crate::sign_extend(number, bits);
+        value.as_constant().is_none_or(fits).then_some(value)
     }
 
     fn vector(&self, form: &str, bits: u32, lane: u32) -> Option<Pieces<'e>> {

@@ -9,6 +9,7 @@ use isa::{Key, OpcodeFlags, Reg};
 use mir::body::RegisterFlags;
 use model::{Function, Instr};
 
+pub(super) use self::vector::formula_pattern;
 use super::{Above, PLAIN, Target, Wave};
 use crate::Operator;
 use crate::lift::{Expr, Lifter};

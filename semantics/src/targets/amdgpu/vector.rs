@@ -51,15 +51,20 @@ pub(super) const ROWS: &[Row] = &[
         operate(l, x, "X")?;
         operate(l, y, "Y")
     }),
-    row("V_*", |l, p| {
-        let mut name = p[0];
-        for suffix in ["_e32", "_e64", "_sdwa", "_nosdst", "_t16", "_fake16", "_opsel", "_pseudo", "_PSEUDO", "_gfx11"]
-        {
-            name = name.strip_suffix(suffix).unwrap_or(name);
-        }
-        operate(l, name, "")
-    }),
+    row("V_*", |l, p| operate(l, without_encoding(p[0]), "")),
 ];
+
+fn without_encoding(mut name: &str) -> &str {
+    for suffix in ["_e32", "_e64", "_sdwa", "_nosdst", "_t16", "_fake16", "_opsel", "_pseudo", "_PSEUDO", "_gfx11"] {
+        name = name.strip_suffix(suffix).unwrap_or(name);
+    }
+    name
+}
+
+/// `name` is that of an opcode, less `V_`.
+pub(crate) fn formula_pattern(name: &str) -> Option<&'static str> {
+    FORMULAS.iter().map(|it| it.pattern).find(|it| pattern::matches(it, without_encoding(name)).is_some())
+}
 
 /// The bits of a source's modifiers.
 const NEG: i64 = 1;
