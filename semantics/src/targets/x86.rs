@@ -89,6 +89,16 @@ const MOVES: &[Row] = &[
         l.set(top, address)?;
         l.store(Location { is_plain: true, ..address.into() }, Operands::of(l).source(&p[1][..1], bits)?)
     }),
+    row("PUSH{32,64}rmm", |l, p| push(l, &[Operands::of(l).source("m", p[0].parse().ok()?)?])),
+    row("PUSHP64r", |l, _| push(l, &[l.read(0)?])),
+    row("PUSH2{,P}", |l, _| push(l, &[l.read(0)?, l.read(1)?])),
+    row("POP{P64r,2,2P}", |l, _| {
+        let (top, count) = (l.get("rsp")?, l.instr.opcode().def_count());
+        for index in 0..count {
+            l.write(index, l.load(Location { is_plain: true, ..(top + 8 * index as u32).into() }, 64)?)?;
+        }
+        l.set("rsp", top + 8 * count as u32)
+    }),
     row("POP{32,64}r", |l, p| {
         let (bits, top) = (p[0].parse::<u32>().ok()?, stack_pointer(l));
         l.set(top, l.get(top)? + bits / 8)?;
@@ -418,6 +428,15 @@ fn condition<'e>(l: &'e Lifter, index: usize) -> Option<Expr<'e>> {
 
 fn stack_pointer(l: &Lifter) -> &'static str {
     if l.has_feature("64bit-mode") { "rsp" } else { "esp" }
+}
+
+fn push(l: &Lifter, values: &[Expr]) -> Option<()> {
+    let mut top = l.get(stack_pointer(l))?;
+    for &value in values {
+        top = top - value.bits / 8;
+        l.store(Location { is_plain: true, ..top.into() }, value)?;
+    }
+    l.set(stack_pointer(l), top)
 }
 
 /// The registers for the low and the high half of a double-width product or dividend.
