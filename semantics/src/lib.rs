@@ -17,7 +17,7 @@ mod targets;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 pub use self::float::FloatOperator;
-pub use self::lift::{Interface, lift};
+pub use self::lift::{Interface, lift, lift_literally};
 pub use self::operator::{MAX_BITS, Operator, mask, sign_extend};
 pub use self::program::Program;
 pub use self::storage::Storage;

@@ -360,7 +360,7 @@ impl<'c> BlockLifter<'_, 'c> {
             };
             match name {
                 Some(name) => targets.push(Target { symbol: block_address(&name), offset: 0, block: index }),
-                None if listed.contains(&index) || successor.is_entered_abnormally() => {}
+                None if listed.contains(&index) || successor.is_entered_abnormally() || self.context.is_literal => {}
                 None if targets.is_empty() => self.context.give_up(jump, "may go to a block that nothing names"),
                 None => {}
             }

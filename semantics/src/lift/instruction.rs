@@ -151,6 +151,7 @@ impl<'l> Lifter<'l> {
         // A reserved register always holds its value, and llc marks reads of it `undef` just to keep liveness quiet.
         let is_undefined = operand.has(RegisterFlags::UNDEF)
             && operand.is_use()
+            && !self.context.is_literal
             && !operand.reg().is_some_and(|reg| self.function().reserved().contains(reg));
         let read = |&slice: &Slice| {
             if is_undefined { self.undefined_read(slice, index) } else { self.read_slice(slice, index) }

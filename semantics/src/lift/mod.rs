@@ -83,6 +83,19 @@ pub fn lift<'f>(function: &'f Function<'f>, storage: &'f Storage, interface: &'f
     program
 }
 
+/// Like [`lift`], for following what the machine holds at each instruction: every node and block is kept, and a read
+/// that is marked `undef` gets what the register has. [`Program::globals`] and liveness are not worked out, and the
+/// targets of a computed jump may be incomplete.
+pub fn lift_literally<'f>(function: &'f Function<'f>, storage: &'f Storage, interface: &'f Interface) -> Program {
+    let context = Context { is_literal: true, ..Context::new(function, storage, interface) };
+    blocks::lift(&context);
+    let mut program = context.emitter.program.into_inner();
+    for block in &mut program.blocks {
+        block.code = block.nodes.clone().collect();
+    }
+    program
+}
+
 /// Spill slots are variables, so their addresses mean nothing.
 fn escaped_slot(program: &Program, function: &Function) -> Option<(model::InstrId, &'static str)> {
     use crate::program::{Kind, Symbol};
@@ -106,6 +119,8 @@ struct Context<'c> {
     /// The name of the register that chooses the active lanes.
     execution_mask: Option<&'static str>,
     stack_pointer_bits: u32,
+    /// See [`lift_literally`].
+    is_literal: bool,
     /// The position in the frame of each object, by whether it is fixed and its id.
     objects: FxHashMap<(bool, u32), usize>,
     object_keys: Vec<Key>,
@@ -146,6 +161,7 @@ impl<'c> Context<'c> {
             places: Places::new(function, target, storage),
             execution_mask: target.wave.map(|wave| (wave.execution_mask)(function)),
             stack_pointer_bits: function.subtarget.pointer_bits(target.stack_address_space),
+            is_literal: false,
             objects: objects.collect(),
             object_keys: interface.object_keys(function),
             immutable: immutable_objects(function),
