@@ -52,7 +52,8 @@ rule! {
 rule! {
     /// A register is marked `killed` or `dead`, but its value is still needed.
     ///
-    /// Later passes believe the flag, and reuse the register or delete its definition.
+    /// Later passes believe the flag, and reuse the register or delete its definition. That holds for a reserved register
+    /// too, such as one that sets the rounding mode, if the instruction has no other effect and its block reads the value.
     static WRONG_LIVENESS_FLAG: Warning "wrong-liveness-flag"
     bad "tracksRegLiveness: true\n\ndead %0:sreg_32 = S_MOV_B32 0\n$sgpr0 = COPY %0"
     good "tracksRegLiveness: true\n\n%0:sreg_32 = S_MOV_B32 0\n$sgpr0 = COPY %0"

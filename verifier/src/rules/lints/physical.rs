@@ -8,7 +8,7 @@
 //! if none of its units is live, or if a flag ended a part of the very value that it reads.
 
 use fixedbitset::FixedBitSet;
-use isa::{LaneMask, Reg, Unit};
+use isa::{LaneMask, OpcodeFlags, Reg, Unit};
 use mir::Span;
 use mir::body::RegisterFlags;
 use model::analysis::liveness::survives;
@@ -241,9 +241,34 @@ impl<'f> Scan<'f, '_> {
         Some(ended.unwrap_or(if first.is_some() { Fault::PartlyUnset } else { Fault::Unset }))
     }
 
+    /// A reserved register always has a value, but a pass may still move or delete a write to it that is `dead`.
+    #[inline]
+    fn dead_setting(&self, reader: Instr, reg: Reg) -> Option<Fault<'f>> {
+        let unit = self.units(reg, LaneMask::MAX).next()?;
+        let State::Ended(origin, by, index) = self.states.of(unit) else { return None };
+        let (function, by) = (self.function, self.function.instr(by));
+        let flagged = &by.operands()[index as usize];
+        if origin.reg != reg || !flagged.has(RegisterFlags::DEAD) || !function.reserved().contains(reg) {
+            return None;
+        }
+        // llc marks many such writes `dead`, which does no harm while something else keeps the instruction in place.
+        let anchors = OpcodeFlags::UNMODELED_SIDE_EFFECTS
+            | OpcodeFlags::MAY_STORE
+            | OpcodeFlags::MAY_LOAD
+            | OpcodeFlags::CALL
+            | OpcodeFlags::TERMINATOR;
+        let is_anchor = |it: &Operand| if it.is_def() { !it.has(RegisterFlags::DEAD) } else { it.reg() == Some(reg) };
+        let is_setting = !by.is(anchors)
+            && !by.has(Traits::INLINE_ASM | Traits::CALL_FRAME)
+            && !by.operands().iter().any(is_anchor)
+            && !reader.is(OpcodeFlags::CALL | OpcodeFlags::RETURN)
+            && semantics::outlives_calls(function, reg);
+        is_setting.then_some(Fault::Ended(by, flagged))
+    }
+
     #[inline]
     fn read(&mut self, instr: Instr<'f>, operand: &Operand, reg: Reg) {
-        let Some(fault) = self.fault(reg, LaneMask::MAX) else { return };
+        let Some(fault) = self.fault(reg, LaneMask::MAX).or_else(|| self.dead_setting(instr, reg)) else { return };
         let (span, name) = (operand.span(), &self.function.text[operand.span()]);
         let is_live = |unit: Unit| matches!(self.states.of(unit), State::Live(_));
         // An implicit tuple only keeps what is left of it alive, and says that its parts may be read without a value.
