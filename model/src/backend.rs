@@ -119,6 +119,11 @@ pub trait Logic: Sync {
         reserved.add_maybe_all();
     }
 
+    /// What the stack pointer must be a multiple of at a call.
+    fn stack_alignment(&self, _function: &Function) -> Option<u64> {
+        None
+    }
+
     /// The registers that the function's calling convention preserves.
     fn callee_saved(&self, _function: &Function) -> Option<Vec<Reg>> {
         None

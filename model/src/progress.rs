@@ -8,4 +8,6 @@ pub enum Progress {
     /// All hazards are worked around but those on gfx12's SGPRs, which have a pass of their own.
     HasNops,
     Final,
+    /// A log has shown the pass that makes the CFI directives fit the layout of the blocks.
+    HasCfi,
 }

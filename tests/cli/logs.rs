@@ -302,3 +302,33 @@ fn the_pass_that_spoils_final_code_is_named() {
         .run(&format!("passes {TARGET} a.mir"))
         .prints("no fault through post-RA-hazard-rec; first broken after amdgpu-insert-delay-alu");
 }
+
+#[test]
+fn directives_must_fit_the_layout_once_their_pass_has_run() {
+    let code = "\
+bb.0:
+  successors: %bb.1, %bb.2
+  $x2 = frame-setup ADDI $x2, -16
+  frame-setup CFI_INSTRUCTION def_cfa_offset 16
+  BEQ $x10, $x0, %bb.2
+
+bb.1:
+  $x2 = frame-destroy ADDI $x2, 16
+  frame-destroy CFI_INSTRUCTION def_cfa_offset 0
+  PseudoRET
+
+bb.2:
+  PseudoCALL &abort, <regmask $x1 $x8 $x9>, implicit-def dead $x1
+";
+    let after = |pass: &str| {
+        format!(
+            "# *** IR Dump After A Title ({pass}) ***:\n# Machine code for function f: NoPHIs, NoVRegs\n\n{code}\n\
+             # End machine code for function f.\n\n"
+        )
+    };
+    let project = Project::with(after("livedebugvalues"));
+    assert!(!project.rules("--mtriple=riscv64 a.mir").contains(&"wrong-cfi".to_owned()));
+    project.write("a.mir", after("livedebugvalues") + &after("cfi-fixup"));
+    let run = project.run("passes --mtriple=riscv64 a.mir");
+    assert!(run.stdout.contains("first broken after cfi-fixup") && run.stdout.contains("wrong-cfi"), "{run:#?}");
+}

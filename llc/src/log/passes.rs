@@ -107,6 +107,9 @@ impl Pipeline {
             let done = if pass.side == Side::After { &LAST_PASSES[..=position] } else { &LAST_PASSES[..position] };
             self.progress = done.iter().map(|&(_, progress)| progress).fold(self.progress, Progress::max);
         }
+        if pass.side == Side::After && matches!(pass.argument.as_deref(), Some("cfi-fixup" | "cfi-instr-inserter")) {
+            self.progress = Progress::HasCfi;
+        }
         let ran = if pass.side == Side::After { Some(&pass) } else { self.last.as_ref() };
         if let Some(ran) = ran.filter(|ran| !ran.is_verifier()) {
             self.author = Some(Pass { side: Side::After, ..ran.clone() });

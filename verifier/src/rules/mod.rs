@@ -4,6 +4,7 @@ mod call_frames;
 pub(crate) mod classes;
 mod convergence;
 mod debug;
+pub(crate) mod frame;
 mod generic;
 mod inline_asm;
 pub(crate) mod instructions;
@@ -60,6 +61,7 @@ static PASSES: &[Pass] = &[
     pass(Stage::Numbers, debug::check_numbers, &[]),
     pass(Stage::Lints, intent::check_unlisted_definitions, &[]),
     pass(Stage::Lints, lints::check, lints::RULES),
+    pass(Stage::Lints, frame::check, frame::RULES),
     pass(Stage::Lints, |function, report| (function.backend.checks.warnings)(function, report), &[]),
 ];
 

@@ -1,5 +1,6 @@
 //! Hover: what the text under the cursor is, as paragraphs of Markdown.
 
+mod frame;
 mod registers;
 mod targets;
 #[cfg(test)]
@@ -61,7 +62,7 @@ pub fn with_line_numbers(function: &Function, offset: u32, line_of: LineOf) -> O
 fn in_instruction(instr: Instr, offset: u32, mention: Option<Mention>, line_of: LineOf) -> Option<(Span, Vec<String>)> {
     let describe = |waiting| waits::describe(waiting, line_of);
     if instr.opcode_span().touches(offset) {
-        let paragraphs = opcode(instr.function, instr.written_opcode()?).into_iter();
+        let paragraphs = opcode(instr.function, instr.written_opcode()?).into_iter().chain(frame::describe(instr));
         return Some((instr.opcode_span(), paragraphs.chain(instr.waiting().and_then(describe)).collect()));
     }
     let index = instr.operands().iter().position(|operand| operand.syntax.span.touches(offset))?;

@@ -211,3 +211,11 @@ fn what_is_spelled_out_shows_its_number_and_kind() {
     shows("INLINEASM &\"\", attdialect, reg¦def:VGPR_32, def %0:vgpr_32", "output group of 1 operand, class VGPR_32");
     shows("%¦0:_(bf16) = G_IMPLICIT_DEF", "`bf16`");
 }
+
+#[test]
+fn an_opcode_in_a_lowered_frame_shows_the_stack_pointer_and_the_saves() {
+    let code = "$x2 = frame-setup ADDI $x2, -16\nframe-setup SD $x1, $x2, 8\n$x10 = AD¦DI $x0, 1";
+    let shown = markdown(&Fixture::on("riscv64", "", &format!("frameInfo: {{ stackSize: 16 }}\n\n{code}")));
+    assert!(shown.ends_with("- Stack pointer: -16\n- Saved: `$x1` at -8"), "{shown}");
+    assert!(!markdown(&Fixture::on("riscv64", "", code)).contains("Stack pointer"));
+}

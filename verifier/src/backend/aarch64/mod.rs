@@ -34,6 +34,10 @@ impl Logic for AArch64 {
         reserved::reserve(function, reserved);
     }
 
+    fn stack_alignment(&self, _: &Function) -> Option<u64> {
+        Some(reserved::STACK_ALIGNMENT)
+    }
+
     fn callee_saved(&self, function: &Function) -> Option<Vec<Reg>> {
         conventions::callee_saved(function)
     }

@@ -14,7 +14,7 @@ const STATE: [(&str, &str); 3] = [("ffr", "sve"), ("za", "sme"), ("zt0", "sme2")
 /// Besides the upper sixteen vectors, these have no counterpart in the x86-64 code that Arm64EC runs beside.
 const UNUSABLE_IN_ARM64EC: [&str; 5] = ["w13", "w14", "w23", "w24", "w28"];
 
-const STACK_ALIGNMENT: u64 = 16;
+pub(super) const STACK_ALIGNMENT: u64 = 16;
 /// The bytes that the shortest offset of a load or store reaches.
 const SHORT_REACH: u32 = 255;
 

@@ -29,6 +29,10 @@ impl Logic for RiscV {
         registers::reserve(function, reserved);
     }
 
+    fn stack_alignment(&self, function: &Function) -> Option<u64> {
+        (function.cpu_is_known && !function.machine.abi.is_overridden).then(|| registers::stack_alignment(function))
+    }
+
     fn callee_saved(&self, function: &Function) -> Option<Vec<Reg>> {
         registers::callee_saved(function)
     }

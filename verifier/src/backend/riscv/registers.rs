@@ -41,8 +41,7 @@ pub(super) fn reserve(function: &Function, reserved: &mut Reserved) {
         reserved.add(reg);
     }
 
-    let alignment = if Abi::of(function) == Abi::Embedded { register_bits(function) / 8 } else { 16 };
-    let is_realigned = frame::is_realigned(function, alignment.into());
+    let is_realigned = frame::is_realigned(function, stack_alignment(function));
     let is_variable = function.frame.has_variable_sized_objects();
     let has_large_calls =
         function.has(release::RISCV_LARGE_CALL_FRAMES_NEED_POINTER) && function.frame.max_call_frame_size > Some(2047);
@@ -78,6 +77,10 @@ pub(super) fn reserve(function: &Function, reserved: &mut Reserved) {
             }
         }
     }
+}
+
+pub(super) fn stack_alignment(function: &Function) -> u64 {
+    if Abi::of(function) == Abi::Embedded { u64::from(register_bits(function) / 8) } else { 16 }
 }
 
 /// Reserves a register and its pair, but not the views of its low bits such as `$x9_w`.

@@ -26,6 +26,10 @@ impl Logic for X86 {
         reserved::reserve(function, reserved);
     }
 
+    fn stack_alignment(&self, function: &Function) -> Option<u64> {
+        Some(reserved::stack_alignment(function))
+    }
+
     fn callee_saved(&self, function: &Function) -> Option<Vec<Reg>> {
         conventions::callee_saved(function)
     }

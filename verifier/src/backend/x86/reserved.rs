@@ -85,14 +85,17 @@ pub(super) fn reserve(function: &Function, reserved: &mut Reserved) {
     }
 }
 
-fn is_realigned(function: &Function) -> bool {
+pub(super) fn stack_alignment(function: &Function) -> u64 {
     let triple = function.subtarget.triple();
     let is_wide = is_64_bit(function)
         || matches!(triple.os(), Os::Linux | Os::Darwin)
         || triple.has_component("kfreebsd")
         || triple.has_component(if function.has(release::X86_HURD_ALIGNS_STACK) { "hurd" } else { "nacl" });
-    let alignment = function.module.and_then(|module| module.stack_alignment).unwrap_or(if is_wide { 16 } else { 4 });
+    function.module.and_then(|module| module.stack_alignment).unwrap_or(if is_wide { 16 } else { 4 })
+}
+
+fn is_realigned(function: &Function) -> bool {
     // In 32-bit mode, an interrupt can arrive with the stack in any state.
     let is_interrupt = !is_64_bit(function) && function.calling_convention() == Some("x86_intrcc");
-    frame::is_realigned(function, alignment) || (is_interrupt && frame::may_be_realigned(function))
+    frame::is_realigned(function, stack_alignment(function)) || (is_interrupt && frame::may_be_realigned(function))
 }
