@@ -29,7 +29,10 @@ fn immediates(name: &str) -> Vec<Vec<i64>> {
     let is_of = |width: &str| name.trim_start_matches(char::is_alphabetic).starts_with(width);
     let needs_32_bit_mode = name == "LEA32r" || name.ends_with("8ri8") || name.ends_with("8mi8");
     let needs_avx512 = name.contains('Z') && name.ends_with("_REV");
-    if needs_32_bit_mode || needs_avx512 || starts_with_any(name, &["PUSH", "POP32", "POP64", "ADJCALLSTACK"]) {
+    if needs_32_bit_mode
+        || needs_avx512
+        || starts_with_any(name, &["PUSH", "POP2", "POP32", "POP64", "POPP", "ADJCALLSTACK"])
+    {
         Vec::new()
     } else if starts_with_any(name, &["CMOV", "SETCC", "JCC"]) {
         each(0..16)
