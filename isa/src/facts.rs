@@ -51,6 +51,8 @@ pub struct Facts {
     pub machines: Vec<Machine>,
     /// Rows for [`Opcode::availability`]. Each says, for every machine, whether it has the opcode, if that is known.
     pub availabilities: Vec<Vec<Option<bool>>>,
+    /// Each way to write an opcode in assembly: a mnemonic, a space and a [`crate::recorded::Form::layout`].
+    pub assembly_forms: Vec<(u32, String)>,
     // The answers of LLVM's logic. Each comes from a probe of the extractor, which may fail.
     pub branches: Option<Branches>,
     pub register_samples: Option<RegisterSamples>,

@@ -18,6 +18,7 @@ pub(crate) struct Supplement {
     pub availabilities: Vec<Vec<Option<bool>>>,
     /// For each opcode, its row of `availabilities`, or -1.
     pub opcode_availabilities: Vec<i32>,
+    pub assembly_forms: Vec<(u32, String)>,
     pub branches: Option<Branches>,
     pub registers: Option<RegisterSamples>,
     pub function_info: Option<Vec<InfoKey>>,
@@ -44,6 +45,7 @@ impl Facts {
         }
         self.machines.extend(supplement.machines);
         self.availabilities.extend(supplement.availabilities);
+        self.assembly_forms.extend(supplement.assembly_forms);
         self.branches = supplement.branches.or(self.branches.take());
         self.register_samples = supplement.registers.or(self.register_samples.take());
         self.function_info = supplement.function_info.or(self.function_info.take());

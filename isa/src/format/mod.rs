@@ -400,6 +400,14 @@ tables! {
     fact_values: &'a [I64],
     fact_cells: &'a [u8],
 
+    /// For each mnemonic, where its forms end in the two tables after these.
+    mnemonics: Numbers<'a>,
+    mnemonic_names: Names<'a>,
+    form_opcodes: Numbers<'a>,
+    /// Positions in `layout_names`.
+    form_layouts: Numbers<'a>,
+    layout_names: Names<'a>,
+
     /// [`IntrinsicBits`]. A bundled target leaves every table `intrinsic*` to the standard description.
     intrinsics: Numbers<'a>,
     intrinsic_names: Names<'a>,

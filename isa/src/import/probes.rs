@@ -75,5 +75,6 @@ pub(super) const PROBES: &[Probe] = &[
     probe!("amdgpu-operand-names", AMDGPU, "the names of its operands"),
     probe!("amdgpu-images", AMDGPU, "the sizes of its image instructions"),
     probe!("amdgpu-passes", AMDGPU, "the passes of its matrix instructions"),
+    probe!("amdgpu-syntax", AMDGPU, "how its assembly is written"),
     probe!("amdgpu-availability", AMDGPU, "the opcodes of each CPU", "amdgpuasmparser", "amdgpudisassembler"),
 ];

@@ -55,6 +55,7 @@ impl Facts {
         packer.registers();
         packer.opcodes();
         packer.opcode_facts(&derived.opcode_facts);
+        packer.assembly_forms();
         packer.intrinsics();
         let bytes = packer.finish()?;
         match Description::check(&bytes) {

@@ -63,6 +63,28 @@ impl Packer<'_> {
         }
     }
 
+    pub(super) fn assembly_forms(&mut self) {
+        let Self { facts, tables } = self;
+        let mut by_mnemonic = BTreeMap::<&str, Vec<(u32, &str)>>::new();
+        for (opcode, form) in &facts.assembly_forms {
+            let (mnemonic, layout) = form.split_once(' ').unwrap_or((form, ""));
+            by_mnemonic.entry(mnemonic).or_default().push((*opcode, layout));
+        }
+        let mut layouts = FxHashMap::default();
+        for (mnemonic, forms) in by_mnemonic {
+            for (opcode, layout) in forms {
+                let position = *layouts.entry(layout).or_insert_with(|| {
+                    tables.layout_names.push(layout.to_owned());
+                    tables.layout_names.len() as u32 - 1
+                });
+                tables.form_opcodes.push(opcode);
+                tables.form_layouts.push(position);
+            }
+            tables.mnemonic_names.push(mnemonic.to_owned());
+            tables.mnemonics.push(tables.form_opcodes.len() as u32);
+        }
+    }
+
     pub(super) fn intrinsics(&mut self) {
         for intrinsic in &self.facts.intrinsics {
             let bits = [

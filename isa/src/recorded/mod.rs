@@ -2,12 +2,14 @@
 //!
 //! Each part is `None` where it was not recorded: in a file of format 1, or if its probe failed.
 
+mod assembly;
 mod branches;
 mod instructions;
 mod registers;
 
 use serde::Deserialize;
 
+pub use self::assembly::Form;
 pub use self::branches::{Branches, Ending, Role};
 pub(crate) use self::branches::{LONGEST, ROLE, position};
 pub use self::instructions::{Move, ReversedBranch, Spill};
