@@ -14,7 +14,7 @@ const LIVE_INS_PER_LINE: usize = 6;
 
 #[derive(Args)]
 pub struct Arguments {
-    /// A MIR file, or - for standard input
+    /// A MIR file, AMDGPU assembly, or - for standard input
     #[arg(value_hint = ValueHint::FilePath)]
     file: PathBuf,
     /// Draw only this function
@@ -25,9 +25,16 @@ pub struct Arguments {
 /// One `digraph`, with a cluster for each function.
 pub fn dot(arguments: &Arguments, finder: &Finder) -> anyhow::Result<String> {
     let (source, settings) = (Source::read(&arguments.file)?, finder.settings_for(&arguments.file)?);
+    let mut dot = String::from("digraph {\n  node [shape=box, fontname=monospace];\n");
+    if let Some(assembly) = source.assembly(&settings.options)? {
+        let file = assembly.file()?;
+        for position in source.positions(&assembly, arguments.function.as_deref())? {
+            write_function(&mut dot, position, &assembly.graph(&file, position))?;
+        }
+        return Ok(dot + "}");
+    }
     let file = source.open(&settings.options)?;
     let functions = source.functions(&file, arguments.function.as_deref())?;
-    let mut dot = String::from("digraph {\n  node [shape=box, fontname=monospace];\n");
     for (index, span) in functions.into_iter().enumerate() {
         let graph = file.with_function(span, |function| Graph::of(function, &file.check_function(span)));
         write_function(&mut dot, index, &graph)?;

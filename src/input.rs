@@ -106,6 +106,16 @@ impl Input {
         matches!(self.kind, Kind::Stdin)
     }
 
+    /// A long text that is not MIR passes for a log that has yet to come to its dumps, unless it is assembly.
+    pub fn is_log(&self, bytes: &[u8]) -> bool {
+        let shorter = &bytes[..bytes.len().min(HEAD_SIZE - 1)];
+        mir::log::is_log(bytes) && (mir::log::is_log(shorter) || !self.is_assembly(&String::from_utf8_lossy(shorter)))
+    }
+
+    pub fn is_assembly(&self, text: &str) -> bool {
+        asm::is_assembly(&self.path, text)
+    }
+
     /// A file past the limit is refused unread, and a stream as soon as it passes the limit.
     pub fn read(&self) -> anyhow::Result<Vec<u8>> {
         self.read_rest(Vec::new(), self.source()?)
@@ -118,7 +128,7 @@ impl Input {
         let expected = size.min(HEAD_SIZE as u64) as usize;
         let mut head = Vec::with_capacity(expected + 1);
         let is_all = source.by_ref().take(HEAD_SIZE as u64).read_to_end(&mut head)?.max(expected) < HEAD_SIZE;
-        Ok(if !mir::log::is_log(&head) {
+        Ok(if !self.is_log(&head) {
             Content::Text(if is_all { head } else { self.read_rest(head, source)? })
         } else if is_all {
             Content::Log(Box::new(io::Cursor::new(head)))

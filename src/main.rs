@@ -61,7 +61,10 @@ fn run(Arguments { command, options: Options { check, settings, .. } }: Argument
     match command {
         None => check::run(&check, &finder),
         Some(Command::Rules) => print(&rules::list()),
-        Some(Command::Explain { rule }) => print(&settings::REGISTRY.find(&rule)?.documentation()),
+        Some(Command::Explain { rule }) => {
+            let name = settings::REGISTRY.kind_named(&rule).map_or(rule.as_str(), |kind| kind.rule);
+            print(&settings::REGISTRY.find(name)?.documentation())
+        }
         Some(Command::Print(arguments)) => print::run(&arguments, &finder),
         Some(Command::Passes(arguments)) => log::passes::run(&arguments, &finder),
         Some(Command::Extract(arguments)) => log::extract::run(&arguments, &finder),

@@ -17,7 +17,7 @@ const LIVE_LIST_WIDTH: usize = 100;
 
 #[derive(Args)]
 pub struct Arguments {
-    /// A MIR file, or - for standard input
+    /// A MIR file, AMDGPU assembly, or - for standard input
     #[arg(value_hint = ValueHint::FilePath)]
     file: PathBuf,
     /// Show only this function
@@ -40,11 +40,25 @@ enum Format {
 
 pub fn report(arguments: &Arguments, finder: &Finder) -> anyhow::Result<String> {
     let (source, settings) = (Source::read(&arguments.file)?, finder.settings_for(&arguments.file)?);
-    let file = source.open(&settings.options)?;
-    let functions = source.functions(&file, arguments.function.as_deref())?;
-    let pressures =
-        functions.into_iter().map(|span| file.with_function(span, |function| Pressure::of(function, arguments.lds)));
-    let lines = LineIndex::of(file.text);
+    let (assembly, wanted) = (source.assembly(&settings.options)?, arguments.function.as_deref());
+    let mut pressures = Vec::new();
+    let (file, text) = if let Some(assembly) = &assembly {
+        let file = assembly.file()?;
+        for position in source.positions(assembly, wanted)? {
+            pressures.push(assembly.pressure(&file, position, arguments.lds));
+        }
+        (file, assembly.text)
+    } else {
+        let file = source.open(&settings.options)?;
+        for span in source.functions(&file, wanted)? {
+            pressures.push(file.with_function(span, |function| Pressure::of(function, arguments.lds)));
+        }
+        let has_code = pressures.iter().any(|pressure| !pressure.blocks.is_empty());
+        anyhow::ensure!(has_code, "{} has no machine code", source.path.display());
+        let text = file.text;
+        (file, text)
+    };
+    let (pressures, lines) = (pressures.into_iter(), LineIndex::of(text));
     let line = |span| lines.line(span);
     Ok(match arguments.format {
         Format::Human => pressures.map(|it| for_people(&it, &line)).collect::<Result<Vec<_>, _>>()?.join("\n"),
@@ -102,7 +116,15 @@ fn write_occupancy(text: &mut String, occupancy: &Occupancy) -> std::fmt::Result
         write!(text, ", limited by {}", occupancy.limited_by.iter().map(plural).collect::<Vec<_>>().join(" and "))?;
     }
     writeln!(text, ", with {} of LDS", count(occupancy.lds_bytes as usize, "byte"))?;
-    for &Allowance { kind, used, drops_above, rises_at, .. } in &occupancy.allowances {
+    for &Allowance { kind, used, drops_above, rises_at, most } in &occupancy.allowances {
+        if used > most {
+            writeln!(
+                text,
+                "    {}: a wave has only {most}, so the function will spill",
+                quantity(used as usize, kind)
+            )?;
+            continue;
+        }
         let steps = [drops_above.map(|at| format!("drops above {at}")), rises_at.map(|at| format!("rises at {at}"))];
         let steps: Vec<_> = steps.into_iter().flatten().collect();
         let steps = if steps.is_empty() { "does not depend on them".to_owned() } else { steps.join(", ") };
@@ -124,12 +146,13 @@ fn as_json(pressure: &Pressure, line: &impl Fn(Span) -> usize) -> Value {
         value["live"] = summit.live.iter().map(|(name, size)| json!({ "name": name, "registers": size })).collect();
         value
     };
-    let allowance = |Allowance { kind, used, drops_above, rises_at, .. }: &Allowance| {
+    let allowance = |Allowance { kind, used, drops_above, rises_at, most }: &Allowance| {
         json!({
             "kind": kind,
             "used": used,
             "drops_above": drops_above,
             "rises_at": rises_at,
+            "most": most,
         })
     };
     let occupancy = |it: &Occupancy| {

@@ -10,6 +10,7 @@ pub mod ir;
 mod lines;
 pub mod lit;
 pub mod log;
+mod mapped;
 mod outline;
 mod release;
 mod span;
@@ -18,6 +19,7 @@ pub mod yaml;
 
 pub use flags::TargetFlags;
 pub use lines::LineIndex;
+pub use mapped::MappedText;
 pub use outline::Outline;
 pub use release::Releases;
 pub use span::{Run, Span};

@@ -107,6 +107,11 @@ impl Checks {
 
 /// The answers that the shared rules need.
 pub trait Logic: Sync {
+    /// Whether llc puts the block before a function's code without listing the registers that pass through it.
+    fn omits_live_ins(&self, _block: Block) -> bool {
+        false
+    }
+
     /// The CPU that a triple names in its architecture, if it is of that kind.
     fn cpu_in_triple(&self, _triple: &Triple) -> Option<CpuInTriple> {
         None

@@ -22,6 +22,8 @@ pub struct Allowance {
     pub kind: &'static str,
     /// The peak, or the highest register that the code names if that is more.
     pub used: u32,
+    /// What a wave can have. The allocator spills the rest.
+    pub most: u32,
     pub drops_above: Option<u32>,
     pub rises_at: Option<u32>,
 }

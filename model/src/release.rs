@@ -176,16 +176,14 @@ pub const AMDGPU_AGPR_ALLOCATION: Releases = Releases::since(21);
 pub const AMDGPU_CHECKS_EVERY_SLOT: Releases = Releases::since(22);
 /// The limits on 64-bit DPP apply only with the feature `dpp-64bit`.
 pub const AMDGPU_WIDE_DPP_NEEDS_FEATURE: Releases = Releases::since(22);
-/// On gfx11, every write to an SGPR that was read as a mask is followed by a wait, not only an SALU's.
-pub const AMDGPU_WORKS_AROUND_EVERY_MASK_WRITE: Releases = Releases::since(22);
 /// Offset scaling, packed scalar sources and `flat_scratch_base_hi` are checked.
 pub const AMDGPU_GFX1250_CHECKS: Releases = Releases::since(22);
 /// A triple may name the GPU, as `amdgpu9.42` does.
 pub const AMDGPU_TRIPLES_NAME_THE_GPU: Releases = Releases::since(23);
 /// A scalar second source of DPP passes on every GPU.
 pub const AMDGPU_OVERLOOKS_DPP_SOURCE: Releases = Releases::before(23);
-/// From gfx942 on, a wide buffer store needs a wait state even if its offset is in a register.
-pub const AMDGPU_WORKS_AROUND_EVERY_WIDE_STORE: Releases = Releases::since(23);
+/// Both halves of a dual-issue instruction may read one VGPR on all of gfx12, and not only on gfx1250.
+pub const AMDGPU_DUAL_ISSUE_SHARES_SOURCES: Releases = Releases::since(23);
 /// The last operand of a load into LDS says whether it is asynchronous.
 pub const AMDGPU_TRANSFERS_MAY_BE_ASYNC: Releases = Releases::since(23);
 /// Occupancy counts LDS in the steps in which it is handed out.
@@ -204,6 +202,8 @@ pub const AMDGPU_DYNAMIC_VGPRS_IGNORE_OCCUPANCY: Releases = Releases::since(23);
 pub const AMDGPU_SGPR_OCCUPANCY_FOLLOWS_THE_FILE: Releases = Releases::since(23);
 /// A chain function has the implicit arguments of any other callee.
 pub const AMDGPU_CHAINS_GET_ALL_ARGUMENTS: Releases = Releases::since(23);
+/// The result of packed math is taken for a write to a part of a register, and gets a wait state.
+pub const AMDGPU_PADS_PACKED_RESULTS: Releases = Releases::before(24);
 /// The module flag `amdgpu.xnack` switches xnack off.
 pub const AMDGPU_XNACK_IS_A_MODULE_FLAG: Releases = Releases::since(24);
 /// The target checks classes and alignment, which then are left to the checks that all targets share.

@@ -26,8 +26,10 @@ pub use crate::store::store_folder;
 pub const CONFIG_FILE_NAME: &str = "mirverify.toml";
 
 /// Every rule of the program.
-pub static REGISTRY: LazyLock<Registry> =
-    LazyLock::new(|| Registry::of(verifier::declared_rules().chain(compare::RULES.iter().chain(llc::RULES).copied())));
+pub static REGISTRY: LazyLock<Registry> = LazyLock::new(|| {
+    Registry::of(verifier::declared_rules().chain(compare::RULES.iter().chain(llc::RULES).copied()))
+        .with_kinds(verifier::declared_kinds())
+});
 
 /// From the command line or the editor. These win over `mirverify.toml`.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -158,6 +160,7 @@ impl Finder {
                 flags: overrides.flags.clone(),
                 defaults: config.target,
                 release,
+                shown_stage: Default::default(),
                 stage: overrides.stage,
                 interface: overrides.interface,
                 dumped: None,

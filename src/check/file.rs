@@ -8,7 +8,7 @@ use llc::{Llc, Unusable};
 use model::diagnostic::Diagnostic;
 use model::release::{Release, ReleaseChoice};
 use settings::{Finder, Settings};
-use verifier::{File, Omissions, Options, Refusal};
+use verifier::{Assembly, File, Omissions, Options, Refusal};
 
 use super::summary::Summary;
 use super::{Arguments, fix};
@@ -62,7 +62,7 @@ impl Checker<'_> {
         let content = if fix && !diff && input.is_stdin() {
             // Whatever happens next, an editor that pipes its buffer through us gets it back.
             let bytes = outcome.filtered.insert(input.read()?).clone();
-            if mir::log::is_log(&bytes) { Content::Log(Box::new(io::Cursor::new(bytes))) } else { Content::Text(bytes) }
+            if input.is_log(&bytes) { Content::Log(Box::new(io::Cursor::new(bytes))) } else { Content::Text(bytes) }
         } else {
             input.open()?
         };
@@ -71,7 +71,11 @@ impl Checker<'_> {
             Content::Text(bytes) => bytes,
             Content::Log(source) => return self.check_log(input, source, &settings, outcome),
         };
+        anyhow::ensure!(!asm::is_code_object(&bytes), asm::Unsupported::CodeObject);
         let (text, encoding_fault) = verifier::decode(&bytes);
+        if input.is_assembly(&text) {
+            return self.check_assembly(input, &text, &settings, outcome);
+        }
         let Verdict { mut found, release, is_readable } = match encoding_fault {
             Some(fault) => Verdict { found: vec![fault], release: None, is_readable: false },
             None => self.diagnose(&text, input, &settings)?,
@@ -149,6 +153,25 @@ impl Checker<'_> {
             }
         };
         Ok(Verdict { found, release: Some(file.release()), is_readable: file.is_readable() })
+    }
+
+    /// No fix of assembly is safe, so `--fix` leaves it as it is.
+    fn check_assembly(
+        &self,
+        input: &Input,
+        text: &str,
+        settings: &Settings,
+        outcome: &mut Outcome,
+    ) -> anyhow::Result<()> {
+        let assembly = Assembly::open(text, &settings.options)?;
+        let file = assembly.file()?;
+        let found = assembly.check(&file);
+        outcome.summary = self.summarise(&found, Omissions::of(&found), settings);
+        if !self.arguments.diff {
+            let findings = Findings::new(&input.path, text, &found, false).for_release(Some(file.release()));
+            outcome.report = self.arguments.format.findings(&findings, self.has_colour);
+        }
+        Ok(())
     }
 
     fn check_log(

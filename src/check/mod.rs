@@ -26,7 +26,7 @@ use crate::{Status, input};
 #[derive(Args)]
 #[group(id = "check")]
 pub struct Arguments {
-    /// MIR files, logs of llc, folders to search for .mir files, or - for standard input
+    /// MIR files, logs of llc, AMDGPU assembly, folders to search for .mir files, or - for standard input
     #[arg(required = true, value_name = "PATH", value_hint = ValueHint::AnyPath)]
     pub paths: Vec<PathBuf>,
     /// How to print the findings

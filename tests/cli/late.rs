@@ -90,3 +90,59 @@ fn a_tangle_of_loops_is_given_up_with_a_note() {
     assert_eq!(findings(10), NOTHING);
     assert_eq!(findings(100), ["6:3 skipped-check"]);
 }
+
+#[test]
+fn a_function_without_waits_is_as_final_as_its_neighbours() {
+    let header = "noVRegs: true\ntracksDebugUserValues: true\nframeInfo:\n  isCalleeSavedInfoValid: true\nbody:";
+    let finished = |name, code: &[&str]| function(name, code).replace("body:", header);
+    let (bare, waiting) = (finished("f", &[LOAD, READ]), finished("g", &[LOAD, "S_WAITCNT 0", READ]));
+    assert_eq!(Project::with(format!("{RUN}{bare}")).rules("a.mir"), ["skipped-check"]);
+    let project = Project::with(format!("{RUN}{bare}{waiting}"));
+    assert_eq!(project.rules("a.mir"), ["missing-wait"]);
+    let tidied = project.pipe(&project.read("a.mir"), "tidy -").stdout;
+    assert_eq!(Project::with(tidied).rules("a.mir"), ["missing-wait"]);
+}
+
+#[test]
+fn rare_pairs_get_what_llc_23_gives_them() {
+    let rules = |name: &str| {
+        let path = format!("{}/tests/cli/corners/{name}.mir", env!("CARGO_MANIFEST_DIR"));
+        Project::with(fs::read(path).unwrap()).rules("--llvm=23 --stage=final a.mir")
+    };
+    for name in [
+        "dot-then-mfma",
+        "wmma-then-f32-wmma",
+        "expert-scaled-wmma",
+        "expert-cvt-f64",
+        "null-export",
+        "dual-issue-gfx1170",
+        "dual-issue-gfx1200",
+    ] {
+        assert_eq!(rules(name), NOTHING, "{name}");
+    }
+    for name in [
+        "memory-then-cmpx",
+        "branch-then-lds-dma",
+        "scalar-clause-gfx10",
+        "trans-then-param-load",
+        "wmma-then-trans-read",
+        "wmma-then-sparse-index",
+        "packed-forwarding",
+        "vccz-partial-write",
+        "scalar-store-write-back",
+        "store-then-asm",
+    ] {
+        assert_eq!(rules(name), ["hazard"], "{name}");
+    }
+}
+
+#[test]
+fn the_entry_that_loads_preloaded_arguments_lists_no_live_ins() {
+    let rules = |second_entry: &str| {
+        let blocks = format!("  bb.1:\n    S_BRANCH %bb.0\n{second_entry}  bb.0:\n    liveins: $vgpr0\n    {READ}\n");
+        Project::with(format!("{RUN}---\nname: f\ntracksRegLiveness: true\nbody: |\n{blocks}    S_ENDPGM 0\n"))
+            .rules("a.mir")
+    };
+    assert_eq!(rules(""), ["unprovided-live-in"]);
+    assert_eq!(rules("  bb.2 (align 256):\n"), NOTHING);
+}

@@ -1,5 +1,6 @@
 //! Drives the real binary, as a user would.
 
+mod assembly;
 mod bad_input;
 mod commands;
 mod compare;

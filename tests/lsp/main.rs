@@ -3,6 +3,7 @@
 // The client makes file URIs by hand.
 #![cfg(unix)]
 
+mod assembly;
 mod cfg;
 mod client;
 mod compare;

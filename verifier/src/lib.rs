@@ -10,7 +10,8 @@ mod resolve;
 mod rules;
 
 pub use file::{
-    File, Names, Omissions, Options, PARALLEL_FROM_BYTES, Refusal, Target, TargetSource, declared_rules, decode, fix,
+    Assembly, File, Names, Omissions, Options, PARALLEL_FROM_BYTES, Refusal, Target, TargetSource, declared_kinds,
+    declared_rules, decode, fix,
 };
 pub use resolve::{Dumped, FUNCTION_PROPERTY, SYNTAX, UNDESCRIBED_NAME};
 pub use rules::frame::FrameSummary;

@@ -1,12 +1,15 @@
-// llc's logs and untitled documents have no extension to go by, so they are known by their content.
+// llc's logs, AMDGPU assembly and untitled documents have no extension of their own, so they are known by their content.
 
 import { Disposable, languages, workspace, type TextDocument } from "vscode";
-import { LOG, MIR } from "./language";
+import { ASSEMBLY, LOG, MIR } from "./language";
 
 const LOG_MARKERS = ["# Machine code for function ", "*** Bad machine code: "];
 
 /** The start of a function's code, which no other YAML has. */
 const BODY = /^body:[ \t]*\|.*\r?\n(?:[ \t]*(?:[;#].*)?\r?\n)*[ \t]+bb\.\d/m;
+
+/** A line that only AMDGPU's assembly or disassembly has. */
+const AMDGPU = /^[ \t]*(?:\.amdgcn_target|\.amdhsa_kernel|s_endpgm|s_waitcnt)\b|file format elf64-amdgpu/m;
 
 /** Gives our language to each document that holds what is ours, and leaves the others alone. */
 export function recogniseDocuments(): Disposable {
@@ -34,6 +37,7 @@ function languageOf(document: TextDocument, newText: () => string): string | und
   if ((isUntitled || uri.scheme === "file") && ["log", "plaintext"].includes(languageId)) {
     const text = newText();
     if (LOG_MARKERS.some((marker) => text.includes(marker))) return LOG;
+    if (AMDGPU.test(text) && !BODY.test(text)) return ASSEMBLY;
   }
   // VS Code may have guessed first.
   const mayBeMir = isUntitled && ["plaintext", "yaml"].includes(languageId);

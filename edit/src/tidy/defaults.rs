@@ -3,7 +3,7 @@
 use mir::yaml::{Kind, Node};
 use model::diagnostic::Edit;
 use model::schema::Shape;
-use model::{Function, Instr};
+use model::{Function, Instr, Progress};
 
 use crate::header::{Part, is_leaf, prune};
 
@@ -18,6 +18,8 @@ fn says_nothing(function: &Function, Part { parent, key, value, field }: Part) -
     match (parent, key, field.shape) {
         // An empty list is not the default: it says that no register is callee-saved.
         ("", "calleeSavedRegisters", _) => false,
+        // Stating it is a part of what shows that the code is final.
+        ("", "noVRegs", _) if (function.backend.checks.progress)(function) > Progress::Early => false,
         ("", "alignment", _) | ("frameInfo", "maxAlignment", _) => matches!(value.integer(), Some(0 | 1)),
         ("", _, Shape::Bool) if field.default.is_none() => value.boolean() == inferred(function, key),
         (_, _, Shape::List(_) | Shape::Mapping(_) | Shape::FunctionInfo) => is_empty,

@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use isa::Description;
+use mir::MappedText;
 use mir::log::{Dump, FrameObject, Line};
 use mir::{Span, yaml};
 use model::schema::Stack;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Section;
-use super::mir_view::MappedText;
 
 /// The properties of a dump's heading that have a key in MIR, and whether llc infers them when the key is absent.
 const PROPERTIES: [(&str, &str, bool); 10] = [

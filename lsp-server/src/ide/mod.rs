@@ -1,5 +1,6 @@
 //! Editor features, one to a file. Half-typed text is the normal case for all of them.
 
+pub mod assembly;
 pub mod completion;
 pub mod diagnostics;
 #[cfg(test)]

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 
 use isa::Triple;
 use llc::oracle::Opinion;
-use model::Function;
 use model::diagnostic::{Diagnostic, Severity};
+use model::{Function, Progress};
 use tower_lsp::lsp_types::{Position, Range, Url};
-use verifier::{File, Options};
+use verifier::{Assembly, File, Options};
 
 use super::configuration::Configuration;
 use super::extensions::Status;
@@ -35,6 +35,8 @@ pub struct Document {
     cache: Cache,
     /// The release that the text chose when it was last asked. Asking checks the whole file.
     release: OnceCell<u32>,
+    /// How far the text showed its code to have come when it was opened. Deleting a wait can delete the evidence.
+    first_stage: OnceCell<Progress>,
     /// The text has changed enough that errors are a reason to ask again.
     release_may_be_stale: bool,
     /// What the text is, once that has been asked.
@@ -57,7 +59,9 @@ enum Kind {
     Mir,
     /// With the options that it was read with.
     Log(Sections, Box<Options>),
-    /// Some other `.log` or `.txt` file, which is left alone.
+    /// That of AMDGPU.
+    Assembly,
+    /// Other assembly, or some other `.log` or `.txt` file, which is left alone.
     Foreign,
 }
 
@@ -71,6 +75,7 @@ impl Document {
             configuration,
             cache: Cache::default(),
             release: OnceCell::new(),
+            first_stage: OnceCell::new(),
             release_may_be_stale: false,
             kind: OnceCell::new(),
             from_llc: Vec::new(),
@@ -113,6 +118,13 @@ impl Document {
             let is_plain = self.path.extension().is_some_and(|extension| extension == "log" || extension == "txt");
             Ok(match log {
                 Some(sections) => Kind::Log(sections, Box::new(options.clone())),
+                None if asm::is_assembly(&self.path, text) => {
+                    if asm::is_amdgpu(text) {
+                        Kind::Assembly
+                    } else {
+                        Kind::Foreign
+                    }
+                }
                 None if is_plain && !text.lines().any(|line| line.starts_with("body:")) => Kind::Foreign,
                 None => Kind::Mir,
             })
@@ -123,6 +135,25 @@ impl Document {
     pub fn log(&self) -> Option<(&Sections, &Options)> {
         let Ok(Kind::Log(sections, options)) = self.kind() else { return None };
         Some((sections, options))
+    }
+
+    /// `None` if the text is no AMDGPU assembly.
+    pub fn assembly(&self) -> Option<Result<Assembly<'_>, String>> {
+        let open = || {
+            self.configuration
+                .read(|options| Assembly::open(self.text.as_str(), options), |it, _| Some(triple(&it.file().ok()?)))
+        };
+        matches!(self.kind(), Ok(Kind::Assembly)).then(|| Ok(open()?.0))
+    }
+
+    fn check_assembly(&self) -> Result<Option<Checked>, String> {
+        let Some(assembly) = self.assembly().transpose()? else { return Ok(None) };
+        let file = assembly.file().map_err(|refusal| refusal.to_string())?;
+        let mut status = convert::status(self.uri.clone(), &file);
+        if assembly.names_cpu {
+            status.source = "`.amdgcn_target`".to_owned();
+        }
+        Ok(Some((status, assembly.check(&file))))
     }
 
     /// Takes llc's opinion of the present text. That of a function holds until the function is edited.
@@ -142,7 +173,7 @@ impl Document {
 
     /// The file and its cache, or why it cannot be checked.
     pub fn open(&mut self) -> Result<(File<'_>, &mut Cache), String> {
-        Ok((open(&self.text, &self.configuration, &self.release)?, &mut self.cache))
+        Ok((open(&self.text, &self.configuration, &self.release, &self.first_stage)?, &mut self.cache))
     }
 
     /// What the file is checked for, and its diagnostics. `None` if `should_stop` cut the work short.
@@ -150,6 +181,7 @@ impl Document {
         let no_status = || convert::no_status(self, "nothing");
         match self.kind()? {
             Kind::Mir => {}
+            Kind::Assembly => return self.check_assembly(),
             Kind::Foreign => return Ok(Some((no_status(), Vec::new()))),
             Kind::Log(sections, options) => {
                 let status = sections.with_last_file(options, |file| convert::status(self.uri.clone(), file));
@@ -168,7 +200,7 @@ impl Document {
     }
 
     fn check_mir(&mut self, should_stop: &mut impl FnMut() -> bool) -> Result<Option<Checked>, String> {
-        let file = open(&self.text, &self.configuration, &self.release)?;
+        let file = open(&self.text, &self.configuration, &self.release, &self.first_stage)?;
         let Some(mut found) = self.cache.check(&file, should_stop) else { return Ok(None) };
         settings::suggest_llc(&file, &self.path, &mut found);
         found.extend_from_slice(&self.from_llc);
@@ -186,7 +218,7 @@ impl Document {
 
     /// `None` if the text is not MIR, or cannot be checked.
     pub fn file(&self) -> Option<File<'_>> {
-        self.is_mir().then(|| open(&self.text, &self.configuration, &self.release).ok())?
+        self.is_mir().then(|| open(&self.text, &self.configuration, &self.release, &self.first_stage).ok())?
     }
 
     /// Like [`Self::at`], for a feature that changes nothing, and so serves a log too.
@@ -218,13 +250,19 @@ fn is_refused(outcome: &Result<Option<Checked>, String>) -> bool {
     }
 }
 
-fn open<'a>(text: &'a Text, configuration: &'a Configuration, release: &OnceCell<u32>) -> Result<File<'a>, String> {
-    let open_with = |options: &Options| match release.get() {
-        Some(&release) => File::open(text.as_str(), &options.assuming(release)),
-        None => File::open(text.as_str(), options),
+fn open<'a>(
+    text: &'a Text,
+    configuration: &'a Configuration,
+    release: &OnceCell<u32>,
+    first_stage: &OnceCell<Progress>,
+) -> Result<File<'a>, String> {
+    let open_with = |options: &Options| {
+        let options = release.get().map_or_else(|| options.clone(), |&release| options.assuming(release));
+        File::open(text.as_str(), &Options { shown_stage: first_stage.get().copied().unwrap_or_default(), ..options })
     };
     let (file, _) = configuration.read(open_with, |file, _| Some(triple(file)))?;
     _ = release.set(file.release().number);
+    first_stage.get_or_init(|| file.shown_stage());
     Ok(file)
 }
 

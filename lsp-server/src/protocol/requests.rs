@@ -37,9 +37,12 @@ impl Session {
                 Some(hover::Hover { span: placement.of(hover.span), ..hover })
             })
         };
-        let hover::Hover { span, markdown } = match document.file() {
-            Some(file) => hover::for_each_target(&file, document.text.offset(at.position)),
-            None => in_log(),
+        let offset = document.text.offset(at.position);
+        let line_of = |span: Span| document.text.position(span.start).line as usize + 1;
+        let hover::Hover { span, markdown } = match (document.file(), document.assembly()) {
+            (Some(file), _) => hover::for_each_target(&file, offset),
+            (_, Some(assembly)) => ide::assembly::hover(&assembly.ok()?, offset, &line_of),
+            _ => in_log(),
         }?;
         Some(Hover {
             contents: HoverContents::Markup(convert::markup(markdown, self.peer.has_markdown_hovers)),
@@ -235,6 +238,11 @@ impl Session {
         let offset = document.text.offset(at.position);
         if let Some((sections, options)) = document.log() {
             return Some(convert::cfg(&document.text, sections.graph(options, offset)?));
+        }
+        if let Some(assembly) = document.assembly() {
+            let assembly = assembly.ok()?;
+            let graph = assembly.graph(&assembly.file().ok()?, assembly.function_at(offset));
+            return Some(convert::cfg(&document.text, graph));
         }
         let (file, cache) = document.open().ok()?;
         let (span, found) = (ide::function_at(&file, offset)?, cache.check(&file, || false)?);

@@ -1,5 +1,6 @@
 //! Rules, and what is found against them.
 
+mod kind;
 mod message;
 mod registry;
 mod report;
@@ -14,6 +15,7 @@ use std::fmt;
 
 use mir::Span;
 
+pub use self::kind::Kind;
 pub use self::message::{Clause, Message};
 pub use self::registry::{Registry, UnknownRule};
 pub use self::report::{Finding, Report};
@@ -47,6 +49,7 @@ impl fmt::Display for Severity {
 #[derive(Debug, Clone)]
 pub struct Diagnostic {
     pub rule: &'static Rule,
+    pub kind: Option<Kind>,
     pub message: Message,
     pub span: Span,
     pub function: Option<String>,
@@ -76,6 +79,7 @@ impl Diagnostic {
     pub fn new(rule: &'static Rule, span: Span, message: impl Into<Message>) -> Diagnostic {
         Diagnostic {
             rule,
+            kind: None,
             message: message.into(),
             span,
             function: None,

@@ -1,18 +1,27 @@
 //! The rules that a user can name.
 
-use super::{Rule, RuleSet};
+use super::{Kind, Rule, RuleSet};
 
 /// Several crates declare rules, so the program gathers them here and hands the list down.
 pub struct Registry {
     /// Sorted by name.
     rules: Vec<&'static Rule>,
+    kinds: Vec<Kind>,
 }
 
 impl Registry {
     pub fn of(rules: impl IntoIterator<Item = &'static Rule>) -> Registry {
         let mut rules = Vec::from_iter(rules);
         rules.sort_unstable_by_key(|rule| rule.name);
-        Registry { rules }
+        Registry { rules, kinds: Vec::new() }
+    }
+
+    pub fn with_kinds(self, kinds: impl IntoIterator<Item = Kind>) -> Registry {
+        Registry { kinds: Vec::from_iter(kinds), ..self }
+    }
+
+    pub fn kind_named(&self, name: &str) -> Option<Kind> {
+        self.kinds.iter().find(|kind| kind.name == name).copied()
     }
 
     /// Every rule, by name.
@@ -29,7 +38,10 @@ impl Registry {
     pub fn find(&self, name: &str) -> Result<&'static Rule, UnknownRule> {
         self.named(name).ok_or_else(|| UnknownRule {
             name: name.to_owned(),
-            nearest: isa::spelling::nearest(name, self.iter().map(|rule| rule.name)),
+            nearest: isa::spelling::nearest(
+                name,
+                self.iter().map(|rule| rule.name).chain(self.kinds.iter().map(|kind| kind.name)),
+            ),
         })
     }
 
@@ -38,14 +50,17 @@ impl Registry {
         RuleSet::of(self.iter().filter(|rule| rule.on_by_default))
     }
 
-    /// The named rules. `default` and `all` each stand for many.
+    /// The named rules and kinds. `default` and `all` each stand for many.
     pub fn select<'a>(&self, names: impl IntoIterator<Item = &'a str>) -> Result<RuleSet, UnknownRule> {
         let mut set = RuleSet::empty();
         for name in names {
             set.add(&match name {
                 "all" => RuleSet::of(self.iter()),
                 "default" => self.defaults(),
-                _ => RuleSet::singling_out(self.find(name)?),
+                _ => match self.kind_named(name) {
+                    Some(kind) => RuleSet::of_kind(kind),
+                    None => RuleSet::singling_out(self.find(name)?),
+                },
             });
         }
         Ok(set)

@@ -10,8 +10,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::skipped::Skipped;
 use super::{
-    BlockId, Clause, Diagnostic, Fix, InstrId, LlcRefusal, LlcReport, Message, Reason, Related, Rule, Severity, Stage,
-    Subject,
+    BlockId, Clause, Diagnostic, Fix, InstrId, Kind, LlcRefusal, LlcReport, Message, Reason, Related, Rule, Severity,
+    Stage, Subject,
 };
 
 #[derive(Default)]
@@ -193,6 +193,11 @@ impl Finding {
     /// Like [`Self::llc_refusal`], for the mapping at `offset`, which lacks a required key.
     pub fn llc_misses_key(&mut self, offset: u32, words: impl Into<String>) -> &mut Self {
         self.diagnostic.llc_refusal = Some(LlcRefusal { offset, words: words.into(), is_missing_key: true });
+        self
+    }
+
+    pub fn of_kind(&mut self, kind: Kind) -> &mut Self {
+        self.diagnostic.kind = Some(kind);
         self
     }
 

@@ -23,7 +23,7 @@ pub struct Rule {
 
 /// Two versions of a function, in short form: any header keys, an empty line, and the code.
 ///
-/// Code that needs only one block leaves out its label. Text that starts with `---` or `#` is a whole file.
+/// Code that needs only one block leaves out its label. Text that starts with `---`, `#` or `.` is a whole file.
 #[derive(Debug)]
 pub struct Example {
     /// The flags to check it with.
@@ -39,7 +39,7 @@ impl Example {
 
     /// The file that [`Self::bad`] or [`Self::good`] stands for.
     pub fn file(short: &str) -> String {
-        if short.starts_with("---") || short.starts_with('#') {
+        if short.starts_with("---") || short.starts_with(['#', '.']) {
             return format!("{}\n", short.trim_end());
         }
         let (header, code) = short.split_once("\n\n").unwrap_or(("", short));

@@ -1,7 +1,7 @@
 //! Each target's logic and its own rules.
 
 mod aarch64;
-mod amdgpu;
+pub(crate) mod amdgpu;
 mod arm;
 mod described;
 mod fault;

@@ -15,7 +15,7 @@ rule! {
     /// After code, `; mirverify: allow(RULE, ...)` switches rules off for that line, and on a line of its own for the
     /// next line of code. Anywhere above a function's first block it holds for the function, and above the file's first
     /// `---` for the file. Outside a body the comment starts with `#`.
-    static INVALID_ALLOW: Warning "invalid-allow"
+    pub(super) static INVALID_ALLOW: Warning "invalid-allow"
     bad "# mirverify: allow(unknown-cpus)\n---\nname: f\n"
     good "# mirverify: allow(unknown-cpu)\n---\nname: f\n"
 }
@@ -45,7 +45,7 @@ impl Allowances {
             let directive = text[at + KEYWORD.len()..line.end as usize].trim();
             if directive.starts_with("allow") {
                 let scope = finder.scope(line, !is_code(code));
-                scopes.extend(rules_in(directive, text, registry, found).iter().map(|rule| (rule.name, scope)));
+                scopes.extend(rules_in(directive, text, registry, found).into_iter().map(|name| (name, scope)));
             } else if directive.starts_with("stage") && says_final(directive, text, found) {
                 let scope = finder.scope(line, !is_code(code));
                 scopes.push((FINAL, finder.whole_functions(scope)));
@@ -57,7 +57,8 @@ impl Allowances {
     }
 
     pub fn cover(&self, diagnostic: &Diagnostic) -> bool {
-        self.allow(diagnostic.rule.name, Span::at(diagnostic.span.start))
+        let place = Span::at(diagnostic.span.start);
+        self.allow(diagnostic.rule.name, place) || diagnostic.kind.is_some_and(|kind| self.allow(kind.name, place))
     }
 
     pub fn declare_final(&self, function: Span) -> bool {
@@ -90,15 +91,16 @@ fn argument<'a>(directive: &'a str, word: &str) -> Option<&'a str> {
     Some(directive.strip_prefix(word)?.trim_start().strip_prefix('(')?.split_once(')')?.0)
 }
 
-fn rules_in(directive: &str, text: &str, registry: &Registry, found: &mut Vec<Diagnostic>) -> Vec<&'static Rule> {
+fn rules_in(directive: &str, text: &str, registry: &Registry, found: &mut Vec<Diagnostic>) -> Vec<&'static str> {
     let Some(list) = argument(directive, "allow").filter(|list| !list.trim().is_empty()) else {
         found.push(Diagnostic::new(&INVALID_ALLOW, Span::of(directive, text), "expected `allow(RULE, ...)`"));
         return Vec::new();
     };
     let mut rules = Vec::new();
     for name in list.split(',').map(str::trim).filter(|name| !name.is_empty()) {
-        match registry.find(name) {
-            Ok(rule) => rules.push(rule),
+        match registry.kind_named(name).map_or_else(|| registry.find(name).map(|rule| rule.name), |kind| Ok(kind.name))
+        {
+            Ok(name) => rules.push(name),
             Err(unknown) => {
                 let span = Span::of(name, text);
                 let mut diagnostic = Diagnostic::new(&INVALID_ALLOW, span, unknown.to_string());

@@ -1,7 +1,9 @@
 //! A whole file. It is opened for its targets and its release, checked function by function, and fixed.
 
 mod allow;
+mod assembly;
 pub mod fix;
+mod late;
 mod merge;
 mod names;
 mod omissions;
@@ -27,10 +29,11 @@ use rayon::prelude::*;
 use rustc_hash::FxHasher;
 
 use self::allow::Allowances;
+pub use self::assembly::Assembly;
 pub use self::names::Names;
 pub use self::omissions::Omissions;
 pub use self::options::Options;
-pub use self::registry::declared_rules;
+pub use self::registry::{declared_kinds, declared_rules};
 use self::setup::Setup;
 pub use self::targets::{Target, TargetSource};
 pub use self::text::decode;
@@ -68,6 +71,9 @@ pub enum Refusal {
     TooLarge,
     #[error("{0}")]
     BadTarget(String),
+    /// Assembly that cannot be read as it stands.
+    #[error("{0}")]
+    Assembly(String),
 }
 
 impl<'a> File<'a> {
@@ -144,6 +150,11 @@ impl<'a> File<'a> {
     /// The release that the file is checked for.
     pub fn release(&self) -> Release {
         self.setup().release()
+    }
+
+    /// How far its functions show that the code has come, on a target whose last passes insert waits.
+    pub fn shown_stage(&self) -> Progress {
+        late::shown_stage(self, self.setup())
     }
 
     /// Whether every target has a description of this very release.
@@ -260,6 +271,7 @@ impl<'a> File<'a> {
         (
             self.script.check_prefixes.is_empty(),
             self.is_outdated(),
+            self.shown_stage() as u8,
             &self.setup().chosen.abi,
             self.targets.iter().map(|target| self.abi(target)).collect::<Vec<_>>(),
         )
@@ -310,9 +322,11 @@ impl<'a> File<'a> {
         target: &Target,
     ) -> (Function<'f>, Vec<Diagnostic>) {
         let mut report = Report::default();
-        let function = self.resolve_for(setup, syntax, target, &mut report);
+        let mut function = self.resolve_for(setup, self.text, syntax, target, &mut report);
+        late::settle_stage(self, setup, &mut function, &mut report);
         rules::run(&function, &mut report);
         let mut found = report.finish(&function);
+        late::check_inline_asm(self, setup, &function, target, &mut found);
         if function.machine.may_differ() {
             releases::soften(&mut found, &function);
         }
@@ -344,18 +358,21 @@ impl<'a> File<'a> {
 
     /// Like [`Self::resolve`], and adds to `report` what llc's parser would refuse.
     pub fn resolve_into<'f>(&'f self, syntax: &'f mir::Function, target: &Target, report: &mut Report) -> Function<'f> {
-        self.resolve_for(self.setup(), syntax, target, report)
+        self.resolve_for(self.setup(), self.text, syntax, target, report)
     }
 
+    /// `text` is the file's own, or a function of it that was written again.
     fn resolve_for<'f>(
         &'f self,
         setup: &Setup,
+        text: &'f str,
         syntax: &'f mir::Function,
         target: &Target,
         report: &mut Report,
     ) -> Function<'f> {
+        let is_own_text = std::ptr::eq(text, self.text);
         let context = resolve::Context {
-            text: self.text,
+            text,
             module: self.module.as_ref(),
             unnamed_ir: &|| {
                 self.names.ir(self.outline.functions.binary_search(&syntax.span).ok()?, self.module.as_ref()?)
@@ -371,14 +388,16 @@ impl<'a> File<'a> {
             suggests: !setup.is_on_trial,
             abi: self.abi(target),
             machine: &|cpu, features| setup.machine(target, cpu, features),
-            function_named: &|name| self.names.position(name).map(|index| self.outline.functions[index]),
+            function_named: &|name| {
+                self.names.position(name).filter(|_| is_own_text).map(|index| self.outline.functions[index])
+            },
         };
         resolve::function(&context, syntax, report)
     }
 }
 
 fn is_wanted(diagnostic: &Diagnostic, options: &Options, allowances: &Allowances) -> bool {
-    options.rules.contains(diagnostic.rule) && !allowances.cover(diagnostic)
+    options.rules.wants(diagnostic) && !allowances.cover(diagnostic)
 }
 
 #[cfg(test)]

@@ -8,7 +8,7 @@ use model::diagnostic::{Registry, RuleSet};
 use model::release::ReleaseChoice;
 use model::{Coverage, Interface, Progress, Trust};
 
-use super::{Refusal, declared_rules};
+use super::{Refusal, declared_kinds, declared_rules};
 use crate::resolve::Dumped;
 
 /// Everything from outside a file that decides how it is checked.
@@ -21,6 +21,8 @@ pub struct Options {
     pub release: ReleaseChoice,
     /// How far all of the code is known to have come. A comment in the file can say so of one function.
     pub stage: Progress,
+    /// What an earlier version of the text showed. It holds for the functions that may be final, but do not show it.
+    pub shown_stage: Progress,
     /// Set if the text was written from one of llc's dumps.
     pub dumped: Option<Dumped>,
     pub catalog: Catalog,
@@ -34,7 +36,8 @@ pub struct Options {
 /// With the rules of this crate alone.
 impl Default for Options {
     fn default() -> Options {
-        static REGISTRY: LazyLock<Registry> = LazyLock::new(|| Registry::of(declared_rules()));
+        static REGISTRY: LazyLock<Registry> =
+            LazyLock::new(|| Registry::of(declared_rules()).with_kinds(declared_kinds()));
         Options::new(&REGISTRY)
     }
 }
@@ -46,6 +49,7 @@ impl Options {
             defaults: TargetFlags::default(),
             release: ReleaseChoice::Exact(isa::NEWEST_BUNDLED),
             stage: Progress::Early,
+            shown_stage: Progress::Early,
             dumped: None,
             catalog: Catalog::default(),
             registry,

@@ -1,8 +1,8 @@
 //! The list of this crate's rules.
 
-use model::diagnostic::{Rule, SKIPPED_CHECK};
+use model::diagnostic::{Kind, Rule, SKIPPED_CHECK};
 
-use super::{allow, names, releases, targets, text};
+use super::{allow, assembly, names, releases, targets, text};
 use crate::{backend, resolve, rules};
 
 /// Every rule that checking a file can report.
@@ -12,7 +12,12 @@ pub fn declared_rules() -> impl Iterator<Item = &'static Rule> {
         .iter()
         .chain(of_files)
         .copied()
-        .chain([&SKIPPED_CHECK, &releases::OUTDATED_TEST])
+        .chain([&SKIPPED_CHECK, &releases::OUTDATED_TEST, &assembly::UNDECLARED_REGISTER])
         .chain(rules::declared())
         .chain(backend::rules())
+}
+
+/// The parts of those rules that have names of their own.
+pub fn declared_kinds() -> impl Iterator<Item = Kind> {
+    backend::amdgpu::kinds()
 }

@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use model::release::Release;
-use model::{Coverage, Machine};
+use model::{Coverage, Machine, Progress};
 
 use super::targets::{self, Chosen};
 use super::{File, Options, Refusal, Target};
@@ -16,6 +16,8 @@ pub(super) struct Setup {
     pub is_on_trial: bool,
     /// For each target, the machine of the functions that have no CPU or features of their own.
     pub machines: Vec<OnceLock<Arc<Machine>>>,
+    /// How far the file's functions show that its code has come.
+    pub shown_stage: OnceLock<Progress>,
 }
 
 impl Setup {
@@ -28,6 +30,7 @@ impl Setup {
         }
         Ok(Setup {
             machines: chosen.targets.iter().map(|_| OnceLock::new()).collect(),
+            shown_stage: OnceLock::new(),
             options,
             chosen,
             is_on_trial: true,

@@ -5,7 +5,7 @@ mod registers;
 mod targets;
 #[cfg(test)]
 mod tests;
-mod waits;
+pub(super) mod waits;
 
 use edit::mentions::{self, Entity, Family, Mention};
 use isa::{Opcode, OpcodeFlags};

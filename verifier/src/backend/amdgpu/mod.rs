@@ -3,7 +3,6 @@
 mod budget;
 mod checks;
 mod constants;
-mod counters;
 mod dumps;
 mod function_info;
 mod gpu;
@@ -16,6 +15,7 @@ mod mnemonics;
 mod names;
 mod occupancy;
 
+use asm::counters;
 use isa::{ClassId, Opcode, OpcodeFlags, Reg, Triple};
 use model::schema::tree::Mapping;
 use model::{
@@ -24,6 +24,7 @@ use model::{
 };
 
 use self::gpu::{Gpu, Kind, Model};
+pub(crate) use self::late::{awaits_expansion, kinds, may_be_final, note_unknown_stage, title_of_insertion};
 use self::lookups::Lookups;
 use super::{frame, recorded};
 
@@ -51,6 +52,11 @@ pub(super) static BACKEND: Backend = Backend {
 };
 
 struct Amdgpu;
+
+/// 6 to 13: the first part of the `gfx` number.
+pub(crate) fn generation(function: &Function) -> u32 {
+    Gpu::of(function).generation
+}
 
 impl Logic for Amdgpu {
     /// `amdgpu9.0a` is gfx90a, and `amdgpu10.3` is gfx10-3-generic.
@@ -84,6 +90,12 @@ impl Logic for Amdgpu {
                 }
             }
         }
+    }
+
+    /// A kernel with preloaded arguments has two entries. The first loads them, and jumps over the second, which is empty.
+    fn omits_live_ins(&self, block: Block) -> bool {
+        let is_second_entry = |next: Block| next.predecessors().len() == 0 && next.top_level().next().is_none();
+        block.is_entry() && block.function.blocks().nth(1).is_some_and(is_second_entry)
     }
 
     fn reserve(&self, function: &Function, reserved: &mut Reserved) {

@@ -18,7 +18,7 @@ keys! {
     SRSRC = "srsrc", RSRC = "rsrc", OFFSET = "offset", SOFFSET = "soffset", GDS = "gds", CPOL = "cpol",
     SBASE = "sbase", OFFSET0 = "offset0", OFFSET1 = "offset1",
     DMASK = "dmask", DIM = "dim", TFE = "tfe", LWE = "lwe", D16 = "d16", A16 = "a16", R128 = "r128",
-    VDATA_IN = "vdata_in", VADDR5 = "vaddr5", OP_SEL = "op_sel", TGT = "tgt",
+    VDATA_IN = "vdata_in", VADDR5 = "vaddr5", OP_SEL = "op_sel", TGT = "tgt", EN = "en",
     WAITEXP = "waitexp", WAITVDST = "waitvdst", WAITVSRC = "waitvsrc",
 }
 

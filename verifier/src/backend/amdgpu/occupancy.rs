@@ -46,6 +46,7 @@ pub(super) fn of(gpu: &Gpu, peak: &dyn Fn(&str) -> usize, dynamic_lds: u32) -> O
         Allowance {
             kind: kind.name(),
             used,
+            most: addressable,
             drops_above: (used..addressable).find(|&count| waves_at(count + 1) < waves),
             rises_at: (0..used.min(addressable + 1)).rfind(|&count| waves_at(count) > waves),
         }

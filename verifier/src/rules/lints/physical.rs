@@ -317,6 +317,7 @@ impl<'f> Scan<'f, '_> {
             Fault::Ended(_, mask) => {
                 unprovided(self.report, "clobbers it", mask.span(), "this mask does not preserve it", None);
             }
+            Fault::Unset if self.function.backend.logic.omits_live_ins(block) => {}
             Fault::Unset => {
                 let fix = self.live_in_fixes.pass_through(block, live_in.reg);
                 unprovided(self.report, "neither defines nor lists it", block.syntax().label, "the predecessor", fix);

@@ -52,10 +52,13 @@ pub(super) fn before(site: Instr, lines: &[String]) -> Option<Fix> {
     if !earlier_text.ends_with('\n') {
         return None;
     }
-    let title = match lines {
+    let text: String = lines.iter().flat_map(|line| [line.as_str(), "\n", indent]).collect();
+    Some(Fix::offered(title_of_insertion(lines), Span::at(start), text))
+}
+
+pub(crate) fn title_of_insertion(lines: &[String]) -> String {
+    match lines {
         [first, .., last] if first == last => format!("Insert `{first}` {} times", lines.len()),
         _ => format!("Insert `{}`", lines.join("` and `")),
-    };
-    let text: String = lines.iter().flat_map(|line| [line.as_str(), "\n", indent]).collect();
-    Some(Fix::offered(title, Span::at(start), text))
+    }
 }

@@ -10,24 +10,56 @@ mod place;
 mod stage;
 mod waits;
 
-use model::diagnostic::{Message, Reason, Report, Rule};
-use model::{Instr, Progress, Setting, Traits, Waiting};
+use model::diagnostic::{Kind, Message, Reason, Report, Rule};
+use model::{Function, Instr, Progress, Setting, Traits, Waiting};
 
 use self::hazards::HAZARD;
+pub(crate) use self::insert::title_of_insertion;
 use self::op::Op;
+pub(crate) use self::stage::may_be_final;
 pub(super) use self::stage::progress;
 use self::waits::{MISSING_WAIT, UNAWAITED_WRITE_BACK};
 use super::gpu::Gpu;
 
 pub(super) static RULES: &[&Rule] = &[&MISSING_WAIT, &UNAWAITED_WRITE_BACK, &HAZARD];
 
+pub(crate) fn kinds() -> impl Iterator<Item = Kind> {
+    hazards::kinds().chain([waits::LDS_OVERWRITE])
+}
+
 /// LLVM's support for later GPUs is not finished, so it is no judge of them.
 const NEWEST_GENERATION: u32 = 12;
 
 pub(super) fn run(gpu: &Gpu, report: &mut Report) {
     let rules = gpu.function.rules;
-    if rules.contains_any(RULES) {
+    if rules.contains_any(RULES) && awaits_expansion(gpu.function).is_none() {
         check(gpu, progress(gpu), &|rule| rules.contains(rule), report);
+    }
+}
+
+/// How far a function has come, if it can be checked only once its inline asm is written as instructions.
+pub(crate) fn awaits_expansion(function: &Function) -> Option<Progress> {
+    let mut inline_asm = function.instructions_with(Traits::INLINE_ASM);
+    if !is_amdgpu(function) || !inline_asm.any(|instr| op::has_code(instr.operand_text(0))) {
+        return None;
+    }
+    let gpu = Gpu::of(function);
+    Some(progress(&gpu)).filter(|&progress| {
+        progress > Progress::Early && function.rules.contains_any(RULES) && obstacle(&gpu).is_none()
+    })
+}
+
+fn is_amdgpu(function: &Function) -> bool {
+    function.isa.name() == "AMDGPU"
+}
+
+/// For a function that may be final. If it then has all its waits, there is nothing to tell.
+pub(crate) fn note_unknown_stage(function: &Function, report: &mut Report) {
+    let (gpu, mut if_final) = (Gpu::of(function), Report::default());
+    check(&gpu, Progress::HasWaits, &|rule| function.rules.contains(rule), &mut if_final);
+    if !if_final.is_empty() {
+        let words = "nothing shows whether this code is final (if it is, say `# mirverify: stage(final)`)";
+        report.skip("waits", || Reason::new(function.name_span(), words));
     }
 }
 

@@ -77,6 +77,13 @@ bitflags::bitflags! {
         const LONG_ADDRESS_LIST = 1 << 51;
         const ASM = 1 << 52;
         const DUAL = 1 << 53;
+        /// Packed math whose upper half comes from the upper half of its first source.
+        const PACKED = 1 << 54;
+        const ADDS_CARRY = 1 << 55;
+        const WRITES_HALF_OF_VCC = 1 << 56;
+        const VCC_BRANCH = 1 << 57;
+        const SCALAR_STORE = 1 << 58;
+        const END = 1 << 59;
 
         const VMEM = Self::BUFFER.bits() | Self::IMAGE.bits() | Self::FLAT.bits();
         const VMEM_OR_DS = Self::VMEM.bits() | Self::DS.bits();
@@ -134,7 +141,7 @@ const BY_FLAG: [(OpcodeFlags, Class); 4] = [
 ];
 
 /// By how the opcode's name starts.
-const BY_NAME: [(&[&str], Class); 26] = [
+const BY_NAME: [(&[&str], Class); 30] = [
     (&["INLINEASM"], Class::ASM),
     (&["V_DUAL"], Class::DUAL),
     (&["S_SETPC_B64_return", "SI_RETURN", "SI_WHOLE_WAVE_FUNC_RETURN"], Class::RETURN),
@@ -161,6 +168,10 @@ const BY_NAME: [(&[&str], Class); 26] = [
     (&["S_MOVREL", "V_MOVREL", "V_MOV_B32_indirect"], Class::INDIRECT),
     (&["DS_ORDERED_COUNT", "DS_ADD_GS_REG", "DS_SUB_GS_REG"], Class::ALWAYS_GDS),
     (&["S_BUFFER"], Class::SCALAR_BUFFER),
+    (&["V_ADDC", "V_SUBB"], Class::ADDS_CARRY),
+    (&["S_CBRANCH_VCC"], Class::VCC_BRANCH),
+    (&["S_STORE", "S_BUFFER_STORE", "S_SCRATCH_STORE"], Class::SCALAR_STORE),
+    (&["S_ENDPGM", "SI_RETURN_TO_EPILOG"], Class::END),
 ];
 
 const ROLES: [(Key, Role); 7] = [
@@ -245,6 +256,7 @@ impl<'f> Op<'f> {
             (true, false) if file == File::VCC => Role::MASK,
             (true, false) => Role::IMPLIED_SOURCE,
             (false, false) if operand.tied_to().is_some() && Format::TIED_SOURCE_NOT_READ.has(opcode) => return None,
+            (false, false) if self.is(Class::EXPORT) && self.instr.named_immediate(EN) == Some(0) => return None,
             (false, false) => {
                 let key = opcode.slot(index).and_then(|slot| slot.key());
                 let role = ROLES.iter().find(|row| Some(row.0) == key).map_or(Role::OTHER_SOURCE, |row| row.1);
@@ -273,7 +285,11 @@ impl<'f> Op<'f> {
             (Class::GDS, is_gds || self.is(Class::ALWAYS_GDS)),
             (Class::OPAQUE, self.instr.is_inline_asm() && has_code(self.instr.operand_text(0))),
             (Class::WRITES_EXEC, self.is(Class::SALU) && self.has(Role::WRITE, File::EXEC)),
-            (Class::PARTIAL, self.is(Class::VALU) && self.selects_part()),
+            (
+                if self.is_packed() { Class::PACKED } else { Class::PARTIAL },
+                self.is(Class::VALU) && self.selects_part(),
+            ),
+            (Class::WRITES_HALF_OF_VCC, self.accesses(Role::WRITE, File::VCC).any(|it| it.place != Place::VCC)),
             (Class::OVERWRITES_SOURCE, is_memory && self.accesses(Role::RESULT, File::all()).take(2).any(overwrites)),
             (
                 Class::WIDE_STORE,
@@ -281,6 +297,12 @@ impl<'f> Op<'f> {
             ),
         ];
         holds.into_iter().filter(|row| row.1).map(|row| row.0).collect()
+    }
+
+    /// In packed math, the bit that would select a part of the result chooses the source of the upper half.
+    fn is_packed(&self) -> bool {
+        let name = self.instr.name();
+        Format::VOP3P.has(self.instr.opcode()) && !name.contains("_MIXHI") && !name.contains("_MIXLO")
     }
 
     fn selects_part(&self) -> bool {
@@ -291,10 +313,6 @@ impl<'f> Op<'f> {
         let has_bit = |slot, bit| instr.named_immediate(slot).is_some_and(|modifiers| modifiers & bit != 0);
         if instr.named(OP_SEL).is_none() {
             return instr.named_immediate(DST_SEL).is_some_and(|part| part != DWORD);
-        }
-        // In packed math, that bit chooses the source of the upper half.
-        if Format::VOP3P.has(instr.opcode()) && !name.contains("_MIXHI") && !name.contains("_MIXLO") {
-            return false;
         }
         let selects_byte = name.contains("_SR_FP8") || name.contains("_SR_BF8");
         has_bit(SRC0_MODIFIERS, RESULT_SELECT) || (selects_byte && has_bit(SRC2_MODIFIERS, SOURCE_SELECT))
@@ -320,7 +338,7 @@ fn class_of(opcode: Opcode) -> Class {
 }
 
 /// Whether the text of inline assembly, as in `&"; def $0"`, has a line that is not a comment.
-fn has_code(written: &str) -> bool {
+pub(super) fn has_code(written: &str) -> bool {
     let text = written.trim_start_matches('&').trim_matches('"').replace("\\09", " ");
     text.split("\\0A").map(str::trim).any(|line| !line.is_empty() && !line.starts_with(';') && !line.starts_with("//"))
 }

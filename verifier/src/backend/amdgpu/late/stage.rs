@@ -10,11 +10,19 @@ pub(crate) fn progress(gpu: &Gpu) -> Progress {
     if gpu.function.progress > Progress::Early { gpu.function.progress } else { proven(gpu) }
 }
 
+/// Whether nothing speaks against the function being final.
+pub(crate) fn may_be_final(function: &Function) -> bool {
+    super::is_amdgpu(function) && has_final_header(function) && !function.instructions().any(is_early)
+}
+
+fn has_final_header(function: &Function) -> bool {
+    function.properties.no_vregs && function.properties.tracks_debug_user_values && function.frame.saves_are_known
+}
+
 /// What the text proves.
 fn proven(gpu: &Gpu) -> Progress {
     let function = gpu.function;
-    let properties = function.properties;
-    if !(properties.no_vregs && properties.tracks_debug_user_values && function.frame.saves_are_known) {
+    if !has_final_header(function) {
         return Progress::Early;
     }
     // Whoever calls an intrinsic gets its instruction long before the pass that would otherwise make it.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use isa::Key;
 use model::diagnostic::Report;
-use model::{Instr, rule};
+use model::{Instr, release, rule};
 
 use crate::backend::amdgpu::constants::SlotType;
 use crate::backend::amdgpu::gpu::{Gpu, Kind};
@@ -17,8 +17,8 @@ rule! {
     /// register's number modulo 4), and so must the second. Of the addends, one must be even and the other odd. The
     /// halves share one literal.
     ///
-    /// From gfx12, two moves may read any banks. On gfx1250 both halves may read the same register, and the `_e96`
-    /// opcodes need only separate results, and addends in different banks.
+    /// From gfx1170 on, two moves may read any banks. On gfx1250, and from LLVM 23 on all of gfx12, both halves may
+    /// read the same register. The `_e96` opcodes need only separate results, and addends in different banks.
     pub(super) static DUAL_ISSUE: Warning "dual-issue" with "-mtriple=amdgcn -mcpu=gfx1100"
     bad "$vgpr0, $vgpr2 = V_DUAL_MOV_B32_e32_X_MOV_B32_e32_gfx11 $vgpr4, $vgpr5, implicit $exec"
     good "$vgpr0, $vgpr1 = V_DUAL_MOV_B32_e32_X_MOV_B32_e32_gfx11 $vgpr4, $vgpr5, implicit $exec"
@@ -44,10 +44,12 @@ pub(super) fn check(gpu: &Gpu, instr: Instr, report: &mut Report) {
     }
 
     let is_extended = Format::VOPD3.has(opcode);
-    let may_share_source = chip.is_none_or(|chip| chip.is_gfx1250);
+    // Code that an earlier release can read may still be that of a later one.
+    let may_be_late = gpu.function.reads(release::AMDGPU_DUAL_ISSUE_SHARES_SOURCES) || !gpu.function.release_is_named;
+    let may_share_source = chip.is_none_or(|chip| chip.is_gfx1250 || (chip.generation >= 12 && may_be_late));
     let [x, y] = HALVES.map(|half| ports(gpu, instr, half));
     let is_two_moves = [VSRC1_X, VSRC1_Y].iter().all(|&name| opcode.slot_named(name).is_none());
-    let reads_any_bank = is_two_moves && chip.is_none_or(|chip| chip.generation >= 12);
+    let reads_any_bank = is_two_moves && chip.is_none_or(|chip| chip.generation >= 12 || gpu.has("gfx11-7-insts"));
     for (port, (x, y)) in x.into_iter().zip(y).enumerate() {
         let (Some(x), Some(y)) = (x, y) else { continue };
         let (Some(in_x), Some(in_y)) = (vgprs(gpu, instr, x), vgprs(gpu, instr, y)) else { continue };

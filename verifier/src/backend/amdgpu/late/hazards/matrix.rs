@@ -139,7 +139,8 @@ pub(super) const WMMA_IS_OVER: Gap = Gap::Varies {
     words: "half its latency, or a quarter if that is 4 or it is sparse on gfx1250; one more before another WMMA",
     most: 17,
     of: |pair| {
-        let is_wide = ["X4_F32", "X4_F64"].iter().any(|sources| pair.producer.instr.name().contains(sources));
+        let has_wide_sources = |op: &Op| ["X4_F32", "X4_F64"].iter().any(|sources| op.instr.name().contains(sources));
+        let is_wide = has_wide_sources(pair.producer) || has_wide_sources(pair.consumer);
         let is_sparse = pair.producer.is(Class::SPARSE) && !pair.gpu.has("gfx125x-lowest-rate-wmma");
         let share = |latency| if is_sparse || latency <= 4 { 4 } else { 2 };
         let latency = if is_wide { None } else { passes(pair.gpu, pair.producer) };

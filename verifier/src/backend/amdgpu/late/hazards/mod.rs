@@ -5,7 +5,7 @@ mod row;
 mod table;
 mod windows;
 
-use model::diagnostic::{Reason, Report};
+use model::diagnostic::{Kind, Reason, Report};
 use model::spelling::count;
 use model::{Instr, rule};
 
@@ -21,6 +21,8 @@ rule! {
     /// Some pairs need a number of wait states between them, and some an `S_WAITCNT_DEPCTR`. The hazards that are
     /// known are those that llc works around. The rule applies only to final code: give `--stage=final`, unless the
     /// code is llc's and shows such workarounds.
+    ///
+    /// Each hazard has a name of its own, such as `hazard-m0-message`, which `--ignore` and `allow` comments take.
     pub(super) static HAZARD: Warning "hazard"
     bad "# mirverify: stage(final)\n---\nname: f\nbody: |\n  bb.0:\n    $m0 = S_MOV_B32 0\n    S_SENDMSG 1, implicit $exec, implicit $m0"
     good "# mirverify: stage(final)\n---\nname: f\nbody: |\n  bb.0:\n    $m0 = S_MOV_B32 0\n    S_NOP 0\n    S_SENDMSG 1, implicit $exec, implicit $m0"
@@ -28,6 +30,10 @@ rule! {
 
 /// The most wait states that one `S_NOP` gives on every GPU.
 const LONGEST_NOP: u8 = 8;
+
+pub(super) fn kinds() -> impl Iterator<Item = Kind> {
+    table::HAZARDS.iter().map(|hazard| hazard.kind)
+}
 
 pub(super) fn check(gpu: &Gpu, ops: &[Op], report: &mut Report) {
     if let Some(instr) = first_untimed(gpu, ops) {
@@ -45,8 +51,11 @@ pub(super) fn check(gpu: &Gpu, ops: &[Op], report: &mut Report) {
         let span = operand.map_or(blamed.opcode_span(), |operand| blamed.operand_span(operand));
         let site = insert::site(blamed, |earlier| earlier.id() == fault.producer);
         let finding = report.warn(&HAZARD, blamed, span, message(&fault, producer, consumer));
-        finding.fix(workaround(gpu, &fault).and_then(|lines| insert::before(site, &lines)));
-        finding.related(producer.opcode_span(), format!("a hazard of {gpus}: {first}; then {second}"));
+        finding.of_kind(fault.hazard.kind).fix(workaround(gpu, &fault).and_then(|lines| insert::before(site, &lines)));
+        finding.related(
+            producer.opcode_span(),
+            format!("`{}`, on {gpus}: {first}; then {second}", fault.hazard.kind.name),
+        );
         if blamed.id() != consumer.id() {
             finding.related(consumer.opcode_span(), "it is read here");
         }
@@ -97,12 +106,15 @@ mod tests {
 
     #[test]
     fn the_manual_lists_every_hazard() {
-        const HEADING: &str = "| GPUs | First | Then | Needs between them |\n|---|---|---|---|\n";
+        const HEADING: &str = "| Name | GPUs | First | Then | Needs between them |\n|---|---|---|---|---|\n";
         let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/waits-and-hazards.md");
         let page = std::fs::read_to_string(path).unwrap().replace("\r\n", "\n");
         let (before, rest) = page.split_once(HEADING).unwrap();
         let after = rest.split_inclusive('\n').skip_while(|line| line.starts_with('|'));
-        let rows = HAZARDS.iter().map(|hazard| format!("| {} |\n", hazard.words().join(" | ")));
+        let rows = HAZARDS.iter().map(|hazard| {
+            let mark = if hazard.kind.is_caution { " (caution)" } else { "" };
+            format!("| `{}`{mark} | {} |\n", hazard.kind.name, hazard.words().join(" | "))
+        });
         let fresh = format!("{before}{HEADING}{}{}", rows.collect::<String>(), after.collect::<String>());
         if std::env::var_os("UPDATE_DOCS").is_some() {
             std::fs::write(path, fresh).unwrap();

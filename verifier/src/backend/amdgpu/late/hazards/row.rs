@@ -2,6 +2,8 @@
 
 use std::ops::RangeInclusive;
 
+use model::diagnostic::Kind;
+
 use crate::backend::amdgpu::counters::Field;
 use crate::backend::amdgpu::gpu::Gpu;
 use crate::backend::amdgpu::late::op::{Access, Class, Op, Role};
@@ -9,6 +11,7 @@ use crate::backend::amdgpu::late::place::{File, Place};
 
 /// A consumer must not follow a producer too closely. If both sides name registers, those have to overlap.
 pub(super) struct Hazard {
+    pub kind: Kind,
     pub gpus: Gpus,
     pub producer: Side,
     pub consumer: Side,
@@ -139,7 +142,8 @@ impl Gap {
 /// The consumer has to come at least `gap` wait states after the producer.
 pub(super) const fn apart(gpus: Gpus, producer: Side, consumer: Side, gap: Gap) -> Hazard {
     let (clock, workaround) = (Clock::WaitStates, Workaround::Padding);
-    Hazard { gpus, producer, consumer, gap, clock, workaround, ends: |_| false, between: None, primer: None }
+    let kind = Kind { name: "hazard", rule: "hazard", is_caution: false };
+    Hazard { kind, gpus, producer, consumer, gap, clock, workaround, ends: |_| false, between: None, primer: None }
 }
 
 /// The danger lasts until its workaround, however long that takes.
@@ -148,6 +152,16 @@ pub(super) const fn until(gpus: Gpus, producer: Side, consumer: Side, workaround
 }
 
 impl Hazard {
+    /// Rows that are one hazard of the hardware share a name.
+    pub const fn named(self, name: &'static str) -> Hazard {
+        Hazard { kind: Kind { name, ..self.kind }, ..self }
+    }
+
+    /// Like [`Self::named`], for what llc works around although the hardware is not known to need it.
+    pub const fn caution(self, name: &'static str) -> Hazard {
+        Hazard { kind: Kind { name, is_caution: true, ..self.kind }, ..self }
+    }
+
     /// The hazard in words: the GPUs, the producer, the consumer and what has to stand between them.
     pub fn words(&self) -> [String; 4] {
         let unit = self.clock.unit();

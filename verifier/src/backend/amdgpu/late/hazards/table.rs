@@ -21,28 +21,31 @@ const GFX6_TO_9: Gpus = gpus("gfx6 to gfx9", |gpu| gpu.generation <= 9);
 const GFX7_TO_9: Gpus = gpus("gfx7 to gfx9", |gpu| matches!(gpu.generation, 7..=9));
 const GFX8_AND_9: Gpus = gpus("gfx8, gfx9", |gpu| matches!(gpu.generation, 8 | 9));
 const XNACK: Gpus = gpus("gfx8 and gfx9, unless xnack is off", |gpu| gpu.generation <= 9 && gpu.may_use_xnack());
+const SCALAR_XNACK: Gpus =
+    gpus("gfx8 to gfx10.1, unless xnack is off", |gpu| gpu.generation <= 10 && gpu.may_use_xnack());
+const GFX8_TO_10: Gpus = gpus("gfx8 to gfx10.1", |gpu| gpu.has("scalar-stores"));
 const GFX9: Gpus = gpus("gfx9", |gpu| gpu.generation == 9);
 const GFX908: Gpus = gpus("gfx908", |gpu| gpu.has_agprs && !gpu.is_gfx90a);
 const GFX908_TO_950: Gpus = gpus("gfx908 to gfx950", |gpu| gpu.has_agprs);
 const GFX90A: Gpus = gpus("gfx90a", |gpu| gpu.is_gfx90a && !gpu.has("gfx940-insts"));
 const GFX90A_TO_950: Gpus = gpus("gfx90a to gfx950", |gpu| gpu.is_gfx90a && gpu.generation == 9);
 const GFX94X: Gpus = gpus("gfx942, gfx950", |gpu| gpu.has("gfx940-insts"));
+/// llc has since dropped this workaround, so it is no fact of the GPU.
+const PACKED_IS_PARTIAL: Gpus = gpus("gfx942, gfx950, if a release before 24 is named", |gpu| {
+    gpu.has("gfx940-insts") && gpu.function.release_is_named && gpu.function.has(release::AMDGPU_PADS_PACKED_RESULTS)
+});
 const GFX950: Gpus = gpus("gfx950", |gpu| gpu.has("gfx950-insts"));
 const GFX10: Gpus = gpus("gfx10", |gpu| gpu.generation == 10);
 const GFX101: Gpus = gpus("gfx10.1", |gpu| gpu.has("vmem-to-scalar-write-hazard"));
 const CMPX_PERMLANE: Gpus = gpus("gfx10.1, gfx11, gfx12", |gpu| gpu.has("vcmpx-permlane-hazard"));
 const GFX110: Gpus = gpus("gfx11.0", |gpu| gpu.has("valu-trans-use-hazard"));
 const GFX11_WAVE64: Gpus = gpus("gfx11 in wave64", |gpu| gpu.generation == 11 && !gpu.is_wave32);
-const GFX11_MASKS: Gpus = gpus("gfx11 in wave64, from LLVM 22", |gpu| {
-    (GFX11_WAVE64.include)(gpu) && gpu.function.has(release::AMDGPU_WORKS_AROUND_EVERY_MASK_WRITE)
-});
 const GFX11_AND_12: Gpus = gpus("gfx11, gfx12", |gpu| matches!(gpu.generation, 11 | 12));
 const GFX12: Gpus = gpus("gfx12", |gpu| gpu.generation == 12);
 const GFX120: Gpus = gpus("gfx12.0", |gpu| {
     gpu.generation == 12 && !gpu.has("gfx1250-insts") && gpu.function.attribute("amdgpu-sgpr-hazard-wait") != Some("0")
 });
-const GFX125: Gpus =
-    gpus("gfx12.5, from LLVM 22", |gpu| gpu.has("gfx1250-insts") && gpu.function.has(release::AMDGPU_GFX1250_CHECKS));
+const GFX125: Gpus = gpus("gfx12.5", |gpu| gpu.has("gfx1250-insts"));
 
 const ALU: C = C::SALU.union(C::VALU);
 const VECTOR_UNITS: C = C::VALU.union(C::VECTOR_IO);
@@ -56,7 +59,8 @@ const VALU_WRITES_VCC: Side = with("a VALU writes `$vcc`", C::VALU, R::WRITE, F:
 const VALU_WRITES_EXEC: Side = with("a VALU writes `$exec`", C::VALU, R::WRITE, F::EXEC);
 const VALU_WRITES_VGPR: Side = with("a VALU writes a VGPR", C::VALU, R::RESULT, F::VGPR);
 const PLAIN_VALU_WRITES: Side =
-    with("a VALU that is no MFMA writes a vector register", C::VALU, R::RESULT, F::VECTOR).except(C::MFMA);
+    with("a VALU that is no MFMA or dot product writes a vector register", C::VALU, R::RESULT, F::VECTOR)
+        .except(C::MFMA.union(C::DOT));
 const SALU_WRITES_SGPR: Side = with("an SALU writes an SGPR or `$vcc`", C::SALU, R::WRITE, F::SGPR_OR_VCC);
 const SALU_WRITES_M0: Side = with("an SALU writes `$m0`", C::SALU, R::WRITE, F::M0);
 const SETREG: Side = any("`S_SETREG`", C::SETREG);
@@ -88,154 +92,215 @@ const CALL_OR_RETURN: Side = any("a call or a return", LEAVES);
 
 #[rustfmt::skip]
 pub(super) static HAZARDS: &[Hazard] = &[
-    apart(GFX6, VALU_WRITES_SCALAR, with("scalar memory reads it", C::SMEM, R::READ, F::SCALAR), Fixed(4)),
-    apart(GFX6, SALU_WRITES_SGPR, with("a scalar buffer load reads it", C::SCALAR_BUFFER, R::READ, F::SCALAR), Fixed(4)),
-    apart(GFX6_TO_9, VALU_WRITES_SCALAR, with("it selects a lane", C::SELECTS_LANE, R::B, F::SCALAR), Fixed(4)),
-    apart(GFX6_TO_9, VALU_WRITES_VCC, any("`V_DIV_FMAS`", C::DIV_FMAS), Fixed(4)),
-    apart(GFX6_TO_9, SETREG, any("`S_GETREG` or `S_SETREG` of that register", C::GETREG.union(C::SETREG)), SETREG_LANDS),
+    apart(GFX6, VALU_WRITES_SCALAR, with("scalar memory reads it", C::SMEM, R::READ, F::SCALAR), Fixed(4))
+        .named("hazard-sgpr-smem"),
+    apart(GFX6, SALU_WRITES_SGPR, with("a scalar buffer load reads it", C::SCALAR_BUFFER, R::READ, F::SCALAR), Fixed(4))
+        .named("hazard-sgpr-smem"),
+    apart(GFX6_TO_9, VALU_WRITES_SCALAR, with("it selects a lane", C::SELECTS_LANE, R::B, F::SCALAR), Fixed(4))
+        .named("hazard-lane-select"),
+    apart(GFX6_TO_9, VALU_WRITES_VCC, any("`V_DIV_FMAS`", C::DIV_FMAS), Fixed(4)).named("hazard-div-fmas"),
+    apart(GFX6_TO_9, SETREG, any("`S_GETREG` or `S_SETREG` of that register", C::GETREG.union(C::SETREG)), SETREG_LANDS)
+        .named("hazard-setreg"),
     apart(GFX7_TO_9, with("a buffer or flat store sends more than 64 bits", C::WIDE_STORE, R::DATA, F::VECTOR),
-        with("a VALU overwrites them", C::VALU, R::RESULT, F::VECTOR), DATA_IS_SENT),
-    apart(GFX8_AND_9, VALU_WRITES_SCALAR, with("vector memory reads it", C::VMEM, R::READ, F::SCALAR), Fixed(5)),
+        with("a VALU overwrites them", C::VALU, R::RESULT, F::VECTOR), DATA_IS_SENT).named("hazard-store-data"),
+    apart(GFX8_AND_9, VALU_WRITES_SCALAR, with("vector memory reads it", C::VMEM, R::READ, F::SCALAR), Fixed(5))
+        .named("hazard-sgpr-vmem"),
     apart(GFX8_AND_9, with("a VALU or a load writes a VGPR", VECTOR_UNITS, R::RESULT, F::VGPR),
-        with("DPP reads it", C::DPP, R::SOURCE, F::VGPR), Fixed(2)),
-    apart(GFX8_AND_9, VALU_WRITES_EXEC, any("DPP", C::DPP), Fixed(5)),
-    apart(GFX8_AND_9, SETREG, any("`S_RFE`", C::RFE), TRAP_STATUS_LANDS),
-    apart(GFX8_AND_9, SALU_WRITES_M0, any("a message or GDS", C::MESSAGE.union(C::GDS)), Fixed(1)),
+        with("DPP reads it", C::DPP, R::SOURCE, F::VGPR), Fixed(2)).named("hazard-vgpr-dpp"),
+    apart(GFX8_AND_9, VALU_WRITES_EXEC, any("DPP", C::DPP), Fixed(5)).named("hazard-exec-dpp"),
+    apart(GFX8_AND_9, SETREG, any("`S_RFE`", C::RFE), TRAP_STATUS_LANDS).named("hazard-setreg-rfe"),
+    apart(GFX8_AND_9, SALU_WRITES_M0, any("a message or GDS", C::MESSAGE.union(C::GDS)), Fixed(1))
+        .named("hazard-m0-message"),
     apart(GFX9, SALU_WRITES_M0,
-        any("a load into LDS, an interpolation, `S_MOVREL`, `ADDTID` or a trace", C::LDS_TRANSFER.union(C::M0_INDEXED)), Fixed(1)),
+        any("a global or scratch load into LDS, an interpolation, `S_MOVREL`, `ADDTID` or a trace", C::LDS_TRANSFER.union(C::M0_INDEXED))
+            .except(C::BUFFER), Fixed(1)).named("hazard-m0-index"),
+    apart(GFX9, SALU_WRITES_M0, any("a buffer load into LDS", C::LDS_TRANSFER).except(C::FLAT), Fixed(1))
+        .caution("hazard-m0-buffer-lds"),
+    Hazard {
+        ends: |op| op.has(R::WRITE, F::VCC),
+        ..until(GFX6_TO_9, any("half of `$vcc` is written", C::WRITES_HALF_OF_VCC), any("a branch on `vccz`", C::VCC_BRANCH),
+            Other("a write to all of `$vcc`", Some("$vcc = S_MOV_B64 $vcc")))
+    }.named("hazard-vccz"),
+    Hazard {
+        ends: |op| op.instr.name().starts_with("S_DCACHE_WB"),
+        ..until(GFX8_TO_10, any("a scalar store", C::SCALAR_STORE), any("the program ends", C::END),
+            Other("`S_DCACHE_WB`", Some("S_DCACHE_WB")))
+    }.caution("hazard-scalar-store"),
 
     // After a page fault, a whole run of accesses is replayed from its start.
     scalar_run(with("a scalar load reads a register", C::SMEM, R::READ, F::all()).except(C::STORE),
-        with("a load in the same run overwrites it", C::SMEM, R::RESULT, F::all())),
+        with("a load in the same run overwrites it", C::SMEM, R::RESULT, F::all())).named("hazard-scalar-clause"),
     scalar_run(with("a scalar load", C::SMEM, R::RESULT, F::all()),
-        any("an access in the same run stores, or overwrites its own source", UNREPEATABLE).except(NOT_SCALAR)),
+        any("an access in the same run stores, or overwrites its own source", UNREPEATABLE).except(NOT_SCALAR))
+        .named("hazard-scalar-clause"),
     scalar_run(any("a scalar load overwrites its own source", C::OVERWRITES_SOURCE).except(NOT_SCALAR),
-        any("the run goes on", C::SMEM)),
+        any("the run goes on", C::SMEM)).named("hazard-scalar-clause"),
     vector_run(with("a vector load reads a register", C::VMEM, R::READ, F::all()).except(C::STORE),
-        with("a load in the same run overwrites it", C::VMEM, R::RESULT, F::all())),
+        with("a load in the same run overwrites it", C::VMEM, R::RESULT, F::all())).named("hazard-vector-clause"),
     vector_run(with("a vector load", C::VMEM, R::RESULT, F::all()),
-        any("an access in the same run stores, or overwrites its own source", UNREPEATABLE).except(NOT_VECTOR)),
+        any("an access in the same run stores, or overwrites its own source", UNREPEATABLE).except(NOT_VECTOR))
+        .named("hazard-vector-clause"),
     vector_run(any("a vector load overwrites its own source", C::OVERWRITES_SOURCE).except(NOT_VECTOR),
-        any("the run goes on", C::VMEM)),
+        any("the run goes on", C::VMEM)).named("hazard-vector-clause"),
 
-    apart(GFX908_TO_950, VALU_WRITES_EXEC, any("an MFMA", C::MFMA), Fixed(4)),
-    apart(GFX908, VALU_WRITES_EXEC, any("`V_ACCVGPR_WRITE`", C::ACC_WRITE), Fixed(4)),
+    apart(GFX908_TO_950, VALU_WRITES_EXEC, any("an MFMA", C::MFMA), Fixed(4)).named("hazard-exec-mfma"),
+    apart(GFX908, VALU_WRITES_EXEC, any("`V_ACCVGPR_WRITE`", C::ACC_WRITE), Fixed(4)).named("hazard-exec-mfma"),
     apart(GFX908, VALU_WRITES_VGPR,
-        with("an MFMA or `V_ACCVGPR_WRITE` reads it", C::MFMA.union(C::ACC_WRITE), R::SOURCE, F::VGPR), Fixed(2)),
-    apart(GFX908, MFMA_WRITES, MFMA_READS_IT_AS_AB, Fixed(4)),
-    apart(GFX908, MFMA_WRITES, MFMA_READS_IT_AS_C, GFX908_RESULT_AS_C),
-    apart(GFX908, MFMA_WRITES, with("`V_ACCVGPR_READ` reads it", C::ACC_READ, R::SOURCE, F::AGPR), PASSES_PLUS_2),
-    apart(GFX908, MFMA_WRITES, ACC_OVERWRITES_IT, PASSES_LESS_1),
-    apart(GFX908, MFMA_READS_C, ACC_OVERWRITES_IT, PASSES_LESS_3),
-    apart(GFX908, ACC_WRITES, MFMA_READS_IT_AS_C, Fixed(1)),
+        with("an MFMA or `V_ACCVGPR_WRITE` reads it", C::MFMA.union(C::ACC_WRITE), R::SOURCE, F::VGPR), Fixed(2))
+        .named("hazard-valu-mfma"),
+    apart(GFX908, MFMA_WRITES, MFMA_READS_IT_AS_AB, Fixed(4)).named("hazard-mfma-source"),
+    apart(GFX908, MFMA_WRITES, MFMA_READS_IT_AS_C, GFX908_RESULT_AS_C).named("hazard-mfma-accumulator"),
+    apart(GFX908, MFMA_WRITES, with("`V_ACCVGPR_READ` reads it", C::ACC_READ, R::SOURCE, F::AGPR), PASSES_PLUS_2)
+        .named("hazard-mfma-result"),
+    apart(GFX908, MFMA_WRITES, ACC_OVERWRITES_IT, PASSES_LESS_1).named("hazard-mfma-result"),
+    apart(GFX908, MFMA_READS_C, ACC_OVERWRITES_IT, PASSES_LESS_3).named("hazard-mfma-overwrite"),
+    apart(GFX908, ACC_WRITES, MFMA_READS_IT_AS_C, Fixed(1)).named("hazard-accvgpr"),
     apart(GFX908, ACC_WRITES,
-        with("`V_ACCVGPR_READ` reads it, or an MFMA as A or B", C::MFMA.union(C::ACC_READ), A_OR_B, F::AGPR), Fixed(3)),
-    apart(GFX908, with("`V_ACCVGPR_READ` writes a VGPR", C::ACC_READ, R::RESULT, F::VGPR), PLAIN_MEMORY_READS_IT, Fixed(2)),
+        with("`V_ACCVGPR_READ` reads it, or an MFMA as A or B", C::MFMA.union(C::ACC_READ), A_OR_B, F::AGPR), Fixed(3))
+        .named("hazard-accvgpr"),
+    apart(GFX908, with("`V_ACCVGPR_READ` writes a VGPR", C::ACC_READ, R::RESULT, F::VGPR), PLAIN_MEMORY_READS_IT, Fixed(2))
+        .named("hazard-accvgpr-memory"),
     Hazard {
         between: Some((C::ACC_READ.union(C::ACC_WRITE), 1..=u8::MAX)),
         ..apart(GFX908, with("a VALU writes a VGPR, and an AGPR move follows", C::VALU, R::RESULT, F::VGPR),
             PLAIN_MEMORY_READS_IT, Fixed(2))
-    },
+    }.named("hazard-accvgpr-memory"),
 
     Hazard {
         between: Some((C::MFMA_F64, 1..=u8::MAX)),
         ..apart(GFX90A, with("a VALU writes a vector register, and a 64-bit MFMA follows", C::VALU, R::RESULT, F::VECTOR),
             MEMORY_READS_IT, Fixed(2))
-    },
-    apart(GFX90A_TO_950, PLAIN_VALU_WRITES, with("an MFMA reads it", C::MFMA, R::SOURCE, F::VECTOR), Fixed(2)),
-    apart(GFX90A_TO_950, MFMA_WRITES, MFMA_READS_IT_AS_C, RESULT_AS_C),
-    apart(GFX90A_TO_950, NARROW_MFMA_WRITES, MFMA_READS_IT_AS_AB, RESULT_IS_READY),
-    apart(GFX90A_TO_950, NARROW_MFMA_WRITES, OTHER_TOUCHES_IT, RESULT_IS_READY),
-    apart(GFX90A_TO_950, DOUBLE_MFMA_WRITES, MFMA_READS_IT_AS_AB, DOUBLE_IS_READY),
-    apart(GFX90A_TO_950, DOUBLE_MFMA_WRITES, OTHER_TOUCHES_IT, DOUBLE_IS_READY),
+    }.named("hazard-mfma-f64-memory"),
+    apart(GFX90A_TO_950, PLAIN_VALU_WRITES, with("an MFMA reads it", C::MFMA, R::SOURCE, F::VECTOR), Fixed(2))
+        .named("hazard-valu-mfma"),
+    apart(GFX90A_TO_950, MFMA_WRITES, MFMA_READS_IT_AS_C, RESULT_AS_C).named("hazard-mfma-accumulator"),
+    apart(GFX90A_TO_950, NARROW_MFMA_WRITES, MFMA_READS_IT_AS_AB, RESULT_IS_READY).named("hazard-mfma-source"),
+    apart(GFX90A_TO_950, NARROW_MFMA_WRITES, OTHER_TOUCHES_IT, RESULT_IS_READY).named("hazard-mfma-result"),
+    apart(GFX90A_TO_950, DOUBLE_MFMA_WRITES, MFMA_READS_IT_AS_AB, DOUBLE_IS_READY).named("hazard-mfma-source"),
+    apart(GFX90A_TO_950, DOUBLE_MFMA_WRITES, OTHER_TOUCHES_IT, DOUBLE_IS_READY).named("hazard-mfma-result"),
     apart(GFX90A_TO_950, MFMA_READS_C,
         with("another VALU or a load overwrites it", VECTOR_UNITS, R::RESULT, F::VECTOR).except(C::MFMA),
-        UNTIL_C_IS_READ),
-    apart(GFX90A_TO_950, any("a 64-bit MFMA", C::MFMA_F64), any("a 64-bit FMA", C::FMA_F64), Fixed(2)),
-    apart(GFX90A_TO_950, with("a dot product writes a VGPR", C::DOT, R::RESULT, F::VGPR), OTHER_TOUCHES_IT, DOT_IS_READY),
+        UNTIL_C_IS_READ).named("hazard-mfma-overwrite"),
+    apart(GFX90A_TO_950, any("a 64-bit MFMA", C::MFMA_F64), any("a 64-bit FMA", C::FMA_F64), Fixed(2))
+        .named("hazard-mfma-f64-fma"),
+    apart(GFX90A_TO_950, with("a dot product writes a VGPR", C::DOT, R::RESULT, F::VGPR), OTHER_TOUCHES_IT, DOT_IS_READY)
+        .named("hazard-dot-result"),
 
-    apart(GFX94X, TRANS_WRITES, with("a VALU of another kind reads it", C::VALU, R::SOURCE, F::VGPR).except(C::TRANS), Fixed(1)),
+    apart(GFX94X, TRANS_WRITES, with("a VALU of another kind reads it", C::VALU, R::SOURCE, F::VGPR).except(C::TRANS), Fixed(1))
+        .named("hazard-trans-result"),
     apart(GFX94X, with("SDWA or `op_sel` writes a part of a VGPR", C::PARTIAL, R::RESULT, F::VGPR),
-        with("a VALU reads or writes it", C::VALU, TOUCH, F::VGPR), Fixed(1)),
-    apart(GFX94X, VALU_WRITES_SCALAR, VALU_READS_IT, Fixed(2)),
-    apart(GFX94X, VALU_WRITES_VGPR, with("a lane of it is read", C::READS_LANE, R::A, F::VGPR), Fixed(1)),
-    apart(GFX94X, VALU_WRITES_EXEC, any("a lane is read or written", C::READS_LANE.union(C::SELECTS_LANE)), Fixed(4)),
-    apart(GFX950, VALU_WRITES_VGPR, with("`V_PERMLANE` reads it", C::PERMLANE, R::SOURCE, F::VGPR), Fixed(2)),
-    apart(GFX950, CMPX, any("`V_PERMLANE`", C::PERMLANE), Fixed(4)),
+        with("a VALU reads or writes it", C::VALU, TOUCH, F::VGPR), Fixed(1)).named("hazard-partial-write"),
+    apart(PACKED_IS_PARTIAL, with("packed math writes a VGPR", C::PACKED, R::RESULT, F::VGPR),
+        with("a VALU reads or writes it", C::VALU, TOUCH, F::VGPR), Fixed(1)).caution("hazard-packed-result"),
+    apart(GFX94X, VALU_WRITES_SCALAR, with("a VALU reads it as a number", C::VALU, R::SOURCE.difference(R::MASK), F::all()), Fixed(2))
+        .named("hazard-sgpr-valu"),
+    apart(GFX94X, VALU_WRITES_SCALAR, with("a VALU reads it as a lane mask", C::VALU, R::MASK, F::all()).except(C::ADDS_CARRY), Fixed(2))
+        .named("hazard-mask-valu"),
+    apart(GFX94X, VALU_WRITES_SCALAR, with("a VALU reads it as its carry", C::ADDS_CARRY, R::MASK, F::all()), Fixed(2))
+        .caution("hazard-carry-in"),
+    apart(GFX94X, VALU_WRITES_VGPR, with("a lane of it is read", C::READS_LANE, R::A, F::VGPR), Fixed(1))
+        .named("hazard-vgpr-readlane"),
+    apart(GFX94X, VALU_WRITES_EXEC, any("a lane is read or written", C::READS_LANE.union(C::SELECTS_LANE)), Fixed(4))
+        .named("hazard-exec-lane"),
+    apart(GFX950, VALU_WRITES_VGPR, with("`V_PERMLANE` reads it", C::PERMLANE, R::SOURCE, F::VGPR), Fixed(2))
+        .named("hazard-vgpr-permlane"),
+    apart(GFX950, CMPX, any("`V_PERMLANE`", C::PERMLANE), Fixed(4)).named("hazard-cmpx-permlane"),
 
     Hazard {
         ends: |op| op.is(C::VALU.union(C::WAIT).union(C::LDS_TRANSFER)),
         ..apart(GFX10, any("a float atomic in memory", C::FLOAT_ATOMIC).except(C::DS),
             any("`S_DENORM_MODE`, with no VALU or wait between", C::DENORM_MODE), Fixed(3))
-    },
+    }.named("hazard-denorm-mode"),
     apart(GFX101, any("an image instruction lists six addresses or more", C::LONG_ADDRESS_LIST),
-        any("a buffer access", C::BUFFER), OFFSET_IS_SAFE),
+        any("a buffer access", C::BUFFER), OFFSET_IS_SAFE).named("hazard-image-buffer"),
     Hazard {
         ends: |op| op.is(C::VALU.union(C::LDS_TRANSFER)),
         ..until(GFX101, with("vector memory or LDS reads a scalar register", C::VMEM_OR_DS, R::READ, F::SCALAR),
             with("the scalar unit overwrites it, with no VALU between", C::SALU.union(C::SMEM), R::RESULT, F::SCALAR),
             Drain(VM_VSRC))
-    },
+    }.named("hazard-vmem-sgpr-overwrite"),
     Hazard {
         ends: orders_scalar_loads,
         ..until(GFX101, with("scalar memory reads an SGPR", C::SMEM, R::READ, F::SGPR_OR_VCC),
             with("a VALU overwrites it", C::VALU, R::WRITE, F::SGPR_OR_VCC),
             Other("an SALU instruction or `lgkmcnt(0)`", Some("$sgpr_null = S_MOV_B32 0")))
-    },
+    }.named("hazard-smem-sgpr-overwrite"),
     Hazard {
         ends: |op| op.is(C::VALU) && op.has(R::WRITE, F::SCALAR),
-        ..until(GFX101, with("an SALU reads `$exec`", C::SALU, R::READ, F::EXEC),
+        ..until(GFX101, with("an SALU, memory or an export reads `$exec`", C::SALU.union(C::VECTOR_IO), R::READ, F::EXEC).except(C::LDS_TRANSFER),
             with("a VALU overwrites it", C::VALU, R::WRITE, F::EXEC), Drain(SA_SDST))
-    },
-    across_branch(any("LDS, and a branch follows", C::DS), any("vector memory", C::VMEM).except(C::LDS_TRANSFER)),
-    across_branch(any("vector memory, and a branch follows", C::VMEM).except(C::LDS_TRANSFER), any("LDS", C::DS)),
+    }.named("hazard-exec-overwrite"),
+    across_branch(any("LDS or a load into it, and a branch follows", C::DS.union(C::LDS_TRANSFER)), any("vector memory", C::VMEM).except(C::LDS_TRANSFER))
+        .named("hazard-lds-branch"),
+    across_branch(any("vector memory, and a branch follows", C::VMEM).except(C::LDS_TRANSFER), any("LDS or a load into it", C::DS.union(C::LDS_TRANSFER)))
+        .named("hazard-lds-branch"),
     Hazard {
         ends: |op| op.is(C::VALU.union(C::LDS_TRANSFER)) && !op.is(C::V_NOP),
         ..until(CMPX_PERMLANE, CMPX, any("`V_PERMLANE`", C::PERMLANE), Other("a VALU instruction other than `V_NOP`", None))
-    },
+    }.named("hazard-cmpx-permlane"),
 
     Hazard {
         clock: Clock::Valus, workaround: Drain(VA_VDST), ends: is_vector_io, between: Some((C::TRANS, 0..=1)),
         ..apart(GFX110, TRANS_WRITES,
             with("a VALU reads it within 5 VALUs and 1 transcendental", C::VALU, R::SOURCE, F::VGPR), Fixed(6))
-    },
+    }.named("hazard-trans-result"),
     Hazard {
         clock: Clock::Valus, workaround: Drain(VA_VDST), ends: is_vector_io,
         between: Some((C::WRITES_EXEC, 1..=u8::MAX)),
         ..apart(GFX11_WAVE64, with("a VALU writes a VGPR, an SALU `$exec`, and a VALU another VGPR", C::VALU, R::RESULT, F::VGPR),
             with("a VALU reads both", C::VALU, R::SOURCE, F::VGPR), BOTH_ARE_FORWARDED)
-    },
-    after_mask(with("an SALU overwrites a lane mask that a VALU has read", C::SALU, R::WRITE, F::SGPR_OR_VCC), SA_SDST),
-    after_mask(with("a VALU overwrites such a mask in an SGPR", C::VALU, R::WRITE, F::SGPR), VA_SDST),
-    after_mask(with("a VALU overwrites such a mask in `$vcc`", C::VALU, R::WRITE, F::VCC), VA_VCC),
+    }.named("hazard-partial-forwarding"),
+    after_mask(with("an SALU overwrites a lane mask that a VALU has read", C::SALU, R::WRITE, F::SGPR_OR_VCC), SA_SDST)
+        .named("hazard-mask-overwrite"),
+    after_mask(with("a VALU overwrites such a mask in an SGPR", C::VALU, R::WRITE, F::SGPR), VA_SDST)
+        .named("hazard-mask-overwrite"),
+    after_mask(with("a VALU overwrites such a mask in `$vcc`", C::VALU, R::WRITE, F::VCC), VA_VCC)
+        .named("hazard-mask-overwrite"),
     Hazard {
         clock: Clock::Valus, workaround: Drain(VA_VDST), ends: is_vector_io,
         ..apart(GFX11_AND_12, with("a VALU reads or writes a VGPR", C::VALU, TOUCH, F::VGPR).except(C::PARAMETER_LOAD),
             PARAMETER_LOAD, WAITVDST_COVERS)
-    },
+    }.named("hazard-valu-parameter-load"),
+    Hazard {
+        clock: Clock::Valus, workaround: Drain(VA_VDST), ends: is_vector_io,
+        ..apart(GFX11_AND_12, with("a transcendental reads or writes a VGPR", C::TRANS, TOUCH, F::VGPR), PARAMETER_LOAD, WAITVDST_IS_ZERO)
+    }.named("hazard-valu-parameter-load"),
+    Hazard {
+        clock: Clock::Valus, workaround: Drain(VA_VDST), ends: is_vector_io, between: Some((C::TRANS, 1..=u8::MAX)),
+        ..apart(GFX11_AND_12,
+            with("a VALU reads or writes a VGPR, and a transcendental follows", C::VALU, TOUCH, F::VGPR).except(C::PARAMETER_LOAD),
+            PARAMETER_LOAD, WAITVDST_IS_ZERO)
+    }.named("hazard-valu-parameter-load"),
     Hazard {
         gap: WAITVSRC_COVERS, ends: |op| op.is(C::VALU.union(C::EXPORT).union(C::LDS_TRANSFER)),
         ..until(GFX11_AND_12, with("vector memory or LDS uses a VGPR", C::VMEM_OR_DS, TOUCH, F::VGPR),
             PARAMETER_LOAD, Drain(VM_VSRC))
-    },
-    valus_apart(GFX11_AND_12, WMMA_WRITES, WMMA_READS_IT, Fixed(1)),
-    valus_apart(GFX12, WMMA_WRITES, with("a sparse WMMA reads it as its index", C::SPARSE, R::C, F::VGPR), Fixed(1)),
+    }.named("hazard-vmem-parameter-load"),
+    valus_apart(GFX11_AND_12, WMMA_WRITES, WMMA_READS_IT, Fixed(1)).named("hazard-wmma-source"),
+    valus_apart(GFX12, WMMA_WRITES, with("a sparse WMMA reads it as its index", C::SPARSE, R::C, F::VGPR), Fixed(1))
+        .named("hazard-wmma-index"),
 
-    after_read(SALU_WRITES_SGPR, ALU_READS_IT, SA_SDST, is_scalar_io),
-    after_read(SALU_WRITES_SGPR, CALL_OR_RETURN, SA_SDST, is_scalar_io),
-    after_read(VALU_WRITES_SGPR, VALU_READS_IT, VA_SDST, awaits_sgprs),
-    after_read(VALU_WRITES_SGPR, CALL_OR_RETURN, VA_SDST, awaits_sgprs),
-    after_read(VALU_WRITES_VCC, VALU_READS_IT, VA_VCC, awaits_vcc),
-    after_read(VALU_WRITES_VCC, CALL_OR_RETURN, VA_VCC, awaits_vcc),
+    after_read(SALU_WRITES_SGPR, ALU_READS_IT, SA_SDST, is_scalar_io).named("hazard-salu-sgpr"),
+    after_read(SALU_WRITES_SGPR, CALL_OR_RETURN, SA_SDST, is_scalar_io).named("hazard-salu-sgpr"),
+    after_read(VALU_WRITES_SGPR, VALU_READS_IT, VA_SDST, awaits_sgprs).named("hazard-valu-sgpr"),
+    after_read(VALU_WRITES_SGPR, CALL_OR_RETURN, VA_SDST, awaits_sgprs).named("hazard-valu-sgpr"),
+    after_read(VALU_WRITES_VCC, VALU_READS_IT, VA_VCC, awaits_vcc).named("hazard-valu-vcc"),
+    after_read(VALU_WRITES_VCC, CALL_OR_RETURN, VA_VCC, awaits_vcc).named("hazard-valu-vcc"),
 
-    valus_apart(GFX125, TRANS_WRITES, with("a VALU of another kind reads it", C::VALU, R::SOURCE, F::VGPR).except(C::TRANS), Fixed(1)),
+    valus_apart(GFX125, TRANS_WRITES, with("a VALU of another kind reads it", C::VALU, R::SOURCE, F::VGPR).except(C::TRANS), Fixed(1))
+        .named("hazard-trans-result"),
     valus_apart(GFX125, with("a transcendental reads a VGPR", C::TRANS, R::SOURCE, F::VGPR),
-        with("a VALU of another kind overwrites it", C::VALU, R::RESULT, F::VGPR).except(C::TRANS.union(C::DUAL)), Fixed(1)),
-    valus_apart(GFX125, WMMA_WRITES, WMMA_READS_IT, WMMA_IS_OVER),
-    valus_apart(GFX125, WMMA_WRITES, with("a plain VALU reads it", C::VALU, R::SOURCE, F::VGPR).except(BESIDE_WMMA), WMMA_IS_OVER),
+        with("a VALU of another kind overwrites it", C::VALU, R::RESULT, F::VGPR).except(C::TRANS.union(C::DUAL)), Fixed(1))
+        .named("hazard-trans-overwrite"),
+    valus_apart(GFX125, WMMA_WRITES, WMMA_READS_IT, WMMA_IS_OVER).named("hazard-wmma-source"),
+    valus_apart(GFX125, WMMA_WRITES, with("another VALU reads it", C::VALU, R::SOURCE, F::VGPR).except(C::WMMA), WMMA_IS_OVER)
+        .named("hazard-wmma-result"),
+    valus_apart(GFX125, WMMA_WRITES, with("a sparse WMMA reads it as its index", C::SPARSE, R::C, F::VGPR), WMMA_IS_OVER)
+        .named("hazard-wmma-index"),
     valus_apart(GFX125, with("a WMMA writes a register, or reads it as A or B", C::WMMA, A_OR_B.union(R::RESULT), F::VGPR),
-        PLAIN_VALU_OVERWRITES_IT, WMMA_IS_OVER),
-    valus_apart(GFX125, with("a sparse WMMA reads its index", C::SPARSE, R::C, F::VGPR), PLAIN_VALU_OVERWRITES_IT, WMMA_IS_OVER),
+        PLAIN_VALU_OVERWRITES_IT, WMMA_IS_OVER).named("hazard-wmma-overwrite"),
+    valus_apart(GFX125, with("a sparse WMMA reads its index", C::SPARSE, R::C, F::VGPR), PLAIN_VALU_OVERWRITES_IT, WMMA_IS_OVER)
+        .named("hazard-wmma-overwrite"),
 ];
 
 const UNREPEATABLE: C = C::STORE.union(C::OVERWRITES_SOURCE);
@@ -247,11 +312,11 @@ const RUN_LENGTH: Gap = Fixed(5);
 
 const fn scalar_run(producer: Side, consumer: Side) -> Hazard {
     let workaround = Other("an instruction of another kind", Some("S_NOP 0"));
-    Hazard { workaround, ends: |op| !op.is(C::SMEM), ..apart(XNACK, producer, consumer, RUN_LENGTH) }
+    Hazard { workaround, ends: |op| !op.is(C::SMEM), ..apart(SCALAR_XNACK, producer, consumer, RUN_LENGTH) }
 }
 
 const fn vector_run(producer: Side, consumer: Side) -> Hazard {
-    Hazard { ends: |op| !op.is(C::VMEM), ..scalar_run(producer, consumer) }
+    Hazard { gpus: XNACK, ends: |op| !op.is(C::VMEM), ..scalar_run(producer, consumer) }
 }
 
 const fn valus_apart(gpus: Gpus, producer: Side, consumer: Side, gap: Gap) -> Hazard {
@@ -267,7 +332,7 @@ const fn across_branch(producer: Side, consumer: Side) -> Hazard {
 }
 
 const fn after_mask(producer: Side, field: counters::Field) -> Hazard {
-    Hazard { primer: Some(Primer::MaskRead), ..until(GFX11_MASKS, producer, ALU_READS_IT, Drain(field)) }
+    Hazard { primer: Some(Primer::MaskRead), ..until(GFX11_WAVE64, producer, ALU_READS_IT, Drain(field)) }
 }
 
 const fn after_read(producer: Side, consumer: Side, field: counters::Field, ends: fn(&Op) -> bool) -> Hazard {
@@ -324,13 +389,11 @@ const TRAP_STATUS_LANDS: Gap = Varies {
 };
 
 const DATA_IS_SENT: Gap = Varies {
-    words: "1, or 2 from gfx942 on; one less if `soffset` is a register, and before LLVM 23 none",
+    words: "1, or 2 from gfx942 on; one less if `soffset` is a register",
     most: 2,
     of: |pair| {
         if pair.producer.instr.named(SOFFSET).is_some_and(|offset| offset.is_register()) {
-            u8::from(
-                pair.gpu.has("gfx940-insts") && pair.gpu.function.has(release::AMDGPU_WORKS_AROUND_EVERY_WIDE_STORE),
-            )
+            u8::from(pair.gpu.has("gfx940-insts"))
         } else if pair.gpu.has("gfx940-insts") {
             2
         } else {
@@ -358,6 +421,13 @@ const WAITVDST_COVERS: Gap = Varies {
     words: "or a `waitvdst` no greater than the number of VALUs between",
     most: 15,
     of: |pair| pair.consumer.instr.named_immediate(WAITVDST).map_or(0, |count| count.clamp(0, 15) as u8),
+};
+
+/// Transcendentals finish out of order, so a count proves nothing.
+const WAITVDST_IS_ZERO: Gap = Varies {
+    words: "a `waitvdst` of 0, or 15 VALUs",
+    most: 15,
+    of: |pair| if pair.consumer.instr.named_immediate(WAITVDST).is_some_and(|count| count != 0) { 15 } else { 0 },
 };
 
 const WAITVSRC_COVERS: Gap = Varies {

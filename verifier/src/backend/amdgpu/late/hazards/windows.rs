@@ -58,7 +58,9 @@ impl<'a> Windows<'a> {
         // llc works around these in a later pass than the others.
         let is_due =
             |hazard: &Hazard| hazard.primer != Some(Primer::PairRead) || gpu.function.progress != Progress::HasNops;
-        let hazards = Vec::from_iter(HAZARDS.iter().filter(|hazard| (hazard.gpus.include)(gpu) && is_due(hazard)));
+        let hazards = Vec::from_iter(HAZARDS.iter().filter(|hazard| {
+            (hazard.gpus.include)(gpu) && is_due(hazard) && !gpu.function.rules.leaves_out(hazard.kind)
+        }));
         let primer = hazards.iter().find_map(|hazard| hazard.primer);
         let is_culled = gpu.function.attribute("amdgpu-sgpr-hazard-boundary-cull").is_some();
         let primed_elsewhere = if primer == Some(Primer::PairRead) && !is_culled { u128::MAX } else { 0 };

@@ -4,7 +4,7 @@ mod counter;
 mod pending;
 mod work;
 
-use model::diagnostic::Report;
+use model::diagnostic::{Kind, Report};
 use model::{Instr, InstrId, Waiting, rule};
 
 use self::counter::Wait;
@@ -34,6 +34,10 @@ rule! {
     good "# mirverify: stage(final)\n---\nname: f\nbody: |\n  bb.0:\n    BUFFER_WBL2 17, implicit $exec\n    S_WAITCNT 3952\n    GLOBAL_STORE_DWORD $vgpr0_vgpr1, $vgpr2, 0, 17, implicit $exec :: (store release (s32), addrspace 1)"
 }
 
+/// An LDS load overwrites the result of an earlier one that may be pending. llc waits, although they complete in order.
+pub(super) const LDS_OVERWRITE: Kind =
+    Kind { name: "missing-wait-lds-overwrite", rule: "missing-wait", is_caution: true };
+
 /// A longer list of pending instructions is cut short.
 const MOST_RELATED: usize = 4;
 
@@ -48,12 +52,13 @@ pub(super) fn check(gpu: &Gpu, ops: &[Op], report: &mut Report) {
         let lessen = |(counter, count): (_, u8)| {
             (counter, count.saturating_sub(skipped.clone().filter(|raised| raised.0 == counter).count() as u8))
         };
-        warn(gpu, instr, &culprits, wait.counts().map(lessen).collect(), site, report);
+        warn(gpu, &ops[instr.id().index()], &culprits, wait.counts().map(lessen).collect(), site, report);
     }
 }
 
-fn warn(gpu: &Gpu, instr: Instr, culprits: &[(Pending, Reason)], wait: Wait, site: Instr, report: &mut Report) {
+fn warn(gpu: &Gpu, op: &Op, culprits: &[(Pending, Reason)], wait: Wait, site: Instr, report: &mut Report) {
     let Some(&(piece, reason)) = culprits.first() else { return };
+    let instr = op.instr;
     let (name, pending) = (instr.name(), piece.instr.map_or("", |id| gpu.function.instr(id).name()));
     let problem = match reason {
         Reason::Register(access) => {
@@ -73,6 +78,12 @@ fn warn(gpu: &Gpu, instr: Instr, culprits: &[(Pending, Reason)], wait: Wait, sit
     let rule = if matches!(reason, Reason::Release) { &UNAWAITED_WRITE_BACK } else { &MISSING_WAIT };
     let message = format!("{problem}; wait for {} first", wait.describe(gpu.generation));
     let finding = report.warn(rule, instr, span, message).fix(insert::before(site, &wait.spell(gpu)));
+    let is_caution = |(piece, reason): &(Pending, Reason)| {
+        matches!(reason, Reason::Register(access) if access.role == Role::RESULT) && piece.is_overwritten_in_order(op)
+    };
+    if culprits.iter().all(is_caution) {
+        finding.of_kind(LDS_OVERWRITE);
+    }
     let mut shown = Vec::new();
     for (id, counter) in culprits.iter().filter_map(|(piece, _)| Some((piece.instr?, piece.counter))) {
         if shown.len() < MOST_RELATED && !shown.contains(&id) {

@@ -27,9 +27,18 @@ pub(super) struct Pending {
     later: u8,
     /// `None` for the caller's work.
     pub instr: Option<InstrId>,
+    is_from_lds_only: bool,
 }
 
 impl Pending {
+    /// Whether this and `op` are both loads from LDS, which complete in order.
+    pub fn is_overwritten_in_order(&self, op: &Op) -> bool {
+        (self.counter, self.work) == (Counter::Lds, Work::Lds)
+            && self.is_from_lds_only
+            && op.is(Class::DS)
+            && !op.is(Class::GDS)
+    }
+
     fn is_like(&self, other: &Pending) -> bool {
         (self.counter, self.work, self.claim, self.place) == (other.counter, other.work, other.claim, other.place)
     }
@@ -72,6 +81,8 @@ pub(super) struct Counters {
     /// A load into half a register writes all of it.
     widens_halves: bool,
     barrier_needs_idle: bool,
+    /// An LDS load may overwrite the result of an earlier one.
+    trusts_lds_order: bool,
 }
 
 impl Counters {
@@ -89,6 +100,7 @@ impl Counters {
             writes_in_order: gpu.generation < 12,
             widens_halves: gpu.has("d16-write-vgpr32"),
             barrier_needs_idle: !gpu.has("back-off-barrier") && !gpu.has("auto-waitcnt-before-barrier"),
+            trusts_lds_order: gpu.function.rules.leaves_out(super::LDS_OVERWRITE),
         }
     }
 
@@ -126,8 +138,14 @@ impl Counters {
 
     fn issue(&self, state: &mut Vec<Pending>, op: &Op, counter: Counter, work: Work) {
         let greatest = counter.greatest(self.wiring.generation);
+        let is_full = |piece: &Pending| piece.counter == counter && piece.later + 1 >= greatest;
+        let saturates = counter.covers_sources()
+            && state.iter().any(is_full)
+            && is_in_order(state, counter)
+            && state.iter().all(|piece| piece.counter != counter || counter != Counter::Lds || piece.work == work);
         state.retain_mut(|piece| {
-            if piece.counter != counter {
+            // Each unit of the VALU completes in order, so the later work of the same unit is what counts.
+            if piece.counter != counter || (counter == Counter::Alu && piece.work != work) {
                 return true;
             }
             piece.later = greatest.min(piece.later + 1);
@@ -136,18 +154,39 @@ impl Counters {
                 Counter::Replay => piece.work == work,
                 // Issue stalls while the counter is full.
                 Counter::Export => piece.later < greatest,
-                _ => true,
+                _ => !saturates || piece.later < greatest,
             }
         });
         let (claim, mut places) = work::claims(op, counter, work);
         places.extend(places.is_empty().then_some(Place::NOWHERE));
         for place in places {
-            let fresh = Pending { counter, work, claim, place, later: 0, instr: Some(op.instr.id()) };
+            let fresh = Pending {
+                counter,
+                work,
+                claim,
+                place,
+                later: 0,
+                instr: Some(op.instr.id()),
+                is_from_lds_only: op.is(Class::DS),
+            };
             let alike = || state.iter().enumerate().filter(|(_, piece)| piece.is_like(&fresh));
             match alike().max_by_key(|(_, piece)| piece.later) {
                 Some((oldest, _)) if alike().count() >= self.most_alike() => state[oldest] = fresh,
                 _ => state.push(fresh),
             }
+        }
+    }
+
+    /// A VALU instruction still waits for the results of other units that it touches, and so for all before those.
+    fn follow_other_units(&self, state: &mut Vec<Pending>, op: &Op) {
+        let raised = self.wiring.raised_by(op);
+        let is_awaited = |piece: &&Pending| {
+            piece.counter == Counter::Alu
+                && !raised.contains(&(Counter::Alu, piece.work))
+                && op.accesses.iter().any(|access| access.place.overlaps(piece.place))
+        };
+        while let Some(&done) = state.iter().find(is_awaited) {
+            state.retain(|piece| (piece.counter, piece.work) != (done.counter, done.work) || piece.later < done.later);
         }
     }
 
@@ -184,6 +223,10 @@ impl Counters {
             Work::GdsSync => Some(Reason::FollowsGdsSync),
             _ if is_drained => drain,
             _ if piece.place == Place::LDS => (!work::writes_lds(op) && may_alias_lds(op.instr)).then_some(Reason::Lds),
+            // Of two LDS loads, a read of the pending result matters more than its overwriting.
+            _ if piece.is_overwritten_in_order(op) => {
+                op.accesses.iter().rfind(|access| self.collides(op, access, piece)).map(|&it| Reason::Register(it))
+            }
             _ => op.accesses.iter().find(|access| self.collides(op, access, piece)).map(|&it| Reason::Register(it)),
         }
     }
@@ -195,6 +238,9 @@ impl Counters {
         }
         if !access.role.intersects(Role::WRITE) {
             return piece.claim == Claim::Write;
+        }
+        if self.trusts_lds_order && piece.is_overwritten_in_order(op) {
+            return false;
         }
         let opcode = op.instr.opcode();
         let avoids_lds = op.is(Class::BUFFER | Class::IMAGE) || (Format::GLOBAL | Format::SCRATCH).has(opcode);
@@ -235,7 +281,10 @@ impl Simulation for Counters {
 
     fn on_entry(&self) -> Vec<Pending> {
         let (work, claim, place) = (Work::Caller, Claim::Write, Place::NOWHERE);
-        self.inherited.iter().map(|&counter| Pending { counter, work, claim, place, later: 0, instr: None }).collect()
+        self.inherited
+            .iter()
+            .map(|&counter| Pending { counter, work, claim, place, later: 0, instr: None, is_from_lds_only: false })
+            .collect()
     }
 
     fn join(&self, states: &[&Vec<Pending>]) -> Vec<Pending> {
@@ -270,6 +319,9 @@ impl Simulation for Counters {
                 self.check(state, op, found);
             }
             state.retain(|piece| !is_ended_by(op, piece));
+            if self.wiring.is_expert && op.is(Class::VALU) {
+                self.follow_other_units(state, op);
+            }
         }
         for (counter, work) in self.wiring.raised_by(op) {
             self.issue(state, op, counter, work);
@@ -280,7 +332,7 @@ impl Simulation for Counters {
 fn is_in_order(state: &[Pending], counter: Counter) -> bool {
     let mut kinds = state.iter().filter(|piece| piece.counter == counter).map(|piece| piece.work);
     let first = kinds.clone().next();
-    let may_mix = matches!(counter, Counter::Load | Counter::Store);
+    let may_mix = matches!(counter, Counter::Load | Counter::Store | Counter::Alu);
     kinds.all(|work| !matches!(work, Work::Scalar | Work::Flat | Work::Caller) && (may_mix || Some(work) == first))
 }
 
@@ -292,12 +344,14 @@ fn is_ended_by(op: &Op, piece: &Pending) -> bool {
         (counter, _) if op.is(Class::CALL) => !matches!(counter, Counter::Store | Counter::Async | Counter::Tensor),
         (Counter::Replay, _) => {
             op.is(Class::BRANCH | Class::GETREG | Class::SETREG | Class::MESSAGE)
-                || ["S_TRAP", "S_BARRIER_WAIT", "S_BARRIER_SIGNAL"].iter().any(|start| name.starts_with(start))
+                || ["S_TRAP", "S_SET_VGPR_MSB", "S_BARRIER_WAIT", "S_BARRIER_SIGNAL"]
+                    .iter()
+                    .any(|start| name.starts_with(start))
         }
         (Counter::Alu | Counter::Source, _) => work::starts_expert_mode(op.instr),
         (_, Work::BarrierSignal) => {
             let barrier = piece.instr.and_then(|signal| op.instr.function.instr(signal).operand(0)?.immediate());
-            name == "S_BARRIER_WAIT" && barrier == op.number()
+            name == "S_BARRIER_WAIT" && barrier.map(|id| id as i16) == op.number().map(|id| id as i16)
         }
         _ => false,
     }

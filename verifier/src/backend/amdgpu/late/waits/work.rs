@@ -105,7 +105,13 @@ impl Wiring {
             raised.push((scalar, Work::BarrierSignal));
         }
         raised.extend(Format::ASYNC_CNT.has(opcode).then_some((Counter::Async, Work::Load)));
-        raised.extend(self.is_expert.then(|| interlocked(op)).flatten());
+        if self.is_expert {
+            raised.extend(interlocked(op));
+            // A scaled WMMA is issued as two instructions.
+            if name.starts_with("V_WMMA_SCALE") {
+                raised.extend(interlocked(op));
+            }
+        }
         raised
     }
 
@@ -165,7 +171,8 @@ fn interlocked(op: &Op) -> Option<(Counter, Work)> {
         (Class::VALU, Counter::Alu, Work::Arithmetic),
     ];
     let &(_, counter, work) = KINDS.iter().find(|kind| op.is(kind.0))?;
-    Some((counter, if work == Work::Arithmetic && op.instr.name().contains("F64") { Work::Double } else { work }))
+    let is_double = op.instr.name().contains("F64") && !op.instr.name().starts_with("V_CVT_F64_I32");
+    Some((counter, if work == Work::Arithmetic && is_double { Work::Double } else { work }))
 }
 
 /// Of a buffer, image or flat instruction.

@@ -2,7 +2,7 @@
 
 /// A counter's name, and the bits that hold it. A field of all ones waits for nothing.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Field {
+pub struct Field {
     pub name: &'static str,
     mask: u16,
 }
@@ -11,21 +11,21 @@ const fn field(name: &'static str, mask: u16) -> Field {
     Field { name, mask }
 }
 
-pub(super) const SA_SDST: Field = field("sa_sdst", 0x0001);
-pub(super) const VA_VDST: Field = field("va_vdst", 0xf000);
-pub(super) const VA_SDST: Field = field("va_sdst", 0x0e00);
-pub(super) const VA_VCC: Field = field("va_vcc", 0x0002);
-pub(super) const VM_VSRC: Field = field("vm_vsrc", 0x001c);
+pub const SA_SDST: Field = field("sa_sdst", 0x0001);
+pub const VA_VDST: Field = field("va_vdst", 0xf000);
+pub const VA_SDST: Field = field("va_sdst", 0x0e00);
+pub const VA_VCC: Field = field("va_vcc", 0x0002);
+pub const VM_VSRC: Field = field("vm_vsrc", 0x001c);
 
 /// Of `S_WAITCNT_DEPCTR`. The first exists from gfx1030 on.
-pub(super) const DEPENDENCIES: [Field; 7] =
+pub const DEPENDENCIES: [Field; 7] =
     [field("hold_cnt", 0x0080), SA_SDST, VA_VDST, VA_SDST, field("va_ssrc", 0x0100), VA_VCC, VM_VSRC];
 
-pub(super) const LOADCNT_DSCNT: [Field; 2] = [field("loadcnt", 0x3f00), field("dscnt", 0x003f)];
-pub(super) const STORECNT_DSCNT: [Field; 2] = [field("storecnt", 0x3f00), field("dscnt", 0x003f)];
+pub const LOADCNT_DSCNT: [Field; 2] = [field("loadcnt", 0x3f00), field("dscnt", 0x003f)];
+pub const STORECNT_DSCNT: [Field; 2] = [field("storecnt", 0x3f00), field("dscnt", 0x003f)];
 
 /// Of `S_WAITCNT`.
-pub(super) fn waitcnt(generation: u32) -> [Field; 3] {
+pub fn waitcnt(generation: u32) -> [Field; 3] {
     let [vector, export, other] = match generation {
         ..=8 => [0x000f, 0x0070, 0x0f00],
         9 => [0xc00f, 0x0070, 0x0f00],
@@ -36,7 +36,7 @@ pub(super) fn waitcnt(generation: u32) -> [Field; 3] {
 }
 
 /// The operand that waits for none of `fields`.
-pub(super) fn no_wait(fields: &[Field]) -> i64 {
+pub fn no_wait(fields: &[Field]) -> i64 {
     fields.iter().fold(0, |operand, field| operand | i64::from(field.mask))
 }
 

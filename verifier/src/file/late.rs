@@ -1,0 +1,62 @@
+//! What the checks of final AMDGPU code need from beyond one function's model.
+
+use memchr::memmem;
+use model::diagnostic::{Diagnostic, Report};
+use model::{Function, Progress};
+
+use super::assembly::inline::Expansion;
+use super::setup::Setup;
+use super::{File, Target};
+use crate::backend::amdgpu;
+
+/// Only this many functions are asked how far the file has come, so that a keystroke stays cheap.
+const MOST_WITNESSES: usize = 16;
+
+/// llc takes all functions of a file through the same passes, so one that may be final is as far as the others show.
+pub(super) fn settle_stage(file: &File, setup: &Setup, function: &mut Function, report: &mut Report) {
+    if function.progress > Progress::Early || function.is_dump() || !amdgpu::may_be_final(function) {
+        return;
+    }
+    function.progress = (function.backend.checks.progress)(function).max(shown_stage(file, setup));
+    if function.progress == Progress::Early {
+        amdgpu::note_unknown_stage(function, report);
+    }
+}
+
+pub(super) fn shown_stage(file: &File, setup: &Setup) -> Progress {
+    *setup.shown_stage.get_or_init(|| {
+        let (target, mut shown) = (&setup.chosen.targets[0], file.options.shown_stage);
+        if !file.is_readable || target.description(&setup.options).0.name() != "AMDGPU" {
+            return shown;
+        }
+        for &span in file.outline.functions.iter().take(MOST_WITNESSES) {
+            if shown < Progress::Final
+                && memmem::find(file.text[span].as_bytes(), b"tracksDebugUserValues: true").is_some()
+            {
+                let syntax = mir::Function::parse(file.text, span);
+                let mut function = file.resolve_for(setup, file.text, &syntax, target, &mut Report::default());
+                // What is declared of one function says nothing of the others.
+                function.progress = Progress::Early;
+                shown = shown.max((function.backend.checks.progress)(&function));
+            }
+        }
+        shown
+    })
+}
+
+/// Adds the missing waits and hazards of a function with inline asm, which the rules have left alone.
+pub(super) fn check_inline_asm(
+    file: &File,
+    setup: &Setup,
+    function: &Function,
+    target: &Target,
+    found: &mut Vec<Diagnostic>,
+) {
+    let Some(progress) = amdgpu::awaits_expansion(function) else { return };
+    let expansion = Expansion::of(function);
+    let syntax = mir::Function::parse(&expansion.view.text, expansion.span);
+    let mut expanded = file.resolve_for(setup, &expansion.view.text, &syntax, target, &mut Report::default());
+    expanded.progress = function.progress;
+    found.extend(expansion.check(&expanded, progress, file.text));
+    found.sort_by_key(|diagnostic| diagnostic.span);
+}
