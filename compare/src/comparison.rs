@@ -80,7 +80,11 @@ impl Comparison {
             let instructions = count(functions.iter().map(|it| it.instructions).sum(), "instruction");
             let runs = count(functions.iter().map(|it| it.outcome.runs).sum(), "input");
             let trusts = functions.iter().any(|it| it.outcome.trusts_memory_operands);
-            let condition = if trusts { ", if the old version's memory operands are right" } else { "" };
+            let condition = if trusts {
+                ", if the old version's memory operands are right and no other thread races with it"
+            } else {
+                ""
+            };
             Some(match verdict {
                 Verdict::Differs => format!("Not the same: {subject}."),
                 Verdict::Unproven => format!("Not proved: {subject}."),

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use isa::OpcodeFlags;
 use mir::Span;
 use mir::body::{OperandKind, RegisterFlags};
 use mir::yaml::Node;
@@ -123,6 +124,7 @@ pub(crate) fn to_passing(pair: &Pair) -> Option<(Span, String)> {
     let at_name = |reason: String| (new.name_span(), reason);
     changed_header(old, new)
         .or_else(|| changed_module(pair).map(at_name))
+        .or_else(|| changed_contracts(old, new))
         .or_else(|| changed_frame(pair))
         .or_else(|| overlapping_result(old, new))
         .or_else(|| lost_block_entry(old, new).map(at_name))
@@ -192,6 +194,14 @@ fn changed_module(pair: &Pair) -> Option<String> {
         return Some(format!("the attribute `{key}` has changed"));
     }
     let (was, now) = old.module.zip(new.module).filter(|(was, now)| was.text() != now.text())?;
+    if old.ir.map(|ir| &ir.personality) != new.ir.map(|ir| &ir.personality) {
+        return Some("the personality has changed".to_owned());
+    }
+    let is_type = |line: &&str| line.trim_start().starts_with('%') && line.contains("= type ");
+    let types: FxHashSet<&str> = was.text().lines().filter(is_type).map(str::trim).collect();
+    if now.text().lines().filter(is_type).any(|line| !types.contains(line.trim())) {
+        return Some("a type has changed in the module".to_owned());
+    }
     let mut pending: Vec<&str> = pair
         .new
         .program
@@ -217,6 +227,41 @@ fn changed_module(pair: &Pair) -> Option<String> {
         }));
     }
     None
+}
+
+/// What the function relies on its callees for, and what it does for its caller and for the assembler.
+fn changed_contracts(old: &Function, new: &Function) -> Option<(Span, String)> {
+    let contract = |call: Instr| {
+        let text = |operand: &model::Operand| &call.function.text[operand.span()];
+        let callee =
+            call.operands().iter().find(|it| matches!(it.kind(), OperandKind::Global | OperandKind::ExternalSymbol));
+        (
+            callee.map(|it| semantics::key(text(it).rsplit(' ').next())),
+            call.operands().iter().find(|it| it.is_mask()).map(|it| semantics::key(text(it))),
+        )
+    };
+    let is_call = |instr: &Instr| instr.opcode().is(OpcodeFlags::CALL) && !instr.opcode().is(OpcodeFlags::RETURN);
+    let known: FxHashSet<_> = old.instructions().filter(is_call).map(contract).collect();
+    let (callees, masks): (FxHashSet<_>, FxHashSet<_>) = known.iter().copied().unzip();
+    let is_new = |(callee, mask)| {
+        if callees.contains(&callee) {
+            !known.contains(&(callee, mask))
+        } else {
+            !masks.is_empty() && !masks.contains(&mask)
+        }
+    };
+    if let Some(call) = new.instructions().filter(is_call).find(|&call| is_new(contract(call))) {
+        return Some((call.opcode_span(), "this call has another register mask".to_owned()));
+    }
+    let saved =
+        |function: &Function| function.callee_saved.clone().or_else(|| function.backend.logic.callee_saved(function));
+    let has_lost_saved = old.callee_saved != new.callee_saved
+        && saved(old).zip(saved(new)).is_none_or(|(was, now)| was.iter().any(|reg| !now.contains(reg)));
+    let kind = |function: &Function| Some(function.header.get("jumpTable")?.get("kind")?.string()?.into_owned());
+    let has_other_tables = kind(old).zip(kind(new)).is_some_and(|(was, now)| was != now);
+    let key =
+        [(has_lost_saved, "calleeSavedRegisters"), (has_other_tables, "jumpTable.kind")].into_iter().find(|it| it.0)?.1;
+    Some((new.name_span(), format!("`{key}` has changed in the header")))
 }
 
 /// An object may grow, and be aligned more strictly. Once it has an offset, it has to keep clear of the others.
@@ -263,9 +308,11 @@ fn overlapping_result(old: &Function, new: &Function) -> Option<(Span, String)> 
         let accumulator = instr.function.backend.logic.accumulator(*instr).map(|it| it.value);
         let sources =
             || operands.iter().filter(|it| it.reads() && it.is_use() && it.tied_to().is_none() && !it.is_implicit());
-        let mut results = operands
-            .iter()
-            .filter(|it| it.has(RegisterFlags::EARLY_CLOBBER) && it.tied_to().is_none() && instr.name() != "BUNDLE");
+        let mut results = operands.iter().filter(|it| {
+            it.has(RegisterFlags::EARLY_CLOBBER)
+                && (it.tied_to().is_none() || instr.is(OpcodeFlags::MAY_STORE))
+                && instr.name() != "BUNDLE"
+        });
         results.any(|result| {
             sources().any(|source| match result.reg().zip(source.reg()) {
                 _ if Some(result.value) == accumulator && source.value == result.value => false,

@@ -7,8 +7,8 @@ use mir::Span;
 use mir::body::RegisterFlags;
 use model::{Function, Instr, InstrId, Operand};
 use rustc_hash::FxHashSet;
-use semantics::program::Effect;
-use semantics::{Interface, Program, Storage};
+use semantics::program::{Effect, Kind};
+use semantics::{Interface, Operator, Program, Storage};
 
 use crate::LineOf;
 
@@ -59,7 +59,15 @@ impl<'p> Pair<'p> {
         let changes = Written::by(old.function);
         let has_to_save = has_gained_frame && interface.callee_saved.iter().any(|&reg| changes.touches(reg));
         let sets_up_kernel = has_gained_frame && semantics::is_kernel(old.function);
-        Pair { may_be_proved: !has_to_save, sets_up_kernel, old, new, storage, interface, has_gained_frame }
+        Pair {
+            may_be_proved: !has_to_save && freezes(&new.program) <= freezes(&old.program),
+            sets_up_kernel,
+            old,
+            new,
+            storage,
+            interface,
+            has_gained_frame,
+        }
     }
 
     /// Why one of the programs does not do justice to its function, and where to say so.
@@ -102,6 +110,12 @@ impl<'v> Version<'v> {
     pub fn span_of(&self, id: Option<InstrId>) -> Span {
         id.map_or_else(|| self.function.name_span(), |id| self.instr(id).opcode_span())
     }
+}
+
+/// Two of one value may differ, which terms do not show.
+fn freezes(program: &Program) -> usize {
+    let code = program.blocks.iter().flat_map(|block| &block.code);
+    code.filter(|&&value| matches!(program.node(value).kind, Kind::Apply(Operator::Freeze, _))).count()
 }
 
 /// Whether a function has no way out but to run off its end.
@@ -163,8 +177,16 @@ fn callee_saved(old: &Function, new: &Function, has_gained_frame: bool) -> Vec<R
     let is_saved_by_hand =
         |reg| old.blocks().take(1).flat_map(|it| it.live_ins()).any(|live| old.isa.overlap(live.reg, reg));
     // Some passes save only one kind of register, and leave the rest to the prologue.
+    let is_set_for_return = |reg| {
+        let sets = |it: &Operand| it.is_def() && !it.has(RegisterFlags::RENAMABLE) && it.reg() == Some(reg);
+        semantics::return_address(old).any(|it| it == reg)
+            && old
+                .instructions()
+                .any(|it| !it.is(OpcodeFlags::CALL) && !it.is_inline_asm() && it.operands().iter().any(sets))
+    };
     let is_kept = |reg| {
-        has_gained_frame
+        is_set_for_return(reg)
+            || has_gained_frame
             || old.has_laid_out_frame()
             || !before.touches(reg)
             || (is_saved_by_hand(reg) && !old.is_dump() && !old.properties.tracks_debug_user_values)

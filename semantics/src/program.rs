@@ -137,6 +137,16 @@ pub struct Access {
     /// What else there is to the access, such as a cache policy. It does not change the bytes.
     pub policy: Key,
     pub claims: Rc<Claims>,
+    pub alignment: Alignment,
+}
+
+/// What an address is a multiple of.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Alignment {
+    /// The access is undefined otherwise. Zero if any address will do.
+    pub needed: u64,
+    /// As the memory operand has it.
+    pub claimed: u64,
 }
 
 /// What an address counts from.
@@ -190,6 +200,8 @@ pub enum Mark {
     UnwindDirective,
     /// An access has gone by these values too, as by the descriptor of the stack. Doing so twice is the same as once.
     Dependence,
+    /// An instruction that is only there to use its operands.
+    Use,
     /// The start or the end of the frame of a call with arguments on the stack.
     CallFrame,
     /// The start or the end of the lifetime of the stack object that is its argument.

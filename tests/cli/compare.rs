@@ -87,7 +87,7 @@ fn in_final_code_a_use_may_not_pass_its_wait() {
     let other = "$vgpr4 = V_NOT_B32_e32 $vgpr0, implicit $exec";
     project.write("a.mir", test_file(&[load, other, wait, copy]));
     project.write("b.mir", test_file(&[load, copy, wait, other]));
-    project.run("compare --stage=final a.mir b.mir").exits(1).prints("`V_MOV_B32_e32`");
+    project.run("compare --stage=final a.mir b.mir").exits(1).prints("--> b.mir:7:28");
 }
 
 #[test]

@@ -123,7 +123,7 @@ fn passes_names_the_first_that_broke_the_code() {
         .run(&format!("passes {TARGET} a.mir"))
         .exits(1)
         .prints(
-            "  si-fold-operands  +0 -1    line 21\n  machine-sink      +1 -0    line 30\n  1 more changed nothing\n",
+            "  si-fold-operands  +0 -1    line 21  differs\n  machine-sink      +1 -0    line 30  proved\n  1 more changed nothing",
         )
         .prints("no fault through machine-cse; first broken after si-fold-operands")
         .prints("error[undefined-register]")
@@ -135,7 +135,7 @@ fn passes_names_the_first_that_broke_the_code() {
 }
 
 #[test]
-fn passes_compares_across_a_scheduler() {
+fn passes_compares_across_every_pass() {
     let code = ["$sgpr0 = S_MOV_B32 1", "$sgpr1 = S_MOV_B32 2", "$sgpr1 = S_MOV_B32 3", "S_ENDPGM 0, implicit $sgpr1"];
     let passes = |pass, order: [usize; 4]| {
         let log = after("machine-cse", &code) + &after(pass, &order.map(|index| code[index]));
@@ -147,8 +147,7 @@ fn passes_compares_across_a_scheduler() {
         .prints("no fault through machine-cse; first broken after postmisched")
         .prints("`S_ENDPGM` now reads `$sgpr1` from line 18; before, it read the value from line 17")
         .prints("--> a.mir:19:24");
-    // Any other pass may know that the two values are alike.
-    passes("si-fold-operands", [0, 2, 1, 3]).exits(0);
+    passes("si-fold-operands", [0, 2, 1, 3]).exits(1).says("1 of 1 change checked (1 not the same), 0 unproven");
 }
 
 #[test]
@@ -166,7 +165,7 @@ fn passes_follows_values_through_spill_slots() {
         .run("passes --mtriple=riscv64 a.mir")
         .exits(1)
         .prints("no fault through regallocfast; first broken after stack-slot-coloring")
-        .prints("`LD` now reads `%stack.0`");
+        .prints("`PseudoRET` now reads `$x10`");
 }
 
 #[test]

@@ -1,8 +1,9 @@
 //! Runs the blocks of one version symbolically.
 
 use model::InstrId;
+use rustc_hash::FxHashSet;
 use semantics::claims::Claims;
-use semantics::program::{self, BlockId, Call, Effect, Exit, Kind, Program, Value, Variable, VariableId};
+use semantics::program::{self, BlockId, Call, Effect, Exit, Kind, Program, Role, Value, Variable, VariableId};
 use semantics::{Operator, key};
 
 use super::state::State;
@@ -25,6 +26,12 @@ pub(super) struct Side<'s> {
     pub ranks: Vec<u32>,
     /// The blocks at which to wait for the other version.
     pub is_join: Vec<bool>,
+    /// On a CPU: its variable, and the instructions that move it.
+    stack_pointer: Option<(VariableId, FxHashSet<InstrId>)>,
+    /// How many bytes below the stack pointer it reaches. A signal may overwrite those.
+    pub red_zone: i128,
+    /// The conditions on which its generic instructions give poison. The normal form may cancel what they poison.
+    pub poisons: FxHashSet<Term>,
 }
 
 /// What running some blocks has met.
@@ -32,6 +39,7 @@ pub(super) struct Side<'s> {
 pub(super) struct Log {
     pub traps: Vec<Trap>,
     pub accesses: Vec<AccessId>,
+    pub calls: u32,
     /// The last instruction that added to memory.
     pub last_effect: Option<InstrId>,
     /// An instruction that puts a value of each lane in a scalar register.
@@ -39,7 +47,19 @@ pub(super) struct Log {
 }
 
 impl<'s> Side<'s> {
-    pub fn new(program: &'s Program, first_slot: usize, uses_claims: bool) -> Side<'s> {
+    pub fn new(
+        program: &'s Program,
+        stack_pointer: Option<VariableId>,
+        first_slot: usize,
+        uses_claims: bool,
+    ) -> Side<'s> {
+        let movers = |variable| {
+            let sets = program
+                .nodes
+                .iter()
+                .filter(|node| matches!(node.kind, Kind::Set { slice, .. } if slice.variable == variable));
+            (variable, sets.filter_map(|node| node.instr).collect())
+        };
         let mut slots = vec![None; program.variables.len()];
         for (index, &variable) in program.globals.iter().enumerate() {
             slots[variable as usize] = Some((first_slot + 1 + index) as u32);
@@ -73,6 +93,9 @@ impl<'s> Side<'s> {
             uses_claims,
             ranks,
             is_join,
+            stack_pointer: stack_pointer.map(movers),
+            red_zone: 0,
+            poisons: FxHashSet::default(),
         }
     }
 
@@ -140,6 +163,7 @@ impl<'s> Side<'s> {
                     self.value(value)
                 }
                 Kind::Poison { value, condition, .. } => {
+                    self.poisons.insert(self.value(condition));
                     terms.make(Head::Poison, node.bits, &[self.value(value), self.value(condition)])
                 }
                 Kind::Approximate { value, promise: Some(promise) } => {
@@ -154,16 +178,15 @@ impl<'s> Side<'s> {
                 }
                 Kind::Trap(condition) => {
                     let cause = self.value(condition);
-                    log.traps.extend((terms.as_constant(cause) != Some(0)).then_some(Trap {
-                        cause,
-                        bytes: 0,
-                        lanes: None,
-                        instr: node.instr,
-                        is_harmless: false,
-                    }));
+                    log.traps.extend(
+                        (terms.as_constant(cause) != Some(0)).then_some(Trap::new(cause, node.instr, log.calls)),
+                    );
                     continue;
                 }
-                Kind::Access(index) => self.access(terms, &mut memory, index, node.instr, log),
+                Kind::Access(index) => {
+                    self.note_red_zone(terms, state, index, node.instr);
+                    self.access(terms, &mut memory, index, node.instr, log)
+                }
                 Kind::Call(index) => self.call(terms, &mut memory, index, node.instr, log),
                 Kind::Output { call, name } => {
                     let is_per_lane = matches!(program.node(call).kind, Kind::Call(index) if program.calls[index as usize].lanes.is_some());
@@ -201,6 +224,15 @@ impl<'s> Side<'s> {
         }
     }
 
+    fn note_red_zone(&mut self, terms: &mut Terms, state: &State, index: u32, instr: Option<InstrId>) {
+        let Some((variable, movers)) = &self.stack_pointer else { return };
+        if instr.is_none_or(|instr| !movers.contains(&instr)) {
+            let (pointer, address) =
+                (self.read(terms, state, *variable), self.value(self.program.accesses[index as usize].address));
+            self.red_zone = self.red_zone.max(terms.distance(address, pointer).unwrap_or(0));
+        }
+    }
+
     fn claims(&self, claims: &Claims) -> Claims {
         if self.uses_claims { claims.clone() } else { claims.without_aliasing() }
     }
@@ -220,8 +252,14 @@ impl<'s> Side<'s> {
         });
         self.access_ids[index as usize] = Some(id);
         let (address, lanes) = (self.value(access.address), access.lanes.map(|it| self.value(it)));
-        let is_harmless = access.stored.is_some() || (self.uses_claims && access.claims.is_dereferenceable);
-        log.traps.push(Trap { cause: address, bytes: access.bytes, lanes, instr, is_harmless });
+        log.traps.push(Trap {
+            bytes: access.bytes,
+            alignment: access.alignment,
+            lanes,
+            is_store: access.stored.is_some(),
+            is_dereferenceable: self.uses_claims && access.claims.is_dereferenceable,
+            ..Trap::new(address, instr, log.calls)
+        });
         self.touch(terms, memory, id, (address, lanes), access.stored.map(|it| self.value(it)), access.bytes * 8, log)
     }
 
@@ -272,17 +310,12 @@ impl<'s> Side<'s> {
         let term = terms.make(Head::Call(name), 0, &operands);
         let access = match &call.effect {
             Effect::None => {
-                log.traps.extend(call.may_trap.then_some(Trap {
-                    cause: term,
-                    bytes: 0,
-                    lanes,
-                    instr,
-                    is_harmless: false,
-                }));
+                log.traps.extend(call.may_trap.then_some(Trap { lanes, ..Trap::new(term, instr, log.calls) }));
                 return term;
             }
             Effect::Barrier | Effect::Return => {
                 log.accesses.push(AccessId::MAX);
+                log.calls += u32::from(call.arguments.iter().any(|argument| argument.role == Role::StackPointer));
                 *memory = terms.make(Head::Barrier, 0, &[*memory, term]);
                 return *memory;
             }
@@ -292,8 +325,8 @@ impl<'s> Side<'s> {
         let known_id = &mut self.access_ids[self.program.accesses.len() + index as usize];
         let id = *known_id.get_or_insert_with(|| terms.access_id(access));
         if let Effect::Load(claims) = &call.effect {
-            let is_harmless = self.uses_claims && claims.is_dereferenceable;
-            log.traps.push(Trap { cause: term, bytes: 0, lanes, instr, is_harmless });
+            let is_dereferenceable = self.uses_claims && claims.is_dereferenceable;
+            log.traps.push(Trap { lanes, is_dereferenceable, ..Trap::new(term, instr, log.calls) });
         }
         let stored = (!matches!(call.effect, Effect::Load(_))).then_some(term);
         self.touch(terms, memory, id, (term, lanes), stored, 0, log)

@@ -3,6 +3,8 @@
 use model::InstrId;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use semantics::program::Alignment;
+
 use super::Failure;
 use super::refinement::Refinement;
 use super::walk::CutPoint;
@@ -18,10 +20,34 @@ pub(super) struct Trap {
     pub cause: Term,
     /// Zero unless the cause is an address.
     pub bytes: u32,
+    pub alignment: Alignment,
     pub lanes: Option<Term>,
     pub instr: Option<InstrId>,
-    /// It needs no counterpart: it cannot fault, or is a store, and so is compared anyway.
-    pub is_harmless: bool,
+    /// A store is compared anyway.
+    pub is_store: bool,
+    /// Its memory operand says that it cannot fault anywhere.
+    pub is_dereferenceable: bool,
+    /// How many calls have come since the last cut point. Any of them may end the program first.
+    pub calls: u32,
+}
+
+impl Trap {
+    pub fn new(cause: Term, instr: Option<InstrId>, calls: u32) -> Trap {
+        Trap {
+            cause,
+            bytes: 0,
+            alignment: Alignment::default(),
+            lanes: None,
+            instr,
+            is_store: false,
+            is_dereferenceable: false,
+            calls,
+        }
+    }
+
+    fn covers(&self, new: &Trap) -> bool {
+        self.bytes >= new.bytes && self.alignment.needed.max(self.alignment.claimed).max(1) >= new.alignment.needed
+    }
 }
 
 pub(super) fn check(cut_points: &[CutPoint], refinement: &mut Refinement) -> Result<(), Failure> {
@@ -32,14 +58,26 @@ pub(super) fn check(cut_points: &[CutPoint], refinement: &mut Refinement) -> Res
         }
     }
     for (position, cut_point) in cut_points.iter().enumerate() {
-        for trap in cut_point.traps[1].iter().filter(|trap| !trap.is_harmless) {
-            let places = counterparts(trap, &old, refinement);
-            let is_covered = places.contains(&position)
-                || is_unavoidable(position, &places, |at| cut_points[at].predecessors.clone(), true)
-                || is_unavoidable(position, &places, |at| successors(&cut_points[at]), false);
-            if !is_covered {
+        for trap in cut_point.traps[1].iter().filter(|trap| !trap.is_store || trap.alignment.needed > 1) {
+            let others = counterparts(trap, &old, refinement);
+            let is_safe =
+                others.iter().any(|(_, old)| old.is_dereferenceable) && !refinement.terms.is_indexed(trap.cause);
+            let is_here = others.iter().any(|&(at, old)| at == position && old.calls <= trap.calls);
+            if is_safe || is_here {
+                continue;
+            }
+            let places = others.iter().map(|&(at, _)| at).collect();
+            let before_calls =
+                others.iter().filter(|(at, old)| old.calls == 0 && *at != position).map(|&(at, _)| at).collect();
+            let has_no_call = |at: usize| cut_points[at].calls <= if at == position { trap.calls } else { 0 };
+            let next = |at: usize| if has_no_call(at) { successors(&cut_points[at]) } else { vec![None] };
+            if !is_unavoidable(position, &places, |at| cut_points[at].predecessors.clone(), true)
+                && !is_unavoidable(position, &before_calls, next, false)
+            {
                 // No value that matters has led to the pair, so it has not been looked at yet.
-                let is_alike = |old: &&Trap| old.bytes >= trap.bytes && refinement.is_alike(old.cause, trap.cause, 5);
+                let is_alike = |old: &&Trap| {
+                    old.covers(trap) && old.calls <= trap.calls && refinement.is_alike(old.cause, trap.cause, 5)
+                };
                 let old = *cut_point.traps[0].iter().find(is_alike).ok_or(trap.instr)?;
                 refinement.check(old.cause, trap.cause).ok_or(trap.instr)?;
                 if let Some(was) = old.lanes {
@@ -56,24 +94,25 @@ fn successors(cut_point: &CutPoint) -> Vec<Option<usize>> {
     next.chain(cut_point.successors.is_empty().then_some(None)).collect()
 }
 
-/// The cut points after which the old version runs the same risk.
+/// Where the old version runs the same risk, with the cut points that those come after.
 fn counterparts(
     trap: &Trap,
     old: &FxHashMap<Term, Vec<(usize, Trap)>>,
     refinement: &mut Refinement,
-) -> FxHashSet<usize> {
+) -> Vec<(usize, Trap)> {
     let in_old = |term: Term| {
         [term].into_iter().chain(refinement.partners.get(&term).into_iter().flatten().copied()).collect::<Vec<_>>()
     };
     let (causes, lanes) = (in_old(trap.cause), trap.lanes.map_or(Vec::new(), in_old));
-    let mut places = FxHashSet::default();
+    let mut found = Vec::new();
     for &(position, other) in causes.iter().filter_map(|cause| old.get(cause)).flatten() {
-        let has_all_lanes = other.lanes.is_none_or(|was| lanes.iter().any(|&now| refinement.terms.implies(now, was)));
-        if other.bytes >= trap.bytes && has_all_lanes {
-            places.insert(position);
+        let has_all_lanes = other.is_dereferenceable
+            || other.lanes.is_none_or(|was| lanes.iter().any(|&now| refinement.terms.implies(now, was)));
+        if other.covers(trap) && has_all_lanes {
+            found.push((position, other));
         }
     }
-    places
+    found
 }
 
 /// Whether every path from `start` meets one of `places` before it leaves the function. Going back, a cycle that avoids

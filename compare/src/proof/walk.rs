@@ -54,6 +54,8 @@ pub(super) struct CutPoint {
     pub late_states: Vec<State>,
     pub successors: Vec<usize>,
     pub traps: [Vec<Trap>; 2],
+    /// How many calls the old version makes before the next cut points.
+    pub calls: u32,
     /// The function ends before another cut point.
     pub is_exit: bool,
 }
@@ -78,8 +80,12 @@ enum Halt<'h> {
 
 impl<'w> Walk<'w> {
     pub fn new(pair: &'w Pair, terms: &'w mut Terms, uses_claims: bool) -> Walk<'w> {
-        let old = Side::new(&pair.old.program, 0, uses_claims);
-        let new = Side::new(&pair.new.program, old.slot_count(), uses_claims);
+        let grows_down = semantics::execution_mask(pair.old.function).is_none();
+        let stack_pointer =
+            pair.interface.stack_pointer.and_then(|reg| pair.storage.slices(reg).first()).map(|slice| slice.variable);
+        let stack_pointer = if grows_down { stack_pointer } else { None };
+        let old = Side::new(&pair.old.program, stack_pointer, 0, uses_claims);
+        let new = Side::new(&pair.new.program, stack_pointer, old.slot_count(), uses_claims);
         let size =
             old.program.nodes.len() + new.program.nodes.len() + old.program.blocks.len() + new.program.blocks.len();
         Walk {
@@ -104,6 +110,10 @@ impl<'w> Walk<'w> {
         self.positions.clear();
         self.obligations.clear();
         self.joins.start_round();
+        for side in &mut self.sides {
+            side.poisons.clear();
+            side.red_zone = 0;
+        }
         (self.mismatch, self.has_paired_constants, self.has_moved_accesses) = (None, false, false);
         let state = State::new(self.sides[0].slot_count() + self.sides[1].slot_count());
         self.arrive([0, 0], Arrival { from: None, state });
@@ -123,6 +133,7 @@ impl<'w> Walk<'w> {
                 late_states,
                 successors,
                 traps,
+                calls: 0,
                 is_exit: false,
             });
             self.leave(position, pairs_constants)?;
@@ -186,6 +197,7 @@ impl<'w> Walk<'w> {
         for blocks in self.pair_halts(halts, position, &state, logs[1].last_effect) {
             self.arrive(blocks, Arrival { from: Some(position), state: state.clone() });
         }
+        self.cut_points[position].calls = logs[0].calls;
         self.cut_points[position].traps = logs.map(|log| log.traps);
         Ok(())
     }
@@ -310,6 +322,15 @@ impl<'w> Walk<'w> {
         let mut refinement = Refinement::new(self.terms, &self.joins, &self.cut_points, self.budget);
         for obligation in &self.obligations {
             refinement.check(obligation.old, obligation.new).ok_or(obligation.instr)?;
+        }
+        let [old, new] = &self.sides;
+        let is_known = |condition: &Term| {
+            old.poisons.contains(condition)
+                || refinement.partners.contains_key(condition)
+                || refinement.terms.as_constant(*condition) == Some(0)
+        };
+        if new.red_zone > old.red_zone || !new.poisons.iter().all(is_known) {
+            return Err(None);
         }
         traps::check(&self.cut_points, &mut refinement)
     }

@@ -1,7 +1,7 @@
 //! Tries to put a difference down to something that a pass may rightly assume, and makes what remains small.
 
 use rustc_hash::FxHashSet;
-use semantics::interpreter::{Input, Inputs, Setting};
+use semantics::interpreter::{Input, Inputs, Setting, UnknownResults};
 
 use super::Bench;
 use super::lockstep::{Difference, Ending, Run, Then};
@@ -57,14 +57,18 @@ impl Bench<'_> {
     /// Whether the difference is still there if all holds that a pass might know of uninterpreted functions.
     fn differs_leniently(&self, inputs: &Inputs) -> bool {
         let lenient = Setting { is_lenient: true, ..self.wary_setting() };
-        let applications = self.one_sided.operators.then(|| {
-            let [old, _] = self
-                .run(inputs, Setting { zero_results: Some(&FxHashSet::default()), ..lenient }, Then::Finish)
-                .records;
-            old.applications
-        });
-        let run = self.run(inputs, Setting { zero_results: applications.as_ref(), ..lenient }, Then::Stop);
-        matches!(run.ending, Ending::Differs(Difference { is_certain: true, .. }))
+        let differs = |unknown_results: UnknownResults| {
+            let run = self.run(inputs, Setting { unknown_results, ..lenient }, Then::Stop);
+            matches!(run.ending, Ending::Differs(Difference { is_certain: true, .. }))
+        };
+        let differs_with_zeros = || {
+            let unknown_results = UnknownResults::Zero(&FxHashSet::default());
+            let run = self.run(inputs, Setting { unknown_results, ..lenient }, Then::Finish);
+            differs(UnknownResults::Zero(&run.records[0].applications))
+        };
+        differs(UnknownResults::Random)
+            && differs(UnknownResults::Xor)
+            && (!self.one_sided.operators || differs_with_zeros())
     }
 
     /// Once objects share a place, an address says little, and what a call leaves in one is in the other too.

@@ -43,7 +43,7 @@ pub(super) fn counterexample(bench: &Bench, inputs: &Inputs) -> Vec<Diagnostic> 
     // The zeros of a small input hide where two values were first mixed up.
     let mut tried =
         [original.clone()].into_iter().chain((0..MISREAD_SEEDS).map(|seed| Inputs::new(seed, bench.constants.clone())));
-    let misread = tried.find_map(|inputs| bench.misread(&inputs, bench.wary_setting(), Some(&effect)).0);
+    let misread = tried.find_map(|inputs| bench.misread(&inputs, bench.setting(), Some(&effect)).0);
     vec![misread.unwrap_or_else(|| story.culprit(difference, effect))]
 }
 

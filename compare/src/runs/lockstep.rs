@@ -84,6 +84,10 @@ pub(super) enum Then {
     Finish,
 }
 
+fn is_last(event: &Event) -> bool {
+    matches!(event.call.effect, Effect::Return)
+}
+
 impl Bench<'_> {
     pub(super) fn run(&self, inputs: &Inputs, setting: Setting, then: Then) -> Run {
         let pair = self.pair;
@@ -171,6 +175,12 @@ impl Bench<'_> {
                 return Some(Difference { instrs: [None, instr], ..here(What::Trap, is_certain) });
             }
             [_, Stop::OutOfSteps] => return Some(here(What::Hang, true)),
+            // A tail call is a call and a return.
+            [Stop::Event(was), Stop::Event(now)]
+                if self.is_call(was, 0) && self.is_call(now, 1) && is_last(was) != is_last(now) =>
+            {
+                return Some(here(What::Event, false));
+            }
             // After a call that does not return, it does not matter what comes.
             [Stop::End, _] if machines[0].record.barriers > 0 => return None,
             _ => {
@@ -230,6 +240,10 @@ impl Bench<'_> {
         found.extend(self.compare_traces([&machines[0].record.traces, &machines[1].record.traces]));
         let first_certain = found.iter().position(|difference| difference.is_certain);
         (!found.is_empty()).then(|| found.swap_remove(first_certain.unwrap_or(0)))
+    }
+
+    fn is_call(&self, event: &Event, side: usize) -> bool {
+        event.instr.is_some_and(|id| [&self.pair.old, &self.pair.new][side].instr(id).is(isa::OpcodeFlags::CALL))
     }
 
     /// Objects are not where their offsets say, or a callee moves the stack pointer.
@@ -351,7 +365,7 @@ impl Bench<'_> {
             version.program.calls.iter().any(|it| matches!(it.effect, Effect::Mark(own) if own == mark))
         };
         let is_compared = |trace: &&Trace| match trace.mark {
-            None => true,
+            None | Some(Mark::Use) => true,
             // Lowering the frame makes the first kind, and does away with the second.
             Some(Mark::UnwindDirective | Mark::CallFrame)
                 if pair.old.function.has_laid_out_frame() != pair.new.function.has_laid_out_frame() =>

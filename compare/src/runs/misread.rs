@@ -128,7 +128,9 @@ impl<'s> Story<'s> {
             for reads in self.other_reads(edit, steps) {
                 // Passes mark the inputs of a copy `undef` where no one needs that part of its result.
                 let is_dropped = steps[NEW].is_move && self.reads_undef(steps[NEW], reads[NEW]);
-                let misread = (!is_dropped && self.are_mixed_up(edit, reads)).then_some(Misread { number, reads });
+                let misread =
+                    (!is_dropped && !self.may_associate(steps[NEW], reads[OLD]) && self.are_mixed_up(edit, reads))
+                        .then_some(Misread { number, reads });
                 let earlier = reads[NEW].writer.and_then(|writer| in_other_lanes.get(&writer).copied());
                 if let Some(first) = earlier.or(harmless_so_far).or(misread).filter(|_| matters) {
                     return Some(first);
@@ -141,6 +143,20 @@ impl<'s> Story<'s> {
             }
         }
         None
+    }
+
+    /// Whether a step has changed places with another of its opcode whose result it read, as in `(a + b) + c`.
+    fn may_associate(&self, step: &Step, was: &Read) -> bool {
+        let reader = self.pair.new.instr(step.instr);
+        was.writer.is_some_and(|writer| {
+            let is_lost = !self.known[NEW].contains(&self.signatures[OLD][writer as usize]);
+            let earlier = self.pair.old.instr(self.step(OLD, writer).instr);
+            let has_same_result = earlier
+                .operand(0)
+                .zip(reader.operand(0))
+                .is_some_and(|(a, b)| a.is_def() && a.reg().is_some() && a.reg() == b.reg());
+            is_lost && has_same_result && earlier.name() == reader.name() && !reader.is(OpcodeFlags::MAY_LOAD)
+        })
     }
 
     fn reads_undef(&self, step: &Step, read: &Read) -> bool {

@@ -17,7 +17,7 @@ use std::rc::Rc;
 
 use model::diagnostic::Diagnostic;
 use rustc_hash::FxHashMap;
-use semantics::interpreter::{ACTIVE_LANES, Layout, OneSided, Setting};
+use semantics::interpreter::{ACTIVE_LANES, Layout, OneSided, Setting, UnknownResults};
 use semantics::program::{Kind, Program};
 use semantics::{FloatOperator, Key, Operator};
 
@@ -89,7 +89,7 @@ impl<'b> Bench<'b> {
             keeps_all_promises: false,
             extends_values: false,
             is_lenient: false,
-            zero_results: None,
+            unknown_results: UnknownResults::Random,
             records_steps: false,
             forced: &[],
         }

@@ -143,7 +143,7 @@ impl<'s> Search<'s> {
             Ending::Agreed | Ending::TooLong => self.accept(&run, true),
             Ending::Undefined => {}
         }
-        self.examine(inputs, bench.wary_setting(), &run);
+        self.examine(inputs, bench.setting(), &run);
         for (side, record) in run.records.iter().enumerate() {
             self.steer(inputs, side, record);
         }

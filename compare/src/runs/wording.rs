@@ -131,6 +131,7 @@ pub(super) fn effect(bench: &Bench, difference: &Difference) -> String {
         What::Event if difference.lane.is_some() => format!("{now} is now reached by other lanes, as{lane}"),
         What::Event => format!("the function now comes to {now}; before, it came to {was} of the old version"),
         What::Trace(_) if difference.instrs[1].is_none() => format!("{was} of the old version is no longer made"),
+        What::Trace(Some(Mark::Use)) => format!("{now} now gets another value"),
         What::Trace(_) => format!("{now} now writes something else, or somewhere else"),
         What::LostArgument(reg) => format!("{now} no longer takes ${}", pair.old.function.isa.reg_name(*reg)),
         What::Trap => "the function now traps".to_owned(),
@@ -175,6 +176,7 @@ pub(super) fn inconclusive(bench: &Bench, difference: &Difference) -> (Span, Str
     let here = pair.new.span_of(difference.instrs[1]);
     let reason = match (&difference.what, one_sided(&pair.new), one_sided(&pair.old)) {
         (What::Trace(Some(mark)), ..) => match mark {
+            Mark::Use => "a value that is only used may have changed",
             Mark::FloatException => "the floating-point exceptions that are raised may have changed",
             Mark::UnwindDirective => "a CFI directive is gone, or has passed a call",
             Mark::Dependence => "an access goes by another descriptor or bound",

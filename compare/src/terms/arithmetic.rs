@@ -44,6 +44,19 @@ impl Terms {
         }
     }
 
+    /// `to - from`, if that is a constant.
+    pub fn distance(&mut self, from: Term, to: Term) -> Option<i128> {
+        let ((base, start), (other_base, end)) = (self.without_offset(from), self.without_offset(to));
+        (base == other_base)
+            .then(|| semantics::sign_extend(end.wrapping_sub(start) & mask(self.bits(from)), self.bits(from)))
+    }
+
+    /// Whether an address is a base plus more than a constant.
+    pub fn is_indexed(&self, address: Term) -> bool {
+        self.applied(Operator::Add, address)
+            .is_some_and(|terms| terms.iter().filter(|&&it| self.as_constant(it).is_none()).count() > 1)
+    }
+
     pub(super) fn without_constant(&mut self, operator: Operator, term: Term) -> Option<(Term, u128)> {
         let (&last, rest) = self.applied(operator, term)?.split_last()?;
         let (constant, rest) = (self.as_constant(last)?, Operands::from(rest));

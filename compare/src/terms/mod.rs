@@ -182,7 +182,7 @@ impl Terms {
             facts.last_cut_point = facts.last_cut_point.max(own.last_cut_point);
         }
         match head {
-            Head::Undefined | Head::Apply(Operator::KeptOrZero) => facts.has_undefined = true,
+            Head::Undefined | Head::Poison | Head::Apply(Operator::KeptOrZero) => facts.has_undefined = true,
             Head::Phi { cut_point, is_per_lane, .. } => {
                 (facts.last_cut_point, facts.is_per_lane) = (cut_point, is_per_lane)
             }

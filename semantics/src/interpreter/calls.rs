@@ -8,9 +8,9 @@ use super::inputs::Input;
 use super::memory::{Address, WHOLE_WAVE};
 use super::record::UndefinedUse;
 use super::value::{Bits, Lanes, mix, mix_wide, noise};
-use super::{Event, InputRead, Machine, Read, Touch, Trace};
+use super::{Event, InputRead, Machine, Read, Touch, Trace, UnknownResults};
 use crate::program::{Access, Call, Effect, Kind, Mark, Role, Value};
-use crate::{Key, mask};
+use crate::{Key, Operator, mask};
 
 impl<'m> Machine<'m> {
     /// `None` if what it does is undefined.
@@ -107,7 +107,9 @@ impl<'m> Machine<'m> {
             return Err(Event { call, instr, arguments, lanes, step: self.step() });
         }
 
-        for argument in call.arguments.iter().filter(|_| !matches!(call.effect, Effect::Mark(_))) {
+        for argument in
+            call.arguments.iter().filter(|_| !matches!(call.effect, Effect::Mark(mark) if mark != Mark::Use))
+        {
             for &lane in &active {
                 self.defined_bits(self.value(argument.value).get(lane), call.shape, instr);
             }
@@ -168,7 +170,7 @@ impl<'m> Machine<'m> {
                         mark: Some(mark),
                         shape: call.shape,
                         hash,
-                        is_uncertain: true,
+                        is_uncertain: mark != Mark::Use || token.get(lane).uncertain != 0,
                         instr,
                         step,
                     });
@@ -233,16 +235,27 @@ impl<'m> Machine<'m> {
             return self.input(Input::Result { barrier: self.record.barriers, name }, bits, callee.lanes.is_some());
         }
         let tokens = self.value(call).clone();
-        if self.setting.zero_results.is_some() && self.is_reference {
+        if let (UnknownResults::Xor, Effect::None, 2..) = (self.setting.unknown_results, &callee.effect, bits) {
+            // Two arguments that commute are passed as the lesser, and their exclusive or.
+            let is_counted = |value: &Value| !matches!(self.program.node(*value).kind, Kind::Apply(Operator::Least, _));
+            let arguments = || callee.arguments.iter().map(|argument| argument.value).filter(is_counted);
+            return Lanes::from_fn(self.setting.lanes.len(), tokens.is_uniform(), |lane| {
+                let all =
+                    arguments().map(|it| self.value(it).get(lane)).fold(0, |all, it| all ^ it.value & !it.undefined);
+                Bits {
+                    value: all & mask(bits),
+                    uncertain: if tokens.get(lane).uncertain == 0 { 0 } else { mask(bits) },
+                    ..tokens.get(lane)
+                }
+            });
+        }
+        let zeros = if let UnknownResults::Zero(known) = self.setting.unknown_results { Some(known) } else { None };
+        if zeros.is_some() && self.is_reference {
             self.record.applications.extend((0..self.setting.lanes.len()).map(|lane| tokens.get(lane).value as u64));
         }
         // A condition has no bits to know of, and decides what is reached.
         let is_zero = |token: Bits| {
-            bits > 1
-                && self
-                    .setting
-                    .zero_results
-                    .is_some_and(|known| self.is_reference || known.contains(&(token.value as u64)))
+            bits > 1 && zeros.is_some_and(|known| self.is_reference || known.contains(&(token.value as u64)))
         };
         tokens.map(|token| Bits {
             value: if is_zero(token) { 0 } else { noise(mix(token.value as u64, name), bits) },

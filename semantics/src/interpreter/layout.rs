@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use model::Function;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::program::{Space, Symbol};
 use crate::{Interface, Key, Program};
@@ -19,6 +19,7 @@ const STACK_BYTES: u64 = 1 << 24;
 
 pub struct Layout {
     addresses: FxHashMap<Key, u64>,
+    aliases: FxHashSet<Key>,
     /// By their addresses.
     symbols: BTreeMap<u64, Symbol>,
     /// In ascending order.
@@ -54,7 +55,10 @@ impl Layout {
                 Symbol::FixedObjects => _ = layout.addresses.insert(key, layout.entry),
                 _ => {
                     layout.addresses.insert(key, next);
-                    layout.symbols.insert(next, symbol.clone());
+                    let is = |keyword| is_defined_as(versions[0].0, symbol, keyword);
+                    layout.aliases.extend(is("alias").then_some(key));
+                    // A pass may know what a constant holds.
+                    layout.symbols.insert(next, if is("constant") { Symbol::Constant(None) } else { symbol.clone() });
                     next += SYMBOL_STRIDE;
                 }
             }
@@ -96,6 +100,7 @@ impl Layout {
         let subtarget = &function.subtarget;
         let mut layout = Layout {
             addresses: FxHashMap::default(),
+            aliases: FxHashSet::default(),
             symbols: BTreeMap::new(),
             objects: Vec::new(),
             stack_space: Space::Global,
@@ -127,6 +132,11 @@ impl Layout {
         self.addresses.get(&symbol).copied().unwrap_or(0)
     }
 
+    /// Whether a symbol may have the address of another.
+    pub(super) fn is_alias(&self, symbol: Key) -> bool {
+        self.aliases.contains(&symbol)
+    }
+
     /// What the stack pointer holds on entry.
     pub fn stack_pointer(&self, function: &Function) -> u64 {
         self.stack_pointer_scale * if function.has_laid_out_frame() { self.entry } else { self.floating }
@@ -147,4 +157,12 @@ impl Layout {
         let after = self.objects.partition_point(|object| object.extent.start <= address);
         (after.saturating_sub(4)..after).rfind(|&position| self.objects[position].extent.contains(&address))
     }
+}
+
+/// Whether a keyword stands before the type of a global that the module defines.
+fn is_defined_as(function: &Function, symbol: &Symbol, keyword: &str) -> bool {
+    let Symbol::Global(name) = symbol else { return false };
+    let definition = function.module.and_then(|module| module.variable(name.trim_start_matches('@')));
+    let words: Vec<&str> = definition.into_iter().flat_map(str::split_whitespace).take(8).collect();
+    words.contains(&keyword) && !words.contains(&"external")
 }

@@ -45,13 +45,22 @@ pub struct Setting<'s> {
     pub extends_values: bool,
     /// Barriers leave memory alone, and uninterpreted functions look at as little as a pass may know them to.
     pub is_lenient: bool,
-    /// Uninterpreted functions give zero, of which all holds that a pass may know of their bits. In the new version they
-    /// do so only for these [`Record::applications`] of the old one.
-    pub zero_results: Option<&'s FxHashSet<u64>>,
+    pub unknown_results: UnknownResults<'s>,
     pub records_steps: bool,
     /// The branches, by their numbers in the run, that go to a given successor whatever their conditions are: one for
     /// the old version, and one for the new.
     pub forced: &'s [(u32, [u32; 2])],
+}
+
+/// What uninterpreted functions give.
+#[derive(Clone, Copy)]
+pub enum UnknownResults<'u> {
+    Random,
+    /// All holds of zero that a pass may know of their bits. The new version gets it only for these
+    /// [`Record::applications`] of the old one.
+    Zero(&'u FxHashSet<u64>),
+    /// The exclusive or of their arguments, which commutes, associates, and is a move if one is zero.
+    Xor,
 }
 
 /// What the versions that are compared have different amounts of. Whatever rests on it is uncertain.
@@ -252,7 +261,8 @@ impl<'m> Machine<'m> {
             Kind::Constant(constant) => Lanes::Uniform(Bits::exact(constant)),
             Kind::Undefined => Lanes::Uniform(self.undefined(node.bits)),
             Kind::Symbol(name) => {
-                let is_opaque = self.program.symbols.get(&name) == Some(&Symbol::Opaque);
+                let is_opaque =
+                    self.program.symbols.get(&name) == Some(&Symbol::Opaque) || self.setting.layout.is_alias(name);
                 let value = u128::from(self.setting.layout.address(name)) & mask(node.bits);
                 Lanes::Uniform(Bits { uncertain: if is_opaque { mask(node.bits) } else { 0 }, ..Bits::exact(value) })
             }
@@ -261,6 +271,16 @@ impl<'m> Machine<'m> {
             Kind::Set { slice, value, lanes } => {
                 self.set(slice, value, lanes);
                 return None;
+            }
+            // Unlike undefined bits, poison is not masked away.
+            Kind::Poison { condition, is_selected: false, .. }
+                if self.is_reference
+                    && self.setting.keeps_all_promises
+                    && (0..self.setting.lanes.len())
+                        .map(|lane| self.value(condition).get(lane))
+                        .any(|it| it.is_set() && it.undefined == 0) =>
+            {
+                return Some(Stop::Undefined);
             }
             Kind::Poison { value, condition, is_selected } => self.poison(value, condition, is_selected),
             Kind::Approximate { value, .. } => self

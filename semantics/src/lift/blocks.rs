@@ -57,7 +57,7 @@ impl<'c> BlockLifter<'_, 'c> {
         let hoisted = self.enter();
         let instrs: Vec<Instr> = block.instructions().filter(|instr| !instr.is_phi() && !instr.is_debug()).collect();
         let instrs = context.target.wave.map_or(instrs.clone(), |wave| (wave.in_order_of_effect)(instrs));
-        let throwing = self.throwing_call(&instrs);
+        let throwing = self.throwing_calls(&instrs);
         let (mut at, mut fixed_until) = (0, 0);
         while let Some(&instr) = instrs.get(at) {
             let ends_code = context.target.wave.is_some_and(|wave| (wave.ends_code)(instr));
@@ -84,7 +84,7 @@ impl<'c> BlockLifter<'_, 'c> {
             at += group.len();
             context.commit(lifted.writes);
             self.leave_by_side_exits(group);
-            if throwing.is_some_and(|call| group.iter().any(|instr| instr.id() == call)) {
+            if group.iter().any(|instr| throwing.contains(&instr.id())) {
                 self.leave_by_exception(instr);
             }
             match lifted.transfer {
@@ -211,11 +211,21 @@ impl<'c> BlockLifter<'_, 'c> {
         let decided_by: Vec<_> = explicit.filter(|it| it.is_use()).filter_map(Operand::reg).collect();
         // A branch has made up its mind by then, while a callee or the caller sees what the slot does.
         let is_early = !branch.opcode().is(OpcodeFlags::CALL | OpcodeFlags::RETURN);
+        let name = branch.name();
+        let is_likely = isa.name() == "Mips" && name.starts_with('B') && name.ends_with('L') && !name.ends_with("AL");
+        if is_likely || (isa.name() == "Sparc" && name != "BA" && (name.ends_with('A') || name.ends_with("ANT"))) {
+            context.give_up(branch, "runs its delay slot only if it is taken");
+        }
+        let links: Vec<_> = branch.opcode().implicit_defs().filter(|_| branch.opcode().is(OpcodeFlags::CALL)).collect();
         let early = is_early.then(|| context.instruction(branch, false));
         for &slot in slots {
             let mut written = slot.operands().iter().filter(|it| it.is_def()).filter_map(Operand::reg);
             if !is_early && written.any(|reg| decided_by.iter().any(|&other| isa.overlap(reg, other))) {
                 context.give_up(slot, "writes the target of the jump whose delay slot it fills");
+            }
+            let mut named = slot.operands().iter().filter(|it| it.is_use()).filter_map(Operand::reg);
+            if named.any(|reg| !context.is_ambient(reg) && links.iter().any(|&link| isa.overlap(reg, link))) {
+                context.give_up(slot, "reads what the call whose delay slot it fills has written");
             }
             context.commit(context.instruction(slot, false).writes);
         }
@@ -244,17 +254,25 @@ impl<'c> BlockLifter<'_, 'c> {
         packet
     }
 
-    /// The call whose exceptions the block's landing pad catches.
-    fn throwing_call(&self, instrs: &[Instr]) -> Option<model::InstrId> {
-        self.block.successors().find(|it| it.syntax().flags.contains(BlockFlags::LANDING_PAD))?;
-        let end = instrs.iter().rposition(|instr| instr.name() == "EH_LABEL").unwrap_or(instrs.len());
+    /// The calls whose exceptions the block's landing pad catches.
+    fn throwing_calls(&self, instrs: &[Instr]) -> FxHashSet<model::InstrId> {
+        if !self.block.successors().any(|it| it.syntax().flags.contains(BlockFlags::LANDING_PAD)) {
+            return FxHashSet::default();
+        }
+        let is_label = |instr: &Instr| instr.name() == "EH_LABEL";
         let may_throw = |instr: &&Instr| instr.opcode().is(OpcodeFlags::CALL) || instr.is_inline_asm();
-        instrs[..end]
+        let labelled = instrs
             .iter()
-            .rfind(may_throw)
-            .or(instrs.iter().rfind(may_throw))
-            .or(instrs.last())
-            .map(|instr| instr.id())
+            .position(is_label)
+            .zip(instrs.iter().rposition(is_label))
+            .map_or(&[][..], |(first, last)| &instrs[first..last]);
+        let last = || instrs.iter().rfind(may_throw).or(instrs.last());
+        let calls: Vec<_> = labelled.iter().filter(may_throw).collect();
+        if calls.is_empty() {
+            last().into_iter().map(|it| it.id()).collect()
+        } else {
+            calls.iter().map(|it| it.id()).collect()
+        }
     }
 
     fn leave_by_exception(&mut self, call: Instr<'c>) {

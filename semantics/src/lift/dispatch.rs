@@ -1,10 +1,11 @@
 //! Chooses how to lift an instruction: by its row, as a recorded move, or as an uninterpreted function.
 
 use isa::OpcodeFlags;
+use mir::body::InstructionFlags;
 use model::{Instr, Operand};
 
 use super::instruction::{Transfer, Write};
-use super::unknown::{is_mark, significant_annotations};
+use super::unknown::{INCIDENTAL_FLAGS, is_mark, significant_annotations};
 use super::{Context, Lifter, calls};
 use crate::program::{Effect, Kind, Mark, Role, Slice};
 use crate::{key, targets};
@@ -21,6 +22,9 @@ impl<'c> Context<'c> {
     pub(super) fn instruction(&'c self, instr: Instr<'c>, is_fixed_in_place: bool) -> Lifted {
         if instr.name() == "BUNDLE" {
             return Lifted::default();
+        }
+        if let Some(reason) = why_unfollowed(instr) {
+            self.give_up(instr, reason);
         }
         let is_ordinary = !is_fixed_in_place
             && significant_annotations(instr).next().is_none()
@@ -68,11 +72,49 @@ impl<'c> Context<'c> {
     }
 }
 
+/// What an instruction does that its operands do not show.
+fn why_unfollowed(instr: Instr) -> Option<&'static str> {
+    let (name, operands, isa) = (instr.name(), instr.operands(), instr.function.isa);
+    let is_counter = |it: &Operand| {
+        it.is_use()
+            && !it.is_implicit()
+            && it.reg().is_some_and(|reg| matches!(isa.reg_name(reg), "pc" | "rip" | "eip"))
+    };
+    let has_symbol = || operands.iter().any(|it| !it.is_register() && !it.is_mask() && it.immediate().is_none());
+    let adds_counter =
+        matches!(name, "AUIPC" | "ADR" | "ADRP" | "PCADDI" | "PCADDU12I" | "PCADDU18I" | "PCALAU12I" | "ADDPCIS");
+    let has_range = matches!(name, "STM" | "STMY" | "STMG" | "STMH" | "LM" | "LMY" | "LMG" | "LMH" | "LMW" | "STMW");
+    if (adds_counter || operands.iter().any(is_counter)) && !has_symbol() {
+        Some("reads its own address")
+    } else if has_range && !operands.iter().any(Operand::is_implicit) {
+        Some("has a range of registers that it does not list")
+    } else {
+        None
+    }
+}
+
 impl Lifter<'_> {
+    /// A generic instruction may lose a flag, but not gain one, whether or not its row knows what it promises.
+    fn keep_other_promises(&self) {
+        let flags = self.instr.syntax().flags
+            - self.modelled_flags.get()
+            - INCIDENTAL_FLAGS
+            - InstructionFlags::NO_FP_EXCEPTION;
+        for flag in flags.iter() {
+            let is_broken = self.opaque(("promise", flag.bits()), 1);
+            for write in self.writes.borrow_mut().iter_mut() {
+                write.value = self.poison(self.expr(write.value), is_broken).value;
+            }
+        }
+    }
+
     /// Sees to the definitions that a row has left out. `None` if one shows that the row does not fit.
     fn finish_known(&self) -> Option<()> {
         let (instr, isa) = (self.instr, self.function().isa);
         let opcode = instr.opcode();
+        if opcode.is_generic() {
+            self.keep_other_promises();
+        }
         let zero = self.context.target.zero_registers;
         let discarded: Vec<_> = (0..instr.operands().len())
             .filter(|&index| instr.operands()[index].is_def())
@@ -183,6 +225,22 @@ impl Lifter<'_> {
         let places = names.filter_map(|name| self.context.storage.place(isa.reg_named(name)?));
         let values: Vec<_> = places.flat_map(|place| self.read_place(place, None)).collect();
         self.call_of(calls::plain(key(text), Effect::Mark(Mark::UnwindDirective)), &values);
+        Some(())
+    }
+
+    /// For the operands from `first` on.
+    pub fn mark_use(&self, first: usize) -> Option<()> {
+        let mut call = calls::plain(key("use"), Effect::Mark(Mark::Use));
+        for (index, operand) in self.instr.operands().iter().enumerate().skip(first) {
+            operand.is_use().then_some(())?;
+            self.pass_operand(&mut call, index, false)?;
+            if self.is_vector_register(index) {
+                call.lanes = self.active().map(|active| active.value);
+            }
+        }
+        if !call.arguments.is_empty() {
+            self.emit_call(call);
+        }
         Some(())
     }
 

@@ -25,6 +25,8 @@ pub(crate) struct Lifter<'l> {
     pub(super) writes: RefCell<Vec<Write>>,
     pub(super) transfer: Cell<Option<Transfer>>,
     active: Cell<Option<Value>>,
+    /// The flags whose promises the row has given a meaning.
+    pub(super) modelled_flags: Cell<InstructionFlags>,
     /// Reads of one register that are marked `undef` agree within the instruction.
     undefined: RefCell<SmallVec<[(Slice, Value); 2]>>,
 }
@@ -57,7 +59,15 @@ impl<'l> Lifter<'l> {
     pub(super) fn new(context: &'l Context<'l>, instr: Instr<'l>) -> Lifter<'l> {
         context.emitter.instr.set(Some(instr.id()));
         let (writes, undefined) = Default::default();
-        Lifter { context, instr, writes, transfer: Cell::new(None), active: Cell::new(None), undefined }
+        Lifter {
+            context,
+            instr,
+            writes,
+            transfer: Cell::new(None),
+            active: Cell::new(None),
+            modelled_flags: Cell::new(InstructionFlags::empty()),
+            undefined,
+        }
     }
 
     pub fn function(&self) -> &'l Function<'l> {
@@ -153,10 +163,25 @@ impl<'l> Lifter<'l> {
             && operand.is_use()
             && !self.context.is_literal
             && !operand.reg().is_some_and(|reg| self.function().reserved().contains(reg));
+        if is_undefined && self.is_read_twice(index) {
+            return Some(place.slices.iter().map(|slice| self.opaque("read twice", slice.bits)).collect());
+        }
         let read = |&slice: &Slice| {
             if is_undefined { self.undefined_read(slice, index) } else { self.read_slice(slice, index) }
         };
         Some(place.slices.iter().map(read).collect())
+    }
+
+    /// Two reads of an undefined register agree, which is how `EOR` makes a zero. A widened move needs no such thing.
+    fn is_read_twice(&self, index: usize) -> bool {
+        let (operands, isa) = (self.instr.operands(), self.function().isa);
+        let is_twin = |other: usize| {
+            other != index && operands[other].is_use() && !operands[other].is_implicit() && self.are_same(index, other)
+        };
+        let is_needed_part = |it: &Operand| {
+            it.is_use() && it.reads() && it.reg().zip(operands[index].reg()).is_some_and(|(a, b)| isa.overlap(a, b))
+        };
+        !self.instr.opcode().is_standard() && (0..operands.len()).any(is_twin) && !operands.iter().any(is_needed_part)
     }
 
     pub(super) fn read_slice(&self, slice: Slice, index: usize) -> Expr<'_> {
@@ -344,6 +369,7 @@ impl<'l> Lifter<'l> {
         value: Expr<'e>,
         is_broken: impl FnOnce() -> Expr<'e>,
     ) -> Expr<'e> {
+        self.modelled_flags.set(self.modelled_flags.get() | flag);
         if self.instr.has_flag(flag) { self.poison(value, is_broken()) } else { value }
     }
 
@@ -410,6 +436,7 @@ impl<'l> Lifter<'l> {
         }
         let fast_math = Flags::NO_NANS | Flags::NO_INFINITIES | Flags::NO_SIGNED_ZEROS | Flags::RECIPROCAL;
         let flags = self.instr.syntax().flags & (fast_math | Flags::CONTRACT | Flags::APPROXIMATE | Flags::REASSOCIATE);
+        self.modelled_flags.set(self.modelled_flags.get() | flags);
         // All that `contract` allows is fusing, which runs take account of by themselves.
         let is_exact = flags.is_empty() || (flags == Flags::CONTRACT && !self.instr.opcode().is_generic());
         if is_exact { result } else { self.under_promise(result, flags.bits()) }

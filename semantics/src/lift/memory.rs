@@ -9,7 +9,7 @@ use super::expr::{Expr, Pieces, lanes_of, total_bits};
 use super::places::MAX_PLACE_BITS;
 use super::{Lifter, calls};
 use crate::claims::Claims;
-use crate::program::{Access, Call, Effect, Kind, Space, Symbol};
+use crate::program::{Access, Alignment, Call, Effect, Kind, Space, Symbol};
 use crate::storage::Place;
 use crate::{Key, Operator, key};
 
@@ -99,10 +99,28 @@ impl Lifter<'_> {
             space: at.space,
             policy: at.policy,
             claims: Rc::clone(claims),
+            alignment: if offset == 0 { self.alignment() } else { Alignment::default() },
         };
         let index = self.program.borrow().accesses.len() as u32;
         self.program.borrow_mut().accesses.push(access);
         self.emit(Kind::Access(index), if stored.is_some() { 0 } else { bits })
+    }
+
+    fn alignment(&self) -> Alignment {
+        let memory = self.instr.memory().first();
+        let bytes = memory.and_then(|memory| memory.ty).map(|ty| self.function().bits(ty) / 8);
+        let claimed = memory.and_then(|memory| memory.alignment).or(bytes).unwrap_or(0);
+        let is_vector =
+            || (0..self.instr.operands().len()).any(|index| self.bits(index).is_some_and(|bits| bits >= 128));
+        let needed = if self.instr.opcode().is_generic() {
+            claimed
+        } else if (self.context.target.needs_alignment)(self.instr) && bytes.map_or_else(is_vector, |bytes| bytes >= 16)
+        {
+            bytes.unwrap_or(16)
+        } else {
+            0
+        };
+        Alignment { needed, claimed }
     }
 
     fn lanes_of_access(&self, at: Location) -> Option<u32> {
@@ -149,7 +167,8 @@ impl Lifter<'_> {
         let slot = &self.function().frame.objects[position];
         let fits = offset >= 0 && offset + i128::from(bits / 8) <= i128::from(slot.size.min(4096));
         let place = || self.context.places.of_slot(self, slot.id, at.is_per_lane, offset as u32 * 8, bits);
-        (slot.is_spill_slot && fits && !self.is_ordered()).then(place)
+        (slot.is_spill_slot && fits && slot.alignment >= self.alignment().needed.min(16) && !self.is_ordered())
+            .then(place)
     }
 
     /// The spill slot that an operand names.

@@ -239,9 +239,16 @@ fn immutable_objects(function: &Function) -> FxHashSet<u32> {
             exposed.extend(named.chain(instr.memory().iter().filter_map(|memory| stack_object(function, memory))));
         }
     }
+    let fixed = || function.frame.objects.iter().filter(|object| object.is_fixed);
+    let extent = |object: &StackObject| object.offset..object.offset.saturating_add_unsigned(object.size.max(1));
+    let written: Vec<_> = fixed().filter(|object| exposed.contains(&(true, object.id))).map(extent).take(256).collect();
+    let is_only_read = |own: &StackObject| {
+        written.len() < 256 && written.iter().all(|it| it.end <= own.offset || extent(own).end <= it.start)
+    };
+    let only_read: FxHashSet<u32> = fixed().filter(|own| is_only_read(own)).map(|object| object.id).collect();
     let immutable = |object: Node| {
         let id = u32::try_from(object.get("id")?.integer()?).ok()?;
-        object.get("isImmutable").and_then(Node::boolean).unwrap_or(!exposed.contains(&(true, id))).then_some(id)
+        object.get("isImmutable").and_then(Node::boolean).unwrap_or(only_read.contains(&id)).then_some(id)
     };
     function.header.list("fixedStack").filter_map(immutable).collect()
 }

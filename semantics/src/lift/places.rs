@@ -104,6 +104,12 @@ impl<'p> Places<'p> {
 
     /// Some bits of a spill slot.
     pub(super) fn of_slot(&self, emitter: &Emitter, id: u32, is_per_lane: bool, offset: u32, bits: u32) -> Place {
+        if self.owners.borrow().contains_key(&Owner::Slot { id, index: 0, is_per_lane: !is_per_lane }) {
+            let obstacle =
+                emitter.instr.get().map(|instr| (instr, "uses a spill slot that holds both scalars and vectors"));
+            let program = &mut emitter.program.borrow_mut();
+            program.obstacle = program.obstacle.or(obstacle);
+        }
         let variable = Variable { bits: self.target.variable_bits, register: None, is_per_lane };
         let own = |slice: Slice| {
             let owner = Owner::Slot { id, index: slice.variable, is_per_lane };

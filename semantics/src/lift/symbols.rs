@@ -100,8 +100,13 @@ impl Lifter<'_> {
                 (key(("jump table", number)), Symbol::JumpTable(jump_table_code(number)), 0)
             }
             OperandKind::BlockAddress => {
-                let block = name.rsplit_once(',')?.1.trim().trim_end_matches(')');
-                (block_address(block), Symbol::Code, offset)
+                let (owner, block) = name.rsplit_once(',')?;
+                let is_own = owner.split_once('@')?.1.trim().trim_matches('"') == &*context.function.name;
+                (
+                    if is_own { block_address(block.trim().trim_end_matches(')')) } else { key(name) },
+                    Symbol::Code,
+                    offset,
+                )
             }
             _ => return None,
         })

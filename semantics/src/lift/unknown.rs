@@ -17,7 +17,7 @@ use crate::storage::Place;
 use crate::{Key, key};
 
 /// They say where an instruction came from, or how to lay it out, but nothing of what it does.
-const INCIDENTAL_FLAGS: InstructionFlags = InstructionFlags::FRAME_SETUP
+pub(super) const INCIDENTAL_FLAGS: InstructionFlags = InstructionFlags::FRAME_SETUP
     .union(InstructionFlags::FRAME_DESTROY)
     .union(InstructionFlags::NO_MERGE)
     .union(InstructionFlags::UNPREDICTABLE)
@@ -63,7 +63,12 @@ impl Lifter<'_> {
             if let Some((_, value)) = spelling.immediate.filter(|&(slot, _)| slot == index) {
                 value.hash(&mut shape);
             } else if operand.is_register() && !self.is_absent(index) {
-                let is_fixed = fixed.contains(&index) || (is_abi && index >= opcode.slot_count());
+                // The members of a register list go to memory in the order of their numbers.
+                let is_listed = opcode.is(OpcodeFlags::VARIADIC)
+                    && !opcode.is_standard()
+                    && !operand.is_implicit()
+                    && index + 1 >= opcode.slot_count();
+                let is_fixed = fixed.contains(&index) || is_listed || (is_abi && index >= opcode.slot_count());
                 let ty = self.function().type_of(operand).filter(|_| opcode.is_standard());
                 (operand.is_def(), self.bits(index)?, ty, self.special_register(index)).hash(&mut shape);
                 operand.reg().filter(|_| is_fixed && operand.is_def()).hash(&mut shape);
@@ -235,7 +240,8 @@ impl Lifter<'_> {
             let memory = self.instr.memory().iter().find(|it| stack_object(function, it) == Some((false, slot.id)));
             // Sharing may make a slot larger than what is in it.
             let used = memory.filter(|it| it.offset == 0).and_then(|it| it.ty).map(|ty| function.bits(ty).div_ceil(8));
-            let bytes = used.map_or(slot.size, |used| used.clamp(1, slot.size));
+            let is_big_endian = function.subtarget.data_layout().starts_with('E');
+            let bytes = used.filter(|_| !is_big_endian).map_or(slot.size, |used| used.clamp(1, slot.size));
             Some((index, self.context.places.of_slot(self, slot.id, is_per_lane, 0, bytes as u32 * 8)))
         };
         if loads || stores { (0..self.instr.operands().len()).filter_map(folded).collect() } else { SmallVec::new() }
@@ -335,7 +341,7 @@ fn is_conditional(instr: Instr) -> bool {
 pub(super) fn significant_annotations(instr: Instr<'_>) -> impl Iterator<Item = &mir::body::Annotation> {
     use AnnotationKind::*;
     let notes = instr.syntax().annotations.of(&instr.function.syntax.body.annotations).iter();
-    notes.filter(|note| matches!(note.kind, PreSymbol | PostSymbol | DeactivationSymbol))
+    notes.filter(|note| matches!(note.kind, PreSymbol | PostSymbol | DeactivationSymbol | CfiType))
 }
 
 /// Whether an implicit operand only tells liveness about the register around an explicit one.
@@ -358,7 +364,13 @@ pub(super) fn is_mark(lifter: &Lifter, operand: &Operand) -> bool {
     };
     let is_unread =
         operand.is_use() && operand.has(RegisterFlags::UNDEF) && !opcode.is(OpcodeFlags::CALL | OpcodeFlags::RETURN);
-    !operand.reg().is_some_and(is_declared)
+    // A predicated instruction lists the value that it may leave alone.
+    let is_result = |other: &Operand| {
+        other.is_def() && !other.is_implicit() && (other.value, other.subreg) == (operand.value, operand.subreg)
+    };
+    let is_kept = operand.is_use() && !is_unread && instr.operands().iter().any(is_result);
+    !is_kept
+        && !operand.reg().is_some_and(is_declared)
         && !opcode.is(OpcodeFlags::CALL | OpcodeFlags::RETURN)
         && !(instr.is_inline_asm() && is_in_asm_group())
         && !(lifter.context.target.indexes_registers)(instr)

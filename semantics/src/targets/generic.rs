@@ -387,6 +387,7 @@ fn load<'e>(l: &'e Lifter, extension: &str, address: Expr<'e>) -> Option<()> {
     let (bits, result) = (u32::try_from(l.function().bits(ty)).ok()?, type_of(l, 0)?);
     // A `!range` lets a pass assume things of the value.
     let range = l.instr.memory()[0].metadata(&l.function().syntax.body, mir::body::MemoryMetadata::Range);
+    let range = range.map(|id| (id, l.function().module.and_then(|module| module.metadata(id))));
     let hedged = |value| range.map_or(value, |range| l.under_promise(value, range));
     if bits == l.bits(0)? {
         let loaded: Pieces = l.load_pieces(from, bits)?.into_iter().map(hedged).collect();

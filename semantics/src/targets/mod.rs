@@ -60,6 +60,8 @@ pub(crate) struct Target {
     /// The value of a symbol operand with target flags.
     pub relocate: for<'e> fn(&'e Lifter, usize, &str) -> Option<Expr<'e>>,
     pub reach: fn(Instr, Option<u32>) -> Reach,
+    /// Whether a vector access faults unless its address is a multiple of its size.
+    pub needs_alignment: fn(Instr) -> bool,
     /// How many of the following instructions get their meaning from their place after this one.
     pub governs: fn(Instr) -> Option<usize>,
     /// Whether an opcode chooses among the parts of an implicit operand at run time.
@@ -124,6 +126,7 @@ const PLAIN: Target = Target {
     stack_address_space: 0,
     relocate: |_, _, _| None,
     reach: |_, _| Reach::ANYWHERE,
+    needs_alignment: |_| false,
     governs: |_| None,
     indexes_registers: |_| false,
     has_packets: false,
@@ -131,7 +134,10 @@ const PLAIN: Target = Target {
     wave: None,
 };
 
-static ARM: Target = Target { governs: predicated_block, ..PLAIN };
+static ARM: Target = Target { governs: predicated_block, return_address: &["lr"], ..PLAIN };
+static LOONGARCH: Target = Target { zero_registers: &["r0"], return_address: &["r1"], ..PLAIN };
+static MIPS: Target = Target { zero_registers: &["zero", "zero_64"], return_address: &["ra", "ra_64"], ..PLAIN };
+static SYSTEMZ: Target = Target { return_address: &["r14d"], ..PLAIN };
 static HEXAGON: Target = Target { has_packets: true, ..PLAIN };
 static OTHER: Target = PLAIN;
 
@@ -151,7 +157,10 @@ pub(crate) fn of(isa: &Description) -> &'static Target {
         "AMDGPU" => &amdgpu::TARGET,
         "ARM" => &ARM,
         "Hexagon" => &HEXAGON,
+        "LoongArch" => &LOONGARCH,
+        "Mips" => &MIPS,
         "RISCV" => &riscv::TARGET,
+        "SystemZ" => &SYSTEMZ,
         "X86" => &x86::TARGET,
         _ => &OTHER,
     }

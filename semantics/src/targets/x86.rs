@@ -25,6 +25,10 @@ pub(super) static TARGET: Target = Target {
         "x86-gotpcrel" | "x86-gotpcrel-norelax" => l.got_entry(index),
         _ => None,
     },
+    needs_alignment: |instr| match instr.name().strip_prefix('V') {
+        Some(name) => name.starts_with("MOVAP") || name.starts_with("MOVDQA"),
+        None => !instr.name().starts_with("MOVUP") && !instr.name().starts_with("MOVDQU"),
+    },
     // A prefix that is an instruction of its own belongs to the next.
     governs: |instr| instr.name().ends_with("_PREFIX").then_some(1),
     ..PLAIN

@@ -62,7 +62,7 @@ pub(super) const ROWS: &[Row] = &[
     row("S_BARRIER", |l, _| l.barrier("barrier", &[])),
     row("S_BARRIER_{SIGNAL_IMM,WAIT}", |l, p| l.barrier(p[0], &[l.operand(0, 32)?])),
     // Tests give `S_NOP` operands in order to use a value.
-    row("S_NOP", |l, _| (l.instr.operands().len() == 1).then_some(())),
+    row("S_NOP", |l, _| l.mark_use(1)),
     row("S_WAIT{CNT,_}*", |l, p| (!p[1].contains("EVENT") && l.instr.result_count() == 0).then_some(())),
     row(
         "{S_CLAUSE,S_DELAY_ALU,S_SETPRIO,S_SLEEP,S_INST_PREFETCH,V_NOP_e32,IGLP_OPT,SCHED_BARRIER,SCHED_GROUP_BARRIER}",
