@@ -28,6 +28,7 @@ fn the_comparison_follows_edits_until_it_is_stopped() {
 
     client.edit(6, 9, 10, "0");
     wait_for_verdict(&mut client, json!("differs"));
+    assert_eq!(client.diagnostics(), [] as [Value; 0], "the proof answers before the runs");
     let found = client.diagnostics();
     assert_eq!((&found[0]["code"], &found[0]["range"]["start"]["line"]), (&json!("changed-value"), &json!(7)));
 
