@@ -108,15 +108,18 @@ fn values<'f>(old: &'f Function<'f>, new: &'f Function<'f>, lines: [LineOf; 2], 
     if let Some((span, reason)) = pair.obstacle() {
         return Outcome::unproven(span, format_args!("not compared: {reason}"));
     }
-    let outcome = match pair.may_be_proved.then(|| proof::prove(&pair)).unwrap_or(Err(None)) {
-        Ok(proof) => Outcome { trusts_memory_operands: proof.trusts_memory_operands, ..Outcome::new(Verdict::Proved) },
-        Err(_) if effort == Effort::Proof => {
-            return Outcome { awaits_runs: true, ..Outcome::new(Verdict::Unproven) };
+    let proof = if pair.may_be_proved { proof::prove(&pair) } else { None };
+    let outcome = match proof {
+        Some(proof) => {
+            Outcome { trusts_memory_operands: proof.trusts_memory_operands, ..Outcome::new(Verdict::Proved) }
         }
-        Err(_) => runs::run(&pair),
+        None if effort == Effort::Proof => return Outcome { awaits_runs: true, ..Outcome::new(Verdict::Unproven) },
+        None => runs::run(&pair),
     };
-    match obstacles::to_passing(&pair).filter(|_| outcome.verdict < Verdict::Unproven) {
-        Some((span, reason)) => Outcome::unproven(span, format_args!("not proved: {reason}")),
-        None => outcome,
+    if outcome.verdict < Verdict::Unproven
+        && let Some((span, reason)) = obstacles::to_passing(&pair)
+    {
+        return Outcome::unproven(span, format_args!("not proved: {reason}"));
     }
+    outcome
 }

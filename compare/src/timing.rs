@@ -43,8 +43,10 @@ pub(crate) fn new_faults(old: &Function, new: &Function) -> Vec<Diagnostic> {
     let was_final =
         |fault: &Diagnostic| assumed == progress || before.iter().all(|old| old.rule.name != fault.rule.name);
     found.retain(|fault| surplus[&kind(new, fault)] > 0 && was_final(fault));
-    for fault in found.iter_mut().filter(|_| assumed == progress) {
-        fault.severity = Severity::Error;
+    if assumed == progress {
+        for fault in &mut found {
+            fault.severity = Severity::Error;
+        }
     }
     found
 }

@@ -40,10 +40,8 @@ pub(super) struct Log {
     pub traps: Vec<Trap>,
     pub accesses: Vec<AccessId>,
     pub calls: u32,
-    /// The last instruction that added to memory.
-    pub last_effect: Option<InstrId>,
-    /// An instruction that puts a value of each lane in a scalar register.
-    pub narrows_lanes: Option<InstrId>,
+    /// A value of each lane has been put in a scalar register.
+    pub narrows_lanes: bool,
 }
 
 impl<'s> Side<'s> {
@@ -139,7 +137,7 @@ impl<'s> Side<'s> {
         let mut memory = self.read_slot(terms, state, self.first_slot);
         let at_start = memory;
         for &value in &program.block(block).code {
-            let (node, before) = (program.node(value), memory);
+            let node = program.node(value);
             self.values[value as usize] = match node.kind {
                 Kind::Constant(constant) => terms.constant(constant, node.bits),
                 Kind::Undefined => terms.undefined(node.bits),
@@ -154,7 +152,7 @@ impl<'s> Side<'s> {
                 Kind::Set { slice, value, lanes } => {
                     let variable = program.variables[slice.variable as usize];
                     if !variable.is_per_lane && variable.bits > 1 && terms.is_per_lane(self.value(value)) {
-                        log.narrows_lanes = log.narrows_lanes.or(node.instr);
+                        log.narrows_lanes = true;
                     }
                     self.set(terms, state, slice, self.value(value), lanes.map(|it| self.value(it)));
                     continue;
@@ -178,24 +176,19 @@ impl<'s> Side<'s> {
                 }
                 Kind::Trap(condition) => {
                     let cause = self.value(condition);
-                    log.traps.extend(
-                        (terms.as_constant(cause) != Some(0)).then_some(Trap::new(cause, node.instr, log.calls)),
-                    );
+                    log.traps.extend((terms.as_constant(cause) != Some(0)).then_some(Trap::new(cause, log.calls)));
                     continue;
                 }
                 Kind::Access(index) => {
                     self.note_red_zone(terms, state, index, node.instr);
-                    self.access(terms, &mut memory, index, node.instr, log)
+                    self.access(terms, &mut memory, index, log)
                 }
-                Kind::Call(index) => self.call(terms, &mut memory, index, node.instr, log),
+                Kind::Call(index) => self.call(terms, &mut memory, index, log),
                 Kind::Output { call, name } => {
                     let is_per_lane = matches!(program.node(call).kind, Kind::Call(index) if program.calls[index as usize].lanes.is_some());
                     terms.make(Head::Output { name, is_per_lane }, node.bits, &[self.value(call)])
                 }
             };
-            if memory != before {
-                log.last_effect = node.instr;
-            }
         }
         if memory != at_start {
             state.set(self.first_slot, memory);
@@ -237,14 +230,7 @@ impl<'s> Side<'s> {
         if self.uses_claims { claims.clone() } else { claims.without_aliasing() }
     }
 
-    fn access(
-        &mut self,
-        terms: &mut Terms,
-        memory: &mut Term,
-        index: u32,
-        instr: Option<InstrId>,
-        log: &mut Log,
-    ) -> Term {
+    fn access(&mut self, terms: &mut Terms, memory: &mut Term, index: u32, log: &mut Log) -> Term {
         let access = &self.program.accesses[index as usize];
         let id = self.access_ids[index as usize].unwrap_or_else(|| {
             let program::Access { space, bytes: count, policy, .. } = *access;
@@ -258,7 +244,7 @@ impl<'s> Side<'s> {
             lanes,
             is_store: access.stored.is_some(),
             is_dereferenceable: self.uses_claims && access.claims.is_dereferenceable,
-            ..Trap::new(address, instr, log.calls)
+            ..Trap::new(address, log.calls)
         });
         self.touch(terms, memory, id, (address, lanes), access.stored.map(|it| self.value(it)), access.bytes * 8, log)
     }
@@ -291,26 +277,21 @@ impl<'s> Side<'s> {
         loaded
     }
 
-    fn call(
-        &mut self,
-        terms: &mut Terms,
-        memory: &mut Term,
-        index: u32,
-        instr: Option<InstrId>,
-        log: &mut Log,
-    ) -> Term {
+    fn call(&mut self, terms: &mut Terms, memory: &mut Term, index: u32, log: &mut Log) -> Term {
         let call: &Call = &self.program.calls[index as usize];
         let lanes = call.lanes.map(|it| self.value(it));
         let is_barrier = matches!(call.effect, Effect::Barrier | Effect::Return);
         let mut operands: Operands = call.arguments.iter().map(|argument| self.value(argument.value)).collect();
-        operands.extend(lanes.filter(|_| call.crosses_lanes || is_barrier));
+        if call.crosses_lanes || is_barrier {
+            operands.extend(lanes);
+        }
         let mut registers = call.arguments.iter().filter_map(|argument| argument.register).peekable();
         let name =
             if registers.peek().is_some() { key((call.shape, registers.collect::<Vec<_>>())) } else { call.shape };
         let term = terms.make(Head::Call(name), 0, &operands);
         let access = match &call.effect {
             Effect::None => {
-                log.traps.extend(call.may_trap.then_some(Trap { lanes, ..Trap::new(term, instr, log.calls) }));
+                log.traps.extend(call.may_trap.then_some(Trap { lanes, ..Trap::new(term, log.calls) }));
                 return term;
             }
             Effect::Barrier | Effect::Return => {
@@ -326,7 +307,7 @@ impl<'s> Side<'s> {
         let id = *known_id.get_or_insert_with(|| terms.access_id(access));
         if let Effect::Load(claims) = &call.effect {
             let is_dereferenceable = self.uses_claims && claims.is_dereferenceable;
-            log.traps.push(Trap { lanes, is_dereferenceable, ..Trap::new(term, instr, log.calls) });
+            log.traps.push(Trap { lanes, is_dereferenceable, ..Trap::new(term, log.calls) });
         }
         let stored = (!matches!(call.effect, Effect::Load(_))).then_some(term);
         self.touch(terms, memory, id, (term, lanes), stored, 0, log)

@@ -21,8 +21,6 @@ mod state;
 mod traps;
 mod walk;
 
-use model::InstrId;
-
 use self::walk::Walk;
 use crate::pair::Pair;
 use crate::terms::Terms;
@@ -35,15 +33,12 @@ pub(crate) struct Proof {
     pub trusts_memory_operands: bool,
 }
 
-/// The instruction of the new version at which the proof gave up, if it was at one.
-pub(crate) type Failure = Option<InstrId>;
-
-pub(crate) fn prove(pair: &Pair) -> Result<Proof, Failure> {
+pub(crate) fn prove(pair: &Pair) -> Option<Proof> {
     // A claim is part of its access, so one that is only spelled otherwise would stand in the way.
-    attempt(pair, true).or_else(|failure| if pair.has_other_claims() { attempt(pair, false) } else { Err(failure) })
+    attempt(pair, true).or_else(|| if pair.has_other_claims() { attempt(pair, false) } else { None })
 }
 
-fn attempt(pair: &Pair, uses_claims: bool) -> Result<Proof, Failure> {
+fn attempt(pair: &Pair, uses_claims: bool) -> Option<Proof> {
     let mut terms = Terms::default();
     let mut walk = Walk::new(pair, &mut terms, uses_claims);
     for round in 0..MAX_ROUNDS {
@@ -53,5 +48,5 @@ fn attempt(pair: &Pair, uses_claims: bool) -> Result<Proof, Failure> {
             return walk.conclude().map(|()| Proof { trusts_memory_operands });
         }
     }
-    Err(None)
+    None
 }

@@ -3,7 +3,6 @@
 //! A pair is replaced by pairs of smaller or of earlier terms that together imply it. A pair that comes up again has come
 //! around a loop, and holds by induction. No choice is ever taken back, so one pair that fails ends the proof.
 
-use model::InstrId;
 use rustc_hash::{FxHashMap, FxHashSet};
 use semantics::Operator;
 use smallvec::SmallVec;
@@ -21,8 +20,6 @@ const MAX_SUBSTITUTION_DEPTH: u32 = 200;
 pub(super) struct Obligation {
     pub old: Term,
     pub new: Term,
-    /// In the new version.
-    pub instr: Option<InstrId>,
 }
 
 type Pairs = SmallVec<[(Term, Term); 4]>;
@@ -201,9 +198,9 @@ impl<'r> Refinement<'r> {
             (a, b) if a != b || was.len() != now.len() => false,
             _ => {
                 let commuting = self.commuting(old);
-                let has_partner = |(at, &operand): (usize, &Term)| match at < commuting {
-                    true => now[..commuting].iter().any(|&other| self.is_alike(operand, other, depth - 1)),
-                    false => self.is_alike(operand, now[at], depth - 1),
+                let has_partner = |(at, &operand): (usize, &Term)| {
+                    let others = if at < commuting { &now[..commuting] } else { &now[at..=at] };
+                    others.iter().any(|&other| self.is_alike(operand, other, depth - 1))
                 };
                 was.iter().enumerate().take(8).all(has_partner)
             }
@@ -235,7 +232,10 @@ impl<'r> Refinement<'r> {
         if let Some(&known) = self.substituted.get(&(term, way)) {
             return Some(known);
         }
-        self.spend(2).filter(|()| depth < MAX_SUBSTITUTION_DEPTH)?;
+        if depth >= MAX_SUBSTITUTION_DEPTH {
+            return None;
+        }
+        self.spend(2)?;
         let mut operands = Operands::from(self.terms.operands(term));
         for operand in &mut operands {
             *operand = self.substitute(*operand, cut_point, way, depth + 1)?;

@@ -1,11 +1,9 @@
 //! A load or a division has the same value wherever it runs, but may fault where the old version did not run it.
 
-use model::InstrId;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use semantics::program::Alignment;
 
-use super::Failure;
 use super::refinement::Refinement;
 use super::walk::CutPoint;
 use crate::terms::Term;
@@ -22,7 +20,6 @@ pub(super) struct Trap {
     pub bytes: u32,
     pub alignment: Alignment,
     pub lanes: Option<Term>,
-    pub instr: Option<InstrId>,
     /// A store is compared anyway.
     pub is_store: bool,
     /// Its memory operand says that it cannot fault anywhere.
@@ -32,13 +29,12 @@ pub(super) struct Trap {
 }
 
 impl Trap {
-    pub fn new(cause: Term, instr: Option<InstrId>, calls: u32) -> Trap {
+    pub fn new(cause: Term, calls: u32) -> Trap {
         Trap {
             cause,
             bytes: 0,
             alignment: Alignment::default(),
             lanes: None,
-            instr,
             is_store: false,
             is_dereferenceable: false,
             calls,
@@ -50,7 +46,7 @@ impl Trap {
     }
 }
 
-pub(super) fn check(cut_points: &[CutPoint], refinement: &mut Refinement) -> Result<(), Failure> {
+pub(super) fn check(cut_points: &[CutPoint], refinement: &mut Refinement) -> Option<()> {
     let mut old = FxHashMap::<Term, Vec<(usize, Trap)>>::default();
     for (position, cut_point) in cut_points.iter().enumerate() {
         for &trap in &cut_point.traps[0] {
@@ -78,15 +74,15 @@ pub(super) fn check(cut_points: &[CutPoint], refinement: &mut Refinement) -> Res
                 let is_alike = |old: &&Trap| {
                     old.covers(trap) && old.calls <= trap.calls && refinement.is_alike(old.cause, trap.cause, 5)
                 };
-                let old = *cut_point.traps[0].iter().find(is_alike).ok_or(trap.instr)?;
-                refinement.check(old.cause, trap.cause).ok_or(trap.instr)?;
+                let old = *cut_point.traps[0].iter().find(is_alike)?;
+                refinement.check(old.cause, trap.cause)?;
                 if let Some(was) = old.lanes {
-                    trap.lanes.and_then(|now| refinement.check(was, now)).ok_or(trap.instr)?;
+                    trap.lanes.and_then(|now| refinement.check(was, now))?;
                 }
             }
         }
     }
-    Ok(())
+    Some(())
 }
 
 fn successors(cut_point: &CutPoint) -> Vec<Option<usize>> {

@@ -3,11 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use model::InstrId;
 use rustc_hash::FxHashMap;
-use semantics::program::{BlockId, Exit, Kind, Target};
+use semantics::program::{BlockId, Exit, Target};
 
-use super::Failure;
 use super::execute::{Log, Side};
 use super::joins::Joins;
 use super::refinement::{Obligation, Refinement};
@@ -30,8 +28,8 @@ pub(super) struct Walk<'w> {
     waiting: FxHashMap<Blocks, Vec<Arrival>>,
     queue: BinaryHeap<Reverse<([u32; 2], Blocks)>>,
     obligations: Vec<Obligation>,
-    /// Where the versions have parted ways in this round. It may be only for a wrong guess about a loop.
-    mismatch: Option<Failure>,
+    /// The versions have parted ways in this round. It may be only for a wrong guess about a loop.
+    have_parted: bool,
     /// How many more nodes may be run.
     budget: usize,
     /// This round has followed both ways out of a branch that its guesses made constant.
@@ -68,12 +66,10 @@ enum Halt<'h> {
     Branch {
         condition: Term,
         targets: [BlockId; 2],
-        instr: Option<InstrId>,
     },
     Indirect {
         address: Term,
         targets: &'h [Target],
-        instr: Option<InstrId>,
     },
     End,
 }
@@ -97,7 +93,7 @@ impl<'w> Walk<'w> {
             waiting: FxHashMap::default(),
             queue: BinaryHeap::new(),
             obligations: Vec::new(),
-            mismatch: None,
+            have_parted: false,
             budget: 100_000 + 24 * size,
             has_paired_constants: false,
             has_moved_accesses: false,
@@ -105,7 +101,7 @@ impl<'w> Walk<'w> {
     }
 
     /// At first every loop counter is a constant. With `pairs_constants` the code after each loop is reached anyway.
-    pub fn round(&mut self, pairs_constants: bool) -> Result<(), Failure> {
+    pub fn round(&mut self, pairs_constants: bool) -> Option<()> {
         self.cut_points.clear();
         self.positions.clear();
         self.obligations.clear();
@@ -114,7 +110,7 @@ impl<'w> Walk<'w> {
             side.poisons.clear();
             side.red_zone = 0;
         }
-        (self.mismatch, self.has_paired_constants, self.has_moved_accesses) = (None, false, false);
+        (self.have_parted, self.has_paired_constants, self.has_moved_accesses) = (false, false, false);
         let state = State::new(self.sides[0].slot_count() + self.sides[1].slot_count());
         self.arrive([0, 0], Arrival { from: None, state });
         while let Some(Reverse((_, blocks))) = self.queue.pop() {
@@ -138,7 +134,7 @@ impl<'w> Walk<'w> {
             });
             self.leave(position, pairs_constants)?;
         }
-        Ok(())
+        Some(())
     }
 
     fn arrive(&mut self, blocks: Blocks, arrival: Arrival) {
@@ -158,7 +154,7 @@ impl<'w> Walk<'w> {
     }
 
     /// Runs both versions from a cut point to the next ones.
-    fn leave(&mut self, position: usize, pairs_constants: bool) -> Result<(), Failure> {
+    fn leave(&mut self, position: usize, pairs_constants: bool) -> Option<()> {
         let CutPoint { blocks, ref state, .. } = self.cut_points[position];
         let (mut state, mut logs) = (state.clone(), [Log::default(), Log::default()]);
         let mut halts = [
@@ -168,7 +164,7 @@ impl<'w> Walk<'w> {
         loop {
             let next = halts.map(|halt| match halt {
                 Halt::Join(block) => Some(block),
-                Halt::Branch { condition, targets, .. } => {
+                Halt::Branch { condition, targets } => {
                     self.terms.as_constant(condition).map(|value| targets[1 - value as usize])
                 }
                 _ => None,
@@ -191,38 +187,27 @@ impl<'w> Walk<'w> {
 
         let mut unmatched = logs[0].accesses.iter();
         self.has_moved_accesses |= !logs[1].accesses.iter().all(|access| unmatched.any(|old| old == access));
-        if let Some(instr) = logs[1].narrows_lanes.filter(|_| logs[0].narrows_lanes.is_none()) {
-            self.mismatch.get_or_insert(Some(instr));
-        }
-        for blocks in self.pair_halts(halts, position, &state, logs[1].last_effect) {
+        self.have_parted |= logs[1].narrows_lanes && !logs[0].narrows_lanes;
+        for blocks in self.pair_halts(halts, position, &state) {
             self.arrive(blocks, Arrival { from: Some(position), state: state.clone() });
         }
         self.cut_points[position].calls = logs[0].calls;
         self.cut_points[position].traps = logs.map(|log| log.traps);
-        Ok(())
+        Some(())
     }
 
     /// The cut points that come next.
-    fn pair_halts(
-        &mut self,
-        halts: [Halt; 2],
-        position: usize,
-        state: &State,
-        last_effect: Option<InstrId>,
-    ) -> Vec<Blocks> {
+    fn pair_halts(&mut self, halts: [Halt; 2], position: usize, state: &State) -> Vec<Blocks> {
         match halts {
             [Halt::Join(old), Halt::Join(new)] => vec![[old, new]],
-            [
-                Halt::Branch { condition: was, targets: old, .. },
-                Halt::Branch { condition: now, targets: mut new, instr },
-            ] => {
+            [Halt::Branch { condition: was, targets: old }, Halt::Branch { condition: now, targets: mut new }] => {
                 let is_reversed = if self.terms.as_constant(was).is_some() {
                     self.has_paired_constants = true;
                     was != now
                 } else {
                     let ((old, was_negated), (new, is_negated)) =
                         (self.terms.without_negation(was), self.terms.without_negation(now));
-                    self.obligations.push(Obligation { old, new, instr });
+                    self.obligations.push(Obligation { old, new });
                     was_negated != is_negated
                 };
                 if is_reversed {
@@ -230,16 +215,13 @@ impl<'w> Walk<'w> {
                 }
                 vec![[old[0], new[0]], [old[1], new[1]]]
             }
-            [
-                Halt::Indirect { address: was, targets: old, .. },
-                Halt::Indirect { address: now, targets: new, instr },
-            ] => {
-                self.obligations.push(Obligation { old: was, new: now, instr });
+            [Halt::Indirect { address: was, targets: old }, Halt::Indirect { address: now, targets: new }] => {
+                self.obligations.push(Obligation { old: was, new: now });
                 let new: FxHashMap<_, _> =
                     new.iter().map(|target| ((target.symbol, target.offset), target.block)).collect();
                 let pair = |target: &Target| Some([target.block, *new.get(&(target.symbol, target.offset))?]);
                 let mut pairs = old.iter().map(pair).collect::<Option<Vec<_>>>().unwrap_or_else(|| {
-                    self.mismatch.get_or_insert(instr);
+                    self.have_parted = true;
                     Vec::new()
                 });
                 pairs.sort_unstable();
@@ -248,63 +230,48 @@ impl<'w> Walk<'w> {
             }
             [Halt::End, Halt::End] => {
                 self.cut_points[position].is_exit = true;
-                self.require_same_memory(state, last_effect);
-                Vec::new()
-            }
-            [_, Halt::Branch { instr, .. } | Halt::Indirect { instr, .. }] => {
-                self.mismatch.get_or_insert(instr);
+                self.require_same_memory(state);
                 Vec::new()
             }
             _ => {
-                self.mismatch.get_or_insert(last_effect);
+                self.have_parted = true;
                 Vec::new()
             }
         }
     }
 
-    fn require_same_memory(&mut self, state: &State, instr: Option<InstrId>) {
+    fn require_same_memory(&mut self, state: &State) {
         let [old, new] = [0, 1].map(|side| self.sides[side].read_slot(self.terms, state, self.sides[side].first_slot));
-        self.obligations.push(Obligation { old, new, instr });
+        self.obligations.push(Obligation { old, new });
     }
 
     /// Runs one version from the start of a block until it has to wait for the other.
-    fn advance(
-        &mut self,
-        side: usize,
-        mut block: BlockId,
-        state: &mut State,
-        log: &mut Log,
-    ) -> Result<Halt<'w>, Failure> {
+    fn advance(&mut self, side: usize, mut block: BlockId, state: &mut State, log: &mut Log) -> Option<Halt<'w>> {
         let side = &mut self.sides[side];
         let program = side.program;
         loop {
-            self.budget = self.budget.checked_sub(program.block(block).code.len() + 1).ok_or(None)?;
+            self.budget = self.budget.checked_sub(program.block(block).code.len() + 1)?;
             side.run(self.terms, state, block, log);
             let exit = &program.block(block).exit;
-            let last =
-                program.block(block).code.iter().rfind(|&&value| !matches!(program.node(value).kind, Kind::Set { .. }));
-            let instr = exit.selector().or(last.copied()).and_then(|value| program.node(value).instr);
-            return Ok(match *exit {
+            return Some(match *exit {
                 Exit::Jump(next) if side.is_join[next as usize] => Halt::Join(next),
                 Exit::Jump(next) => {
                     block = next;
                     continue;
                 }
                 Exit::Branch { condition, taken, otherwise } => {
-                    Halt::Branch { condition: side.value(condition), targets: [taken, otherwise], instr }
+                    Halt::Branch { condition: side.value(condition), targets: [taken, otherwise] }
                 }
-                Exit::Indirect { address, ref targets } => {
-                    Halt::Indirect { address: side.value(address), targets, instr }
-                }
+                Exit::Indirect { address, ref targets } => Halt::Indirect { address: side.value(address), targets },
                 Exit::Stop => Halt::End,
             });
         }
     }
 
     /// Once the guesses about loops hold.
-    pub fn conclude(mut self) -> Result<(), Failure> {
-        if let Some(failure) = self.mismatch {
-            return Err(failure);
+    pub fn conclude(mut self) -> Option<()> {
+        if self.have_parted {
+            return None;
         }
         // A loop that never ends has no exit at which its effects would be compared.
         let mut reaches_exit: Vec<bool> = self.cut_points.iter().map(|it| it.is_exit).collect();
@@ -316,12 +283,12 @@ impl<'w> Walk<'w> {
         for position in (0..reaches_exit.len()).filter(|&position| !reaches_exit[position]) {
             let CutPoint { state, late_states, successors, .. } = &self.cut_points[position];
             if !late_states.is_empty() || successors.is_empty() {
-                self.require_same_memory(&state.clone(), None);
+                self.require_same_memory(&state.clone());
             }
         }
         let mut refinement = Refinement::new(self.terms, &self.joins, &self.cut_points, self.budget);
         for obligation in &self.obligations {
-            refinement.check(obligation.old, obligation.new).ok_or(obligation.instr)?;
+            refinement.check(obligation.old, obligation.new)?;
         }
         let [old, new] = &self.sides;
         let is_known = |condition: &Term| {
@@ -330,7 +297,7 @@ impl<'w> Walk<'w> {
                 || refinement.terms.as_constant(*condition) == Some(0)
         };
         if new.red_zone > old.red_zone || !new.poisons.iter().all(is_known) {
-            return Err(None);
+            return None;
         }
         traps::check(&self.cut_points, &mut refinement)
     }

@@ -4,7 +4,8 @@ use rustc_hash::FxHashSet;
 use semantics::interpreter::{Input, Inputs, Setting, UnknownResults};
 
 use super::Bench;
-use super::lockstep::{Difference, Ending, Run, Then};
+use super::difference::Difference;
+use super::lockstep::{Ending, Run, Then};
 use super::order;
 
 /// How many runs may go into making an input smaller.

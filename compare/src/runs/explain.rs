@@ -9,7 +9,8 @@ use rustc_hash::FxHashSet;
 use semantics::Key;
 use semantics::interpreter::{Inputs, Read, Setting, Step};
 
-use super::lockstep::{Difference, Ending, Then, What};
+use super::difference::{Difference, What};
+use super::lockstep::{Ending, Then};
 use super::order::{Order, noun};
 use super::story::{NEW, OLD, Story, is_active, neighbours};
 use super::{Bench, wording};

@@ -127,12 +127,13 @@ impl<'s> Story<'s> {
                 || (!has_other_lanes && (is_access || steps[NEW].results.is_empty()));
             for reads in self.other_reads(edit, steps) {
                 // Passes mark the inputs of a copy `undef` where no one needs that part of its result.
-                let is_dropped = steps[NEW].is_move && self.reads_undef(steps[NEW], reads[NEW]);
+                let is_dropped = self.pair.new.instr(steps[NEW].instr).opcode().is_standard()
+                    && self.reads_undef(steps[NEW], reads[NEW]);
                 let misread =
                     (!is_dropped && !self.may_associate(steps[NEW], reads[OLD]) && self.are_mixed_up(edit, reads))
                         .then_some(Misread { number, reads });
                 let earlier = reads[NEW].writer.and_then(|writer| in_other_lanes.get(&writer).copied());
-                if let Some(first) = earlier.or(harmless_so_far).or(misread).filter(|_| matters) {
+                if matters && let Some(first) = earlier.or(harmless_so_far).or(misread) {
                     return Some(first);
                 }
                 if has_other_lanes {

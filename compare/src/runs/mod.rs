@@ -5,6 +5,7 @@
 
 mod confirm;
 mod coverage;
+mod difference;
 mod explain;
 mod lockstep;
 mod misread;
@@ -16,9 +17,9 @@ mod wording;
 use std::rc::Rc;
 
 use model::diagnostic::Diagnostic;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use semantics::interpreter::{ACTIVE_LANES, Layout, OneSided, Setting, UnknownResults};
-use semantics::program::{Kind, Program};
+use semantics::program::{Exit, Kind, Program};
 use semantics::{FloatOperator, Key, Operator};
 
 use self::search::Search;
@@ -63,6 +64,7 @@ impl<'b> Bench<'b> {
         let programs = [&pair.old.program, &pair.new.program];
         let versions = [&pair.old, &pair.new].map(|version| (version.function, &version.program));
         let mut constants: Vec<u64> = programs.iter().flat_map(|program| compared_constants(program)).collect();
+        constants.extend(cases(programs[0]));
         constants.sort_unstable();
         constants.dedup();
         let size: usize = programs.iter().flat_map(|program| &program.blocks).map(|block| block.code.len() + 1).sum();
@@ -112,6 +114,22 @@ fn compared_constants(program: &Program) -> impl Iterator<Item = u64> {
         Kind::Set { value, .. } => constant(program, *value).map(|it| it as u64),
         _ => None,
     })
+}
+
+/// For each block that a jump table leads to, and that is not unreachable, its first entry.
+fn cases(program: &Program) -> Vec<u64> {
+    let (mut cases, mut seen) = (Vec::new(), FxHashSet::default());
+    for block in &program.blocks {
+        let Exit::Indirect { targets, .. } = &block.exit else { continue };
+        for target in targets {
+            let next = program.block(target.block);
+            let is_unreachable = next.code.is_empty() && matches!(next.exit, Exit::Stop);
+            if seen.insert(target.block) && !is_unreachable {
+                cases.push((target.offset / 4).into());
+            }
+        }
+    }
+    cases
 }
 
 /// Those that start active, and those that are read by their numbers.

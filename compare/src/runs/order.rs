@@ -126,10 +126,10 @@ impl Order {
                 was.is_reachable && now.is_reachable && was.barriers.max(now.barriers) as usize <= common_events;
             let barrier = if now.barriers < was.barriers { now.barriers } else { now.barriers.wrapping_sub(1) };
             let barrier = run.events[1].get(barrier as usize).and_then(|event| event.instr);
-            if let Some((access, barrier)) = now
-                .instr
-                .zip(barrier)
-                .filter(|_| is_shared && was.barriers != now.barriers && run.events[0].len() == run.events[1].len())
+            if is_shared
+                && was.barriers != now.barriers
+                && run.events[0].len() == run.events[1].len()
+                && let Some((access, barrier)) = now.instr.zip(barrier)
             {
                 self.past_barriers.entry(access).or_insert((barrier, now.barriers < was.barriers));
             }
@@ -154,7 +154,9 @@ impl Order {
                 is_fixed,
             });
             crossing.is_fixed &= is_fixed;
-            crossing.distance = crossing.distance.filter(|_| crossing.distance == distance);
+            if crossing.distance != distance {
+                crossing.distance = None;
+            }
             if crossing.addresses.len() < EVIDENCE {
                 crossing.addresses.extend(a.address.map(|address| address.offset));
             }

@@ -13,7 +13,8 @@ use semantics::{mask, sign_extend};
 
 use super::confirm::Confirmation;
 use super::coverage::Coverage;
-use super::lockstep::{Difference, Ending, Run, Then};
+use super::difference::Difference;
+use super::lockstep::{Ending, Run, Then};
 use super::order::Order;
 use super::{Bench, wording};
 
@@ -25,6 +26,7 @@ const MIN_WORK: usize = 160_000;
 const WORK_PER_NODE: usize = 12;
 /// How often to steer one comparison, and to force one edge.
 const MAX_TRIES: u8 = 3;
+const MAX_FORKS: usize = 4096;
 /// In how many runs each block is searched for misreads. Two values may be the same by chance in one.
 const EXAMINATIONS: u8 = 3;
 
@@ -242,7 +244,9 @@ impl<'s> Search<'s> {
                     let tries = self.forced_tries.get(&(side, target)).copied().unwrap_or(0);
                     (tries < 2 * MAX_TRIES && !self.entered[side].contains(target as usize)).then_some((side, target))
                 };
-                if let Some((side, target)) = is_open(1).or_else(|| is_open(0)).filter(|_| self.frontier.len() < 4096) {
+                if self.frontier.len() < MAX_FORKS
+                    && let Some((side, target)) = is_open(1).or_else(|| is_open(0))
+                {
                     let forced = [forced, &[(number as u32, choices)]].concat();
                     self.frontier.push_back(Fork { inputs: Rc::clone(&shared), forced, side, target });
                 }
@@ -263,7 +267,10 @@ impl<'s> Search<'s> {
             };
             let wanted =
                 [(EQUAL, 0), (LESS, -1), (GREATER, 1)].into_iter().find(|(outcome, _)| *outcomes & outcome == 0);
-            let Some((_, wanted)) = wanted.filter(|_| *tries < 2 * MAX_TRIES) else { continue };
+            let Some((_, wanted)) = wanted else { continue };
+            if *tries >= 2 * MAX_TRIES {
+                continue;
+            }
             let moved = usize::from(operands[0].origin.is_none() || (*tries % 2 == 1 && operands[1].origin.is_some()));
             let Some(origin) = operands[moved].origin else { continue };
             let step = if moved == 0 { wanted - distance } else { distance.wrapping_sub(wanted) };

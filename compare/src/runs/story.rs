@@ -133,7 +133,9 @@ impl<'s> Story<'s> {
     /// The steps that a value has come through, the last first. All but the final one are moves.
     pub fn provenance(&self, side: usize, mut read: &'s Read) -> (Vec<u32>, &'s Read) {
         let mut steps = Vec::new();
-        while let Some(writer) = read.writer.filter(|_| steps.len() < 16) {
+        while steps.len() < 16
+            && let Some(writer) = read.writer
+        {
             steps.push(writer);
             let step = self.step(side, writer);
             let is_source = |it: &&Read| {
@@ -144,8 +146,10 @@ impl<'s> Story<'s> {
                             == 0
                     })
             };
-            let Some(source) = step.reads.iter().find(is_source).filter(|_| step.is_move) else { break };
-            read = source;
+            match step.reads.iter().find(is_source) {
+                Some(source) if step.is_move => read = source,
+                _ => break,
+            }
         }
         (steps, read)
     }
@@ -182,7 +186,7 @@ pub(super) fn digest(step: &Step, value: &Lanes, lane_count: usize) -> Key {
 
 fn result_digest(step: &Step, lane_count: usize) -> Option<Key> {
     let pieces = wording::main_result(step).iter().map(|(piece, _)| digest(step, piece, lane_count));
-    pieces.reduce(mix).filter(|_| !step.is_branch)
+    if step.is_branch { None } else { pieces.reduce(mix) }
 }
 
 /// An opcode with its constants.

@@ -7,7 +7,8 @@ use semantics::interpreter::{Bits, Input, Inputs, Lanes, Step};
 use semantics::program::{Kind, Mark, Role, Space};
 
 use super::Bench;
-use super::lockstep::{Difference, Run, What};
+use super::difference::{Difference, What};
+use super::lockstep::Run;
 use super::order::noun;
 use crate::pair::{Pair, Version};
 

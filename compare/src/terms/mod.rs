@@ -207,7 +207,7 @@ impl Terms {
         let constants: Option<SmallVec<[_; 4]>> =
             operands.iter().map(|&it| Some((self.as_constant(it)?, self.bits(it)))).collect();
         let is_associative = matches!(operator, Add | Mul | And | Or | Xor | Concat);
-        if let Some(value) = constants.filter(|_| !is_associative).and_then(|it| operator.evaluate(bits, &it)) {
+        if !is_associative && let Some(value) = constants.and_then(|it| operator.evaluate(bits, &it)) {
             return Some(self.constant(value, bits));
         }
         match operator {

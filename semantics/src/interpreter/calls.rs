@@ -107,11 +107,11 @@ impl<'m> Machine<'m> {
             return Err(Event { call, instr, arguments, lanes, step: self.step() });
         }
 
-        for argument in
-            call.arguments.iter().filter(|_| !matches!(call.effect, Effect::Mark(mark) if mark != Mark::Use))
-        {
-            for &lane in &active {
-                self.defined_bits(self.value(argument.value).get(lane), call.shape, instr);
+        if !matches!(call.effect, Effect::Mark(mark) if mark != Mark::Use) {
+            for argument in &call.arguments {
+                for &lane in &active {
+                    self.defined_bits(self.value(argument.value).get(lane), call.shape, instr);
+                }
             }
         }
         let mut token = self.token(call, &active, is_one_sided);
@@ -148,10 +148,10 @@ impl<'m> Machine<'m> {
                             instr,
                             step,
                         });
-                    }
-                    // It may well store an address that it is given, or store through it.
-                    for argument in call.arguments.iter().filter(|_| is_store) {
-                        self.memory.give_away(self.value(argument.value).get(lane).value);
+                        // It may well store an address that it is given, or store through it.
+                        for argument in &call.arguments {
+                            self.memory.give_away(self.value(argument.value).get(lane).value);
+                        }
                     }
                 }
                 self.record.is_uncertain |= is_store && is_one_sided;
@@ -207,6 +207,9 @@ impl<'m> Machine<'m> {
                 } else {
                     mix_wide(hash, value)
                 };
+                if let Some((reg, _)) = argument.register {
+                    hash = mix(hash, reg.index() as u64);
+                }
                 is_uncertain |= bits.uncertain != 0;
                 token.origin = token.origin.or(bits.origin);
             }

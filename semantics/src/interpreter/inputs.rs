@@ -43,6 +43,8 @@ enum Style {
     Corner,
     Medium,
     Random,
+    /// One of the numbers in the code, such as the cases of a switch.
+    Case,
     /// Near a number in the code.
     Constant,
     Float,
@@ -52,7 +54,7 @@ enum Style {
 
 const STYLES: [Style; 10] = {
     use Style::*;
-    [Mixed, Random, Small, Mixed, Medium, Tiny, Corner, Mixed, Constant, Tiny]
+    [Mixed, Random, Small, Mixed, Medium, Tiny, Corner, Mixed, Constant, Case]
 };
 
 impl Inputs {
@@ -101,7 +103,8 @@ impl Inputs {
         let (choice, rest) = (random % 256, random >> 8);
         match style {
             Style::Zero => 0,
-            Style::Tiny => rest % 4,
+            Style::Case if !self.constants.is_empty() => self.constants[rest as usize % self.constants.len()],
+            Style::Tiny | Style::Case => rest % 4,
             Style::Small if choice < 32 => (rest % 8).wrapping_neg(),
             Style::Small => rest % if choice < 128 { 4 } else { 20 },
             Style::Medium if choice < 64 => (rest % 0x1_0000).wrapping_neg(),

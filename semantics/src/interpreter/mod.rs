@@ -12,6 +12,7 @@ mod memory;
 mod operators;
 mod record;
 mod value;
+mod variables;
 
 use fixedbitset::FixedBitSet;
 use isa::Reg;
@@ -306,94 +307,6 @@ impl<'m> Machine<'m> {
         None
     }
 
-    fn variable(&mut self, variable: VariableId) -> Lanes {
-        if let Some(known) = &self.variables[variable as usize] {
-            return known.clone();
-        }
-        let value = self.entry_value(variable);
-        self.variables[variable as usize].insert(value).clone()
-    }
-
-    fn get(&mut self, slice: Slice, operand: Option<u16>) -> Lanes {
-        let mut value = self.variable(slice.variable);
-        if slice.bits < self.program.variables[slice.variable as usize].bits {
-            value = value.map(|bits| bits.extract(slice.offset, slice.bits));
-        }
-        if let Some(step) = self.record.steps.last_mut() {
-            let writer = self.writers[slice.variable as usize];
-            step.reads.push(Read {
-                operand,
-                variable: Some(slice.variable),
-                value: value.clone(),
-                bits: slice.bits,
-                writer,
-            });
-        }
-        value
-    }
-
-    fn set(&mut self, slice: Slice, value: Value, lanes: Option<Value>) {
-        let variable = self.program.variables[slice.variable as usize];
-        let (mut value, lanes) = (self.value(value).clone(), lanes.map(|lanes| self.value(lanes).clone()));
-        // Until they are made legal, copies may put a value of each lane in a scalar register. None may be added.
-        if !variable.is_per_lane && !value.is_uniform() && variable.bits > 1 && !self.is_reference {
-            value = Lanes::Uniform(self.of_all_active_lanes(&value, slice.bits));
-        }
-        if let Some(step) = self.record.steps.last_mut() {
-            // The result that the instruction is named for goes first.
-            let is_named =
-                self.function.instr(step.instr).operand(0).is_some_and(|it| it.is_def() && !it.is_implicit());
-            let is_flags = variable
-                .register
-                .is_some_and(|(reg, _)| self.function.instr(step.instr).opcode().implicit_defs().any(|it| it == reg));
-            // What is cleared above a register is no part of it.
-            let is_piece =
-                is_named && !is_flags && slice.offset == 0 && (step.named_results == 0 || slice.bits == variable.bits);
-            let position = if is_piece { step.named_results } else { step.results.len() };
-            step.named_results += usize::from(is_piece);
-            step.results.insert(position, (value.clone(), slice.bits));
-            step.lanes = step.lanes.take().or(lanes.clone());
-            // Clearing what is above a register does not make it another step's value.
-            if slice.offset == 0 || self.writers[slice.variable as usize].is_none() {
-                self.writers[slice.variable as usize] = self.step();
-            }
-        }
-        if slice.bits < variable.bits || lanes.is_some() {
-            let old = self.variable(slice.variable);
-            let is_uniform = old.is_uniform() && value.is_uniform() && lanes.as_ref().is_none_or(Lanes::is_uniform);
-            value = Lanes::from_fn(self.setting.lanes.len(), is_uniform, |lane| {
-                let (old, active) = (old.get(lane), lanes.as_ref().map_or(Bits::exact(1), |lanes| lanes.get(lane)));
-                let new = if active.is_set() { old.insert(slice.offset, slice.bits, value.get(lane)) } else { old };
-                let all_if = |marked: u128| if marked == 0 { 0 } else { mask(variable.bits) };
-                Bits {
-                    undefined: new.undefined | all_if(active.undefined),
-                    uncertain: new.uncertain | all_if(active.uncertain),
-                    ..new
-                }
-            });
-        }
-        self.variables[slice.variable as usize] = Some(value);
-        if !self.record.idle_blocks.is_empty() && self.active_lanes() != 0 {
-            self.record.idle_blocks.remove(&(self.record.blocks.len() - 1));
-        }
-    }
-
-    /// The value that the lanes have in common. It is uncertain if they have none.
-    fn of_all_active_lanes(&self, value: &Lanes, bits: u32) -> Bits {
-        let active = self.active_lanes();
-        let mut each = (0..self.setting.lanes.len())
-            .filter(|&lane| active >> self.setting.lanes[lane] & 1 == 1)
-            .map(|lane| value.get(lane));
-        let first = each.next().unwrap_or(value.get(0));
-        if each.all(|other| other.value == first.value) { first } else { Bits { uncertain: mask(bits), ..first } }
-    }
-
-    fn active_lanes(&self) -> u128 {
-        let slices = self.execution_mask;
-        let part = |slice: &Slice| self.variables[slice.variable as usize].as_ref().map_or(0, |it| it.get(0).value);
-        if slices.is_empty() { 1 } else { slices.iter().rfold(0, |high, slice| high << slice.bits | part(slice)) }
-    }
-
     fn poison(&mut self, value: Value, condition: Value, is_selected: bool) -> Lanes {
         let all = mask(self.program.node(value).bits);
         let (value, condition) = (self.value(value), self.value(condition));
@@ -402,11 +315,13 @@ impl<'m> Machine<'m> {
         }
         Lanes::from_fn(self.setting.lanes.len(), value.is_uniform() && condition.is_uniform(), |lane| {
             let (bits, condition) = (value.get(lane), condition.get(lane));
-            match self.is_reference {
-                _ if !condition.is_set() || condition.undefined != 0 => bits,
-                true => Bits { undefined: all, ..bits },
+            if !condition.is_set() || condition.undefined != 0 {
+                bits
+            } else if self.is_reference {
+                Bits { undefined: all, ..bits }
+            } else {
                 // llc is careless with promises where that does no harm, so a new one refutes nothing.
-                false => Bits { value: !bits.value & all, uncertain: all, ..bits },
+                Bits { value: !bits.value & all, uncertain: all, ..bits }
             }
         })
     }

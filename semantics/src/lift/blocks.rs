@@ -105,13 +105,15 @@ impl<'c> BlockLifter<'_, 'c> {
             None => {
                 // Code runs on into the next block, whatever the CFG says.
                 let is_lost = block.successors().any(|it| !it.is_entered_abnormally());
-                match block.next().filter(|_| is_lost) {
-                    Some(next) => {
+                match block.next() {
+                    Some(next) if is_lost => {
                         self.context.emitter.emit(Kind::LeaveCfg, 0);
                         self.close(Exit::Jump(next.id().index() as BlockId));
                     }
-                    None => {
-                        if let Some(&last) = instrs.last().filter(|_| !context.interface.left_at_end.is_empty()) {
+                    _ => {
+                        if let Some(&last) = instrs.last()
+                            && !context.interface.left_at_end.is_empty()
+                        {
                             context.require(last, |lifter| lifter.leave_registers());
                         }
                         self.close(Exit::Stop);
@@ -143,7 +145,7 @@ impl<'c> BlockLifter<'_, 'c> {
         // The lanes that join here take part in the phis of vector registers.
         self.receive_in_phis(false);
         let mut hoisted = FxHashSet::default();
-        for instr in block.instructions().filter(|_| context.target.wave.is_some()) {
+        for instr in block.instructions() {
             let Some(join) = context.target.wave.and_then(|wave| (wave.joins_lanes)(instr)) else { continue };
             let source = join.source.map_or(instr, |copy| context.function.instr(copy));
             context.commit(context.require(source, join.lift).writes);
@@ -155,9 +157,8 @@ impl<'c> BlockLifter<'_, 'c> {
 
     fn receive_in_phis(&self, is_vector: bool) {
         for phi in self.block.instructions().filter(|instr| instr.is_phi()) {
-            let receive = |lifter: &super::Lifter| match lifter.is_vector_register(0) == is_vector {
-                true => lifter.receive_in_phi(),
-                false => Some(()),
+            let receive = |lifter: &super::Lifter| {
+                if lifter.is_vector_register(0) == is_vector { lifter.receive_in_phi() } else { Some(()) }
             };
             self.context.commit(self.context.require(phi, receive).writes);
         }
@@ -165,9 +166,8 @@ impl<'c> BlockLifter<'_, 'c> {
 
     fn send_to_phis(&self, successor: MachineBlockId, is_vector: bool) {
         for &(phi, input) in self.shared.phi_inputs.get(&(self.block.id(), successor)).into_iter().flatten() {
-            let send = |lifter: &super::Lifter| match lifter.is_vector_register(0) == is_vector {
-                true => lifter.send_to_phi(input),
-                false => Some(()),
+            let send = |lifter: &super::Lifter| {
+                if lifter.is_vector_register(0) == is_vector { lifter.send_to_phi(input) } else { Some(()) }
             };
             self.context.commit(self.context.require(phi, send).writes);
         }

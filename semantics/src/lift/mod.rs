@@ -1,5 +1,6 @@
 //! Turns a function into a [`Program`].
 
+mod arithmetic;
 mod blocks;
 mod calls;
 mod copies;

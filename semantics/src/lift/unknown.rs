@@ -300,9 +300,11 @@ impl Lifter<'_> {
         let own = Spelling { name: self.instr.name(), immediate: None, is_reversed: false };
         let Some(reversed) = opcode.reversed_branch(|slot| self.immediate(slot)) else { return own };
         let own_condition = reversed.immediate.and_then(|(slot, _)| self.immediate(slot));
-        match (reversed.opcode.name(), reversed.immediate.map(|(_, value)| value)) < (own.name, own_condition) {
-            true => Spelling { name: reversed.opcode.name(), immediate: reversed.immediate, is_reversed: true },
-            false => own,
+        let opposite = Spelling { name: reversed.opcode.name(), immediate: reversed.immediate, is_reversed: true };
+        if (opposite.name, opposite.immediate.map(|(_, value)| value)) < (own.name, own_condition) {
+            opposite
+        } else {
+            own
         }
     }
 
