@@ -31,7 +31,7 @@ fn a_difference_is_an_error_in_the_new_version() {
     let file = &project.run("compare --format=json a.mir b.mir").exits(1).json()["files"][0];
     let found = &file["diagnostics"][0];
     assert_eq!((&file["path"], &found["rule"]), (&"b.mir".into(), &"changed-value".into()));
-    assert_eq!((&found["line"], &found["related"][0]["line"]), (&6.into(), &7.into()));
+    assert_eq!((&found["line"], &found["related"][1]["line"]), (&6.into(), &7.into()));
     project.run("compare --ignore=changed-value a.mir b.mir").exits(1).says("Not the same");
 }
 

@@ -131,7 +131,7 @@ fn passes_names_the_first_that_broke_the_code() {
     Project::with(after("machine-cse", &SOUND))
         .run(&format!("passes {TARGET} a.mir"))
         .exits(0)
-        .prints("no fault through machine-cse\n");
+        .prints("no fault through machine-cse; no change to compare\n");
 }
 
 #[test]

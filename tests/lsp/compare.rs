@@ -30,7 +30,7 @@ fn the_comparison_follows_edits_until_it_is_stopped() {
     wait_for_verdict(&mut client, json!("differs"));
     assert_eq!(client.diagnostics(), [] as [Value; 0], "the proof answers before the runs");
     let found = client.diagnostics();
-    assert_eq!((&found[0]["code"], &found[0]["range"]["start"]["line"]), (&json!("changed-value"), &json!(7)));
+    assert_eq!((&found[0]["code"], &found[0]["range"]["start"]["line"]), (&json!("changed-result"), &json!(6)));
 
     compare_with(&mut client, Some("<<<<<<< a\nname: f\n=======\nname: g\n>>>>>>> b\n"));
     assert!(wait_for_verdict(&mut client, json!("unproven"))[0].as_str().unwrap().contains("old version"));
