@@ -1,14 +1,16 @@
 //! Both versions, lifted alike.
 
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
 use isa::{OpcodeFlags, Reg};
 use mir::Span;
 use mir::body::RegisterFlags;
 use model::{Function, Instr, InstrId, Operand};
 use rustc_hash::FxHashSet;
-use semantics::program::{Effect, Kind};
-use semantics::{Interface, Operator, Program, Storage};
+use semantics::claims::Claims;
+use semantics::program::Effect;
+use semantics::{Interface, Program, Storage};
 
 use crate::LineOf;
 
@@ -59,15 +61,7 @@ impl<'p> Pair<'p> {
         let changes = Written::by(old.function);
         let has_to_save = has_gained_frame && interface.callee_saved.iter().any(|&reg| changes.touches(reg));
         let sets_up_kernel = has_gained_frame && semantics::is_kernel(old.function);
-        Pair {
-            may_be_proved: !has_to_save && freezes(&new.program) <= freezes(&old.program),
-            sets_up_kernel,
-            old,
-            new,
-            storage,
-            interface,
-            has_gained_frame,
-        }
+        Pair { may_be_proved: !has_to_save, sets_up_kernel, old, new, storage, interface, has_gained_frame }
     }
 
     /// Why one of the programs does not do justice to its function, and where to say so.
@@ -79,7 +73,8 @@ impl<'p> Pair<'p> {
         Some((self.new.function.name_span(), format!("{} {reason}", self.in_old(id))))
     }
 
-    /// Whether the new version has an access whose memory operands claim what none of the old one's do.
+    /// Whether the new version has an access whose memory operands claim what none of the old one's do, short of
+    /// making memory constant.
     pub fn has_other_claims(&self) -> bool {
         let claims = |program: &Program| -> FxHashSet<_> {
             let of_calls = program.calls.iter().filter_map(|call| match &call.effect {
@@ -88,7 +83,9 @@ impl<'p> Pair<'p> {
             });
             program.accesses.iter().map(|access| access.claims.clone()).chain(of_calls).collect()
         };
-        !claims(&self.new.program).is_subset(&claims(&self.old.program))
+        let (was, now) = (claims(&self.old.program), claims(&self.new.program));
+        let has_constants = |claims: &FxHashSet<Rc<Claims>>| claims.iter().any(|it| it.is_constant);
+        !now.is_subset(&was) && (has_constants(&was) || !has_constants(&now))
     }
 
     /// "the `ADD` on line 3 of the old version"
@@ -110,12 +107,6 @@ impl<'v> Version<'v> {
     pub fn span_of(&self, id: Option<InstrId>) -> Span {
         id.map_or_else(|| self.function.name_span(), |id| self.instr(id).opcode_span())
     }
-}
-
-/// Two of one value may differ, which terms do not show.
-fn freezes(program: &Program) -> usize {
-    let code = program.blocks.iter().flat_map(|block| &block.code);
-    code.filter(|&&value| matches!(program.node(value).kind, Kind::Apply(Operator::Freeze, _))).count()
 }
 
 /// Whether a function has no way out but to run off its end.
@@ -169,7 +160,9 @@ fn callee_saved(old: &Function, new: &Function, has_gained_frame: bool) -> Vec<R
     let mut saved = old.callee_saved.clone().or_else(|| old.backend.logic.callee_saved(old)).unwrap_or_else(|| {
         // With a convention that is not known, a register that the old version left alone may be one.
         let written = new.operands.iter().filter(|it| it.is_def()).filter_map(Operand::reg);
-        written.filter(|&reg| !before.touches(reg) && old.isa.is_allocatable(reg)).collect()
+        written
+            .filter(|&reg| !before.touches(reg) && old.isa.is_allocatable(reg) && semantics::outlives_calls(old, reg))
+            .collect()
     });
     saved.extend(semantics::return_address(old));
     saved.sort_unstable();
@@ -218,6 +211,11 @@ fn reserved(old: &Function, new: &Function, stack_pointer: Option<Reg>) -> Vec<R
                 .filter(|&reg| function.reserved().contains(reg) && semantics::outlives_calls(function, reg)),
         );
     }
+    // A dump may leave open whether a register is reserved, until one version shows that it was handed out.
+    let operands = || old.operands.iter().chain(&new.operands);
+    let allocated: FxHashSet<Reg> =
+        operands().filter(|it| it.has(RegisterFlags::RENAMABLE)).filter_map(Operand::reg).collect();
+    regs.retain(|&reg| !allocated.iter().any(|&other| old.isa.overlap(reg, other)));
     regs.retain(|&reg| stack_pointer.is_none_or(|pointer| !old.isa.overlap(reg, pointer)));
     regs.sort_unstable();
     regs.dedup();

@@ -103,7 +103,8 @@ pub enum Kind {
         condition: Value,
         is_selected: bool,
     },
-    /// A value that another version may rightly have otherwise, such as a float with fast-math flags. Zero is exact.
+    /// A value that another version may rightly have otherwise, such as a float with fast-math flags. A zero that is no
+    /// float is exact.
     /// `promise` names what a generic instruction has promised of it.
     Approximate {
         value: Value,
@@ -169,6 +170,8 @@ pub struct Call {
     pub effect: Effect,
     /// It is known that no other shape does the same, so it matters if only one version has it.
     pub is_known: bool,
+    /// It is a volatile or atomic access, which no pass adds.
+    pub is_ordered_access: bool,
     /// Some of the arguments may commute.
     pub may_commute: bool,
     /// It must not run where it did not, though it has no effect.

@@ -30,6 +30,8 @@ pub(super) struct Side<'s> {
     stack_pointer: Option<(VariableId, FxHashSet<InstrId>)>,
     /// How many bytes below the stack pointer it reaches. A signal may overwrite those.
     pub red_zone: i128,
+    /// The addresses in the stack at no known distance from the stack pointer, each with what that was.
+    pub stack_accesses: FxHashSet<[Term; 2]>,
     /// The conditions on which its generic instructions give poison. The normal form may cancel what they poison.
     pub poisons: FxHashSet<Term>,
 }
@@ -93,6 +95,7 @@ impl<'s> Side<'s> {
             is_join,
             stack_pointer: stack_pointer.map(movers),
             red_zone: 0,
+            stack_accesses: FxHashSet::default(),
             poisons: FxHashSet::default(),
         }
     }
@@ -180,10 +183,24 @@ impl<'s> Side<'s> {
                     continue;
                 }
                 Kind::Access(index) => {
-                    self.note_red_zone(terms, state, index, node.instr);
+                    self.note_stack_access(
+                        terms,
+                        state,
+                        self.value(program.accesses[index as usize].address),
+                        node.instr,
+                    );
                     self.access(terms, &mut memory, index, log)
                 }
-                Kind::Call(index) => self.call(terms, &mut memory, index, log),
+                Kind::Call(index) => {
+                    let call = &program.calls[index as usize];
+                    if matches!(call.effect, Effect::Load(_) | Effect::Store(_)) {
+                        let arguments: Operands =
+                            call.arguments.iter().map(|argument| self.value(argument.value)).collect();
+                        let address = terms.make(Head::Call(call.shape), 0, &arguments);
+                        self.note_stack_access(terms, state, address, node.instr);
+                    }
+                    self.call(terms, &mut memory, index, log)
+                }
                 Kind::Output { call, name } => {
                     let is_per_lane = matches!(program.node(call).kind, Kind::Call(index) if program.calls[index as usize].lanes.is_some());
                     terms.make(Head::Output { name, is_per_lane }, node.bits, &[self.value(call)])
@@ -217,12 +234,18 @@ impl<'s> Side<'s> {
         }
     }
 
-    fn note_red_zone(&mut self, terms: &mut Terms, state: &State, index: u32, instr: Option<InstrId>) {
+    /// `address` may be the call of an opcode with no known meaning.
+    fn note_stack_access(&mut self, terms: &mut Terms, state: &State, address: Term, instr: Option<InstrId>) {
         let Some((variable, movers)) = &self.stack_pointer else { return };
-        if instr.is_none_or(|instr| !movers.contains(&instr)) {
-            let (pointer, address) =
-                (self.read(terms, state, *variable), self.value(self.program.accesses[index as usize].address));
-            self.red_zone = self.red_zone.max(terms.distance(address, pointer).unwrap_or(0));
+        if instr.is_some_and(|instr| movers.contains(&instr)) {
+            return;
+        }
+        let (pointer, on_entry) = (self.read(terms, state, *variable), self.entry_value(terms, *variable));
+        let distance = if terms.bits(address) == terms.bits(pointer) { terms.distance(address, pointer) } else { None };
+        match distance {
+            Some(distance) => self.red_zone = self.red_zone.max(distance),
+            None if terms.mentions(address, on_entry, 4) => _ = self.stack_accesses.insert([address, pointer]),
+            None => {}
         }
     }
 
@@ -296,7 +319,8 @@ impl<'s> Side<'s> {
             }
             Effect::Barrier | Effect::Return => {
                 log.accesses.push(AccessId::MAX);
-                log.calls += u32::from(call.arguments.iter().any(|argument| argument.role == Role::StackPointer));
+                let is_call = call.arguments.iter().any(|argument| argument.role == Role::StackPointer);
+                log.calls += u32::from(is_call || call.may_trap);
                 *memory = terms.make(Head::Barrier, 0, &[*memory, term]);
                 return *memory;
             }

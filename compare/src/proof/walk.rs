@@ -109,6 +109,7 @@ impl<'w> Walk<'w> {
         for side in &mut self.sides {
             side.poisons.clear();
             side.red_zone = 0;
+            side.stack_accesses.clear();
         }
         (self.have_parted, self.has_paired_constants, self.has_moved_accesses) = (false, false, false);
         let state = State::new(self.sides[0].slot_count() + self.sides[1].slot_count());
@@ -296,7 +297,10 @@ impl<'w> Walk<'w> {
                 || refinement.partners.contains_key(condition)
                 || refinement.terms.as_constant(*condition) == Some(0)
         };
-        if new.red_zone > old.red_zone || !new.poisons.iter().all(is_known) {
+        if new.red_zone > old.red_zone
+            || !new.stack_accesses.is_subset(&old.stack_accesses)
+            || !new.poisons.iter().all(is_known)
+        {
             return None;
         }
         traps::check(&self.cut_points, &mut refinement)

@@ -67,8 +67,7 @@ impl Bench<'_> {
             let run = self.run(inputs, Setting { unknown_results, ..lenient }, Then::Finish);
             differs(UnknownResults::Zero(&run.records[0].applications))
         };
-        differs(UnknownResults::Random)
-            && differs(UnknownResults::Xor)
+        [UnknownResults::Random, UnknownResults::Xor, UnknownResults::Or].into_iter().all(differs)
             && (!self.one_sided.operators || differs_with_zeros())
     }
 

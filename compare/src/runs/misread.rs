@@ -234,7 +234,12 @@ impl<'s> Story<'s> {
         let lanes = || (0..self.lane_count).map(|lane| reads.map(|read| read.value.get(lane)));
         let is_clobbered = lanes().any(|[was, now]| now.undefined & !was.undefined != 0);
         let is_certain = lanes().all(|[_, now]| now.uncertain == 0 || now.undefined == 0);
-        is_certain && origin(OLD).zip(origin(NEW)).is_some_and(|(was, now)| was != now || is_clobbered)
+        // Moves are traced by their values, which may be equal by chance. Unless they may have changed, the last one decides.
+        let [was, now] = [OLD, NEW]
+            .map(|side| reads[side].writer.map(|writer| edit.names[side][self.step(side, writer).instr.index()]));
+        let has_other_writer = if edit.allocates { reads[NEW].operand.is_some() } else { was != now };
+        is_certain
+            && origin(OLD).zip(origin(NEW)).is_some_and(|(was, now)| (was != now && has_other_writer) || is_clobbered)
     }
 
     /// Whether what depends on a step goes on to compute a result of the old version, as after a reassociation.

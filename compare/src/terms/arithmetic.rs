@@ -51,6 +51,12 @@ impl Terms {
             .then(|| semantics::sign_extend(end.wrapping_sub(start) & mask(self.bits(from)), self.bits(from)))
     }
 
+    pub fn mentions(&self, term: Term, part: Term, depth: u32) -> bool {
+        term == part
+            || (depth > 0
+                && self.operands(term).iter().any(|&it| self.bits(it) > 0 && self.mentions(it, part, depth - 1)))
+    }
+
     /// Whether an address is a base plus more than a constant.
     pub fn is_indexed(&self, address: Term) -> bool {
         self.applied(Operator::Add, address)

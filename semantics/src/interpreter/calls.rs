@@ -101,7 +101,7 @@ impl<'m> Machine<'m> {
                     self.memory.give_away(argument.get(lane).value);
                 }
             }
-            self.record.is_uncertain |= is_one_sided;
+            self.record.is_uncertain |= is_one_sided && !call.is_ordered_access;
             self.record.has_given_away_objects = self.memory.has_given_away_objects();
             self.pending = Some(node);
             return Err(Event { call, instr, arguments, lanes, step: self.step() });
@@ -238,13 +238,19 @@ impl<'m> Machine<'m> {
             return self.input(Input::Result { barrier: self.record.barriers, name }, bits, callee.lanes.is_some());
         }
         let tokens = self.value(call).clone();
-        if let (UnknownResults::Xor, Effect::None, 2..) = (self.setting.unknown_results, &callee.effect, bits) {
+        if let (kind @ (UnknownResults::Xor | UnknownResults::Or), Effect::None, 2..) =
+            (self.setting.unknown_results, &callee.effect, bits)
+        {
             // Two arguments that commute are passed as the lesser, and their exclusive or.
-            let is_counted = |value: &Value| !matches!(self.program.node(*value).kind, Kind::Apply(Operator::Least, _));
+            let is_xor = matches!(kind, UnknownResults::Xor);
+            let is_counted =
+                |value: &Value| !is_xor || !matches!(self.program.node(*value).kind, Kind::Apply(Operator::Least, _));
             let arguments = || callee.arguments.iter().map(|argument| argument.value).filter(is_counted);
             return Lanes::from_fn(self.setting.lanes.len(), tokens.is_uniform(), |lane| {
-                let all =
-                    arguments().map(|it| self.value(it).get(lane)).fold(0, |all, it| all ^ it.value & !it.undefined);
+                let all = arguments()
+                    .map(|it| self.value(it).get(lane))
+                    .map(|it| it.value & !it.undefined)
+                    .fold(0, |all, it| if is_xor { all ^ it } else { all | it });
                 Bits {
                     value: all & mask(bits),
                     uncertain: if tokens.get(lane).uncertain == 0 { 0 } else { mask(bits) },

@@ -26,7 +26,7 @@ pub use self::record::{Comparison, InputRead, Read, Record, Step, Touch, Trace};
 use self::value::noise;
 pub use self::value::{Bits, Lanes, mix};
 use crate::program::{BlockId, Call, Exit, Kind, Slice, Symbol, Value, VariableId};
-use crate::{Key, Program, Storage, mask};
+use crate::{Key, Operator, Program, Storage, mask};
 
 /// How many lanes of a wave start active.
 pub const ACTIVE_LANES: u8 = 4;
@@ -62,6 +62,8 @@ pub enum UnknownResults<'u> {
     Zero(&'u FxHashSet<u64>),
     /// The exclusive or of their arguments, which commutes, associates, and is a move if one is zero.
     Xor,
+    /// Their inclusive or, which gives an argument back if it is there twice.
+    Or,
 }
 
 /// What the versions that are compared have different amounts of. Whatever rests on it is uncertain.
@@ -284,9 +286,12 @@ impl<'m> Machine<'m> {
                 return Some(Stop::Undefined);
             }
             Kind::Poison { value, condition, is_selected } => self.poison(value, condition, is_selected),
-            Kind::Approximate { value, .. } => self
-                .value(value)
-                .map(|bits| if bits.is_set() { Bits { uncertain: mask(node.bits), ..bits } } else { bits }),
+            Kind::Approximate { value, .. } => {
+                let is_float = matches!(self.program.node(value).kind, Kind::Apply(Operator::Float(_), _));
+                self.value(value).map(|bits| {
+                    if bits.is_set() || is_float { Bits { uncertain: mask(node.bits), ..bits } } else { bits }
+                })
+            }
             Kind::LeaveCfg => return self.is_reference.then_some(Stop::Undefined),
             Kind::Trap(condition) => {
                 let mut lanes = (0..self.setting.lanes.len()).map(|lane| self.value(condition).get(lane));

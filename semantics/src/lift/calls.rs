@@ -18,6 +18,7 @@ pub(super) fn plain(shape: Key, effect: Effect) -> Call {
         arguments: Vec::new(),
         effect,
         is_known: false,
+        is_ordered_access: false,
         may_commute: false,
         may_trap: false,
         lanes: None,
@@ -193,6 +194,13 @@ impl Lifter<'_> {
             for &slice @ Slice { bits, .. } in slices.iter().chain(above) {
                 self.write_slice(slice, self.output(call, key((reg, slice)), bits));
             }
+        }
+    }
+
+    /// For a comparison that raises an exception on a quiet NaN too.
+    pub fn signal_on_quiet_nans(&self, of: &[Expr]) {
+        if self.may_raise_float_exception() {
+            self.call_of(plain(key("signalling comparison"), Effect::Mark(Mark::FloatException)), of);
         }
     }
 

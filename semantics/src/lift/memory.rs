@@ -106,21 +106,19 @@ impl Lifter<'_> {
         self.emit(Kind::Access(index), if stored.is_some() { 0 } else { bits })
     }
 
-    fn alignment(&self) -> Alignment {
+    pub(super) fn alignment(&self) -> Alignment {
         let memory = self.instr.memory().first();
         let bytes = memory.and_then(|memory| memory.ty).map(|ty| self.function().bits(ty) / 8);
-        let claimed = memory.and_then(|memory| memory.alignment).or(bytes).unwrap_or(0);
-        let is_vector =
-            || (0..self.instr.operands().len()).any(|index| self.bits(index).is_some_and(|bits| bits >= 128));
-        let needed = if self.instr.opcode().is_generic() {
-            claimed
-        } else if (self.context.target.needs_alignment)(self.instr) && bytes.map_or_else(is_vector, |bytes| bytes >= 16)
-        {
-            bytes.unwrap_or(16)
-        } else {
-            0
-        };
-        Alignment { needed, claimed }
+        let of_offset = memory.map_or(0, |memory| 1 << memory.offset.trailing_zeros().min(32));
+        let claimed = memory.and_then(|memory| memory.alignment).or(bytes).unwrap_or(0).min(of_offset);
+        if self.instr.opcode().is_generic() {
+            return Alignment { needed: claimed, claimed };
+        }
+        let widest = || (0..self.instr.operands().len()).filter_map(|index| self.bits(index)).max().unwrap_or(0) / 8;
+        Alignment {
+            needed: (self.context.target.needed_alignment)(self.instr, bytes.unwrap_or_else(|| widest().into())),
+            claimed,
+        }
     }
 
     fn lanes_of_access(&self, at: Location) -> Option<u32> {
@@ -145,10 +143,12 @@ impl Lifter<'_> {
     }
 
     fn ordered_access<'e>(&'e self, at: Location<'e>, bits: u32, stored: &[Expr<'e>]) -> Expr<'e> {
-        let shape = key(("ordered access", bits, stored.len(), at.space, at.policy, self.orderings()));
+        let Alignment { needed, claimed } = self.alignment();
+        let alignment = (claimed.min(u64::from(bits / 8)), needed > 0 && !self.instr.opcode().is_generic());
+        let shape = key(("ordered access", alignment, bits, stored.len(), at.space, at.policy, self.orderings()));
         let values: Pieces = [at.address].into_iter().chain(stored.iter().copied()).collect();
         let lanes = self.lanes_of_access(at);
-        self.call_of(Call { lanes, ..calls::plain(shape, Effect::Barrier) }, &values)
+        self.call_of(Call { lanes, is_ordered_access: true, ..calls::plain(shape, Effect::Barrier) }, &values)
     }
 
     /// All that the memory operands say of ordering.

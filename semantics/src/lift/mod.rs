@@ -249,7 +249,7 @@ fn immutable_objects(function: &Function) -> FxHashSet<u32> {
     let only_read: FxHashSet<u32> = fixed().filter(|own| is_only_read(own)).map(|object| object.id).collect();
     let immutable = |object: Node| {
         let id = u32::try_from(object.get("id")?.integer()?).ok()?;
-        object.get("isImmutable").and_then(Node::boolean).unwrap_or(only_read.contains(&id)).then_some(id)
+        (object.get("isImmutable").and_then(Node::boolean) != Some(false) && only_read.contains(&id)).then_some(id)
     };
     function.header.list("fixedStack").filter_map(immutable).collect()
 }

@@ -181,7 +181,7 @@ impl Lifter<'_> {
         // The opcode of a generic access does not give its size.
         if instr.opcode().is(OpcodeFlags::PRE_ISEL) {
             for memory in instr.memory() {
-                (memory.ty, memory.address_space).hash(shape);
+                (memory.ty, memory.address_space, memory.alignment).hash(shape);
             }
         }
         if self.is_ordered() {
@@ -218,7 +218,10 @@ impl Lifter<'_> {
     fn special_register(&self, index: usize) -> Option<isa::Reg> {
         let (isa, reg) = (self.function().isa, self.instr.operand(index)?.reg()?);
         let is_zero = self.context.target.zero_registers.contains(&isa.reg_name(reg));
-        (!isa.is_allocatable(reg) && !is_zero).then_some(reg)
+        // An atomic into it does not acquire, and as a vector length it stands for the greatest.
+        let means_more =
+            self.is_ordered() || self.instr.name().contains("VSETVL") || self.instr.name().starts_with("CSRR");
+        (if is_zero { means_more } else { !isa.is_allocatable(reg) }).then_some(reg)
     }
 
     /// The operands of inline asm that are bound to one physical register.
@@ -240,6 +243,9 @@ impl Lifter<'_> {
             let memory = self.instr.memory().iter().find(|it| stack_object(function, it) == Some((false, slot.id)));
             // Sharing may make a slot larger than what is in it.
             let used = memory.filter(|it| it.offset == 0).and_then(|it| it.ty).map(|ty| function.bits(ty).div_ceil(8));
+            if used.is_some_and(|used| used > slot.size) || slot.alignment < self.alignment().needed.min(16) {
+                return None;
+            }
             let is_big_endian = function.subtarget.data_layout().starts_with('E');
             let bytes = used.filter(|_| !is_big_endian).map_or(slot.size, |used| used.clamp(1, slot.size));
             Some((index, self.context.places.of_slot(self, slot.id, is_per_lane, 0, bytes as u32 * 8)))
@@ -292,7 +298,10 @@ impl Lifter<'_> {
         let name = self.instr.name().to_ascii_uppercase();
         let divides = ["DIV", "REM", "MOD"].iter().any(|part| name.contains(part))
             || ["DR", "DL", "DS"].iter().any(|start| name.starts_with(start));
-        self.instr.is_inline_asm() || (divides && self.context.target.wave.is_none())
+        self.instr.is_inline_asm()
+            || name.contains("TRAP")
+            || self.instr.opcode().is(OpcodeFlags::TRAP)
+            || (divides && self.context.target.wave.is_none())
     }
 
     fn spelling(&self) -> Spelling {

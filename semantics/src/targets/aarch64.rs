@@ -132,9 +132,15 @@ const FLOAT: &[Row] = &[
     }),
     row("FCMP{,E}{H,S,D}r{r,i}", |l, p| {
         let b = if p[2] == "r" { l.read(1)? } else { l.constant(0, size(p[1])) };
+        if p[0] == "E" {
+            l.signal_on_quiet_nans(&[l.read(0)?, b]);
+        }
         l.set_low("nzcv", float_flags(l, l.read(0)?, b)?)
     }),
-    row("FCCMP{,E}{H,S,D}rr", |l, _| {
+    row("FCCMP{,E}{H,S,D}rr", |l, p| {
+        if p[0] == "E" {
+            l.signal_on_quiet_nans(&[l.read(0)?, l.read(1)?]);
+        }
         l.set_low("nzcv", condition(l, 3)?.select(float_flags(l, l.read(0)?, l.read(1)?)?, l.immediate(2)?))
     }),
     row("FCSEL{H,S,D}rrr", |l, _| l.write(0, condition(l, 3)?.select(l.read(1)?, l.read(2)?))),

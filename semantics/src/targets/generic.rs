@@ -20,7 +20,11 @@ pub(super) const ROWS: &[Row] = &[
         (!is_big_endian).then_some(())?;
         l.write_pieces(0, &whole(l, 1)?)
     }),
-    row("G_FREEZE", |l, _| each(l, 1, |it, _| Some(it[0].unary(Operator::Freeze)))),
+    // Two of one value may differ, and so may one in each round of a loop. So each is tagged with its name and its block.
+    row("G_FREEZE", |l, _| {
+        let tag = l.constant(crate::key((l.instr.operand_text(0), l.instr.block().syntax().number)), 32);
+        each(l, 1, |it, bits| (bits <= 96).then(|| it[0].concat(tag).unary(Operator::Freeze).extract(0, bits)))
+    }),
     row("G_{TRUNC,ZEXT,SEXT,ANYEXT,PTRTOINT,INTTOPTR}", |l, p| {
         each(l, 1, |it, bits| Some(resize(l, p[0], it[0], bits)))
     }),
@@ -97,7 +101,7 @@ pub(super) const ROWS: &[Row] = &[
     row("G_{I,F}CMP", compare),
     row("G_SELECT", |l, _| {
         let (conditions, [a, b]) = (elements(l, 1)?, [elements(l, 2)?, elements(l, 3)?]);
-        let conditions = conditions.iter().map(|&condition| truth(condition)).cycle();
+        let conditions = conditions.iter().map(|&condition| truth(l, condition)).cycle();
         let chosen: Pieces =
             conditions.zip(a.iter().zip(&b)).map(|(condition, (&a, &b))| condition.select(a, b)).collect();
         l.write_pieces(0, &chosen)
@@ -165,7 +169,7 @@ pub(super) const ROWS: &[Row] = &[
     row("G_INDEXED_STORE", |l, _| store(l, 1, indexed(l, 0, 2)?)),
     row("G_BR", |l, _| l.jump(0)),
     row("G_BRCOND", |l, _| {
-        let condition = truth(scalar(l, 0)?);
+        let condition = truth(l, scalar(l, 0)?);
         let is_set_anywhere = |active: Expr| l.apply(Operator::Ballot, 64, &[active & condition]).ne(0);
         l.branch_if(l.active().filter(|_| l.is_vector_register(0)).map_or(condition, is_set_anywhere), 1)
     }),
@@ -281,7 +285,7 @@ fn with_overflow<'e>(
 }
 
 fn overflowing(l: &Lifter, parts: &[&str]) -> Option<()> {
-    let carry = if parts[2] == "E" { truth(scalar(l, 4)?) } else { l.constant(0, 1) };
+    let carry = if parts[2] == "E" { truth(l, scalar(l, 4)?) } else { l.constant(0, 1) };
     let (result, overflows) = with_overflow(parts[0] == "S", parts[1], scalar(l, 2)?, scalar(l, 3)?, carry)?;
     l.write(0, result)?;
     l.write(1, boolean(l, overflows, l.bits(1)?, false)?)
@@ -298,8 +302,9 @@ fn boolean<'e>(l: &'e Lifter, bit: Expr<'e>, bits: u32, is_vector: bool) -> Opti
 }
 
 /// A wide condition has to be false or true as the target spells them. Only its lowest bit is then sure to be read.
-fn truth(condition: Expr) -> Expr {
-    condition.bit(0)
+fn truth<'e>(l: &'e Lifter, condition: Expr<'e>) -> Expr<'e> {
+    let is_odd = || condition.ne(0) & condition.ne(1) & condition.ne(-1);
+    if condition.bits == 1 { condition } else { l.poison(condition.bit(0), is_odd()) }
 }
 
 fn compare(l: &Lifter, parts: &[&str]) -> Option<()> {

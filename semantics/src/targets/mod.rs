@@ -60,8 +60,8 @@ pub(crate) struct Target {
     /// The value of a symbol operand with target flags.
     pub relocate: for<'e> fn(&'e Lifter, usize, &str) -> Option<Expr<'e>>,
     pub reach: fn(Instr, Option<u32>) -> Reach,
-    /// Whether a vector access faults unless its address is a multiple of its size.
-    pub needs_alignment: fn(Instr) -> bool,
+    /// What the address of an access of so many bytes has to be a multiple of, or zero.
+    pub needed_alignment: fn(Instr, u64) -> u64,
     /// How many of the following instructions get their meaning from their place after this one.
     pub governs: fn(Instr) -> Option<usize>,
     /// Whether an opcode chooses among the parts of an implicit operand at run time.
@@ -126,7 +126,7 @@ const PLAIN: Target = Target {
     stack_address_space: 0,
     relocate: |_, _, _| None,
     reach: |_, _| Reach::ANYWHERE,
-    needs_alignment: |_| false,
+    needed_alignment: |_, _| 0,
     governs: |_| None,
     indexes_registers: |_| false,
     has_packets: false,

@@ -25,14 +25,19 @@ pub(super) static TARGET: Target = Target {
         "x86-gotpcrel" | "x86-gotpcrel-norelax" => l.got_entry(index),
         _ => None,
     },
-    needs_alignment: |instr| match instr.name().strip_prefix('V') {
-        Some(name) => name.starts_with("MOVAP") || name.starts_with("MOVDQA"),
-        None => !instr.name().starts_with("MOVUP") && !instr.name().starts_with("MOVDQU"),
-    },
+    needed_alignment,
     // A prefix that is an instruction of its own belongs to the next.
     governs: |instr| instr.name().ends_with("_PREFIX").then_some(1),
     ..PLAIN
 };
+
+fn needed_alignment(instr: Instr, bytes: u64) -> u64 {
+    let is_needed = match instr.name().strip_prefix('V') {
+        Some(name) => name.starts_with("MOVAP") || name.starts_with("MOVDQA"),
+        None => !instr.name().starts_with("MOVUP") && !instr.name().starts_with("MOVDQU"),
+    };
+    if is_needed && bytes >= 16 { bytes } else { 0 }
+}
 
 fn above(instr: Instr, bits: u32, container: u32) -> Above {
     match (container, bits) {
@@ -276,6 +281,9 @@ const VECTOR: &[Row] = &[
     row("{,V}{,U}COMIS{S,D}{,Z}r{r,m}", |l, p| {
         let (operands, bits) = (Operands::of(l), float_bits(p[2]));
         let (a, b) = (operands.source("r", bits)?, operands.source(p[4], bits)?);
+        if p[1].is_empty() {
+            l.signal_on_quiet_nans(&[a, b]);
+        }
         let flags = [l.compare_floats("ult", a, b)?, l.compare_floats("uno", a, b)?, l.compare_floats("ueq", a, b)?];
         l.set_low("eflags", l.join(&flags)?)
     }),
@@ -323,7 +331,7 @@ impl<'e> Operands<'e> {
         let (l, first) = (self.l, self.next.replace(self.next.get() + 5));
         let part = |index: usize| match l.instr.operand_text(index) {
             // A symbol stands for its address, and not for its distance from the instruction.
-            "$rip" => (!l.instr.operand(first + 3)?.immediate().is_some()).then(|| l.constant(0, bits)),
+            "$rip" => l.instr.operand(first + 3)?.immediate().is_none().then(|| l.constant(0, bits)),
             _ if l.is_absent(index) => Some(l.constant(0, bits)),
             _ => l.operand(index, bits),
         };

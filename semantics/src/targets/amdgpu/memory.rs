@@ -91,6 +91,9 @@ fn flat(l: &Lifter, parts: &[&str]) -> Option<()> {
     }
     if let Some(index) = slot(l, "vaddr") {
         let own = l.operand(index, if slot(l, "saddr").is_some() { 32 } else { bits })?;
+        if segment == "SCRATCH" && !l.has_feature("gfx12-insts") {
+            depend_on_sign(l, own, field(l, "offset")?);
+        }
         let scale = if policy & SCALES_OFFSET == 0 { 1 } else { size(kind) / 8 };
         address = address + own.extend(bits, l.has_feature("gfx1250-insts")) * scale;
     }
@@ -141,7 +144,21 @@ fn shared<'e>(l: &'e Lifter, offset: i64) -> Option<Location<'e>> {
     if !l.instr.name().ends_with("_gfx9") {
         l.depend_on(&[l.get("m0")?]);
     }
-    Some(per_lane(l.operand(slot(l, "addr")?, 32)? + offset, Space::Shared, "shared"))
+    let base = l.operand(slot(l, "addr")?, 32)?;
+    if !l.has_feature("ci-insts") {
+        depend_on_sign(l, base, offset);
+    }
+    Some(per_lane(base + offset, Space::Shared, "shared"))
+}
+
+pub(super) fn needed_alignment(access: Instr, bytes: u64) -> u64 {
+    let is_single = access.name().starts_with("DS_READ_B") || access.name().starts_with("DS_WRITE_B");
+    if is_single && bytes >= 8 { bytes.next_power_of_two() } else { 0 }
+}
+
+/// Some GPUs check the base of an address by itself, so an offset cannot make up for a negative one.
+fn depend_on_sign(l: &Lifter, base: Expr, offset: i64) {
+    l.depend_on(&[if offset == 0 { l.constant(0, 1) } else { base.sign() }]);
 }
 
 pub(super) fn locate(address: Expr, address_space: u32, is_per_lane: bool) -> Option<Location> {

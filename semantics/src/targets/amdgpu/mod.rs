@@ -28,6 +28,7 @@ pub(super) static TARGET: Target = Target {
     stack_address_space: 5,
     relocate: control::relocate,
     reach: memory::reach,
+    needed_alignment: memory::needed_alignment,
     governs: control::governs,
     indexes_registers: |instr| ["MOVREL", "INDIRECT", "_indirect"].iter().any(|part| instr.name().contains(part)),
     is_per_lane: |name| name.starts_with("vgpr") || name.starts_with("agpr"),

@@ -1,5 +1,7 @@
 //! What the code depends on but does not show: the target, the header and the module.
 
+mod hardware;
+
 use std::collections::BTreeMap;
 
 use isa::OpcodeFlags;
@@ -125,8 +127,9 @@ pub(crate) fn to_passing(pair: &Pair) -> Option<(Span, String)> {
     changed_header(old, new)
         .or_else(|| changed_module(pair).map(at_name))
         .or_else(|| changed_contracts(old, new))
+        .or_else(|| changed_frame_info(old, new).map(at_name))
         .or_else(|| changed_frame(pair))
-        .or_else(|| overlapping_result(old, new))
+        .or_else(|| hardware::obstacle(old, new))
         .or_else(|| lost_block_entry(old, new).map(at_name))
         .or_else(|| unclear_results(old, new).map(at_name))
 }
@@ -264,6 +267,30 @@ fn changed_contracts(old: &Function, new: &Function) -> Option<(Span, String)> {
     Some((new.name_span(), format!("`{key}` has changed in the header")))
 }
 
+/// The prologue and the kernel's descriptor are made from these.
+fn changed_frame_info(old: &Function, new: &Function) -> Option<String> {
+    let (was, now) = (old.header.get("frameInfo")?, new.header.get("frameInfo"));
+    let now = |key| now.and_then(|info| info.get(key));
+    let is_lost = |key: &&'static str| {
+        was.get(key).and_then(Node::boolean) == Some(true) && now(key).and_then(Node::boolean) != Some(true)
+    };
+    let size = |node: Option<Node>| node.and_then(Node::integer).unwrap_or(0);
+    let points = |node: Option<Node>| {
+        node.map_or(String::new(), |node| {
+            let mut values = BTreeMap::new();
+            add_values(&mut values, String::new(), node, &[]);
+            values.into_values().map(|(text, _)| text).collect()
+        })
+    };
+    let has_other_points = points(was.get("savePoint")).is_empty() && !points(now("savePoint")).is_empty();
+    let key = ["hasCalls", "adjustsStack"]
+        .into_iter()
+        .find(is_lost)
+        .or((size(now("stackSize")) < size(was.get("stackSize"))).then_some("stackSize"))
+        .or(has_other_points.then_some("savePoint"))?;
+    (!old.is_dump()).then(|| format!("`frameInfo.{key}` has changed in the header"))
+}
+
 /// An object may grow, and be aligned more strictly. Once it has an offset, it has to keep clear of the others.
 fn changed_frame(pair: &Pair) -> Option<(Span, String)> {
     let (old, new) = (pair.old.function, pair.new.function);
@@ -299,31 +326,6 @@ fn changed_frame(pair: &Pair) -> Option<(Span, String)> {
 fn calls_setjmp(function: &Function) -> bool {
     let is_setjmp = |name: &str| ["setjmp", "vfork", "getcontext"].iter().any(|part| name.contains(part));
     function.operands.iter().any(|it| matches!(it.kind(), OperandKind::Global) && is_setjmp(&function.text[it.span()]))
-}
-
-/// An `early-clobber` result is written before the sources have been read.
-fn overlapping_result(old: &Function, new: &Function) -> Option<(Span, String)> {
-    let overlaps = |instr: &Instr| {
-        let (isa, operands) = (instr.function.isa, instr.operands());
-        let accumulator = instr.function.backend.logic.accumulator(*instr).map(|it| it.value);
-        let sources =
-            || operands.iter().filter(|it| it.reads() && it.is_use() && it.tied_to().is_none() && !it.is_implicit());
-        let mut results = operands.iter().filter(|it| {
-            it.has(RegisterFlags::EARLY_CLOBBER)
-                && (it.tied_to().is_none() || instr.is(OpcodeFlags::MAY_STORE))
-                && instr.name() != "BUNDLE"
-        });
-        results.any(|result| {
-            sources().any(|source| match result.reg().zip(source.reg()) {
-                _ if Some(result.value) == accumulator && source.value == result.value => false,
-                Some((a, b)) => isa.overlap(a, b),
-                None => result.vreg().is_some() && (result.value, result.subreg) == (source.value, source.subreg),
-            })
-        })
-    };
-    let faulty = |function| Function::instructions_with(function, model::Traits::EARLY_CLOBBER).filter(overlaps);
-    let instr = faulty(new).nth(faulty(old).count())?;
-    Some((instr.opcode_span(), format!("the `early-clobber` result of `{}` overlaps a source", instr.name())))
 }
 
 /// Only the physical registers that both versions write are compared where a fragment stops.
