@@ -113,8 +113,7 @@ impl<'v> Version<'v> {
 pub(crate) fn is_fragment(function: &Function) -> bool {
     let leaves = |instr: Instr| instr.is(OpcodeFlags::RETURN | OpcodeFlags::TRAP) || instr.name() == "S_ENDPGM";
     let just_stops = |block: model::Block| {
-        let last =
-            block.instructions().filter(|instr| !instr.is_debug() && !instr.has(model::Traits::CALL_FRAME)).last();
+        let last = block.instructions().rfind(|instr| !instr.is_debug() && !instr.has(model::Traits::CALL_FRAME));
         block.successors().next().is_none()
             && last.is_some_and(|last| !last.is(OpcodeFlags::CALL | OpcodeFlags::TERMINATOR))
     };

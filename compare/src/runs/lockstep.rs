@@ -34,6 +34,7 @@ impl Barrier {
     }
 }
 
+#[expect(clippy::large_enum_variant, reason = "a run has only one")]
 pub(super) enum Ending {
     Agreed,
     /// They agreed for as long as they were allowed to run.

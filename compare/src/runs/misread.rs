@@ -105,8 +105,8 @@ impl<'s> Story<'s> {
     fn first_misread(&self, edit: &Edit) -> Option<Misread<'s>> {
         let name = |side: usize, number: u32| edit.names[side][self.step(side, number).instr.index()];
         let is_lost = |side: usize, number: &u32| {
-            !self.known[1 - side].contains(&self.signatures[side][*number as usize])
-                && !(edit.allocates && self.step(side, *number).is_move)
+            let is_ignored = edit.allocates && self.step(side, *number).is_move;
+            !is_ignored && !self.known[1 - side].contains(&self.signatures[side][*number as usize])
         };
         let ends = self.ends_of_common_path(edit);
         let mut lost = FxHashMap::<Key, VecDeque<u32>>::default();

@@ -140,7 +140,7 @@ impl<'c> BlockLifter<'_, 'c> {
             if context.function.subtarget.exception_registers().next().is_none() {
                 context.give_up(first, "starts a landing pad, and the registers that those receive are not known");
             }
-            context.commit(context.require(first, |lifter| Some(lifter.catch_exception())).writes);
+            context.commit(context.require(first, |lifter| lifter.catch_exception()).writes);
         }
         // The lanes that join here take part in the phis of vector registers.
         self.receive_in_phis(false);

@@ -187,7 +187,7 @@ impl Lifter<'_> {
     }
 
     /// Gives the exception registers what the unwinder leaves in them.
-    pub(super) fn catch_exception(&self) {
+    pub(super) fn catch_exception(&self) -> Option<()> {
         let call = self.call_of(plain(key("catch"), Effect::Barrier), &[]);
         for reg in self.function().subtarget.exception_registers() {
             let Some(Place { slices, above }) = self.context.storage.place(reg).map(|place| &**place) else { continue };
@@ -195,6 +195,7 @@ impl Lifter<'_> {
                 self.write_slice(slice, self.output(call, key((reg, slice)), bits));
             }
         }
+        Some(())
     }
 
     /// For a comparison that raises an exception on a quiet NaN too.

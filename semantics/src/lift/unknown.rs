@@ -380,10 +380,10 @@ pub(super) fn is_mark(lifter: &Lifter, operand: &Operand) -> bool {
         other.is_def() && !other.is_implicit() && (other.value, other.subreg) == (operand.value, operand.subreg)
     };
     let is_kept = operand.is_use() && !is_unread && instr.operands().iter().any(is_result);
-    !is_kept
-        && !operand.reg().is_some_and(is_declared)
-        && !opcode.is(OpcodeFlags::CALL | OpcodeFlags::RETURN)
-        && !(instr.is_inline_asm() && is_in_asm_group())
-        && !(lifter.context.target.indexes_registers)(instr)
-        && (is_unread || explicit.any(|other| (other.is_def() || !operand.is_def()) && overlaps(other)))
+    let matters = is_kept
+        || operand.reg().is_some_and(is_declared)
+        || opcode.is(OpcodeFlags::CALL | OpcodeFlags::RETURN)
+        || (instr.is_inline_asm() && is_in_asm_group())
+        || (lifter.context.target.indexes_registers)(instr);
+    !matters && (is_unread || explicit.any(|other| (other.is_def() || !operand.is_def()) && overlaps(other)))
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use isa::{Catalog, Description, Triple};
 use mir::TargetFlags;
-use mirverify_semantics::interpreter::{Input, Inputs, Layout, Machine, OneSided, Setting, Stop, mix};
+use mirverify_semantics::interpreter::{Input, Inputs, Layout, Machine, OneSided, Setting, Stop, UnknownResults, mix};
 use mirverify_semantics::program::{Effect, Kind, Space};
 use mirverify_semantics::{Interface, Program, Storage};
 use model::Function;
@@ -118,7 +118,7 @@ impl Lifted<'_> {
             keeps_all_promises: false,
             extends_values: false,
             is_lenient: false,
-            zero_results: None,
+            unknown_results: UnknownResults::Random,
             records_steps: false,
             forced: &[],
         };
