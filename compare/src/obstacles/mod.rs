@@ -262,8 +262,23 @@ fn changed_contracts(old: &Function, new: &Function) -> Option<(Span, String)> {
         && saved(old).zip(saved(new)).is_none_or(|(was, now)| was.iter().any(|reg| !now.contains(reg)));
     let kind = |function: &Function| Some(function.header.get("jumpTable")?.get("kind")?.string()?.into_owned());
     let has_other_tables = kind(old).zip(kind(new)).is_some_and(|(was, now)| was != now);
-    let key =
-        [(has_lost_saved, "calleeSavedRegisters"), (has_other_tables, "jumpTable.kind")].into_iter().find(|it| it.0)?.1;
+    let immutable = |function: &Function| {
+        function
+            .header
+            .list("fixedStack")
+            .filter(|it| it.get("isImmutable").and_then(Node::boolean) == Some(true))
+            .count()
+    };
+    let has_gained_immutable = immutable(new) > immutable(old)
+        && old.header.list("fixedStack").count() == new.header.list("fixedStack").count();
+    let key = [
+        (has_gained_immutable, "isImmutable"),
+        (has_lost_saved, "calleeSavedRegisters"),
+        (has_other_tables, "jumpTable.kind"),
+    ]
+    .into_iter()
+    .find(|it| it.0)?
+    .1;
     Some((new.name_span(), format!("`{key}` has changed in the header")))
 }
 

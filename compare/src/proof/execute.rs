@@ -244,7 +244,7 @@ impl<'s> Side<'s> {
         let distance = if terms.bits(address) == terms.bits(pointer) { terms.distance(address, pointer) } else { None };
         match distance {
             Some(distance) => self.red_zone = self.red_zone.max(distance),
-            None if terms.mentions(address, on_entry, 4) => _ = self.stack_accesses.insert([address, pointer]),
+            None if terms.mentions(address, on_entry, 5) => _ = self.stack_accesses.insert([address, pointer]),
             None => {}
         }
     }
@@ -320,7 +320,7 @@ impl<'s> Side<'s> {
             Effect::Barrier | Effect::Return => {
                 log.accesses.push(AccessId::MAX);
                 let is_call = call.arguments.iter().any(|argument| argument.role == Role::StackPointer);
-                log.calls += u32::from(is_call || call.may_trap);
+                log.calls += u32::from(is_call || !(call.is_known || call.is_ordered_access));
                 *memory = terms.make(Head::Barrier, 0, &[*memory, term]);
                 return *memory;
             }

@@ -195,7 +195,11 @@ impl<'s> Story<'s> {
     /// The registers whose values differ, beyond being commuted by an allocator.
     fn other_reads(&self, edit: &Edit, steps: [&'s Step; 2]) -> Vec<[&'s Read; 2]> {
         let [was, now] = steps.map(|step| &step.reads);
-        if was.len() != now.len() {
+        // What is read beside the operands, such as the mask of lanes, goes by the banks of the registers.
+        let is_alike = |(a, b): (&Read, &Read)| {
+            if edit.allocates { a.operand.is_some() == b.operand.is_some() } else { a.operand == b.operand }
+        };
+        if was.len() != now.len() || !was.iter().zip(now).all(is_alike) {
             return Vec::new();
         }
         let is_same = |old: usize, new: usize| {

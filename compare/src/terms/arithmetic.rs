@@ -3,7 +3,7 @@
 use semantics::{Operator, mask};
 use smallvec::SmallVec;
 
-use super::{Operands, Term, Terms};
+use super::{Head, Operands, Term, Terms};
 
 impl Terms {
     /// A sum has each summand once, times a constant.
@@ -52,9 +52,9 @@ impl Terms {
     }
 
     pub fn mentions(&self, term: Term, part: Term, depth: u32) -> bool {
+        let is_memory = self.bits(term) == 0 && !matches!(self.head(term), Head::Call(_));
         term == part
-            || (depth > 0
-                && self.operands(term).iter().any(|&it| self.bits(it) > 0 && self.mentions(it, part, depth - 1)))
+            || (depth > 0 && !is_memory && self.operands(term).iter().any(|&it| self.mentions(it, part, depth - 1)))
     }
 
     /// Whether an address is a base plus more than a constant.

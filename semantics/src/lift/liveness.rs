@@ -8,7 +8,7 @@ use crate::program::{Block, BlockId, Effect, Exit, Kind, Program, Value, Variabl
 const MAX_LIVE_BITS: usize = 1 << 28;
 
 /// Fills in each block's code and live variables, and the program's globals.
-pub(super) fn prune(program: &mut Program) {
+pub(super) fn prune(program: &mut Program, stack_pointer: Option<VariableId>) {
     program.globals = globals(program);
     let mut index_of = vec![None; program.variables.len()];
     for (index, &variable) in program.globals.iter().enumerate() {
@@ -16,6 +16,7 @@ pub(super) fn prune(program: &mut Program) {
     }
     let mut pass = Backward {
         index_of,
+        stack_pointer,
         is_needed: FixedBitSet::with_capacity(program.nodes.len()),
         local: FixedBitSet::with_capacity(program.variables.len()),
     };
@@ -79,6 +80,8 @@ struct Backward {
     /// The position of each variable among the globals.
     index_of: Vec<Option<usize>>,
     is_needed: FixedBitSet,
+    /// Each write of it matters, as it says which bytes a signal leaves alone.
+    stack_pointer: Option<VariableId>,
     /// The other variables that are live. It is empty between blocks.
     local: FixedBitSet,
 }
@@ -94,7 +97,7 @@ impl Backward {
                 let global = self.index_of[slice.variable as usize];
                 let (set, index) =
                     global.map_or((&mut self.local, slice.variable as usize), |index| (&mut *live, index));
-                if !set.contains(index) {
+                if !set.contains(index) && self.stack_pointer != Some(slice.variable) {
                     continue;
                 }
                 if lanes.is_none() && slice.bits == program.variables[slice.variable as usize].bits {

@@ -77,7 +77,8 @@ pub fn lift<'f>(function: &'f Function<'f>, storage: &'f Storage, interface: &'f
     let context = Context::new(function, storage, interface);
     blocks::lift(&context);
     let mut program = context.emitter.program.into_inner();
-    liveness::prune(&mut program);
+    let stack_pointer = interface.stack_pointer.and_then(|reg| storage.slices(reg).first());
+    liveness::prune(&mut program, stack_pointer.map(|slice| slice.variable));
     if program.obstacle.is_none() {
         program.obstacle = escaped_slot(&program, function);
     }

@@ -243,7 +243,8 @@ impl Lifter<'_> {
             let memory = self.instr.memory().iter().find(|it| stack_object(function, it) == Some((false, slot.id)));
             // Sharing may make a slot larger than what is in it.
             let used = memory.filter(|it| it.offset == 0).and_then(|it| it.ty).map(|ty| function.bits(ty).div_ceil(8));
-            if used.is_some_and(|used| used > slot.size) || slot.alignment < self.alignment().needed.min(16) {
+            let end = memory.and_then(|it| Some(it.offset.saturating_add_unsigned(function.bits(it.ty?).div_ceil(8))));
+            if end.is_some_and(|end| end > slot.size as i64) || slot.alignment < self.alignment().needed.min(16) {
                 return None;
             }
             let is_big_endian = function.subtarget.data_layout().starts_with('E');
@@ -298,10 +299,7 @@ impl Lifter<'_> {
         let name = self.instr.name().to_ascii_uppercase();
         let divides = ["DIV", "REM", "MOD"].iter().any(|part| name.contains(part))
             || ["DR", "DL", "DS"].iter().any(|start| name.starts_with(start));
-        self.instr.is_inline_asm()
-            || name.contains("TRAP")
-            || self.instr.opcode().is(OpcodeFlags::TRAP)
-            || (divides && self.context.target.wave.is_none())
+        self.instr.is_inline_asm() || (divides && self.context.target.wave.is_none())
     }
 
     fn spelling(&self) -> Spelling {
