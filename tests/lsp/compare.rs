@@ -13,7 +13,10 @@ fn compare_with(client: &mut Client, text: Option<&str>) {
 }
 
 fn wait_for_verdict(client: &mut Client, verdict: Value) -> Value {
-    let is_it = |it: &Value| it["method"] == "mirverify/status" && it["params"]["comparison"]["verdict"] == verdict;
+    let is_it = |it: &Value| {
+        let comparison = &it["params"]["comparison"];
+        it["method"] == "mirverify/status" && comparison["verdict"] == verdict && comparison["isPending"] != true
+    };
     client.wait_for(is_it)["params"]["comparison"]["summary"].clone()
 }
 
