@@ -48,6 +48,23 @@ pub(super) fn counterexample(bench: &Bench, inputs: &Inputs) -> Vec<Diagnostic> 
     vec![misread.unwrap_or_else(|| story.culprit(difference, effect))]
 }
 
+/// For a run in which only the old version has come to a barrier of the work-group. If the edit has deleted one, it does
+/// not matter what the way there rests on.
+pub(super) fn deleted_barrier(bench: &Bench, inputs: &Inputs, difference: &Difference) -> Option<Diagnostic> {
+    let (old, new) = (&bench.pair.old, &bench.pair.new);
+    let barrier = old.instr(difference.instrs[OLD]?);
+    let count =
+        |version: &Version| version.function.instructions().filter(|it| it.name().starts_with("S_BARRIER")).count();
+    let is_deleted =
+        matches!(difference.what, What::Event) && barrier.name().starts_with("S_BARRIER") && count(new) < count(old);
+    if !is_deleted || !bench.edit.keeps_cfg {
+        return None;
+    }
+    let run = bench.run(inputs, Setting { records_steps: true, ..bench.setting() }, Then::Finish);
+    let Ending::Differs(difference) = &run.ending else { return None };
+    Story::new(bench, &run).changed_barrier(difference)
+}
+
 impl Story<'_> {
     /// A barrier that has come, gone, or changed places with another.
     fn changed_barrier(&self, difference: &Difference) -> Option<Diagnostic> {

@@ -31,6 +31,8 @@ pub(super) struct Edit {
     names: [Vec<Key>; 2],
     /// The names of which one version has more than the other.
     changed: FxHashSet<Key>,
+    /// The names that each version has once, in the same block, so that their executions correspond one by one.
+    in_place: FxHashSet<Key>,
     /// For each version, the names of the instructions whose results nothing needs.
     dead: [FxHashSet<Key>; 2],
 }
@@ -58,7 +60,17 @@ impl Edit {
             let live: FixedBitSet = code.filter_map(|&value| program.node(value).instr).map(InstrId::index).collect();
             names.iter().enumerate().filter(|&(index, _)| !live.contains(index)).map(|(_, &name)| name).collect()
         });
-        Edit { allocates, dead, keeps_cfg: outline(functions[OLD]) == outline(functions[NEW]), names, changed }
+        let keeps_cfg = outline(functions[OLD]) == outline(functions[NEW]);
+        let [was, now] = [OLD, NEW].map(|side| {
+            let mut blocks = FxHashMap::default();
+            for (instr, &name) in functions[side].instructions().zip(&names[side]) {
+                blocks.entry(name).and_modify(|block| *block = None).or_insert(Some(instr.block().id()));
+            }
+            blocks
+        });
+        let is_in_place = |name: &Key| keeps_cfg && !allocates && was[name].is_some() && now.get(name) == was.get(name);
+        let in_place = was.keys().copied().filter(is_in_place).collect();
+        Edit { allocates, dead, in_place, keeps_cfg, names, changed }
     }
 }
 
@@ -106,7 +118,9 @@ impl<'s> Story<'s> {
         let name = |side: usize, number: u32| edit.names[side][self.step(side, number).instr.index()];
         let is_lost = |side: usize, number: &u32| {
             let is_ignored = edit.allocates && self.step(side, *number).is_move;
-            !is_ignored && !self.known[1 - side].contains(&self.signatures[side][*number as usize])
+            // A value that comes one iteration early is among those that the other version reads.
+            edit.in_place.contains(&name(side, *number))
+                || (!is_ignored && !self.known[1 - side].contains(&self.signatures[side][*number as usize]))
         };
         let ends = self.ends_of_common_path(edit);
         let mut lost = FxHashMap::<Key, VecDeque<u32>>::default();
@@ -118,13 +132,18 @@ impl<'s> Story<'s> {
         let mut harmless_so_far = None;
         for number in (0..ends[NEW]).filter(|number| is_lost(NEW, number)) {
             let Some(counterpart) = lost.get_mut(&name(NEW, number)).and_then(VecDeque::pop_front) else { continue };
+            if self.signatures[OLD][counterpart as usize] == self.signatures[NEW][number as usize] {
+                continue;
+            }
             let steps = [self.step(OLD, counterpart), self.step(NEW, number)];
             let has_other_lanes =
                 (0..self.lane_count).any(|lane| is_active(steps[OLD], lane) != is_active(steps[NEW], lane));
             let mut results = steps[OLD].results.iter().zip(&steps[NEW].results);
             let is_access = self.pair.new.instr(steps[NEW].instr).is(OpcodeFlags::MAY_LOAD | OpcodeFlags::MAY_STORE);
+            // A comparison gives the same on all but a few values.
+            let is_comparison = self.pair.new.instr(steps[NEW].instr).opcode().is(OpcodeFlags::COMPARE);
             let matters = results.any(|(was, now)| self.differ(steps, [&was.0, &now.0]))
-                || (!has_other_lanes && (is_access || steps[NEW].results.is_empty()));
+                || (!has_other_lanes && (is_access || is_comparison || steps[NEW].results.is_empty()));
             for reads in self.other_reads(edit, steps) {
                 // Passes mark the inputs of a copy `undef` where no one needs that part of its result.
                 let is_dropped = self.pair.new.instr(steps[NEW].instr).opcode().is_standard()

@@ -49,7 +49,7 @@ pub(crate) fn run(pair: &Pair) -> Outcome {
     let counterexample = search.run();
     let mut findings = match counterexample {
         Some(inputs) => explain::counterexample(&bench, &inputs),
-        None => search.misread.take().map_or_else(|| search.order.findings(pair), |finding| vec![finding]),
+        None => search.finding.take().map_or_else(|| search.order.findings(pair), |finding| vec![finding]),
     };
     if findings.is_empty() {
         let reason = search.inconclusive.take().or_else(|| search.coverage.gap(pair));

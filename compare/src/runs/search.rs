@@ -16,7 +16,7 @@ use super::coverage::Coverage;
 use super::difference::Difference;
 use super::lockstep::{Ending, Run, Then};
 use super::order::Order;
-use super::{Bench, wording};
+use super::{Bench, explain, wording};
 
 /// There are more while runs are short.
 const MIN_SEEDS: u64 = 16;
@@ -36,7 +36,8 @@ pub(super) struct Search<'s> {
     pub order: Order,
     /// The first difference that is no counterexample, and where to say so.
     pub inconclusive: Option<(Span, String)>,
-    pub misread: Option<Diagnostic>,
+    /// A difference that needs no counterexample.
+    pub finding: Option<Diagnostic>,
     /// For each block of the new version, in how many runs it has been searched for misreads.
     examined: Vec<u8>,
     /// How many runs have agreed.
@@ -72,7 +73,7 @@ impl<'s> Search<'s> {
             coverage: Coverage::new(pair),
             order: Order::default(),
             inconclusive: None,
-            misread: None,
+            finding: None,
             examined: vec![0; pair.new.program.blocks.len()],
             agreed: 0,
             work: 0,
@@ -107,7 +108,7 @@ impl<'s> Search<'s> {
         }
         while self.work < 2 * budget
             && !self.coverage.is_complete()
-            && self.misread.is_none()
+            && self.finding.is_none()
             && (self.inconclusive.is_none() || self.bench.edit.keeps_cfg)
             && let Some(fork) = self.frontier.pop_front()
         {
@@ -145,6 +146,9 @@ impl<'s> Search<'s> {
             Ending::Agreed | Ending::TooLong => self.accept(&run, true),
             Ending::Undefined => {}
         }
+        if let (Ending::Differs(difference), None) = (&run.ending, &self.finding) {
+            self.finding = explain::deleted_barrier(bench, inputs, difference);
+        }
         self.examine(inputs, bench.setting(), &run);
         for (side, record) in run.records.iter().enumerate() {
             self.steer(inputs, side, record);
@@ -156,14 +160,14 @@ impl<'s> Search<'s> {
     /// Repeats a run to look for a misread, if it has reached a block that few have.
     fn examine(&mut self, inputs: &Inputs, setting: Setting, run: &Run) {
         let blocks: FxHashSet<BlockId> = run.records[1].blocks.iter().copied().collect();
-        if self.misread.is_some() || blocks.iter().all(|&block| self.examined[block as usize] >= EXAMINATIONS) {
+        if self.finding.is_some() || blocks.iter().all(|&block| self.examined[block as usize] >= EXAMINATIONS) {
             return;
         }
         for block in blocks {
             self.examined[block as usize] = self.examined[block as usize].saturating_add(1);
         }
         let (misread, work) = self.bench.misread(inputs, setting, None);
-        (self.misread, self.work) = (misread, self.work + work / 4);
+        (self.finding, self.work) = (misread, self.work + work / 4);
     }
 
     fn note_difference(&mut self, run: &Run) {
