@@ -2,55 +2,87 @@
 
 use isa::OpcodeFlags;
 use mir::Span;
-use mir::body::RegisterFlags;
-use model::{Function, Instr};
-use rustc_hash::FxHashSet;
+use mir::body::{MemoryFlags, MemoryOperand, RegisterFlags};
+use model::{Function, Instr, Operand};
+use rustc_hash::{FxHashMap, FxHashSet};
+use semantics::{Key, key};
 
 pub(super) fn obstacle(old: &Function, new: &Function) -> Option<(Span, String)> {
-    [lost_wait, access_in_exclusive_pair, new_write_of_all_lanes, overlapping_result]
+    [lost_wait, passed_hidden_state, access_in_exclusive_pair, new_write_of_all_lanes, overlapping_result]
         .into_iter()
         .find_map(|check| check(old, new))
 }
 
-/// A wait before a barrier or a release is for the sake of other threads, so no later read shows that it is needed.
+/// A wait before a barrier or a release is for the sake of other threads, so no later read shows that it is needed. It may
+/// come to cover more accesses, but not pass what publishes them.
 fn lost_wait(old: &Function, new: &Function) -> Option<(Span, String)> {
-    fn waits<'f>(function: &'f Function<'f>) -> impl Iterator<Item = (Span, FxHashSet<semantics::Key>)> {
-        let publishes = |it: &Instr| {
-            it.name().starts_with("S_BARRIER") || it.memory().iter().any(|memory| memory.ordering.is_some())
-        };
-        function.instructions().filter(publishes).map(|instr| {
-            let since_access = instr
-                .preceding()
-                .take(64)
-                .take_while(|it| it.name().starts_with("S_WAIT") || !it.is(OpcodeFlags::MAY_STORE));
-            let waits = since_access.filter(|it| it.name().starts_with("S_WAIT") && !it.name().ends_with("_soft"));
-            (
-                instr.opcode_span(),
-                waits
-                    .map(|it| {
-                        semantics::key((it.name(), Vec::from_iter(it.operands().iter().map(model::Operand::immediate))))
-                    })
-                    .collect(),
-            )
-        })
-    }
-    let (_, (span, _)) = waits(old).zip(waits(new)).find(|((_, was), (_, now))| !was.is_subset(now))?;
+    let waits = |function: &Function| {
+        let (mut waits, mut accesses, mut publishers) = (FxHashMap::<Key, Vec<_>>::default(), 0, Vec::new());
+        for instr in function.instructions() {
+            let is_ordered =
+                |memory: &MemoryOperand| memory.ordering.is_some() || memory.flags.contains(MemoryFlags::VOLATILE);
+            if instr.name().starts_with("S_BARRIER") || instr.memory().iter().any(is_ordered) {
+                publishers.push(instr.opcode_span());
+            } else if instr.name().starts_with("S_WAIT") && !instr.name().ends_with("_soft") {
+                let counts = Vec::from_iter(instr.operands().iter().map(Operand::immediate));
+                waits.entry(key((instr.name(), counts))).or_default().push((accesses, publishers.len()));
+            } else if instr.name().starts_with("BUFFER_WB")
+                || instr.opcode().is(OpcodeFlags::MAY_LOAD | OpcodeFlags::MAY_STORE)
+            {
+                accesses += 1;
+            }
+        }
+        (waits, publishers)
+    };
+    let ((was, _), (now, publishers)) = (waits(old), waits(new));
+    let is_kept = |wait: &Key, (accesses, passed): (usize, usize)| {
+        let others = now.get(wait).map_or(&[][..], Vec::as_slice);
+        others.get(others.partition_point(|&other| other < (accesses, passed))).is_some_and(|other| other.1 == passed)
+    };
+    let lost = was.iter().flat_map(|(wait, places)| places.iter().filter(|&&place| !is_kept(wait, place)));
+    let span = *publishers.get(lost.map(|&(_, passed)| passed).min()?)?;
     Some((span, "a wait before this is gone or has changed, and other threads may rely on it".to_owned()))
+}
+
+/// Some instructions read or write state that no operand names, so what uses that state has to stay on its side of them.
+fn passed_hidden_state(old: &Function, new: &Function) -> Option<(Span, String)> {
+    const USERS: [&str; 7] = ["MOVbaseTLS", "MMX_", "SQ", "UQ", "SUQ", "USQ", "F"];
+    let stretches = |function: &Function| {
+        let (mut stretches, mut users) = (Vec::new(), Vec::new());
+        for instr in function.instructions() {
+            if matches!(instr.name(), "MSR" | "MRS" | "MMX_EMMS" | "FEMMS") {
+                users.sort_unstable();
+                stretches.push((instr.opcode_span(), std::mem::take(&mut users)));
+            } else if USERS.iter().any(|start| instr.name().starts_with(start)) {
+                users.push(instr.name());
+            }
+        }
+        stretches
+    };
+    let (_, (span, _)) = stretches(old).into_iter().zip(stretches(new)).find(|(was, now)| was.1 != now.1)?;
+    Some((span, "what comes before this has changed, and may share state with it that no operand names".to_owned()))
 }
 
 /// Any access may clear the reservation, so that the store never succeeds.
 fn access_in_exclusive_pair(old: &Function, new: &Function) -> Option<(Span, String)> {
-    fn accesses<'f>(function: &'f Function<'f>) -> impl Iterator<Item = Span> {
-        let starts = |instr: Instr, names: [&str; 5]| {
-            names.iter().any(|name| instr.name().trim_start_matches("t2").starts_with(name))
-        };
-        let loads = function.instructions().filter(move |&it| starts(it, ["LDX", "LDAX", "LDREX", "LR_", "LWARX"]));
-        let within = loads.flat_map(move |load| {
-            load.following().take(64).take_while(move |&it| !starts(it, ["STX", "STLX", "STREX", "SC_", "STWCX"]))
-        });
-        within.filter(|it| it.is(OpcodeFlags::MAY_LOAD | OpcodeFlags::MAY_STORE)).map(|it| it.opcode_span())
-    }
-    let span = accesses(new).nth(accesses(old).count())?;
+    const LOADS: [&str; 8] = ["LDX", "LDAX", "LDREX", "LDAEX", "LR_", "LWARX", "LDARX", "LL_"];
+    const STORES: [&str; 8] = ["STX", "STLX", "STREX", "STLEX", "SC_", "STWCX", "STDCX", "CLREX"];
+    let accesses = |function: &Function| {
+        let (mut accesses, mut is_reserved) = (Vec::new(), false);
+        for instr in function.instructions().filter(|it| it.is(OpcodeFlags::MAY_LOAD | OpcodeFlags::MAY_STORE)) {
+            let is_among =
+                |names: [&str; 8]| names.iter().any(|name| instr.name().trim_start_matches("t2").starts_with(name));
+            if is_among(LOADS) {
+                is_reserved = true;
+            } else if is_among(STORES) {
+                is_reserved = false;
+            } else if is_reserved {
+                accesses.push(instr.opcode_span());
+            }
+        }
+        accesses
+    };
+    let span = *accesses(new).get(accesses(old).len())?;
     Some((span, "this access has come between an exclusive load and its store".to_owned()))
 }
 
@@ -64,7 +96,7 @@ fn new_write_of_all_lanes(old: &Function, new: &Function) -> Option<(Span, Strin
     let written = |function: &Function| {
         let (mut written, mut has_all_lanes) = (Vec::new(), false);
         for instr in function.instructions() {
-            let mut results = instr.operands().iter().filter(|it| it.is_def()).filter_map(model::Operand::reg);
+            let mut results = instr.operands().iter().filter(|it| it.is_def()).filter_map(Operand::reg);
             if results.clone().any(|reg| function.isa.overlap(reg, mask)) {
                 has_all_lanes = instr.operands().iter().any(|it| it.immediate() == Some(-1));
             } else if has_all_lanes || instr.name().starts_with("V_WRITELANE") {

@@ -297,7 +297,9 @@ fn changed_frame_info(old: &Function, new: &Function) -> Option<String> {
             values.into_values().map(|(text, _)| text).collect()
         })
     };
-    let has_other_points = points(was.get("savePoint")).is_empty() && !points(now("savePoint")).is_empty();
+    // Lowering the frame uses them up.
+    let has_other_points = old.has_laid_out_frame() == new.has_laid_out_frame()
+        && ["savePoint", "restorePoint"].into_iter().any(|key| points(was.get(key)) != points(now(key)));
     let key = ["hasCalls", "adjustsStack"]
         .into_iter()
         .find(is_lost)
@@ -325,6 +327,9 @@ fn changed_frame(pair: &Pair) -> Option<(Span, String)> {
         if has_shrunk && !object.is_spill_slot && is_used() {
             return Some((object.span, format!("`%stack.{}` is smaller, less aligned or on another stack", object.id)));
         }
+    }
+    if old.frame.has_variable_sized_objects() && !new.frame.has_variable_sized_objects() {
+        return Some((new.name_span(), "the frame has lost its variable-sized object".to_owned()));
     }
     if old.header.get("exposesReturnsTwice").and_then(Node::boolean) == Some(true) || calls_setjmp(new) {
         let slots = |function: &Function| function.frame.objects.iter().filter(|it| !it.is_fixed).count();

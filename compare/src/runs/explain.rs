@@ -89,7 +89,9 @@ impl Story<'_> {
             let executed = events[side].iter().filter_map(|event| event.instr).filter(|&id| seen.insert(id));
             let surplus: Vec<_> =
                 executed.take(256).filter(|&id| count(side, id)[side] > count(side, id)[1 - side]).collect();
-            let unmatched = surplus.iter().find(|&&id| !others.contains(&neighbours(self.version(side).instr(id))));
+            let is_unmatched = |id: &&InstrId| !others.contains(&neighbours(self.version(side).instr(**id)));
+            let unmatched =
+                surplus.iter().find(is_unmatched).or(surplus.iter().find(|&&id| Some(id) == difference.instrs[side]));
             match (unmatched.or(surplus.first()), side) {
                 (Some(&gone), OLD) => {
                     let place = self.place_after(gone);

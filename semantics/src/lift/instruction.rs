@@ -25,6 +25,8 @@ pub(crate) struct Lifter<'l> {
     pub(super) writes: RefCell<Vec<Write>>,
     pub(super) transfer: Cell<Option<Transfer>>,
     active: Cell<Option<Value>>,
+    /// Whether it has made a volatile or atomic load, and such a store.
+    pub(super) has_ordered_access: [Cell<bool>; 2],
     /// The flags whose promises the row has given a meaning.
     pub(super) modelled_flags: Cell<InstructionFlags>,
     /// Reads of one register that are marked `undef` agree within the instruction.
@@ -65,6 +67,7 @@ impl<'l> Lifter<'l> {
             writes,
             transfer: Cell::new(None),
             active: Cell::new(None),
+            has_ordered_access: Default::default(),
             modelled_flags: Cell::new(InstructionFlags::empty()),
             undefined,
         }

@@ -143,6 +143,8 @@ impl Lifter<'_> {
     }
 
     fn ordered_access<'e>(&'e self, at: Location<'e>, bits: u32, stored: &[Expr<'e>]) -> Expr<'e> {
+        // A pair is one access, and no row may take it for two.
+        self.require(!self.has_ordered_access[usize::from(!stored.is_empty())].replace(true));
         let Alignment { needed, claimed } = self.alignment();
         let alignment = (claimed.min(u64::from(bits / 8)), needed > 0 && !self.instr.opcode().is_generic());
         let shape = key(("ordered access", alignment, bits, stored.len(), at.space, at.policy, self.orderings()));

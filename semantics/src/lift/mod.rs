@@ -190,8 +190,11 @@ impl<'c> Context<'c> {
             let preserves = mask.preserved(function);
             let mut kept = vec![0u128; self.storage.variables.len()];
             for (reg, place) in self.storage.registers() {
-                let is_special =
-                    function.isa.is_constant(reg) || function.reserved().contains(reg) || self.is_ambient(reg);
+                // AArch64 reserves the halves of registers that have no real name, but calls do not keep them.
+                let is_artificial = self.target.wave.is_none() && function.isa.reg_name(reg).ends_with("_hi");
+                let is_special = function.isa.is_constant(reg)
+                    || (function.reserved().contains(reg) && !is_artificial)
+                    || self.is_ambient(reg);
                 if is_special || preserves.as_ref().is_some_and(|preserves| preserves(reg)) {
                     for slice in &place.slices {
                         kept[slice.variable as usize] |= crate::mask(slice.bits) << slice.offset;
