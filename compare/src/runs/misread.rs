@@ -31,7 +31,7 @@ pub(super) struct Edit {
     names: [Vec<Key>; 2],
     /// The names of which one version has more than the other.
     changed: FxHashSet<Key>,
-    /// The names that each version has once, in the same block, so that their executions correspond one by one.
+    /// If the edit only reorders: the names that each version has once, in the same block. Their executions correspond.
     in_place: FxHashSet<Key>,
     /// For each version, the names of the instructions whose results nothing needs.
     dead: [FxHashSet<Key>; 2],
@@ -53,7 +53,7 @@ impl Edit {
                 *surplus.entry(name).or_default() += sign;
             }
         }
-        let changed =
+        let changed: FxHashSet<Key> =
             surplus.into_iter().filter(|&(_, surplus)| surplus != 0 && !allocates).map(|(name, _)| name).collect();
         let dead = [(&pair.old.program, &names[OLD]), (&pair.new.program, &names[NEW])].map(|(program, names)| {
             let code = program.blocks.iter().flat_map(|block| &block.code);
@@ -68,7 +68,8 @@ impl Edit {
             }
             blocks
         });
-        let is_in_place = |name: &Key| keeps_cfg && !allocates && was[name].is_some() && now.get(name) == was.get(name);
+        let only_reorders = keeps_cfg && !allocates && changed.is_empty();
+        let is_in_place = |name: &Key| only_reorders && was[name].is_some() && now.get(name) == was.get(name);
         let in_place = was.keys().copied().filter(is_in_place).collect();
         Edit { allocates, dead, in_place, keeps_cfg, names, changed }
     }
@@ -141,7 +142,8 @@ impl<'s> Story<'s> {
             let mut results = steps[OLD].results.iter().zip(&steps[NEW].results);
             let is_access = self.pair.new.instr(steps[NEW].instr).is(OpcodeFlags::MAY_LOAD | OpcodeFlags::MAY_STORE);
             // A comparison gives the same on all but a few values.
-            let is_comparison = self.pair.new.instr(steps[NEW].instr).opcode().is(OpcodeFlags::COMPARE);
+            let is_comparison = edit.in_place.contains(&name(NEW, number))
+                && self.pair.new.instr(steps[NEW].instr).opcode().is(OpcodeFlags::COMPARE);
             let matters = results.any(|(was, now)| self.differ(steps, [&was.0, &now.0]))
                 || (!has_other_lanes && (is_access || is_comparison || steps[NEW].results.is_empty()));
             for reads in self.other_reads(edit, steps) {

@@ -83,22 +83,9 @@ fn why_unfollowed(instr: Instr) -> Option<&'static str> {
     let has_symbol = || operands.iter().any(|it| !it.is_register() && !it.is_mask() && it.immediate().is_none());
     let adds_counter =
         matches!(name, "AUIPC" | "ADR" | "ADRP" | "PCADDI" | "PCADDU12I" | "PCADDU18I" | "PCALAU12I" | "ADDPCIS");
-    let is_around_result = |it: &Operand| {
-        it.is_def()
-            && it.is_implicit()
-            && it.reg().is_some_and(|reg| {
-                isa.reg_name(reg).strip_prefix('z').is_some_and(|number| number.parse::<u8>().is_ok())
-            })
-    };
     let has_range = matches!(name, "STM" | "STMY" | "STMG" | "STMH" | "LM" | "LMY" | "LMG" | "LMH" | "LMW" | "STMW");
     if (adds_counter || operands.iter().any(is_counter)) && !has_symbol() {
         Some("reads its own address")
-    } else if isa.name() == "AArch64"
-        && !instr.opcode().is_standard()
-        && !instr.is(OpcodeFlags::CALL)
-        && operands.iter().any(is_around_result)
-    {
-        Some("clears the rest of a scalable register")
     } else if has_range && !operands.iter().any(Operand::is_implicit) {
         Some("has a range of registers that it does not list")
     } else {
