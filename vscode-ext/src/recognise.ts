@@ -9,7 +9,8 @@ const LOG_MARKERS = ["# Machine code for function ", "*** Bad machine code: "];
 const BODY = /^body:[ \t]*\|.*\r?\n(?:[ \t]*(?:[;#].*)?\r?\n)*[ \t]+bb\.\d/m;
 
 /** A line that only AMDGPU's assembly or disassembly has. */
-const AMDGPU = /^[ \t]*(?:\.amdgcn_target|\.amdhsa_kernel|s_endpgm|s_waitcnt)\b|file format elf64-amdgpu/m;
+const AMDGPU =
+  /^[ \t]*(?:\.amdgcn_target|\.amdhsa_kernel|s_endpgm|s_waitcnt)\b|file format elf64-amdgpu/m;
 
 /** Gives our language to each document that holds what is ours, and leaves the others alone. */
 export function recogniseDocuments(): Disposable {

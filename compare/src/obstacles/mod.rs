@@ -190,7 +190,9 @@ fn changed_module(pair: &Pair) -> Option<String> {
     // A pass may record what it has found in an attribute of its own, but a machine pass changes none.
     let attributes = |function: &Function| -> BTreeMap<String, String> {
         let of_ir = function.module.zip(function.ir).map(|(module, ir)| module.attributes(ir)).unwrap_or_default();
-        of_ir.iter().map(|it| (it.key.to_owned(), it.value.to_owned())).collect()
+        // The subtargets have been compared, wherever they come from.
+        let others = of_ir.iter().filter(|it| !matches!(it.key, "target-cpu" | "target-features"));
+        others.map(|it| (it.key.to_owned(), it.value.to_owned())).collect()
     };
     let (was, now) = (attributes(old), attributes(new));
     if let Some(key) = was.keys().chain(now.keys()).find(|&key| was.get(key) != now.get(key)) {
