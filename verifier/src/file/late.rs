@@ -4,9 +4,9 @@ use memchr::memmem;
 use model::diagnostic::{Diagnostic, Report};
 use model::{Function, Progress};
 
-use super::assembly::inline::Expansion;
 use super::setup::Setup;
 use super::{File, Target};
+use crate::assembly::inline::Expansion;
 use crate::backend::amdgpu;
 
 /// Only this many functions are asked how far the file has come, so that a keystroke stays cheap.

@@ -1,7 +1,6 @@
 //! A whole file. It is opened for its targets and its release, checked function by function, and fixed.
 
-mod allow;
-mod assembly;
+pub(crate) mod allow;
 pub mod fix;
 mod late;
 mod merge;
@@ -29,7 +28,6 @@ use rayon::prelude::*;
 use rustc_hash::FxHasher;
 
 use self::allow::Allowances;
-pub use self::assembly::Assembly;
 pub use self::names::Names;
 pub use self::omissions::Omissions;
 pub use self::options::Options;

@@ -2,7 +2,8 @@
 
 use model::diagnostic::{Kind, Rule, SKIPPED_CHECK};
 
-use super::{allow, assembly, names, releases, targets, text};
+use super::{allow, names, releases, targets, text};
+use crate::assembly;
 use crate::{backend, resolve, rules};
 
 /// Every rule that checking a file can report.

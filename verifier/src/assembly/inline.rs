@@ -12,7 +12,7 @@ use super::wording::Wording;
 const UNKNOWN_TEXT: &str = "INLINEASM &unknown, 1";
 
 /// A function's text with its inline asm written as instructions.
-pub(in crate::file) struct Expansion {
+pub(crate) struct Expansion {
     pub view: MappedText,
     /// The function in the view.
     pub span: Span,

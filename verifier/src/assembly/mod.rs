@@ -17,8 +17,8 @@ use rayon::prelude::*;
 
 pub(super) use self::descriptor::UNDECLARED_REGISTER;
 use self::wording::Wording;
-use super::allow::INVALID_ALLOW;
-use super::{File, Options, Refusal};
+use crate::file::allow::INVALID_ALLOW;
+use crate::file::{File, Options, Refusal};
 
 const TRIPLE: &str = "amdgcn-amd-amdhsa";
 
