@@ -230,6 +230,9 @@ const steps: Record<string, () => Promise<void>> = {
     await gone(squiggle());
     await compareWith("The committed version");
     await statusBar("differs").waitFor();
+    // Its finding would push those of later steps out of the list of problems.
+    await compareWith("Stop comparing");
+    await gone(statusBar("differs"));
   },
 };
 
