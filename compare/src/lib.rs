@@ -24,6 +24,7 @@ use std::fmt;
 use mir::Span;
 use model::Function;
 use model::diagnostic::{Diagnostic, Severity};
+use serde::{Deserialize, Serialize};
 
 pub use self::comparison::{Compared, Comparison};
 use self::pair::Pair;
@@ -31,7 +32,8 @@ pub use self::rules::RULES;
 use self::rules::UNPROVEN;
 
 /// The gravest comes last. A verdict stands whether or not the user wants to see the findings behind it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Verdict {
     /// The code, and all that it depends on, are the same.
     Unchanged,

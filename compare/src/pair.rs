@@ -58,8 +58,10 @@ impl<'p> Pair<'p> {
             program: semantics::lift(function, &storage, &interface),
             line_of,
         });
-        let changes = Written::by(old.function);
-        let has_to_save = has_gained_frame && interface.callee_saved.iter().any(|&reg| changes.touches(reg));
+        let has_to_save = has_gained_frame && {
+            let changes = Written::by(old.function);
+            interface.callee_saved.iter().any(|&reg| changes.touches(reg))
+        };
         let sets_up_kernel = has_gained_frame && semantics::is_kernel(old.function);
         Pair { may_be_proved: !has_to_save, sets_up_kernel, old, new, storage, interface, has_gained_frame }
     }
@@ -156,7 +158,7 @@ fn callee_saved(old: &Function, new: &Function, has_gained_frame: bool) -> Vec<R
         return Vec::new();
     }
     let (before, after) = (Written::by(old), Written::by(new));
-    let mut saved = old.callee_saved.clone().or_else(|| old.backend.logic.callee_saved(old)).unwrap_or_else(|| {
+    let mut saved = old.callee_saved_registers().unwrap_or_else(|| {
         // With a convention that is not known, a register that the old version left alone may be one.
         let written = new.operands.iter().filter(|it| it.is_def()).filter_map(Operand::reg);
         written

@@ -131,6 +131,11 @@ pub struct Properties {
 }
 
 impl<'a> Function<'a> {
+    /// The callee-saved registers that the header lists, or else those of the calling convention if that is known.
+    pub fn callee_saved_registers(&self) -> Option<Vec<Reg>> {
+        self.callee_saved.clone().or_else(|| self.backend.logic.callee_saved(self))
+    }
+
     #[inline]
     pub fn blocks(&self) -> impl DoubleEndedIterator<Item = Block<'_>> + ExactSizeIterator + Clone {
         (0..self.blocks.len()).map(|index| self.block(BlockId::new(index)))

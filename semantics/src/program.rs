@@ -314,6 +314,11 @@ impl Program {
         &self.blocks[block as usize]
     }
 
+    /// The nodes that matter, of all blocks.
+    pub fn code(&self) -> impl Iterator<Item = Value> {
+        self.blocks.iter().flat_map(|block| &block.code).copied()
+    }
+
     /// Whether some path from the start of `block` may read the value that `variable` has there.
     pub fn is_live(&self, variable: VariableId, block: BlockId) -> bool {
         let live = self.block(block).live.as_ref();

@@ -28,7 +28,7 @@ struct File<'a> {
 #[derive(Serialize)]
 struct Compared<'a> {
     name: &'a str,
-    verdict: String,
+    verdict: Verdict,
     trusts_memory_operands: bool,
     runs: usize,
 }
@@ -55,7 +55,7 @@ struct Story<'a> {
 struct Step<'a> {
     pass: &'a str,
     line: usize,
-    verdict: String,
+    verdict: Verdict,
     #[serde(skip_serializing_if = "Option::is_none")]
     reason: Option<&'a str>,
 }
@@ -108,7 +108,7 @@ struct Edit {
 pub fn findings<'a>(findings: &Findings<'a>) -> String {
     let compared = |function: &'a compare::Compared| Compared {
         name: &function.name,
-        verdict: function.outcome.verdict.to_string(),
+        verdict: function.outcome.verdict,
         trusts_memory_operands: function.outcome.trusts_memory_operands,
         runs: function.outcome.runs,
     };
@@ -123,12 +123,7 @@ pub fn findings<'a>(findings: &Findings<'a>) -> String {
 
 pub fn passes<'a>(path: &'a Path, blame: &'a Blame) -> String {
     let step = |step: &'a blame::Step| {
-        Some(Step {
-            pass: &step.pass,
-            line: step.line,
-            verdict: step.verdict?.to_string(),
-            reason: step.reason.as_deref(),
-        })
+        Some(Step { pass: &step.pass, line: step.line, verdict: step.verdict?, reason: step.reason.as_deref() })
     };
     let story = |story: &'a blame::Story| {
         let steps: Vec<_> = story.changes.iter().filter_map(step).collect();

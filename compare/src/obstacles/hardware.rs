@@ -2,7 +2,7 @@
 
 use isa::OpcodeFlags;
 use mir::Span;
-use mir::body::{MemoryFlags, MemoryOperand, RegisterFlags};
+use mir::body::{MemoryOperand, RegisterFlags};
 use model::{Function, Instr, Operand};
 use rustc_hash::{FxHashMap, FxHashSet};
 use semantics::{Key, key};
@@ -26,9 +26,7 @@ fn lost_wait(old: &Function, new: &Function) -> Option<(Span, String)> {
     let waits = |function: &Function| {
         let (mut waits, mut accesses, mut publishers) = (FxHashMap::<Key, Vec<_>>::default(), 0, Vec::new());
         for instr in function.instructions() {
-            let is_ordered =
-                |memory: &MemoryOperand| memory.ordering.is_some() || memory.flags.contains(MemoryFlags::VOLATILE);
-            if instr.name().starts_with("S_BARRIER") || instr.memory().iter().any(is_ordered) {
+            if instr.name().starts_with("S_BARRIER") || instr.memory().iter().any(MemoryOperand::is_ordered) {
                 publishers.push(instr.opcode_span());
             } else if instr.name().starts_with("S_WAIT") && !instr.name().ends_with("_soft") {
                 let counts = Vec::from_iter(instr.operands().iter().map(Operand::immediate));

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use isa::OpcodeFlags;
 use mir::Span;
-use mir::body::{OperandKind, RegisterFlags};
+use mir::body::{BlockFlags, OperandKind, RegisterFlags};
 use mir::yaml::Node;
 use model::{Function, Instr};
 use rustc_hash::FxHashSet;
@@ -126,11 +126,12 @@ pub(crate) fn to_passing(pair: &Pair) -> Option<(Span, String)> {
     let at_name = |reason: String| (new.name_span(), reason);
     changed_header(old, new)
         .or_else(|| changed_module(pair).map(at_name))
-        .or_else(|| changed_contracts(old, new))
+        .or_else(|| changed_register_mask(old, new))
+        .or_else(|| harmful_header_change(old, new).map(at_name))
         .or_else(|| changed_frame_info(old, new).map(at_name))
         .or_else(|| changed_frame(pair))
         .or_else(|| hardware::obstacle(old, new))
-        .or_else(|| lost_block_entry(old, new).map(at_name))
+        .or_else(|| funclets(old, new).map(at_name))
         .or_else(|| unclear_results(old, new).map(at_name))
 }
 
@@ -170,13 +171,8 @@ fn add_values(values: &mut BTreeMap<String, (String, Span)>, path: String, node:
 
 fn default_of(path: &str) -> &'static str {
     match path {
-        "maxKernArgAlign" | "dynLDSAlign" | "returnsVoid" => {
-            if path == "returnsVoid" {
-                "true"
-            } else {
-                "1"
-            }
-        }
+        "maxKernArgAlign" | "dynLDSAlign" => "1",
+        "returnsVoid" => "true",
         _ if path.starts_with("mode.") => "true",
         _ => "",
     }
@@ -187,7 +183,7 @@ fn changed_module(pair: &Pair) -> Option<String> {
     if old.calling_convention().unwrap_or("ccc") != new.calling_convention().unwrap_or("ccc") {
         return Some("the calling convention has changed".to_owned());
     }
-    // A pass may record what it has found in an attribute of its own, but a machine pass changes none.
+    // No machine pass changes an attribute.
     let attributes = |function: &Function| -> BTreeMap<String, String> {
         let of_ir = function.module.zip(function.ir).map(|(module, ir)| module.attributes(ir)).unwrap_or_default();
         // The subtargets have been compared, wherever they come from.
@@ -234,8 +230,8 @@ fn changed_module(pair: &Pair) -> Option<String> {
     None
 }
 
-/// What the function relies on its callees for, and what it does for its caller and for the assembler.
-fn changed_contracts(old: &Function, new: &Function) -> Option<(Span, String)> {
+/// A mask is what the function relies on its callee for.
+fn changed_register_mask(old: &Function, new: &Function) -> Option<(Span, String)> {
     let contract = |call: Instr| {
         let text = |operand: &model::Operand| &call.function.text[operand.span()];
         let callee =
@@ -255,13 +251,17 @@ fn changed_contracts(old: &Function, new: &Function) -> Option<(Span, String)> {
             !masks.is_empty() && !masks.contains(&mask)
         }
     };
-    if let Some(call) = new.instructions().filter(is_call).find(|&call| is_new(contract(call))) {
-        return Some((call.opcode_span(), "this call has another register mask".to_owned()));
-    }
-    let saved =
-        |function: &Function| function.callee_saved.clone().or_else(|| function.backend.logic.callee_saved(function));
+    let call = new.instructions().filter(is_call).find(|&call| is_new(contract(call)))?;
+    Some((call.opcode_span(), "this call has another register mask".to_owned()))
+}
+
+/// For the [`IRRELEVANT_KEYS`] that may change in some ways only.
+fn harmful_header_change(old: &Function, new: &Function) -> Option<String> {
     let has_lost_saved = old.callee_saved != new.callee_saved
-        && saved(old).zip(saved(new)).is_none_or(|(was, now)| was.iter().any(|reg| !now.contains(reg)));
+        && old
+            .callee_saved_registers()
+            .zip(new.callee_saved_registers())
+            .is_none_or(|(was, now)| was.iter().any(|reg| !now.contains(reg)));
     let kind = |function: &Function| Some(function.header.get("jumpTable")?.get("kind")?.string()?.into_owned());
     let has_other_tables = kind(old).zip(kind(new)).is_some_and(|(was, now)| was != now);
     let immutable = |function: &Function| {
@@ -273,15 +273,13 @@ fn changed_contracts(old: &Function, new: &Function) -> Option<(Span, String)> {
     };
     let has_gained_immutable = immutable(new) > immutable(old)
         && old.header.list("fixedStack").count() == new.header.list("fixedStack").count();
-    let key = [
+    let changes = [
         (has_gained_immutable, "isImmutable"),
         (has_lost_saved, "calleeSavedRegisters"),
         (has_other_tables, "jumpTable.kind"),
-    ]
-    .into_iter()
-    .find(|it| it.0)?
-    .1;
-    Some((new.name_span(), format!("`{key}` has changed in the header")))
+    ];
+    let (_, key) = changes.into_iter().find(|&(has_changed, _)| has_changed)?;
+    Some(format!("`{key}` has changed in the header"))
 }
 
 /// The prologue and the kernel's descriptor are made from these.
@@ -310,7 +308,7 @@ fn changed_frame_info(old: &Function, new: &Function) -> Option<String> {
     (!old.is_dump()).then(|| format!("`frameInfo.{key}` has changed in the header"))
 }
 
-/// An object may grow, and be aligned more strictly. Once it has an offset, it has to keep clear of the others.
+/// An object may grow, and be aligned more strictly.
 fn changed_frame(pair: &Pair) -> Option<(Span, String)> {
     let (old, new) = (pair.old.function, pair.new.function);
     let was: BTreeMap<_, _> =
@@ -363,9 +361,8 @@ fn unclear_results(old: &Function, new: &Function) -> Option<String> {
     is_unclear.then(|| "the function has no return, so nothing says which of its results matter".to_owned())
 }
 
-/// Code outside the function may enter it at these.
-fn lost_block_entry(old: &Function, new: &Function) -> Option<String> {
-    use mir::body::BlockFlags;
+/// The unwinder enters these, by edges that the CFG does not show.
+fn funclets(old: &Function, new: &Function) -> Option<String> {
     let has_funclets = |function: &Function| {
         function.blocks().any(|it| it.syntax().flags.intersects(BlockFlags::FUNCLET_ENTRY | BlockFlags::SCOPE_ENTRY))
     };

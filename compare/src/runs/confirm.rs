@@ -23,12 +23,12 @@ pub(super) enum Confirmation {
 impl Bench<'_> {
     /// The setting in which a counterexample has to hold.
     pub(super) fn wary_setting(&self) -> Setting<'_> {
-        let old = self.pair.old.function;
-        // Only RISC-V's passes rely on how the ABI extends values. A dump does not show whether it does.
-        let may_extend =
-            old.module.is_none_or(|module| ["signext", "zeroext"].iter().any(|word| module.text().contains(word)));
-        let extends_values = old.isa.name() == "RISCV" && may_extend && (old.is_dump() || old.module.is_some());
-        Setting { layout: &self.layouts[1], keeps_all_promises: true, extends_values, ..self.setting() }
+        Setting {
+            layout: &self.layouts[1],
+            keeps_all_promises: true,
+            extends_values: self.may_extend_values,
+            ..self.setting()
+        }
     }
 
     /// For an input on which an ordinary run has found a certain difference.

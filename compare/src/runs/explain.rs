@@ -3,9 +3,9 @@
 //! That is a [misread](super::misread) if there is one, and else the earliest [suspect](super::story) that the difference
 //! depends on through suspects.
 
-use model::InstrId;
 use model::diagnostic::{Diagnostic, Related};
-use rustc_hash::FxHashSet;
+use model::{Instr, InstrId};
+use rustc_hash::{FxHashMap, FxHashSet};
 use semantics::Key;
 use semantics::interpreter::{Inputs, Read, Setting, Step};
 
@@ -26,21 +26,21 @@ pub(super) fn counterexample(bench: &Bench, inputs: &Inputs) -> Vec<Diagnostic> 
     let run = bench.run(inputs, Setting { records_steps: true, ..bench.wary_setting() }, Then::Finish);
     let Ending::Differs(difference) = &run.ending else { return Vec::new() };
     let story = Story::new(bench, &run);
+    if let Some(finding) = story.changed_barrier(difference) {
+        return vec![finding];
+    }
     let mut order = Order::default();
     order.add(&run);
     let mut reordered = order.findings(bench.pair);
     reordered.retain(|finding| finding.rule.name == CHANGED_ORDER.name);
-    if let Some(finding) = story.changed_barrier(difference) {
-        return vec![finding];
+    if !reordered.is_empty() {
+        return reordered;
     }
     let effect = format!(
         "{}{}",
         wording::inputs(bench, inputs, &run, difference, small.is_some()),
         wording::effect(bench, difference)
     );
-    if !reordered.is_empty() {
-        return reordered;
-    }
     // The zeros of a small input hide where two values were first mixed up.
     let mut tried =
         [original.clone()].into_iter().chain((0..MISREAD_SEEDS).map(|seed| Inputs::new(seed, bench.constants.clone())));
@@ -69,15 +69,15 @@ impl Story<'_> {
     /// A barrier that has come, gone, or changed places with another.
     fn changed_barrier(&self, difference: &Difference) -> Option<Diagnostic> {
         let (pair, events) = (self.pair, &self.run.events);
-        let count = |side: usize, id: InstrId| {
-            let name = pair_name(self.version(side), id);
-            [OLD, NEW].map(|it| {
-                self.version(it)
-                    .function
-                    .instructions()
-                    .filter(|other| pair_name(self.version(it), other.id()) == name)
-                    .count()
-            })
+        let mut counts = FxHashMap::<_, [usize; 2]>::default();
+        for side in [OLD, NEW] {
+            for instr in self.version(side).function.instructions() {
+                counts.entry(barrier_name(instr)).or_default()[side] += 1;
+            }
+        }
+        let is_surplus = |side: usize, id: InstrId| {
+            let counts = counts[&barrier_name(self.version(side).instr(id))];
+            counts[side] > counts[1 - side]
         };
         for side in [OLD, NEW]
             .into_iter()
@@ -87,8 +87,7 @@ impl Story<'_> {
                 self.version(1 - side).function.instructions().map(|it| neighbours(it)).collect();
             let mut seen = FxHashSet::default();
             let executed = events[side].iter().filter_map(|event| event.instr).filter(|&id| seen.insert(id));
-            let surplus: Vec<_> =
-                executed.take(256).filter(|&id| count(side, id)[side] > count(side, id)[1 - side]).collect();
+            let surplus: Vec<_> = executed.take(256).filter(|&id| is_surplus(side, id)).collect();
             let is_unmatched = |id: &&InstrId| !others.contains(&neighbours(self.version(side).instr(**id)));
             let unmatched =
                 surplus.iter().find(is_unmatched).or(surplus.iter().find(|&&id| Some(id) == difference.instrs[side]));
@@ -205,8 +204,7 @@ impl Story<'_> {
 }
 
 /// Barriers of one name are counted together.
-fn pair_name(version: &Version, id: InstrId) -> (bool, Option<&'static str>) {
-    let instr = version.instr(id);
+fn barrier_name(instr: Instr) -> (bool, Option<&'static str>) {
     let is_call = instr.opcode().is(isa::OpcodeFlags::CALL);
     (is_call, (!is_call && !instr.opcode().is(isa::OpcodeFlags::RETURN)).then(|| instr.name()))
 }

@@ -56,23 +56,26 @@ impl Edit {
         let changed: FxHashSet<Key> =
             surplus.into_iter().filter(|&(_, surplus)| surplus != 0 && !allocates).map(|(name, _)| name).collect();
         let dead = [(&pair.old.program, &names[OLD]), (&pair.new.program, &names[NEW])].map(|(program, names)| {
-            let code = program.blocks.iter().flat_map(|block| &block.code);
-            let live: FixedBitSet = code.filter_map(|&value| program.node(value).instr).map(InstrId::index).collect();
+            let live: FixedBitSet =
+                program.code().filter_map(|value| program.node(value).instr).map(InstrId::index).collect();
             names.iter().enumerate().filter(|&(index, _)| !live.contains(index)).map(|(_, &name)| name).collect()
         });
         let keeps_cfg = outline(functions[OLD]) == outline(functions[NEW]);
-        let [was, now] = [OLD, NEW].map(|side| {
-            let mut blocks = FxHashMap::default();
-            for (instr, &name) in functions[side].instructions().zip(&names[side]) {
-                blocks.entry(name).and_modify(|block| *block = None).or_insert(Some(instr.block().id()));
-            }
-            blocks
-        });
         let only_reorders = keeps_cfg && !allocates && changed.is_empty();
-        let is_in_place = |name: &Key| only_reorders && was[name].is_some() && now.get(name) == was.get(name);
-        let in_place = was.keys().copied().filter(is_in_place).collect();
+        let in_place = if only_reorders { in_place(functions, &names) } else { FxHashSet::default() };
         Edit { allocates, dead, in_place, keeps_cfg, names, changed }
     }
+}
+
+fn in_place(functions: [&Function; 2], names: &[Vec<Key>; 2]) -> FxHashSet<Key> {
+    let [was, now] = [OLD, NEW].map(|side| {
+        let mut blocks = FxHashMap::default();
+        for (instr, &name) in functions[side].instructions().zip(&names[side]) {
+            blocks.entry(name).and_modify(|block| *block = None).or_insert(Some(instr.block().id()));
+        }
+        blocks
+    });
+    was.keys().copied().filter(|name| was[name].is_some() && now.get(name) == was.get(name)).collect()
 }
 
 fn outline(function: &Function) -> Vec<Key> {

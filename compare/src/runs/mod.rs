@@ -16,6 +16,7 @@ mod wording;
 
 use std::rc::Rc;
 
+use model::Function;
 use model::diagnostic::Diagnostic;
 use rustc_hash::{FxHashMap, FxHashSet};
 use semantics::interpreter::{ACTIVE_LANES, Layout, OneSided, Setting, UnknownResults};
@@ -38,8 +39,7 @@ struct Bench<'b> {
     constants: Rc<[u64]>,
     /// How many nodes the two programs have.
     size: usize,
-    /// How much work a run may do, for each version.
-    limit: usize,
+    may_extend_values: bool,
     edit: misread::Edit,
 }
 
@@ -75,9 +75,14 @@ impl<'b> Bench<'b> {
             one_sided: one_sided(programs),
             constants: constants.into(),
             size,
-            limit: 4000 + 4 * size,
+            may_extend_values: may_extend_values(pair.old.function),
             edit: misread::Edit::of(pair),
         }
+    }
+
+    /// How much work a run may do, for each version.
+    fn limit(&self) -> usize {
+        4000 + 4 * self.size
     }
 
     /// That of an ordinary run.
@@ -98,8 +103,14 @@ impl<'b> Bench<'b> {
     }
 }
 
+/// Only RISC-V's passes rely on how the ABI extends values. A dump does not show whether it does.
+fn may_extend_values(function: &Function) -> bool {
+    let has_attribute = |text: &str| ["signext", "zeroext"].iter().any(|word| text.contains(word));
+    function.isa.name() == "RISCV" && function.module.map_or(function.is_dump(), |module| has_attribute(module.text()))
+}
+
 fn code(program: &Program) -> impl Iterator<Item = &Kind> {
-    program.blocks.iter().flat_map(|block| &block.code).map(|&value| &program.node(value).kind)
+    program.code().map(|value| &program.node(value).kind)
 }
 
 fn constant(program: &Program, value: u32) -> Option<u128> {
@@ -151,7 +162,7 @@ fn one_sided(programs: [&Program; 2]) -> OneSided {
     let (mut shapes, mut fused, mut lane_reads) = (FxHashMap::<Key, isize>::default(), 0, 0);
     let mut operators = FxHashMap::<Operator, isize>::default();
     for (program, sign) in programs.into_iter().zip([1, -1]) {
-        for &value in program.blocks.iter().flat_map(|block| &block.code).filter(|&&value| !program.only_moves(value)) {
+        for value in program.code().filter(|&value| !program.only_moves(value)) {
             if let Kind::Apply(operator, _) = program.node(value).kind {
                 *operators.entry(operator).or_default() += sign;
             }

@@ -171,8 +171,7 @@ pub(super) fn inconclusive(bench: &Bench, difference: &Difference) -> (Span, Str
             }
             _ => false,
         };
-        let mut code =
-            version.program.blocks.iter().flat_map(|block| &block.code).map(|&value| version.program.node(value));
+        let mut code = version.program.code().map(|value| version.program.node(value));
         code.find(|node| is_one_sided(&node.kind))?.instr
     };
     let here = pair.new.span_of(difference.instrs[1]);

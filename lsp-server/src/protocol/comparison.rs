@@ -1,11 +1,10 @@
 //! Holds a document against the version that the user has chosen.
 
-use compare::Effort;
-use compare::Verdict::*;
+use compare::{Effort, Verdict};
 use model::diagnostic::Diagnostic;
 use verifier::File;
 
-use super::extensions::{Comparison, Verdict};
+use super::extensions::Comparison;
 
 /// Adds the differences to what a check has `found` in `new`.
 pub fn of(old: &str, new: &File, effort: Effort, found: &mut Vec<Diagnostic>) -> Comparison {
@@ -20,13 +19,7 @@ pub fn of(old: &str, new: &File, effort: Effort, found: &mut Vec<Diagnostic>) ->
     };
     let outcome = compare::Comparison::of(&old, new, Some(0), effort);
     let is_pending = outcome.functions.iter().any(|function| function.outcome.awaits_runs);
-    let verdict = match outcome.verdict() {
-        Unchanged => Verdict::Unchanged,
-        Proved => Verdict::Proved,
-        Differs => Verdict::Differs,
-        Tested => Verdict::Tested,
-        Unproven => Verdict::Unproven,
-    };
+    let verdict = outcome.verdict();
     let summary = [outcome.summary(), outcome.pressure].concat();
     // The check has given the findings of the other rules, unless it could not tell that the code is final.
     let is_new = |it: &Diagnostic| {

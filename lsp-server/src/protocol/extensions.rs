@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use compare::Verdict;
 use serde::{Deserialize, Serialize};
 use tower_lsp::lsp_types::notification::Notification;
 use tower_lsp::lsp_types::{Range, TextDocumentIdentifier, Url};
@@ -44,16 +45,6 @@ pub struct Comparison {
     /// There is no proof, and the verdict of the runs is still to come.
     pub is_pending: bool,
     pub summary: Vec<String>,
-}
-
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub enum Verdict {
-    Unchanged,
-    Proved,
-    Tested,
-    Unproven,
-    Differs,
 }
 
 /// The notification `mirverify/compare`.

@@ -337,6 +337,11 @@ pub struct MemoryOperand {
 }
 
 impl MemoryOperand {
+    /// Whether the access is volatile or atomic.
+    pub fn is_ordered(&self) -> bool {
+        self.flags.contains(MemoryFlags::VOLATILE) || self.ordering.is_some()
+    }
+
     /// The id of the node of this kind. As for llc, the last one counts.
     pub fn metadata(&self, body: &Body, kind: MemoryMetadata) -> Option<u32> {
         self.references.of(&body.references).iter().rev().find_map(|reference| match reference.to {

@@ -137,9 +137,7 @@ impl Lifter<'_> {
 
     /// Whether the instruction is volatile or atomic.
     pub(super) fn is_ordered(&self) -> bool {
-        let is_ordered =
-            |memory: &MemoryOperand| memory.flags.contains(MemoryFlags::VOLATILE) || memory.ordering.is_some();
-        self.instr.memory().iter().any(is_ordered)
+        self.instr.memory().iter().any(MemoryOperand::is_ordered)
     }
 
     fn ordered_access<'e>(&'e self, at: Location<'e>, bits: u32, stored: &[Expr<'e>]) -> Expr<'e> {

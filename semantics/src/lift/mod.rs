@@ -101,7 +101,7 @@ pub fn lift_literally<'f>(function: &'f Function<'f>, storage: &'f Storage, inte
 /// Spill slots are variables, so their addresses mean nothing.
 fn escaped_slot(program: &Program, function: &Function) -> Option<(model::InstrId, &'static str)> {
     use crate::program::{Kind, Symbol};
-    program.blocks.iter().flat_map(|block| &block.code).find_map(|&value| {
+    program.code().find_map(|value| {
         let node = program.node(value);
         let Kind::Symbol(name) = node.kind else { return None };
         let &Symbol::StackObject(position) = program.symbols.get(&name)? else { return None };

@@ -101,7 +101,7 @@ impl Lifted<'_> {
 
     /// Those of the instructions that compute something which the function goes on to use, or that branch.
     pub fn used_opcodes(&self) -> BTreeSet<&'static str> {
-        let code = self.program.blocks.iter().flat_map(|block| &block.code).map(|&value| self.program.node(value));
+        let code = self.program.code().map(|value| self.program.node(value));
         let used = code.filter(|node| !matches!(node.kind, Kind::Call(_))).filter_map(|node| node.instr);
         let branches = self.function.instructions().filter(|instr| instr.is(isa::OpcodeFlags::BRANCH));
         used.map(|id| self.function.instr(id)).chain(branches).map(|instr| instr.opcode().name()).collect()

@@ -125,7 +125,7 @@ fn preserved(function: &Function) -> (Vec<Reg>, bool) {
     let isa = function.isa;
     let saved = saved_by_prologue(function);
     let is_among = |reg: Reg, others: &[Reg]| others.iter().any(|&other| isa.overlap(reg, other));
-    let listed = function.callee_saved.clone().or_else(|| function.backend.logic.callee_saved(function));
+    let listed = function.callee_saved_registers();
     let is_certain = function.callee_saved.is_some() || (listed.is_some() && knows_convention(function));
     let mut preserved = listed.unwrap_or_else(|| saved.clone());
 

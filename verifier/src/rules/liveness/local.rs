@@ -55,7 +55,7 @@ pub(crate) fn pristine(function: &Function) -> Option<Vec<Reg>> {
     if !function.frame.saves_are_known {
         return Some(Vec::new());
     }
-    let mut regs = function.callee_saved.clone().or_else(|| function.backend.logic.callee_saved(function))?;
+    let mut regs = function.callee_saved_registers()?;
     for saved in function.frame.objects.iter().filter_map(|object| object.callee_saved) {
         regs.retain(|&reg| reg != saved && function.isa.sub_regs(saved).all(|(_, part)| part != reg));
     }
