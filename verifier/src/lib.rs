@@ -10,9 +10,8 @@ pub mod printer;
 mod resolve;
 mod rules;
 
-pub use self::assembly::Assembly;
 pub use file::{
-    File, Names, Omissions, Options, PARALLEL_FROM_BYTES, Refusal, Target, TargetSource, declared_kinds,
+    Assembly, File, Names, Omissions, Options, PARALLEL_FROM_BYTES, Refusal, Target, TargetSource, declared_kinds,
     declared_rules, decode, fix,
 };
 pub use resolve::{Dumped, FUNCTION_PROPERTY, SYNTAX, UNDESCRIBED_NAME};

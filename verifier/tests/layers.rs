@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// From the bottom up. A module may use only those in the layers below its own.
-const LAYERS: [&str; 5] = ["resolve", "rules", "backend", "file", "printer"];
+const LAYERS: [&str; 6] = ["resolve", "rules", "backend", "assembly", "file", "printer"];
 
 fn layer(module: &str) -> Option<usize> {
     LAYERS.iter().position(|layer| *layer == module)

@@ -17,7 +17,7 @@ rule! {
     good ".text\nk:\n  v_mov_b32 v8, 0\n  s_endpgm\n.amdhsa_kernel k\n  .amdhsa_next_free_vgpr 9\n  .amdhsa_next_free_sgpr 8\n.end_amdhsa_kernel"
 }
 
-pub(super) fn check(function: &Function, descriptor: &Descriptor, report: &mut Report) {
+pub(crate) fn check(function: &Function, descriptor: &Descriptor, report: &mut Report) {
     let total = descriptor.next_free_vgpr.map(|count| (count, format!("`.amdhsa_next_free_vgpr` is {count}")));
     let scalars = descriptor.next_free_sgpr.map(|count| (count, format!("`.amdhsa_next_free_sgpr` is {count}")));
     let (vectors, accumulators) = match descriptor.next_free_vgpr.zip(descriptor.accum_offset) {

@@ -8,7 +8,7 @@ const LEAST_GROUPED: usize = 3;
 const MOST_RELATED: usize = 8;
 
 /// Makes one finding of a function's findings that are alike. They are in source order.
-pub(super) fn group(found: Vec<Diagnostic>) -> Vec<Diagnostic> {
+pub(crate) fn group(found: Vec<Diagnostic>) -> Vec<Diagnostic> {
     let (mut by_kind, mut kept) = (FxHashMap::<_, Vec<_>>::default(), Vec::new());
     for diagnostic in found {
         // Findings with no kind are alike if they differ only in their numbers.

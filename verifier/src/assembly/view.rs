@@ -11,7 +11,7 @@ use mir::{MappedText, Span};
 const UNKNOWN_LINE: &str = "INLINEASM &s_wait, 1";
 const COMMENT_KEYWORD: &str = "mirverify:";
 
-pub(super) fn of(text: &str, program: &Program, isa: &'static Description) -> MappedText {
+pub(crate) fn of(text: &str, program: &Program, isa: &'static Description) -> MappedText {
     let comments = memmem::find_iter(text.as_bytes(), COMMENT_KEYWORD).filter_map(|at| comment_at(text, at));
     let out = MappedText::with_capacity(2 * text.len(), text.len() / 8);
     let mut writer = Writer { text, isa, out, comments: Vec::from_iter(comments), next_comment: 0 };
@@ -116,7 +116,7 @@ impl Writer<'_> {
 }
 
 /// `target` is the block that a branch goes to, and `place` gives the origin of one of the instruction's spans.
-pub(super) fn instruction(
+pub(crate) fn instruction(
     out: &mut MappedText,
     isa: &Description,
     instruction: &Instruction,

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use crate::backend::amdgpu;
 
-pub(super) struct Wording<'a> {
+pub(crate) struct Wording<'a> {
     function: &'a Function<'a>,
     view: &'a MappedText,
     source: &'a str,

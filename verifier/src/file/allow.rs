@@ -15,7 +15,7 @@ rule! {
     /// After code, `; mirverify: allow(RULE, ...)` switches rules off for that line, and on a line of its own for the
     /// next line of code. Anywhere above a function's first block it holds for the function, and above the file's first
     /// `---` for the file. Outside a body the comment starts with `#`.
-    pub(crate) static INVALID_ALLOW: Warning "invalid-allow"
+    pub(super) static INVALID_ALLOW: Warning "invalid-allow"
     bad "# mirverify: allow(unknown-cpus)\n---\nname: f\n"
     good "# mirverify: allow(unknown-cpu)\n---\nname: f\n"
 }

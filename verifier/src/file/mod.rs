@@ -1,6 +1,7 @@
 //! A whole file. It is opened for its targets and its release, checked function by function, and fixed.
 
-pub(crate) mod allow;
+mod allow;
+mod assembly;
 pub mod fix;
 mod late;
 mod merge;
@@ -28,6 +29,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHasher;
 
 use self::allow::Allowances;
+pub use self::assembly::Assembly;
 pub use self::names::Names;
 pub use self::omissions::Omissions;
 pub use self::options::Options;

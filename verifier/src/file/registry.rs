@@ -3,7 +3,7 @@
 use model::diagnostic::{Kind, Rule, SKIPPED_CHECK};
 
 use super::{allow, names, releases, targets, text};
-use crate::assembly;
+use crate::assembly::descriptor;
 use crate::{backend, resolve, rules};
 
 /// Every rule that checking a file can report.
@@ -13,7 +13,7 @@ pub fn declared_rules() -> impl Iterator<Item = &'static Rule> {
         .iter()
         .chain(of_files)
         .copied()
-        .chain([&SKIPPED_CHECK, &releases::OUTDATED_TEST, &assembly::UNDECLARED_REGISTER])
+        .chain([&SKIPPED_CHECK, &releases::OUTDATED_TEST, &descriptor::UNDECLARED_REGISTER])
         .chain(rules::declared())
         .chain(backend::rules())
 }
