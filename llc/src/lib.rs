@@ -1,5 +1,6 @@
 //! What concerns the real llc: its logs, the pass that is to blame in one, and its verdict on a file.
 
+pub mod child;
 pub mod log;
 pub mod oracle;
 mod program;

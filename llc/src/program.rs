@@ -2,20 +2,16 @@
 //!
 //! It is only ever named by the user: no file in a repository can have a program run.
 
-use std::fs::File as Handle;
-use std::io::{self, Read, Seek, Write};
-use std::path::PathBuf;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
-use std::{env, fmt};
+use std::{env, fmt, io};
 
 use verifier::File;
-use wait_timeout::ChildExt;
 
+use crate::child::{Child, Stream};
 use crate::oracle::{Answer, Opinion};
-
-/// The rest of what llc prints is not read.
-const MAX_OUTPUT_SIZE: u64 = 256 << 20;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Llc {
@@ -47,39 +43,43 @@ impl Llc {
         Some(Llc { program, time_limit: Duration::from_secs(seconds) })
     }
 
-    pub fn opinion(&self, file: &File) -> Result<Opinion, Unusable> {
-        let unusable = |error| Unusable(format!("cannot use {} as llc: {error}", self.program.display()));
-        Opinion::of(file, &mut |arguments, text| self.ask(arguments, text)).map_err(unusable)
+    pub fn program(&self) -> &Path {
+        &self.program
     }
 
-    /// With files in place of pipes, neither side can block, and a process that llc leaves behind holds nothing up.
-    fn ask(&self, arguments: &[String], text: &str) -> io::Result<Answer> {
-        let (mut input, output, errors) = (tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?);
-        input.write_all(text.as_bytes())?;
-        input.rewind()?;
+    pub fn opinion(&self, file: &File) -> Result<Opinion, Unusable> {
+        Opinion::of(file, &mut |arguments, text| self.ask(arguments, text)).map_err(|error| self.unusable(error))
+    }
+
+    /// Starts llc with `input` on its standard input.
+    pub fn spawn(&self, arguments: &[impl AsRef<OsStr>], input: &[u8]) -> Result<Child, Unusable> {
+        Child::spawn(self.command(arguments), input, self.time_limit).map_err(|error| self.unusable(error))
+    }
+
+    /// The same, for reading its standard error as it comes.
+    pub fn stream(&self, arguments: &[impl AsRef<OsStr>], input: &[u8]) -> Result<Stream, Unusable> {
+        Child::stream(self.command(arguments), input, self.time_limit).map_err(|error| self.unusable(error))
+    }
+
+    fn command(&self, arguments: &[impl AsRef<OsStr>]) -> Command {
         let mut command = Command::new(&self.program);
-        command.args(arguments).stdin(input).stdout(output.try_clone()?).stderr(errors.try_clone()?);
         // llc aborts on every fault, and would spend most of its time on the stack trace.
-        command.envs([("LLVM_DISABLE_SYMBOLIZATION", "1"), ("LLVM_DISABLE_CRASH_REPORT", "1")]);
-        tracing::debug!(program = ?self.program, ?arguments, "asking llc");
-        let mut child = command.spawn()?;
-        match child.wait_timeout(self.time_limit)? {
-            None => {
-                child.kill()?;
-                child.wait()?;
-                Ok(Answer::TimedOut(format!("{} s", self.time_limit.as_secs())))
-            }
-            Some(status) if !status.success() => Ok(Answer::Failed(contents(errors, MAX_OUTPUT_SIZE)?)),
+        command.args(arguments).envs([("LLVM_DISABLE_SYMBOLIZATION", "1"), ("LLVM_DISABLE_CRASH_REPORT", "1")]);
+        command
+    }
+
+    fn unusable(&self, error: io::Error) -> Unusable {
+        Unusable(format!("cannot use {} as llc: {error}", self.program.display()))
+    }
+
+    fn ask(&self, arguments: &[String], text: &str) -> io::Result<Answer> {
+        let output = Child::spawn(self.command(arguments), text.as_bytes(), self.time_limit)?.finish()?;
+        match output.status {
+            None => Ok(Answer::TimedOut(format!("{} s", self.time_limit.as_secs()))),
+            Some(status) if !status.success() => Ok(Answer::Failed(output.stderr)),
             // The output must look like MIR, or any program that exits with 0 would clear a file of its errors.
-            Some(_) if contents(output, 3)? == b"---" => Ok(Answer::Accepted),
+            Some(_) if output.stdout.starts_with(b"---") => Ok(Answer::Accepted),
             Some(_) => Err(io::Error::other("it succeeded, but wrote no MIR")),
         }
     }
-}
-
-fn contents(mut file: Handle, limit: u64) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    file.rewind()?;
-    file.take(limit).read_to_end(&mut bytes)?;
-    Ok(bytes)
 }

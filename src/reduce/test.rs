@@ -1,16 +1,15 @@
 //! Runs the user's test program on candidates.
 
 use std::ffi::OsString;
-use std::fmt;
-use std::fs::{self, File};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
+use std::{fmt, fs};
 
 use anyhow::{Context, bail};
+use llc::child::{Child, Output};
 use tempfile::TempDir;
-use wait_timeout::ChildExt;
 
 use crate::terminal::count;
 
@@ -50,12 +49,12 @@ impl Test {
         let mut test =
             Test { program, arguments, file_name, limit: limit.unwrap_or(FIRST_LIMIT), runs: 0, timeouts: 0 };
 
-        let log = tempfile::NamedTempFile::new()?;
-        let mut first = test.start(text, Some(log.as_file()))?;
-        match first.wait(test.limit)? {
+        let started = Instant::now();
+        let first = test.start(text)?.finish()?;
+        match first.status {
             Some(status) if status.success() => {}
             Some(status) => {
-                let printed = fs::read(log.path())?;
+                let printed = [first.stdout, first.stderr].concat();
                 let printed = String::from_utf8_lossy(&printed);
                 let skipped = printed.lines().count().saturating_sub(SHOWN_LINES);
                 let tail: String = printed.lines().skip(skipped).flat_map(|line| ["\n", line]).collect();
@@ -63,15 +62,15 @@ impl Test {
             }
             None => bail!("the test takes more than {:?} on {}; raise --timeout", test.limit, input.display()),
         }
-        test.limit = limit.unwrap_or(LEAST_LIMIT.max(first.started.elapsed() * 10));
+        test.limit = limit.unwrap_or(LEAST_LIMIT.max(started.elapsed() * 10));
         Ok(test)
     }
 
     /// Runs all at once. Those after the first interesting one are stopped.
     pub fn first_interesting(&mut self, candidates: &[&str]) -> anyhow::Result<Option<usize>> {
-        let runs: Vec<Run> = candidates.iter().map(|text| self.start(text, None)).collect::<anyhow::Result<_>>()?;
-        for (position, mut run) in runs.into_iter().enumerate() {
-            match run.wait(self.limit)? {
+        let runs: Vec<Run> = candidates.iter().map(|text| self.start(text)).collect::<anyhow::Result<_>>()?;
+        for (position, run) in runs.into_iter().enumerate() {
+            match run.finish()?.status {
                 Some(status) if status.success() => return Ok(Some(position)),
                 Some(_) => {}
                 None => self.timeouts += 1,
@@ -86,54 +85,30 @@ impl Test {
         count(self.runs, "test") + &timeouts
     }
 
-    fn start(&mut self, text: &str, log: Option<&File>) -> anyhow::Result<Run> {
+    fn start(&mut self, text: &str) -> anyhow::Result<Run> {
         let folder = TempDir::with_prefix("mirverify-")?;
         let candidate = folder.path().join(&self.file_name);
         fs::write(&candidate, text)?;
-        let output = || log.map_or(Ok(Stdio::null()), |log| log.try_clone().map(Stdio::from));
         let mut command = Command::new(&self.program);
-        command.args(&self.arguments).arg(candidate).stdin(Stdio::null()).stdout(output()?).stderr(output()?);
-        // A test is mostly a script, and what it starts must stop with it.
-        #[cfg(unix)]
-        std::os::unix::process::CommandExt::process_group(&mut command, 0);
-        let child = command.spawn().with_context(|| format!("cannot run {}", self.program.display()))?;
+        command.args(&self.arguments).arg(candidate);
+        let child = Child::spawn(command, b"", self.limit);
         self.runs += 1;
-        Ok(Run { child, started: Instant::now(), _folder: folder })
+        Ok(Run { child: child.with_context(|| format!("cannot run {}", self.program.display()))?, _folder: folder })
     }
 }
 
 /// A running test. Dropping it stops it.
 struct Run {
     child: Child,
-    started: Instant,
     _folder: TempDir,
 }
 
 impl Run {
-    /// `None` if the time ran out.
-    fn wait(&mut self, limit: Duration) -> anyhow::Result<Option<ExitStatus>> {
-        loop {
+    fn finish(mut self) -> anyhow::Result<Output> {
+        while !self.child.wait(INTERRUPT_DELAY)? {
             Interrupted::check()?;
-            let left = limit.saturating_sub(self.started.elapsed());
-            let status = self.child.wait_timeout(left.min(INTERRUPT_DELAY))?;
-            if status.is_some() || left.is_zero() {
-                return Ok(status);
-            }
         }
-    }
-}
-
-impl Drop for Run {
-    fn drop(&mut self) {
-        if matches!(self.child.try_wait(), Ok(None)) {
-            #[cfg(unix)]
-            let _ = nix::sys::signal::killpg(
-                nix::unistd::Pid::from_raw(self.child.id().cast_signed()),
-                nix::sys::signal::SIGKILL,
-            );
-            let _ = self.child.kill();
-            let _ = self.child.wait();
-        }
+        Ok(self.child.finish()?)
     }
 }
 
