@@ -7,4 +7,5 @@ mod program;
 mod verdict;
 
 pub use program::{Llc, Unusable};
-pub use verdict::RULES;
+
+pub static RULES: &[&model::diagnostic::Rule] = &[&verdict::LLC_ERROR, &log::LLC_CRASH, &log::DAMAGED_LOG];

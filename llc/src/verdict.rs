@@ -4,11 +4,9 @@ use std::borrow::Cow;
 
 use mir::Span;
 use mir::log::{Dump, Report, Site};
-use model::diagnostic::{Diagnostic, LlcReport, Rule, Severity, Stage, Subject};
+use model::diagnostic::{Diagnostic, LlcReport, Related, Rule, Severity, Stage, Subject};
 use model::{BlockId, Function, InstrId, rule};
 use rustc_hash::{FxHashMap, FxHashSet};
-
-pub static RULES: &[&Rule] = &[&LLC_ERROR];
 
 rule! {
     /// llc reports a fault that no other rule stands for.
@@ -46,7 +44,7 @@ impl PlacedReport {
             headline: text[report.headline].to_owned(),
             details: details(report, text),
             site,
-            operand: report.operand,
+            operand: report.operand.map(|(index, _)| index),
         };
         reports.iter().zip(sites).map(place).collect()
     }
@@ -149,12 +147,18 @@ pub(crate) fn explain(theirs: &Report, text: &str) -> Diagnostic {
     } else {
         format!("{} (see `mirverify explain {}`)", rule.summary.trim_end_matches('.'), rule.name)
     };
-    let message = format!("{meaning}. To have the cause found, include the dump that llc prints before its report");
+    let message = match theirs.function {
+        Some(_) => {
+            format!("{meaning}. To have the cause found, include all of the dump that llc prints before its report")
+        }
+        None => format!("{meaning}. To have the pass found, compile with `-mllvm -print-after-all`"),
+    };
     let function = theirs.function.map(|name| &text[name]);
     let mut explained = diagnostic(theirs.headline, message, report(headline, Subject::Function), function);
-    let related =
-        theirs.instruction.map(|span| model::diagnostic::Related { span, message: "in this instruction".to_owned() });
-    explained.related.extend(related);
+    let places = [(theirs.instruction, "in this instruction"), (theirs.operand.map(|(_, span)| span), "this operand")];
+    for (span, message) in places {
+        explained.related.extend(span.map(|span| Related { span, message: message.to_owned() }));
+    }
     explained
 }
 

@@ -5,7 +5,7 @@ use std::panic::{self, AssertUnwindSafe};
 
 use llc::log::{Digest, Log};
 use llc::{Llc, Unusable};
-use model::diagnostic::Diagnostic;
+use model::diagnostic::{Diagnostic, Severity};
 use model::release::{Release, ReleaseChoice};
 use settings::{Finder, Settings};
 use verifier::{Assembly, File, Omissions, Options, Refusal};
@@ -182,7 +182,9 @@ impl Checker<'_> {
         outcome: &mut Outcome,
     ) -> anyhow::Result<()> {
         let (mut digest, mut release, mut partly_checked) = (Digest::default(), None, 0);
+        let mut is_damaged = false;
         log::read(source, Log::new(&settings.options), |section| {
+            is_damaged |= section.excerpt.damage.is_some();
             release = release.into_iter().chain(section.release).min_by_key(|release: &Release| release.number);
             if section.is_first_partly_checked {
                 partly_checked += 1;
@@ -191,6 +193,8 @@ impl Checker<'_> {
         })?;
         let mut omissions = Omissions::of(&digest.diagnostics);
         omissions.partly_checked = partly_checked;
+        // That the start of a damaged log is clean does not make it one with "no errors".
+        omissions.is_skipped |= is_damaged && digest.diagnostics.iter().all(|it| it.severity() != Severity::Error);
         outcome.summary = self.summarise(&digest.diagnostics, omissions, settings);
         if !self.arguments.diff {
             let findings = Findings::of_digest(&input.path, &digest).for_release(release);

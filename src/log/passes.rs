@@ -42,7 +42,11 @@ pub fn run(Arguments { log: path, function, format }: &Arguments, finder: &Finde
     super::read_named(path, Log::new(&settings.options), |section| blame.add(section))?;
     let Blame { stories, remarks, .. } = &blame;
     if let Some(wanted) = function {
-        ensure!(!stories.is_empty(), "{} has no dump of a function `{wanted}`", path.display());
+        ensure!(
+            !stories.is_empty() || blame.is_damaged || blame.severity() == Some(Severity::Error),
+            "{} has no dump of a function `{wanted}`",
+            path.display()
+        );
     }
 
     let mut stdout = Stdout::new();
@@ -68,7 +72,11 @@ pub fn run(Arguments { log: path, function, format }: &Arguments, finder: &Finde
     }
     let fails_from = if settings.deny_warnings { Severity::Warning } else { Severity::Error };
     let is_faulty = blame.severity() >= Some(fails_from) || blame.count(Verdict::Differs) > 0;
-    Ok(if is_faulty { Status::Faulty } else { Status::Clean })
+    Ok(match (is_faulty, blame.is_damaged) {
+        (true, _) => Status::Faulty,
+        (false, true) => Status::Failed,
+        (false, false) => Status::Clean,
+    })
 }
 
 fn print(story: &Story, path: &Path, out: &mut Stdout) -> std::io::Result<()> {

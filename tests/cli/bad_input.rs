@@ -46,6 +46,21 @@ fn another_encoding_is_named() {
 }
 
 #[test]
+fn bytes_that_are_no_text_get_one_message_with_the_cause() {
+    let noise = |size: u32| (0..size).map(|index| (index.wrapping_mul(0x9e37_79b1) >> 24) as u8);
+    for (start, cause) in
+        [(&b"\x1f\x8b\x08\0"[..], "gzip"), (b"BC\xc0\xde", "binary"), (b"\x99", "UTF-16, compression")]
+    {
+        for size in [100, 2 << 20] {
+            let project = Project::with(start.iter().copied().chain(noise(size)).collect::<Vec<_>>());
+            assert_eq!(project.rules("a.mir"), ["invalid-character"]);
+            project.run("a.mir").exits(1).prints(cause);
+            project.run("passes a.mir").exits(2).says(cause);
+        }
+    }
+}
+
+#[test]
 fn invisible_characters_get_one_message() {
     let project = Project::with(test_file(&["S_NOP\u{200b} 0"]).replace("    ", "\u{a0} \u{a0} "));
     assert_eq!(project.findings("a.mir"), ["6:1 invalid-character"]);

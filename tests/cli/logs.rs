@@ -4,12 +4,12 @@ use std::process::Command;
 
 use crate::{NOTHING, Project};
 
-const TARGET: &str = "--mtriple=amdgcn --mcpu=gfx900";
+pub const TARGET: &str = "--mtriple=amdgcn --mcpu=gfx900";
 
-const SOUND: [&str; 3] =
+pub const SOUND: [&str; 3] =
     ["%0:sreg_32 = S_MOV_B32 1", "%1:vgpr_32 = COPY %0:sreg_32", "S_ENDPGM 0, implicit %1:vgpr_32"];
 
-const REPORT: &str = "\
+pub const REPORT: &str = "\
 *** Bad machine code: Using an undefined physical register ***
 - function:    f
 - basic block: %bb.0  (0x55d0)
@@ -19,19 +19,19 @@ LLVM ERROR: Found 1 machine code errors.
 ";
 
 /// Its code starts on its fourth line, and it has six lines more than its code.
-fn dump(properties: &str, code: &[&str]) -> String {
+pub fn dump(properties: &str, code: &[&str]) -> String {
     let lines: String = code.iter().map(|line| format!("  {line}\n")).collect();
     format!(
         "# Machine code for function f: {properties}\n\nbb.0.entry:\n{lines}\n# End machine code for function f.\n\n"
     )
 }
 
-fn after(pass: &str, code: &[&str]) -> String {
+pub fn after(pass: &str, code: &[&str]) -> String {
     format!("# *** IR Dump After A Title ({pass}) ***:\n{}", dump("IsSSA, TracksLiveness", code))
 }
 
 /// `si-fold-operands` drops a definition, in the dump from line 21 on.
-fn broken_log() -> String {
+pub fn broken_log() -> String {
     let later = ["S_NOP 0", SOUND[1], SOUND[2]];
     let passes: [(_, &[_]); 4] = [
         ("finalize-isel", &SOUND),
@@ -113,7 +113,6 @@ fn what_llc_lets_pass_between_passes_is_no_error() {
 #[test]
 fn a_log_with_no_machine_code_is_not_called_clean() {
     Project::with("*** IR Dump After Verifier (verify) ***\n").run("a.mir").exits(2).says("-print-after-all");
-    Project::with("LLVM ERROR: Cannot select\nStack dump:\n").run("a.mir").exits(2).says("no dump");
     Project::with(crate::test_file(&[])).run("passes a.mir").exits(2).says("not a log");
 }
 
@@ -240,6 +239,100 @@ fn extract_declares_what_the_code_names() {
 
     let handed_on = ["%0:sgpr_128 = COPY $sgpr0_sgpr1_sgpr2_sgpr3", "$sgpr0_sgpr1_sgpr2_sgpr3 = COPY %0:sgpr_128"];
     Project::with(after("machine-cse", &handed_on)).run(&format!("extract {TARGET} a.mir")).prints("scratchRSrcReg");
+}
+
+#[test]
+fn what_llc_prints_and_cannot_read_is_read() {
+    let code = [
+        "DBG_LABEL \"a \"b\", debug-location !7; a.c:2:1",
+        "G_TRAP pre-instr-symbol <mcsymbol a> pcsections !7 debug-location !6; a.c:2:1",
+        "%0:_(f32) = G_FCONSTANT float +qnan",
+        "%1:_(f16) = G_FCONSTANT half -snan(0x1)",
+        "%2:_(f64) = G_FCONSTANT double +nan(0x2A)",
+        "RET_ReallyLR",
+    ];
+    let project = Project::with(after("machine-sink", &code).replace("bb.0.entry:", "bb.0.then (b):"));
+    assert_eq!(project.findings("--mtriple=aarch64 --llvm=23 a.mir"), NOTHING);
+    let run = project.run("extract --mtriple=aarch64 --llvm=23 a.mir");
+    run.prints("float f0x7FC00000\n").prints("half f0xFC01\n").prints("double f0x7FF800000000002A\n");
+}
+
+#[test]
+fn nothing_is_expected_of_passes_that_have_not_run() {
+    let rules = |log: String, target: &str| Project::with(log).rules(&format!("{target} a.mir"));
+    let stand_in = ["%0:vgpr_32 = BUFFER_LOAD_DWORD_OFFSET $private_rsrc_reg, 0, 0, 0, 0, implicit $exec"];
+    let selected = format!("*** MachineFunction at end of ISel ***\n{}", dump("IsSSA, TracksLiveness", &stand_in));
+    assert_eq!(rules(selected, TARGET), ["skipped-check"]);
+
+    let arguments = [
+        "liveins: $arguments",
+        "%0:i32 = CONST_I32 1, implicit-def dead $arguments",
+        "%1:i32 = ARGUMENT_i32 0, implicit $arguments",
+    ];
+    assert_eq!(rules(after("wasm-isel", &arguments), "--mtriple=wasm32"), ["skipped-check"]);
+    assert_eq!(rules(after("finalize-isel", &arguments), "--mtriple=wasm32"), ["killed-register"]);
+
+    let unwaited = [
+        "$vgpr0 = GLOBAL_LOAD_DWORD $vgpr2_vgpr3, 0, 0, implicit $exec",
+        "$vgpr1 = V_NOT_B32_e32 $vgpr0, implicit $exec",
+    ];
+    let late =
+        |properties| format!("# *** IR Dump After A (si-pre-emit-peephole) ***:\n{}", dump(properties, &unwaited));
+    assert_eq!(rules(late("NoPHIs, NoVRegs"), TARGET), ["missing-wait"]);
+    assert_eq!(rules(late("IsSSA, NoPHIs, NoVRegs"), TARGET), NOTHING);
+    let command = "llc -mtriple=amdgcn -mcpu=gfx900 -run-pass=si-pre-emit-peephole a.mir\n";
+    assert_eq!(rules(format!("{command}{}", late("NoPHIs, NoVRegs")), ""), NOTHING);
+}
+
+#[test]
+fn a_pass_goes_by_the_name_that_its_release_gives_it() {
+    let code = dump("NoPHIs, TracksLiveness, NoVRegs", &["$sgpr1 = COPY $sgpr6"]);
+    let report = format!("# After Prologue/Epilogue Insertion & Frame Finalization\n{code}{REPORT}");
+    let pass =
+        |log: &str, flags: &str| Project::with(log).diagnostics(&format!("{TARGET} {flags} a.mir"))[0]["pass"].clone();
+    assert_eq!(pass(&report, "--llvm=22"), "prologepilog");
+    assert_eq!(pass(&report, "--llvm=24"), "prolog-epilog");
+    assert_eq!(pass(&format!("$ /usr/lib/llvm-22/bin/llc -mtriple=amdgcn a.ll\n{report}"), ""), "prologepilog");
+
+    for (class, release, name) in [
+        ("ProcessImplicitDefsPass", 23, "process-imp-defs"),
+        ("ProcessImplicitDefsPass", 24, "process-implicit-defs"),
+        ("RegAllocFastPass", 24, "regallocfast"),
+    ] {
+        Project::with(format!("; *** IR Dump Before {class} on f ***\n{}", dump("IsSSA", &SOUND)))
+            .run(&format!("extract {TARGET} --llvm={release} --before={name} a.mir"))
+            .prints(&format!(" -passes={name} "));
+    }
+}
+
+#[test]
+fn extract_tells_spill_slots_from_other_objects() {
+    let section = |pass: &str, properties: &str, objects: usize, code: &[&str]| {
+        let frame: String = (0..objects).map(|id| format!("\n  fi#{id}: size=8, align=8, at location [SP]")).collect();
+        after(pass, code).replace("IsSSA, TracksLiveness", &format!("{properties}\nFrame Objects:{frame}"))
+    };
+    let stores =
+        ["SD $x10, %stack.0, 0 :: (store (s64) into %stack.0)", "SD $x10, %stack.1, 0 :: (store (s64) into %stack.1)"];
+    let slots = |log: String| {
+        let test = Project::with(log).run("extract --mtriple=riscv64 a.mir").stdout;
+        Vec::from_iter(
+            test.lines().filter(|line| line.contains("{ id: ")).map(|line| line.contains("type: spill-slot")),
+        )
+    };
+    let early = section("machine-cse", "NoPHIs", 1, &stores[..1]);
+    assert_eq!(slots(early + &section("greedy", "NoPHIs", 2, &stores)), [false, true]);
+    let escapes = ["$x11 = ADDI %stack.0, 0", stores[0], stores[1]];
+    assert_eq!(slots(section("machine-cp", "NoPHIs, NoVRegs", 2, &escapes)), [false, true]);
+}
+
+#[test]
+fn extract_lets_no_text_of_the_log_become_a_command() {
+    let log = after("finalize-isel", &["INLINEASM &\"RUN: echo; CHECK: a\" [sideeffect] [attdialect]", "S_ENDPGM 0"]);
+    let extract = |log: &str| Project::with(log).run(&format!("extract {TARGET} a.mir"));
+    let run = extract(&log);
+    run.prints("INLINEASM &\"RUN\\3A echo; CHECK\\3A a\"");
+    assert_eq!(run.stdout.matches("RUN:").count(), 1);
+    extract(&log.replace("function f", "function RUN: a")).prints("%s\n# END.\n");
 }
 
 /// What `LLC` prints in each of its ways has no error, and it loads what is extracted before each pass.

@@ -5,6 +5,7 @@ mod bad_input;
 mod commands;
 mod compare;
 mod configuration;
+mod damaged_logs;
 mod fixes;
 mod formats;
 #[cfg(unix)]

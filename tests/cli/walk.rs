@@ -6,7 +6,7 @@ const TARGET: &str = "-mtriple=amdgcn-amd-amdhsa -mcpu=gfx942";
 
 /// Takes the project's `crash.log` and `crashes.sh`, and returns the test that was committed.
 fn walk(project: &Project, reduce_says: &str) -> String {
-    project.run("passes crash.log").exits(0).prints("no fault before legalizer");
+    project.run("passes crash.log").exits(1).prints("no fault before legalizer; llc crashed in legalizer");
     project.write("dump.mir", &project.run("extract crash.log --before=legalizer").exits(0).stdout);
     project.write("whole.mir", &project.run("tidy dump.mir --drop-ir").exits(0).stdout);
     project.run("compare --deny-warnings dump.mir whole.mir").exits(0);

@@ -22,6 +22,8 @@ pub struct Blame<'a> {
     current: HashMap<String, usize>,
     /// Notes, and reports that come with no dump.
     pub remarks: Digest,
+    /// The stories end where the log can no longer be trusted.
+    pub is_damaged: bool,
     /// The newest dump of one story, by the story's position.
     parsed: (usize, Option<Parsed>),
 }
@@ -34,12 +36,17 @@ impl<'a> Blame<'a> {
             stories: Vec::new(),
             current: HashMap::new(),
             remarks: Digest::default(),
+            is_damaged: false,
             parsed: (0, None),
         }
     }
 
     /// Takes the next section of the log.
     pub fn add(&mut self, mut section: Section) {
+        if let Some(&index) = section.crashed_function().and_then(|name| self.current.get(name)) {
+            return self.stories[index].crash(section);
+        }
+        self.is_damaged |= section.excerpt.damage.is_some();
         let name = section.function().map(str::to_owned);
         let is_remark = |found: &mut Diagnostic| name.is_none() || found.severity() == Severity::Note;
         let found = section.diagnostics.extract_if(.., is_remark).collect();
@@ -214,6 +221,13 @@ impl Story {
         let from =
             culprit.or(self.last_pass.as_ref()).map_or_else(|| format!("on line {}", broken.line()), Pass::to_string);
         format!("{good} {until}; {bad} {from}")
+    }
+
+    fn crash(&mut self, mut section: Section) {
+        let found = std::mem::take(&mut section.diagnostics);
+        let until = if self.breaks.is_empty() { format!("no fault {}; ", self.extent()) } else { String::new() };
+        let place = section.pass.as_ref().map_or(String::new(), |pass| format!(" in {}", pass.name()));
+        self.breaks.extend(Break::of(&section, found, format!("{until}llc crashed{place}"), String::new()));
     }
 
     /// How far the function has been followed, as in "through greedy".

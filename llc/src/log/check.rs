@@ -1,12 +1,12 @@
 //! All that is wrong in one section of a log.
 
 use mir::Span;
-use mir::log::{Dump, Report};
+use mir::log::Dump;
 use model::diagnostic::{Diagnostic, SKIPPED_CHECK, Severity};
 use model::release::Release;
 use verifier::{FUNCTION_PROPERTY, File, Options, Refusal};
 
-use super::{MirView, Section};
+use super::{MirView, Section, failures};
 use crate::verdict;
 use crate::verdict::PlacedReport;
 
@@ -17,11 +17,7 @@ pub(super) fn section(
     likely_release: Option<u32>,
 ) -> Result<(Vec<Diagnostic>, Option<Release>), Refusal> {
     let (excerpt, text) = (&section.excerpt, section.excerpt.text.as_str());
-    let is_of_dump = |report: &Report| {
-        section.function().is_some_and(|name| report.function.is_none_or(|named| &text[named] == name))
-    };
-    let (own, others): (Vec<_>, Vec<_>) = excerpt.reports.iter().cloned().partition(is_of_dump);
-    let mut found: Vec<_> = others.iter().map(|report| verdict::explain(report, text)).collect();
+    let (own, mut found) = failures::sort_out(section, options);
     let mut release = None;
     if let Some((dump, view)) = excerpt.dump.as_ref().zip(MirView::of(section, options)) {
         let (file, ours) = check_for_best_release(&view, options, likely_release)?;
@@ -78,7 +74,10 @@ fn in_dump(
         excuse_spelling(diagnostic);
     }
     if section.is_before_verifying() {
-        let is_early = |it: &mut Diagnostic| it.severity() == Severity::Warning || it.depends_on_release();
+        // WebAssembly's selector marks `$arguments` as dead before the reads that a later pass moves to the top.
+        let is_early = |it: &mut Diagnostic| {
+            it.severity() == Severity::Warning || it.depends_on_release() || it.rule.name == "killed-register"
+        };
         if found.extract_if(.., is_early).count() > 0 {
             found.push(skipped(Span::at(0), "llc verifies nothing before `finalize-isel`: the target's rules"));
         }

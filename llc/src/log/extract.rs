@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use super::failures::advice;
 use super::{Pass, Section, Side};
 
 #[derive(Default)]
@@ -14,6 +15,8 @@ pub struct Search<'a> {
     functions: HashMap<String, Trail>,
     /// All passes, for a message.
     names: BTreeSet<String>,
+    /// Why the log's dumps end early.
+    damage: Option<String>,
 }
 
 /// Why a search found no dump.
@@ -51,12 +54,21 @@ impl<'a> Search<'a> {
     pub fn found(&self) -> Result<Vec<&Section>, NotFound> {
         let mut found: Vec<&Section> = self.functions.values().filter_map(|trail| trail.result(self.wanted)).collect();
         found.sort_by_key(|section| section.line());
-        if found.is_empty() { Err(NotFound(self.why_nothing())) } else { Ok(found) }
+        match &self.damage {
+            // The last dump that can be trusted is not the last one.
+            Some(damage) if found.is_empty() || self.wanted.is_none() => Err(NotFound(damage.clone())),
+            _ if found.is_empty() => Err(NotFound(self.why_nothing())),
+            _ => Ok(found),
+        }
     }
 
     /// Takes the next section of the log.
     pub fn add(&mut self, section: Section) {
-        let Some(name) = section.function() else { return };
+        if let Some(damage) = section.excerpt.damage {
+            self.damage =
+                Some(format!("the log is damaged from line {} on: {}", damage.first_line, advice(damage.cause)));
+        }
+        let Some(name) = section.function().or(section.crashed_function()) else { return };
         if self.function.is_some_and(|wanted| wanted != name) {
             return;
         }
@@ -117,5 +129,5 @@ impl Trail {
 fn is_named(pass: &Pass, wanted: &str) -> bool {
     let numbered = wanted.rsplit_once(',').and_then(|(name, instance)| Some((name, instance.parse().ok()?)));
     let (name, instance) = numbered.unwrap_or((wanted, 0));
-    pass.instance == instance && (pass.argument.as_deref() == Some(name) || pass.title == name)
+    pass.instance == instance && pass.is_called(name)
 }

@@ -2,7 +2,7 @@
 
 use isa::Description;
 use mir::Span;
-use mir::log::{Quirk, quirks};
+use mir::log::{Quirk, quirks, starts_annotation};
 use model::{AsmFlags, AsmGroup, AsmKind};
 
 use super::ir::split_at_name;
@@ -74,7 +74,12 @@ impl<'a> Writer<'a> {
                 }
                 asm_group(&self.log[words], size, isa).map_or(Change::Keep, |it| Change::Replace(it.0.to_string()))
             }
-            Quirk::Metadata { .. } if !is_for_llc => Change::Replace("!0".to_owned()),
+            Quirk::NamedNan => nan_as_bits(text).map_or(Change::Keep, Change::Replace),
+            Quirk::SymbolBeforeAnnotation => Change::Replace(format!("{text},")),
+            Quirk::Metadata { .. } if !is_for_llc => {
+                let comma = if starts_annotation(&self.log[span.end as usize..]) { "," } else { "" };
+                Change::Replace(format!("!0{comma}"))
+            }
             Quirk::Metadata { keyword } => {
                 self.lose(if &self.log[keyword] == "debug-location" { DEBUG_INFORMATION } else { "metadata" });
                 Change::DropOperand(keyword.to(span))
@@ -141,6 +146,31 @@ fn asm_group(words: &str, size: usize, isa: Option<&Description>) -> Option<AsmG
     words.try_fold(group, |group, word| match word.strip_prefix("tiedto:$") {
         Some(other) => Some(group.with_tie(other.parse().ok()?)),
         None => (word == "foldable").then(|| group.foldable()),
+    })
+}
+
+/// `float f0x7FC00000` for `float +qnan`.
+fn nan_as_bits(text: &str) -> Option<String> {
+    let (ty, value) = text.split_once(' ')?;
+    // The x87 format stores the leading bit of the significand, which is set like those of the exponent.
+    let (bits, fraction_bits) = match ty {
+        "half" => (16, 10),
+        "bfloat" => (16, 7),
+        "float" => (32, 23),
+        "double" | "ppc_fp128" => (64, 52),
+        "x86_fp80" => (80, 63),
+        "fp128" => (128, 112),
+        _ => return None,
+    };
+    let payload = value.split_once("(0x").map_or("0", |(_, digits)| digits.trim_end_matches(')'));
+    let sign = if value.starts_with('-') { 1 << (bits - 1) } else { 0 };
+    let exponent = (1_u128 << (bits - 1)) - (1 << fraction_bits);
+    let quiet = if value.contains("snan") { 0 } else { 1 << (fraction_bits - 1) };
+    let all = sign | exponent | quiet | u128::from_str_radix(payload, 16).ok()?;
+    Some(if ty == "ppc_fp128" {
+        format!("{ty} 0xM{all:016X}{:016X}", 0)
+    } else {
+        format!("{ty} f0x{all:0digits$X}", digits = bits / 4)
     })
 }
 

@@ -3,12 +3,14 @@
 use std::fmt::Write;
 
 use isa::Description;
+use mir::log::Dump;
 use mir::{MappedText, Span};
 use model::Progress;
 use model::diagnostic::Diagnostic;
 use verifier::{Dumped, File, Options, Refusal};
 
 use super::Section;
+use super::surroundings::is_plain;
 use super::writer::Writer;
 
 /// A `.mir` file with the one function of a dump, which knows where in the log each of its parts comes from.
@@ -37,6 +39,16 @@ impl MirView {
             return Some(write(descriptions(&file)).0);
         }
         Some(draft)
+    }
+
+    /// The view of an instruction that a report quotes, whose function is not shown.
+    pub(super) fn of_instruction(section: &Section, code: Span) -> MirView {
+        let dump = Dump { name: Span::at(code.start), ..Dump::default() };
+        let mut writer = Writer::new(section, &dump, Vec::new());
+        writer.out.write(code, &preamble(section, writer.name()));
+        writer.lone_instruction(code);
+        let dumped = Dumped { ties_are_rewritten: false, is_complete: false };
+        MirView { text: writer.out, dumped, progress: Progress::Early }
     }
 
     /// Where the options leave the release open, it is `release`, or else the text chooses it.
@@ -79,7 +91,10 @@ pub(super) fn descriptions(file: &File) -> Vec<&'static Description> {
 fn preamble(section: &Section, name: &str) -> String {
     let (surroundings, mut text) = (&section.surroundings, String::new());
     let ir = surroundings.ir_of(name);
-    if let Some(command) = &surroundings.command {
+    let gpu = section.excerpt.gpu.map(|gpu| &section.excerpt.text[gpu.range()]);
+    if let Some(gpu) = gpu.filter(|gpu| gpu.starts_with("gfx") && is_plain(gpu)) {
+        _ = writeln!(text, "# RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu={gpu} %s");
+    } else if let Some(command) = &surroundings.command {
         let options: String = command.options().map(|(name, value)| format!(" -{name}={value}")).collect();
         // A function may have a CPU of its own.
         let is_cpu_known = command.has("mcpu") || ir.is_some_and(|ir| ir.is_module());

@@ -9,21 +9,24 @@ mod change;
 mod check;
 mod digest;
 mod extract;
+mod failures;
 mod faults;
 mod instruction;
 mod ir;
 mod mir_view;
 mod passes;
 mod reproducer;
+mod spills;
 mod steps;
 mod surroundings;
 mod writer;
 
 use std::hash::{Hash, Hasher};
+use std::ops::Range;
 use std::sync::Arc;
 
 pub use mir::log::Side;
-use mir::log::{Dump, Entry, Excerpt, Reader};
+use mir::log::{Banner, Dump, Entry, Excerpt, Reader};
 use model::Progress;
 use model::diagnostic::{Diagnostic, Severity};
 use model::release::Release;
@@ -33,6 +36,7 @@ use verifier::{Options, Refusal};
 
 pub use self::digest::Digest;
 pub use self::extract::{NotFound, Search};
+pub(crate) use self::failures::{DAMAGED_LOG, LLC_CRASH};
 use self::faults::Faults;
 use self::ir::Ir;
 pub use self::mir_view::MirView;
@@ -66,6 +70,8 @@ pub struct Log<'a> {
     notes: FxHashSet<String>,
     /// The one that has fitted the dumps so far, which the next are tried with first.
     release: Option<Release>,
+    /// The function of the newest dump.
+    newest: String,
 }
 
 /// One dump with the reports that follow it, or reports alone. Its spans are in the text of its excerpt.
@@ -85,8 +91,11 @@ pub struct Section {
     pub is_first_partly_checked: bool,
     /// The one that the function was last checked for.
     pub release: Option<Release>,
+    crashed_function: Option<String>,
     surroundings: Surroundings,
     progress: Progress,
+    /// The stack objects that the function had before register allocation, once that has begun. All others are spill slots.
+    unspilled: Option<Range<i64>>,
     run: usize,
 }
 
@@ -97,6 +106,9 @@ struct History {
     /// Of the last dump.
     fingerprint: Option<u64>,
     is_ssa: bool,
+    /// The stack objects of the newest dump from before register allocation.
+    unspilled: Option<Range<i64>>,
+    is_allocated: bool,
     /// What beside its text decided how the last dump was checked: its progress, and whether llc verifies it yet.
     stage: (Progress, bool),
     faults: Faults,
@@ -123,6 +135,7 @@ impl<'a> Log<'a> {
             histories: FxHashMap::default(),
             notes: FxHashSet::default(),
             release: None,
+            newest: String::new(),
         }
     }
 
@@ -189,6 +202,8 @@ impl<'a> Log<'a> {
             is_first_partly_checked: false,
             release: None,
             progress: Progress::Early,
+            unspilled: None,
+            crashed_function: None,
             run: self.run,
         }
     }
@@ -215,11 +230,13 @@ impl<'a> Log<'a> {
         for (section, checked) in sections.iter_mut().zip(checked) {
             if let Some((found, release)) = checked.transpose()? {
                 section.release = release;
+                section.name_passes(options);
                 self.keep_new(section, found);
             }
             if let Some(history) = section.function().and_then(|name| self.histories.get_mut(name)) {
                 history.release = section.release.or(history.release);
                 section.release = history.release;
+                section.name_passes(options);
             }
         }
         // A dump with no sign of its release is given the newest, so the oldest release chosen is the best evidence.
@@ -229,6 +246,10 @@ impl<'a> Log<'a> {
 
     /// Records `section` in the history of its function, fills in its pass, and decides whether to check it.
     fn add_to_history(&mut self, section: &mut Section) -> Action {
+        if section.excerpt.crash.is_some() {
+            self.add_crash(section);
+            return Action::KeepUnchecked;
+        }
         let banner = section.excerpt.banner.as_ref();
         if let Some(name) = &section.excerpt.unchanged {
             let history = self.histories.get_mut(name).filter(|history| history.run == section.run);
@@ -242,16 +263,28 @@ impl<'a> Log<'a> {
             section.pass = banner.map(|banner| Pipeline::default().enter(banner));
             return Action::Check;
         };
+        text[dump.name].clone_into(&mut self.newest);
         let history = self.histories.entry(text[dump.name].to_owned()).or_default();
         // No pass restores SSA form, so a function that is in SSA form again belongs to a new run of llc.
         let is_ssa = dump.property(text, "IsSSA").is_some();
         section.is_first = history.fingerprint.is_none() || history.run != section.run || (is_ssa && !history.is_ssa);
         if section.is_first {
             (history.pipeline, history.fingerprint) = (Pipeline::default(), None);
+            (history.unspilled, history.is_allocated) = (None, false);
         }
+        // Only code that llc has read from a file is in SSA form after register allocation.
+        let has_no_vregs = dump.property(text, "NoVRegs").is_some();
+        history.pipeline.skips_passes |=
+            (is_ssa && has_no_vregs) || section.surroundings.command.as_ref().is_some_and(|it| it.skips_passes);
         section.pass = banner.map(|banner| history.pipeline.enter(banner));
         section.author = banner.and(history.pipeline.author.clone());
         section.progress = history.pipeline.progress;
+        history.is_allocated |= has_no_vregs || section.author.as_ref().is_some_and(Pass::allocates_registers);
+        if history.is_allocated {
+            section.unspilled.clone_from(&history.unspilled);
+        } else {
+            history.unspilled = Some(spills::objects(dump, text));
+        }
         let fingerprint = Some(fingerprint(dump, text));
         let stage = (section.progress, section.is_before_verifying());
         section.is_repeat = history.fingerprint == fingerprint;
@@ -262,6 +295,29 @@ impl<'a> Log<'a> {
         history.run = section.run;
         history.is_ssa = is_ssa;
         if may_have_new_findings { Action::Check } else { Action::KeepUnchecked }
+    }
+
+    /// Gives a section that tells of a crash its function, the pass that was running, and its finding.
+    fn add_crash(&mut self, section: &mut Section) {
+        let (text, Some(crash)) = (section.excerpt.text.as_str(), section.excerpt.crash.clone()) else { return };
+        let newest = self.histories.get(&self.newest).filter(|history| history.run == section.run);
+        let last = newest.and_then(|history| history.pipeline.last.clone());
+        let announced = newest.and_then(|history| history.pipeline.running()).cloned();
+        let named = crash.function.map(|name| text[name].to_owned());
+        section.crashed_function = named.or(announced.as_ref().map(|_| self.newest.clone()));
+        let history = section.crashed_function.as_ref().and_then(|name| self.histories.get_mut(name));
+        let running = crash.pass.map(|title| {
+            let title = text[title].to_owned();
+            // The new pass manager gives the argument name.
+            let argument = (!title.contains(char::is_uppercase)).then(|| title.clone());
+            let banner = Banner { side: Side::After, title, argument };
+            history.map_or(&mut Pipeline::default(), |history| &mut history.pipeline).enter(&banner)
+        });
+        (section.pass, section.author, section.release) = (running.or(announced), last, self.release);
+        if let Some(options) = self.options.filter(|options| options.rules.contains(&LLC_CRASH)) {
+            section.name_passes(options);
+            section.diagnostics = vec![failures::crash(&crash, section)];
+        }
     }
 
     fn keep_new(&mut self, section: &mut Section, mut found: Vec<Diagnostic>) {
@@ -302,6 +358,25 @@ impl Section {
     pub fn function(&self) -> Option<&str> {
         let dumped = self.excerpt.dump.as_ref().map(|dump| &self.excerpt.text[dump.name.range()]);
         dumped.or(self.excerpt.unchanged.as_deref())
+    }
+
+    /// The name of the function on which llc crashed.
+    pub fn crashed_function(&self) -> Option<&str> {
+        self.crashed_function.as_deref()
+    }
+
+    /// The release whose names the passes go by.
+    fn release_of_names(&self, options: &Options) -> Option<u32> {
+        let named = options.release.is_named().then(|| options.release.number());
+        named.or(self.surroundings.release()).or(self.release.map(|release| release.number))
+    }
+
+    fn name_passes(&mut self, options: &Options) {
+        if let Some(release) = self.release_of_names(options) {
+            for pass in self.pass.iter_mut().chain(&mut self.author) {
+                pass.rename_for(release);
+            }
+        }
     }
 
     /// The lines of the dump that say something, without margins and slot indexes.

@@ -7,7 +7,8 @@ use mir::log::{Banner, Side};
 use model::Progress;
 use rustc_hash::FxHashMap;
 
-/// Each line is an argument name, a tab, and a title or a class. `remake-pass-names` asks llc for them.
+/// Each line has a title or a class, a release, and the pass's argument name from that release on, with tabs between
+/// them. `remake-pass-names` asks llc for them.
 const NAMES: &str = include_str!("pass-names.tsv");
 
 /// AMDGPU's last passes, in order, with what is done once each has run.
@@ -31,6 +32,8 @@ const LAST_PASSES: [(&str, Progress); 17] = [
     ("stack-frame-layout", Progress::Final),
 ];
 
+const ALLOCATORS: [&str; 4] = ["greedy", "regallocbasic", "regallocfast", "regallocpbqp"];
+
 /// The passes that targets run between instruction selection and `finalize-isel`.
 const UNVERIFIED_PASSES: &str = "si-fix-sgpr-copies si-i1-copies x86-argument-stack-slot ppc-vsx-copy systemz-ld-cleanup \
     hexagon-vextract hexagon-gen-pred-pass hexagon-loop-resched-pass hexagon-split-double hexagon-peephole \
@@ -46,6 +49,8 @@ pub struct Pass {
     pub argument: Option<String>,
     /// How often the pass has run on the function before, as in llc's `-stop-after=PASS,1`.
     pub instance: usize,
+    /// The log does not show the argument name, which depends on the release.
+    is_looked_up: bool,
 }
 
 impl Pass {
@@ -55,13 +60,35 @@ impl Pass {
         if self.instance == 0 { name.to_owned() } else { format!("{name},{}", self.instance) }
     }
 
+    /// Gives the pass the argument name that it has in `release`.
+    pub(super) fn rename_for(&mut self, release: u32) {
+        if self.is_looked_up {
+            self.argument = arguments_of(&self.title)
+                .find(|&(since, _)| since <= release)
+                .map(|(_, name)| name.to_owned())
+                .or(self.argument.take());
+        }
+    }
+
+    /// Whether it has this title, or this argument name in any release.
+    pub(super) fn is_called(&self, name: &str) -> bool {
+        self.argument.as_deref() == Some(name)
+            || self.title == name
+            || arguments_of(&self.title).any(|(_, argument)| argument == name)
+    }
+
+    /// Whether it makes spill slots.
+    pub(super) fn allocates_registers(&self) -> bool {
+        self.argument.as_deref().is_some_and(|name| ALLOCATORS.contains(&name))
+    }
+
     /// The code has been selected, and `finalize-isel` has not run. llc does not verify it, as it may hold stand-ins.
     pub(super) fn is_before_verifying(&self) -> bool {
         match self.argument.as_deref() {
             Some("finalize-isel") => self.side == Side::Before,
-            Some(name) if UNVERIFIED_PASSES.split(' ').any(|known| known == name) => true,
+            Some(_) if UNVERIFIED_PASSES.split(' ').any(|known| self.is_called(known)) => true,
             Some(name) => self.side == Side::After && name.ends_with("-isel"),
-            None => self.side == Side::After && self.title.ends_with("ISelPass"),
+            None => self.side == Side::After && (self.title.ends_with("ISelPass") || self.title == Banner::SELECTOR),
         }
     }
 
@@ -88,22 +115,33 @@ pub(super) struct Pipeline {
     pub progress: Progress,
     /// The pass that made the code what it is in the newest dump. A log of dumps before passes shows that in the next one.
     pub author: Option<Pass>,
-    last: Option<Pass>,
+    pub last: Option<Pass>,
+    /// The passes before the first in the log did not run, so nothing may be expected of them.
+    pub skips_passes: bool,
     counts: FxHashMap<(Side, String), usize>,
 }
 
 impl Pipeline {
+    /// The pass that has begun, if the log seems to announce every pass.
+    pub fn running(&self) -> Option<&Pass> {
+        const SAMPLE: usize = 3;
+        self.last.as_ref().filter(|pass| pass.side == Side::Before && self.counts.len() >= SAMPLE)
+    }
+
     pub fn enter(&mut self, banner: &Banner) -> Pass {
         let is_from_verifier = banner.argument.is_none() && banner.title.contains(' ');
         // The verifier prints once more the dump that it refuses.
         if let Some(last) = self.last.as_ref().filter(|last| is_from_verifier && last.title == banner.title) {
             return Pass { side: banner.side, ..last.clone() };
         }
-        let argument = banner.argument.clone().or_else(|| argument_of(&banner.title).map(str::to_owned));
+        let argument = banner.argument.clone().or_else(|| Some(arguments_of(&banner.title).next()?.1.to_owned()));
         let count = self.counts.entry((banner.side, argument.as_ref().unwrap_or(&banner.title).clone())).or_default();
-        let pass = Pass { side: banner.side, title: banner.title.clone(), argument, instance: *count };
+        let is_looked_up = banner.argument.is_none();
+        let pass = Pass { side: banner.side, title: banner.title.clone(), argument, instance: *count, is_looked_up };
         *count += 1;
-        if let Some(position) = LAST_PASSES.iter().position(|(name, _)| Some(*name) == pass.argument.as_deref()) {
+        if let Some(position) = LAST_PASSES.iter().position(|(name, _)| Some(*name) == pass.argument.as_deref())
+            && !self.skips_passes
+        {
             let done = if pass.side == Side::After { &LAST_PASSES[..=position] } else { &LAST_PASSES[..position] };
             self.progress = done.iter().map(|&(_, progress)| progress).fold(self.progress, Progress::max);
         }
@@ -118,9 +156,16 @@ impl Pipeline {
     }
 }
 
-fn argument_of(title: &str) -> Option<&'static str> {
-    static BY_TITLE: LazyLock<FxHashMap<&str, &str>> = LazyLock::new(|| {
-        NAMES.lines().filter_map(|line| line.split_once('\t')).map(|(name, title)| (title, name)).collect()
+/// The argument names that the pass of this title has had, the newest first, each with the first release that has it.
+fn arguments_of(title: &str) -> impl Iterator<Item = (u32, &'static str)> {
+    static BY_TITLE: LazyLock<FxHashMap<&str, Vec<(u32, &str)>>> = LazyLock::new(|| {
+        let mut all = FxHashMap::<_, Vec<_>>::default();
+        for line in NAMES.lines().rev() {
+            if let [title, release, name] = line.split('\t').collect::<Vec<_>>()[..] {
+                all.entry(title).or_default().push((release.parse().unwrap_or(0), name));
+            }
+        }
+        all
     });
-    BY_TITLE.get(title).copied()
+    BY_TITLE.get(title).into_iter().flatten().copied()
 }

@@ -82,8 +82,13 @@ impl Reproducer {
         // The target and the release are inferred from the longest dump, which has the most evidence.
         let longest = sections.iter().max_by_key(|section| section.excerpt.text.len()).unwrap_or(&first);
         let view = MirView::of(longest, options).ok_or(NoReproducer::NoDump)?;
-        let file = view.open(options, None)?;
-        let test = Test::new(&file, first, pass, options)?;
+        let logged = first.surroundings.release();
+        let file = view.open(options, logged.filter(|release| options.catalog.releases().contains(release)))?;
+        let mut pass = pass.cloned();
+        if let Some(pass) = &mut pass {
+            pass.rename_for(first.release_of_names(options).unwrap_or(file.release().number));
+        }
+        let test = Test::new(&file, first, pass.as_ref(), options)?;
         let parts = sections.iter().map(|section| test.part(section)).collect::<Result<Vec<_>, _>>()?;
 
         let mut losses: BTreeSet<_> = parts.iter().flat_map(|part| &part.for_llc.losses).copied().collect();
@@ -98,7 +103,7 @@ impl Reproducer {
         if !later.is_empty() {
             losses.insert("the functions of later runs of llc, which --function can choose");
         }
-        if options.release.is_named() {
+        if options.release.is_named() || logged == Some(file.release().number) {
             losses.remove(ASM_CLASSES);
         }
         let mut losses: Vec<_> = [NEVER_SHOWN].into_iter().chain(losses).collect();
@@ -202,8 +207,7 @@ impl<'a> Test<'a> {
 
     /// Without `losses` it is a draft for our own checks, which need none of the module's many types.
     fn text(&self, parts: &[Part], losses: Option<&[&str]>) -> String {
-        let mut text = format!("# RUN: llc{} -verify-machineinstrs -o - %s\n\n", self.command);
-        text.push_str("# Extracted from a log of llc. Not recovered:\n");
+        let mut text = "# Extracted from a log of llc. Not recovered:\n".to_owned();
         for loss in losses.into_iter().flatten() {
             _ = writeln!(text, "# - {loss}");
         }
@@ -213,7 +217,7 @@ impl<'a> Test<'a> {
         }
         text.push_str("...\n");
         text.extend(parts.iter().map(|part| part.mir.as_str()));
-        text
+        format!("# RUN: llc{} -verify-machineinstrs -o - %s\n{}", self.command, without_directives(&text))
     }
 
     /// Defines the functions, and declares all that they name.
@@ -245,6 +249,27 @@ impl<'a> Test<'a> {
         }
         text
     }
+}
+
+/// lit and FileCheck find their directives anywhere in a file, such as in the string of inline asm. So the colon that
+/// would end one is escaped, and if lit could still find one, it is told to stop reading.
+fn without_directives(text: &str) -> String {
+    const OF_LIT: [&str; 6] = ["RUN:", "REQUIRES:", "UNSUPPORTED:", "XFAIL:", "DEFINE:", "ALLOW_RETRIES:"];
+    let mut safe = String::with_capacity(text.len());
+    for line in text.split_inclusive('\n') {
+        // The escapes of YAML are others.
+        let (has_strings, mut is_quoted) = (!line.starts_with("name:"), false);
+        for character in line.chars() {
+            is_quoted ^= has_strings && character == '"';
+            if character == ':' && is_quoted && safe.ends_with(|last: char| last.is_ascii_uppercase()) {
+                safe.push_str("\\3A");
+            } else {
+                safe.push(character);
+            }
+        }
+    }
+    let end = if OF_LIT.iter().any(|directive| safe.contains(directive)) { "# END.\n" } else { "" };
+    format!("{end}\n{safe}")
 }
 
 /// The options that give llc the target of `section`, whose MIR view is `file`. Each comes after a space.

@@ -14,6 +14,9 @@ const OPTIONS_OF_CLANG: [(&str, &str); 4] = [
     ("mrelocation-model", "relocation-model"),
 ];
 
+/// These choose the first pass that llc runs.
+pub(super) const STARTING_OPTIONS: [&str; 4] = ["run-pass", "passes", "start-before", "start-after"];
+
 pub(super) struct Surroundings {
     pub command: Option<Arc<Command>>,
     pub module: Option<Arc<Ir>>,
@@ -22,6 +25,11 @@ pub(super) struct Surroundings {
 }
 
 impl Surroundings {
+    /// The release that the command line names.
+    pub fn release(&self) -> Option<u32> {
+        self.command.as_ref()?.release
+    }
+
     /// The IR that tells most of the function `name`.
     pub fn ir_of(&self, name: &str) -> Option<&Ir> {
         [&self.module, &self.definition].into_iter().flatten().map(Arc::as_ref).find(|ir| ir.has(name))
@@ -34,8 +42,15 @@ impl Surroundings {
     }
 }
 
-/// The options of a command line that have a say in llc's verdict.
-pub(super) struct Command(Vec<(String, String)>);
+/// What a command line tells of the dumps.
+pub(super) struct Command {
+    /// Those that have a say in llc's verdict.
+    options: Vec<(String, String)>,
+    /// As in `llc-22` or `/usr/lib/llvm-22/bin/clang`.
+    pub release: Option<u32>,
+    /// llc starts in the middle of its pipeline, or runs single passes.
+    pub skips_passes: bool,
+}
 
 impl Command {
     /// `None` unless the line says something of the target.
@@ -45,9 +60,12 @@ impl Command {
             *word == "-cc1" || program.strip_prefix("llc").is_some_and(|rest| !rest.starts_with(char::is_alphabetic))
         };
         let words = line.split_whitespace().map(|word| word.trim_matches(['"', '\'', '`']));
-        let mut words = words.skip_while(|word| !is_compiler(word)).take_while(|word| !["|", "&&", ";"].contains(word));
-        let mut options = Vec::new();
+        let start = words.clone().position(|word| is_compiler(&word))?;
+        let program = words.clone().take(start + 1).filter(|&word| word != "-cc1").last();
+        let mut words = words.skip(start).take_while(|word| !["|", "&&", ";"].contains(word));
+        let (mut options, mut skips_passes) = (Vec::new(), false);
         while let Some(word) = words.next() {
+            skips_passes |= STARTING_OPTIONS.contains(&option_name(word));
             let Some((name, attached)) = TargetFlags::split(word) else { continue };
             let name = OPTIONS_OF_CLANG.iter().find(|(own, _)| *own == name).map_or(name, |(_, llc)| llc);
             if TargetFlags::has(name) {
@@ -55,7 +73,7 @@ impl Command {
                 options.extend(is_plain(value).then(|| (name.to_owned(), value.to_owned())));
             }
         }
-        let command = Command(options);
+        let command = Command { options, release: program.and_then(release_in), skips_passes };
         ["mtriple", "march", "mcpu"].iter().any(|name| command.has(name)).then_some(command)
     }
 
@@ -64,8 +82,18 @@ impl Command {
     }
 
     pub fn options(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.0.iter().map(|(name, value)| (name.as_str(), value.as_str()))
+        self.options.iter().map(|(name, value)| (name.as_str(), value.as_str()))
     }
+}
+
+/// `mcpu` for `--mcpu=gfx900`. It is empty for a word that is no option.
+pub(super) fn option_name(word: &str) -> &str {
+    word.strip_prefix('-').and_then(|word| word.trim_start_matches('-').split('=').next()).unwrap_or_default()
+}
+
+fn release_in(program: &str) -> Option<u32> {
+    let number = |part: &str| ["llc-", "clang-", "llvm-"].iter().find_map(|it| part.strip_prefix(it)?.parse().ok());
+    program.rsplit(['/', '\\']).find_map(number)
 }
 
 /// Whether a value can stand in a RUN line, which a shell will read, as it is.

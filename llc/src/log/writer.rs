@@ -10,7 +10,7 @@ use mir::{Span, yaml};
 use model::schema::Stack;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Section;
+use super::{Section, spills};
 
 /// The properties of a dump's heading that have a key in MIR, and whether llc infers them when the key is absent.
 const PROPERTIES: [(&str, &str, bool); 10] = [
@@ -44,6 +44,7 @@ pub(super) struct ForLlc {
 /// Writes one machine function.
 pub(super) struct Writer<'a> {
     pub log: &'a str,
+    section: &'a Section,
     dump: &'a Dump,
     pub out: MappedText,
     pub descriptions: Vec<&'static Description>,
@@ -57,7 +58,7 @@ impl<'a> Writer<'a> {
     pub fn new(section: &'a Section, dump: &'a Dump, descriptions: Vec<&'static Description>) -> Writer<'a> {
         let log = section.excerpt.text.as_str();
         let out = MappedText::with_capacity(log.len() + 1024, dump.lines.len());
-        Writer { log, dump, out, descriptions, for_llc: None, has_masks: false, masks: FxHashMap::default() }
+        Writer { log, section, dump, out, descriptions, for_llc: None, has_masks: false, masks: FxHashMap::default() }
     }
 
     pub fn name(&self) -> &'a str {
@@ -69,6 +70,13 @@ impl<'a> Writer<'a> {
         if let Some(for_llc) = &mut self.for_llc {
             for_llc.losses.insert(what);
         }
+    }
+
+    /// Writes a function that is nothing but the instruction at `code`.
+    pub fn lone_instruction(&mut self, code: Span) {
+        self.out.write(code, &format!("---\nname: {}\nbody: |\n  bb.0:", yaml::quote(self.name())));
+        self.instruction("\n    ", code);
+        self.out.text.push_str("\n...\n");
     }
 
     pub fn function(&mut self) {
@@ -166,18 +174,27 @@ impl<'a> Writer<'a> {
         let first = objects.iter().map(|(_, object)| object.index).min().unwrap_or(0);
         let has_dead = objects.iter().any(|(_, object)| object.is_dead);
         let mentions = if has_dead { self.mentions(code) } else { FxHashSet::default() };
+        let (is_for_llc, unspilled) = (self.for_llc.is_some(), &self.section.unspilled);
+        let must_guess = is_for_llc && unspilled.is_none() && self.dump.property(self.log, "NoVRegs").is_some();
+        let guessed = if must_guess { spills::by_their_uses(code, self.log) } else { FxHashSet::default() };
+        if must_guess && !objects.is_empty() {
+            self.lose("which stack objects are spill slots, which is told here from their uses");
+        }
         for (key, prefix, is_fixed) in [("fixedStack", "fixed-stack", true), ("stack", "stack", false)] {
             let mut is_open = false;
             for (span, object) in objects.iter().filter(|(_, object)| (object.index < 0) == is_fixed) {
                 let id = if is_fixed { object.index.saturating_sub(first) } else { object.index };
-                if !object.is_dead || mentions.contains(&*format!("{prefix}.{id}")) {
-                    self.item(key, &mut is_open, *span, format!("  - {{ id: {id}, {} }}", self.stack_object(object)));
+                let name = format!("{prefix}.{id}");
+                if !object.is_dead || mentions.contains(&*name) {
+                    let is_late = is_for_llc && unspilled.as_ref().is_some_and(|early| !early.contains(&object.index));
+                    let fields = self.stack_object(object, is_late || guessed.contains(&*name));
+                    self.item(key, &mut is_open, *span, format!("  - {{ id: {id}, {fields} }}"));
                 }
             }
         }
     }
 
-    fn stack_object(&self, object: &FrameObject) -> String {
+    fn stack_object(&self, object: &FrameObject, is_spill_slot: bool) -> String {
         let start = self.for_llc.as_ref().map_or(0, |for_llc| for_llc.local_area_offset);
         let offset = object.offset.map_or(0, |offset| offset.wrapping_add(start));
         let size = match object.size {
@@ -186,12 +203,11 @@ impl<'a> Writer<'a> {
             None if object.index < 0 => "size: 0".to_owned(),
             None => "type: variable-sized".to_owned(),
         };
-        let stack = match Stack::numbered(object.stack).map(|stack| stack.name) {
-            None | Some("default") => String::new(),
-            Some("sgpr-spill") => ", type: spill-slot, stack-id: sgpr-spill".to_owned(),
-            Some(name) => format!(", stack-id: {name}"),
-        };
-        format!("offset: {offset}, {size}, alignment: {}{stack}", object.alignment.max(1))
+        let stack = Stack::numbered(object.stack).map(|stack| stack.name).filter(|&name| name != "default");
+        let is_spill_slot = (is_spill_slot && object.size.is_some()) || stack == Some("sgpr-spill");
+        let kind = if is_spill_slot { ", type: spill-slot" } else { "" };
+        let stack = stack.map_or(String::new(), |name| format!(", stack-id: {name}"));
+        format!("offset: {offset}, {size}, alignment: {}{kind}{stack}", object.alignment.max(1))
     }
 
     fn tables(&mut self, tables: &[(Span, Line)]) {

@@ -71,7 +71,7 @@ impl Sections {
     ) -> Option<T> {
         let section = &self.0[self.position(offset)?];
         with_file(section, options, |file, view| {
-            let offset = view.offset_of(offset - extent(section).start)?;
+            let offset = view.offset_of(section.excerpt.offset_of(offset.into()))?;
             let placement = Placement::Dump(section, view);
             file.with_function(function_at(file, offset)?, |function| feature(function, offset, placement))
         })
@@ -166,8 +166,8 @@ fn with_file<T>(section: &Section, options: &Options, read: impl FnOnce(&File, &
 }
 
 fn in_log(section: &Section, span: Span) -> Span {
-    let start = section.excerpt.bytes_before as u32;
-    Span { start: start + span.start, end: start + span.end }
+    let [start, end] = [span.start, span.end].map(|offset| section.excerpt.offset_in_log(offset) as u32);
+    Span { start, end }
 }
 
 fn extent(section: &Section) -> Span {

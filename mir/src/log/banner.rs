@@ -16,6 +16,13 @@ pub enum Side {
 }
 
 impl Banner {
+    /// The title of the dump that instruction selection makes of its own result.
+    pub const SELECTOR: &str = "instruction selection";
+
+    pub(super) fn of_selector() -> Banner {
+        Banner { side: Side::After, title: Banner::SELECTOR.to_owned(), argument: None }
+    }
+
     /// Reads what follows `*** IR Dump `. `None` if no dump follows such a line.
     pub(super) fn of_printer(words: &str) -> Option<Banner> {
         let (words, _) = words.rsplit_once(" ***")?;

@@ -3,6 +3,7 @@
 use std::str::FromStr;
 
 use crate::Span;
+use crate::body::BlockFlags;
 
 #[derive(Debug, Clone, Default)]
 pub struct Dump {
@@ -118,10 +119,20 @@ fn label(line: &str, text: &str) -> Option<Line> {
     let number = number_at(line.strip_prefix("bb.")?)?;
     let heading = line.strip_suffix(':')?;
     let (label, attributes) = match heading.strip_suffix(')').and_then(|heading| heading.rsplit_once(" (")) {
-        Some(parts) => parts,
-        None => heading.split_at(heading.len()),
+        Some((label, attributes)) if !label["bb.".len()..].contains('.') || is_attribute(attributes) => {
+            (label, attributes)
+        }
+        _ => heading.split_at(heading.len()),
     };
     Some(Line::Label { number, label: Span::of(label, text), attributes: Span::of(attributes, text) })
+}
+
+/// The name of a block is not quoted, and may end in parentheses too.
+fn is_attribute(text: &str) -> bool {
+    const OTHERS: [&str; 7] =
+        ["%ir-block.", "<ir-block ", "ir-block-address-taken ", "align ", "bbsections ", "bb_id ", "call-frame-size "];
+    let flags = BlockFlags::KEYWORDS.iter().map(|(keyword, _)| keyword);
+    flags.chain(&OTHERS).any(|start| text.starts_with(start))
 }
 
 #[inline]

@@ -1,6 +1,6 @@
-//! What other programs put around llc's lines: lit's `# |`, a time stamp, a quoting `>`, colours.
+//! What other programs put before llc's lines: lit's `# |`, a time stamp, the id of a job, a quoting `>`.
 
-/// The text before one line of llc's. Its numbers and its spacing may differ from line to line.
+/// The text before one line of llc's. Its numbers, ids and spacing may differ from line to line.
 #[derive(Default)]
 pub(super) struct Margin(String);
 
@@ -17,34 +17,34 @@ impl Margin {
     /// What follows the margin, if `line` starts with one like it.
     #[inline]
     pub fn strip<'l>(&self, mut line: &'l str) -> Option<&'l str> {
-        let is_digit = |c: char| c.is_ascii_digit();
         let mut pattern = self.0.as_str();
-        while let Some(wanted) = pattern.chars().next() {
-            line = line.trim_start();
-            (pattern, line) = if is_digit(wanted) {
-                (pattern.trim_start_matches(is_digit), line.strip_prefix(is_digit)?.trim_start_matches(is_digit))
-            } else {
-                (&pattern[wanted.len_utf8()..], line.strip_prefix(wanted)?)
-            };
-            pattern = pattern.trim_start();
+        while !pattern.is_empty() {
+            let ((wanted, rest_of_pattern), (found, rest)) = (first_token(pattern), first_token(line));
+            if !are_alike(wanted, found) {
+                return None;
+            }
+            (pattern, line) = (rest_of_pattern, rest);
         }
         Some(line)
     }
 }
 
-/// Without the white space and the colour codes at both ends.
-#[inline]
-pub(super) fn trim(mut line: &str) -> &str {
-    let is_code = |c: char| c.is_ascii_digit() || c == ';';
-    loop {
-        line = line.trim();
-        let after_code = || line.strip_prefix("\x1b[")?.trim_start_matches(is_code).strip_prefix('m');
-        let before_code = || line.strip_suffix('m')?.trim_end_matches(is_code).strip_suffix("\x1b[");
-        match after_code().or_else(before_code) {
-            Some(rest) => line = rest,
-            None => return line,
-        }
+/// A word or one other character, and the rest.
+fn first_token(text: &str) -> (&str, &str) {
+    let text = text.trim_start();
+    let word = text.bytes().take_while(u8::is_ascii_alphanumeric).count();
+    text.split_at(if word > 0 { word } else { text.chars().next().map_or(0, char::len_utf8) })
+}
+
+fn are_alike(wanted: &str, found: &str) -> bool {
+    let all = |word: &str, test: fn(&u8) -> bool| !word.is_empty() && word.as_bytes().iter().all(test);
+    let letters = |word| str::bytes(word).filter(|byte| !byte.is_ascii_digit());
+    if !all(wanted, u8::is_ascii_alphanumeric) || !all(found, u8::is_ascii_alphanumeric) {
+        // grep marks the lines that match with one, and those around them with the other.
+        return wanted == found || [wanted, found].iter().all(|mark| [":", "-"].contains(mark));
     }
+    let is_id = all(found, u8::is_ascii_hexdigit) || !all(wanted, u8::is_ascii_digit);
+    letters(wanted).eq(letters(found)) || (wanted.len() == found.len() && is_id)
 }
 
 /// Without the `16B` that numbers a line while llc keeps slot indexes.

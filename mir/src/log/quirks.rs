@@ -1,7 +1,7 @@
 //! The parts of a dumped instruction that MIR spells in another way, or that refer to the IR. The rest is MIR.
 
 use crate::Span;
-use crate::body::is_name_byte;
+use crate::body::{AnnotationKind, is_name_byte};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Quirk {
@@ -22,7 +22,7 @@ pub enum Quirk {
         /// How many operands the group has.
         size: usize,
     },
-    /// `!12`, `!"name"`, `!DILocation(...)` or `<0x55e1c0>`. A `!DIExpression` is none.
+    /// `!12`, `!"name"`, a label's `"name"`, `!DILocation(...)` or `<0x55e1c0>`. A `!DIExpression` is none.
     Metadata {
         /// The word that it is the value of, such as `debug-location` or `!tbaa`. It is empty for an operand.
         keyword: Span,
@@ -47,6 +47,10 @@ pub enum Quirk {
     CfiLabel,
     /// What stands for a CFI directive that llc has no text for.
     UnspeltCfi,
+    /// `float +qnan` or `half -snan(0x1)`, which llc prints and cannot read.
+    NamedNan,
+    /// The symbol of an annotation that another follows with no comma, as it does where there are no operands.
+    SymbolBeforeAnnotation,
 }
 
 /// The quirks of the instruction at `code`, in text order.
@@ -57,7 +61,7 @@ pub fn quirks(text: &str, code: Span) -> impl Iterator<Item = (Span, Quirk)> {
 
 /// The bytes at which a quirk may start, or text that hides one.
 const IS_SUSPECT: [bool; 256] = {
-    let (mut table, suspects, mut index) = ([false; 256], b";<[!%`@(\"", 0);
+    let (mut table, suspects, mut index) = ([false; 256], b";<[!%`@(\"+-", 0);
     while index < suspects.len() {
         table[suspects[index] as usize] = true;
         index += 1;
@@ -104,6 +108,11 @@ impl<'a> Scanner<'a> {
             b'(' if before.ends_with(')') => self.through(')', Quirk::TypeAfterTie),
             b'@' if !before.ends_with("intrinsic(") => self.name(Quirk::Global),
             b'`' => self.through('`', Quirk::IrPointer),
+            b'"' if before.ends_with("DBG_LABEL ") => {
+                // Nothing in the name is escaped.
+                self.at += self.rest().rfind('"').map_or(0, |length| length + 1);
+                self.metadata(before)
+            }
             b'"' => {
                 let quirk = self.through('"', Quirk::UnreadablePointer);
                 return before.ends_with(" custom ").then(|| (start - "custom ".len(), quirk));
@@ -112,11 +121,15 @@ impl<'a> Scanner<'a> {
                 self.at = self.text.len();
                 Quirk::Comment
             }
+            b'+' | b'-' if before.ends_with(' ') => return self.nan(before),
             b'[' => return self.asm_word(before, start),
             b'<' if self.eat("regmask") => self.mask(),
             b'<' if self.eat("unserializable cfi directive>") => Quirk::UnspeltCfi,
             b'<' if self.eat("mcsymbol ") => {
                 let quirk = self.through('>', Quirk::CfiLabel);
+                if before.ends_with("-instr-symbol ") && starts_annotation(self.rest()) {
+                    return Some((start, Quirk::SymbolBeforeAnnotation));
+                }
                 let opcode = before.trim_end().rsplit(' ').nth(1);
                 return (opcode == Some("CFI_INSTRUCTION")).then_some((start, quirk));
             }
@@ -125,6 +138,17 @@ impl<'a> Scanner<'a> {
             _ => return None,
         };
         Some((start, quirk))
+    }
+
+    /// Reads what follows a sign.
+    fn nan(&mut self, before: &str) -> Option<(usize, Quirk)> {
+        if self.eat("nan(") || self.eat("snan(") {
+            self.through(')', ());
+        } else if !self.eat("qnan") {
+            return None;
+        }
+        let ty = before.trim_end().rfind(' ')? + 1;
+        Some((self.start + ty, Quirk::NamedNan))
     }
 
     /// Reads what follows a `!`, and says whether it is a node.
@@ -217,6 +241,11 @@ impl<'a> Scanner<'a> {
     fn rest(&self) -> &'a str {
         &self.text[self.at..]
     }
+}
+
+/// Whether `rest`, the text after a value, goes on with an annotation and no comma.
+pub fn starts_annotation(rest: &str) -> bool {
+    rest.strip_prefix(' ').is_some_and(|rest| AnnotationKind::KEYWORDS.iter().any(|(word, _)| rest.starts_with(word)))
 }
 
 /// A dump does not show a group's size, so it is counted in `rest`, the text after the group's word.

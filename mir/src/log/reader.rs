@@ -1,46 +1,62 @@
 //! Finds the entries of a log, line by line.
 
-use memchr::{memchr, memchr2_iter};
+use memchr::memchr;
 
-use super::margin::{Margin, trim, without_slot_index};
-use super::{BANNER, Banner, DUMP_END, DUMP_START, Dump, Entry, Excerpt, REPORT_START, Report};
+use super::crash::closing_count;
+use super::damage::{Layout, MIN_WRAP_WIDTH};
+use super::lines::{ESCAPE, Pending, Shift, without_escapes};
+use super::margin::{Margin, without_slot_index};
+use super::marker::{Marker, is_quotation};
+use super::{Banner, Cause, Crash, DUMP_END, Damage, Dump, Entry, Excerpt, ILLEGAL_INSTRUCTION, Report};
 use crate::Span;
 
-/// The rest of a longer line is not read.
-const MAX_LINE_SIZE: usize = 16 << 20;
 /// A dump is cut off here, and so is the top level of a module.
-const MAX_ENTRY_SIZE: usize = crate::MAX_FILE_SIZE / 4;
+const MAX_ENTRY_SIZE: usize = 64 << 20;
+/// Checking a line takes far more memory than a short line does.
+const MAX_DUMP_LINES: usize = 1 << 20;
 /// A report belongs to the dump or report before it unless more lines than this stand in between.
 const MAX_GAP: usize = 24;
+/// The reason for a crash may quote a DAG before the stack dump comes.
+const MAX_GAP_IN_CRASH: usize = 500;
 /// Nothing marks the end of a report, so it ends after this many lines that are none of its known fields.
 const MAX_DETAILS: usize = 6;
+/// For so many bytes after an [`Interruption`], entries are held back until it is clear what they are worth.
+const MAX_HELD_SIZE: u64 = 32 << 20;
 
 #[derive(Default)]
 pub struct Reader {
     entries: Vec<Entry>,
-    pending: PendingLine,
+    pending: Pending,
     lines_read: usize,
     bytes_read: u64,
+    /// Those of the line that is being read.
+    shifts: Vec<Shift>,
     margin: Margin,
     state: State,
     excerpt: Excerpt,
+    layout: Layout,
     /// How much of the excerpt's text is known to belong to it.
     kept: usize,
     /// The lines that it has gained since.
     gap: usize,
     /// The banner that waits for its dump.
     banner: Option<Banner>,
+    /// The command line that the crash in the excerpt has given.
+    crashed_command: Option<Entry>,
     module: Option<String>,
     is_in_ir_function: bool,
+    /// A report or a crash has come since the last dump, so the signs of llc's death are no news.
+    has_failed: bool,
+    interruption: Option<Interruption>,
+    is_damaged: bool,
 }
 
-/// A line whose end has not come yet.
-#[derive(Default)]
-struct PendingLine {
-    /// No more than [`MAX_LINE_SIZE`] bytes of it.
-    start: Vec<u8>,
-    /// Of all that has come.
-    size: u64,
+/// A dump or an IR function has broken off for something else. It may have been cut short, but if its end turns up
+/// later, then two threads are writing.
+struct Interruption {
+    /// The number of the first line that it affects.
+    line: usize,
+    bytes_read: u64,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -56,156 +72,222 @@ enum State {
         has_gap: bool,
     },
     InReport,
+    /// The report is one of the assembly printer's, whose second line is the instruction.
+    BeforeInstruction,
     /// More reports may follow.
     AfterDump,
-}
-
-/// A line by which llc starts or ends something.
-enum Marker<'l> {
-    Banner(Option<Banner>),
-    /// With the name of the function.
-    NoOpPass((Banner, &'l str)),
-    /// The heading, and its words after `for function `.
-    DumpStart(&'l str, &'l str),
-    DumpEnd,
-    Report(&'l str),
+    InCrash,
 }
 
 impl Reader {
     /// Reads the next `bytes` of the log, which may end anywhere, and gives the entries that are now complete.
-    pub fn feed(&mut self, mut bytes: &[u8]) -> Vec<Entry> {
-        while !bytes.is_empty() {
-            let (line, rest) = bytes.split_at(memchr(b'\n', bytes).map_or(bytes.len(), |newline| newline + 1));
-            let is_whole = line.ends_with(b"\n");
-            if is_whole && self.pending.size == 0 && line.len() <= MAX_LINE_SIZE {
-                self.line(line, line.len() as u64);
-            } else {
-                let PendingLine { start, size } = &mut self.pending;
-                start.extend_from_slice(&line[..line.len().min(MAX_LINE_SIZE.saturating_sub(start.len()))]);
-                *size += line.len() as u64;
-                if is_whole {
-                    start.extend((!start.ends_with(b"\n")).then_some(b'\n'));
-                    self.pending_line();
-                }
-            }
-            bytes = rest;
+    pub fn feed(&mut self, bytes: &[u8]) -> Vec<Entry> {
+        let mut pending = std::mem::take(&mut self.pending);
+        pending.feed(bytes, |line, size| self.line(line, size));
+        self.pending = pending;
+        let is_recent = |it: &Interruption| self.bytes_read - it.bytes_read < MAX_HELD_SIZE;
+        if !self.is_damaged && self.interruption.as_ref().is_some_and(is_recent) {
+            return Vec::new();
         }
         std::mem::take(&mut self.entries)
     }
 
     /// The last entries.
     pub fn finish(mut self) -> Vec<Entry> {
-        self.pending_line();
+        std::mem::take(&mut self.pending).finish(|line, size| self.line(line, size));
         self.close_excerpt();
         self.close_module();
         self.entries
     }
 
-    fn pending_line(&mut self) {
-        let PendingLine { start, size } = std::mem::take(&mut self.pending);
-        self.line(&start, size);
-    }
-
     fn line(&mut self, bytes: &[u8], size: u64) {
-        match str::from_utf8(bytes) {
-            Ok(line) => self.read(line),
-            Err(_) => self.read(&String::from_utf8_lossy(bytes)),
+        let line = str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Into::into);
+        if memchr(ESCAPE, bytes).is_none() {
+            self.read(&line);
+        } else {
+            let plain;
+            (plain, self.shifts) = without_escapes(&line);
+            self.read(&plain);
+            self.shifts.clear();
         }
         self.lines_read += 1;
         self.bytes_read += size;
     }
 
     fn read(&mut self, line: &str) {
-        if self.excerpt.text.len() > MAX_ENTRY_SIZE {
+        let Excerpt { text, dump, .. } = &self.excerpt;
+        if text.len() > MAX_ENTRY_SIZE || dump.as_ref().is_some_and(|dump| dump.lines.len() > MAX_DUMP_LINES) {
             self.close_excerpt();
         }
-        match (marker(line), self.state) {
+        match (Marker::find(line), self.state) {
             (Some((margin, marker)), _) => self.marked_line(line, margin, marker),
             (None, State::InDump { margin_is_sure, has_gap }) => self.dump_line(line, margin_is_sure, has_gap),
-            (None, state) => {
-                let content = trim(self.margin.strip(line).unwrap_or(line));
-                match state {
-                    State::InReport | State::AfterDump => self.line_after_dump(line, content),
-                    State::AfterBanner => self.close_excerpt(),
-                    _ => {}
-                }
-                self.chatter(content);
-            }
+            (None, _) => self.other_line(line),
         }
     }
 
     fn marked_line(&mut self, line: &str, margin: &str, marker: Marker) {
         // `-print-changed=diff` shows the old heading too.
-        if margin.ends_with('-') {
+        if margin == "-" || (margin.ends_with('-') && self.margin.strip(margin).is_some_and(|it| it.trim() == "-")) {
             return self.keep_if_open(line);
         }
+        let is_in_whole_dump = matches!(self.state, State::InDump { has_gap: false, .. });
+        let may_end_dump = matches!(marker, Marker::DumpEnd(_) | Marker::Report(_));
+        if self.is_in_ir_function || (is_in_whole_dump && !may_end_dump) {
+            let line = 1 + if is_in_whole_dump { self.excerpt.lines_before } else { self.lines_read };
+            self.interruption.get_or_insert(Interruption { line, bytes_read: self.bytes_read });
+        }
+        if self.state == State::InCrash {
+            self.close_excerpt();
+        }
         self.close_module();
-        self.margin.set(trim(margin.trim_start_matches('\u{feff}').trim_end_matches('+')));
+        self.margin.set(margin.trim_start_matches('\u{feff}').trim_end_matches('+'));
+        if !may_end_dump && line.contains(DUMP_END) {
+            return self.damaged_line(line, Cause::Joined);
+        }
         match marker {
-            Marker::Banner(banner) => {
-                self.close_excerpt();
-                self.banner = banner;
-                self.open_excerpt(State::AfterBanner);
-                _ = self.keep(line);
+            Marker::CutBanner if line.len() >= MIN_WRAP_WIDTH && line.ends_with('\n') => {
+                self.damaged_line(line, Cause::Wrapped);
             }
+            Marker::CutBanner => self.open_banner(line, None),
+            Marker::Banner(banner) => self.open_banner(line, banner),
             Marker::NoOpPass((banner, function)) => {
-                self.close_excerpt();
-                self.open_excerpt(State::AfterBanner);
-                _ = self.keep(line);
-                (self.banner, self.excerpt.banner) = (None, Some(banner));
-                self.excerpt.unchanged = Some(function.to_owned());
+                self.open_banner(line, None);
+                (self.excerpt.banner, self.excerpt.unchanged) = (Some(banner), Some(function.to_owned()));
                 self.close_excerpt();
             }
-            Marker::DumpStart(heading, words) => {
-                if self.state != State::AfterBanner {
-                    self.close_excerpt();
-                }
-                self.open_excerpt(State::InDump { margin_is_sure: false, has_gap: false });
-                let place = self.keep(line);
-                let text = self.excerpt.text.as_str();
-                self.excerpt.dump = Some(Dump::new(&text[place(heading)], &text[place(words)], text));
-                self.excerpt.banner = self.banner.take();
-            }
-            Marker::DumpEnd => {
-                if let (State::InDump { has_gap, .. }, Some(dump)) = (self.state, &mut self.excerpt.dump) {
-                    dump.is_complete = !has_gap;
-                    self.state = State::AfterDump;
-                }
-                self.keep_if_open(line);
-            }
+            Marker::DumpStart(heading, words) => self.open_dump(line, heading, words),
+            Marker::DumpEnd(words) => self.end_dump(line, words),
             Marker::Report(headline) => {
-                self.open_excerpt(State::InReport);
-                let headline = self.keep(line)(headline);
+                self.open_report(line, headline, State::InReport);
                 self.excerpt.banner = self.excerpt.banner.take().or(self.banner.take());
-                self.excerpt.reports.push(Report { headline, ..Report::default() });
             }
         }
+    }
+
+    fn open_banner(&mut self, line: &str, banner: Option<Banner>) {
+        self.close_excerpt();
+        self.banner = banner;
+        self.open_excerpt(State::AfterBanner);
+        _ = self.keep(line);
+    }
+
+    fn open_dump(&mut self, line: &str, heading: &str, words: &str) {
+        if self.state != State::AfterBanner {
+            self.close_excerpt();
+        }
+        self.open_excerpt(State::InDump { margin_is_sure: false, has_gap: false });
+        let place = self.keep(line);
+        let text = self.excerpt.text.as_str();
+        self.excerpt.dump = Some(Dump::new(&text[place(heading)], &text[place(words)], text));
+        self.excerpt.banner = self.banner.take();
+        (self.layout, self.has_failed) = (Layout::new(line, heading), false);
     }
 
     #[inline]
     fn dump_line(&mut self, line: &str, margin_is_sure: bool, has_gap: bool) {
         let stripped = self.margin.strip(line);
-        let content = match stripped {
-            None if margin_is_sure => "",
-            _ => trim(stripped.unwrap_or(line)),
-        };
+        if stripped.is_none() && margin_is_sure {
+            let place = self.keep(line)(line.trim());
+            return self.layout.add_stray(line, place);
+        }
+        let content = stripped.unwrap_or(line).trim();
         if ["```", "Stack dump:", "PLEASE submit", "LLVM ERROR"].iter().any(|end| content.starts_with(end)) {
             self.state = State::AfterDump;
-            return self.line_after_dump(line, content);
+            return self.other_line(line);
+        }
+        if stripped.is_none() && content.starts_with("bb.") {
+            // What stood before the heading was no margin.
+            self.margin.set("");
         }
         // In a diff, `-` marks the lines that are gone.
-        let code = if content.starts_with('-') { "" } else { content.strip_prefix('+').map_or(content, trim) };
-        let code = without_slot_index(code);
+        let code = if content.starts_with('-') { &content[..0] } else { content.strip_prefix('+').unwrap_or(content) };
+        let code = without_slot_index(code.trim_start());
         let is_gap = is_ellipsis(code);
         let margin_is_sure = margin_is_sure || (stripped.is_some() && !self.margin.is_empty());
         self.state = State::InDump { margin_is_sure, has_gap: has_gap || is_gap };
-        let place = self.keep(line);
+        let place = self.keep(line)(code);
+        if self.layout.add(line, code, place) && code == "}" && self.interruption.is_some() {
+            return self.mark_damage(Cause::Interleaved, place);
+        }
         if let Some(dump) = self.excerpt.dump.as_mut()
             && !code.is_empty()
             && !is_gap
         {
-            dump.lines.push(place(code));
+            dump.lines.push(place);
         }
+    }
+
+    fn end_dump(&mut self, line: &str, words: &str) {
+        let mut is_expected = false;
+        if let (State::InDump { has_gap, .. }, Some(dump)) = (self.state, &mut self.excerpt.dump) {
+            let name = &self.excerpt.text[dump.name.range()];
+            is_expected = words.strip_prefix(name).is_some_and(|rest| matches!(rest, "" | "."));
+            dump.is_complete = is_expected && !has_gap;
+            self.state = State::AfterDump;
+        }
+        if !is_expected && self.interruption.is_some() {
+            self.damaged_line(line, Cause::Interleaved);
+        } else {
+            self.keep_if_open(line);
+        }
+    }
+
+    fn open_report(&mut self, line: &str, headline: &str, state: State) {
+        self.open_excerpt(state);
+        let headline = self.keep(line)(headline);
+        self.excerpt.reports.push(Report { headline, ..Report::default() });
+        self.has_failed = true;
+    }
+
+    /// Reads a line that is neither a marker nor part of a dump.
+    fn other_line(&mut self, line: &str) {
+        let content = self.margin.strip(line).unwrap_or(line).trim();
+        if self.start_of_failure(line, content) || (self.state == State::InCrash && self.crash_line(line, content)) {
+            return;
+        }
+        match self.state {
+            State::InReport | State::BeforeInstruction | State::AfterDump => self.line_after_dump(line, content),
+            State::AfterBanner => self.close_excerpt(),
+            _ => {}
+        }
+        self.chatter(line, content);
+    }
+
+    /// Opens the crash, or the assembly printer's report, that the line starts. Says whether there is one.
+    fn start_of_failure(&mut self, line: &str, content: &str) -> bool {
+        if let Some((before, headline)) = content.split_once(ILLEGAL_INSTRUCTION)
+            && before.contains("error: ")
+            && !is_quotation(before)
+        {
+            if self.excerpt.dump.is_some() || self.excerpt.reports.is_empty() {
+                self.close_excerpt();
+            }
+            self.margin.set(line.split("error: ").next().unwrap_or_default());
+            self.open_report(line, headline, State::BeforeInstruction);
+        } else if let Some(crash) = Crash::told_by(content).filter(|crash| crash.has_reason || !self.has_failed) {
+            self.close_excerpt();
+            self.close_module();
+            self.open_excerpt(State::InCrash);
+            let sign = self.keep(line)(&content[crash.sign.range()]);
+            (self.excerpt.crash, self.has_failed) = (Some(Crash { sign, ..crash }), true);
+        } else {
+            return false;
+        }
+        true
+    }
+
+    /// Says whether the line is part of the crash report.
+    fn crash_line(&mut self, line: &str, content: &str) -> bool {
+        let place = self.excerpt.text.len() as u32 + Span::of(content, line).start;
+        if let Some(command @ Entry::CrashedCommand(_)) = command(content) {
+            self.crashed_command = Some(command);
+        } else if !self.excerpt.crash.as_mut().is_some_and(|crash| crash.locate(content, place)) {
+            self.gap_line(line, MAX_GAP_IN_CRASH);
+            return false;
+        }
+        _ = self.keep(line);
+        true
     }
 
     fn line_after_dump(&mut self, line: &str, content: &str) {
@@ -214,25 +296,43 @@ impl Reader {
             self.excerpt.has_all_reports = count == self.excerpt.reports.len();
             return self.close_excerpt();
         }
+        if let Some((_, gpu)) = content.split_once(" generated when compiling for ") {
+            self.excerpt.gpu = Some(self.keep(line)(gpu.trim_end_matches('.')));
+            return self.close_excerpt();
+        }
         let has_room = self.excerpt.reports.last().is_some_and(|report| report.details.len() < MAX_DETAILS);
-        if self.state == State::InReport && has_room && !content.is_empty() && !content.starts_with("```") {
-            let content = self.keep(line)(content);
-            let Excerpt { text, reports, .. } = &mut self.excerpt;
-            if let Some(report) = reports.last_mut() {
-                report.read(&text[content.range()], text);
+        if self.state == State::AfterDump || !has_room || content.is_empty() || content.starts_with("```") {
+            self.state = State::AfterDump;
+            return self.gap_line(line, MAX_GAP);
+        }
+        let content = self.keep(line)(content);
+        let Excerpt { text, reports, .. } = &mut self.excerpt;
+        match reports.last_mut() {
+            Some(report) if self.state == State::BeforeInstruction => {
+                (report.instruction, self.state) = (Some(content), State::AfterDump);
             }
-        } else if self.gap < MAX_GAP {
-            self.excerpt.text.push_str(line);
-            (self.state, self.gap) = (State::AfterDump, self.gap + 1);
+            Some(report) => report.read(&text[content.range()], text),
+            None => {}
+        }
+    }
+
+    /// Takes a line that belongs to the excerpt only if more of that follows.
+    fn gap_line(&mut self, line: &str, max_gap: usize) {
+        if self.gap < max_gap {
+            self.excerpt.push(line, &self.shifts);
+            self.gap += 1;
         } else {
             self.close_excerpt();
         }
     }
 
-    /// Looks for IR and command lines in what is neither a dump nor a report.
-    fn chatter(&mut self, content: &str) {
+    /// Looks for IR and command lines.
+    fn chatter(&mut self, line: &str, content: &str) {
         if self.is_in_ir_function {
-            self.is_in_ir_function = content != "}";
+            self.is_in_ir_function = content != "}" && !is_ellipsis(content) && !content.starts_with("```");
+        } else if content == "}" && self.interruption.is_some() {
+            self.close_excerpt();
+            self.damaged_line(line, Cause::Interleaved);
         } else if content.starts_with("; ModuleID = ") || (self.module.is_none() && content.starts_with("target ")) {
             self.close_excerpt();
             self.close_module();
@@ -260,6 +360,33 @@ impl Reader {
         }
     }
 
+    /// Takes a line that shows damage by itself.
+    fn damaged_line(&mut self, line: &str, cause: Cause) {
+        self.open_excerpt(State::AfterDump);
+        let sign = self.keep(line)(line.trim());
+        self.mark_damage(cause, sign);
+    }
+
+    /// Withdraws the dumps that cannot be trusted, unless that has been done. `sign` is in the excerpt.
+    fn mark_damage(&mut self, cause: Cause, sign: Span) {
+        if std::mem::replace(&mut self.is_damaged, true) {
+            return;
+        }
+        // Threads break lines in all ways.
+        let (cause, first_line) = match &self.interruption {
+            Some(interruption) => (Cause::Interleaved, interruption.line),
+            None => (cause, self.excerpt.lines_before + 1),
+        };
+        self.excerpt.damage = Some(Damage { cause, sign, first_line });
+        self.entries.retain_mut(|entry| match entry {
+            Entry::Excerpt(excerpt) if excerpt.lines_before + 1 >= first_line => {
+                excerpt.drop_code();
+                !excerpt.is_empty()
+            }
+            _ => true,
+        });
+    }
+
     fn open_excerpt(&mut self, state: State) {
         if std::mem::replace(&mut self.state, state) == State::Outside {
             (self.excerpt.lines_before, self.excerpt.bytes_before) = (self.lines_read, self.bytes_read);
@@ -270,7 +397,7 @@ impl Reader {
     #[inline]
     fn keep<'l>(&mut self, line: &'l str) -> impl Fn(&str) -> Span + use<'l> {
         let start = self.excerpt.text.len();
-        self.excerpt.text.push_str(line);
+        self.excerpt.push(line, &self.shifts);
         (self.kept, self.gap) = (self.excerpt.text.len(), 0);
         move |part| {
             let within = Span::of(part, line).range();
@@ -286,8 +413,16 @@ impl Reader {
 
     fn close_excerpt(&mut self) {
         self.state = State::Outside;
-        if self.excerpt.dump.is_none() && self.excerpt.reports.is_empty() && self.excerpt.unchanged.is_none() {
-            return self.excerpt.text.clear();
+        let Excerpt { text, dump, .. } = &self.excerpt;
+        if let Some((cause, sign)) = dump.as_ref().and_then(|dump| self.layout.damage(text, &dump.lines)) {
+            self.mark_damage(cause, sign);
+        }
+        if self.is_damaged {
+            self.excerpt.drop_code();
+        }
+        if self.excerpt.is_empty() {
+            self.excerpt.text.clear();
+            return self.excerpt.shifts.clear();
         }
         // The next dump is most likely of the same function.
         let text = String::with_capacity(self.kept + self.kept / 16);
@@ -297,6 +432,7 @@ impl Reader {
             excerpt.text.shrink_to_fit();
         }
         self.entries.push(Entry::Excerpt(excerpt));
+        self.entries.extend(self.crashed_command.take());
     }
 
     fn close_module(&mut self) {
@@ -305,43 +441,11 @@ impl Reader {
     }
 }
 
-/// The marker in `line`, with the text before it.
-#[inline]
-fn marker(line: &str) -> Option<(&str, Marker<'_>)> {
-    let found = memchr2_iter(b'#', b'*', line.as_bytes()).find_map(|at| {
-        let (margin, rest) = line.split_at(at);
-        let after = |start| rest.strip_prefix(start).map(trim);
-        let marker = if let Some(words) = after(DUMP_START) {
-            Marker::DumpStart(trim(rest), words)
-        } else if rest.starts_with(DUMP_END) {
-            Marker::DumpEnd
-        } else if let Some(words) = after(REPORT_START) {
-            Marker::Report(words.strip_suffix("***").unwrap_or(words).trim_end())
-        } else if let Some(words) = after(BANNER) {
-            let margin = margin.strip_suffix("# ").or(margin.strip_suffix("; ")).unwrap_or(margin);
-            let no_op = Banner::of_no_op_pass(words).map(Marker::NoOpPass);
-            return Some((margin, no_op.unwrap_or_else(|| Marker::Banner(Banner::of_printer(words)))));
-        } else if rest.starts_with("# After ") || rest.starts_with("# Before ") {
-            Marker::Banner(Banner::of_verifier(after("# ")?))
-        } else {
-            return None;
-        };
-        Some((margin, marker))
-    });
-    // The text of inline asm may hold anything, and FileCheck quotes the lines that it did not find.
-    found.filter(|(margin, _)| !margin.contains("INLINEASM") && !margin.contains("CHECK"))
-}
-
 /// `...`, `[...]`, `<snip>` and the like, with which people shorten what they paste.
 #[inline]
 fn is_ellipsis(line: &str) -> bool {
     let words = line.trim_start_matches(['[', '(', '<', ' ']);
     words.starts_with("..") || words.starts_with('…') || (words.len() < line.len() && words.starts_with("snip"))
-}
-
-/// The number in `LLVM ERROR: Found 2 machine code errors.`
-fn closing_count(line: &str) -> Option<usize> {
-    line.strip_suffix(" machine code errors.")?.rsplit_once("Found ")?.1.parse().ok()
 }
 
 fn is_top_level_ir(line: &str) -> bool {

@@ -12,7 +12,8 @@ pub struct Report {
     pub function: Option<Span>,
     pub block: Option<u32>,
     pub instruction: Option<Span>,
-    pub operand: Option<usize>,
+    /// Its position, and its text.
+    pub operand: Option<(usize, Span)>,
     /// The other lines, such as `- v. register: %5`.
     pub details: Vec<Span>,
 }
@@ -36,7 +37,9 @@ impl Report {
             Some(("function", name)) => self.function = Some(Span::of(name, text)),
             Some(("basic block", block)) => self.block = block.strip_prefix("%bb.").and_then(super::dump::number_at),
             Some(("instruction", code)) => self.instruction = Some(Span::of(without_slot_index(code), text)),
-            Some((key, _)) if key.starts_with("operand ") => self.operand = key["operand ".len()..].parse().ok(),
+            Some((key, operand)) if key.starts_with("operand ") => {
+                self.operand = key["operand ".len()..].parse().ok().map(|index| (index, Span::of(operand, text)));
+            }
             _ => self.details.push(Span::of(line, text)),
         }
     }

@@ -62,16 +62,20 @@ fn a_log_is_cut_into_entries() {
     assert!(LOG[excerpt.bytes_before as usize..].starts_with(&excerpt.text));
     let dump = excerpt.dump.as_ref().unwrap();
     assert_eq!(dump.sites(&excerpt.text, &excerpt.reports), [Site { block: Some(0), instructions: vec![0, 1] }]);
-    assert_eq!(excerpt.reports[0].operand, Some(1));
+    assert_eq!(excerpt.reports[0].operand.map(|(index, at)| (index, &excerpt.text[at.range()])), Some((1, "$esi")));
 }
 
 #[test]
 fn margins_make_no_difference() {
     let plain = excerpts(LOG);
-    let margins: [fn(usize, &str) -> String; 6] = [
+    let margins: [fn(usize, &str) -> String; 10] = [
         |_, line| format!("# | {line}").trim_end().to_owned() + "\n",
         |number, line| format!("2026-01-09T10:00:{}.5Z {line}\r\n", number * 7),
         |_, line| format!("> > {line}\n"),
+        |number, line| format!("[{:08x}] {line}\n", (number as u32).wrapping_mul(0x9e37_79b1)),
+        |number, line| format!("a.log-{number}{}{line}\n", if line.contains("IR Dump") { ':' } else { '-' }),
+        |_, line| format!("\x1b[0K{line}\x1b(B\x1b[m\x1b[K\n"),
+        |_, line| line.replace("code", "\x1b[01;31m\x1b[Kcode\x1b[m").replace("COPY", "\x1b[1mCOPY\x1b[m") + "\n",
         |_, line| format!("    {}\n", line.replace('\t', "    ")),
         |_, line| format!("\x1b[1;31m{line}\x1b[0m\n"),
         |number, line| format!("{number:>8}: {line}\n{}", if number == 15 { "check:3'0   X~~~\n" } else { "" }),
@@ -93,7 +97,8 @@ fn a_diff_gives_the_new_code() {
     let [excerpt] = &excerpts(log)[..] else { panic!() };
     assert_eq!(code(excerpt), ["bb.0:", "NEW"]);
     assert_eq!(&excerpt.text[excerpt.dump.as_ref().unwrap().properties.range()], "NoPHIs");
-    assert_eq!(excerpt.text, log);
+    let (new, in_log) = (excerpt.text.find("NEW").unwrap() as u32, log.find("NEW").unwrap() as u64);
+    assert_eq!((excerpt.offset_in_log(new), excerpt.offset_of(in_log)), (in_log, new));
 }
 
 #[test]

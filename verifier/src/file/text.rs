@@ -69,8 +69,12 @@ pub fn decode(bytes: &[u8]) -> (Cow<'_, str>, Option<Diagnostic>) {
         Err(error) => error.valid_up_to(),
     };
     let shown = String::from_utf8_lossy(&bytes[..bytes.len().min(at + 256)]);
-    let diagnostic = wide_encoding(bytes).unwrap_or_else(|| {
-        let message = format!("byte {:#04x} is not valid UTF-8; save the file as UTF-8", bytes[at]);
+    let diagnostic = wide_encoding(bytes).or_else(|| binary_format(bytes)).unwrap_or_else(|| {
+        let message = format!(
+            "byte {:#04x} is not valid UTF-8; the usual causes are another encoding such as UTF-16, compression, or a \
+             binary file",
+            bytes[at]
+        );
         Diagnostic::new(&INVALID_CHARACTER, Span::new(at, at + char::REPLACEMENT_CHARACTER.len_utf8()), message)
     });
     (shown, Some(diagnostic))
@@ -84,6 +88,21 @@ fn wide_encoding(bytes: &[u8]) -> Option<Diagnostic> {
         _ => return None,
     };
     Some(Diagnostic::new(&INVALID_CHARACTER, Span::at(0), format!("the file is {encoding}; save it as UTF-8")))
+}
+
+fn binary_format(bytes: &[u8]) -> Option<Diagnostic> {
+    const FORMATS: [(&[u8], &str); 8] = [
+        (b"\x1f\x8b", "compressed with gzip; unpack it"),
+        (b"\x28\xb5\x2f\xfd", "compressed with zstd; unpack it"),
+        (b"\xfd7zXZ", "compressed with xz; unpack it"),
+        (b"BZh", "compressed with bzip2; unpack it"),
+        (b"PK\x03\x04", "a compressed zip archive; unpack it"),
+        (b"BC\xc0\xde", "LLVM bitcode, a binary; `llc -stop-after=PASS` makes MIR of it"),
+        (b"\x7fELF", "an ELF binary"),
+        (b"\xcf\xfa\xed\xfe", "a Mach-O binary"),
+    ];
+    let (_, format) = FORMATS.iter().find(|(signature, _)| bytes.starts_with(signature))?;
+    Some(Diagnostic::new(&INVALID_CHARACTER, Span::at(0), format!("the file is not UTF-8 text, but {format}")))
 }
 
 /// What keeps the file's functions from being checked, if anything.
