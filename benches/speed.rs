@@ -3,6 +3,7 @@
 //! ```text
 //! cargo bench --bench speed -- LLC PATH... [--target PREFIX]
 //! cargo bench --bench speed -- LLC BEFORE AFTER --compare
+//! cargo bench --bench speed -- LLVM_MC --assembly
 //! ```
 //!
 //! A file is checked on one thread, several times, and the median is shown. A folder is checked on all cores: by one
@@ -10,6 +11,8 @@
 //! comes the growth of time and memory with a function's size, which needs no llc.
 //!
 //! With `--compare`, it is `mirverify compare` whose growth is measured, and which is set beside llc reading AFTER.
+//!
+//! With `--assembly`, a generated kernel of 50,000 lines is checked, and assembled by llvm-mc.
 
 use std::fs;
 use std::io::{BufWriter, Write};
@@ -31,6 +34,8 @@ struct Arguments {
     target: String,
     #[arg(long)]
     compare: bool,
+    #[arg(long)]
+    assembly: bool,
     /// Cargo passes this.
     #[arg(long, hide = true)]
     bench: bool,
@@ -44,7 +49,10 @@ struct Cost {
 }
 
 fn main() -> Result<()> {
-    let Arguments { llc, paths, target, compare: is_comparison, .. } = Arguments::parse();
+    let Arguments { llc, paths, target, compare: is_comparison, assembly: is_assembly, .. } = Arguments::parse();
+    if is_assembly {
+        return assembly(&llc);
+    }
     if is_comparison {
         return comparisons(&llc, &paths);
     }
@@ -117,6 +125,49 @@ fn schedule(pairs: usize, blocks: usize) -> Result<Cost> {
     };
     ensure!(command().output()?.status.success(), "the generated schedule is not proved");
     (0..5).map(|_| run(&mut command())).collect::<Result<_>>().map(median)
+}
+
+/// A loop of matrix multiplication, unrolled to 50,000 lines.
+fn assembly(llvm_mc: &Path) -> Result<()> {
+    let kernel = tempfile::NamedTempFile::with_suffix(".s")?;
+    let mut text = BufWriter::new(kernel.as_file());
+    writeln!(text, ".amdgcn_target \"amdgcn-amd-amdhsa--gfx942\"\n.text\nkernel:")?;
+    for round in 0..500 {
+        writeln!(text, ".Lround{round}:")?;
+        for tile in 0..8 {
+            let (data, last, address, offset) = (16 + 4 * tile, 19 + 4 * tile, 64 + tile, 256 * tile + round % 16 * 16);
+            let sum = format!("a[{}:{}]", 4 * tile, 4 * tile + 3);
+            writeln!(
+                text,
+                "\tbuffer_load_dwordx4 v[{data}:{last}], v{address}, s[8:11], 0 offen offset:{offset} ; tile {tile}
+\tv_add_u32_e32 v{address}, s4, v{address}
+\ts_waitcnt vmcnt(0)
+\tds_write_b128 v1, v[{data}:{last}] offset:{offset}
+\tds_read_b64 v[4:5], v2 offset:{offset}
+\tds_read_b64 v[6:7], v3 offset:{offset}
+\tv_fma_f32 v8, -v9, v10, v8
+\tv_cvt_f16_f32_e32 v11, v8
+\tv_lshl_add_u64 v[12:13], v[14:15], 1, s[6:7]
+\ts_add_u32 s12, s12, {offset}
+\ts_waitcnt lgkmcnt(0)
+\tv_mfma_f32_16x16x16_f16 {sum}, v[4:5], v[6:7], {sum}"
+            )?;
+        }
+        writeln!(text, "\ts_barrier\n\ts_cmp_lt_u32 s12, s13\n\ts_cbranch_scc1 .Lround{round}")?;
+    }
+    writeln!(text, "\ts_endpgm")?;
+    text.flush()?;
+    let (mut check, mut assemble) = (mirverify(), Command::new(llvm_mc));
+    check.args(["-j1", "--quiet", "--deny-warnings"]).arg(kernel.path());
+    assemble.args(["-triple=amdgcn-amd-amdhsa", "-mcpu=gfx942", "-filetype=obj", "-o", "/dev/null"]).arg(kernel.path());
+    let found = check.output()?;
+    ensure!(found.status.success() && found.stdout.is_empty(), "the generated kernel is not clean");
+    ensure!(assemble.status()?.success(), "the generated kernel does not assemble");
+    let rounds = (0..11).map(|_| Ok((run(&mut check)?, run(&mut assemble)?)));
+    let (ours, theirs): (Vec<_>, Vec<_>) = rounds.collect::<Result<_>>()?;
+    println!("a kernel of 50,000 lines");
+    compare(("mirverify", median(ours)), ("llvm-mc", median(theirs)));
+    Ok(())
 }
 
 fn file(llc: &Path, path: &Path) -> Result<(Cost, Cost)> {

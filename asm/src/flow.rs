@@ -54,7 +54,7 @@ pub(crate) fn functions(code: &str, listing: Listing) -> Vec<Function> {
 }
 
 fn name_of(line: &Line) -> &'static str {
-    line.instruction.as_ref().map_or("", |instruction| instruction.opcode.name())
+    line.instruction.as_ref().map_or("", |instruction| instruction.name)
 }
 
 fn is_indirect(line: &Line) -> bool {

@@ -13,6 +13,8 @@ pub(crate) const SELECTORS: [&str; 7] = ["offen", "idxen", "addr64", "lds", "tfe
 
 pub(crate) struct Form {
     pub opcode: Opcode,
+    /// That of the opcode, which is asked for several times on each line.
+    pub name: &'static str,
     pub places: SmallVec<[Place; 6]>,
     /// The flags that have to be written.
     pub flags: SmallVec<[&'static str; 2]>,
@@ -48,7 +50,8 @@ pub(crate) fn of(mnemonic: &str, subtarget: &Subtarget) -> Result<Vec<Form>, Str
 
 impl Form {
     fn new(opcode: Opcode, layout: &'static str, subtarget: &Subtarget) -> Option<Form> {
-        let mut form = Form { opcode, places: SmallVec::new(), flags: SmallVec::new(), modifiers: SmallVec::new() };
+        let (places, flags, modifiers) = Default::default();
+        let mut form = Form { opcode, name: opcode.name(), places, flags, modifiers };
         for word in layout.split_whitespace() {
             if let Some(index) = word.strip_prefix('$') {
                 let index = index.parse().ok()?;

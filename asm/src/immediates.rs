@@ -5,12 +5,13 @@ use crate::expression::{Symbols, evaluate, split_name};
 
 /// The hardware registers that a hazard or a mode depends on.
 #[rustfmt::skip]
-const HARDWARE_REGISTERS: [(&str, i64); 26] = [
+const HARDWARE_REGISTERS: [(&str, i64); 29] = [
     ("MODE", 1), ("STATUS", 2), ("TRAPSTS", 3), ("HW_ID", 4), ("GPR_ALLOC", 5), ("LDS_ALLOC", 6), ("IB_STS", 7),
     ("SH_MEM_BASES", 15), ("TBA_LO", 16), ("TBA_HI", 17), ("TMA_LO", 18), ("TMA_HI", 19), ("XCC_ID", 20),
     ("FLAT_SCR_LO", 20), ("FLAT_SCR_HI", 21), ("XNACK_MASK", 22), ("HW_ID1", 23), ("HW_ID2", 24), ("POPS_PACKER", 25),
     ("SCHED_MODE", 26), ("SHADER_CYCLES", 29), ("SQ_PERF_SNAPSHOT_DATA", 21), ("SQ_PERF_SNAPSHOT_DATA1", 22),
     ("SQ_PERF_SNAPSHOT_PC_LO", 23), ("SQ_PERF_SNAPSHOT_PC_HI", 24), ("MEM_BASES", 15),
+    ("STATE_PRIV", 4), ("EXCP_FLAG_PRIV", 17), ("EXCP_FLAG_USER", 18),
 ];
 const OTHER_HARDWARE_REGISTER: i64 = 63;
 

@@ -15,6 +15,8 @@ use crate::words::Words;
 
 pub struct Instruction {
     pub opcode: Opcode,
+    /// That of the opcode.
+    pub name: &'static str,
     pub mnemonic: Span,
     /// That of the GPU, from 8 to 12.
     pub generation: u32,
@@ -90,7 +92,7 @@ impl<'a> Reader<'a> {
             matches!(form.places[..], [Place::Slot { class: None, .. }]) && form.opcode.slot_count() == 1
         };
         if let Some(form) = forms.iter().find(takes_whole_text).filter(|_| rest != "m0") {
-            return self.with_one_number(form.opcode, mnemonic, rest);
+            return self.with_one_number(form, mnemonic, rest);
         }
         let words = Words::of(rest, |word| self.symbols.contains_key(word));
         let mut written = SmallVec::<[Written; 8]>::new();
@@ -105,7 +107,7 @@ impl<'a> Reader<'a> {
         };
         let no_form = || format!("these operands fit no form of `{}`", &self.text[mnemonic]);
         let (form, places) = fitting(true).or_else(|| fitting(false)).ok_or_else(no_form)?;
-        let mut instruction = self.blank(form.opcode, mnemonic);
+        let mut instruction = self.blank(form, mnemonic);
         for (&place, (&word, &written)) in places.iter().zip(words.operands.iter().zip(&written)) {
             if let Place::Slot { index, class, .. } = place {
                 let value = self.value(form, index, class, word, written)?;
@@ -117,15 +119,15 @@ impl<'a> Reader<'a> {
         Ok(instruction)
     }
 
-    fn blank(&self, opcode: Opcode, mnemonic: Span) -> Instruction {
+    fn blank(&self, &Form { opcode, name, .. }: &Form, mnemonic: Span) -> Instruction {
         let value = |slot| if self.subtarget.slot_class(slot).is_some() { Value::Absent } else { Value::Immediate(0) };
         let operands = opcode.slots().map(|slot| Operand { value: value(slot), span: mnemonic }).collect();
-        Instruction { opcode, mnemonic, generation: self.generation, operands }
+        Instruction { opcode, name, mnemonic, generation: self.generation, operands }
     }
 
     /// A wait, a nop, a branch or the like.
-    fn with_one_number(&mut self, opcode: Opcode, mnemonic: Span, text: &str) -> Result<Instruction, String> {
-        let name = opcode.name();
+    fn with_one_number(&mut self, form: &Form, mnemonic: Span, text: &str) -> Result<Instruction, String> {
+        let name = form.name;
         let is_decisive =
             name.starts_with("S_WAIT") && name != "S_WAIT_EVENT" || name == "S_NOP" || name == "S_SET_VGPR_MSB";
         let value = if is_decisive {
@@ -139,10 +141,8 @@ impl<'a> Reader<'a> {
         }
         let span = if text.is_empty() { mnemonic } else { Span::of(text, self.text) };
         Ok(Instruction {
-            opcode,
-            mnemonic,
-            generation: self.generation,
             operands: vec![Operand { value: Value::Immediate(value), span }],
+            ..self.blank(form, mnemonic)
         })
     }
 
@@ -173,7 +173,7 @@ impl<'a> Reader<'a> {
                 places.pop();
             }
         }
-        let is_export = || form.opcode.name().starts_with("EXP");
+        let is_export = || form.name.starts_with("EXP");
         let holds_scalars =
             |class| self.isa.class_name(class).starts_with('S') || self.isa.class_name(class).starts_with("VS");
         let fits = |(place, (&word, &written)): (&Place, (&&str, &Written))| match (*place, written) {
@@ -185,7 +185,7 @@ impl<'a> Reader<'a> {
             (Place::Slot { class: None, .. }, _) => false,
             (Place::Slot { class: Some(class), .. }, Written::Stretch(Stretch { file: "vgpr" | "agpr", .. }, reg)) => {
                 // Global wave sync takes an AGPR, although not every release's class says so.
-                self.isa.class_contains(class, reg) || (!is_strict && form.opcode.name().starts_with("DS_GWS"))
+                self.isa.class_contains(class, reg) || (!is_strict && form.name.starts_with("DS_GWS"))
             }
             (Place::Slot { class: Some(class), .. }, Written::Stretch(_, reg) | Written::Special(reg)) => {
                 self.isa.class_contains(class, reg) || (!is_strict && holds_scalars(class))
@@ -213,7 +213,7 @@ impl<'a> Reader<'a> {
                 if stretch.file == "vgpr" {
                     stretch.first += BANK_SIZE * self.bank(form, slot);
                     if stretch.count == 1 && stretch.half.is_empty() {
-                        stretch.half = self.half_moved(form.opcode.name(), slot);
+                        stretch.half = self.half_moved(form.name, slot);
                     }
                 }
                 Value::Register(self.reg(stretch).ok_or_else(unknown)?)
@@ -221,7 +221,7 @@ impl<'a> Reader<'a> {
             Written::Special(reg) => Value::Register(reg),
             Written::Other if word == "off" => Value::Absent,
             Written::Other => match immediates::value(word, &self.symbols) {
-                None if form.opcode.name().starts_with("S_WAIT") => return Err(unknown()),
+                None if form.name.starts_with("S_WAIT") => return Err(unknown()),
                 value => Value::Immediate(value.unwrap_or(0)),
             },
         })
@@ -231,7 +231,7 @@ impl<'a> Reader<'a> {
         if self.banks == 0 {
             return 0;
         }
-        let name = form.opcode.name();
+        let name = form.name;
         // The register after the literal of `FMAMK` is its addend.
         let (x, y) = name.split_once("_X_").unwrap_or((name, name));
         let is_addend = if slot.ends_with('Y') { y } else { x }.contains("FMAMK");
@@ -288,7 +288,7 @@ impl<'a> Reader<'a> {
                 set(form.slot(slot), bits);
             }
         }
-        if form.opcode.name().starts_with("EXP") {
+        if form.name.starts_with("EXP") {
             let sources = words.operands.iter().skip(1).take(4).enumerate();
             set(form.slot("en"), sources.filter(|(_, word)| **word != "off").map(|(at, _)| 1 << at).sum());
         }
@@ -304,7 +304,7 @@ impl<'a> Reader<'a> {
             immediates::value(item, &self.symbols).map(|value| value != 0)
         };
         let upper = if form.slot("op_sel_hi").is_some() {
-            is_set("op_sel_hi", 0).unwrap_or(!form.opcode.name().contains("_MIX"))
+            is_set("op_sel_hi", 0).unwrap_or(!form.name.contains("_MIX"))
         } else {
             // The last item is for the result.
             let sources = ["src0", "src1", "src2"].iter().filter(|name| form.slot(name).is_some()).count();
@@ -327,7 +327,7 @@ fn fits_modifiers(form: &Form, words: &Words, is_strict: bool) -> bool {
         _ => true,
     };
     // An atomic in a buffer is written the same with and without a result, but for its cache policy.
-    let name = form.opcode.name();
+    let name = form.name;
     let shares_operands =
         form.opcode.is(OpcodeFlags::MAY_STORE) && (name.starts_with("BUFFER_ATOMIC") || name.starts_with("S_"));
     let returns = || has("glc") || has("sc0") || words.modifier("th").is_some_and(|hint| hint.contains("RETURN"));

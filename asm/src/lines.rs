@@ -23,9 +23,14 @@ pub(crate) fn without_comments(text: &str) -> String {
                 at += end.map_or(rest.len(), |end| end + 2);
                 continue;
             }
-            _ => {
-                starts_line = rest[0] == b'\n' || (starts_line && rest[0].is_ascii_whitespace());
+            [first, ..] if first.is_ascii_whitespace() => {
+                starts_line |= *first == b'\n';
                 at += 1;
+                continue;
+            }
+            _ => {
+                starts_line = false;
+                at += 1 + rest[1..].iter().take_while(|byte| !matches!(byte, b';' | b'/' | b'"' | b'\n')).count();
                 continue;
             }
         };

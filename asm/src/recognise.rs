@@ -51,7 +51,7 @@ pub fn is_assembly(path: &Path, text: &str) -> bool {
     // Most texts are MIR, and show it in their first line of code.
     let is_comment = |line: &str| line.is_empty() || line.starts_with(['#', ';']);
     let starts_mir = |line: &str| ["---", "name:", "body:", "bb."].iter().any(|start| line.starts_with(start));
-    if text.lines().map(str::trim).find(|line| !is_comment(line)).is_none_or(starts_mir) {
+    if text.lines().map(str::trim).find(|line| !is_comment(line)).is_some_and(starts_mir) {
         return false;
     }
     if path.extension().is_some_and(|extension| ["s", "S", "asm"].iter().any(|known| extension == *known)) {
@@ -86,7 +86,13 @@ pub(crate) fn other_target(text: &str) -> &'static str {
 impl Unsupported {
     /// `Ok` if the assembly is that of AMDGPU.
     pub fn check_target(text: &str) -> Result<(), Unsupported> {
-        if is_amdgpu(text) { Ok(()) } else { Err(Unsupported::OtherTarget(other_target(text))) }
+        if is_amdgpu(text) {
+            Ok(())
+        } else if without_comments(text).trim().is_empty() {
+            Err(Unsupported::NoCode)
+        } else {
+            Err(Unsupported::OtherTarget(other_target(text)))
+        }
     }
 }
 

@@ -49,10 +49,12 @@ pub(crate) enum Named {
 /// The word without `-`, `|..|`, `abs(..)` and the like.
 pub(crate) fn bare(word: &str) -> &str {
     let mut word = word.trim_start_matches('-');
-    for (open, close) in [("neg(", ")"), ("sext(", ")"), ("abs(", ")"), ("|", "|")] {
-        word = word.strip_prefix(open).and_then(|rest| rest.strip_suffix(close)).unwrap_or(word);
+    if matches!(word.as_bytes(), [.., b')' | b'|']) {
+        for (open, close) in [("neg(", ")"), ("sext(", ")"), ("abs(", ")"), ("|", "|")] {
+            word = word.strip_prefix(open).and_then(|rest| rest.strip_suffix(close)).unwrap_or(word);
+        }
     }
-    word.trim()
+    word.trim_ascii()
 }
 
 /// `None` if the word is no register.

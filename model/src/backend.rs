@@ -234,7 +234,7 @@ pub trait Glossary: Sync {
     }
 
     /// How `instr` is paired with others by the target's explicit waits.
-    fn waiting<'f>(&self, _instr: Instr<'f>) -> Option<Waiting<'f>> {
+    fn waiting(&self, _instr: Instr) -> Option<Waiting> {
         None
     }
 

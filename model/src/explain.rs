@@ -1,21 +1,22 @@
 //! What the numbers in machine code mean, in words. No check depends on this.
 
 use isa::{Opcode, Reg};
+use mir::Span;
 
 use crate::spelling::count;
 use crate::{AsmFlags, AsmGroup, AsmKind, Function, Instr, release};
 
-/// The other ends of a wait, or of work that needs one. They are in text order.
-pub enum Waiting<'f> {
+/// The other ends of a wait, or of work that needs one. They are the spans of opcodes, in text order.
+pub enum Waiting {
     /// A wait, with the instructions that it is the first to prove complete on some path.
-    For(Vec<Instr<'f>>),
+    For(Vec<Span>),
     /// An instruction that completes late, with the first wait for it on each path that has one.
-    AwaitedBy(Vec<Instr<'f>>),
+    AwaitedBy(Vec<Span>),
 }
 
 impl<'f> Instr<'f> {
     /// `None` if the instruction has nothing to do with waits. This follows the whole function.
-    pub fn waiting(self) -> Option<Waiting<'f>> {
+    pub fn waiting(self) -> Option<Waiting> {
         self.function.backend.glossary.waiting(self)
     }
 

@@ -72,6 +72,8 @@ impl Checker<'_> {
             Content::Log(source) => return self.check_log(input, source, &settings, outcome),
         };
         anyhow::ensure!(!asm::is_code_object(&bytes), asm::Unsupported::CodeObject);
+        // In a pipe, this mostly means that the command before has failed.
+        anyhow::ensure!(fix || !input.is_stdin() || !bytes.is_empty(), "the input is empty");
         let (text, encoding_fault) = verifier::decode(&bytes);
         if input.is_assembly(&text) {
             return self.check_assembly(input, &text, &settings, outcome);

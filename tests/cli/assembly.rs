@@ -203,3 +203,21 @@ fn inline_asm_is_checked_as_its_instructions() {
         "while ds_read_b32 may still be writing it; wait for lgkmcnt(0) first | Insert `s_waitcnt lgkmcnt(0)`"
     ));
 }
+
+#[test]
+fn a_caution_that_llc_has_dropped_can_still_be_named() {
+    let project = kernel("gfx942", &["v_pk_add_f16 v2, v2, v1", "v_mov_b32 v0, v2"]);
+    assert_eq!(project.rules("a.s"), NOTHING);
+    assert_eq!(project.rules("--select=hazard-packed-result a.s"), ["hazard"]);
+}
+
+#[test]
+fn an_asynchronous_load_into_lds_is_no_valu_instruction() {
+    let mode = "s_setreg_imm32_b32 hwreg(HW_REG_WAVE_SCHED_MODE, 0, 2), 2";
+    let (write, load) = ("v_mov_b32 v9, 0", "global_load_async_to_lds_b128 v9, v[4:5], off");
+    let rules = |lines: &[&str]| kernel("gfx1250", lines).rules("a.s");
+    assert_eq!(rules(&[mode, write, load]), ["missing-wait"]);
+    assert_eq!(rules(&[mode, load, "s_wait_xcnt 0", write]), ["missing-wait"]);
+    assert_eq!(rules(&[mode, write, "s_wait_alu depctr_va_vdst(0)", load]), NOTHING);
+    assert_eq!(rules(&[mode, load, "s_wait_xcnt 0", "s_wait_alu depctr_vm_vsrc(0)", write]), NOTHING);
+}

@@ -26,8 +26,14 @@ fn bare_carriage_returns_are_named() {
 }
 
 #[test]
-fn an_empty_file_is_clean_as_for_llc() {
-    assert_eq!(Project::with("").findings("a.mir"), NOTHING);
+fn an_empty_input_is_not_called_clean() {
+    for text in ["", "# A comment.\n"] {
+        let project = Project::with(text);
+        project.run("a.mir").exits(0).prints("there is no function in it").says("Skipped 1 file.");
+        project.write("a.s", text);
+        project.run("--mcpu=gfx942 a.s").exits(2).says("this assembly has no instructions");
+    }
+    Project::with("").pipe("", "-").exits(2).says("the input is empty");
 }
 
 #[test]

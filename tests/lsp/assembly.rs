@@ -15,6 +15,12 @@ again:
   s_endpgm
 ";
 
+/// Only its wait, on line 10 counted from 0, shows that it is final.
+const FINAL: &str = "# RUN: llc -mtriple=amdgcn -mcpu=gfx900 %s\n---\nname: f\nnoVRegs: true\ntracksDebugUserValues: true\n\
+    frameInfo:\n  isCalleeSavedInfoValid: true\nbody: |\n  bb.0:\n    \
+    $vgpr0 = GLOBAL_LOAD_DWORD $vgpr2_vgpr3, 0, 0, implicit $exec\n    S_WAITCNT 0\n    \
+    $vgpr1 = V_MOV_B32_e32 $vgpr0, implicit $exec\n    S_ENDPGM 0\n";
+
 fn with_assembly(text: &str) -> Client {
     let mut client = Client::started();
     client.uri = client.uri.replace("a.mir", "a.s");
@@ -44,13 +50,16 @@ fn other_assembly_is_left_alone() {
 
 #[test]
 fn code_stays_final_when_its_only_wait_is_deleted() {
-    let mut client = Client::with(
-        "# RUN: llc -mtriple=amdgcn -mcpu=gfx900 %s\n---\nname: f\nnoVRegs: true\ntracksDebugUserValues: true\n\
-         frameInfo:\n  isCalleeSavedInfoValid: true\nbody: |\n  bb.0:\n    \
-         $vgpr0 = GLOBAL_LOAD_DWORD $vgpr2_vgpr3, 0, 0, implicit $exec\n    S_WAITCNT 0\n    \
-         $vgpr1 = V_MOV_B32_e32 $vgpr0, implicit $exec\n    S_ENDPGM 0\n",
-    );
+    let mut client = Client::with(FINAL);
     assert!(client.diagnostics().is_empty());
     client.edit(10, 4, 15, "");
     assert_eq!(client.diagnostics()[0]["code"], "missing-wait");
+}
+
+#[test]
+fn the_status_says_when_the_waits_of_code_that_may_be_final_are_not_checked() {
+    let mut client = Client::with(&FINAL.replace("S_WAITCNT 0", ""));
+    assert_eq!(client.notification("mirverify/status")["unchecked"], json!(["waits"]));
+    client.edit(10, 4, 4, "S_WAITCNT 0");
+    assert_eq!(client.notification("mirverify/status")["unchecked"], Value::Null);
 }

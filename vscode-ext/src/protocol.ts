@@ -35,6 +35,10 @@ export interface Status {
   targets: Target[];
   /** Where the targets came from, such as "RUN lines". */
   source: string;
+  /** The checks that were skipped in some function, such as "waits". */
+  unchecked?: string[];
+  /** The user's llc, once it has answered. */
+  llc?: string;
   /** Present while the document is compared with another version. */
   comparison?: Comparison;
 }

@@ -71,19 +71,26 @@ function release(llvm: number, plus: boolean): string {
   return `${llvm}${plus ? "+" : ""}`;
 }
 
-function summary({ targets, llvm, plus }: Status): string {
+function summary({ targets, llvm, plus, llc, unchecked = [] }: Status): string {
   const names = [...new Set(targets.map(({ cpu, triple }) => cpu || triple))];
   const more = names.length > NAMED_TARGETS ? ` +${names.length - NAMED_TARGETS}` : "";
   // The names come from the file, and the status bar reads `$(name)` as an icon.
   const named = names.slice(0, NAMED_TARGETS).join(", ").replaceAll("$(", "\\$(");
-  return `$(chip) ${named || "no target"}${more} · LLVM ${release(llvm, plus)}`;
+  const parts = [`$(chip) ${named || "no target"}${more}`, `LLVM ${release(llvm, plus)}`];
+  if (llc) parts.push("your llc");
+  if (unchecked.includes("waits")) parts.push("$(warning) waits not checked");
+  else if (unchecked.length > 0) parts.push("partly checked");
+  return parts.join(" · ");
 }
 
-function details({ targets, llvm, plus, source }: Status): string {
+function details({ targets, llvm, plus, source, llc, unchecked = [] }: Status): string {
   const describe = ({ triple, cpu, features }: Target) =>
     [triple, cpu, features].filter(Boolean).join(" ");
-  return [
+  const lines = [
     `Checked as LLVM ${release(llvm, plus)}. Target from: ${source}`,
     ...targets.map(describe),
-  ].join("\n");
+  ];
+  if (llc) lines.push(`${llc} has the last word on errors, on opening and saving.`);
+  if (unchecked.length > 0) lines.push(`Not checked: ${unchecked.join(", ")}. A note says why.`);
+  return lines.join("\n");
 }

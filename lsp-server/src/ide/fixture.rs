@@ -6,6 +6,7 @@ use model::analysis::graph::Graph;
 use model::diagnostic::Example;
 use verifier::{File, Options};
 
+use super::hover::{Hover, hover};
 use super::{function_at, line_at};
 
 pub struct Fixture {
@@ -52,6 +53,11 @@ impl Fixture {
         file.with_function(function_at(&file, self.cursor).unwrap(), |function| feature(function, self.cursor))
     }
 
+    pub fn hover(&self) -> Option<Hover> {
+        let file = self.file();
+        hover(&file, &file.targets[0], self.cursor)
+    }
+
     /// Expects each span to be drawn under a copy of its line. Indentation that all rows share does not count.
     #[track_caller]
     pub fn assert_marks(&self, marks: impl IntoIterator<Item = (Span, impl AsRef<str>)>, expected: &str) {
@@ -95,7 +101,7 @@ fn every_feature_answers_at_every_stage_of_typing() {
             let Some(function) = function_at(&file, fixture.cursor) else { continue };
             spans.extend(file.with_function(function, |it| Graph::of(it, &[])).blocks.iter().map(|block| block.span));
             fixture.ask(|function, offset| {
-                spans.extend(super::hover::hover(function, offset).map(|hover| hover.span));
+                spans.extend(hover(&file, &file.targets[0], offset).map(|hover| hover.span));
                 spans.extend(super::completion::complete(function, offset).map(|list| list.replaces));
                 spans.extend(super::navigation::mentions(function, offset).iter().map(|mention| mention.span));
                 spans.extend(edit::rename::rename(function, offset, "y").iter().flatten().map(|edit| edit.span));

@@ -3,14 +3,13 @@
 use llc::log::{Log, MirView, Pass, Reproducer, Section, Side};
 use mir::Span;
 use mir::log::Line;
-use model::Function;
 use model::analysis::graph::Graph;
 use model::diagnostic::{Diagnostic, Severity};
 use verifier::{File, Options, Refusal};
 
 use super::hints::{self, Hint};
+use super::meet;
 use super::structure::Symbol;
-use super::{function_at, meet};
 
 /// Never empty, and in text order.
 pub struct Sections(Vec<Section>);
@@ -67,13 +66,12 @@ impl Sections {
         &self,
         options: &Options,
         offset: u32,
-        feature: impl FnOnce(&Function, u32, Placement) -> Option<T>,
+        feature: impl FnOnce(&File, u32, Placement) -> Option<T>,
     ) -> Option<T> {
         let section = &self.0[self.position(offset)?];
         with_file(section, options, |file, view| {
             let offset = view.offset_of(section.excerpt.offset_of(offset.into()))?;
-            let placement = Placement::Dump(section, view);
-            file.with_function(function_at(file, offset)?, |function| feature(function, offset, placement))
+            feature(file, offset, Placement::Dump(section, view))
         })
     }
 

@@ -131,7 +131,7 @@ mod tests {
         let offered = fixture.ask(crate::ide::completion::complete).unwrap().items;
         assert_eq!(["$s0", "$d0"].map(|name| offered.iter().any(|item| item.label == name)), [true, false]);
 
-        let hover = Fixture::hsail("$s0 = LDA_¦U32 3, $noreg, $s1, 0, 3").ask(crate::ide::hover::hover).unwrap();
+        let hover = Fixture::hsail("$s0 = LDA_¦U32 3, $noreg, $s1, 0, 3").hover().unwrap();
         assert!(hover.markdown.contains("a symbol, a stack object or `$noreg`"), "{}", hover.markdown);
     }
 

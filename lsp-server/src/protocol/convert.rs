@@ -72,7 +72,7 @@ pub fn status(uri: Url, file: &File) -> Status {
         other => other.to_string(),
     };
     let Release { number: llvm, is_newer: plus, .. } = file.release();
-    Status { uri, llvm, plus, targets, source, comparison: None }
+    Status { uri, llvm, plus, targets, source, unchecked: BTreeSet::new(), llc: None, comparison: None }
 }
 
 /// The `"target-cpu"` of the file's functions, which wins over the target's. `None` stands for those that have none.
@@ -111,6 +111,8 @@ pub fn no_status(document: &Document, source: &str) -> Status {
         plus: false,
         targets: Vec::new(),
         source: source.to_owned(),
+        unchecked: BTreeSet::new(),
+        llc: None,
         comparison: None,
     }
 }

@@ -43,6 +43,8 @@ pub struct Document {
     kind: OnceCell<Result<Kind, String>>,
     /// What the user's llc said of this very text, beyond its functions.
     from_llc: Vec<Diagnostic>,
+    /// The llc that has answered since the settings last changed.
+    pub llc: Option<PathBuf>,
     pub inquiry: Inquiry,
     /// The version that the user has asked to compare the text with.
     pub baseline: Option<String>,
@@ -79,6 +81,7 @@ impl Document {
             release_may_be_stale: false,
             kind: OnceCell::new(),
             from_llc: Vec::new(),
+            llc: None,
             inquiry: Inquiry::Idle,
             baseline: None,
             effort: compare::Effort::Proof,
@@ -166,7 +169,7 @@ impl Document {
     }
 
     pub fn configure(&mut self, configuration: Configuration) {
-        (self.configuration, self.cache) = (configuration, Cache::default());
+        (self.configuration, self.cache, self.llc) = (configuration, Cache::default(), None);
         self.changed();
         self.release.take();
     }
@@ -205,7 +208,7 @@ impl Document {
         settings::suggest_llc(&file, &self.path, &mut found);
         found.extend_from_slice(&self.from_llc);
         let comparison = self.baseline.as_deref().map(|old| comparison::of(old, &file, self.effort, &mut found));
-        Ok(Some((Status { comparison, ..convert::status(self.uri.clone(), &file) }, found)))
+        Ok(Some((Status { comparison, llc: self.llc.clone(), ..convert::status(self.uri.clone(), &file) }, found)))
     }
 
     fn text_chooses_release(&self) -> bool {
@@ -227,10 +230,12 @@ impl Document {
         position: Position,
         feature: impl FnOnce(&Function, u32, Placement) -> Option<T>,
     ) -> Option<T> {
-        match self.log() {
-            Some((sections, options)) => sections.look(options, self.text.offset(position), feature),
-            None => self.at(position, |function, offset| feature(function, offset, Placement::Same)),
-        }
+        let Some((sections, options)) = self.log() else {
+            return self.at(position, |function, offset| feature(function, offset, Placement::Same));
+        };
+        sections.look(options, self.text.offset(position), |file, offset, placement| {
+            file.with_function(ide::function_at(file, offset)?, |function| feature(function, offset, placement))
+        })
     }
 
     /// Asks a feature about the function at `position`.

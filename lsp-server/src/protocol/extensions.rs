@@ -1,5 +1,6 @@
 //! What the server speaks beyond standard LSP. `vscode-ext/src/protocol.ts` is the other side.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use compare::Verdict;
@@ -33,6 +34,12 @@ pub struct Status {
     pub plus: bool,
     pub targets: Vec<Target>,
     pub source: String,
+    /// The checks that were skipped in some function, such as `waits`.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub unchecked: BTreeSet<String>,
+    /// The user's llc, once it has answered.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub llc: Option<PathBuf>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub comparison: Option<Comparison>,
 }

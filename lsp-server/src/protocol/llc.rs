@@ -41,8 +41,12 @@ impl Session {
                 let is_current = document.text.as_str() == text
                     && document.configuration.settings.as_ref().is_ok_and(|current| Arc::ptr_eq(current, &settings));
                 match opinion {
-                    Some(Ok(opinion)) if is_current => document.hear(opinion),
+                    Some(Ok(opinion)) if is_current => {
+                        document.llc = Some(llc.program().to_owned());
+                        document.hear(opinion);
+                    }
                     Some(Err(error)) => {
+                        (document.llc, document.is_unpublished) = (None, true);
                         let message = format!("mirverify: {error}");
                         session.outbox.notify::<ShowMessage>(ShowMessageParams { typ: MessageType::ERROR, message });
                     }

@@ -26,18 +26,19 @@ impl Session {
 
     pub fn hover(&self, at: TextDocumentPositionParams) -> Option<Hover> {
         let document = self.document(&at.text_document)?;
+        let offset = document.text.offset(at.position);
         let in_log = || {
-            document.look(at.position, |function, offset, placement| {
+            let (sections, options) = document.log()?;
+            sections.look(options, offset, |file, offset, placement| {
                 let line_in_log = |span: Span| {
                     // The indentation is the MIR view's own, and has no place in the log.
-                    let line = Span::of(function.text[line_at(function.text, span.start)].trim(), function.text);
+                    let line = Span::of(file.text[line_at(file.text, span.start)].trim(), file.text);
                     document.text.position(placement.of(line).start).line as usize + 1
                 };
-                let hover = hover::with_line_numbers(function, offset, &line_in_log)?;
+                let hover = hover::with_line_numbers(file, &file.targets[0], offset, &line_in_log)?;
                 Some(hover::Hover { span: placement.of(hover.span), ..hover })
             })
         };
-        let offset = document.text.offset(at.position);
         let line_of = |span: Span| document.text.position(span.start).line as usize + 1;
         let hover::Hover { span, markdown } = match (document.file(), document.assembly()) {
             (Some(file), _) => hover::for_each_target(&file, offset),

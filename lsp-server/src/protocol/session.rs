@@ -136,7 +136,8 @@ impl Session {
             let outcome = outcome.unwrap_or_else(|_| Err("mirverify has an internal fault; see its log".to_owned()));
             let (status, diagnostics) = match outcome {
                 Ok(None) => return,
-                Ok(Some((status, found))) => {
+                Ok(Some((mut status, found))) => {
+                    status.unchecked.extend(found.iter().flat_map(|it| &it.skipped_checks).map(|&it| it.to_owned()));
                     (status, found.iter().map(|one| convert::diagnostic(document, one, &mut self.pages)).collect())
                 }
                 Err(reason) => convert::refusal(document, &reason),

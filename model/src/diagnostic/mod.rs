@@ -67,6 +67,8 @@ pub struct Diagnostic {
     pub origin: (Stage, u32),
     /// This is a note on what another finding keeps from being checked.
     pub follows_from_fault: bool,
+    /// For a note on skipped checks, their names.
+    pub skipped_checks: Vec<&'static str>,
     /// For a finding about the file, the number of functions in which it leaves something unchecked.
     pub functions_affected: usize,
     /// That of the rule, unless a change in LLVM could explain the finding.
@@ -91,6 +93,7 @@ impl Diagnostic {
             is_expected: false,
             origin: Default::default(),
             follows_from_fault: false,
+            skipped_checks: Vec::new(),
             functions_affected: 0,
             severity: rule.severity,
             may_have_changed: false,

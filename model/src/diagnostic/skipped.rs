@@ -58,7 +58,11 @@ impl Skipped {
             let mut message = words;
             message.prepend("not checked, because ");
             message.push_str(&format!(": {}", checks.join(", ")));
-            Diagnostic { follows_from_fault: is_fault, ..Diagnostic::new(&SKIPPED_CHECK, span, message) }
+            Diagnostic {
+                follows_from_fault: is_fault,
+                skipped_checks: checks,
+                ..Diagnostic::new(&SKIPPED_CHECK, span, message)
+            }
         })
     }
 }

@@ -3,7 +3,7 @@
 
 use mir::{MappedText, Span};
 use model::diagnostic::{Diagnostic, Reason, Report};
-use model::{Function, Instr, Progress, Traits, Value};
+use model::{Function, Instr, Progress, Traits, Value, Waiting};
 
 use super::view;
 use super::wording::Wording;
@@ -63,6 +63,18 @@ impl Expansion {
         if lines.is_empty() {
             self.view.write(string, "KILL");
         }
+    }
+
+    /// The other ends of what `instr` has at `offset`, with spans in the file. `expanded` is the model of the view.
+    pub fn waiting(&self, expanded: &Function, instr: Instr, offset: u32) -> Option<Waiting> {
+        let start = |it: Instr| self.view.origin(it.opcode_span()).start;
+        let starts = instr.opcode_span().start..=offset.max(instr.opcode_span().start);
+        let mut waiting = expanded.instructions().rfind(|&it| starts.contains(&start(it)))?.waiting()?;
+        let (Waiting::For(partners) | Waiting::AwaitedBy(partners)) = &mut waiting;
+        for partner in partners {
+            *partner = self.view.origin(*partner);
+        }
+        Some(waiting)
     }
 
     /// `expanded` is the model of the view. The findings have spans in `text`, which is the file's.

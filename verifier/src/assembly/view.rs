@@ -85,11 +85,7 @@ impl Writer<'_> {
         self.comments_before(line.span.start, "    ; ");
         self.out.write(line.span, "    ");
         match &line.instruction {
-            Ok(it)
-                if is_callable
-                    && it.opcode.name() == "S_SETPC_B64"
-                    && &self.text[it.operands[0].span] == "s[30:31]" =>
-            {
+            Ok(it) if is_callable && it.name == "S_SETPC_B64" && &self.text[it.operands[0].span] == "s[30:31]" => {
                 self.out.write(it.mnemonic, "S_SETPC_B64_return ");
                 self.out.write(it.operands[0].span, "$sgpr30_sgpr31");
             }
@@ -139,7 +135,7 @@ pub(crate) fn instruction(
         operand(out, result);
         out.text.push_str(if index + 1 == results.len() { " = " } else { ", " });
     }
-    out.write(mnemonic, opcode.name());
+    out.write(mnemonic, instruction.name);
     let mut separator = " ";
     for source in sources {
         out.text.push_str(std::mem::replace(&mut separator, ", "));
@@ -151,7 +147,7 @@ pub(crate) fn instruction(
         out.text.extend([std::mem::replace(&mut separator, ", "), keyword, isa.reg_name(reg)]);
     }
     // Before gfx9 a flat instruction is also the way to global memory, and then it does not count as LDS.
-    if opcode.name().starts_with("FLAT_") && instruction.generation < 9 {
+    if instruction.generation < 9 && instruction.name.starts_with("FLAT_") {
         let access = if opcode.is(OpcodeFlags::MAY_LOAD) { "load" } else { "store" };
         _ = write!(out.text, " :: ({access} (s32), addrspace 1)");
     }

@@ -2,7 +2,7 @@
 
 use memchr::memmem;
 use model::diagnostic::{Diagnostic, Report};
-use model::{Function, Progress};
+use model::{Function, Instr, Progress, Waiting};
 
 use super::setup::Setup;
 use super::{File, Target};
@@ -53,10 +53,32 @@ pub(super) fn check_inline_asm(
     found: &mut Vec<Diagnostic>,
 ) {
     let Some(progress) = amdgpu::awaits_expansion(function) else { return };
+    let check = |expansion: &Expansion, expanded: &Function| expansion.check(expanded, progress, file.text);
+    found.extend(with_expansion(file, setup, function, target, check));
+    found.sort_by_key(|diagnostic| diagnostic.span);
+}
+
+impl File<'_> {
+    /// Like [`Instr::waiting`], but inline asm counts as the instructions that it holds, and `offset` chooses among them.
+    pub fn waiting(&self, target: &Target, instr: Instr, offset: u32) -> Option<Waiting> {
+        if !amdgpu::has_inline_code(instr.function) {
+            return instr.waiting();
+        }
+        let read = |expansion: &Expansion, expanded: &Function| expansion.waiting(expanded, instr, offset);
+        with_expansion(self, self.setup(), instr.function, target, read)
+    }
+}
+
+fn with_expansion<T>(
+    file: &File,
+    setup: &Setup,
+    function: &Function,
+    target: &Target,
+    read: impl FnOnce(&Expansion, &Function) -> T,
+) -> T {
     let expansion = Expansion::of(function);
     let syntax = mir::Function::parse(&expansion.view.text, expansion.span);
     let mut expanded = file.resolve_for(setup, &expansion.view.text, &syntax, target, &mut Report::default());
     expanded.progress = function.progress;
-    found.extend(expansion.check(&expanded, progress, file.text));
-    found.sort_by_key(|diagnostic| diagnostic.span);
+    read(&expansion, &expanded)
 }

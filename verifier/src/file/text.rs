@@ -50,7 +50,8 @@ rule! {
 rule! {
     /// The file cannot be read as Machine IR as it stands, so it was not checked.
     ///
-    /// rustc also writes files that end in `.mir`, and a few lit tests of plain IR are so named.
+    /// rustc also writes files that end in `.mir`, and a few lit tests of plain IR are so named. A file may also hold
+    /// nothing but comments.
     ///
     /// Some lit tests are templates, which a RUN line passes through `sed`,
     /// `split-file` or a script before llc sees them; with `--mtriple` such a test is checked as it stands. And lines
@@ -122,6 +123,12 @@ pub(crate) fn obstacle(
         .or_else(|| debug_dump(text, outline, names))
         .or_else(|| has_marks.then(|| invisible_characters(text, outline))?)
         .or_else(|| pasted::obstacle(text, outline, names, has_marks))
+}
+
+/// llc accepts a file with nothing in it, but "no errors" would claim that some code was checked.
+pub(crate) fn nothing_to_check(outline: &Outline) -> Option<Diagnostic> {
+    let is_empty = outline.module.is_none() && outline.functions.is_empty();
+    is_empty.then(|| Diagnostic::new(&SKIPPED_FILE, Span::at(0), "skipped, because there is no function in it"))
 }
 
 /// An early llc takes `...` and `---` for markers only if something follows them.

@@ -14,10 +14,11 @@ use mir::{LineIndex, Span};
 use model::analysis::Liveness;
 use model::analysis::graph::live_in_names;
 use model::{Block, Function, Instr, Operand, Waiting};
+use verifier::{File, Target};
 
 pub use self::targets::for_each_target;
 use super::signature::{requirement, signature, slot_name};
-use super::{header, instruction_at};
+use super::{function_at, header, instruction_at};
 
 /// A longer list is cut short.
 const MAX_LISTED: usize = 48;
@@ -43,27 +44,36 @@ pub struct Hover {
 /// The number that the user sees beside the line where a span of the function's text starts.
 type LineOf<'a> = &'a dyn Fn(Span) -> usize;
 
-pub fn hover(function: &Function, offset: u32) -> Option<Hover> {
-    let lines = LineIndex::of(function.text);
-    with_line_numbers(function, offset, &|span| lines.line(span))
+pub fn hover(file: &File, target: &Target, offset: u32) -> Option<Hover> {
+    let lines = LineIndex::of(file.text);
+    with_line_numbers(file, target, offset, &|span| lines.line(span))
 }
 
-/// For a function whose text stands on other lines of the document, as that of a log does.
-pub fn with_line_numbers(function: &Function, offset: u32, line_of: LineOf) -> Option<Hover> {
+/// For a file whose text stands on other lines of the document, as that of a log does.
+pub fn with_line_numbers(file: &File, target: &Target, offset: u32, line_of: LineOf) -> Option<Hover> {
+    let syntax = mir::Function::parse(file.text, function_at(file, offset)?);
+    let function = &file.resolve(&syntax, target);
     let instr = instruction_at(function, offset);
+    let waiting = || file.waiting(target, instr?, offset);
     let mention = mentions::at(&mentions::all(function), offset);
     let (span, paragraphs) = instr
-        .and_then(|instr| in_instruction(instr, offset, mention, line_of))
+        .and_then(|instr| in_instruction(instr, offset, mention, &waiting, line_of))
         .or_else(|| mention.map(|mention| (mention.span, entity(function, mention, line_of))))
         .or_else(|| in_header(function, offset))?;
     (!paragraphs.is_empty()).then(|| Hover { span, markdown: paragraphs.join("\n\n") })
 }
 
-fn in_instruction(instr: Instr, offset: u32, mention: Option<Mention>, line_of: LineOf) -> Option<(Span, Vec<String>)> {
-    let describe = |waiting| waits::describe(waiting, line_of);
+fn in_instruction(
+    instr: Instr,
+    offset: u32,
+    mention: Option<Mention>,
+    waiting: &dyn Fn() -> Option<Waiting>,
+    line_of: LineOf,
+) -> Option<(Span, Vec<String>)> {
+    let describe = |waiting| waits::describe(instr.function, waiting, line_of);
     if instr.opcode_span().touches(offset) {
         let paragraphs = opcode(instr.function, instr.written_opcode()?).into_iter().chain(frame::describe(instr));
-        return Some((instr.opcode_span(), paragraphs.chain(instr.waiting().and_then(describe)).collect()));
+        return Some((instr.opcode_span(), paragraphs.chain(waiting().map(describe)).collect()));
     }
     let index = instr.operands().iter().position(|operand| operand.syntax.span.touches(offset))?;
     let operand = &instr.operands()[index];
@@ -76,9 +86,13 @@ fn in_instruction(instr: Instr, offset: u32, mention: Option<Mention>, line_of: 
         }
         _ => paragraphs.extend(immediate(instr, index, operand)),
     }
-    if operand.immediate().is_some() {
+    if instr.is_inline_asm() {
+        if index == 0 {
+            paragraphs.extend(waiting().map(describe));
+        }
+    } else if operand.immediate().is_some() {
         let ends_work = |waiting: &Waiting| matches!(waiting, Waiting::For(work) if !work.is_empty());
-        paragraphs.extend(instr.waiting().filter(ends_work).and_then(describe));
+        paragraphs.extend(waiting().filter(ends_work).map(describe));
     }
     if let Some(mention) = mention
         && !operand.is_register()

@@ -3,13 +3,11 @@
 use verifier::{File, Target, TargetSource};
 
 use super::{Hover, hover};
-use crate::ide::function_at;
 
 pub fn for_each_target(file: &File, offset: u32) -> Option<Hover> {
-    let syntax = mir::Function::parse(file.text, function_at(file, offset)?);
     // Targets that were inferred are only guesses at one.
     let targets = if file.target_source == TargetSource::Inferred { &file.targets[..1] } else { &file.targets[..] };
-    let ask = |target| Some((target, hover(&file.resolve(&syntax, target), offset)?));
+    let ask = |target| Some((target, hover(file, target, offset)?));
     let answers: Vec<(&Target, Hover)> = targets.iter().filter_map(ask).collect();
 
     // Each paragraph with its earliest position, and the targets that have it.

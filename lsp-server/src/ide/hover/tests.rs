@@ -1,8 +1,7 @@
-use super::hover;
 use crate::ide::fixture::Fixture;
 
 fn markdown(fixture: &Fixture) -> String {
-    fixture.ask(hover).map(|hover| hover.markdown).unwrap_or_default()
+    fixture.hover().map(|hover| hover.markdown).unwrap_or_default()
 }
 
 #[track_caller]
@@ -198,6 +197,21 @@ fn a_wait_and_its_loads_name_each_other() {
         ("S_WAITCNT 0\n$vgpr0 = GLOBAL", "No wait of this function is sure to cover it.".to_owned()),
     ] {
         assert!(at(cursor).ends_with(&ending), "at {cursor}: {}", at(cursor));
+    }
+}
+
+#[test]
+fn waits_and_loads_in_inline_asm_are_paired_too() {
+    let load = "$vgpr0 = GLOBAL_LOAD_DWORD $vgpr2_vgpr3, 0, 0, implicit $exec";
+    let code = format!("{load}\nINLINEASM &\"ds_read_b32 v4, v5\\0A\\09s_waitcnt vmcnt(0)\", 1\nS_WAITCNT 0");
+    for (cursor, ending) in [
+        ("GLOBAL", "Awaited at:\n\n    line 5: s_waitcnt vmcnt(0)".to_owned()),
+        ("ds_read_b32 v4", "Awaited at:\n\n    line 6: S_WAITCNT 0".to_owned()),
+        ("s_waitcnt vm", format!("Waits for:\n\n    line 4: {load}")),
+        ("S_WAIT", "Waits for:\n\n    line 5: ds_read_b32 v4, v5".to_owned()),
+    ] {
+        let shown = markdown(&Fixture::new(&code.replacen(cursor, &format!("{cursor}¦"), 1)));
+        assert!(shown.ends_with(&ending), "at {cursor}: {shown}");
     }
 }
 

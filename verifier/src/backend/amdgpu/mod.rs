@@ -24,7 +24,9 @@ use model::{
 };
 
 use self::gpu::{Gpu, Kind, Model};
-pub(crate) use self::late::{awaits_expansion, kinds, may_be_final, note_unknown_stage, title_of_insertion};
+pub(crate) use self::late::{
+    awaits_expansion, has_inline_code, kinds, may_be_final, note_unknown_stage, title_of_insertion,
+};
 use self::lookups::Lookups;
 use super::{frame, recorded};
 
@@ -194,7 +196,7 @@ impl Glossary for Amdgpu {
         !opcode.is(OpcodeFlags::PSEUDO) && !is_only_form
     }
 
-    fn waiting<'f>(&self, instr: Instr<'f>) -> Option<Waiting<'f>> {
+    fn waiting(&self, instr: Instr) -> Option<Waiting> {
         late::waiting(&Gpu::of(instr.function), instr)
     }
 

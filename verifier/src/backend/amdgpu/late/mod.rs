@@ -39,14 +39,18 @@ pub(super) fn run(gpu: &Gpu, report: &mut Report) {
 
 /// How far a function has come, if it can be checked only once its inline asm is written as instructions.
 pub(crate) fn awaits_expansion(function: &Function) -> Option<Progress> {
-    let mut inline_asm = function.instructions_with(Traits::INLINE_ASM);
-    if !is_amdgpu(function) || !inline_asm.any(|instr| op::has_code(instr.operand_text(0))) {
+    if !has_inline_code(function) {
         return None;
     }
     let gpu = Gpu::of(function);
     Some(progress(&gpu)).filter(|&progress| {
         progress > Progress::Early && function.rules.contains_any(RULES) && obstacle(&gpu).is_none()
     })
+}
+
+pub(crate) fn has_inline_code(function: &Function) -> bool {
+    let mut inline_asm = function.instructions_with(Traits::INLINE_ASM);
+    is_amdgpu(function) && inline_asm.any(|instr| op::has_code(instr.operand_text(0)))
 }
 
 fn is_amdgpu(function: &Function) -> bool {
@@ -109,7 +113,7 @@ fn obstacle(gpu: &Gpu) -> Option<Reason> {
 }
 
 /// Before a function has any wait, no load has a place where it is awaited.
-pub(super) fn waiting<'f>(gpu: &Gpu<'f>, instr: Instr) -> Option<Waiting<'f>> {
+pub(super) fn waiting(gpu: &Gpu, instr: Instr) -> Option<Waiting> {
     let has_waits = gpu.function.instructions().any(|instr| instr.name().starts_with("S_WAIT"));
     (has_waits && gpu.chip.as_ref().is_some_and(|chip| chip.generation <= NEWEST_GENERATION))
         .then(|| waits::waiting(gpu, &Op::all(gpu), instr))?

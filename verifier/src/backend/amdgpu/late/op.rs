@@ -76,7 +76,7 @@ bitflags::bitflags! {
         const OVERWRITES_SOURCE = 1 << 50;
         const LONG_ADDRESS_LIST = 1 << 51;
         const ASM = 1 << 52;
-        const DUAL = 1 << 53;
+        const ASYNC_BARRIER = 1 << 53;
         /// Packed math whose upper half comes from the upper half of its first source.
         const PACKED = 1 << 54;
         const ADDS_CARRY = 1 << 55;
@@ -143,7 +143,6 @@ const BY_FLAG: [(OpcodeFlags, Class); 4] = [
 /// By how the opcode's name starts.
 const BY_NAME: [(&[&str], Class); 30] = [
     (&["INLINEASM"], Class::ASM),
-    (&["V_DUAL"], Class::DUAL),
     (&["S_SETPC_B64_return", "SI_RETURN", "SI_WHOLE_WAVE_FUNC_RETURN"], Class::RETURN),
     (&["S_WAITCNT", "S_WAIT_", "S_NOP", "S_DELAY_ALU"], Class::NO_OP),
     (&["V_MFMA_F", "V_MFMA_I", "V_MFMA_SCALE", "V_SMFMAC"], Class::MFMA),
@@ -172,6 +171,7 @@ const BY_NAME: [(&[&str], Class); 30] = [
     (&["S_CBRANCH_VCC"], Class::VCC_BRANCH),
     (&["S_STORE", "S_BUFFER_STORE", "S_SCRATCH_STORE"], Class::SCALAR_STORE),
     (&["S_ENDPGM", "SI_RETURN_TO_EPILOG"], Class::END),
+    (&["DS_ATOMIC_ASYNC_BARRIER_ARRIVE"], Class::ASYNC_BARRIER),
 ];
 
 const ROLES: [(Key, Role); 7] = [
@@ -289,6 +289,7 @@ impl<'f> Op<'f> {
                 if self.is_packed() { Class::PACKED } else { Class::PARTIAL },
                 self.is(Class::VALU) && self.selects_part(),
             ),
+            (Class::M0_INDEXED, self.has(Role::READ, File::LDS_DIRECT)),
             (Class::WRITES_HALF_OF_VCC, self.accesses(Role::WRITE, File::VCC).any(|it| it.place != Place::VCC)),
             (Class::OVERWRITES_SOURCE, is_memory && self.accesses(Role::RESULT, File::all()).take(2).any(overwrites)),
             (

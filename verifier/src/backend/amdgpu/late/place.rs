@@ -8,7 +8,7 @@ use crate::backend::amdgpu::gpu::Gpu;
 bitflags::bitflags! {
     /// A kind of register.
     #[derive(Clone, Copy, PartialEq, Eq)]
-    pub(super) struct File: u8 {
+    pub(super) struct File: u16 {
         const SGPR = 1;
         const VCC = 1 << 1;
         const EXEC = 1 << 2;
@@ -17,6 +17,7 @@ bitflags::bitflags! {
         const VGPR = 1 << 5;
         const AGPR = 1 << 6;
         const FLAT_SCRATCH = 1 << 7;
+        const LDS_DIRECT = 1 << 8;
         const SGPR_OR_VCC = Self::SGPR.bits() | Self::VCC.bits();
         const SCALAR = Self::SGPR_OR_VCC.bits() | Self::EXEC.bits() | Self::M0.bits() | Self::FLAT_SCRATCH.bits();
         const VECTOR = Self::VGPR.bits() | Self::AGPR.bits();
@@ -35,9 +36,10 @@ const EXEC: u32 = 126;
 const SCC: u32 = 128;
 const LDS: u32 = 129;
 const FLAT_SCRATCH: u32 = 130;
+const LDS_DIRECT: u32 = 132;
 
 /// How a register's name starts, its file, and where the numbers in the name count from.
-const NAMES: [(&str, File, u32); 12] = [
+const NAMES: [(&str, File, u32); 13] = [
     ("vgpr", File::VGPR, 256),
     ("agpr", File::AGPR, 4096),
     ("sgpr", File::SGPR, 0),
@@ -50,6 +52,7 @@ const NAMES: [(&str, File, u32); 12] = [
     ("flat_scr_hi", File::FLAT_SCRATCH, FLAT_SCRATCH + 1),
     ("flat_scr", File::FLAT_SCRATCH, FLAT_SCRATCH),
     ("scc", File::SCC, SCC),
+    ("lds_direct", File::LDS_DIRECT, LDS_DIRECT),
 ];
 
 impl Place {

@@ -96,7 +96,8 @@ fn workaround(gpu: &Gpu, fault: &Fault) -> Option<Vec<String>> {
             remainders.map(|rest| format!("S_NOP {}", rest.min(LONGEST_NOP) - 1)).collect()
         }
         (Workaround::Drain(field), _) => vec![insert::spell_dependency_wait(gpu.function, field, 0)],
-        (Workaround::Other(_, instruction), _) => vec![instruction?.to_owned()],
+        (Workaround::Other(_, []), _) => return None,
+        (Workaround::Other(_, lines), _) => lines.iter().map(|&line| line.to_owned()).collect(),
     })
 }
 

@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use mir::Releases;
 use model::diagnostic::Kind;
 
 use crate::backend::amdgpu::counters::Field;
@@ -25,6 +26,8 @@ pub(super) struct Hazard {
     pub between: Option<(Class, RangeInclusive<u8>)>,
     /// What a VALU must have done with the producer's SGPR at some earlier time.
     pub primer: Option<Primer>,
+    /// For a caution that llc has given up, the releases that had it. It is on by default only if one of them is named.
+    pub habit_of: Option<Releases>,
 }
 
 #[derive(Clone, Copy)]
@@ -69,8 +72,8 @@ pub(super) enum Workaround {
     Padding,
     /// `S_WAITCNT_DEPCTR` with this counter at 0.
     Drain(Field),
-    /// What is needed in words, and an instruction that will do if there is one that always does.
-    Other(&'static str, Option<&'static str>),
+    /// What is needed in words, and the instructions that will do if there are some that always do.
+    Other(&'static str, &'static [&'static str]),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -143,7 +146,19 @@ impl Gap {
 pub(super) const fn apart(gpus: Gpus, producer: Side, consumer: Side, gap: Gap) -> Hazard {
     let (clock, workaround) = (Clock::WaitStates, Workaround::Padding);
     let kind = Kind { name: "hazard", rule: "hazard", is_caution: false };
-    Hazard { kind, gpus, producer, consumer, gap, clock, workaround, ends: |_| false, between: None, primer: None }
+    Hazard {
+        kind,
+        gpus,
+        producer,
+        consumer,
+        gap,
+        clock,
+        workaround,
+        ends: |_| false,
+        between: None,
+        primer: None,
+        habit_of: None,
+    }
 }
 
 /// The danger lasts until its workaround, however long that takes.
@@ -160,6 +175,18 @@ impl Hazard {
     /// Like [`Self::named`], for what llc works around although the hardware is not known to need it.
     pub const fn caution(self, name: &'static str) -> Hazard {
         Hazard { kind: Kind { name, is_caution: true, ..self.kind }, ..self }
+    }
+
+    /// Whether the GPU has it, and the user wants it.
+    pub fn applies(&self, gpu: &Gpu) -> bool {
+        let (function, rules) = (gpu.function, gpu.function.rules);
+        let is_left_out = match self.habit_of {
+            Some(releases) if !(function.release_is_named && function.has(releases)) => {
+                rules.without_cautions().leaves_out(self.kind)
+            }
+            _ => rules.leaves_out(self.kind),
+        };
+        (self.gpus.include)(gpu) && !is_left_out
     }
 
     /// The hazard in words: the GPUs, the producer, the consumer and what has to stand between them.

@@ -17,6 +17,7 @@ const fn gpus(name: &'static str, include: fn(&Gpu) -> bool) -> Gpus {
 }
 
 const GFX6: Gpus = gpus("gfx6", |gpu| gpu.generation == 6);
+const GFX6_AND_7: Gpus = gpus("gfx6, gfx7", |gpu| gpu.generation <= 7);
 const GFX6_TO_9: Gpus = gpus("gfx6 to gfx9", |gpu| gpu.generation <= 9);
 const GFX7_TO_9: Gpus = gpus("gfx7 to gfx9", |gpu| matches!(gpu.generation, 7..=9));
 const GFX8_AND_9: Gpus = gpus("gfx8, gfx9", |gpu| matches!(gpu.generation, 8 | 9));
@@ -30,10 +31,6 @@ const GFX908_TO_950: Gpus = gpus("gfx908 to gfx950", |gpu| gpu.has_agprs);
 const GFX90A: Gpus = gpus("gfx90a", |gpu| gpu.is_gfx90a && !gpu.has("gfx940-insts"));
 const GFX90A_TO_950: Gpus = gpus("gfx90a to gfx950", |gpu| gpu.is_gfx90a && gpu.generation == 9);
 const GFX94X: Gpus = gpus("gfx942, gfx950", |gpu| gpu.has("gfx940-insts"));
-/// llc has since dropped this workaround, so it is no fact of the GPU.
-const PACKED_IS_PARTIAL: Gpus = gpus("gfx942, gfx950, if a release before 24 is named", |gpu| {
-    gpu.has("gfx940-insts") && gpu.function.release_is_named && gpu.function.has(release::AMDGPU_PADS_PACKED_RESULTS)
-});
 const GFX950: Gpus = gpus("gfx950", |gpu| gpu.has("gfx950-insts"));
 const GFX10: Gpus = gpus("gfx10", |gpu| gpu.generation == 10);
 const GFX101: Gpus = gpus("gfx10.1", |gpu| gpu.has("vmem-to-scalar-write-hazard"));
@@ -85,9 +82,9 @@ const OTHER_TOUCHES_IT: Side =
     with("another VALU, memory or an export reads or writes it", VECTOR_UNITS, TOUCH, F::VECTOR).except(C::MFMA);
 const PARAMETER_LOAD: Side = with("an LDS parameter load overwrites it", C::PARAMETER_LOAD, R::RESULT, F::VGPR);
 const WMMA_READS_IT: Side = with("a WMMA reads it as A or B", C::WMMA, A_OR_B, F::VGPR);
-const BESIDE_WMMA: C = C::WMMA.union(C::TRANS);
-const PLAIN_VALU_OVERWRITES_IT: Side =
-    with("a plain VALU overwrites it", C::VALU, R::RESULT, F::VGPR).except(BESIDE_WMMA.union(C::DUAL));
+const OTHER_VALU_OVERWRITES_IT: Side = with("another VALU overwrites it", C::VALU, R::RESULT, F::VGPR).except(C::WMMA);
+const VCCZ_BRANCH: Side = any("a branch on `vccz`", C::VCC_BRANCH);
+const ASYNC_BARRIER: Side = any("`DS_ATOMIC_ASYNC_BARRIER_ARRIVE_B64`", C::ASYNC_BARRIER);
 const CALL_OR_RETURN: Side = any("a call or a return", LEAVES);
 
 #[rustfmt::skip]
@@ -112,19 +109,21 @@ pub(super) static HAZARDS: &[Hazard] = &[
     apart(GFX8_AND_9, SALU_WRITES_M0, any("a message or GDS", C::MESSAGE.union(C::GDS)), Fixed(1))
         .named("hazard-m0-message"),
     apart(GFX9, SALU_WRITES_M0,
-        any("a global or scratch load into LDS, an interpolation, `S_MOVREL`, `ADDTID` or a trace", C::LDS_TRANSFER.union(C::M0_INDEXED))
+        any("a global or scratch load into LDS, an interpolation, `S_MOVREL`, `ADDTID`, `$lds_direct` or a trace", C::LDS_TRANSFER.union(C::M0_INDEXED))
             .except(C::BUFFER), Fixed(1)).named("hazard-m0-index"),
     apart(GFX9, SALU_WRITES_M0, any("a buffer load into LDS", C::LDS_TRANSFER).except(C::FLAT), Fixed(1))
         .caution("hazard-m0-buffer-lds"),
     Hazard {
         ends: |op| op.has(R::WRITE, F::VCC),
-        ..until(GFX6_TO_9, any("half of `$vcc` is written", C::WRITES_HALF_OF_VCC), any("a branch on `vccz`", C::VCC_BRANCH),
-            Other("a write to all of `$vcc`", Some("$vcc = S_MOV_B64 $vcc")))
+        ..until(GFX6_TO_9, any("half of `$vcc` is written", C::WRITES_HALF_OF_VCC), VCCZ_BRANCH,
+            Other("a write to all of `$vcc`", &["$vcc = S_MOV_B64 $vcc"]))
     }.named("hazard-vccz"),
+    spoils_vccz("scalar memory, with no write to `$vcc` after it", |op| op.has(R::WRITE, F::VCC)).named("hazard-vccz"),
+    spoils_vccz("scalar memory, with no wait for it", awaits_scalar_memory).named("hazard-vccz"),
     Hazard {
         ends: |op| op.instr.name().starts_with("S_DCACHE_WB"),
         ..until(GFX8_TO_10, any("a scalar store", C::SCALAR_STORE), any("the program ends", C::END),
-            Other("`S_DCACHE_WB`", Some("S_DCACHE_WB")))
+            Other("`S_DCACHE_WB`", &["S_DCACHE_WB"]))
     }.caution("hazard-scalar-store"),
 
     // After a page fault, a whole run of accesses is replayed from its start.
@@ -190,8 +189,11 @@ pub(super) static HAZARDS: &[Hazard] = &[
         .named("hazard-trans-result"),
     apart(GFX94X, with("SDWA or `op_sel` writes a part of a VGPR", C::PARTIAL, R::RESULT, F::VGPR),
         with("a VALU reads or writes it", C::VALU, TOUCH, F::VGPR), Fixed(1)).named("hazard-partial-write"),
-    apart(PACKED_IS_PARTIAL, with("packed math writes a VGPR", C::PACKED, R::RESULT, F::VGPR),
-        with("a VALU reads or writes it", C::VALU, TOUCH, F::VGPR), Fixed(1)).caution("hazard-packed-result"),
+    Hazard {
+        habit_of: Some(release::AMDGPU_PADS_PACKED_RESULTS),
+        ..apart(GFX94X, with("packed math writes a VGPR", C::PACKED, R::RESULT, F::VGPR),
+            with("a VALU reads or writes it", C::VALU, TOUCH, F::VGPR), Fixed(1))
+    }.caution("hazard-packed-result"),
     apart(GFX94X, VALU_WRITES_SCALAR, with("a VALU reads it as a number", C::VALU, R::SOURCE.difference(R::MASK), F::all()), Fixed(2))
         .named("hazard-sgpr-valu"),
     apart(GFX94X, VALU_WRITES_SCALAR, with("a VALU reads it as a lane mask", C::VALU, R::MASK, F::all()).except(C::ADDS_CARRY), Fixed(2))
@@ -223,7 +225,7 @@ pub(super) static HAZARDS: &[Hazard] = &[
         ends: orders_scalar_loads,
         ..until(GFX101, with("scalar memory reads an SGPR", C::SMEM, R::READ, F::SGPR_OR_VCC),
             with("a VALU overwrites it", C::VALU, R::WRITE, F::SGPR_OR_VCC),
-            Other("an SALU instruction or `lgkmcnt(0)`", Some("$sgpr_null = S_MOV_B32 0")))
+            Other("an SALU instruction or `lgkmcnt(0)`", &["$sgpr_null = S_MOV_B32 0"]))
     }.named("hazard-smem-sgpr-overwrite"),
     Hazard {
         ends: |op| op.is(C::VALU) && op.has(R::WRITE, F::SCALAR),
@@ -236,7 +238,7 @@ pub(super) static HAZARDS: &[Hazard] = &[
         .named("hazard-lds-branch"),
     Hazard {
         ends: |op| op.is(C::VALU.union(C::LDS_TRANSFER)) && !op.is(C::V_NOP),
-        ..until(CMPX_PERMLANE, CMPX, any("`V_PERMLANE`", C::PERMLANE), Other("a VALU instruction other than `V_NOP`", None))
+        ..until(CMPX_PERMLANE, CMPX, any("`V_PERMLANE`", C::PERMLANE), Other("a VALU instruction other than `V_NOP`", &[]))
     }.named("hazard-cmpx-permlane"),
 
     Hazard {
@@ -290,7 +292,7 @@ pub(super) static HAZARDS: &[Hazard] = &[
     valus_apart(GFX125, TRANS_WRITES, with("a VALU of another kind reads it", C::VALU, R::SOURCE, F::VGPR).except(C::TRANS), Fixed(1))
         .named("hazard-trans-result"),
     valus_apart(GFX125, with("a transcendental reads a VGPR", C::TRANS, R::SOURCE, F::VGPR),
-        with("a VALU of another kind overwrites it", C::VALU, R::RESULT, F::VGPR).except(C::TRANS.union(C::DUAL)), Fixed(1))
+        with("a VALU of another kind overwrites it", C::VALU, R::RESULT, F::VGPR).except(C::TRANS), Fixed(1))
         .named("hazard-trans-overwrite"),
     valus_apart(GFX125, WMMA_WRITES, WMMA_READS_IT, WMMA_IS_OVER).named("hazard-wmma-source"),
     valus_apart(GFX125, WMMA_WRITES, with("another VALU reads it", C::VALU, R::SOURCE, F::VGPR).except(C::WMMA), WMMA_IS_OVER)
@@ -298,9 +300,16 @@ pub(super) static HAZARDS: &[Hazard] = &[
     valus_apart(GFX125, WMMA_WRITES, with("a sparse WMMA reads it as its index", C::SPARSE, R::C, F::VGPR), WMMA_IS_OVER)
         .named("hazard-wmma-index"),
     valus_apart(GFX125, with("a WMMA writes a register, or reads it as A or B", C::WMMA, A_OR_B.union(R::RESULT), F::VGPR),
-        PLAIN_VALU_OVERWRITES_IT, WMMA_IS_OVER).named("hazard-wmma-overwrite"),
-    valus_apart(GFX125, with("a sparse WMMA reads its index", C::SPARSE, R::C, F::VGPR), PLAIN_VALU_OVERWRITES_IT, WMMA_IS_OVER)
+        OTHER_VALU_OVERWRITES_IT, WMMA_IS_OVER).named("hazard-wmma-overwrite"),
+    valus_apart(GFX125, with("a sparse WMMA reads its index", C::SPARSE, R::C, F::VGPR), OTHER_VALU_OVERWRITES_IT, WMMA_IS_OVER)
         .named("hazard-wmma-overwrite"),
+    Hazard {
+        gap: STATUS_IS_READ, ends: |op| counters::DEPENDENCIES.iter().all(|&field| op.drains(field)),
+        ..until(GFX125, any("a VALU", C::VALU), any("`S_GETREG` of the status, the state or the exception flags", C::GETREG),
+            Other("`S_WAITCNT_DEPCTR 0`", &["S_WAITCNT_DEPCTR 0"]))
+    }.named("hazard-valu-getreg"),
+    until(GFX125, any("vector memory or LDS", C::VMEM_OR_DS), ASYNC_BARRIER, Drain(VM_VSRC)).named("hazard-async-barrier"),
+    until(GFX125, ASYNC_BARRIER, any("a VALU, vector memory or LDS", VECTOR_UNITS), Drain(VM_VSRC)).named("hazard-async-barrier"),
 ];
 
 const UNREPEATABLE: C = C::STORE.union(C::OVERWRITES_SOURCE);
@@ -311,12 +320,18 @@ const NOT_VECTOR: C = NOT_SCALAR.difference(C::VMEM).union(C::SMEM);
 const RUN_LENGTH: Gap = Fixed(5);
 
 const fn scalar_run(producer: Side, consumer: Side) -> Hazard {
-    let workaround = Other("an instruction of another kind", Some("S_NOP 0"));
+    let workaround = Other("an instruction of another kind", &["S_NOP 0"]);
     Hazard { workaround, ends: |op| !op.is(C::SMEM), ..apart(SCALAR_XNACK, producer, consumer, RUN_LENGTH) }
 }
 
 const fn vector_run(producer: Side, consumer: Side) -> Hazard {
     Hazard { gpus: XNACK, ends: |op| !op.is(C::VMEM), ..scalar_run(producer, consumer) }
+}
+
+/// A scalar load that returns can corrupt `vccz`, and only a later write to `$vcc` restores it.
+const fn spoils_vccz(producer: &'static str, ends: fn(&Op) -> bool) -> Hazard {
+    let workaround = Other("`lgkmcnt(0)` and then a write to `$vcc`", &["S_WAITCNT 127", "$vcc = S_MOV_B64 $vcc"]);
+    Hazard { ends, ..until(GFX6_AND_7, any(producer, C::SMEM), VCCZ_BRANCH, workaround) }
 }
 
 const fn valus_apart(gpus: Gpus, producer: Side, consumer: Side, gap: Gap) -> Hazard {
@@ -327,7 +342,7 @@ const fn across_branch(producer: Side, consumer: Side) -> Hazard {
     Hazard {
         between: Some((C::BRANCH, 1..=u8::MAX)),
         ends: |op| op.is(C::VMEM_OR_DS) || (op.instr.name() == "S_WAITCNT_VSCNT" && op.number() == Some(0)),
-        ..until(GFX101, producer, consumer, Other("`vscnt(0)`", Some("S_WAITCNT_VSCNT undef $sgpr_null, 0")))
+        ..until(GFX101, producer, consumer, Other("`vscnt(0)`", &["S_WAITCNT_VSCNT undef $sgpr_null, 0"]))
     }
 }
 
@@ -354,6 +369,11 @@ fn awaits_sgprs(op: &Op) -> bool {
 
 fn awaits_vcc(op: &Op) -> bool {
     is_scalar_io(op) || (op.is(C::SALU) && op.has(R::SOURCE, F::VCC))
+}
+
+fn awaits_scalar_memory(op: &Op) -> bool {
+    let [.., lgkmcnt] = counters::waitcnt(6);
+    op.instr.name() == "S_WAITCNT" && op.number().and_then(|operand| lgkmcnt.get(operand)) == Some(0)
 }
 
 fn orders_scalar_loads(op: &Op) -> bool {
@@ -386,6 +406,12 @@ const TRAP_STATUS_LANDS: Gap = Varies {
     words: "1 after a write to TRAPSTS",
     most: 1,
     of: |pair| if hardware_register(pair.producer) == Some(3) { 1 } else { 0 },
+};
+
+const STATUS_IS_READ: Gap = Varies {
+    words: "",
+    most: 1,
+    of: |pair| if matches!(hardware_register(pair.consumer), Some(2 | 4 | 17 | 18)) { 1 } else { 0 },
 };
 
 const DATA_IS_SENT: Gap = Varies {

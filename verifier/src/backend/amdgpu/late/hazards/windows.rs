@@ -4,6 +4,7 @@
 //! consumer that falls inside it is a fault. Where paths join, the youngest window counts.
 
 use model::{InstrId, Progress};
+use smallvec::SmallVec;
 
 use super::row::{Clock, Gap, Hazard, Pair, Primer, Workaround};
 use super::table::{HAZARDS, hardware_register};
@@ -58,9 +59,7 @@ impl<'a> Windows<'a> {
         // llc works around these in a later pass than the others.
         let is_due =
             |hazard: &Hazard| hazard.primer != Some(Primer::PairRead) || gpu.function.progress != Progress::HasNops;
-        let hazards = Vec::from_iter(HAZARDS.iter().filter(|hazard| {
-            (hazard.gpus.include)(gpu) && is_due(hazard) && !gpu.function.rules.leaves_out(hazard.kind)
-        }));
+        let hazards = Vec::from_iter(HAZARDS.iter().filter(|hazard| hazard.applies(gpu) && is_due(hazard)));
         let primer = hazards.iter().find_map(|hazard| hazard.primer);
         let is_culled = gpu.function.attribute("amdgpu-sgpr-hazard-boundary-cull").is_some();
         let primed_elsewhere = if primer == Some(Primer::PairRead) && !is_culled { u128::MAX } else { 0 };
@@ -100,9 +99,13 @@ impl<'a> Windows<'a> {
 
     /// Finds the worst fault of `op`, and fixes it.
     fn fix_worst(&self, state: &mut State, op: &Op) -> Option<Fault> {
-        let concerned = (0..self.hazards.len()).filter(|&index| self.hazards[index].consumer.admits(op));
+        let open = state.windows.iter().map(|window| window.hazard);
+        let mut concerned: SmallVec<[usize; 16]> =
+            open.filter(|&index| self.hazards[index].consumer.admits(op)).collect();
+        concerned.sort_unstable();
+        concerned.dedup();
         let mut worst: Option<Fault> = None;
-        for fault in concerned.flat_map(|index| self.faults(state, index, op)) {
+        for fault in concerned.into_iter().flat_map(|index| self.faults(state, index, op)) {
             if worst.as_ref().is_none_or(|worst| fault.missing() > worst.missing()) {
                 worst = Some(fault);
             }

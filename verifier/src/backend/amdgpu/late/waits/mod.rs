@@ -95,7 +95,7 @@ fn warn(gpu: &Gpu, op: &Op, culprits: &[(Pending, Reason)], wait: Wait, site: In
 }
 
 /// `None` if `instr` neither waits nor leaves anything to wait for.
-pub(super) fn waiting<'f>(gpu: &Gpu<'f>, ops: &[Op], instr: Instr) -> Option<Waiting<'f>> {
+pub(super) fn waiting(gpu: &Gpu, ops: &[Op], instr: Instr) -> Option<Waiting> {
     let (op, counters) = (&ops[instr.id().index()], Counters::new(gpu, Goal::PairWaits));
     let is_wait = op.is(Class::WAIT) || Wait::of(op, &counters.wiring) != Wait::default();
     if !is_wait && counters.wiring.raised_by(op).is_empty() {
@@ -110,6 +110,6 @@ pub(super) fn waiting<'f>(gpu: &Gpu<'f>, ops: &[Op], instr: Instr) -> Option<Wai
         flow::run(gpu.function, ops, &counters).found.into_iter().filter_map(partner).collect();
     partners.sort_unstable();
     partners.dedup();
-    let partners = partners.into_iter().map(|id| gpu.function.instr(id)).collect();
+    let partners = partners.into_iter().map(|id| gpu.function.instr(id).opcode_span()).collect();
     Some(if is_wait { Waiting::For(partners) } else { Waiting::AwaitedBy(partners) })
 }
