@@ -58,7 +58,7 @@ pub enum Command {
     Extract(log::extract::Arguments),
     /// Make a dump into a test: no needless keys, and numbers from 0
     Tidy(crate::tidy::Arguments),
-    /// Make a file as small as it can be while a test still passes, or a finding stays
+    /// Make a file as small as it can be while llc crashes on it or miscompiles it, a test passes, or a finding stays
     Reduce(crate::reduce::Arguments),
     /// Stand in for llc in a test that only reads and verifies MIR
     Llc {

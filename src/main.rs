@@ -11,6 +11,7 @@ mod output;
 mod pressure;
 mod print;
 mod reduce;
+mod replace;
 mod rules;
 mod source;
 mod status_line;

@@ -7,9 +7,9 @@ use clap::{Args, ValueHint};
 use edit::tidy::{Error, Wishes, tidy};
 use settings::Finder;
 
-use crate::check::replace_file;
 use crate::input::Input;
 use crate::output::{Findings, Format};
+use crate::replace::replace_file;
 use crate::{Status, terminal};
 
 #[derive(Args)]

@@ -4,7 +4,7 @@ use std::convert::Infallible;
 use std::path::Path;
 use std::sync::LazyLock;
 
-use edit::reduce::{Judge, Reduction};
+use edit::reduce::{Demands, Judge, Reduction};
 use edit::tidy::{Wishes, tidy};
 use mir::{Outline, Span};
 use model::release::ReleaseChoice;
@@ -116,7 +116,7 @@ proptest! {
         if let Ok(once) = tidy(&text, &options, &wishes) {
             prop_assert_eq!(tidy(&once.text, &options, &wishes).ok().map(|twice| twice.text), Some(once.text), "{}", text);
         }
-        if let Ok(mut reduction) = Reduction::new(&text, &options, None) {
+        if let Ok(mut reduction) = Reduction::new(&text, &options, Demands::default()) {
             let Ok(()) = reduction.run(&mut Whim);
         }
     }

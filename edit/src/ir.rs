@@ -123,8 +123,9 @@ impl<'a> Entity<'a> {
         keys.windows(2).map(|pair| (pair[0].0, inside[pair[0].1].1.to(inside[pair[1].1 - 1].1))).collect()
     }
 
-    /// Takes off the comdat and the metadata, but for the address of an absolute symbol.
+    /// Takes off the comdat and the metadata, but for the kinds that the back end reads.
     pub fn detach(&mut self) {
+        const READ: [&str; 2] = ["absolute_symbol", "reqd_work_group_size"];
         let outer: Vec<usize> = outermost(&self.words).chain([self.words.len()]).collect();
         let mut doomed = vec![false; self.words.len()];
         for (index, &at) in outer.iter().enumerate() {
@@ -132,7 +133,7 @@ impl<'a> Entity<'a> {
                 [(Token::Word("comdat"), _), (Token::Punct(b'('), _), ..] => 2,
                 [(Token::Word("comdat"), _), ..] => 1,
                 [(Token::Metadata(kind), _), (Token::Metadata(node), _), ..]
-                    if kind != "absolute_symbol" && kind.parse::<u32>().is_err() =>
+                    if !READ.contains(&kind) && kind.parse::<u32>().is_err() =>
                 {
                     // `!kind !0`, or `!kind !{...}`, whose braces count as a word.
                     if node.is_empty() { 3 } else { 2 }
@@ -152,7 +153,12 @@ impl<'a> Entity<'a> {
         const LINKAGES: [&str; 7] =
             ["private", "internal", "available_externally", "linkonce", "linkonce_odr", "weak", "weak_odr"];
         self.detach();
-        let only_of_definitions = |word: &Word| matches!(word.0, Token::Word("personality" | "prefix" | "prologue"));
+        let only_of_definitions = |word: &Word| {
+            matches!(
+                word.0,
+                Token::Word("personality" | "prefix" | "prologue") | Token::Metadata("reqd_work_group_size")
+            )
+        };
         self.words.truncate(self.words.iter().position(only_of_definitions).unwrap_or(self.words.len()));
         self.words[0].0 = Token::Word("declare");
         let is_local = self.has("private") || self.has("internal");

@@ -10,23 +10,37 @@ pub struct Fault {
     /// Of the instruction that it is on, or empty.
     opcode: String,
     headlines: Vec<String>,
+    pub is_error: bool,
+}
+
+impl Fault {
+    /// One that no rule reports.
+    pub fn new(kind: &'static str, function: &str, opcode: &str) -> Fault {
+        Fault {
+            rule: kind,
+            function: Some(function.to_owned()),
+            opcode: opcode.to_owned(),
+            headlines: Vec::new(),
+            is_error: false,
+        }
+    }
 }
 
 /// The options under which [`faults`] sees all that it should. Switching a rule off does not make a text valid.
-pub fn options(options: &Options, also: Option<&'static Rule>) -> Options {
+pub fn options(options: &Options, also: &[&'static Rule]) -> Options {
     let mut options = options.clone();
     let errors = options.registry.iter().filter(|rule| rule.severity == Severity::Error);
     options.rules = RuleSet::empty();
-    for rule in errors.chain(also) {
+    for rule in errors.chain(also.iter().copied()) {
         options.rules.add(&RuleSet::singling_out(rule));
     }
     options
 }
 
-/// The errors, and the findings of one more rule. They are sorted.
-pub fn faults(file: &File, also: Option<&Rule>) -> Vec<Fault> {
+/// The errors, and the findings of some more rules. They are sorted.
+pub fn faults(file: &File, also: &[&Rule]) -> Vec<Fault> {
     let counts =
-        |found: &Diagnostic| found.severity() == Severity::Error || also.is_some_and(|it| it.name == found.rule.name);
+        |found: &Diagnostic| found.severity() == Severity::Error || also.iter().any(|it| it.name == found.rule.name);
     let mut parsed: Option<mir::Function> = None;
     let fault = |found: Diagnostic| {
         let functions = &file.outline.functions;
@@ -40,7 +54,8 @@ pub fn faults(file: &File, also: Option<&Rule>) -> Vec<Fault> {
         let mut headlines: Vec<_> = found.llvm_headlines().map(str::to_owned).collect();
         headlines.sort();
         headlines.dedup();
-        Fault { rule: found.rule.name, function: found.function, opcode: opcode.to_owned(), headlines }
+        let is_error = found.severity() == Severity::Error;
+        Fault { rule: found.rule.name, function: found.function, opcode: opcode.to_owned(), headlines, is_error }
     };
     let mut faults: Vec<_> = file.check().into_iter().filter(counts).map(fault).collect();
     faults.sort();

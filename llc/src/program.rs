@@ -43,6 +43,11 @@ impl Llc {
         Some(Llc { program, time_limit: Duration::from_secs(seconds) })
     }
 
+    /// The same llc, with another limit for a run.
+    pub fn within(&self, time_limit: Duration) -> Llc {
+        Llc { program: self.program.clone(), time_limit }
+    }
+
     pub fn program(&self) -> &Path {
         &self.program
     }
@@ -75,7 +80,8 @@ impl Llc {
     fn ask(&self, arguments: &[String], text: &str) -> io::Result<Answer> {
         let output = Child::spawn(self.command(arguments), text.as_bytes(), self.time_limit)?.finish()?;
         match output.status {
-            None => Ok(Answer::TimedOut(format!("{} s", self.time_limit.as_secs()))),
+            None => Ok(Answer::Missing(format!("it gave no answer within {} s", self.time_limit.as_secs()))),
+            Some(status) if !status.success() && output.is_cut => Ok(Answer::Missing("it printed too much".to_owned())),
             Some(status) if !status.success() => Ok(Answer::Failed(output.stderr)),
             // The output must look like MIR, or any program that exits with 0 would clear a file of its errors.
             Some(_) if output.stdout.starts_with(b"---") => Ok(Answer::Accepted),

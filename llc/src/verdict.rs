@@ -23,7 +23,7 @@ const HEADLINES: &str = include_str!("headlines.tsv");
 
 /// One of llc's reports, with its place in the function.
 pub(crate) struct PlacedReport {
-    headline: String,
+    pub headline: String,
     details: String,
     site: Site,
     operand: Option<usize>,

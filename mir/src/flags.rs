@@ -11,6 +11,8 @@ pub struct TargetFlags {
     pub frame_pointer: Option<String>,
     pub relocation_model: Option<String>,
     pub target_abi: Option<String>,
+    /// `true`, or not given.
+    pub stack_realign: Option<String>,
 }
 
 impl TargetFlags {
@@ -20,9 +22,14 @@ impl TargetFlags {
         Some(option.split_once('=').map_or((option, None), |(name, value)| (name, Some(value))))
     }
 
-    /// Whether this is an option for [`Self::set`]. They all take a value.
+    /// Whether this is an option for [`Self::set`] that takes a value.
     pub fn has(name: &str) -> bool {
-        TargetFlags::default().by_name().iter().any(|&(known, _)| known == name)
+        !TargetFlags::has_switch(name) && TargetFlags::default().by_name().iter().any(|&(known, _)| known == name)
+    }
+
+    /// Whether this is an option for [`Self::set`] whose value is `true` unless one is attached.
+    pub fn has_switch(name: &str) -> bool {
+        name == "stackrealign"
     }
 
     /// As for llc, features add up, any other value replaces the one before it, and an empty value is none.
@@ -37,6 +44,7 @@ impl TargetFlags {
             "frame-pointer" => self.frame_pointer = given,
             "relocation-model" => self.relocation_model = given,
             "target-abi" => self.target_abi = given,
+            "stackrealign" => self.stack_realign = ["true", "1"].contains(&value).then(|| "true".to_owned()),
             _ => {}
         }
     }
@@ -51,7 +59,7 @@ impl TargetFlags {
         self.triple.is_some() || self.arch.is_some()
     }
 
-    fn by_name(&self) -> [(&'static str, &Option<String>); 8] {
+    fn by_name(&self) -> [(&'static str, &Option<String>); 9] {
         [
             ("mtriple", &self.triple),
             ("march", &self.arch),
@@ -61,6 +69,7 @@ impl TargetFlags {
             ("frame-pointer", &self.frame_pointer),
             ("relocation-model", &self.relocation_model),
             ("target-abi", &self.target_abi),
+            ("stackrealign", &self.stack_realign),
         ]
     }
 }

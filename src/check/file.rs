@@ -10,12 +10,13 @@ use model::release::{Release, ReleaseChoice};
 use settings::{Finder, Settings};
 use verifier::{Assembly, File, Omissions, Options, Refusal};
 
+use super::Arguments;
 use super::summary::Summary;
-use super::{Arguments, fix};
 use crate::Status;
 use crate::input::{Content, Input};
 use crate::log::{self};
 use crate::output::{Findings, Report};
+use crate::replace::replace_file;
 
 pub struct Checker<'a> {
     pub arguments: &'a Arguments,
@@ -96,7 +97,7 @@ impl Checker<'_> {
         match &fixed {
             None => {}
             Some((fixed, _)) if diff => {
-                outcome.report = Report::text(fix::diff(&input.path, &text, fixed, io::stdout().is_terminal()));
+                outcome.report = Report::text(super::diff::diff(&input.path, &text, fixed, io::stdout().is_terminal()));
             }
             Some((fixed, remaining)) => {
                 let written = match &mut outcome.filtered {
@@ -104,7 +105,7 @@ impl Checker<'_> {
                         *filtered = fixed.clone().into_bytes();
                         Ok(())
                     }
-                    None => fix::replace_file(&input.path, &text, fixed),
+                    None => replace_file(&input.path, &text, fixed),
                 };
                 match written {
                     Ok(()) => (shown, found) = (fixed, remaining.clone()),

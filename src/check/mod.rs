@@ -1,7 +1,7 @@
 //! The main command: checks files and prints what is found, in the order of the files.
 
+mod diff;
 mod file;
-mod fix;
 mod schedule;
 mod summary;
 
@@ -16,7 +16,6 @@ use llc::Llc;
 use settings::Finder;
 
 use self::file::{Checker, Outcome};
-pub use self::fix::replace_file;
 use self::summary::Summary;
 use crate::output::{Format, Printer};
 use crate::status_line::StatusLine;

@@ -52,6 +52,7 @@ impl Arguments {
             match name {
                 "o" => output = Some(PathBuf::from(raw_value()?)),
                 _ if TargetFlags::has(name) => flags.set(name, &value()?),
+                _ if TargetFlags::has_switch(name) => flags.set(name, &is_on(name, attached)?.to_string()),
                 "x" => ensure!(value()? == "mir", "`mirverify llc` reads only MIR, so -x must be `mir`"),
                 "simplify-mir" => defaults = if is_on(name, attached)? { Defaults::Omitted } else { Defaults::Shown },
                 "run-pass" => verifies |= only_verifies(&value()?, &["none", "machineverifier"])?,

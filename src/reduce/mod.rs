@@ -1,18 +1,27 @@
 //! `mirverify reduce`: runs the test for the search in `edit`, shows progress, and keeps the best result.
 
+mod llc;
+mod output;
+mod script;
 mod test;
 
-use std::fs;
-use std::io::Write;
+use std::env;
+use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use ::llc::Llc;
 use anyhow::{Context, ensure};
 use clap::{ArgGroup, Args, ValueHint};
-use edit::reduce::{Judge, Reduction};
+use edit::reduce::{Demands, Judge, Reduction};
+use mir::TargetFlags;
 use settings::Finder;
+use verifier::File;
 
+use self::llc::Goal;
+use self::output::Output;
+use self::script::Script;
 use self::test::{Interrupted, Test};
 use crate::Status;
 use crate::status_line::StatusLine;
@@ -20,17 +29,30 @@ use crate::terminal::{self, count};
 use crate::tidy::read_exactly;
 
 #[derive(Args)]
-#[command(group(ArgGroup::new("goal").args(["test", "rule"]).required(true).multiple(true)))]
+#[command(group(ArgGroup::new("goal").args(["crashes", "miscompiles", "test", "rule"]).required(true).multiple(true)))]
+#[command(group(ArgGroup::new("fault_of_llc").args(["crashes", "miscompiles"]).conflicts_with("test")))]
 pub struct Arguments {
     /// A .mir file, or - for standard input. It is never changed.
     #[arg(value_hint = ValueHint::FilePath)]
     file: PathBuf,
+    /// Keep the crash that llc has on the file
+    #[arg(long)]
+    crashes: bool,
+    /// Keep the difference between the file and what llc makes of it
+    #[arg(long)]
+    miscompiles: bool,
+    /// The llc for --crashes and --miscompiles [env: MIRVERIFY_LLC]
+    #[arg(long, value_name = "PATH", value_hint = ValueHint::ExecutablePath, requires = "fault_of_llc")]
+    llc: Option<PathBuf>,
+    /// Options for llc, such as -run-pass=PASS. The file's first RUN line gives the rest.
+    #[arg(last = true, value_name = "LLC_OPTIONS", requires = "fault_of_llc")]
+    llc_options: Vec<String>,
     /// Gets a candidate as its last argument, and exits with 0 if that is still interesting
     #[arg(long, value_name = "PROGRAM", value_hint = ValueHint::ExecutablePath)]
     test: Option<PathBuf>,
     /// An argument for the test, before the candidate. May be repeated.
     #[arg(long, value_name = "ARGUMENT", allow_hyphen_values = true, requires = "test")]
-    test_arg: Vec<std::ffi::OsString>,
+    test_arg: Vec<OsString>,
     /// Keep a finding of this rule
     #[arg(long, value_name = "RULE")]
     rule: Option<String>,
@@ -55,29 +77,60 @@ fn seconds(text: &str) -> anyhow::Result<Duration> {
 }
 
 pub fn run(arguments: Arguments, finder: &Finder) -> anyhow::Result<Status> {
-    let Arguments { file: path, test, test_arg, rule, output, jobs, timeout, quiet } = arguments;
-    let text = read_exactly(&path)?;
-    let output = Output::new(output, &path)?;
-    let rule = rule.map(|name| settings::REGISTRY.find(&name)).transpose()?;
-    let reduction = Reduction::new(&text, &finder.settings_for(&path)?.options, rule);
-    let mut reduction = reduction.with_context(|| format!("{} cannot be reduced", path.display()))?;
+    let Arguments { file: path, crashes, miscompiles, test_arg, timeout, quiet, .. } = &arguments;
+    let is_ir = path.extension().is_some_and(|extension| extension == "ll" || extension == "bc");
+    ensure!(!is_ir, "{} is IR; `llc -stop-before=PASS` writes the MIR that a pass gets", path.display());
+    let mut text = read_exactly(path)?;
+    let size = Size::of(&text);
+    let rule = arguments.rule.as_ref().map(|name| settings::REGISTRY.find(name)).transpose()?;
+    let demands = Demands { rule, stays_defined: *miscompiles };
+    let mut options = finder.settings_for(path)?.options.clone();
+    let refusal = || format!("{} cannot be reduced", path.display());
+    let llc = Llc::chosen(arguments.llc.clone(), Llc::DEFAULT_SECONDS);
+    let output = output(&arguments, llc.as_ref())?;
 
     Interrupted::listen()?;
-    let test = test.map(|program| Test::new(program, test_arg, &path, &text, timeout)).transpose()?;
-    let jobs = jobs.or(std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
+    let mut test = None;
+    if *crashes || *miscompiles {
+        let llc = llc.context("name your llc with --llc=PATH")?;
+        let goal = if *crashes { Goal::Crash } else { Goal::Miscompile };
+        let input = File::open(&text, &options).with_context(refusal)?;
+        let (prepared, with_run_line) = llc::prepare(&llc, goal, &arguments.llc_options, &input, *timeout)?;
+        drop(input);
+        // From here on, the RUN line gives the target.
+        (test, text, options.flags) = (Some(prepared), with_run_line, TargetFlags::default());
+    }
+    let mut reduction = Reduction::new(&text, &options, demands).with_context(refusal)?;
+    if let Some(program) = &arguments.test {
+        test = Some(Test::new(Script::new(program.clone(), test_arg.clone(), path)?, &text, *timeout)?);
+    }
+
+    let jobs = arguments.jobs.or(std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
     let progress = StatusLine::new(!quiet);
     let is_logged = !quiet && progress.is_hidden();
-    let mut driver = Driver { test, jobs, output, progress, is_logged, step: String::new(), size: Size::of(&text) };
+    let mut driver = Driver { test, jobs, output, progress, is_logged, step: String::new(), size };
     driver.output.keep(&text)?;
     let outcome = reduction.run(&mut driver);
     driver.progress.finish();
 
-    driver.output.finish(reduction.best())?;
+    let description = driver.test.as_ref().map(|test| test.probe.description()).unwrap_or_default();
+    driver.output.finish(&edit::tidy::with_comment(reduction.best(), &description))?;
     if !quiet {
-        terminal::say(format_args!("from {} to {}", Size::of(&text), driver.summary()));
+        terminal::say(format_args!("from {size} to {}", driver.summary()));
     }
     outcome.context("the result is the best so far")?;
     Ok(Status::Clean)
+}
+
+fn output(arguments: &Arguments, llc: Option<&Llc>) -> anyhow::Result<Output> {
+    // A program with a bare name may be in any folder of the PATH.
+    let folders = Vec::from_iter(env::split_paths(&env::var_os("PATH").unwrap_or_default()).chain([PathBuf::new()]));
+    let programs = arguments.test.as_deref().into_iter().chain(llc.map(Llc::program));
+    let programs = Vec::from_iter(programs.flat_map(|program| folders.iter().map(move |folder| folder.join(program))));
+    let mut needs = vec![("the input", &*arguments.file)];
+    needs.extend(programs.iter().map(|program| ("the program that is run", &**program)));
+    needs.extend(arguments.test_arg.iter().map(|argument| ("an argument of the test", Path::new(argument))));
+    Output::new(arguments.output.clone(), &needs)
 }
 
 struct Driver {
@@ -127,6 +180,7 @@ impl Judge for Driver {
     }
 }
 
+#[derive(Clone, Copy)]
 struct Size {
     instructions: usize,
     lines: usize,
@@ -142,48 +196,5 @@ impl Size {
 impl std::fmt::Display for Size {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         write!(f, "{} in {}", count(self.instructions, "instruction"), count(self.lines, "line"))
-    }
-}
-
-enum Output {
-    Stdout,
-    /// It can be replaced with each better result.
-    File(PathBuf),
-    /// A pipe or a device, which takes only the last.
-    Stream(PathBuf),
-}
-
-impl Output {
-    fn new(path: Option<PathBuf>, input: &Path) -> anyhow::Result<Output> {
-        let Some(path) = path.filter(|path| path.as_os_str() != "-") else { return Ok(Output::Stdout) };
-        ensure!(!path.is_dir(), "{} is a folder", path.display());
-        if path.exists() && !path.is_file() {
-            return Ok(Output::Stream(path));
-        }
-        let path = fs::canonicalize(&path).unwrap_or(path);
-        ensure!(fs::canonicalize(input).ok().as_ref() != Some(&path), "the output must not be the input");
-        Ok(Output::File(path))
-    }
-
-    /// The file is never half written, whenever the run ends.
-    fn keep(&self, text: &str) -> anyhow::Result<()> {
-        let Output::File(path) = self else { return Ok(()) };
-        let write = || -> anyhow::Result<()> {
-            let mut builder = tempfile::Builder::new();
-            #[cfg(unix)]
-            builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-            let mut file = builder.tempfile_in(path.parent().unwrap_or(path))?;
-            file.write_all(text.as_bytes())?;
-            Ok(file.persist(path).map(drop)?)
-        };
-        write().with_context(|| format!("cannot write {}", path.display()))
-    }
-
-    fn finish(&self, text: &str) -> anyhow::Result<()> {
-        match self {
-            Output::Stdout => Ok(terminal::print_source(text)?),
-            Output::File(_) => Ok(()),
-            Output::Stream(path) => fs::write(path, text).with_context(|| format!("cannot write {}", path.display())),
-        }
     }
 }

@@ -1,13 +1,10 @@
-//! Runs the user's test program on candidates.
+//! Runs a program on candidates, several at once.
 
-use std::ffi::OsString;
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
-use std::{fmt, fs};
 
-use anyhow::{Context, bail};
+use anyhow::{Context, ensure};
 use llc::child::{Child, Output};
 use tempfile::TempDir;
 
@@ -20,14 +17,24 @@ const LEAST_LIMIT: Duration = Duration::from_secs(10);
 /// A wait is cut into pieces of this length, between which Ctrl-C is noticed.
 const INTERRUPT_DELAY: Duration = Duration::from_millis(50);
 
-/// How much of what the test printed is shown if the input is not interesting.
+/// How much of what the program printed is shown if the input is not interesting.
 const SHOWN_LINES: usize = 10;
 
+/// A program, and what it must make of an interesting text.
+pub trait Probe {
+    fn start(&self, text: &str, limit: Duration) -> anyhow::Result<Run>;
+
+    /// Fails, with the reason, unless the run shows that the text is interesting.
+    fn judge(&mut self, text: &str, output: &Output) -> anyhow::Result<()>;
+
+    /// What is wrong with the last text that was interesting, for a comment.
+    fn description(&self) -> Vec<String> {
+        Vec::new()
+    }
+}
+
 pub struct Test {
-    program: PathBuf,
-    arguments: Vec<OsString>,
-    /// Each candidate has the input's name, in a folder of its own.
-    file_name: OsString,
+    pub probe: Box<dyn Probe>,
     limit: Duration,
     runs: usize,
     timeouts: usize,
@@ -35,45 +42,26 @@ pub struct Test {
 
 impl Test {
     /// Fails unless the input's `text` is interesting.
-    pub fn new(
-        program: PathBuf,
-        arguments: Vec<OsString>,
-        input: &Path,
-        text: &str,
-        limit: Option<Duration>,
-    ) -> anyhow::Result<Test> {
-        // As for llvm-reduce, a bare name may be a file in the working folder.
-        let program = if program.is_file() { std::path::absolute(program)? } else { program };
-        let file_name = if input.extension().is_some_and(|it| it == "mir") { input.file_name() } else { None };
-        let file_name = file_name.unwrap_or("input.mir".as_ref()).to_owned();
-        let mut test =
-            Test { program, arguments, file_name, limit: limit.unwrap_or(FIRST_LIMIT), runs: 0, timeouts: 0 };
-
-        let started = Instant::now();
-        let first = test.start(text)?.finish()?;
-        match first.status {
-            Some(status) if status.success() => {}
-            Some(status) => {
-                let printed = [first.stdout, first.stderr].concat();
-                let printed = String::from_utf8_lossy(&printed);
-                let skipped = printed.lines().count().saturating_sub(SHOWN_LINES);
-                let tail: String = printed.lines().skip(skipped).flat_map(|line| ["\n", line]).collect();
-                bail!("{} is not interesting: the test must exit with 0, and gave {status}{tail}", input.display());
-            }
-            None => bail!("the test takes more than {:?} on {}; raise --timeout", test.limit, input.display()),
-        }
-        test.limit = limit.unwrap_or(LEAST_LIMIT.max(started.elapsed() * 10));
-        Ok(test)
+    pub fn new(mut probe: impl Probe + 'static, text: &str, limit: Option<Duration>) -> anyhow::Result<Test> {
+        let (started, first_limit) = (Instant::now(), limit.unwrap_or(FIRST_LIMIT));
+        let first = probe.start(text, first_limit)?.finish()?;
+        ensure!(first.status.is_some(), "the test takes more than {first_limit:?} on the input; raise --timeout");
+        let limit = limit.unwrap_or(LEAST_LIMIT.max(started.elapsed() * 10));
+        probe.judge(text, &first).context("the input is not interesting")?;
+        Ok(Test { probe: Box::new(probe), limit, runs: 1, timeouts: 0 })
     }
 
     /// Runs all at once. Those after the first interesting one are stopped.
     pub fn first_interesting(&mut self, candidates: &[&str]) -> anyhow::Result<Option<usize>> {
-        let runs: Vec<Run> = candidates.iter().map(|text| self.start(text)).collect::<anyhow::Result<_>>()?;
+        let runs = candidates.iter().map(|text| self.probe.start(text, self.limit));
+        let runs: Vec<Run> = runs.collect::<anyhow::Result<_>>()?;
+        self.runs += runs.len();
         for (position, run) in runs.into_iter().enumerate() {
-            match run.finish()?.status {
-                Some(status) if status.success() => return Ok(Some(position)),
-                Some(_) => {}
-                None => self.timeouts += 1,
+            let output = run.finish()?;
+            if output.status.is_none() {
+                self.timeouts += 1;
+            } else if self.probe.judge(candidates[position], &output).is_ok() {
+                return Ok(Some(position));
             }
         }
         Ok(None)
@@ -84,32 +72,33 @@ impl Test {
         let timeouts = if self.timeouts > 0 { format!(" ({} timed out)", self.timeouts) } else { String::new() };
         count(self.runs, "test") + &timeouts
     }
-
-    fn start(&mut self, text: &str) -> anyhow::Result<Run> {
-        let folder = TempDir::with_prefix("mirverify-")?;
-        let candidate = folder.path().join(&self.file_name);
-        fs::write(&candidate, text)?;
-        let mut command = Command::new(&self.program);
-        command.args(&self.arguments).arg(candidate);
-        let child = Child::spawn(command, b"", self.limit);
-        self.runs += 1;
-        Ok(Run { child: child.with_context(|| format!("cannot run {}", self.program.display()))?, _folder: folder })
-    }
 }
 
 /// A running test. Dropping it stops it.
-struct Run {
+pub struct Run {
     child: Child,
-    _folder: TempDir,
+    /// It holds the candidate, and goes once the program has been stopped.
+    _folder: Option<TempDir>,
 }
 
 impl Run {
+    pub fn new(child: Child, folder: Option<TempDir>) -> Run {
+        Run { child, _folder: folder }
+    }
+
     fn finish(mut self) -> anyhow::Result<Output> {
         while !self.child.wait(INTERRUPT_DELAY)? {
             Interrupted::check()?;
         }
         Ok(self.child.finish()?)
     }
+}
+
+/// The last lines, each after a newline.
+pub fn tail(printed: &[u8]) -> String {
+    let printed = String::from_utf8_lossy(printed);
+    let skipped = printed.lines().count().saturating_sub(SHOWN_LINES);
+    printed.lines().skip(skipped).flat_map(|line| ["\n", line]).collect()
 }
 
 static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);

@@ -99,8 +99,9 @@ fn a_function_without_waits_is_as_final_as_its_neighbours() {
     assert_eq!(Project::with(format!("{RUN}{bare}")).rules("a.mir"), ["skipped-check"]);
     let project = Project::with(format!("{RUN}{bare}{waiting}"));
     assert_eq!(project.rules("a.mir"), ["missing-wait"]);
-    let tidied = project.pipe(&project.read("a.mir"), "tidy -").stdout;
-    assert_eq!(Project::with(tidied).rules("a.mir"), ["missing-wait"]);
+    for tidy in ["tidy a.mir", "tidy --drop-ir a.mir"] {
+        assert_eq!(Project::with(project.run(tidy).stdout).rules("a.mir"), ["missing-wait"]);
+    }
 }
 
 #[test]

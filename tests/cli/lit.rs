@@ -67,3 +67,14 @@ fn a_finding_that_names_the_cpu_is_reported_once_for_all_run_lines() {
     project.run("a.mir").prints("32 bits on gfx900, so 0x100000000 is encoded as 0x0 (also on gfx906)");
     assert_eq!(project.rules("a.mir"), ["immediate-range"]);
 }
+
+#[test]
+fn stackrealign_reserves_the_frame_pointer() {
+    let test = |option| {
+        let code =
+            "---\nname: f\ntracksRegLiveness: true\nbody: |\n  bb.0:\n    $rax = COPY $rbp\n    RET 0, $rax\n...\n";
+        Project::with(format!("# RUN: llc -mtriple=x86_64 {option} %s -run-pass=none -o -\n{code}")).rules("a.mir")
+    };
+    assert_eq!(test("-stackrealign"), NOTHING);
+    assert_eq!(test("-stackrealign=false"), ["undefined-register"]);
+}

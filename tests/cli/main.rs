@@ -22,6 +22,8 @@ mod paths;
 mod print;
 #[cfg(unix)]
 mod reduce;
+#[cfg(unix)]
+mod reduce_llc;
 mod releases;
 mod skipped;
 mod targets;

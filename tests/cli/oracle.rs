@@ -38,6 +38,31 @@ fn an_error_that_llc_does_not_confirm_is_dropped() {
 }
 
 #[test]
+fn llc_gets_the_harmless_options_that_have_a_say() {
+    let options = "-exception-model sjlj -stackrealign -O0 -stress-regalloc=2 -pass-remarks-output=x -run-pass";
+    let project = Project::with_llc(&test_file(&["S_NOP 8"]).replace("-run-pass", options), LLC);
+    assert_eq!(project.rules("--llc=./llc a.mir"), ["llc-error"]);
+    let passed = "-mtriple=amdgcn -mcpu=gfx900 -stackrealign=true -exception-model=sjlj -O0 -run-pass=none ";
+    assert!(project.read("llc.calls").starts_with(passed));
+}
+
+#[test]
+fn a_refusal_is_only_a_note_if_llc_lacks_an_option_that_may_matter() {
+    let project = Project::with_llc(&test_file(&["S_NOP 8"]).replace("-run-pass", "-load=my.so -run-pass"), LLC);
+    project.run("--llc=./llc a.mir").exits(0).prints("it is not given `-load=my.so`").prints("llc crashes");
+    assert!(!project.read("llc.calls").contains("my.so"));
+}
+
+#[test]
+fn an_error_that_llc_confirms_keeps_its_fix() {
+    let script = "grep -q exec && echo --- || { echo 'error: <stdin>:6:29: missing implicit operand' >&2; exit 1; }";
+    let project = Project::with_llc(&test_file(&["$vgpr0 = V_MOV_B32_e32 0"]), script);
+    assert_eq!(project.rules("--llc=./llc a.mir"), ["missing-implicit-operand"]);
+    project.run("--llc=./llc --fix a.mir").exits(0);
+    assert_eq!(project.read("a.mir"), test_file(&["$vgpr0 = V_MOV_B32_e32 0, implicit $exec"]));
+}
+
+#[test]
 fn llc_decides_how_a_file_may_end() {
     let project = Project::with_llc(test_file(&[]).trim_end(), LLC);
     project.run("--llvm=21 a.mir").exits(1);
@@ -71,11 +96,13 @@ fn errors_after_which_llc_goes_on_are_placed_by_their_function() {
 #[test]
 fn a_module_that_llc_refuses_gets_one_error() {
     let script = "if grep -q define; then echo 'bad node\nllc: error: input module cannot be verified' >&2; exit 1; fi; echo ---";
-    let text = format!("{RUN}--- |\n  define void @f() {{ ret void }}\n...\n{}", function("f", &[]));
-    Project::with_llc(&text, script)
-        .run("--llc=./llc a.mir")
-        .exits(1)
-        .prints("bad node (the fault is in the IR module)");
+    for functions in [function("f", &[]), String::new()] {
+        let text = format!("{RUN}--- |\n  define void @f() {{ ret void }}\n...\n{functions}");
+        Project::with_llc(&text, script)
+            .run("--llc=./llc a.mir")
+            .exits(1)
+            .prints("bad node (the fault is in the IR module)");
+    }
 }
 
 #[test]

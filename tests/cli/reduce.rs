@@ -1,9 +1,12 @@
 //! `mirverify reduce`, with shell scripts as tests. The search is tested in `edit`.
 
+use std::fs::{self, File, Permissions};
+use std::io::Read;
+use std::os::unix::fs::PermissionsExt;
 use std::process::Stdio;
 use std::time::Duration;
 
-use crate::{Project, RUN, test_file};
+use crate::{Project, RUN, Run, test_file};
 
 const CODE: [&str; 4] = ["S_NOP 1", "S_BARRIER", "S_NOP 2", "S_NOP 3"];
 
@@ -31,6 +34,47 @@ fn the_candidate_is_the_last_argument_and_the_input_stays() {
     assert_eq!((&*run.exits(0).stdout, &*run.stderr, project.read("out.mir")), ("", "", only("S_BARRIER")));
     project.run("reduce a.mir --test=test.sh -o ./a.mir").exits(2).says("must not be the input");
     assert_eq!(project.read("a.mir"), test_file(&CODE));
+}
+
+#[test]
+fn the_output_replaces_nothing_that_is_needed_or_protected() {
+    let project = Project::testing("true");
+    let script = project.read("test.sh");
+    project.run("reduce a.mir --test=test.sh -o test.sh").exits(2).says("must not be the program");
+    project.run("reduce a.mir --test=sh --test-arg=test.sh -o test.sh").exits(2).says("must not be an argument");
+    let input = File::open(project.path("a.mir")).unwrap();
+    Run::of(project.command("reduce - --test=test.sh -o a.mir").stdin(input)).exits(2).says("must not be the input");
+    assert_eq!((project.read("test.sh"), project.read("a.mir")), (script, test_file(&CODE)));
+
+    project.write("out.mir", "mine");
+    let set_mode = |mode| fs::set_permissions(project.path("out.mir"), Permissions::from_mode(mode)).unwrap();
+    set_mode(0o400);
+    project.run("reduce a.mir --test=test.sh -o out.mir").exits(2).says("cannot write out.mir");
+    assert_eq!(project.read("out.mir"), "mine");
+    set_mode(0o600);
+    project.run("reduce a.mir --test=test.sh -o out.mir").exits(0);
+    assert_eq!(fs::metadata(project.path("out.mir")).unwrap().permissions().mode() & 0o777, 0o600);
+}
+
+#[test]
+fn a_file_that_is_open_as_standard_output_is_added_to() {
+    let project = Project::testing(r#"grep -q S_BARRIER "$1""#);
+    project.write("log", "earlier\n");
+    let log = File::options().append(true).open(project.path("log")).unwrap();
+    Run::of(project.command("reduce a.mir --test=test.sh -o /dev/stdout").stdout(log)).exits(0);
+    assert_eq!(project.read("log"), format!("earlier\n{}", only("S_BARRIER")));
+}
+
+/// The pipe ends only when the test's child, which holds it, is dead.
+#[test]
+fn what_a_test_has_started_dies_even_if_we_are_killed() {
+    let project = Project::testing("sleep 900 > pipe & wait");
+    Run::of(project.program("mkfifo").arg("pipe")).exits(0);
+    let mut child = project.command("reduce a.mir --test=test.sh").env("TMPDIR", project.path("")).spawn().unwrap();
+    let mut pipe = File::open(project.path("pipe")).unwrap();
+    child.kill().unwrap();
+    child.wait().unwrap();
+    assert_eq!(pipe.read(&mut [0]).unwrap(), 0);
 }
 
 #[test]

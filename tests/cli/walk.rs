@@ -4,15 +4,13 @@ use crate::{Project, Run};
 
 const TARGET: &str = "-mtriple=amdgcn-amd-amdhsa -mcpu=gfx942";
 
-/// Takes the project's `crash.log` and `crashes.sh`, and returns the test that was committed.
+/// Takes the project's `crash.log` and `llc`, and returns the test that was committed.
 fn walk(project: &Project, reduce_says: &str) -> String {
     project.run("passes crash.log").exits(1).prints("no fault before legalizer; llc crashed in legalizer");
     project.write("dump.mir", &project.run("extract crash.log --before=legalizer").exits(0).stdout);
     project.write("whole.mir", &project.run("tidy dump.mir --drop-ir").exits(0).stdout);
     project.run("compare --deny-warnings dump.mir whole.mir").exits(0);
-    project.run("reduce dump.mir --test=crashes.sh -o tanh.mir").exits(0).says(reduce_says);
-    project.run("tidy tanh.mir --drop-ir --run-pass=legalizer --in-place").exits(0);
-    Run::of(project.program("./crashes.sh").arg("tanh.mir")).exits(0);
+    project.run("reduce --llc=./llc --crashes dump.mir -o tanh.mir").exits(0).says(reduce_says);
 
     let git = |arguments: &str| Run::of(project.program("git").args(arguments.split(' ')));
     git("init").exits(0);
@@ -31,7 +29,9 @@ fn from_a_recorded_log() {
     let project = Project::new();
     project.write("crash.log", include_str!("walk/crash.log"));
     // The legalizer deletes an instruction whose result is not used.
-    project.script("crashes.sh", r#"grep -q G_FTANH "$1" && grep -q G_STORE "$1""#);
+    let llc = r#"text=$(cat); echo "$text" | grep -q G_STORE && tanh=$(echo "$text" | grep -o '%.*G_FTANH.*') || exit 0
+        echo "LLVM ERROR: unable to legalize instruction: $tanh (in function: damp)" >&2; exit 1"#;
+    project.script("llc", llc);
     assert_is_the_manuals(&walk(&project, "from 18 instructions"));
 }
 
@@ -41,13 +41,9 @@ fn from_a_real_crash() {
     let llc = std::env::var("LLC").expect("LLC must name an llc");
     let project = Project::new();
     project.write("damp.ll", include_str!("walk/damp.ll"));
-    let llc = format!("LLVM_DISABLE_SYMBOLIZATION=1 '{llc}' {TARGET}");
-    let compile = format!("{llc} -global-isel -print-before-all damp.ll 2> crash.log; exit 0");
+    project.script("llc", &format!(r#"LLVM_DISABLE_SYMBOLIZATION=1 exec '{llc}' "$@""#));
+    let compile = format!("./llc {TARGET} -global-isel -print-before-all damp.ll 2> crash.log; exit 0");
     Run::of(project.program("sh").args(["-c", &compile])).exits(0);
-    project.script(
-        "crashes.sh",
-        &format!(r#"{llc} -run-pass=legalizer -o - "$1" 2>&1 | grep -q 'unable to legalize.*G_FTANH'"#),
-    );
     // The manual shows LLVM 23, which writes `f64` where 22 writes `s64`.
     assert_is_the_manuals(&walk(&project, "to 4 instructions").replace("(s64)", "(f64)"));
 }

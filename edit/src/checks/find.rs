@@ -3,11 +3,12 @@
 //! This takes more for a CHECK line than the verifier does: one after code, and one of any prefix that the text names.
 //! A line that is overlooked here would silently stop matching.
 
-use mir::lit::Check;
+use mir::lit::{Check, Script};
 use mir::yaml::Node;
 use mir::{Outline, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::pattern::Pattern;
 use crate::text::lines;
 
 /// A directive that names a function, so that those after it are about that function.
@@ -19,12 +20,9 @@ struct Label {
 }
 
 /// The patterns, by the start of the function that they are about. Under `None` are those that may be about any.
-pub fn patterns(text: &str, outline: &Outline) -> FxHashMap<Option<u32>, Vec<Span>> {
-    let mut patterns: FxHashMap<Option<u32>, Vec<Span>> = FxHashMap::default();
-    let prefixes = prefixes(text);
-    let all_lines = lines(text, Span::new(0, text.len()));
-    let directives: Vec<_> =
-        all_lines.filter_map(|line| Check::find(&text[line], |word| prefixes.contains(word))).collect();
+pub fn patterns<'a>(text: &'a str, outline: &Outline, script: &Script) -> FxHashMap<Option<u32>, Vec<Pattern<'a>>> {
+    let mut patterns: FxHashMap<_, Vec<_>> = FxHashMap::default();
+    let directives = directives(text, script);
     if directives.is_empty() {
         return patterns;
     }
@@ -35,7 +33,7 @@ pub fn patterns(text: &str, outline: &Outline) -> FxHashMap<Option<u32>, Vec<Spa
 
     // The last label of each prefix, or `None` if that named no function.
     let mut labels: FxHashMap<&str, Option<Label>> = FxHashMap::default();
-    for Check { prefix, suffix, pattern } in directives {
+    for check @ Check { prefix, suffix, pattern, .. } in directives {
         let span = Span::of(pattern, text);
         let words = pattern.split(|c: char| !c.is_alphanumeric() && !"_.$-".contains(c));
         let named = words.rev().find_map(|word| by_name.get(word));
@@ -44,9 +42,16 @@ pub fn patterns(text: &str, outline: &Outline) -> FxHashMap<Option<u32>, Vec<Spa
             labels.insert(prefix, named.map(|&function| Label { function, offset: span.start }));
         }
         let subject = subject(span, labels.get(prefix).copied().flatten(), &bodies);
-        patterns.entry(subject.map(|at| functions[at].start)).or_default().push(span);
+        patterns.entry(subject.map(|at| functions[at].start)).or_default().push(Pattern::of_check(&check));
     }
     patterns
+}
+
+pub fn directives<'a>(text: &'a str, script: &Script) -> Vec<Check<'a>> {
+    let mut prefixes = prefixes(text);
+    prefixes.extend(script.check_prefixes.iter().map(String::as_str));
+    let all_lines = lines(text, Span::new(0, text.len()));
+    all_lines.filter_map(|line| Check::find(&text[line], |word| prefixes.contains(word))).collect()
 }
 
 fn body(text: &str, function: Span) -> Span {
@@ -67,7 +72,7 @@ fn subject(pattern: Span, label: Option<Label>, bodies: &[Span]) -> Option<usize
     around.or(labelled).or((bodies.len() == 1).then_some(0))
 }
 
-/// `CHECK`, and those that the RUN lines give to FileCheck.
+/// `CHECK`, and those that the text gives to FileCheck, even in a RUN line that is switched off.
 fn prefixes(text: &str) -> FxHashSet<&str> {
     let lists = text.split("-check-prefix").skip(1).filter_map(|rest| {
         rest.trim_start_matches("es")

@@ -2,14 +2,22 @@
 //!
 //! CHECK lines match what llc prints, and llc prints [its own numbers](crate::numbering). So a new number in the text
 //! changes nothing for them, while taking a register out of `registers`, or giving it a name, does.
+//!
+//! Only what is fully understood is rewritten. For anything else that may see the numbers, the change is refused.
 
+mod commands;
 mod find;
+mod pattern;
 
 use mir::body::tokens;
+use mir::lit::Script;
 use mir::{Outline, Span};
 use model::diagnostic::Edit;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use self::commands::passes;
+pub use self::find::directives;
+use self::pattern::{Pattern, Piece};
 use crate::mentions::{self, Entity, Family, Mention};
 use crate::numbering::{Registers, register_name};
 use crate::text::replace;
@@ -18,34 +26,51 @@ use crate::text::replace;
 pub struct Checks<'a> {
     text: &'a str,
     /// By the start of the function that they are about. Under `None` are those that may be about any.
-    patterns: FxHashMap<Option<u32>, Vec<Span>>,
+    patterns: FxHashMap<Option<u32>, Vec<Pattern<'a>>>,
     /// Under each of those keys, the first pattern that mentions an entity. Searching them all for each function would
     /// take quadratic time.
     first_mentions: FxHashMap<(Option<u32>, Entity<'a>), Span>,
+    /// Why no function's registers can get other numbers.
+    obstacle: Option<String>,
+    bias: Option<String>,
+    runs_passes: bool,
 }
 
 impl<'a> Checks<'a> {
     pub fn of(text: &'a str, outline: &Outline) -> Checks<'a> {
-        let patterns = find::patterns(text, outline);
+        let script = Script::read(text);
+        let patterns = find::patterns(text, outline, &script);
         let mut first_mentions = FxHashMap::default();
         for (&function, its_patterns) in &patterns {
-            for &pattern in its_patterns {
+            for pattern in its_patterns {
                 for mention in mentions_in(text, pattern) {
-                    first_mentions.entry((function, mention.entity)).or_insert(pattern);
+                    first_mentions.entry((function, mention.entity)).or_insert(Span::of(pattern.text, text));
                 }
             }
         }
-        Checks { text, patterns, first_mentions }
+        let obstacle = commands::unseen_reader(&script).or_else(|| shared_variable(&patterns));
+        let bias = if patterns.is_empty() { None } else { commands::biased_run(&script) };
+        let runs_passes = script.commands.iter().any(|command| command.is_llc() && passes(command) != ["none"]);
+        Checks { text, patterns, first_mentions, obstacle, bias, runs_passes }
     }
 
-    pub fn all(&self) -> impl Iterator<Item = Span> {
-        self.patterns.values().flatten().copied()
+    pub fn all(&self) -> impl Iterator<Item = &'a str> {
+        self.patterns.values().flatten().map(|pattern| pattern.text)
+    }
+
+    /// Whether the test wants more than that llc reads the file.
+    pub fn test_anything(&self) -> bool {
+        self.runs_passes || self.obstacle.is_some() || !self.patterns.is_empty()
+    }
+
+    /// Why llc may make other code of registers that have other numbers, if the checks would see that.
+    pub fn bias(&self) -> Option<&str> {
+        self.bias.as_deref()
     }
 
     /// The patterns that may be about a function, each with whether it certainly is.
-    fn about(&self, function: Span) -> impl Iterator<Item = (Span, bool)> {
-        let under =
-            |key: Option<u32>| self.patterns.get(&key).into_iter().flatten().map(move |&span| (span, key.is_some()));
+    fn about(&self, function: Span) -> impl Iterator<Item = (&Pattern<'a>, bool)> {
+        let under = |key: Option<u32>| self.patterns.get(&key).into_iter().flatten().map(move |it| (it, key.is_some()));
         under(Some(function.start)).chain(under(None))
     }
 
@@ -83,20 +108,29 @@ impl<'a> Checks<'a> {
         if changes.is_empty() {
             return Ok(Vec::new());
         }
+        if let Some(obstacle) = &self.obstacle {
+            return Err(obstacle.clone());
+        }
         // Only a rename gives a name, so there is at most one.
         let new_name = changes.iter().find_map(|(old, &new)| new.filter(|new| is_number(old) && !is_number(new)));
 
         let mut edits = Vec::new();
         for (pattern, is_certain) in self.about(function) {
-            let refuse = |reason: &str| Err(self.refusal(pattern, reason));
-            if depends_on_numbers(&self.text[pattern]) {
-                return refuse("depends on how llc numbers the registers");
+            let span = Span::of(pattern.text, self.text);
+            let refuse = |reason: &str| Err(self.refusal(span, reason));
+            if !pattern.is_understood() {
+                return refuse("may depend on how llc numbers the registers");
             }
-            if new_name.is_some() && self.text[pattern].contains("%[[#") {
+            if new_name.is_some() && pattern.text.contains("%[[#") {
                 return refuse("can match only a register that has a number");
             }
             for mention in mentions_in(self.text, pattern) {
                 let Some(old) = register_name(mention.entity) else { continue };
+                let after_mention = &self.text[Span { start: mention.span.end, ..span }];
+                let is_open = after_mention.is_empty() || after_mention.starts_with("{{.");
+                if is_open && old.parse().is_ok_and(|number: usize| number > 0 && number < before.len().div_ceil(10)) {
+                    return refuse(&format!("has `%{old}`, which also matches the start of `%{old}0`"));
+                }
                 let new = match (changes.get(&old), old.parse::<usize>()) {
                     (Some(Some(new)), _) => new.to_string(),
                     (Some(None), _) => return refuse(&format!("has `%{old}`, which the code does not use")),
@@ -109,7 +143,7 @@ impl<'a> Checks<'a> {
                 }
                 edits.push(replace(mention.name, new));
             }
-            edits.extend(new_name.iter().flat_map(|name| self.admit(pattern, name)));
+            edits.extend(new_name.iter().flat_map(|name| self.admit(span, name)));
         }
         Ok(edits)
     }
@@ -124,8 +158,35 @@ impl<'a> Checks<'a> {
     }
 }
 
-fn mentions_in(text: &str, pattern: Span) -> impl Iterator<Item = Mention<'_>> {
-    tokens(text, pattern).filter_map(move |token| mentions::in_token(text, token))
+/// A pattern is no machine code, so each mention is read by itself.
+fn mentions_in<'a>(text: &'a str, pattern: &Pattern<'a>) -> Vec<Mention<'a>> {
+    let mut found = Vec::new();
+    for piece in &pattern.pieces {
+        let Piece::Text(piece) = *piece else { continue };
+        let labels = piece.match_indices("bb.").filter(|&(at, _)| !piece[..at].ends_with('%'));
+        for (at, _) in piece.match_indices("%").chain(labels) {
+            let first = tokens(text, Span::of(&piece[at..], text)).next();
+            found.extend(first.and_then(|token| mentions::in_token(text, token)));
+        }
+    }
+    found
+}
+
+/// A variable that holds a register of one function, and is used for another, needs the numbers of both to agree.
+fn shared_variable(patterns: &FxHashMap<Option<u32>, Vec<Pattern>>) -> Option<String> {
+    let of_registers: FxHashSet<&str> = patterns.values().flatten().flat_map(Pattern::register_variables).collect();
+    let mut shared = Vec::new();
+    for of_function in patterns.values() {
+        let mut defined = FxHashSet::default();
+        for piece in of_function.iter().flat_map(|pattern| &pattern.pieces) {
+            match *piece {
+                Piece::Regex { name: Some(name), .. } => _ = defined.insert(name),
+                Piece::Use(name) if of_registers.contains(name) && !defined.contains(name) => shared.push(name),
+                _ => {}
+            }
+        }
+    }
+    shared.into_iter().min().map(|name| format!("the checks of several functions share `[[{name}]]`"))
 }
 
 /// Whether a regular expression that follows `before` starts just after a `%`, as in `%{{` and `%[[NAME:`.
@@ -143,18 +204,4 @@ fn printed(registers: &Registers) -> impl Iterator<Item = (&str, String)> {
 
 fn is_number(name: &str) -> bool {
     name.starts_with(|c: char| c.is_ascii_digit())
-}
-
-/// Whether a pattern matches the list of registers, or has a number in a form that cannot be rewritten: `%{{[12]}}`,
-/// `%1{{[0-9]}}` or `%[[#N+1]]`.
-fn depends_on_numbers(pattern: &str) -> bool {
-    let after_sigil = |rest: &str| {
-        let after_digits = rest.trim_start_matches(|c: char| c.is_ascii_digit());
-        let inside = after_digits.trim_start_matches(['{', '[', '(']);
-        let is_expression = inside.len() < after_digits.len() && !after_digits.starts_with('(');
-        let is_any_number = inside.starts_with("0-9") && after_digits.len() == rest.len();
-        let is_sum = inside.starts_with('#') && inside.split("]]").next().is_some_and(|sum| sum.contains(['+', '-']));
-        is_expression && (is_sum || (is_number(inside) && !is_any_number))
-    };
-    (pattern.contains("id:") && pattern.contains("class:")) || pattern.split('%').skip(1).any(after_sigil)
 }

@@ -2,8 +2,9 @@
 //!
 //! A register is defined where every path has written some part of it, with no `killed` or `dead` since. That is
 //! worked out before and after the cut, and only what the cut changes is a loss, so a fault that was there stays.
-//! A virtual register with one definition needs none of this.
+//! A virtual register with one definition needs none of this, and neither does one that loses all definitions.
 
+use fixedbitset::FixedBitSet;
 use isa::{LaneMask, Reg, Unit};
 use mir::body::RegisterFlags;
 use model::analysis::dataflow::{Direction, Problem, Solution};
@@ -23,49 +24,64 @@ pub struct Losses {
 
 impl Losses {
     pub fn of(function: &Function, cut: &Cut, edges: &Edges) -> Losses {
-        let places = Places::of(function);
+        let places = Places::of(function, cut);
         let before = Flow { places: &places, cut: &Cut::default(), edges: None }.undefined();
         let after = Flow { places: &places, cut, edges: Some(edges) }.undefined();
         Losses { reads: &after.reads - &before.reads, live_ins: &after.live_ins - &before.live_ins }
     }
 }
 
-/// The defined lanes of each place.
-type State = Vec<LaneMask>;
+/// Whether each place is defined.
+type State = FixedBitSet;
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Place {
-    Unit(Unit),
-    Virtual(VReg),
-}
-
-/// The registers that are followed.
+/// The registers that are followed. A place is a register unit, or some lanes of a virtual register.
 struct Places<'f> {
     function: &'f Function<'f>,
-    /// Positions in a [`State`].
-    positions: FxHashMap<Place, usize>,
     physical: FxHashSet<Reg>,
+    /// Their places come first.
+    units: FxHashMap<Unit, usize>,
+    /// Each lane that a subregister names has a place, and the other lanes share one.
+    virtuals: FxHashMap<VReg, Vec<(LaneMask, usize)>>,
+    count: usize,
 }
 
 impl<'f> Places<'f> {
-    fn of(function: &'f Function<'f>) -> Places<'f> {
+    fn of(function: &'f Function<'f>, cut: &Cut) -> Places<'f> {
         let operands = || function.instructions().flat_map(Instr::operands);
         let live_ins = function.blocks().flat_map(Block::live_ins).map(|live_in| live_in.reg);
         let is_tracked = |&reg: &Reg| function.properties.tracks_liveness && !function.reserved().contains(reg);
         let physical: FxHashSet<Reg> = operands().filter_map(Operand::reg).chain(live_ins).filter(is_tracked).collect();
-        let units = physical.iter().flat_map(|&reg| function.isa.units(reg)).map(|(unit, _)| Place::Unit(unit));
-        let virtuals = function.vregs().filter(|&vreg| function.vreg(vreg).def_count > 1).map(Place::Virtual);
-        let positions = FxHashSet::from_iter(units.chain(virtuals)).into_iter().zip(0..).collect();
-        Places { function, positions, physical }
+        let units = FxHashSet::from_iter(physical.iter().flat_map(|&reg| function.isa.units(reg)).map(|it| it.0));
+        let (count, units) = (units.len(), units.into_iter().zip(0..).collect());
+        let mut places = Places { function, physical, units, virtuals: FxHashMap::default(), count };
+
+        let left = function.instructions().filter(|&instr| cut.keeps(instr)).flat_map(Instr::operands);
+        let defined = left.filter(|operand| operand.is_def()).filter_map(Operand::vreg);
+        let mut named_lanes: FxHashMap<VReg, LaneMask> =
+            defined.filter(|&vreg| function.vreg(vreg).def_count > 1).map(|vreg| (vreg, 0)).collect();
+        for operand in operands().filter(|operand| operand.subreg.is_some()) {
+            if let Some(named) = operand.vreg().and_then(|vreg| named_lanes.get_mut(&vreg)) {
+                *named |= places.lanes(operand);
+            }
+        }
+        for (vreg, named) in named_lanes {
+            let single = (0..LaneMask::BITS).map(|bit| 1 << bit).filter(|lane| named & lane != 0);
+            let parts = Vec::from_iter(single.chain([!named]).zip(places.count..));
+            places.count += parts.len();
+            places.virtuals.insert(vreg, parts);
+        }
+        places
     }
 
     /// Empty for a register that is not followed.
-    fn positions(&self, value: Value) -> Vec<usize> {
-        let position = |place| self.positions.get(&place).copied();
+    fn positions(&self, value: Value, lanes: LaneMask) -> Vec<usize> {
         match value {
-            Value::Virtual(vreg) => Vec::from_iter(position(Place::Virtual(vreg))),
+            Value::Virtual(vreg) => {
+                let parts = self.virtuals.get(&vreg).into_iter().flatten();
+                parts.filter(|&&(part, _)| part & lanes != 0).map(|&(_, at)| at).collect()
+            }
             Value::Physical(reg) if self.physical.contains(&reg) => {
-                self.function.isa.units(reg).filter_map(|(unit, _)| position(Place::Unit(unit))).collect()
+                self.function.isa.units(reg).map(|(unit, _)| self.units[&unit]).collect()
             }
             _ => Vec::new(),
         }
@@ -79,27 +95,27 @@ impl<'f> Places<'f> {
     }
 
     fn lacks(&self, state: &State, value: Value, lanes: LaneMask) -> bool {
-        let positions = self.positions(value);
-        !positions.is_empty() && positions.iter().all(|&at| state[at] & lanes == 0)
+        let positions = self.positions(value, lanes);
+        !positions.is_empty() && positions.iter().all(|&at| !state[at])
+    }
+
+    fn set(&self, state: &mut State, value: Value, lanes: LaneMask, is_defined: bool) {
+        for at in self.positions(value, lanes) {
+            state.set(at, is_defined);
+        }
     }
 
     /// The state at the top of a block, given what is `arriving` on every edge. `is_start` says that there is no edge.
     fn at_start(&self, block: Block, is_start: bool, arriving: &State, found: &mut Losses) -> State {
         // A physical register arrives only if it is listed.
         let mut state = arriving.clone();
-        for (place, &at) in &self.positions {
-            if matches!(place, Place::Unit(_)) {
-                state[at] = 0;
-            }
-        }
+        state.remove_range(..self.units.len());
         for live_in in block.live_ins() {
             let value = Value::Physical(live_in.reg);
             if !is_start && !block.is_entered_abnormally() && self.lacks(arriving, value, LaneMask::MAX) {
                 found.live_ins.insert(live_in.span.start);
             } else {
-                for at in self.positions(value) {
-                    state[at] = LaneMask::MAX;
-                }
+                self.set(&mut state, value, LaneMask::MAX, true);
             }
         }
         state
@@ -118,24 +134,22 @@ impl<'f> Places<'f> {
             }
         }
         let operands = || members.clone().flat_map(Instr::operands);
-        let mut update = |value, kept: LaneMask, added: LaneMask| {
-            for at in self.positions(value) {
-                state[at] = state[at] & kept | added;
-            }
-        };
         for operand in operands() {
             if operand.has(RegisterFlags::KILLED | RegisterFlags::DEAD)
                 && (operand.subreg.is_none() || operand.is_use())
             {
-                update(operand.value, 0, 0);
+                self.set(state, operand.value, LaneMask::MAX, false);
             } else if let Some(preserves) = operand.preserved(self.function) {
                 for &reg in self.physical.iter().filter(|&&reg| !preserves(reg)) {
-                    update(Value::Physical(reg), 0, 0);
+                    self.set(state, Value::Physical(reg), LaneMask::MAX, false);
                 }
             }
         }
         for def in operands().filter(|operand| operand.is_def() && !operand.has(RegisterFlags::DEAD)) {
-            update(def.value, if def.has(RegisterFlags::UNDEF) { 0 } else { LaneMask::MAX }, self.lanes(def));
+            if def.has(RegisterFlags::UNDEF) {
+                self.set(state, def.value, LaneMask::MAX, false);
+            }
+            self.set(state, def.value, self.lanes(def), true);
         }
     }
 }
@@ -180,11 +194,10 @@ impl<'f> Problem<'f> for Flow<'_, 'f> {
     }
 
     fn meet(&mut self, block: Block<'f>, arrivals: &[(Block<'f>, &State)]) -> State {
-        let mut arriving = vec![if self.is_start(block) { 0 } else { LaneMask::MAX }; self.places.positions.len()];
+        let mut arriving = State::with_capacity(self.places.count);
+        arriving.set_range(.., !self.is_start(block));
         for (_, state) in arrivals {
-            for (lanes, other) in arriving.iter_mut().zip(*state) {
-                *lanes &= other;
-            }
+            arriving.intersect_with(state);
         }
         arriving
     }

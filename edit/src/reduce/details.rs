@@ -1,5 +1,6 @@
 //! The small parts, which go with no fixing: the verifier says which of them can.
 
+use isa::OpcodeFlags;
 use mir::Span;
 use mir::body::{OperandKind, TokenKind, tokens};
 use mir::ir::Token;
@@ -17,12 +18,19 @@ use crate::text::{CODE, YAML, comment, in_functions, lines, lines_of, remove, re
 /// The register flags that only allow something, or only say what llc could work out.
 const HINTS: [&str; 3] = ["killed", "dead", "renamable"];
 
-pub fn all(file: &File, choice: &mut Choice) -> Vec<Edit> {
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Scope {
+    All,
+    /// Only the parts without which the text still tells the truth about the code.
+    Claims,
+}
+
+pub fn all(file: &File, scope: Scope, choice: &mut Choice) -> Vec<Edit> {
     let mut edits = remarks(file.text, choice);
     edits.extend(in_module(file, choice));
     edits.extend(in_functions(file, |function, edits| {
-        in_header(function, choice, edits);
-        in_code(function, choice, edits);
+        in_header(function, scope, choice, edits);
+        in_code(function, scope, choice, edits);
     }));
     edits
 }
@@ -45,16 +53,17 @@ fn remarks(text: &str, choice: &mut Choice) -> Vec<Edit> {
     edits
 }
 
-fn in_code(function: &Function, choice: &mut Choice, edits: &mut Vec<Edit>) {
+fn in_code(function: &Function, scope: Scope, choice: &mut Choice, edits: &mut Vec<Edit>) {
     let text = function.text;
     for block in function.blocks() {
-        remove_block_attributes(block, |_| choice.takes(), edits);
+        let may_go = |attribute: Span| scope == Scope::All || text[attribute].starts_with("align");
+        remove_block_attributes(block, |attribute| may_go(attribute) && choice.takes(), edits);
         if block.written_successors().iter().any(|successor| successor.probability.is_some()) && choice.takes() {
             remove_probabilities(block, edits);
         }
         remove_live_ins(block, |_| choice.takes(), edits);
         for instr in block.instructions().filter(|instr| !instr.is_broken()) {
-            in_instruction(instr, choice, edits);
+            in_instruction(instr, scope, choice, edits);
         }
     }
     for line in code(function).into_iter().flat_map(|code| lines(text, code)) {
@@ -67,9 +76,9 @@ fn in_code(function: &Function, choice: &mut Choice, edits: &mut Vec<Edit>) {
     }
 }
 
-fn in_instruction(instr: Instr, choice: &mut Choice, edits: &mut Vec<Edit>) {
+fn in_instruction(instr: Instr, scope: Scope, choice: &mut Choice, edits: &mut Vec<Edit>) {
     flags(instr, choice, edits);
-    optional_operands(instr, choice, edits);
+    optional_operands(instr, scope, choice, edits);
     memory_operands(instr, choice, edits);
 }
 
@@ -96,13 +105,19 @@ fn flags(instr: Instr, choice: &mut Choice, edits: &mut Vec<Edit>) {
 }
 
 /// The annotations, and the implicit registers that the opcode does not ask for.
-fn optional_operands(instr: Instr, choice: &mut Choice, edits: &mut Vec<Edit>) {
+fn optional_operands(instr: Instr, scope: Scope, choice: &mut Choice, edits: &mut Vec<Edit>) {
     let (opcode, syntax) = (instr.opcode(), instr.syntax());
     let is_demanded = |operand: &Operand| {
         let is_same = |reg| Some(reg) == operand.reg();
         if operand.is_def() { opcode.implicit_defs().any(is_same) } else { opcode.implicit_uses().any(is_same) }
     };
-    let extras = instr.operands().iter().filter(|operand| operand.is_implicit() && !is_demanded(operand));
+    // A call or a return may as well pass fewer values. Any other instruction would hide what it reads and writes.
+    let is_passed = |operand: &Operand| {
+        let is_reserved = operand.reg().is_some_and(|reg| instr.function.reserved().contains(reg));
+        instr.is(OpcodeFlags::CALL | OpcodeFlags::RETURN) && operand.is_use() && !is_reserved
+    };
+    let may_go = |operand: &Operand| !is_demanded(operand) && (scope == Scope::All || is_passed(operand));
+    let extras = instr.operands().iter().filter(|operand| operand.is_implicit() && may_go(operand));
     let annotations = syntax.annotations.of(&instr.function.syntax.body.annotations).iter().map(|it| it.span);
     let mut optional: Vec<Span> = extras.map(|operand| operand.syntax.span).chain(annotations).collect();
     optional.sort_unstable();
@@ -120,8 +135,18 @@ fn memory_operands(instr: Instr, choice: &mut Choice, edits: &mut Vec<Edit>) {
     remove_items(&memory, Span { start: before.len() as u32, ..instr.syntax().span }, edits);
 }
 
-fn in_header(function: &Function, choice: &mut Choice, edits: &mut Vec<Edit>) {
-    let is_part = |Part { key, value, field, .. }: Part| {
+fn in_header(function: &Function, scope: Scope, choice: &mut Choice, edits: &mut Vec<Edit>) {
+    let has_frame = !function.frame.objects.is_empty() || function.instructions().any(|it| it.is(OpcodeFlags::CALL));
+    let is_part = |Part { parent, key, value, field }: Part| {
+        let is_fact = match parent {
+            "frameInfo" => has_frame,
+            "stack" | "fixedStack" | "constants" => !key.is_empty(),
+            "jumpTable" | "entries" | "blocks" | "calleeSavedRegisters" => true,
+            _ => false,
+        };
+        if scope == Scope::Claims && is_fact {
+            return false;
+        }
         // Without `tracksRegLiveness` llc would take broken liveness for granted, and most passes need it.
         let is_needed = key == "tracksRegLiveness" || field.is_some_and(|field| field.is_required);
         !is_needed && (key.is_empty() || is_leaf(value) || key == "jumpTable")

@@ -9,21 +9,23 @@ mod cut;
 mod definedness;
 mod details;
 mod edges;
+mod inputs;
 mod merge;
 mod registers;
 mod search;
+mod soundness;
 mod steps;
 #[cfg(test)]
 mod tests;
 
 use std::hash::{BuildHasher, RandomState};
 
-use model::diagnostic::{Diagnostic, Rule};
+use model::diagnostic::{Diagnostic, Rule, Severity};
 use rustc_hash::FxHashSet;
 use verifier::{File, Options, Refusal, Target, TargetSource};
 
 use self::search::Search;
-use self::steps::{Choice, STEPS, Step};
+use self::steps::{Choice, DEFINED_STEPS, STEPS, Step};
 use crate::text::apply;
 use crate::tidy::{Ir, Wishes, rewrite};
 use crate::verdict::{self, Fault};
@@ -56,12 +58,23 @@ pub enum Error {
     NoFinding(&'static str),
 }
 
+/// What every candidate must keep, whatever the [`Judge`] wants.
+#[derive(Clone, Copy, Default)]
+pub struct Demands {
+    /// A finding of this rule. With no other demand, one of the text's errors stays if it has any.
+    pub rule: Option<&'static Rule>,
+    /// Its behaviour must be no less defined than the original's, so it gets no new warning either.
+    pub stays_defined: bool,
+}
+
 pub struct Reduction {
     best: String,
     options: Options,
     /// That of the original. A candidate may lack the keys by which it was recognised.
     release: u32,
-    rule: Option<&'static Rule>,
+    demands: Demands,
+    /// The rules that count besides those of errors.
+    rules: Vec<&'static Rule>,
     /// Those of [`Self::best`].
     faults: Vec<Fault>,
     /// The first target, if it was inferred from code that may go.
@@ -78,20 +91,24 @@ struct Candidate {
 }
 
 impl Reduction {
-    /// Every candidate keeps a finding of `rule`, or else one of the text's errors if it has any. None adds an error.
-    pub fn new(text: &str, options: &Options, rule: Option<&'static Rule>) -> Result<Reduction, Error> {
-        let options = verdict::options(options, rule);
+    /// No candidate adds an error.
+    pub fn new(text: &str, options: &Options, demands: Demands) -> Result<Reduction, Error> {
+        let mut rules = Vec::from_iter(demands.rule);
+        if demands.stays_defined {
+            rules.extend(options.registry.iter().filter(|rule| rule.severity == Severity::Warning));
+        }
+        let options = verdict::options(options, &rules);
         let file = File::open(text, &options)?;
         if !file.is_readable() || file.outline.functions.is_empty() {
             return Err(Error::Unreadable(file.file_diagnostics().to_vec()));
         }
-        let faults = verdict::faults(&file, rule);
-        if let Some(rule) = rule.filter(|rule| faults.iter().all(|fault| fault.rule != rule.name)) {
+        let faults = faults(&file, &rules, demands);
+        if let Some(rule) = demands.rule.filter(|rule| faults.iter().all(|fault| fault.rule != rule.name)) {
             return Err(Error::NoFinding(rule.name));
         }
         let inferred = (file.target_source == TargetSource::Inferred).then(|| file.targets[0].clone());
         let (release, rejected, hasher) = (file.release().number, FxHashSet::default(), RandomState::new());
-        Ok(Reduction { best: text.to_owned(), options, release, rule, faults, inferred, rejected, hasher })
+        Ok(Reduction { best: text.to_owned(), options, release, demands, rules, faults, inferred, rejected, hasher })
     }
 
     /// The smallest interesting text so far.
@@ -102,11 +119,12 @@ impl Reduction {
     /// The text must be interesting to begin with.
     pub fn run<J: Judge>(&mut self, judge: &mut J) -> Result<(), J::Stop> {
         self.tidy(judge)?;
+        let steps: &[Step] = if self.demands.stays_defined { &DEFINED_STEPS } else { &STEPS };
         let mut steps_without_progress = 0;
-        for (number, step) in STEPS.iter().cycle().enumerate() {
-            let is_progress = self.sweep(step, number < STEPS.len(), judge)?;
+        for (number, step) in steps.iter().cycle().enumerate() {
+            let is_progress = self.sweep(step, number < steps.len(), judge)?;
             steps_without_progress = if is_progress { 0 } else { steps_without_progress + 1 };
-            if steps_without_progress == STEPS.len() {
+            if steps_without_progress == steps.len() {
                 break;
             }
         }
@@ -173,10 +191,11 @@ impl Reduction {
     fn validated(&self, text: String) -> Option<Candidate> {
         let file = File::open(&text, &self.options.assuming(self.release)).ok()?;
         let has_target = self.inferred.as_ref().is_none_or(|target| file.targets[0].triple == target.triple);
-        let faults = verdict::faults(&file, self.rule);
-        let keeps_fault = match self.rule {
+        let faults = faults(&file, &self.rules, self.demands);
+        let has_error = |faults: &[Fault]| faults.iter().any(|fault| fault.is_error);
+        let keeps_fault = match self.demands.rule {
             Some(rule) => faults.iter().any(|fault| fault.rule == rule.name) && self.finds_afresh(rule, &text),
-            None => faults.is_empty() == self.faults.is_empty(),
+            None => self.demands.stays_defined || has_error(&faults) == has_error(&self.faults),
         };
         let is_valid = keeps_fault && verdict::added(&self.faults, &faults).is_none();
         (is_valid && has_target && !file.outline.functions.is_empty()).then_some(Candidate { text, faults })
@@ -205,4 +224,14 @@ impl Reduction {
         }
         Ok(taken)
     }
+}
+
+/// They are sorted.
+fn faults(file: &File, rules: &[&Rule], demands: Demands) -> Vec<Fault> {
+    let mut faults = verdict::faults(file, rules);
+    if demands.stays_defined {
+        faults.extend(soundness::liberties(file));
+        faults.sort();
+    }
+    faults
 }

@@ -7,7 +7,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use verifier::File;
 
 use super::cut::Cut;
-use super::{details, merge, registers};
+use super::details::{self, Scope};
+use super::{inputs, merge, registers};
 use crate::ir::{self, Name};
 use crate::text::{in_functions, lines, lines_of, remove, replace};
 
@@ -17,16 +18,37 @@ pub struct Step {
     pub remove: fn(&File, &mut Choice) -> Vec<Edit>,
 }
 
+const FUNCTIONS: Step = Step { name: "functions", remove: functions };
+const BLOCKS: Step = Step { name: "blocks", remove: |file, choice| cutting(file, choice, blocks) };
+const INSTRUCTIONS: Step = Step { name: "instructions", remove: |file, choice| cutting(file, choice, instructions) };
+const BRANCHES: Step = Step { name: "branches", remove: |file, choice| cutting(file, choice, terminators) };
+const LABELS: Step =
+    Step { name: "labels", remove: |file, choice| in_functions(file, |it, edits| merge::blocks(it, choice, edits)) };
+const PRODUCERS: Step = Step { name: "producers", remove: |file, choice| cutting(file, choice, producers) };
+
 pub const STEPS: [Step; 9] = [
-    Step { name: "functions", remove: functions },
-    Step { name: "blocks", remove: |file, choice| cutting(file, choice, blocks) },
-    Step { name: "instructions", remove: |file, choice| cutting(file, choice, instructions) },
-    Step { name: "branches", remove: |file, choice| cutting(file, choice, terminators) },
+    FUNCTIONS,
+    BLOCKS,
+    INSTRUCTIONS,
+    BRANCHES,
     Step { name: "edges", remove: |file, choice| cutting(file, choice, unnamed_edges) },
-    Step { name: "labels", remove: |file, choice| in_functions(file, |it, edits| merge::blocks(it, choice, edits)) },
+    LABELS,
     Step { name: "undefined values", remove: |file, choice| cutting(file, choice, stand_ins) },
-    Step { name: "producers", remove: |file, choice| cutting(file, choice, producers) },
-    Step { name: "flags and keys", remove: details::all },
+    PRODUCERS,
+    Step { name: "flags and keys", remove: |file, choice| details::all(file, Scope::All, choice) },
+];
+
+/// For code that must stay defined. What it claims of itself, such as `nsw` or `invariant`, may not hold of a changed
+/// program, so all claims that the fault does not need go first.
+pub const DEFINED_STEPS: [Step; 8] = [
+    FUNCTIONS,
+    Step { name: "flags and keys", remove: |file, choice| details::all(file, Scope::Claims, choice) },
+    BLOCKS,
+    INSTRUCTIONS,
+    BRANCHES,
+    LABELS,
+    Step { name: "inputs", remove: |file, choice| in_functions(file, |it, edits| inputs::physical(it, choice, edits)) },
+    PRODUCERS,
 ];
 
 /// Says which parts are to go.
@@ -108,7 +130,7 @@ fn instructions(function: &Function, choice: &mut Choice, cut: &mut Cut) {
     }
 }
 
-fn is_terminator(instr: Instr) -> bool {
+pub fn is_terminator(instr: Instr) -> bool {
     !instr.is_in_bundle() && instr.is(isa::OpcodeFlags::TERMINATOR)
 }
 

@@ -33,12 +33,16 @@ impl Judge for Wanting<'_> {
     }
 }
 
+fn keeping(rule: Option<&'static Rule>) -> Demands {
+    Demands { rule, ..Demands::default() }
+}
+
 /// The result, which must not depend on the judge's width, and all that the judge was asked about.
 fn reduced(text: &str, rule: Option<&str>, pieces: &[&str]) -> (String, Vec<String>) {
     let [narrow, wide] = [1, 4].map(|width| {
         let mut judge = Wanting { pieces, width, asked: Vec::new() };
         let mut reduction =
-            Reduction::new(text, &options(), rule.map(|name| options().registry.find(name).unwrap())).unwrap();
+            Reduction::new(text, &options(), keeping(rule.map(|name| options().registry.find(name).unwrap()))).unwrap();
         let Ok(()) = reduction.run(&mut judge);
         (reduction.best, judge.asked)
     });
@@ -47,7 +51,7 @@ fn reduced(text: &str, rule: Option<&str>, pieces: &[&str]) -> (String, Vec<Stri
 }
 
 fn errors(text: &str) -> Vec<&'static str> {
-    verdict::faults(&File::open(text, &options()).unwrap(), None).iter().map(|fault| fault.rule).collect()
+    verdict::faults(&File::open(text, &options()).unwrap(), &[]).iter().map(|fault| fault.rule).collect()
 }
 
 fn tracked(code: &str) -> String {
@@ -164,13 +168,29 @@ fn the_finding_of_a_rule_can_be_kept() {
     let mut kept = 0;
     for rule in options().registry.iter().filter(|rule| rule.severity != model::diagnostic::Severity::Note).step_by(3) {
         let text = Example::file(rule.example.bad);
-        let Ok(reduction) = Reduction::new(&text, &options(), Some(rule)) else { continue };
+        let Ok(reduction) = Reduction::new(&text, &options(), keeping(Some(rule))) else { continue };
         let best = reduced(&text, Some(rule.name), &[]).0;
-        let faults = verdict::faults(&File::open(&best, &reduction.options).unwrap(), Some(rule));
+        let faults = verdict::faults(&File::open(&best, &reduction.options).unwrap(), &[rule]);
         assert!(faults.iter().any(|fault| fault.rule == rule.name), "{} in\n{best}", rule.name);
         kept += 1;
     }
     assert!(kept > 0);
-    let absent = Reduction::new(&tracked(LOOP), &options(), options().registry.find("syntax").ok());
+    let absent = Reduction::new(&tracked(LOOP), &options(), keeping(options().registry.find("syntax").ok()));
     assert!(matches!(absent, Err(Error::NoFinding("syntax"))));
+}
+
+#[test]
+fn code_that_must_stay_defined_gets_inputs_and_keeps_its_end() {
+    let code = "\
+liveins: $sgpr4, $sgpr5
+$sgpr6 = S_MUL_I32 $sgpr4, $sgpr5
+$sgpr7 = S_MOV_B32 3
+$sgpr4 = S_BREV_B32 $sgpr6
+SI_RETURN implicit $sgpr4, implicit $sgpr7";
+    let mut judge = Wanting { pieces: &["S_BREV_B32"], width: 1, asked: Vec::new() };
+    let mut reduction =
+        Reduction::new(&tracked(code), &options(), Demands { rule: None, stays_defined: true }).unwrap();
+    let Ok(()) = reduction.run(&mut judge);
+    assert_eq!(reduction.best, tracked("liveins: $sgpr6\n$sgpr4 = S_BREV_B32 $sgpr6\nSI_RETURN"));
+    assert!(judge.asked.iter().all(|text| !text.contains("undef") && text.contains("SI_RETURN")));
 }

@@ -3,7 +3,7 @@
 use mir::yaml::{Kind, Node};
 use model::diagnostic::Edit;
 use model::schema::Shape;
-use model::{Function, Instr, Progress};
+use model::{Function, Instr};
 
 use crate::header::{Part, is_leaf, prune};
 
@@ -18,13 +18,18 @@ fn says_nothing(function: &Function, Part { parent, key, value, field }: Part) -
     match (parent, key, field.shape) {
         // An empty list is not the default: it says that no register is callee-saved.
         ("", "calleeSavedRegisters", _) => false,
-        // Stating it is a part of what shows that the code is final.
-        ("", "noVRegs", _) if (function.backend.checks.progress)(function) > Progress::Early => false,
+        ("", "noVRegs", _) if may_be_final(function) => false,
         ("", "alignment", _) | ("frameInfo", "maxAlignment", _) => matches!(value.integer(), Some(0 | 1)),
         ("", _, Shape::Bool) if field.default.is_none() => value.boolean() == inferred(function, key),
         (_, _, Shape::List(_) | Shape::Mapping(_) | Shape::FunctionInfo) => is_empty,
         _ => field.default.is_some_and(|default| equals(value, field.shape, default)),
     }
+}
+
+/// Whether the header has the keys of finished AMDGPU code, without which its waits and hazards would not be checked.
+pub fn may_be_final(function: &Function) -> bool {
+    let has_keys = function.properties.no_vregs && function.properties.tracks_debug_user_values;
+    has_keys && function.frame.saves_are_known && function.isa.name() == "AMDGPU"
 }
 
 fn equals(value: Node, shape: Shape, default: &str) -> bool {

@@ -4,6 +4,7 @@
 
 mod blocks;
 mod defaults;
+mod pointers;
 mod references;
 mod registers;
 mod renumber;
@@ -16,6 +17,7 @@ use model::diagnostic::{Diagnostic, Edit};
 use verifier::printer::Defaults;
 use verifier::{File, Options, Refusal};
 
+pub use self::run_line::{with_comment, with_only_run_line};
 use crate::checks::Checks;
 use crate::text::{apply, in_functions};
 use crate::{numbering, verdict};
@@ -64,7 +66,7 @@ pub enum Error {
 }
 
 pub fn tidy(text: &str, options: &Options, wishes: &Wishes) -> Result<Tidied, Error> {
-    let options = &verdict::options(options, None);
+    let options = &verdict::options(options, &[]);
     let original = File::open(text, options)?;
     let obstacles = |file: &File| verifier::printer::file(file, Defaults::Omitted).err();
     let at_first = obstacles(&original);
@@ -84,7 +86,7 @@ pub fn tidy(text: &str, options: &Options, wishes: &Wishes) -> Result<Tidied, Er
         // In a file that llc could not read, faults may have been hidden.
         Some(_) => {}
         None => {
-            if let Some(fault) = verdict::added(&verdict::faults(&original, None), &verdict::faults(&result, None)) {
+            if let Some(fault) = verdict::added(&verdict::faults(&original, &[]), &verdict::faults(&result, &[])) {
                 let found = result.check().into_iter().rfind(|found| found.rule.name == fault.rule);
                 return Err(Error::WouldBreak(found.map(|found| found.message.to_string()).unwrap_or_default()));
             }
@@ -100,15 +102,16 @@ pub(crate) fn rewrite(original: &File, wishes: &Wishes) -> Result<Tidied, Error>
     let mut draft = Draft { text: text.to_owned(), options: original.options.assuming(original.release().number) };
     let mut notes = Vec::new();
     if let Some(pass) = &wishes.run_pass {
-        draft.text = apply(text, run_line::write(original, pass).map_err(Error::NoRunLine)?);
+        draft.text = apply(text, run_line::write(original, pass)?);
+        notes.extend(run_line::vet(pass)?);
     }
     if wishes.ir != Ir::Whole {
+        let with_ir = draft.text.clone();
         draft.edit(|file| in_functions(file, references::remove))?;
         draft.edit(|file| stub::replace_module(file, wishes.ir == Ir::StubWithTarget))?;
-        let checks = Checks::of(&draft.text, &mir::Outline::of(&draft.text));
-        let stale = checks.all().filter(|&pattern| references::are_in(&draft.text[pattern.range()])).min();
-        let first = stale.map(|pattern| draft.text[pattern.range()].trim());
-        notes.extend(first.map(|first| format!("update the checks that expect the IR, such as `{first}`")));
+        if draft.text != with_ir {
+            notes.extend(need_for_ir(original));
+        }
     }
 
     let numbered_at_first = parsed(original).map(|function| numbering::registers(text, &function));
@@ -123,6 +126,19 @@ pub(crate) fn rewrite(original: &File, wishes: &Wishes) -> Result<Tidied, Error>
     })?;
     draft.edit(|file| in_functions(file, blocks::remove_blank_lines))?;
     Ok(Tidied { text: draft.text, notes })
+}
+
+/// Why a test may no longer pass without its IR.
+fn need_for_ir(original: &File) -> Option<String> {
+    let checks = Checks::of(original.text, &original.outline);
+    let stale = checks.all().filter(|pattern| references::are_in(pattern)).min_by_key(|pattern| pattern.as_ptr());
+    match stale {
+        Some(first) => Some(format!("update the checks that expect the IR, such as `{first}`")),
+        None if checks.test_anything() => {
+            Some("run the test again: its passes or checks may have read the IR".to_owned())
+        }
+        None => None,
+    }
 }
 
 fn parsed(file: &File) -> impl Iterator<Item = mir::Function> {

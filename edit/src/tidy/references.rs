@@ -1,14 +1,18 @@
-//! Removes what a function says of the IR: the names of values and blocks, metadata, and debug information.
+//! Removes what a function says of the IR: the names of values and blocks, metadata, and debug information. What the
+//! back end still has to read stays.
 
 use std::cell::LazyCell;
 
+use isa::OpcodeFlags;
 use mir::Span;
-use mir::body::{AnnotationKind, IrName, MemoryOperand, OperandKind, Referent};
-use mir::ir::{Locals, Value, decode_name};
+use mir::body::{AnnotationKind, MemoryOperand, OperandKind, Referent};
+use mir::ir::Locals;
 use mir::yaml::Node;
 use model::diagnostic::Edit;
 use model::{Function, Instr};
 
+use super::defaults::may_be_final;
+use super::pointers::Pointer;
 use crate::body::{remove_after_opcode, remove_block_attributes, remove_instruction};
 use crate::header::{Part, prune};
 use crate::mentions::{self, Entity, Family};
@@ -62,14 +66,16 @@ pub fn remove(function: &Function, edits: &mut Vec<Edit>) {
         // The metadata operand of inline assembly is its source location.
         let location = if instr.is_inline_asm() { metadata.map(|operand| operand.syntax.span) } else { None };
         let annotations = ANNOTATIONS.map(|kind| instr.annotation(kind).map(|annotation| annotation.span));
-        remove_after_opcode(instr, |span| location == Some(span) || annotations.contains(&Some(span)), edits);
+        let is_doomed = |span| location == Some(span) || (annotations.contains(&Some(span)) && !is_read(instr, span));
+        remove_after_opcode(instr, is_doomed, edits);
         for memory in instr.memory() {
-            in_memory_operand(function, memory, &locals, edits);
+            in_memory_operand(instr, memory, &locals, edits);
         }
     }
 
     let is_doomed = |Part { parent, key, .. }| match (parent, key) {
         ("", "machineMetadataNodes") => !needs_metadata,
+        ("", "tracksDebugUserValues") if may_be_final(function) => false,
         ("", key) => DEBUG_KEYS.contains(&key),
         ("stack" | "fixedStack", key) => key == "name" || key.starts_with("debug-info-"),
         _ => false,
@@ -83,19 +89,37 @@ fn is_debug(instr: Instr) -> bool {
     instr.is_debug() || (instr.is_broken() && instr.function.text[instr.opcode_span()].starts_with("DBG_"))
 }
 
+/// Whether a pass will read the metadata of an annotation or a memory operand, such as `!range !4`.
+fn is_read(instr: Instr, attachment: Span) -> bool {
+    let Some((kind, node)) = instr.function.text[attachment].split_once(" !") else { return false };
+    let exists = node.parse().ok().and_then(|id| instr.function.module?.metadata(id)).is_some();
+    match kind {
+        "mmra" | "!noalias.addrspace" | "!mem.cache_hint" => exists,
+        "!range" => exists && instr.is(OpcodeFlags::PRE_ISEL),
+        _ => false,
+    }
+}
+
 fn in_memory_operand<'a>(
-    function: &Function,
+    instr: Instr<'a>,
     memory: &MemoryOperand,
     locals: &LazyCell<Locals<'a>, impl FnOnce() -> Locals<'a>>,
     edits: &mut Vec<Edit>,
 ) {
-    let text = function.text;
+    let (function, text) = (instr.function, instr.function.text);
     let inside = Span { start: memory.span.start + 1, end: memory.span.end - 1 };
-    let parts: Vec<_> = items(text, inside).into_iter().map(|part| (part, text[part].starts_with('!'))).collect();
+    let is_doomed = |part: Span| text[part].starts_with('!') && !is_read(instr, part);
+    let parts: Vec<_> = items(text, inside).into_iter().map(|part| (part, is_doomed(part))).collect();
+    remove_items(&parts, inside, edits);
+
     let value = memory.references.of(&function.syntax.body.references).iter().find_map(|it| match it.to {
         Referent::IrValue(name) => Some((it.span, name)),
         _ => None,
     });
+    let in_ir = value.zip(function.ir).and_then(|((_, name), ir)| Pointer::named(name, text, ir, locals));
+    if in_ir.as_ref().is_some_and(|pointer| pointer.decides_selection(instr, memory)) {
+        return;
+    }
     let unknown = memory.pointer.filter(|&pointer| &text[pointer] == UNKNOWN_ADDRESS);
     if let Some(pointer) = value.map(|(pointer, _)| pointer).or(unknown) {
         let before_preposition =
@@ -105,47 +129,12 @@ fn in_memory_operand<'a>(
             _ => replace(pointer, UNKNOWN_ADDRESS),
         });
     }
-    if let Some((_, name)) = value {
-        // llc takes the address space from the value, unless it is written.
-        let space = memory.address_space.is_none().then(|| address_space(function, name, locals)).flatten();
+    // llc takes the address space from the value, unless it is written.
+    let space = in_ir.and_then(|pointer| pointer.address_space);
+    if let Some(space) = space.filter(|&space| space != "0" && memory.address_space.is_none()) {
         let last = parts.iter().rfind(|&&(_, is_doomed)| !is_doomed).map_or(inside.end, |(part, _)| part.end);
-        edits.extend(space.filter(|&space| space != "0").map(|space| insert(last, format!(", addrspace {space}"))));
+        edits.push(insert(last, format!(", addrspace {space}")));
     }
-    remove_items(&parts, inside, edits);
-}
-
-/// That of an IR pointer, if its type has one.
-fn address_space<'a>(function: &Function<'a>, name: IrName, locals: &Locals<'a>) -> Option<&'a str> {
-    let (value, written) = match name {
-        IrName::Named(name) => {
-            (locals.value(&decode_name(&function.text[name]))?, format!(" %{}", &function.text[name]))
-        }
-        IrName::Slot(slot) => (locals.value_in_slot(slot)?, format!(" %{slot}")),
-    };
-    let rest = match value {
-        Value::Parameter { .. } => {
-            let parameter = function.ir?.parameters.split(',').find(|it| it.trim_end().ends_with(&written))?;
-            after_each_ptr(parameter).next()?
-        }
-        Value::Instruction { line } => match line.split_ascii_whitespace().next()? {
-            "alloca" => line.rsplit(',').find(|part| part.starts_with(" addrspace("))?,
-            // The pointer type that these give is the last on their line.
-            "getelementptr" | "addrspacecast" | "inttoptr" => after_each_ptr(line).last()?,
-            _ => after_each_ptr(line).next()?,
-        },
-        Value::Unknown => return None,
-    };
-    rest.trim_start().strip_prefix("addrspace(")?.split(')').next().filter(|number| number.parse::<u32>().is_ok())
-}
-
-/// The text that follows each `ptr` which is a word of its own.
-fn after_each_ptr(ir: &str) -> impl Iterator<Item = &str> {
-    ir.match_indices("ptr").filter_map(move |(at, word)| {
-        let (before, after) = (&ir[..at], &ir[at + word.len()..]);
-        let starts_word = before.is_empty() || before.ends_with([' ', '\n']);
-        let ends_word = after.is_empty() || after.starts_with([' ', ',', '\r']);
-        (starts_word && ends_word).then_some(after)
-    })
 }
 
 /// The header finds a call by counting instructions, debug instructions too.

@@ -26,8 +26,13 @@ pub fn fold(
     in_functions(file, |function, edits| {
         let (span, before, folding) = (function.syntax.span, before.next().unwrap_or_default(), folding(function));
         let written = before.iter().filter_map(|name| name.parse().ok()).collect();
+        let after = numbering::registers_after(function, &folding);
         let followed = checks.vet(span, Family::Register, before.len(), &written).and_then(|()| {
-            checks.follow(span, &before, &numbering::registers_after(function, &folding), str::to_owned)
+            let followed = checks.follow(span, &before, &after, str::to_owned)?;
+            match checks.bias() {
+                Some(reason) if before != after => Err(reason.to_owned()),
+                _ => Ok(followed),
+            }
         });
         are_folded.push(followed.is_ok());
         match followed {

@@ -129,7 +129,7 @@ fn check_lines_follow_the_registers_or_keep_them_as_they_are() {
     let text = Example::file(&before("COPY %{{[12]}}"));
     let Tidied { text: kept, notes } = tidied_with(&text, &options(), &Wishes::new(false, None));
     assert_eq!(kept, text);
-    let reason = "the check `COPY %{{[12]}}` depends on how llc numbers the registers";
+    let reason = "the check `COPY %{{[12]}}` may depend on how llc numbers the registers";
     assert_eq!(notes, [format!("the registers of `example` keep their numbers: {reason}")]);
 }
 
@@ -239,4 +239,103 @@ fn without_a_run_line_the_triple_stays() {
 #[test]
 fn a_fault_that_llc_can_read_stays() {
     becomes("legalized: false\n\n%4:sreg_32 = S_MOV_B32 0, 0", "%0:sreg_32 = S_MOV_B32 0, 0");
+}
+
+/// A test in which folding swaps the numbers of two registers.
+fn swapping(run: &str, checks: &str) -> String {
+    let header = "registers:\n  - { id: 0, class: sreg_32 }\n  - { id: 1, class: sreg_32 }\n\n";
+    let function = Example::file(&format!("{header}%1 = S_MOV_B32 0\n%0 = COPY %1"));
+    format!("# RUN: llc -mtriple=amdgcn -mcpu=gfx900 -o - %s {run}\n{checks}\n---\n{function}")
+}
+
+#[test]
+fn every_form_of_directive_follows() {
+    for (options, check) in [
+        ("", "CHECK{ LITERAL }: [[{{ %1"),
+        ("", "CHECK: {{;?}}\"%1"),
+        ("--check-prefix=NO-DAG", "NO-DAG: %1"),
+        ("--check-prefixes A,B --implicit-check-not=KILL", "B-COUNT-1: %1{{$}}"),
+    ] {
+        let text = swapping(&format!("-run-pass=none | FileCheck {options} %s"), &format!("# {check}"));
+        let Tidied { text, notes } = tidied_with(&text, &Options::default(), &Wishes::new(false, None));
+        assert!(text.contains(&check.replace("%1", "%0")) && notes.is_empty(), "{text}{notes:?}");
+    }
+}
+
+#[test]
+fn numbers_stay_where_anything_else_may_see_them() {
+    for (run, reason) in [
+        ("-run-pass=none | FileCheck -DR=%1 %s", "FileCheck's `-DR`"),
+        ("-run-pass=none | FileCheck --implicit-check-not=%0: %s", "FileCheck's `-implicit-check-not`"),
+        ("-run-pass=none | FileCheck %S/other.txt", "another file"),
+        ("-run-pass=none | grep -c 1:sreg", "`grep`"),
+        ("-run-pass=greedy | FileCheck %s", "`greedy`"),
+        ("-start-before=machine-cse | FileCheck %s", "what llc does"),
+    ] {
+        let text = swapping(run, "# CHECK: COPY");
+        let tidied = tidied_with(&text, &Options::default(), &Wishes::new(false, None));
+        assert!(tidied.text == text && tidied.notes[0].contains(reason), "{tidied:?}");
+    }
+    let checks = "# CHECK-LABEL: name: example\n# CHECK: [[A:%[0-9]+]]\n# CHECK-LABEL: name: g\n# CHECK: [[A]]";
+    let text = swapping("-run-pass=none | FileCheck %s", checks) + "---\nname: g\n";
+    assert!(tidy(&text, &Options::default(), &Wishes::new(false, None)).unwrap().notes[0].contains("share `[[A]]`"));
+}
+
+#[test]
+fn a_test_that_loses_its_ir_is_to_be_run_again() {
+    let notes = |text: &str| tidy(text, &Options::default(), &Wishes::new(true, None)).unwrap().notes;
+    let loading = with_ir("define void @f() {\n  ret void\n}", "S_ENDPGM 0");
+    assert_eq!(notes(&loading), [""; 0]);
+    assert!(notes(&loading.replace("=none", "=machine-sink"))[0].starts_with("run the test again"));
+}
+
+#[test]
+fn the_triple_stays_if_a_run_line_lacks_it() {
+    let test = |body| {
+        let ir = format!("target triple = \"amdgcn\"\ndefine void @f() {body}");
+        with_ir(&ir, "S_ENDPGM 0").replace("-mtriple=amdgcn ", "")
+    };
+    assert_eq!(without_ir(&test("{\n  ret void\n}")), test("{ unreachable }"));
+}
+
+#[test]
+fn what_selection_reads_of_the_ir_stays() {
+    let before = "\
+define void @f(ptr addrspace(4) %p) {
+  %1 = getelementptr i8, ptr addrspace(4) %p, i64 8, !amdgpu.uniform !0
+  ret void
+}
+!0 = !{}
+!1 = !{i32 0, i32 9}";
+    let after = "\
+define void @f(ptr addrspace(4) %p) {
+  %value.1 = freeze ptr addrspace(4) poison, !amdgpu.uniform !{}
+  unreachable
+}
+!1 = !{i32 0, i32 9}";
+    let code = |name| {
+        format!(
+            "%0:_(p4) = COPY $sgpr0_sgpr1\n%1:_(s32) = G_LOAD %0 :: (load (s32) from %ir.p, addrspace 4)\n\
+             %2:_(s32) = G_LOAD %0 :: (load (s32) from %ir.{name}, !range !1, addrspace 4)"
+        )
+    };
+    assert_eq!(without_ir(&with_ir(before, &code("1"))), with_ir(after, &code("value.1")));
+}
+
+#[test]
+fn a_slip_in_the_name_of_a_pass_is_refused_and_a_new_name_noted() {
+    let with_pass = |pass: &str| tidy(&with_ir("", "S_ENDPGM 0"), &options(), &Wishes::new(false, Some(pass.into())));
+    assert!(with_pass("greedy,machine-cze").unwrap_err().to_string().contains("did you mean `machine-cse`"));
+    assert!(with_pass("our-own-pass").unwrap().notes[0].contains("has a pass `our-own-pass`"));
+}
+
+#[test]
+fn each_new_run_line_has_a_prefix_of_its_own() {
+    let with_pass =
+        |text: &str| tidied_with(text, &Options::default(), &Wishes::new(false, Some("machine-cp".into()))).text;
+    let loading = with_ir("", "S_ENDPGM 0");
+    let checked = with_pass(&loading.replace("%s", "%s | FileCheck %s"));
+    assert!(checked.contains("=machine-cp -verify-machineinstrs -o - %s | FileCheck --check-prefix=MACHINE_CP %s\n"));
+    let two = with_pass(&(RUN.replace("gfx900", "gfx942") + &loading));
+    assert!(two.contains("--check-prefix=GFX942 %s\n") && two.contains("--check-prefix=GFX900 %s\n"), "{two}");
 }

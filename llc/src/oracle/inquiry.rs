@@ -42,7 +42,7 @@ impl<'a, 'b, E> Inquiry<'a, 'b, E> {
         let findings = file.outline.functions.iter().map(|_| Finding::Unheard).collect();
         let mut inquiry = Inquiry { file, arguments, ask, findings, is_under_way: false };
         let all: Vec<usize> = (0..file.outline.functions.len()).filter(|&index| !inquiry.is_duplicate(index)).collect();
-        let obstacle = inquiry.judge(&all)?;
+        let obstacle = if all.is_empty() { inquiry.general_obstacle()? } else { inquiry.judge(&all)? };
         Ok((inquiry.findings, obstacle))
     }
 
@@ -57,7 +57,7 @@ impl<'a, 'b, E> Inquiry<'a, 'b, E> {
         while !functions.is_empty() {
             let said = match self.ask_about(functions)? {
                 Answer::Accepted => break,
-                Answer::TimedOut(time) => return Ok(Some(silence(&time))),
+                Answer::Missing(reason) => return Ok(Some(unasked(Span::at(0), &reason))),
                 Answer::Failed(said) => said,
             };
             let Some((culprit, mut complaint)) = self.complaint(&said, functions) else { break };
@@ -126,15 +126,15 @@ impl<'a, 'b, E> Inquiry<'a, 'b, E> {
         }
         let Words { place, message, .. } = match self.ask_about(&[])? {
             Answer::Accepted => return Ok(None),
-            Answer::TimedOut(time) => return Ok(Some(silence(&time))),
+            Answer::Missing(reason) => return Ok(Some(unasked(Span::at(0), &reason))),
             Answer::Failed(said) if self.complaint(&said, &[]).is_none() => return Ok(None),
             Answer::Failed(said) => words::plain(&said, self.file.text),
         };
-        let module = self.file.outline.module;
-        if module.is_none() || !matches!((self.ask)(self.arguments, EMPTY_FUNCTION)?, Answer::Accepted) {
+        let (text, outline) = (self.file.text, &self.file.outline);
+        if outline.module.is_none() || !matches!((self.ask)(self.arguments, EMPTY_FUNCTION)?, Answer::Accepted) {
             return Ok(Some(unasked(Span::at(0), &format!("it fails on any function for this target ({message})"))));
         }
-        let (text, first) = (self.file.text, self.file.outline.functions[0]);
+        let first = outline.functions.first().copied().or(outline.module).unwrap_or(Span::at(0));
         Ok(Some(match place {
             Some(place) => Diagnostic::new(&LLC_ERROR, words::word_at(text, place), message),
             // No line of the module is to blame, so the error goes on the first function that it keeps llc from.
@@ -165,11 +165,7 @@ impl<'a, 'b, E> Inquiry<'a, 'b, E> {
             copied = function.end as usize;
         }
         // What follows the last function, such as Triton's notes, is not for llc.
-        let end = file.outline.functions.last().map_or(0, |last| last.end as usize);
+        let end = file.outline.functions.last().map_or(file.text.len(), |last| last.end as usize);
         text + &file.text[copied..end]
     }
-}
-
-fn silence(time: &str) -> Diagnostic {
-    unasked(Span::at(0), &format!("it gave no answer within {time}"))
 }

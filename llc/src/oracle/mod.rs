@@ -21,8 +21,8 @@ pub enum Answer {
     Accepted,
     /// It failed or crashed, with this on its standard error.
     Failed(Vec<u8>),
-    /// It was stopped. The words say after how long, as in "60 s".
-    TimedOut(String),
+    /// There is no verdict. The words say why, as in "it printed too much".
+    Missing(String),
 }
 
 /// Runs llc with some arguments on a text, which it gets on standard input.
@@ -43,9 +43,10 @@ impl Opinion {
         let functions = if file.is_readable() { &file.outline.functions[..] } else { &[] };
         let (mut about_file, mut accepts_end) = (Vec::new(), false);
         let mut heard: Vec<Vec<(bool, Finding)>> = functions.iter().map(|_| Vec::new()).collect();
-        let questions = if functions.is_empty() { Vec::new() } else { questions::of(file) };
+        let has_content = file.is_readable() && (!functions.is_empty() || file.module.is_some());
+        let questions = if has_content { questions::of(file) } else { Vec::new() };
         for question in questions {
-            let (findings, obstacle) = match &question {
+            let (mut findings, mut obstacle) = match &question {
                 Question { arguments: Ok(arguments), .. } => Inquiry::run(file, arguments, ask)?,
                 Question { arguments: Err(reason), .. } => (Vec::new(), Some(unasked(Span::at(0), reason))),
             };
@@ -54,6 +55,9 @@ impl Opinion {
                 && file.file_diagnostics().iter().any(blames_end)
             {
                 accepts_end = matches!(ask(arguments, EMPTY_FUNCTION.trim_end())?, Answer::Accepted);
+            }
+            if !question.left_out.is_empty() {
+                about_file.extend(distrust(file, &question.left_out, &mut findings, &mut obstacle));
             }
             about_file.extend(obstacle.map(|obstacle| expecting(obstacle, question.expects_failure)));
             let findings = findings.into_iter().chain(std::iter::repeat_with(|| Finding::Unheard));
@@ -79,6 +83,28 @@ impl Opinion {
         found.sort_by_key(|diagnostic| diagnostic.span.start);
         found
     }
+}
+
+/// Turns llc's refusals into notes, as it might not refuse with the options that it has not been given.
+fn distrust(
+    file: &File,
+    options: &[String],
+    findings: &mut [Finding],
+    obstacle: &mut Option<Diagnostic>,
+) -> Vec<Diagnostic> {
+    let note = |span, words: &str| {
+        unasked(span, &format!("it is not given `{}`, which may matter; without that, {words}", options.join(" ")))
+    };
+    let in_module = obstacle.take_if(|obstacle| obstacle.severity() == Severity::Error);
+    let mut notes = Vec::from_iter(in_module.map(|error| note(error.span, &error.message.to_string())));
+    for (finding, &function) in findings.iter_mut().zip(&file.outline.functions) {
+        if let Finding::Refused(complaint) = finding {
+            let name = mir::Function::name(file.text, function);
+            notes.push(note(name.map_or(Span::at(function.start), |(_, span)| span), &complaint.summary()));
+            *finding = Finding::Unheard;
+        }
+    }
+    notes
 }
 
 /// Of the [`File::file_diagnostics`], only the one about the end is of this rule.
@@ -130,7 +156,11 @@ fn weigh(file: &File, function: Span, heard: Vec<(bool, Finding)>) -> Vec<Diagno
 fn refusal(file: &File, function: Span, ours: &[Diagnostic], said: Words) -> Vec<Diagnostic> {
     let word = said.place.map(|offset| words::word_at(file.text, offset));
     let says_the_same = |error: &&Diagnostic| match word {
-        Some(word) if error.depends_on_release() => error.span.start <= word.end && word.start <= error.span.end,
+        // Where llc has come when it refuses may be far from what is wrong, as for an operand that is missing.
+        Some(word) if error.depends_on_release() => {
+            let is_there = |span: Span| span.start <= word.end && word.start <= span.end;
+            is_there(error.span) || error.fixes.iter().flat_map(|fix| &fix.edits).any(|edit| is_there(edit.span))
+        }
         Some(word) => !file.text[word.to(Span::at(error.span.start))].contains('\n'),
         None => !error.depends_on_release(),
     };

@@ -41,6 +41,16 @@ impl Complaint {
         reported.unwrap_or_else(|| Complaint::Words(plain(said, text)))
     }
 
+    /// The first thing that llc says, as a clause.
+    pub fn summary(&self) -> String {
+        match self {
+            Complaint::Reports { reports, .. } => {
+                format!("llc reports: {}", reports.first().map_or("a fault", |report| &report.headline))
+            }
+            Complaint::Words(words) => words.message.clone(),
+        }
+    }
+
     pub fn forget_place(&mut self) {
         if let Complaint::Words(words) = self {
             words.place = None;

@@ -7,13 +7,15 @@ mod substitution;
 
 use memchr::memmem;
 
-pub use self::lines::{Check, Line};
-use self::shell::Command;
+pub use self::lines::{Check, Line, inert};
+pub use self::shell::{Command, options, quote};
 use self::substitution::Definitions;
 use crate::{Span, TargetFlags};
 
 #[derive(Debug, Default)]
 pub struct Script {
+    /// Of all RUN lines, in order.
+    pub commands: Vec<Command>,
     /// The llc commands that read the file itself.
     pub runs: Vec<Run>,
     /// Set if llc only ever reads what another program made of the file.
@@ -30,6 +32,8 @@ pub struct Script {
 pub struct Run {
     /// The command's first line.
     pub span: Span,
+    /// Its position in [`Script::commands`].
+    pub command: usize,
     /// Without the values that only lit knows.
     pub flags: TargetFlags,
     /// A substitution that only lit knows may give the triple.
@@ -70,16 +74,18 @@ impl Script {
                 definitions.add(&definition.text);
             }
             for command in definitions.expand(&line).iter().flat_map(|line| shell::commands(line)) {
-                if is_llc(command.program()) {
+                if command.is_llc() {
                     let expects_failure = command.is_negated || is_marked_failing;
                     script.expects_failure |= expects_failure;
                     llc_reads_another_file |= !command.reads_test_file;
-                    script.runs.extend(command.reads_test_file.then(|| run(&command, span, expects_failure)));
-                } else if command.program().contains("FileCheck") {
+                    let position = script.commands.len();
+                    script.runs.extend(command.reads_test_file.then(|| run(&command, position, span, expects_failure)));
+                } else if command.is_file_check() {
                     script.check_prefixes.extend(lines::check_prefixes(&command));
                 } else if command.reads_test_file && command.program() != "cat" {
                     script.rewriter.get_or_insert_with(|| Rewriter { span, program: command.program().to_owned() });
                 }
+                script.commands.push(command);
             }
         }
         let makes_input = |rewriter: &Rewriter| llc_reads_another_file || rewriter.program == "split-file";
@@ -133,15 +139,10 @@ fn directives(text: &str, keyword: &str) -> Vec<Directive> {
     found
 }
 
-/// `llc`, `llc-22`, `llc.exe`, or a substitution such as `%llc_dwarf`.
-fn is_llc(program: &str) -> bool {
-    let suffix = program.trim_start_matches('%').strip_prefix("llc");
-    suffix.is_some_and(|suffix| suffix.is_empty() || suffix.starts_with(['-', '_', '.']))
-}
-
-fn run(command: &Command, span: Span, expects_failure: bool) -> Run {
+fn run(command: &Command, position: usize, span: Span, expects_failure: bool) -> Run {
     let hides_triple = command.program().starts_with('%');
-    let mut run = Run { span, flags: TargetFlags::default(), hides_triple, hides_cpu: false, expects_failure };
+    let mut run =
+        Run { span, command: position, flags: TargetFlags::default(), hides_triple, hides_cpu: false, expects_failure };
     let mut words = command.words.iter().skip(1).map(String::as_str);
     while let Some(word) = words.next() {
         match TargetFlags::split(word) {
@@ -152,6 +153,7 @@ fn run(command: &Command, span: Span, expects_failure: bool) -> Run {
                     (_, value) => run.flags.set(name, value),
                 }
             }
+            Some((name, attached)) if TargetFlags::has_switch(name) => run.flags.set(name, attached.unwrap_or("true")),
             None if word.starts_with('%') && !substitution::is_path(word) => {
                 (run.hides_triple, run.hides_cpu) = (true, true)
             }

@@ -3,8 +3,10 @@
 use std::iter::Peekable;
 use std::str::Chars;
 
+use crate::TargetFlags;
+
 #[derive(Debug, Default)]
-pub(super) struct Command {
+pub struct Command {
     /// The program and its arguments, without redirections and without `not` and `env` in front.
     pub words: Vec<String>,
     /// It is run under `not`.
@@ -17,6 +19,16 @@ impl Command {
     /// Without its folder.
     pub fn program(&self) -> &str {
         self.words.first().and_then(|path| path.rsplit('/').next()).unwrap_or_default()
+    }
+
+    /// `llc`, `llc-22`, `llc.exe`, or a substitution such as `%llc_dwarf`.
+    pub fn is_llc(&self) -> bool {
+        let suffix = self.program().trim_start_matches('%').strip_prefix("llc");
+        suffix.is_some_and(|suffix| suffix.is_empty() || suffix.starts_with(['-', '_', '.']))
+    }
+
+    pub fn is_file_check(&self) -> bool {
+        self.program().contains("FileCheck")
     }
 
     fn drop_wrappers(&mut self) {
@@ -37,6 +49,30 @@ impl Command {
     }
 }
 
+/// The name and the value of each option among the words of an LLVM tool whose only input is the test file. So any
+/// other word is the value of the option before it.
+pub fn options(words: &[String]) -> impl Iterator<Item = (&str, Option<&str>)> {
+    words.iter().enumerate().filter_map(|(at, word)| {
+        let (name, attached) = TargetFlags::split(word)?;
+        let is_value = |next: &&str| ["o", "mattr"].contains(&name) || !(next.starts_with('-') || is_test_file(next));
+        Some((name, attached.or(words.get(at + 1).map(String::as_str).filter(is_value))))
+    })
+}
+
+/// The word as a RUN line must have it, so that lit and the shell leave it as it is. `None` if it has several lines.
+pub fn quote(word: &str) -> Option<String> {
+    if word.contains(char::is_control) {
+        return None;
+    }
+    let is_plain =
+        !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.,+=/:".contains(&byte));
+    Some(if is_plain { word.to_owned() } else { format!("'{}'", word.replace('%', "%%").replace('\'', r#"'"'"'"#)) })
+}
+
+fn is_test_file(word: &str) -> bool {
+    matches!(word, "%s" | "%/s")
+}
+
 enum Token {
     Word(String),
     Input,
@@ -46,7 +82,6 @@ enum Token {
 }
 
 pub(super) fn commands(line: &str) -> Vec<Command> {
-    let is_test_file = |word: &str| matches!(word, "%s" | "%/s");
     let mut characters = line.chars().peekable();
     let mut tokens = std::iter::from_fn(|| token(&mut characters)).chain([Token::Separator]).peekable();
     let mut commands = Vec::new();
@@ -91,5 +126,6 @@ fn token(characters: &mut Peekable<Chars>) -> Option<Token> {
             _ => word.push(character),
         }
     }
-    Some(Token::Word(word))
+    let is_descriptor = matches!(&*word, "1" | "2") && characters.peek() == Some(&'>');
+    if is_descriptor { token(characters) } else { Some(Token::Word(word)) }
 }

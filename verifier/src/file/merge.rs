@@ -97,6 +97,7 @@ fn label(target: &Target, targets: &[Target]) -> String {
             features => format!("with {features}"),
         }),
         target.frame_pointer.map(|kind| format!("-frame-pointer={kind}")),
+        target.realigns_stack.then(|| "-stackrealign".to_owned()),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
 }
@@ -117,6 +118,7 @@ mod tests {
             cpu: Some(cpu.into()),
             features: features.into(),
             frame_pointer: None,
+            realigns_stack: false,
             expects_failure: false,
         };
         let diagnostic = |text: &str| {

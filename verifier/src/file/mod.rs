@@ -385,6 +385,7 @@ impl<'a> File<'a> {
             interface: self.options.interface,
             progress: if self.allowances.declare_final(syntax.span) { Progress::Final } else { self.options.stage },
             frame_pointer: target.frame_pointer,
+            realigns_stack: target.realigns_stack,
             dumped: self.options.dumped,
             suggests: !setup.is_on_trial,
             abi: self.abi(target),

@@ -55,6 +55,7 @@ pub(crate) struct Context<'f, 'r> {
     pub suggests: bool,
     /// llc's `-frame-pointer`.
     pub frame_pointer: Option<&'static str>,
+    pub realigns_stack: bool,
     pub dumped: Option<Dumped>,
     /// llc's `-target-abi`.
     pub abi: Option<&'f str>,
@@ -136,6 +137,7 @@ impl<'f, 'r> Resolver<'f, 'r> {
         let ir = if is_unnamed { (context.unnamed_ir)() } else { module.and_then(|it| it.function_named(&name)) };
         let mut attributes =
             Vec::from_iter(context.frame_pointer.map(|value| Attribute { key: "frame-pointer", value }));
+        attributes.extend(context.realigns_stack.then_some(Attribute { key: "stackrealign", value: "" }));
         attributes.extend(context.abi.map(|value| Attribute { key: "target-abi", value }));
         attributes.extend(module.zip(ir).into_iter().flat_map(|(module, ir)| module.attributes(ir)));
 

@@ -7,7 +7,8 @@ mod place;
 mod thin;
 mod write;
 
-use std::collections::BTreeSet;
+use std::cell::LazyCell;
+use std::collections::{BTreeMap, BTreeSet};
 
 use mir::body::{IrName, Referent};
 use mir::ir::{Token, decode_name, tokens};
@@ -19,8 +20,9 @@ use verifier::{File, Options, TargetSource};
 
 use self::place::put_in_place;
 use self::thin::{supplied_attributes, thinned_entities};
+use super::pointers::Pointer;
 use crate::ir::{Entity, Name, Word};
-use crate::text::{apply, insert, replace};
+use crate::text::{insert, replace};
 
 /// Module flags that do not change the code.
 const NO_OP_FLAGS: [&str; 6] =
@@ -32,24 +34,26 @@ const TELLING_WORDS: [&str; 6] = ["...", "swifterror", "swiftself", "swiftasync"
 /// Goes before the number of a block that had no name, as the stub cannot keep the numbers.
 const NUMBERED_BLOCK: &str = "block.";
 
-/// The triple stays if the file would otherwise get other targets. `keeps_target` keeps it, the CPU and the features.
+/// The same for a value.
+const NUMBERED_VALUE: &str = "value.";
+
+/// That one of these is declared shows that a wait or a nop may be the author's, and no sign of finished code.
+const TELLING_INTRINSICS: [&str; 2] = ["llvm.amdgcn.s.wait", "llvm.amdgcn.s.nop"];
+
+/// The triple stays unless each RUN line has one. `keeps_target` keeps it, the CPU and the features.
 pub fn replace_module(file: &File, keeps_target: bool) -> Vec<Edit> {
     // Flags may be giving the target today, but the file must not lose it.
     let options = Options { flags: TargetFlags::default(), ..file.options.clone() };
-    let targets = |text: &str| {
-        File::open(text, &options.assuming(file.release().number)).map(|file| (file.targets, file.target_source))
-    };
-    let before = targets(file.text);
-    let supplied = match &before {
-        Ok((targets, TargetSource::RunLines)) if !keeps_target => supplied_attributes(targets),
+    let alone = File::open(file.text, &options.assuming(file.release().number));
+    let supplied = match &alone {
+        Ok(alone) if alone.target_source == TargetSource::RunLines && !keeps_target => {
+            supplied_attributes(&alone.targets)
+        }
         _ => Vec::new(),
     };
-    let edits = Stub::of(file, &supplied).edits(false);
-    let has_triple = file.module.as_ref().is_some_and(|module| module.triple.is_some());
-    if has_triple && (keeps_target || before != targets(&apply(file.text, edits.clone()))) {
-        return Stub::of(file, &supplied).edits(true);
-    }
-    edits
+    let runs = &file.script.runs;
+    let needs_triple = keeps_target || runs.is_empty() || runs.iter().any(|run| run.flags.triple.is_none());
+    Stub::of(file, &supplied).edits(needs_triple && file.module.as_ref().is_some_and(|module| module.triple.is_some()))
 }
 
 struct Stub<'f> {
@@ -62,6 +66,8 @@ struct Stub<'f> {
     pending: Vec<Name>,
     /// The functions that must have a body, each with the blocks of it that a `blockaddress` names.
     defined: FxHashMap<Name, BTreeSet<String>>,
+    /// For each function, the instructions that memory operands still name, by their names.
+    pointers: FxHashMap<Name, BTreeMap<String, String>>,
     /// To the machine functions, where they must follow the stub.
     edits: Vec<Edit>,
 }
@@ -71,8 +77,8 @@ impl<'f> Stub<'f> {
         let entities = thinned_entities(file, supplied);
         let positions =
             entities.iter().enumerate().filter_map(|(at, entity)| Some((entity.name.clone()?, at))).collect();
-        let (needed, pending, defined, edits) = Default::default();
-        Stub { file, entities, positions, needed, pending, defined, edits }
+        let (needed, pending, defined, pointers, edits) = Default::default();
+        Stub { file, entities, positions, needed, pending, defined, pointers, edits }
     }
 
     fn edits(mut self, keeps_triple: bool) -> Vec<Edit> {
@@ -83,6 +89,16 @@ impl<'f> Stub<'f> {
         for (name, function) in &functions {
             self.defined.entry(name.clone()).or_default();
             self.need_for_function(function);
+            self.need_for_pointers(name, function);
+        }
+        let is_late = |function: &mir::Function| function.header.root(text).get("tracksDebugUserValues").is_some();
+        if let Some(module) = &self.file.module
+            && functions.iter().any(|(_, function)| is_late(function))
+        {
+            for name in module.function_names().filter(|name| TELLING_INTRINSICS.iter().any(|it| name.starts_with(it)))
+            {
+                self.need(Name::Global(name.to_owned()));
+            }
         }
         let flags = self.module_flags();
         for &id in &flags {
@@ -140,7 +156,7 @@ impl<'f> Stub<'f> {
                 Referent::Global(name) => self.need(global(name)),
                 Referent::Metadata { id, .. } => self.need(Name::Metadata(id.to_string())),
                 Referent::BlockAddress { function, block } => {
-                    let label = self.label(block, reference.span);
+                    let label = self.local_name(block, reference.span, NUMBERED_BLOCK);
                     self.need_body(global(function)).insert(label);
                 }
                 _ => {}
@@ -155,6 +171,20 @@ impl<'f> Stub<'f> {
         for ir in pointers.chain(values.chain(header.list("machineMetadataNodes")).filter_map(Node::content)) {
             let numbered = self.need_for_words(&Vec::from_iter(tokens(text, ir)));
             self.edits.extend(numbered.into_iter().map(|block| insert(block.start + 1, NUMBERED_BLOCK)));
+        }
+    }
+
+    fn need_for_pointers(&mut self, name: &Name, function: &mir::Function) {
+        let (Name::Global(plain), Some(module), text) = (name, &self.file.module, self.file.text) else { return };
+        let Some(ir) = module.function_named(plain) else { return };
+        let locals = LazyCell::new(|| ir.locals());
+        for reference in &function.body.references {
+            let Referent::IrValue(value) = reference.to else { continue };
+            self.need(name.clone());
+            if let Some(stand_in) = Pointer::named(value, text, ir, &locals).and_then(|pointer| pointer.stand_in()) {
+                let value = self.local_name(value, reference.span, NUMBERED_VALUE);
+                self.pointers.entry(name.clone()).or_default().insert(value, stand_in);
+            }
         }
     }
 
@@ -190,14 +220,14 @@ impl<'f> Stub<'f> {
         numbered
     }
 
-    /// The label in the stub of the block whose name ends `reference`.
-    fn label(&mut self, block: IrName, reference: Span) -> String {
-        match block {
+    /// The name in the stub of the block or value whose name ends `reference`. A number gets the `prefix`.
+    fn local_name(&mut self, local: IrName, reference: Span, prefix: &str) -> String {
+        match local {
             IrName::Named(name) => self.file.text[name].to_owned(),
             IrName::Slot(slot) => {
                 let digits = self.file.text[reference].rsplit('.').next().unwrap_or_default();
-                self.edits.push(insert(Span::of(digits, self.file.text).start, NUMBERED_BLOCK));
-                format!("{NUMBERED_BLOCK}{slot}")
+                self.edits.push(insert(Span::of(digits, self.file.text).start, prefix));
+                format!("{prefix}{slot}")
             }
         }
     }
@@ -208,7 +238,7 @@ impl<'f> Stub<'f> {
         for block in &function.body.blocks {
             for reference in block.references.of(&function.body.references) {
                 let Referent::IrBlock(ir_block) = reference.to else { continue };
-                let label = self.label(ir_block, reference.span);
+                let label = self.local_name(ir_block, reference.span, NUMBERED_BLOCK);
                 if !self.defined[name].contains(&label) {
                     let start = text[block.heading].find("ir-block-address-taken").unwrap_or(0);
                     let attribute = Span { end: reference.span.end, ..block.heading.skip(start) };

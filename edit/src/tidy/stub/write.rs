@@ -45,7 +45,12 @@ impl Stub<'_> {
     fn body(&self, function: &Name) -> String {
         let labels = self.defined[function].iter();
         let blocks: String = labels.map(|label| format!("\n  {label}:\n    unreachable")).collect();
-        if blocks.is_empty() { "{ unreachable }".to_owned() } else { format!("{{\n    unreachable{blocks}\n  }}") }
+        let pointers = self.pointers.get(function).into_iter().flatten();
+        let pointers: String = pointers.map(|(name, stand_in)| format!("\n    %{name} = {stand_in}")).collect();
+        if blocks.is_empty() && pointers.is_empty() {
+            return "{ unreachable }".to_owned();
+        }
+        format!("{{{pointers}\n    unreachable{blocks}\n  }}")
     }
 }
 

@@ -31,6 +31,8 @@ pub struct Target {
     pub features: String,
     /// llc's `-frame-pointer`, which stands in for the attribute in functions that lack it.
     pub frame_pointer: Option<&'static str>,
+    /// llc's `-stackrealign`, which gives every function that attribute.
+    pub realigns_stack: bool,
     /// The file is a lit test that means llc to fail on this target.
     pub expects_failure: bool,
 }
@@ -60,6 +62,7 @@ impl Target {
     /// Applies the options that decide how code is generated.
     fn with(mut self, flags: &TargetFlags, options: &Options) -> Target {
         self.frame_pointer = FRAME_POINTER_KINDS.into_iter().find(|&kind| Some(kind) == flags.frame_pointer.as_deref());
+        self.realigns_stack = flags.stack_realign.is_some();
         if let Some(isa) = options.catalog.nearest(&self.triple, options.release.number()) {
             for &(option, value, feature) in backend::for_description(isa).constants.features_of_options {
                 if flags.iter().any(|given| given == (option, value)) {
@@ -72,7 +75,7 @@ impl Target {
 
     fn is_same_machine(&self, other: &Target) -> bool {
         (&self.triple, &self.cpu, &self.features) == (&other.triple, &other.cpu, &other.features)
-            && self.frame_pointer == other.frame_pointer
+            && (self.frame_pointer, self.realigns_stack) == (other.frame_pointer, other.realigns_stack)
     }
 }
 
@@ -152,8 +155,14 @@ pub(crate) fn choose(
     // Each candidate comes with the text that asks for it.
     let (source, candidates): (_, Vec<(Target, Span)>) = if let Some(triple) = triple_in(flags) {
         let expects_failure = script.expects_failure;
-        let target =
-            Target { triple, cpu: Some(String::new()), features: String::new(), frame_pointer: None, expects_failure };
+        let target = Target {
+            triple,
+            cpu: Some(String::new()),
+            features: String::new(),
+            frame_pointer: None,
+            realigns_stack: false,
+            expects_failure,
+        };
         (TargetSource::Flags, vec![(target.with(flags, options), Span::at(0))])
     } else if !script.runs.is_empty() {
         let candidates = script.runs.iter().map(|run| {
@@ -164,7 +173,14 @@ pub(crate) fn choose(
             });
             let cpu = (!run.hides_cpu).then(|| run.flags.cpu.clone().unwrap_or_default());
             let features = run.flags.features.clone().unwrap_or_default();
-            let target = Target { triple, cpu, features, frame_pointer: None, expects_failure: run.expects_failure };
+            let target = Target {
+                triple,
+                cpu,
+                features,
+                frame_pointer: None,
+                realigns_stack: false,
+                expects_failure: run.expects_failure,
+            };
             (target.with(&run.flags, options), run.span)
         });
         (TargetSource::RunLines, candidates.collect())
@@ -256,7 +272,14 @@ fn configured_target(triple: &Triple, options: &Options) -> Result<Target, Refus
     }
     // With flags, a missing CPU means llc's default.
     let cpu = cpu.or_else(|| options.flags.features.is_some().then(String::new));
-    Ok(Target { triple: triple.clone(), cpu, features, frame_pointer: None, expects_failure: false })
+    Ok(Target {
+        triple: triple.clone(),
+        cpu,
+        features,
+        frame_pointer: None,
+        realigns_stack: false,
+        expects_failure: false,
+    })
 }
 
 /// `--mcpu` replaces the CPU that was found, and `--mattr` has the last word on features.

@@ -1,31 +1,32 @@
-//! `--fix` and `--diff`.
+//! Swaps a file's new text in all at once, so that no crash or full disk can leave half a file.
 
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::Path;
-use std::time::Duration;
 
-use similar::TextDiff;
 use tempfile::TempPath;
 
-use crate::terminal::harmless;
-
-/// After this long the diff settles for being right, and no longer tries to be the shortest.
-const DIFF_PATIENCE: Duration = Duration::from_secs(2);
-
-/// A patch for `patch -p0` or `git apply -p0`.
-pub fn diff(path: &Path, old: &str, new: &str, is_for_terminal: bool) -> String {
-    let [old, new]: [Vec<&str>; 2] = [old, new].map(|text| text.split_inclusive('\n').collect());
-    let changes = TextDiff::configure().timeout(DIFF_PATIENCE).newline_terminated(true).diff_slices(&old, &new);
-    let name = path.to_string_lossy();
-    // The tab ends a name that has spaces.
-    let name = format!("{}{}", harmless(&name), if name.contains(' ') { "\t" } else { "" });
-    let patch = changes.unified_diff().header(&name, &name).to_string();
-    if is_for_terminal { patch.lines().map(|line| harmless(line) + "\n").collect() } else { patch }
+/// For a file that was read as `old`, and must still be so.
+pub fn replace_file(path: &Path, old: &str, new: &str) -> anyhow::Result<()> {
+    swap(path, new, || {
+        let current = fs::read(path)?;
+        // The file may have been named twice, and fixed under its other name.
+        let is_as_read = current == old.as_bytes() || current == new.as_bytes();
+        anyhow::ensure!(is_as_read, "the file changed while it was checked");
+        Ok(())
+    })
 }
 
-/// Swaps the new text in all at once, so that no crash or full disk can leave half a file.
-pub fn replace_file(path: &Path, old: &str, new: &str) -> anyhow::Result<()> {
+/// For a file that need not exist.
+pub fn write_file(path: &Path, text: &str) -> anyhow::Result<()> {
+    if !path.exists() {
+        File::create(path)?;
+    }
+    swap(path, text, || Ok(()))
+}
+
+/// `last_look` may call it off once the new text is ready.
+fn swap(path: &Path, new: &str, last_look: impl Fn() -> anyhow::Result<()>) -> anyhow::Result<()> {
     // A symbolic link stays, and what it points to is replaced.
     let path = fs::canonicalize(path)?;
     let metadata = fs::metadata(&path)?;
@@ -45,11 +46,7 @@ pub fn replace_file(path: &Path, old: &str, new: &str) -> anyhow::Result<()> {
         }
         file.set_permissions(metadata.permissions())?;
         file.sync_all()?;
-        let current = fs::read(&path)?;
-        // The file may have been named twice, and fixed under its other name.
-        let is_as_read = current == old.as_bytes() || current == new.as_bytes();
-        anyhow::ensure!(is_as_read, "the file changed while it was checked");
-        Ok(())
+        last_look()
     })?;
     Ok(draft.persist(&path)?)
 }
