@@ -52,7 +52,7 @@ pub enum Command {
     Explain { rule: String },
     /// Write a file's functions back, with the header's defaults filled in
     Print(print::Arguments),
-    /// Show what each pass in a log of llc changed, and the first that broke a function
+    /// Show what each pass of llc changed, and the first that broke a function
     Passes(log::passes::Arguments),
     /// Turn the dumps at one pass of a log into a .mir test
     Extract(log::extract::Arguments),
@@ -71,7 +71,7 @@ pub enum Command {
     Target(target::Command),
     /// Prove that a reordered or allocated version computes what the original does
     Compare(compare::Arguments),
-    /// Show peak registers and occupancy, by function and block
+    /// Show peak registers and occupancy, by function and block, or by pass
     Pressure(pressure::Arguments),
     /// Write the control-flow graph of each function as DOT
     Cfg(cfg::Arguments),

@@ -74,7 +74,7 @@ fn run(Arguments { command, options: Options { check, settings, .. } }: Argument
         Some(Command::Llc { arguments }) => llc::run(arguments, overrides.flags, &finder),
         Some(Command::Target(command)) => target::run(command, &finder),
         Some(Command::Compare(arguments)) => compare::run(&arguments, &finder),
-        Some(Command::Pressure(arguments)) => print(&pressure::report(&arguments, &finder)?),
+        Some(Command::Pressure(arguments)) => pressure::run(&arguments, &finder),
         Some(Command::Cfg(arguments)) => print(&cfg::dot(&arguments, &finder)?),
         Some(Command::Lsp { .. }) if overrides.stage == Progress::Final => {
             anyhow::bail!("the language server takes no --stage; write `# mirverify: stage(final)` in the file")

@@ -1,23 +1,30 @@
-//! `mirverify pressure`: peak registers and occupancy, by function and block.
+//! `mirverify pressure`: peak registers and occupancy, by function and block, or by pass.
 
 use std::fmt::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use anyhow::{Context, ensure};
 use clap::{Args, ValueEnum, ValueHint};
+use llc::log::pressure::{History, Pressures};
+use llc::log::{Log, Section};
 use mir::{LineIndex, Span};
-use model::analysis::pressure::{Peak, Pressure, Summit, quantity};
+use model::analysis::pressure::{Live, Peak, Pressure, Summit, quantity};
 use model::{Allowance, Occupancy};
 use serde_json::{Value, json};
 use settings::Finder;
+use verifier::Options;
 
+use crate::input::{Content, Input};
+use crate::log::origin::{self, Origin};
 use crate::source::Source;
 use crate::terminal::{count, harmless, table};
+use crate::{Status, log};
 
 const LIVE_LIST_WIDTH: usize = 100;
 
 #[derive(Args)]
 pub struct Arguments {
-    /// A MIR file, AMDGPU assembly, or - for standard input
+    /// A MIR file, AMDGPU assembly, a log of llc, or - for standard input; with --llc, the file to compile
     #[arg(value_hint = ValueHint::FilePath)]
     file: PathBuf,
     /// Show only this function
@@ -29,6 +36,11 @@ pub struct Arguments {
     /// How to print the figures
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+    /// In a log, show what is live in the code that this pass leaves [default: where occupancy is lost, or the peak is]
+    #[arg(long, value_name = "PASS")]
+    after: Option<String>,
+    #[command(flatten)]
+    origin: origin::Arguments,
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]
@@ -38,9 +50,56 @@ enum Format {
     Json,
 }
 
-pub fn report(arguments: &Arguments, finder: &Finder) -> anyhow::Result<String> {
-    let (source, settings) = (Source::read(&arguments.file)?, finder.settings_for(&arguments.file)?);
-    let (assembly, wanted) = (source.assembly(&settings.options)?, arguments.function.as_deref());
+pub fn run(arguments: &Arguments, finder: &Finder) -> anyhow::Result<Status> {
+    let Arguments { file: path, function, lds, after, .. } = arguments;
+    let (settings, origin) = (finder.settings_for(path)?, Origin::new(&arguments.origin, path)?);
+    let (options, function) = (&settings.options, function.as_deref());
+    let mut pressures = Pressures::new(function, after.as_deref(), *lds);
+    let mut obstacles = Vec::new();
+    let mut take = |section: Section| {
+        if section.excerpt.damage.is_some() || section.excerpt.crash.is_some() {
+            obstacles.extend(section.diagnostics.iter().map(|found| found.message.to_string()));
+        }
+        pressures.add(&section, options);
+    };
+    if origin.job(options, function).is_some() {
+        let failure = origin.read(options, function, take)?;
+        obstacles.extend(failure);
+    } else {
+        match Input::named(path).open().with_context(|| path.display().to_string())? {
+            Content::Log(source) => {
+                log::read(source, Log::new(options), &mut take).with_context(|| path.display().to_string())?;
+            }
+            Content::Text(bytes) => {
+                ensure!(after.is_none(), "--after needs a log, and {} is none", path.display());
+                return crate::print(&by_block(&Source::of(path, bytes)?, arguments, options)?);
+            }
+        }
+    }
+    if !pressures.histories.is_empty() || obstacles.is_empty() {
+        crate::print(&by_pass(&pressures.histories, arguments, origin.log_name())?)?;
+    }
+    ensure!(obstacles.is_empty(), obstacles.join("\n"));
+    Ok(Status::Clean)
+}
+
+fn by_pass(histories: &[History], arguments: &Arguments, log: &Path) -> anyhow::Result<String> {
+    let subject = arguments.function.as_ref().map_or("machine code".to_owned(), |name| format!("a function `{name}`"));
+    ensure!(!histories.is_empty(), "{} gives no dump of {subject}", arguments.file.display());
+    if let Some(pass) = &arguments.after {
+        ensure!(histories.iter().any(|it| it.wanted.is_some()), "no dump shows what a pass `{pass}` left");
+    }
+    Ok(match arguments.format {
+        Format::Human => histories.iter().map(log::pressure::for_people).collect::<Result<Vec<_>, _>>()?.join("\n"),
+        Format::Json => {
+            let functions: Value = histories.iter().map(log::pressure::as_json).collect();
+            json!({ "version": 1, "path": log.to_string_lossy(), "functions": functions }).to_string()
+        }
+    })
+}
+
+fn by_block(source: &Source, arguments: &Arguments, options: &Options) -> anyhow::Result<String> {
+    let (assembly, wanted) = (source.assembly(options)?, arguments.function.as_deref());
     let mut pressures = Vec::new();
     let (file, text) = if let Some(assembly) = &assembly {
         let file = assembly.file()?;
@@ -49,12 +108,12 @@ pub fn report(arguments: &Arguments, finder: &Finder) -> anyhow::Result<String> 
         }
         (file, assembly.text)
     } else {
-        let file = source.open(&settings.options)?;
+        let file = source.open(options)?;
         for span in source.functions(&file, wanted)? {
             pressures.push(file.with_function(span, |function| Pressure::of(function, arguments.lds)));
         }
         let has_code = pressures.iter().any(|pressure| !pressure.blocks.is_empty());
-        anyhow::ensure!(has_code, "{} has no machine code", source.path.display());
+        ensure!(has_code, "{} has no machine code", source.path.display());
         let text = file.text;
         (file, text)
     };
@@ -72,31 +131,11 @@ pub fn report(arguments: &Arguments, finder: &Finder) -> anyhow::Result<String> 
 
 fn for_people(pressure: &Pressure, line: &impl Fn(Span) -> usize) -> Result<String, std::fmt::Error> {
     let mut text = format!("{}\n", harmless(&pressure.function));
-    if pressure.unread_lines > 0 {
-        writeln!(text, "  {} could not be read, so these figures may be wrong", count(pressure.unread_lines, "line"))?;
-    }
-    if let Some(occupancy) = &pressure.occupancy {
-        write_occupancy(&mut text, occupancy)?;
-    }
+    write_peaks(&mut text, pressure, line)?;
     if pressure.peaks.is_empty() {
-        return Ok(text + "  no register is live\n");
+        return Ok(text);
     }
-    // VGPRs come first.
     let summits: Vec<&Summit> = pressure.peaks.iter().rev().collect();
-    for Summit { peak, block, live, .. } in &summits {
-        let (registers, block) = (quantity(peak.registers, peak.kind), &pressure.blocks[*block].name);
-        write!(text, "  peak of {registers} in {block}, at line {}:", line(peak.span))?;
-        // As if the line were full, so that the list starts on its own.
-        let mut width = LIVE_LIST_WIDTH;
-        for (name, size) in live {
-            let item = if *size == 1 { format!(" {name}") } else { format!(" {name}({size})") };
-            if width + item.len() > LIVE_LIST_WIDTH {
-                (text, width) = (text + "\n   ", 0);
-            }
-            (text, width) = (text + &harmless(&item), width + item.len());
-        }
-        text.push('\n');
-    }
     let cell = |text: String| format!("{text:18}");
     let heading: String = summits.iter().map(|summit| cell(summit.peak.kind.to_owned())).collect();
     let rows = pressure.blocks.iter().map(|block| {
@@ -107,6 +146,34 @@ fn for_people(pressure: &Pressure, line: &impl Fn(Span) -> usize) -> Result<Stri
         [format!("  {}", block.name), cells.collect()]
     });
     Ok(text + "\n" + &table(&[["  block".to_owned(), heading]].into_iter().chain(rows).collect::<Vec<_>>()))
+}
+
+/// Occupancy, and each peak with what is live there.
+pub fn write_peaks(text: &mut String, pressure: &Pressure, line: &impl Fn(Span) -> usize) -> std::fmt::Result {
+    if pressure.unread_lines > 0 {
+        writeln!(text, "  {} could not be read, so these figures may be wrong", count(pressure.unread_lines, "line"))?;
+    }
+    if let Some(occupancy) = &pressure.occupancy {
+        write_occupancy(text, occupancy)?;
+    }
+    if pressure.peaks.is_empty() {
+        writeln!(text, "  no register is live")?;
+    }
+    // VGPRs come first.
+    for Summit { peak, block, live } in pressure.peaks.iter().rev() {
+        let (registers, block) = (quantity(peak.registers, peak.kind), &pressure.blocks[*block].name);
+        writeln!(text, "  peak of {registers} in {block}, at line {}:", line(peak.span))?;
+        let item = |Live { name, registers, definition }: &Live| {
+            let size = if *registers == 1 { String::new() } else { format!("({registers})") };
+            format!("{}{size} line {}", harmless(name), line(*definition))
+        };
+        let items = Vec::from_iter(live.iter().map(item));
+        let width = items.iter().map(String::len).max().unwrap_or(0) + 3;
+        for row in items.chunks((LIVE_LIST_WIDTH / width).max(1)) {
+            writeln!(text, "    {}", row.iter().map(|item| format!("{item:width$}")).collect::<String>().trim_end())?;
+        }
+    }
+    Ok(())
 }
 
 fn write_occupancy(text: &mut String, occupancy: &Occupancy) -> std::fmt::Result {
@@ -138,12 +205,13 @@ fn write_occupancy(text: &mut String, occupancy: &Occupancy) -> std::fmt::Result
 }
 
 /// Scripts rely on these fields: add to them, and never change one.
-fn as_json(pressure: &Pressure, line: &impl Fn(Span) -> usize) -> Value {
+pub fn as_json(pressure: &Pressure, line: &impl Fn(Span) -> usize) -> Value {
     let peak = |peak: &Peak| json!({ "kind": peak.kind, "registers": peak.registers, "line": line(peak.span) });
+    let live = |it: &Live| json!({ "name": it.name, "registers": it.registers, "line": line(it.definition) });
     let summit = |summit: &Summit| {
         let mut value = peak(&summit.peak);
         value["block"] = json!(pressure.blocks[summit.block].name);
-        value["live"] = summit.live.iter().map(|(name, size)| json!({ "name": name, "registers": size })).collect();
+        value["live"] = summit.live.iter().map(live).collect();
         value
     };
     let allowance = |Allowance { kind, used, drops_above, rises_at, most }: &Allowance| {

@@ -17,6 +17,10 @@ impl<'a> Source<'a> {
     /// `-` is standard input.
     pub fn read(path: &'a Path) -> anyhow::Result<Source<'a>> {
         let bytes = Input::named(path).read().with_context(|| path.display().to_string())?;
+        Source::of(path, bytes)
+    }
+
+    pub fn of(path: &'a Path, bytes: Vec<u8>) -> anyhow::Result<Source<'a>> {
         ensure!(!asm::is_code_object(&bytes), "{}: {}", path.display(), asm::Unsupported::CodeObject);
         let text = String::from_utf8(bytes).map_err(|error| {
             let fault = verifier::decode(error.as_bytes()).1;

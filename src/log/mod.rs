@@ -1,7 +1,12 @@
 //! llc's logs: reading them a piece at a time, and the commands that take nothing else.
 
 pub mod extract;
+mod next;
+pub mod origin;
+mod page;
 pub mod passes;
+pub mod pressure;
+mod stories;
 
 use std::io::{ErrorKind, Read};
 use std::path::Path;
@@ -45,7 +50,9 @@ fn read_named(path: &Path, log: Log, take: impl FnMut(Section)) -> anyhow::Resul
         Content::Log(source) => read(source, log, take),
         Content::Text(bytes) => match verifier::decode(&bytes) {
             (_, Some(fault)) => anyhow::bail!(fault.message),
-            _ => anyhow::bail!("this is not a log of llc; `llc -print-after-all ... 2> LOG` writes one"),
+            _ => anyhow::bail!(
+                "this is not a log of llc; `llc -print-after-all ... 2> LOG` writes one, and --llc=PATH needs none"
+            ),
         },
     });
     result.with_context(|| path.display().to_string())

@@ -49,6 +49,8 @@ struct Story<'a> {
     checked: usize,
     unproven: usize,
     diagnostics: Vec<Diagnostic<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    command: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -121,7 +123,8 @@ pub fn findings<'a>(findings: &Findings<'a>) -> String {
     })
 }
 
-pub fn passes<'a>(path: &'a Path, blame: &'a Blame) -> String {
+/// `command` gives the one that makes a test of a story's fault.
+pub fn passes<'a>(path: &'a Path, blame: &'a Blame, command: impl Fn(&blame::Story) -> Option<String>) -> String {
     let step = |step: &'a blame::Step| {
         Some(Step { pass: &step.pass, line: step.line, verdict: step.verdict?, reason: step.reason.as_deref() })
     };
@@ -129,7 +132,14 @@ pub fn passes<'a>(path: &'a Path, blame: &'a Blame) -> String {
         let steps: Vec<_> = story.changes.iter().filter_map(step).collect();
         let unproven = story.count(Verdict::Unproven);
         let found = story.breaks.iter().flat_map(|it| diagnostics(&Findings::of_digest(path, &it.findings)));
-        Story { name: &story.name, checked: steps.len() - unproven, unproven, steps, diagnostics: found.collect() }
+        Story {
+            name: &story.name,
+            checked: steps.len() - unproven,
+            unproven,
+            steps,
+            diagnostics: found.collect(),
+            command: command(story),
+        }
     };
     render(&Passes {
         version: 1,

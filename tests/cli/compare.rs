@@ -95,9 +95,9 @@ fn pressure_shows_peaks_and_occupancy() {
     let project = project(&[FIRST, SECOND, USES[0], USES[1]]);
     let run = project.run("pressure b.mir");
     run.exits(0).prints("occupancy 8 of 10, limited by VGPRs").prints("32 VGPRs: it drops above 32, rises at 28");
-    run.prints("peak of 32 VGPRs in bb.0, at line 7:\n    %0(16) %1(16)\n");
+    run.prints("peak of 32 VGPRs in bb.0, at line 7:\n    %0(16) line 6   %1(16) line 7\n");
     let function = &project.run("pressure --format=json --lds=65536 b.mir").json()["functions"][0];
-    assert_eq!(function["peaks"][0]["live"][1], serde_json::json!({ "name": "%1", "registers": 16 }));
+    assert_eq!(function["peaks"][0]["live"][1], serde_json::json!({ "name": "%1", "registers": 16, "line": 7 }));
     assert_eq!(function["blocks"][0]["peaks"][0], serde_json::json!({ "kind": "VGPR", "registers": 32, "line": 7 }));
     assert_eq!((&function["occupancy"]["waves"], &function["occupancy"]["limited_by"][0]), (&4.into(), &"LDS".into()));
     project.run("pressure --function=g b.mir").exits(2).says("has no function `g`");

@@ -126,6 +126,7 @@ fn passes_names_the_first_that_broke_the_code() {
         )
         .prints("no fault through machine-cse; first broken after si-fold-operands")
         .prints("error[undefined-register]")
+        .says("mirverify extract a.mir --before=si-fold-operands --function=f > si-fold-operands.mir")
         .prints("+++ after si-fold-operands (line 21)\n@@ -1,4 +1,3 @@\n bb.0.entry:\n-  %0:sreg_32 = S_MOV_B32 1\n");
     Project::with(after("machine-cse", &SOUND))
         .run(&format!("passes {TARGET} a.mir"))

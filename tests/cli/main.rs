@@ -11,6 +11,8 @@ mod formats;
 #[cfg(unix)]
 mod git_hook;
 mod growth;
+#[cfg(unix)]
+mod jobs;
 mod late;
 mod lit;
 mod llc;
@@ -19,6 +21,7 @@ mod logs;
 mod oracle;
 mod pasted;
 mod paths;
+mod pressure;
 mod print;
 #[cfg(unix)]
 mod reduce;

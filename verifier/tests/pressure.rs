@@ -58,6 +58,6 @@ fn a_peak_has_its_place_and_what_is_live_there() {
     let found = pressure("amdgcn gfx90a", 23, &text, 0);
     let [summit] = &found.peaks[..] else { panic!() };
     assert_eq!((summit.peak.kind, summit.peak.registers, &text[summit.peak.span.range()]), ("VGPR", 6, "COPY"));
-    let live = Vec::from_iter(summit.live.iter().map(|(name, size)| format!("{name} {size}")));
+    let live = Vec::from_iter(summit.live.iter().map(|live| format!("{} {}", live.name, live.registers)));
     assert_eq!(live, ["$vgpr9 1", "%0.sub0_sub1 2", "%1 2", "%2 1"]);
 }

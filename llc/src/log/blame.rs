@@ -108,6 +108,8 @@ pub struct Step {
     pub reason: Option<String>,
     /// Only the numbers of blocks and registers have changed.
     pub only_renumbers: bool,
+    /// What the comparison has found, with spans in the dump's section.
+    pub differences: Vec<Diagnostic>,
 }
 
 /// A dump that has graver findings than all before it.
@@ -115,6 +117,9 @@ pub struct Break {
     pub severity: Severity,
     /// Where the function was last good, and where it is first bad.
     pub verdict: String,
+    /// `None` if the first dump is broken, or the log does not tell.
+    pub pass: Option<Pass>,
+    pub is_crash: bool,
     pub findings: Digest,
     /// From the last good dump.
     pub diff: String,
@@ -139,6 +144,7 @@ impl Story {
                 verdict: None,
                 reason: None,
                 only_renumbers: false,
+                differences: Vec::new(),
             }],
             frame: FrameHistory::default(),
             no_op_passes: 0,
@@ -200,7 +206,7 @@ impl Story {
         let reason = first.map(|it| it.message.to_string()).or(trust);
         // llc knows more than a dump shows, so what is only unproven is no reason to blame a pass.
         if found.iter().all(|diagnostic| diagnostic.severity() != Severity::Error) {
-            let errors = outcome.diagnostics.into_iter().filter(|it| it.severity() == Severity::Error);
+            let errors = outcome.diagnostics.iter().filter(|it| it.severity() == Severity::Error).cloned();
             found.extend(errors.filter(|it| options.rules.contains(it.rule)));
         }
         Step {
@@ -210,6 +216,7 @@ impl Story {
             verdict: Some(outcome.verdict),
             reason,
             only_renumbers: likeness == change::Likeness::Renumbered,
+            differences: outcome.diagnostics,
         }
     }
 
@@ -235,6 +242,11 @@ impl Story {
         extent(&self.last, self.last_pass.as_ref())
     }
 
+    /// That of the newest dump in the log.
+    pub fn last_line(&self) -> usize {
+        self.last.line()
+    }
+
     /// How many changes got a verdict.
     pub fn count(&self, verdict: Verdict) -> usize {
         self.changes.iter().filter(|step| step.verdict == Some(verdict) && !step.only_renumbers).count()
@@ -246,7 +258,15 @@ impl Break {
         let severity = found.iter().map(Diagnostic::severity).max()?;
         let mut findings = Digest::default();
         findings.add(&section.excerpt, found);
-        Some(Break { severity, verdict, findings, diff })
+        let is_crash = section.excerpt.crash.is_some();
+        let pass = if is_crash {
+            &section.pass
+        } else if section.is_first {
+            &None
+        } else {
+            &section.author
+        };
+        Some(Break { severity, verdict, pass: pass.clone(), is_crash, findings, diff })
     }
 }
 
@@ -269,7 +289,7 @@ fn ends_a_pass(last: Option<&Pass>, next: Option<&Pass>) -> bool {
     })
 }
 
-fn label(author: Option<&Pass>, banner: Option<&Pass>) -> String {
+pub(super) fn label(author: Option<&Pass>, banner: Option<&Pass>) -> String {
     let name = author.map(Pass::name).or(banner.filter(|pass| !pass.is_verifier()).map(Pass::to_string));
     name.unwrap_or_else(|| "(no pass is named)".to_owned())
 }

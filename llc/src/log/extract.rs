@@ -126,7 +126,7 @@ impl Trail {
     }
 }
 
-fn is_named(pass: &Pass, wanted: &str) -> bool {
+pub(super) fn is_named(pass: &Pass, wanted: &str) -> bool {
     let numbered = wanted.rsplit_once(',').and_then(|(name, instance)| Some((name, instance.parse().ok()?)));
     let (name, instance) = numbered.unwrap_or((wanted, 0));
     pass.instance == instance && pass.is_called(name)

@@ -10,6 +10,8 @@ use super::writer::Writer;
 
 pub(super) const ASM_CLASSES: &str =
     "the release, by which the classes of inline asm are numbered (name it with --llvm)";
+/// No module defines it.
+const UNKNOWN_NODE: &str = "!999999999";
 const DEBUG_INFORMATION: &str = "debug information";
 
 /// What becomes of a quirk.
@@ -78,7 +80,8 @@ impl<'a> Writer<'a> {
             Quirk::SymbolBeforeAnnotation => Change::Replace(format!("{text},")),
             Quirk::Metadata { .. } if !is_for_llc => {
                 let comma = if starts_annotation(&self.log[span.end as usize..]) { "," } else { "" };
-                Change::Replace(format!("!0{comma}"))
+                let node = self.known().and_then(|known| known.nodes.get(text)).map_or(UNKNOWN_NODE, String::as_str);
+                Change::Replace(format!("{node}{comma}"))
             }
             Quirk::Metadata { keyword } => {
                 self.lose(if &self.log[keyword] == "debug-location" { DEBUG_INFORMATION } else { "metadata" });

@@ -97,10 +97,13 @@ fn preamble(section: &Section, name: &str) -> String {
     } else if let Some(command) = &surroundings.command {
         let options: String = command.options().map(|(name, value)| format!(" -{name}={value}")).collect();
         // A function may have a CPU of its own.
-        let is_cpu_known = command.has("mcpu") || ir.is_some_and(|ir| ir.is_module());
+        let is_cpu_known = command.has("mcpu") || surroundings.known.is_some() || ir.is_some_and(|ir| ir.is_module());
         _ = writeln!(text, "# RUN: llc{options}{} %s", if is_cpu_known { "" } else { " -mcpu=%unknown" });
     }
     text.push_str("--- |\n");
+    if let Some(known) = &surroundings.known {
+        return text + &known.ir + "...\n";
+    }
     if let Some(triple) = surroundings.module.as_ref().and_then(|module| module.triple()) {
         _ = writeln!(text, "  target triple = \"{triple}\"");
     }

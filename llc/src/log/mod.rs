@@ -13,9 +13,12 @@ mod failures;
 mod faults;
 mod instruction;
 mod ir;
+mod job;
 mod mir_view;
 mod passes;
+pub mod pressure;
 mod reproducer;
+mod selected;
 mod spills;
 mod steps;
 mod surroundings;
@@ -28,6 +31,7 @@ use std::sync::Arc;
 pub use mir::log::Side;
 use mir::log::{Banner, Dump, Entry, Excerpt, Reader};
 use model::Progress;
+use model::analysis::pressure::Pressure;
 use model::diagnostic::{Diagnostic, Severity};
 use model::release::Release;
 use rayon::prelude::*;
@@ -39,10 +43,12 @@ pub use self::extract::{NotFound, Search};
 pub(crate) use self::failures::{DAMAGED_LOG, LLC_CRASH};
 use self::faults::Faults;
 use self::ir::Ir;
+pub use self::job::{Ending, Job, JobError};
 pub use self::mir_view::MirView;
 pub use self::passes::Pass;
 use self::passes::Pipeline;
 pub use self::reproducer::{NoReproducer, Reproducer};
+use self::selected::{Known, Selected};
 use self::surroundings::{Command, Surroundings};
 
 /// What to say of a log that has nothing to check.
@@ -60,6 +66,9 @@ pub struct Log<'a> {
     module: Option<Arc<Ir>>,
     /// The functions that have been shown without a module.
     definitions: FxHashMap<String, Arc<Ir>>,
+    /// If we have run llc ourselves, its module, and what has been taken from that for each function.
+    selected: Option<Selected>,
+    known: FxHashMap<String, Option<Arc<Known>>>,
     /// Counts the command lines so far.
     run: usize,
     waiting: Vec<Section>,
@@ -129,6 +138,8 @@ impl<'a> Log<'a> {
             command: None,
             module: None,
             definitions: FxHashMap::default(),
+            selected: None,
+            known: FxHashMap::default(),
             run: 0,
             waiting: Vec::new(),
             waiting_size: 0,
@@ -157,6 +168,8 @@ impl<'a> Log<'a> {
         let mut done = Vec::new();
         for entry in entries {
             match entry {
+                // The llc that we run has the one command line that we gave it.
+                Entry::Command(_) if self.selected.is_some() && self.run > 0 => {}
                 Entry::Command(line) => self.start_run(Command::read(&line).map(Arc::new)),
                 Entry::CrashedCommand(line) => {
                     let command = Command::read(&line).map(Arc::new);
@@ -176,7 +189,8 @@ impl<'a> Log<'a> {
                         done.append(&mut self.check_waiting()?);
                     }
                     self.waiting_size += excerpt.text.len();
-                    self.waiting.push(self.section(excerpt));
+                    let section = self.section(excerpt);
+                    self.waiting.push(section);
                 }
             }
         }
@@ -188,11 +202,21 @@ impl<'a> Log<'a> {
         self.definitions.clear();
     }
 
-    fn section(&self, excerpt: Excerpt) -> Section {
+    fn section(&mut self, excerpt: Excerpt) -> Section {
         let name = excerpt.dump.as_ref().map(|dump| &excerpt.text[dump.name.range()]);
         let definition = name.and_then(|name| self.definitions.get(name)).cloned();
+        let mut known = None;
+        if let Some((name, selected)) = name.zip(self.selected.as_ref()) {
+            let learn = || selected.function(name, &excerpt.text).map(Arc::new);
+            known.clone_from(self.known.entry(name.to_owned()).or_insert_with(learn));
+        }
         Section {
-            surroundings: Surroundings { command: self.command.clone(), module: self.module.clone(), definition },
+            surroundings: Surroundings {
+                command: self.command.clone(),
+                module: self.module.clone(),
+                definition,
+                known,
+            },
             excerpt,
             pass: None,
             author: None,
@@ -219,7 +243,9 @@ impl<'a> Log<'a> {
             }
         }
         let Some(options) = self.options else { return Ok(sections) };
-        let likely = self.release.map(|release| release.number);
+        let logged =
+            self.command.as_ref().and_then(|it| it.release).filter(|it| options.catalog.releases().contains(it));
+        let likely = logged.or(self.release.map(|release| release.number));
         let check =
             |(section, &is_needed): (&Section, &bool)| is_needed.then(|| check::section(section, options, likely));
         let checked: Vec<_> = if is_large {
@@ -363,6 +389,16 @@ impl Section {
     /// The name of the function on which llc crashed.
     pub fn crashed_function(&self) -> Option<&str> {
         self.crashed_function.as_deref()
+    }
+
+    /// `None` unless the section has a whole dump with code, and has been checked. The spans are in its text.
+    pub fn pressure(&self, options: &Options, dynamic_lds: u32) -> Option<Pressure> {
+        self.excerpt.dump.as_ref().filter(|dump| dump.is_complete)?;
+        let view = MirView::of(self, options)?;
+        let file = view.open(options, Some(self.release?.number)).ok()?;
+        let mut pressure = file.with_function(*file.outline.functions.first()?, |it| Pressure::of(it, dynamic_lds));
+        pressure.map_spans(|span| view.origin(span));
+        (!pressure.blocks.is_empty()).then_some(pressure)
     }
 
     /// The release whose names the passes go by.

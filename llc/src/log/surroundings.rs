@@ -5,6 +5,7 @@ use std::sync::Arc;
 use mir::TargetFlags;
 
 use super::ir::Ir;
+use super::selected::Known;
 
 /// What `clang -cc1` calls llc's options.
 const OPTIONS_OF_CLANG: [(&str, &str); 4] = [
@@ -22,6 +23,8 @@ pub(super) struct Surroundings {
     pub module: Option<Arc<Ir>>,
     /// The function as it was last shown by itself.
     pub definition: Option<Arc<Ir>>,
+    /// What the module tells, if we have run llc ourselves.
+    pub known: Option<Arc<Known>>,
 }
 
 impl Surroundings {

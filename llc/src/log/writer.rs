@@ -10,6 +10,7 @@ use mir::{Span, yaml};
 use model::schema::Stack;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::selected::Known;
 use super::{Section, spills};
 
 /// The properties of a dump's heading that have a key in MIR, and whether llc infers them when the key is absent.
@@ -65,6 +66,11 @@ impl<'a> Writer<'a> {
         Some(&self.log[self.dump.name]).filter(|name| !name.is_empty()).unwrap_or("unnamed")
     }
 
+    /// A test for llc has a module of its own.
+    pub fn known(&self) -> Option<&'a Known> {
+        if self.for_llc.is_some() { None } else { self.section.surroundings.known.as_deref() }
+    }
+
     /// Records that llc will not see `what`.
     pub fn lose(&mut self, what: &'static str) {
         if let Some(for_llc) = &mut self.for_llc {
@@ -85,6 +91,9 @@ impl<'a> Writer<'a> {
             lines.split_at(lines.iter().take_while(|(_, it)| !matches!(it, Line::Label { .. })).count());
         self.out.write(self.dump.name, &format!("---\nname: {}\n", yaml::quote(self.name())));
         self.properties();
+        if let Some(known) = self.known() {
+            self.out.write(self.dump.name, &known.header);
+        }
         self.function_live_ins(tables, code);
         self.frame_info(tables);
         self.stack_objects(tables, code);
@@ -207,7 +216,8 @@ impl<'a> Writer<'a> {
         let is_spill_slot = (is_spill_slot && object.size.is_some()) || stack == Some("sgpr-spill");
         let kind = if is_spill_slot { ", type: spill-slot" } else { "" };
         let stack = stack.map_or(String::new(), |name| format!(", stack-id: {name}"));
-        format!("offset: {offset}, {size}, alignment: {}{kind}{stack}", object.alignment.max(1))
+        let more = self.known().and_then(|known| known.fixed_objects.get(&object.index)).map_or("", String::as_str);
+        format!("offset: {offset}, {size}, alignment: {}{kind}{stack}{more}", object.alignment.max(1))
     }
 
     fn tables(&mut self, tables: &[(Span, Line)]) {
@@ -215,7 +225,8 @@ impl<'a> Writer<'a> {
         for &(span, line) in tables {
             match line {
                 Line::Constant { number, value, alignment } => {
-                    let value = yaml::quote(&self.constant(&self.log[value], alignment));
+                    let known = self.known().and_then(|known| known.constants.get(&number)).cloned();
+                    let value = yaml::quote(&known.unwrap_or_else(|| self.constant(&self.log[value], alignment)));
                     let item = format!("  - {{ id: {number}, value: {value}, alignment: {alignment} }}");
                     self.item("constants", &mut has_constants, span, item);
                 }
@@ -223,7 +234,9 @@ impl<'a> Writer<'a> {
                     self.lose("the kind of the jump tables");
                     let blocks: Vec<_> = self.log[blocks].split_whitespace().map(yaml::quote).collect();
                     let item = format!("    - {{ id: {number}, blocks: [ {} ] }}", blocks.join(", "));
-                    self.item("jumpTable:\n  kind: block-address\n  entries", &mut has_jumps, span, item);
+                    let kind =
+                        self.known().and_then(|known| known.jump_table_kind.as_deref()).unwrap_or("block-address");
+                    self.item(&format!("jumpTable:\n  kind: {kind}\n  entries"), &mut has_jumps, span, item);
                 }
                 _ => {}
             }

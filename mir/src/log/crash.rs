@@ -36,12 +36,16 @@ impl Crash {
         if line.starts_with(['%', '@', '!', ';']) {
             return None;
         }
-        let (at, words) = REASONS.iter().chain(&AFTERMATH).find_map(|words| Some((line.find(words)?, words)))?;
+        let words = REASONS.iter().chain(&AFTERMATH).find(|&words| line.contains(words))?;
+        let at = line.find(words)?;
         if is_quotation(&line[..at]) {
             return None;
         }
         let has_reason = REASONS.contains(words) && closing_count(line).is_none();
-        Some(Crash { sign: Span::new(at, line.len()), has_reason, ..Crash::default() })
+        // GlobalISel names the function when it gives up.
+        let function = line.strip_suffix(')').and_then(|line| line.rsplit_once(" (in function: "));
+        let function = function.map(|(_, name)| Span::of(name, line));
+        Some(Crash { sign: Span::new(at, line.len()), has_reason, function, pass: None })
     }
 
     /// Takes in `line`, which stands at `place`, and says whether it tells where the crash was.

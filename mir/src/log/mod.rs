@@ -36,6 +36,7 @@ const REPORT_START: &str = "*** Bad machine code: ";
 const ILLEGAL_INSTRUCTION: &str = "Illegal instruction detected: ";
 
 #[derive(Debug)]
+#[expect(clippy::large_enum_variant, reason = "nearly every entry is an excerpt")]
 pub enum Entry {
     /// A command line that may name a target. It is that of the dumps after it.
     Command(String),

@@ -256,7 +256,8 @@ impl Reader {
 
     /// Opens the crash, or the assembly printer's report, that the line starts. Says whether there is one.
     fn start_of_failure(&mut self, line: &str, content: &str) -> bool {
-        if let Some((before, headline)) = content.split_once(ILLEGAL_INSTRUCTION)
+        if content.contains(ILLEGAL_INSTRUCTION)
+            && let Some((before, headline)) = content.split_once(ILLEGAL_INSTRUCTION)
             && before.contains("error: ")
             && !is_quotation(before)
         {
@@ -269,8 +270,9 @@ impl Reader {
             self.close_excerpt();
             self.close_module();
             self.open_excerpt(State::InCrash);
-            let sign = self.keep(line)(&content[crash.sign.range()]);
-            (self.excerpt.crash, self.has_failed) = (Some(Crash { sign, ..crash }), true);
+            let place = self.keep(line);
+            let (sign, function) = (place(&content[crash.sign]), crash.function.map(|name| place(&content[name])));
+            (self.excerpt.crash, self.has_failed) = (Some(Crash { sign, function, ..crash }), true);
         } else {
             return false;
         }
@@ -455,7 +457,9 @@ fn is_top_level_ir(line: &str) -> bool {
 }
 
 fn command(line: &str) -> Option<Entry> {
-    if let Some((_, command)) = line.split_once("Program arguments: ") {
+    if line.contains("Program arguments: ")
+        && let Some((_, command)) = line.split_once("Program arguments: ")
+    {
         return Some(Entry::CrashedCommand(command.to_owned()));
     }
     let runs_compiler = (line.contains("llc") && line.contains(" -")) || line.contains("-cc1");

@@ -1,15 +1,17 @@
 //! How many registers a function needs, where, and what that means for occupancy.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 
 use mir::Span;
+use rustc_hash::FxHashMap;
 
 use super::graph::register_name;
 use crate::analysis::{Liveness, liveness};
-use crate::{Block, Function, Occupancy};
+use crate::{Block, Function, Occupancy, Value};
 
 const CHANGED_BLOCKS_SHOWN: usize = 4;
 
+#[derive(Clone)]
 pub struct Pressure {
     pub function: String,
     /// The highest of each kind, by name.
@@ -22,6 +24,7 @@ pub struct Pressure {
     pub unread_lines: usize,
 }
 
+#[derive(Clone)]
 pub struct BlockPressure {
     /// `bb.3`
     pub name: String,
@@ -38,12 +41,22 @@ pub struct Peak {
     pub span: Span,
 }
 
+#[derive(Clone)]
 pub struct Summit {
     pub peak: Peak,
     /// A position in [`Pressure::blocks`].
     pub block: usize,
-    /// What is live there, each with the number of registers that it takes.
-    pub live: Vec<(String, usize)>,
+    pub live: Vec<Live>,
+}
+
+/// A value that is live at a peak.
+#[derive(Clone)]
+pub struct Live {
+    pub name: String,
+    /// How many it takes.
+    pub registers: usize,
+    /// The nearest write that reaches the peak, or else the label of the entry.
+    pub definition: Span,
 }
 
 impl Pressure {
@@ -64,8 +77,12 @@ impl Pressure {
             blocks.push(BlockPressure { name: block.name().replace('%', ""), span: block.syntax().label, peaks });
         }
         let summit = |(block, peak): &(Block<'f>, liveness::Peak)| {
-            let named = |(value, lanes, size)| Some((register_name(function, value, lanes)?, size));
-            let live = liveness.live_at(*block, peak).into_iter().filter_map(named).collect();
+            let values = liveness.live_at(*block, peak);
+            let definitions = definitions(*block, peak, values.iter().map(|&(value, ..)| value));
+            let named = |((value, lanes, registers), definition)| {
+                Some(Live { name: register_name(function, value, lanes)?, registers, definition })
+            };
+            let live = values.into_iter().zip(definitions).filter_map(named).collect();
             Summit { peak: Peak::placed(*block, peak), block: block.id().index(), live }
         };
         let registers = |kind: &str| highest.get(kind).map_or(0, |(_, peak)| peak.registers);
@@ -75,6 +92,20 @@ impl Pressure {
             blocks,
             occupancy: function.backend.glossary.occupancy(function, &registers, dynamic_lds),
             unread_lines: function.instructions().filter(|instr| instr.is_broken()).count(),
+        }
+    }
+
+    /// Moves every span to the text that the function was made from.
+    pub fn map_spans(&mut self, origin: impl Fn(Span) -> Span) {
+        for block in &mut self.blocks {
+            for span in block.peaks.iter_mut().map(|peak| &mut peak.span).chain([&mut block.span]) {
+                *span = origin(*span);
+            }
+        }
+        for summit in &mut self.peaks {
+            for span in summit.live.iter_mut().map(|live| &mut live.definition).chain([&mut summit.peak.span]) {
+                *span = origin(*span);
+            }
         }
     }
 
@@ -130,6 +161,51 @@ impl Peak {
         let span = peak.after.map_or(block.syntax().label, |instr| block.function.instr(instr).opcode_span());
         Peak { kind: peak.kind, registers: peak.registers, span }
     }
+}
+
+/// For each of `values`, the first write that a search backwards from `peak` meets.
+fn definitions(start: Block, peak: &liveness::Peak, values: impl Iterator<Item = Value>) -> Vec<Span> {
+    let function = start.function;
+    // Physical registers overlap, so they are followed by unit.
+    let keys = |value| -> Vec<usize> {
+        match value {
+            Value::Virtual(vreg) => vec![vreg.index()],
+            Value::Physical(reg) => {
+                function.isa.units(reg).map(|(unit, _)| function.vregs().len() + unit.index()).collect()
+            }
+            _ => Vec::new(),
+        }
+    };
+    let (mut sought, mut found) = (FxHashMap::default(), Vec::new());
+    for value in values {
+        sought.extend(keys(value).into_iter().map(|key| (key, found.len())));
+        found.push(None);
+    }
+    // The peak's block is searched above the peak first, and as a whole if a loop leads back to it.
+    let above = start.top_level().rev().skip_while(|head| Some(head.id()) != peak.after);
+    let mut heads = Vec::from_iter(above);
+    let (mut queue, mut is_queued) = (VecDeque::new(), vec![false; function.blocks().len()]);
+    let mut block = start;
+    loop {
+        for instr in heads.iter().flat_map(|head| head.bundle().rev()) {
+            for key in instr.operands().iter().filter(|it| it.is_def()).flat_map(|it| keys(it.value)) {
+                if let Some(position) = sought.remove(&key) {
+                    found[position].get_or_insert(instr.opcode_span());
+                }
+            }
+        }
+        for predecessor in block.predecessors() {
+            if !std::mem::replace(&mut is_queued[predecessor.id().index()], true) {
+                queue.push_back(predecessor);
+            }
+        }
+        match queue.pop_front() {
+            Some(next) if !sought.is_empty() => (block, heads) = (next, next.top_level().rev().collect()),
+            _ => break,
+        }
+    }
+    let entry = function.blocks().next().unwrap_or(start).syntax().label;
+    found.into_iter().map(|span| span.unwrap_or(entry)).collect()
 }
 
 /// "152 VGPRs", or "3 GR64" for a class.

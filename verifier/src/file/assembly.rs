@@ -119,18 +119,12 @@ impl<'a> Assembly<'a> {
         let mut pressure = file.with_function(file.outline.functions[index], |it| Pressure::of(it, dynamic_lds));
         pressure.function = self.text[source.name].to_owned();
         pressure.unread_lines += unread(source).count();
+        pressure.map_spans(|span| self.origin(span));
         for block in &mut pressure.blocks {
-            block.span = self.origin(block.span);
             block.name = self.block_name(block.span);
-            for peak in &mut block.peaks {
-                peak.span = self.origin(peak.span);
-            }
         }
-        for summit in &mut pressure.peaks {
-            summit.peak.span = self.origin(summit.peak.span);
-            for (name, _) in &mut summit.live {
-                *name = asm::spell_register(name.trim_start_matches('$'));
-            }
+        for live in pressure.peaks.iter_mut().flat_map(|summit| &mut summit.live) {
+            live.name = asm::spell_register(live.name.trim_start_matches('$'));
         }
         pressure
     }
