@@ -1,10 +1,22 @@
+import css from "@eslint/css";
 import js from "@eslint/js";
 import { defineConfig } from "eslint/config";
 import ts from "typescript-eslint";
 
-export default defineConfig(js.configs.recommended, {
+const style = {
+  files: ["**/*.css"],
+  language: "css/css",
+  extends: [css.configs.recommended],
+  rules: {
+    // Some variables are set by the script.
+    "css/no-invalid-properties": ["error", { allowUnknownVariables: true }],
+    "css/use-baseline": ["error", { available: 2024, allowProperties: ["user-select"] }],
+  },
+};
+
+export default defineConfig(style, {
   files: ["**/*.js"],
-  extends: [ts.configs.strictTypeChecked, ts.configs.stylisticTypeChecked],
+  extends: [js.configs.recommended, ts.configs.strictTypeChecked, ts.configs.stylisticTypeChecked],
   languageOptions: { parserOptions: { projectService: true } },
   rules: {
     // The compiler knows the names of the browser and of Node.js.
