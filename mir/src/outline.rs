@@ -6,7 +6,7 @@ use crate::Span;
 use crate::lines::line_end;
 use crate::yaml::block_scalar;
 
-/// Triton follows a kernel with a document that starts so. It is no MIR, and Triton cuts it off before llc sees it.
+/// Triton follows a kernel with a document that starts so. It is no MIR.
 const SCHEDULING_DAG: &[u8] = b"========== SCHEDULING DAG";
 
 /// Where a file's documents are.
@@ -16,6 +16,8 @@ pub struct Outline {
     pub module: Option<Span>,
     /// One span per machine function, from its first key to the end of its document.
     pub functions: Vec<Span>,
+    /// The document with Triton's scheduling DAG, from its heading on.
+    pub scheduling_dag: Option<Span>,
 }
 
 impl Outline {
@@ -32,9 +34,10 @@ impl Outline {
 
     /// Adds the document that runs from `start` to the end of `bytes`, unless it is empty.
     fn add_document(&mut self, bytes: &[u8], start: usize) {
-        let content = first_content(bytes, start).filter(|&at| !bytes[at..].starts_with(SCHEDULING_DAG));
-        let Some(start) = content else { return };
-        if matches!(bytes[start], b'|' | b'>') && self.module.is_none() && self.functions.is_empty() {
+        let Some(start) = first_content(bytes, start) else { return };
+        if bytes[start..].starts_with(SCHEDULING_DAG) {
+            self.scheduling_dag = Some(Span::new(start, bytes.len()));
+        } else if matches!(bytes[start], b'|' | b'>') && self.module.is_none() && self.functions.is_empty() {
             let module = block_scalar(bytes, start, 1);
             self.module = Some(module);
             // llc lets the first function follow the module with no marker in between.

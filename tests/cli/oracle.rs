@@ -94,6 +94,13 @@ fn errors_after_which_llc_goes_on_are_placed_by_their_function() {
 }
 
 #[test]
+fn a_refusal_without_words_keeps_our_own_error() {
+    let script = "grep -q S_ENDPGM && echo 'error: <stdin>:4:1: ' >&2 && exit 1; echo ---";
+    assert_eq!(Project::with_llc(&test_file(&["S_NOP .foo"]), script).rules("--llc=./llc a.mir"), ["syntax"]);
+    Project::with_llc(&test_file(&[]), script).run("--llc=./llc a.mir").prints("llc refuses this, and gives no reason");
+}
+
+#[test]
 fn a_module_that_llc_refuses_gets_one_error() {
     let script = "if grep -q define; then echo 'bad node\nllc: error: input module cannot be verified' >&2; exit 1; fi; echo ---";
     for functions in [function("f", &[]), String::new()] {

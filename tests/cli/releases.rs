@@ -76,7 +76,7 @@ fn a_scheduling_graph_after_the_functions_is_set_aside() {
     let project = Project::with(test_file(&[]) + graph);
     project.run("a.mir").exits(0);
     project.write("a.mir", test_file(&[TYPO]) + graph);
-    assert_eq!(project.findings("a.mir"), ["6:14 unknown-name"]);
+    assert_eq!(project.findings("a.mir"), ["6:14 unknown-name", "10:1 scheduling-dag"]);
 }
 
 #[test]

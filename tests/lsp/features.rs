@@ -39,6 +39,52 @@ fn tidying_is_a_source_action() {
 }
 
 #[test]
+fn a_refused_tidy_says_why() {
+    let context = json!({"range": range(0, 0, 0), "context": {"diagnostics": [], "only": ["source.tidy"]}});
+    let mut client = Client::with(MISTYPED);
+    client.ask("codeAction", 0, 0, context.clone());
+    let reason = client.notification("window/showMessage")["message"].take();
+    assert!(reason.as_str().unwrap().starts_with("Cannot tidy: line 18 cannot be read ("), "{reason}");
+
+    let (mut client, mut capabilities) = (Client::spawn(), rich_answers());
+    capabilities["textDocument"]["codeAction"]["disabledSupport"] = true.into();
+    client.initialize(capabilities, Value::Null);
+    client.open(MISTYPED);
+    let expected = json!([{"title": reason, "kind": "source.tidy", "disabled": {"reason": reason}}]);
+    assert_eq!(client.ask("codeAction", 0, 0, context), expected);
+}
+
+#[test]
+fn tritons_scheduling_dag_can_be_cut_off() {
+    let mut client = Client::started();
+    client.uri = client.uri.replace("a.mir", "kernel.txt");
+    client.open(&(test_file(&[]) + "---\n========== SCHEDULING DAG ==========\nregion 0 0\n"));
+    assert_eq!(client.diagnostics()[0]["code"], "scheduling-dag");
+    let actions = client.ask("codeAction", 0, 0, json!({"range": range(8, 0, 0), "context": {"diagnostics": []}}));
+    let lines = json!({"start": {"line": 7, "character": 0}, "end": {"line": 10, "character": 0}});
+    assert_eq!(actions[0]["edit"]["changes"][&client.uri], json!([{"range": lines, "newText": ""}]));
+}
+
+#[test]
+fn a_completion_has_a_kind_only_if_the_client_knows_it() {
+    const VARIABLE: i64 = 6;
+    const CONSTANT: i64 = 21;
+    let text =
+        test_file(&["$sgpr0 = COPY $s", "$sgpr0 = COPY %st"]).replace("body", "stack: [{ id: 0, size: 4 }]\nbody");
+    for (known, expected) in [(Value::Null, json!([VARIABLE, null])), (json!([CONSTANT, 999]), json!([null, CONSTANT]))]
+    {
+        let mut client = Client::spawn();
+        let completion = json!({"completionItemKind": {"valueSet": known}});
+        client.initialize(json!({"textDocument": {"completion": completion}}), Value::Null);
+        client.open(&text);
+        let firsts = [(6, 20), (7, 21)]
+            .map(|(line, column)| client.ask("completion", line, column, Value::Null)["items"][0].take());
+        assert_eq!(firsts[1]["label"], "%stack.0");
+        assert_eq!(json!(firsts.map(|mut item| item["kind"].take())), expected);
+    }
+}
+
+#[test]
 fn reading_an_instruction() {
     let mut client = Client::with(&test_file(&CODE));
     let hints = client.ask("inlayHint", 0, 0, json!({"range": range(6, 0, 99)}));

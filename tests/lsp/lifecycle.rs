@@ -114,3 +114,23 @@ fn an_undecodable_message_is_answered_and_the_next_is_read() {
         assert!(client.ask("hover", 17, 5, Value::Null).is_object());
     }
 }
+
+#[test]
+fn an_optional_request_is_refused_and_an_optional_notification_ignored() {
+    let mut client = Client::with(MISTYPED);
+    client.notify("$/novelty", json!({}));
+    assert_eq!(client.call("$/novelty", json!({}))["error"]["code"], -32601);
+    assert!(client.unread.iter().all(|message| message.get("error").is_none()));
+}
+
+#[test]
+fn values_of_a_later_protocol_are_passed_over() {
+    let mut client = Client::spawn();
+    let capabilities = json!({
+        "workspace": {"workspaceEdit": {"resourceOperations": ["copy"], "failureHandling": "retry"}},
+        "textDocument": {"hover": {"contentFormat": ["asciidoc", "markdown"]}, "semanticTokens": {}},
+    });
+    client.request("initialize", json!({"capabilities": capabilities, "trace": "compact"}));
+    client.open(MISTYPED);
+    assert_eq!(client.ask("hover", 17, 5, Value::Null)["contents"]["kind"], "markdown");
+}

@@ -18,6 +18,8 @@ fn llc_is_asked_on_opening_and_saving() {
     client.initialize(rich_answers(), settings);
     client.open(&test_file(&["S_NEW 0"]));
     while !client.errors().is_empty() {}
+    let program = json!(client.path("llc"));
+    client.wait_for(|message| message["method"] == "mirverify/status" && message["params"]["llc"] == program);
 
     client.edit(0, 0, 0, "# A function that has not changed keeps llc's verdict.\n");
     assert!(client.errors().is_empty());

@@ -8,6 +8,7 @@ import {
   ThemeColor,
   window,
   workspace,
+  type Memento,
   type TextDocument,
   type Uri,
 } from "vscode";
@@ -21,7 +22,6 @@ interface Baseline {
   kind: Choice;
   /** As it was when the command was given, so that saving a wrong edit does not hide it. */
   text: string;
-  isSent: boolean;
 }
 
 /** The part of the built-in Git extension's interface that is used. */
@@ -41,10 +41,15 @@ const LABELS: Record<Comparison["verdict"], string> = {
 
 export class Comparisons implements Disposable {
   private readonly item = window.createStatusBarItem("comparison", StatusBarAlignment.Right, 101);
-  private readonly baselines = new Map<TextDocument, Baseline>();
+  /** The documents whose baseline the server has. */
+  private readonly sent = new WeakSet<TextDocument>();
   private readonly subscriptions: Disposable;
 
-  constructor(private readonly server: Server) {
+  /** The baselines are kept in `storage`, so that they outlast a reload of the window. */
+  constructor(
+    private readonly server: Server,
+    private readonly storage: Memento,
+  ) {
     const update = () => {
       this.update();
     };
@@ -54,25 +59,28 @@ export class Comparisons implements Disposable {
       this.item,
       server.onDidChange(update),
       window.onDidChangeActiveTextEditor(update),
-      workspace.onDidCloseTextDocument((document) => this.baselines.delete(document)),
+      workspace.onDidCloseTextDocument((document) => {
+        this.sent.delete(document);
+        // This also fires when a document's language changes.
+        if (document.isClosed && this.baseline(document)) void this.store(document, undefined);
+      }),
     );
   }
 
   /** Starts or stops comparing the active document. With no `given` choice, the user is asked. */
   async choose(given?: Choice): Promise<void> {
     let document = window.activeTextEditor?.document;
-    const kind = document && (given ?? (await ask(this.baselines.has(document))));
+    const kind = document && (given ?? (await ask(this.baseline(document) !== undefined)));
     if (!document || !kind) return;
     try {
       if (kind === "stop") {
-        this.baselines.delete(document);
+        await this.store(document, undefined);
         await this.server.compare(document, null);
       } else {
         const text = await (kind === "saved" ? saved(document.uri) : committed(document.uri));
-        // Triton names its dumps `.txt`.
         if (document.languageId !== MIR)
           document = await languages.setTextDocumentLanguage(document, MIR);
-        this.baselines.set(document, { kind, text, isSent: false });
+        await this.store(document, { kind, text });
       }
     } catch (error) {
       void window.showErrorMessage(error instanceof Error ? error.message : String(error));
@@ -84,15 +92,28 @@ export class Comparisons implements Disposable {
     this.subscriptions.dispose();
   }
 
+  private baseline(document: TextDocument): Baseline | undefined {
+    return this.storage.get<Baseline>(keyOf(document));
+  }
+
+  private async store(document: TextDocument, baseline: Baseline | undefined): Promise<void> {
+    await this.storage.update(keyOf(document), baseline);
+    this.sent.delete(document);
+  }
+
   private update(): void {
-    for (const [document, baseline] of this.baselines) {
+    for (const document of workspace.textDocuments) {
+      const baseline = this.baseline(document);
       // A server has a status for each document that it knows. One that has restarted knows none.
-      const isKnown = this.server.status(document) !== undefined;
-      if (isKnown && !baseline.isSent) void this.server.compare(document, baseline.text);
-      baseline.isSent = isKnown;
+      if (!this.server.status(document)) {
+        this.sent.delete(document);
+      } else if (baseline && !this.sent.has(document)) {
+        this.sent.add(document);
+        void this.server.compare(document, baseline.text);
+      }
     }
     const document = window.activeTextEditor?.document;
-    const baseline = document && this.baselines.get(document);
+    const baseline = document && this.baseline(document);
     const comparison = document && this.server.status(document)?.comparison;
     if (!baseline || !comparison) {
       this.item.hide();
@@ -108,6 +129,10 @@ export class Comparisons implements Disposable {
         : undefined;
     this.item.show();
   }
+}
+
+function keyOf(document: TextDocument): string {
+  return `baseline ${document.uri.toString()}`;
 }
 
 async function ask(isComparing: boolean): Promise<Choice | undefined> {

@@ -2,6 +2,7 @@ import { commands, type ExtensionContext } from "vscode";
 import { CfgPanel } from "./cfg/panel";
 import { Comparisons, type Choice } from "./compare";
 import { importTargets } from "./import";
+import { watchLargeFiles } from "./large-files";
 import { openDumpAsTest } from "./logs";
 import { recogniseDocuments } from "./recognise";
 import { Server } from "./server";
@@ -12,7 +13,7 @@ let server: Server | undefined;
 export async function activate(context: ExtensionContext): Promise<void> {
   server = new Server(context.extensionPath);
   const cfg = new CfgPanel(server, context.extensionUri);
-  const comparisons = new Comparisons(server);
+  const comparisons = new Comparisons(server, context.workspaceState);
   context.subscriptions.push(
     server,
     cfg,
@@ -30,6 +31,7 @@ export async function activate(context: ExtensionContext): Promise<void> {
       cfg.show();
     }),
     recogniseDocuments(),
+    watchLargeFiles(context.extensionPath, server.log),
   );
   await server.startIfNeeded();
 }

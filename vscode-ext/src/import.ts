@@ -12,6 +12,7 @@ import {
   type LogOutputChannel,
 } from "vscode";
 import { expandHome, findBinary } from "./binary";
+import { asText } from "./notice";
 
 /** The server's advice is for a terminal, where someone with only the extension has no mirverify. */
 export function nameImportCommand(message: string): string {
@@ -88,9 +89,4 @@ function run(
       if (input) createInterface({ input }).on("line", onStep);
     token.onCancellationRequested(() => child.kill());
   });
-}
-
-/** A notification would turn `[label](command:...)` in another program's output into a link. */
-function asText(line: string): string {
-  return line.replaceAll("](", "] (");
 }

@@ -18,3 +18,8 @@ export function showNotice(markdown: string): Disposable {
     withdraw();
   });
 }
+
+/** A notification would turn `[label](command:...)` in foreign text into a link. */
+export function asText(line: string): string {
+  return line.replaceAll("](", "] (");
+}

@@ -12,7 +12,7 @@ export interface Settings {
   triple: string;
   cpu: string;
   features: string;
-  llvm: number | string | null;
+  llvm: number | string;
   llc: string;
   select: string[];
   ignore: string[];

@@ -1,4 +1,5 @@
-// llc's logs, AMDGPU assembly and untitled documents have no extension of their own, so they are known by their content.
+// llc's logs, Triton's dumps, AMDGPU assembly and untitled documents have no extension of their
+// own, so they are known by their content.
 
 import { Disposable, languages, workspace, type TextDocument } from "vscode";
 import { ASSEMBLY, LOG, MIR } from "./language";
@@ -33,14 +34,20 @@ export function recogniseDocuments(): Disposable {
   );
 }
 
+/** Our language for a text, or for a piece of one. */
+export function languageOfText(text: string): string | undefined {
+  if (LOG_MARKERS.some((marker) => text.includes(marker))) return LOG;
+  if (BODY.test(text)) return MIR;
+  return AMDGPU.test(text) ? ASSEMBLY : undefined;
+}
+
 function languageOf(document: TextDocument, newText: () => string): string | undefined {
   const { isUntitled, languageId, uri } = document;
   if ((isUntitled || uri.scheme === "file") && ["log", "plaintext"].includes(languageId)) {
-    const text = newText();
-    if (LOG_MARKERS.some((marker) => text.includes(marker))) return LOG;
-    if (AMDGPU.test(text) && !BODY.test(text)) return ASSEMBLY;
+    const language = languageOfText(newText());
+    if (language) return language;
   }
-  // VS Code may have guessed first.
+  // A function may be typed in pieces, and VS Code may have guessed first.
   const mayBeMir = isUntitled && ["plaintext", "yaml"].includes(languageId);
   return mayBeMir && BODY.test(document.getText()) ? MIR : undefined;
 }

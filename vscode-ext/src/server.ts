@@ -216,7 +216,7 @@ function readSettings(): Settings {
     triple: section.get("triple", ""),
     cpu: section.get("cpu", ""),
     features: section.get("features", ""),
-    llvm: section.get("llvm", null),
+    llvm: section.get("llvm", ""),
     llc: section.get("llc", ""),
     select: section.get("select", []),
     ignore: section.get("ignore", []),

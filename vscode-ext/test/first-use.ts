@@ -14,6 +14,7 @@ export interface Ui {
   runCommand: (title: string) => Promise<void>;
   goTo: (line: number, column: number) => Promise<void>;
   openFile: (name: string) => Promise<void>;
+  compareWith: (choice: string) => Promise<void>;
 }
 
 /** Its instruction is on line 5, counted from `---`. */
@@ -54,6 +55,8 @@ export function firstUse(ui: Ui): Record<string, () => Promise<void>> {
       await suggestion("new function").waitFor();
       await keyboard.press("Enter");
       await editorLine(/RUN:.*-mcpu=gfx1100/).waitFor();
+      // The last line is empty, as llc 22 needs a newline after `...`.
+      await page.locator(".line-numbers", { hasText: /^9$/ }).waitFor();
       for (let field = 0; field < 3; field++) await keyboard.press("Tab");
       await keyboard.type("$vg");
       await suggestion("$vgpr0").waitFor();
@@ -101,7 +104,7 @@ export function firstUse(ui: Ui): Record<string, () => Promise<void>> {
     },
 
     async "a release that never had tables is refused"() {
-      writeMachineSettings({ "mirverify.llvm": 2 });
+      writeMachineSettings({ "mirverify.llvm": "2" });
       await problem("the oldest release is 19").first().waitFor();
       writeMachineSettings({});
       await gone(problem("the oldest release is 19"));

@@ -6,6 +6,7 @@ import { readFileSync, rmSync } from "node:fs";
 import { basename } from "node:path";
 import { test } from "node:test";
 import type { FrameLocator, Locator, Page } from "playwright-core";
+import { dailyUse } from "./daily-use";
 import { firstUse } from "./first-use";
 import {
   closeWorkbench,
@@ -69,6 +70,8 @@ const steps: Record<string, () => Promise<void>> = {
   },
 
   async "the quick fix clears the squiggle and the mark"() {
+    // The graph may have taken the focus as it loaded.
+    await goTo(TYPO_LINE, 16);
     await page.keyboard.press("Control+.");
     await page.locator(".action-widget").getByText("Replace with `V_ADD_U32_e32`").waitFor();
     await screenshot("3-quick-fix");
@@ -246,8 +249,18 @@ test("VS Code", async (session) => {
   page = await openWorkbench("mistyped.mir");
   cfg = page.frameLocator("iframe.webview").frameLocator("#active-frame");
 
-  const ui = { page, statusBar, editorLine, gone, screenshot, runCommand, goTo, openFile };
-  for (const [name, step] of Object.entries({ ...steps, ...firstUse(ui) })) {
+  const ui = {
+    page,
+    statusBar,
+    editorLine,
+    gone,
+    screenshot,
+    runCommand,
+    goTo,
+    openFile,
+    compareWith,
+  };
+  for (const [name, step] of Object.entries({ ...steps, ...firstUse(ui), ...dailyUse(ui) })) {
     try {
       await step();
       session.diagnostic(`ok: ${name}`);

@@ -32,6 +32,7 @@ const userSettings = {
   "editor.minimap.enabled": false,
   "files.autoSave": "off",
   "telemetry.telemetryLevel": "off",
+  "terminal.integrated.gpuAcceleration": "off",
   "update.mode": "none",
   "workbench.colorTheme": "Default Dark Modern",
   "workbench.enableExperiments": false,

@@ -156,6 +156,7 @@ fn weigh(file: &File, function: Span, heard: Vec<(bool, Finding)>) -> Vec<Diagno
 fn refusal(file: &File, function: Span, ours: &[Diagnostic], said: Words) -> Vec<Diagnostic> {
     let word = said.place.map(|offset| words::word_at(file.text, offset));
     let says_the_same = |error: &&Diagnostic| match word {
+        _ if said.message == words::NO_REASON => true,
         // Where llc has come when it refuses may be far from what is wrong, as for an operand that is missing.
         Some(word) if error.depends_on_release() => {
             let is_there = |span: Span| span.start <= word.end && word.start <= span.end;

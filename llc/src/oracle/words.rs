@@ -8,6 +8,9 @@ use crate::verdict::PlacedReport;
 /// How llc names standard input before a line and a column.
 const INPUT_NAMES: [&str; 3] = ["<stdin>:", "YAML:", "-:"];
 
+/// llc's parser fails with an empty message in a few places, and then points at the start of the body.
+pub(super) const NO_REASON: &str = "llc refuses this, and gives no reason";
+
 pub(super) enum Complaint {
     /// From its verifier.
     Reports {
@@ -62,7 +65,7 @@ impl Complaint {
 pub(super) fn by_function(said: &str) -> impl Iterator<Item = (&str, String)> {
     said.lines().filter_map(|line| {
         let (name, words) = line.strip_prefix("error: ")?.split_once(": in function ")?.1.split_once(' ')?;
-        Some((name, format!("llc refuses this: {}", words.split_once("): ").map_or(words, |(_, words)| words))))
+        Some((name, refusal(words.split_once("): ").map_or(words, |(_, words)| words))))
     })
 }
 
@@ -91,7 +94,14 @@ pub(super) fn plain(said: &[u8], text: &str) -> Words {
     // What the IR's verifier has found comes first.
     let words = if words.ends_with("module cannot be verified") { said.lines().next().unwrap_or(words) } else { words };
     let place = position.and_then(|position| offset(text, position));
-    Words { place, message: format!("llc refuses this: {}", words.trim()), is_crash: false }
+    Words { place, message: refusal(words), is_crash: false }
+}
+
+fn refusal(words: &str) -> String {
+    match words.trim() {
+        "" => NO_REASON.to_owned(),
+        words => format!("llc refuses this: {words}"),
+    }
 }
 
 /// The line and column that `words` start with, and the rest.
@@ -129,6 +139,7 @@ mod tests {
             ("YAML:2:99: error: end\n", Some("b"), "llc refuses this: end"),
             ("error: <stdin>:9:1: far\n", None, "llc refuses this: far"),
             ("bad node\nllc: error: '<stdin>': input module cannot be verified\n", None, "llc refuses this: bad node"),
+            ("error: <stdin>:2:7: \n", Some("a"), "llc refuses this, and gives no reason"),
             ("llc: error: no target\n", None, "llc refuses this: no target"),
             ("LLVM ERROR: why\nStack dump:\n", None, "llc crashes on this: LLVM ERROR: why"),
             ("", None, "llc crashes on this"),

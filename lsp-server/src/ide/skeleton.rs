@@ -38,6 +38,10 @@ pub fn skeleton(file: &File, offset: u32, has_placeholders: bool) -> Option<Comp
     lines.push(format!("name: {}", field(3, "test")));
     let code = if has_placeholders { "    $0" } else { "    " };
     lines.extend(["tracksRegLiveness: true", "body: |", "  bb.0:", code, "..."].map(str::to_owned));
+    // llc 22 takes `...` for a marker only if a newline follows it.
+    if !text[replaces.end as usize..].contains('\n') {
+        lines.push(String::new());
+    }
     let item = Item {
         label: if needs_run_line { "new function, with a RUN line" } else { "new function" }.to_owned(),
         kind: Kind::Skeleton,
@@ -93,6 +97,7 @@ mod tests {
                 let text = accepted(start, &options).expect(start);
                 let plain = Options::default();
                 let file = File::open(&text, &plain).unwrap();
+                assert!(text.ends_with("...\n") || text.ends_with("...\r\n"), "{text}");
                 assert!(text.contains(target) && file.check().is_empty(), "{text}");
                 assert_eq!((file.target_source, file.outline.functions.len()), (TargetSource::RunLines, 1), "{text}");
             }

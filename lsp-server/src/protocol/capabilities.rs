@@ -1,11 +1,15 @@
 //! What the client can do, and what the server offers it.
 
+use serde_json::{Value, json};
 use tower_lsp::lsp_types::*;
 
 use super::convert;
 use super::extensions::APPLY_FIX;
 use super::text::Encoding;
 use crate::ide::tidy;
+
+/// From `Text`, which is 1, to `Reference`, which is 18. A client that lists no kinds knows only these.
+const FIRST_COMPLETION_KINDS: u64 = (1 << 19) - 2;
 
 #[derive(Default, Clone, Copy)]
 pub struct Peer {
@@ -14,46 +18,60 @@ pub struct Peer {
     pub takes_versioned_edits: bool,
     pub takes_code_actions: bool,
     pub takes_preferred_actions: bool,
+    pub takes_disabled_actions: bool,
     pub applies_edits: bool,
     pub nests_symbols: bool,
     pub takes_label_offsets: bool,
     pub takes_snippets: bool,
     pub has_markdown_hovers: bool,
     pub has_markdown_completions: bool,
+    /// A bit for the number of each.
+    completion_kinds: u64,
     prepares_renames: bool,
     asks_for_visible_tokens: bool,
 }
 
 impl Peer {
-    pub fn of(client: &ClientCapabilities) -> Peer {
-        let (workspace, documents) = (client.workspace.as_ref(), client.text_document.as_ref());
-        let encodings = client.general.as_ref().and_then(|general| general.position_encodings.as_ref());
-        let has_utf8 = encodings.is_some_and(|encodings| encodings.contains(&PositionEncodingKind::UTF8));
-        let is_set = |flag: &dyn Fn() -> Option<bool>| flag() == Some(true);
-        let actions = documents.and_then(|documents| documents.code_action.as_ref());
+    /// `client` is plain JSON, because the protocol has a server pass over the values that it does not know.
+    pub fn of(client: &Value) -> Peer {
+        let is_set = |path| client.pointer(path) == Some(&Value::Bool(true));
+        let list = |path| client.pointer(path).and_then(Value::as_array);
         // The formats are listed in the order of preference.
-        let prefers_markdown =
-            |formats: &Option<Vec<MarkupKind>>| Some(*formats.as_ref()?.first()? == MarkupKind::Markdown);
+        let prefers_markdown = |path| {
+            let mut formats = list(path).into_iter().flatten().filter_map(Value::as_str);
+            formats.find(|format| ["markdown", "plaintext"].contains(format)) == Some("markdown")
+        };
+        let has_utf8 = list("/general/positionEncodings").is_some_and(|encodings| encodings.contains(&json!("utf-8")));
+        let completion_kinds = match list("/textDocument/completion/completionItemKind/valueSet") {
+            Some(kinds) => kinds.iter().fold(0, |set, kind| set | bit_of(kind)),
+            None => FIRST_COMPLETION_KINDS,
+        };
+        let ranges = client.pointer("/textDocument/semanticTokens/requests/range");
         Peer {
             encoding: if has_utf8 { Encoding::Utf8 } else { Encoding::Utf16 },
-            refreshes_hints: is_set(&|| workspace?.inlay_hint.as_ref()?.refresh_support),
-            takes_versioned_edits: is_set(&|| workspace?.workspace_edit.as_ref()?.document_changes),
-            takes_code_actions: actions.is_some_and(|actions| actions.code_action_literal_support.is_some()),
-            takes_preferred_actions: is_set(&|| actions?.is_preferred_support),
-            applies_edits: is_set(&|| workspace?.apply_edit),
-            nests_symbols: is_set(&|| documents?.document_symbol.as_ref()?.hierarchical_document_symbol_support),
-            takes_label_offsets: is_set(&|| {
-                let signature = documents?.signature_help.as_ref()?.signature_information.as_ref()?;
-                signature.parameter_information.as_ref()?.label_offset_support
-            }),
-            takes_snippets: is_set(&|| documents?.completion.as_ref()?.completion_item.as_ref()?.snippet_support),
-            has_markdown_hovers: is_set(&|| prefers_markdown(&documents?.hover.as_ref()?.content_format)),
-            has_markdown_completions: is_set(&|| {
-                prefers_markdown(&documents?.completion.as_ref()?.completion_item.as_ref()?.documentation_format)
-            }),
-            prepares_renames: is_set(&|| documents?.rename.as_ref()?.prepare_support),
-            asks_for_visible_tokens: is_set(&|| documents?.semantic_tokens.as_ref()?.requests.range),
+            refreshes_hints: is_set("/workspace/inlayHint/refreshSupport"),
+            takes_versioned_edits: is_set("/workspace/workspaceEdit/documentChanges"),
+            takes_code_actions: client
+                .pointer("/textDocument/codeAction/codeActionLiteralSupport")
+                .is_some_and(Value::is_object),
+            takes_preferred_actions: is_set("/textDocument/codeAction/isPreferredSupport"),
+            takes_disabled_actions: is_set("/textDocument/codeAction/disabledSupport"),
+            applies_edits: is_set("/workspace/applyEdit"),
+            nests_symbols: is_set("/textDocument/documentSymbol/hierarchicalDocumentSymbolSupport"),
+            takes_label_offsets: is_set(
+                "/textDocument/signatureHelp/signatureInformation/parameterInformation/labelOffsetSupport",
+            ),
+            takes_snippets: is_set("/textDocument/completion/completionItem/snippetSupport"),
+            has_markdown_hovers: prefers_markdown("/textDocument/hover/contentFormat"),
+            has_markdown_completions: prefers_markdown("/textDocument/completion/completionItem/documentationFormat"),
+            completion_kinds,
+            prepares_renames: is_set("/textDocument/rename/prepareSupport"),
+            asks_for_visible_tokens: ranges.is_some_and(|ranges| ranges == true || ranges.is_object()),
         }
+    }
+
+    pub fn knows(self, kind: CompletionItemKind) -> bool {
+        self.completion_kinds & bit_of(&json!(kind)) != 0
     }
 
     pub fn server_capabilities(self) -> ServerCapabilities {
@@ -107,4 +125,8 @@ impl Peer {
             ..Default::default()
         }
     }
+}
+
+fn bit_of(kind: &Value) -> u64 {
+    kind.as_u64().filter(|&number| number < u64::BITS.into()).map_or(0, |number| 1 << number)
 }

@@ -144,7 +144,8 @@ pub fn completions(peer: Peer, text: &Text, list: completion::Completions) -> Co
             Kind::Keyword => CompletionItemKind::KEYWORD,
             Kind::Key => CompletionItemKind::PROPERTY,
             Kind::Skeleton => CompletionItemKind::SNIPPET,
-        }),
+        })
+        .filter(|&kind| peer.knows(kind)),
         // A template is on offer whatever has been typed.
         filter_text: item.template.as_ref().map(|_| text.as_str()[list.replaces].to_owned()),
         insert_text_format: (item.template.is_some() && peer.takes_snippets).then_some(InsertTextFormat::SNIPPET),

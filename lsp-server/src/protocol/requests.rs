@@ -6,6 +6,7 @@ use mir::Span;
 use model::analysis::graph::Graph;
 use serde_json::{Value, json};
 use tower_lsp::jsonrpc::{Error, ErrorCode, Result};
+use tower_lsp::lsp_types::notification::ShowMessage;
 use tower_lsp::lsp_types::*;
 
 use super::convert;
@@ -185,13 +186,33 @@ impl Session {
             Some(kinds) => kinds.iter().any(|kind| ["source", action.kind].contains(&kind.as_str())),
             None => params.context.trigger_kind == Some(CodeActionTriggerKind::INVOKED),
         };
-        let action = |action: &tidy::Action| {
-            let document = self.document(&params.text_document)?;
-            let (title, edit) = action.on(&document.file()?)?;
-            let edit = Some(convert::workspace_edit(self.peer, document, &[edit]));
-            Some(CodeAction { title, kind: Some(action.kind.into()), edit, ..Default::default() })
-        };
-        tidy::ACTIONS.iter().filter(is_wanted).filter_map(action).collect()
+        let is_asked_for =
+            params.context.only.is_some() && params.context.trigger_kind != Some(CodeActionTriggerKind::AUTOMATIC);
+        let mut actions = Vec::new();
+        for action in tidy::ACTIONS.iter().filter(is_wanted) {
+            let Some(document) = self.document(&params.text_document) else { break };
+            let Some(file) = document.file() else { break };
+            let blank = CodeAction { kind: Some(action.kind.into()), ..Default::default() };
+            match action.on(&file) {
+                Ok((title, edit)) => {
+                    let edit = Some(convert::workspace_edit(self.peer, document, &[edit]));
+                    actions.push(CodeAction { title, edit, ..blank });
+                }
+                // A menu shows the title, and the reason at most in a tooltip.
+                Err(reason) if self.peer.takes_disabled_actions => {
+                    actions.push(CodeAction {
+                        title: reason.clone(),
+                        disabled: Some(CodeActionDisabled { reason }),
+                        ..blank
+                    });
+                }
+                Err(message) if is_asked_for => {
+                    self.outbox.notify::<ShowMessage>(ShowMessageParams { typ: MessageType::INFO, message });
+                }
+                Err(_) => {}
+            }
+        }
+        actions
     }
 
     /// The fixes of all diagnostics on the range's lines, those under the cursor first.

@@ -50,7 +50,7 @@ impl Session {
     }
 
     pub fn initialize(&mut self, params: InitializeParams) -> InitializeResult {
-        self.peer = Peer::of(&params.capabilities);
+        self.peer = Peer::of(&params.capabilities.experimental.unwrap_or_default());
         let folder =
             params.workspace_folders.into_iter().flatten().map(|folder| folder.uri).chain(params.root_uri).next();
         if let Some(root) = folder.and_then(|folder| folder.to_file_path().ok()) {

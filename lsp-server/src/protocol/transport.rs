@@ -1,4 +1,4 @@
-//! Runs tower-lsp on standard input and output, and fixes its handling of `shutdown` and `exit`.
+//! Runs tower-lsp on standard input and output, and fixes where it departs from the specification.
 
 use std::io::{self, Cursor};
 use std::pin::Pin;
@@ -9,6 +9,7 @@ use std::task::{Context, Poll, ready};
 
 use llc::Llc;
 use model::Interface;
+use serde_json::{Value, json};
 use settings::Overrides;
 use tokio::io::{AsyncRead, ReadBuf};
 use tokio::sync::mpsc::Receiver;
@@ -99,6 +100,15 @@ impl<S: Service<Request, Response = Option<Response>, Future: Send + 'static>> S
                 self.seen.exit.store(true, Relaxed);
                 Request::build("$/exit").finish()
             }
+            ("initialize", Some(id)) => {
+                let params = without_strict_types(request.params().cloned().unwrap_or_default());
+                Request::build("initialize").id(id.clone()).params(params).finish()
+            }
+            // tower-lsp ignores these like the notifications that start so.
+            (method, Some(id)) if method.starts_with("$/") => {
+                let response = Response::from_error(id.clone(), Error::method_not_found());
+                return Box::pin(async { Ok(Some(response)) });
+            }
             (UNDECODABLE, Some(id)) => {
                 let error = request.params().and_then(|error| serde_json::from_value(error.clone()).ok());
                 let response = Response::from_error(id.clone(), error.unwrap_or_else(Error::invalid_request));
@@ -108,4 +118,15 @@ impl<S: Service<Request, Response = Option<Response>, Future: Send + 'static>> S
         };
         Box::pin(self.inner.call(request))
     }
+}
+
+/// tower-lsp refuses `initialize` for any value of an enumeration that it does not know. So the capabilities go to
+/// the session as `experimental`, which it does not decode, and the trace level, which nothing reads, is dropped.
+fn without_strict_types(mut params: Value) -> Value {
+    if let Some(fields) = params.as_object_mut() {
+        let capabilities = fields.remove("capabilities");
+        fields.insert("capabilities".to_owned(), json!({"experimental": capabilities}));
+        fields.remove("trace");
+    }
+    params
 }

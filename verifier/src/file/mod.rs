@@ -125,6 +125,7 @@ impl<'a> File<'a> {
             found.extend_from_slice(&chosen.notes);
             found.extend(self.names.duplicates());
             found.extend(text::nothing_to_check(&self.outline));
+            found.extend(text::scheduling_dag(self.text, &self.outline));
             found.extend(text::unended_marker(self.text, &self.names, setup.release()));
         }
         found.retain(|diagnostic| is_wanted(diagnostic, &self.options, &self.allowances));

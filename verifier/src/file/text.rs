@@ -14,7 +14,7 @@ use crate::file::pasted;
 use crate::resolve::SYNTAX;
 
 pub(crate) static RULES: &[&Rule] =
-    &[&INVALID_CHARACTER, &MERGE_CONFLICT, &DEBUG_DUMP, &pasted::PASTED_TEXT, &SKIPPED_FILE];
+    &[&INVALID_CHARACTER, &MERGE_CONFLICT, &DEBUG_DUMP, &pasted::PASTED_TEXT, &SKIPPED_FILE, &SCHEDULING_DAG];
 
 rule! {
     /// The text is not UTF-8, or has invisible characters outside comments and strings.
@@ -59,6 +59,15 @@ rule! {
     pub(super) static SKIPPED_FILE: Note "skipped-file" with ""
     bad "# RUN: sed s/CODE/0/ %s | llc -x mir -mtriple=amdgcn -run-pass=none\nname: f\nbody: |\n  bb.0:\n    S_ENDPGM CODE\n"
     good "# RUN: llc -mtriple=amdgcn -run-pass=none %s\nname: f\nbody: |\n  bb.0:\n    S_ENDPGM 0\n"
+}
+
+rule! {
+    /// A dump from Triton ends with its scheduling DAG, which is no MIR.
+    ///
+    /// mirverify sets it aside, but llc and `TRITON_SWAP_MIR` refuse the file until it is cut off.
+    static SCHEDULING_DAG: Note "scheduling-dag"
+    bad "---\nname: f\n...\n---\n========== SCHEDULING DAG ==========\nregion 0 0\n"
+    good "---\nname: f\n...\n"
 }
 
 const BYTE_ORDER_MARK: char = '\u{feff}';
@@ -129,6 +138,17 @@ pub(crate) fn obstacle(
 pub(crate) fn nothing_to_check(outline: &Outline) -> Option<Diagnostic> {
     let is_empty = outline.module.is_none() && outline.functions.is_empty();
     is_empty.then(|| Diagnostic::new(&SKIPPED_FILE, Span::at(0), "skipped, because there is no function in it"))
+}
+
+/// The cut is only offered, as the author may still be reading the graph.
+pub(crate) fn scheduling_dag(text: &str, outline: &Outline) -> Option<Diagnostic> {
+    let dag = outline.scheduling_dag?;
+    let message = "the scheduling DAG is no MIR; cut it off before llc or `TRITON_SWAP_MIR` reads the file";
+    let mut diagnostic = Diagnostic::new(&SCHEDULING_DAG, Span::of(text[dag].lines().next()?, text), message);
+    let before = &text[..dag.start as usize];
+    let kept = before.trim_end().strip_suffix("---").filter(|kept| kept.ends_with('\n')).unwrap_or(before);
+    diagnostic.fixes.push(Fix::offered("Cut off the scheduling DAG", Span { start: kept.len() as u32, ..dag }, ""));
+    Some(diagnostic)
 }
 
 /// An early llc takes `...` and `---` for markers only if something follows them.

@@ -68,7 +68,8 @@ pub fn complete(function: &Function, offset: u32) -> Option<Completions> {
         list.header(&header::place(function, offset)?);
     }
     let List { typed, mut items, .. } = list;
-    items.sort_by_key(|item| position_in(&item.label, typed) != Some(0));
+    // A word that is complete comes first, so that accepting the list does not change it.
+    items.sort_by_key(|item| (item.label != typed, position_in(&item.label, typed) != Some(0)));
     items.truncate(MAX_ITEMS);
     let typed = Span::of(typed, text);
     // Between two words, the cursor is before a new one.

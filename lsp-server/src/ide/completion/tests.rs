@@ -22,6 +22,11 @@ fn opcodes_are_those_of_the_cpu() {
 }
 
 #[test]
+fn a_complete_word_comes_before_longer_ones() {
+    check("%1:sreg_32 = S_MOV_B32 0\n%10:sreg_32 = S_MOV_B32 0\n$sgpr0 = COPY %1¦", &["%1", "%10"], &[]);
+}
+
+#[test]
 fn immediates_are_offered_by_name() {
     check("S_WAITCNT .V¦", &[".Vmcnt_0", ".Vmcnt_0_Expcnt_0_Lgkmcnt_0"], &[".Lgkmcnt_0"]);
     check("INLINEASM &\"\", attdialect, regd¦", &["regdef", "regdef-ec"], &[]);
