@@ -36,8 +36,11 @@ fn main() -> Result<(), Box<dyn Error>> {
             }
         }
     }
-    let (count, newest) = (entries.len(), entries.keys().map(|&(_, release)| release).max().unwrap_or(0));
+    let releases = || entries.keys().map(|&(_, release)| release);
+    let (count, oldest, newest) = (entries.len(), releases().min().unwrap_or(0), releases().max().unwrap_or(0));
     writeln!(source, "static BUNDLED: [Bundled; {count}] = [\n{}];", entries.into_values().collect::<String>())?;
+    writeln!(source, "/// The oldest LLVM release whose tables are bundled.")?;
+    writeln!(source, "pub const OLDEST_BUNDLED: u32 = {oldest};")?;
     writeln!(source, "/// The newest LLVM release whose tables are bundled.")?;
     writeln!(source, "pub const NEWEST_BUNDLED: u32 = {newest};")?;
     Ok(fs::write(Path::new(&out).join("bundled.rs"), source)?)

@@ -69,7 +69,7 @@ proptest! {
     #![proptest_config(ProptestConfig { cases: 10_000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
-    fn any_edit_gives_findings_inside_the_text(sample: Index, edits in edits(), release in 21..=24_u32) {
+    fn any_edit_gives_findings_inside_the_text(sample: Index, edits in edits(), release in 19..=24_u32) {
         let text = apply(&SAMPLES[sample.index(SAMPLES.len())], &edits);
         let options = Options { release: ReleaseChoice::Exact(release), ..Options::default() };
         let is_inside = |span: Span| text.get(span.range()).is_some();

@@ -16,7 +16,7 @@ pub(crate) struct Bundled {
     opened: OnceLock<Box<Description>>,
 }
 
-// Defines `BUNDLED`, which is sorted by name and release, and `NEWEST_BUNDLED`.
+// Defines `BUNDLED`, which is sorted by name and release, `OLDEST_BUNDLED` and `NEWEST_BUNDLED`.
 include!(concat!(env!("OUT_DIR"), "/bundled.rs"));
 
 impl Bundled {

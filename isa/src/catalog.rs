@@ -7,13 +7,14 @@ use std::sync::Arc;
 use crate::bundled::{Bundled, distance};
 use crate::import::Stored;
 use crate::store::StoredFile;
-use crate::{Description, LoadError, Origin, Triple};
+use crate::{Build, BuiltNames, Description, LoadError, Origin, Triple};
 
 /// The bundled descriptions, and any that were added or stored.
 #[derive(Clone, Default, Debug)]
 pub struct Catalog {
     added: Vec<&'static Description>,
     stored: Vec<Arc<StoredFile>>,
+    build: Option<Arc<Build>>,
 }
 
 impl Catalog {
@@ -25,6 +26,16 @@ impl Catalog {
     /// The file is loaded when it is first needed. If that fails it counts as absent, and [`Self::fault_for`] tells.
     pub fn add_stored(&mut self, stored: Stored) {
         self.stored.push(Arc::new(StoredFile::new(stored)));
+    }
+
+    /// The build of the user's own LLVM.
+    pub fn set_build(&mut self, build: Build) {
+        self.build = Some(Arc::new(build));
+    }
+
+    /// The names that the user's own build has for this target, if they are known.
+    pub fn built_names(&self, description: &Description) -> Option<Arc<BuiltNames>> {
+        self.build.as_ref()?.names(description.name())
     }
 
     /// The stored descriptions that were tried so far, for whatever reason, and could not be loaded.

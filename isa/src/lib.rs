@@ -4,6 +4,7 @@
 //! place. A [`Catalog`] finds the description for a [`Triple`], and a [`Subtarget`] narrows it to a CPU.
 //! [`Description::from_toml`] makes the facts of a target that is described by hand.
 
+mod built;
 #[doc(hidden)]
 pub mod bundle;
 mod bundled;
@@ -31,7 +32,8 @@ mod subtarget;
 mod supplement;
 mod triple;
 
-pub use bundled::NEWEST_BUNDLED;
+pub use built::{Build, BuiltNames};
+pub use bundled::{NEWEST_BUNDLED, OLDEST_BUNDLED};
 pub use catalog::Catalog;
 pub use constraint::{Case, Choice, Condition, Constraint};
 pub use description::{Description, NameKind, Origin};

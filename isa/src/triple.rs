@@ -3,8 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::Key;
 use crate::format::TripleTraits;
+use crate::{Description, Key, spelling};
 
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]
 pub struct Triple {
@@ -77,6 +77,16 @@ const ARCH_SYNONYMS: &[(&str, &[&str])] = &[
     ("bpfel", &["bpf", "bpf_le"]),
     ("bpfeb", &["bpf_be"]),
 ];
+
+/// What LLVM's triples can name beside the targets of its usual builds.
+#[rustfmt::skip]
+const UNDESCRIBED_ARCHS: &[&str] = &[
+    "unknown", "amdil", "amdil64", "arc", "csky", "hsail", "hsail64", "kalimba", "le32", "le64", "renderscript32",
+    "renderscript64", "riscv32be", "riscv64be", "shave", "spir", "spir64", "tce", "tcele",
+];
+
+/// Object formats, which may stand where a system does, and which look like one.
+const FORMATS: &[&str] = &["macho"];
 
 const ARM_VERSION_SYNONYMS: &[(&str, &[&str])] = &[
     ("v5t", &["v5"]),
@@ -153,6 +163,33 @@ impl Triple {
     /// Whether any component after the architecture starts with `prefix`.
     pub fn has_component(&self, prefix: &str) -> bool {
         self.text.split('-').skip(1).any(|component| component.starts_with(prefix))
+    }
+
+    /// Whether the architecture is one of LLVM's own for which no description is bundled.
+    pub fn is_of_undescribed_target(&self) -> bool {
+        UNDESCRIBED_ARCHS.contains(&self.arch())
+    }
+
+    /// The architecture of one of `described` that this one, which none serves, is a slip for or the start of.
+    pub fn meant_arch(&self, described: &[&'static Description]) -> Option<&'static str> {
+        if self.is_of_undescribed_target() {
+            return None;
+        }
+        let triples = described.iter().flat_map(|description| description.distinct_triples());
+        let synonyms = ARCH_SYNONYMS.iter().flat_map(|(usual, others)| [usual].into_iter().chain(*others));
+        let mut archs = triples.filter_map(|triple| triple.split('-').next()).chain(synonyms.copied());
+        let is_start_of = |arch: &&str| self.arch().len() > 2 && arch.starts_with(self.arch());
+        spelling::nearest(self.arch(), archs.clone()).or_else(|| archs.find(is_start_of))
+    }
+
+    /// A component that is one keystroke from the name of a system, and that name, in a triple that has no system.
+    pub fn mistyped_system(&self) -> Option<(&str, &'static str)> {
+        if self.os != Os::Unknown {
+            return None;
+        }
+        let systems = || SYSTEMS.iter().flat_map(|(_, names)| names.iter().copied()).filter(|name| name.len() > 4);
+        let mut components = self.text.split('-').skip(1).filter(|component| !FORMATS.contains(component));
+        components.find_map(|written| Some((written, systems().find(|name| strsim::osa_distance(written, name) == 1)?)))
     }
 
     pub(crate) fn traits(&self) -> TripleTraits {

@@ -51,9 +51,9 @@ fn triples_find_their_targets() {
 #[test]
 fn the_nearest_release_is_older_if_it_can_be() {
     let (catalog, triple) = (Catalog::default(), Triple::parse("amdgcn"));
-    assert_eq!(catalog.releases(), [21, 22, 23, 24]);
+    assert_eq!(catalog.releases(), [19, 20, 21, 22, 23, 24]);
     assert_eq!(catalog.find(&triple, 30), None);
-    assert_eq!([19, 21, 22, 30].map(|release| catalog.nearest(&triple, release).unwrap().release()), [21, 21, 22, 24]);
+    assert_eq!([17, 21, 22, 30].map(|release| catalog.nearest(&triple, release).unwrap().release()), [19, 21, 22, 24]);
 }
 
 #[test]
@@ -72,7 +72,7 @@ fn every_name_finds_its_owner() {
 
 #[test]
 fn registers_know_their_parts() {
-    for release in 21..=24 {
+    for release in 19..=24 {
         let gpu = description("amdgcn", release);
         let reg = |name| gpu.reg_named(name).unwrap();
         let class = |name| gpu.class_named(name).unwrap();
@@ -110,7 +110,7 @@ fn registers_know_their_parts() {
 
 #[test]
 fn image_opcodes_have_names_and_facts() {
-    for release in 21..=24 {
+    for release in 19..=24 {
         let opcode = description("amdgcn", release).opcode_named("IMAGE_SAMPLE_V4_V2_gfx10").unwrap();
         assert_eq!(opcode.slot_named(Key::new("dmask")), Some(4));
         assert_eq!(opcode.slot(0).unwrap().name(), Some("vdata"));
@@ -197,7 +197,7 @@ fn features_come_from_the_triple_the_cpu_and_the_string() {
 
 #[test]
 fn classes_and_sizes_depend_on_the_subtarget() {
-    for release in 21..=24 {
+    for release in 19..=24 {
         let on = |triple, cpu, features| subtarget(triple, release, cpu, features);
         assert_eq!(class_of(&on("amdgcn", "gfx900", ""), "V_ADD_F64_e64", 0), "VReg_64");
         assert_eq!(class_of(&on("amdgcn", "gfx90a", ""), "V_ADD_F64_e64", 0), "VReg_64_Align2");
@@ -254,5 +254,14 @@ fn cpus_have_only_their_own_opcodes() {
         let dual = description("amdgcn", release).opcode_named(DUAL).unwrap();
         let in_wave32 = |cpu| subtarget("amdgcn", release, cpu, "+wavefrontsize64").supports_in_other_wave_size(dual);
         assert_eq!(["gfx1100", "gfx1030"].map(in_wave32), [true, false]);
+    }
+}
+
+/// LLVM 19 and 20 swap their operands and keep the opcode.
+#[test]
+fn ordered_comparisons_do_not_commute() {
+    for release in Catalog::default().releases() {
+        let commutes = |name| description("amdgcn", release).opcode_named(name).unwrap().commuted_slots().is_some();
+        assert_eq!(["V_CMPX_EQ_U32_e32", "V_CMPX_GE_U32_e32", "V_CMPX_LE_U32_e64"].map(commutes), [true, false, false]);
     }
 }

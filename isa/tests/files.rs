@@ -104,7 +104,7 @@ fn handwritten_beats_imported_beats_bundled() {
     catalog.add(handwritten);
     catalog.add(imported);
     assert_eq!(origins(&catalog), [Origin::Handwritten; 2]);
-    assert_eq!(catalog.releases(), [21, 22, 23, 24]);
+    assert_eq!(catalog.releases(), [19, 20, 21, 22, 23, 24]);
 }
 
 #[test]

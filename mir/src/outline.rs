@@ -2,9 +2,9 @@
 
 use memchr::memmem;
 
-use crate::Span;
 use crate::lines::line_end;
-use crate::yaml::block_scalar;
+use crate::yaml::{block_header, block_scalar};
+use crate::{Span, SyntaxError};
 
 /// Triton follows a kernel with a document that starts so. It is no MIR.
 const SCHEDULING_DAG: &[u8] = b"========== SCHEDULING DAG";
@@ -30,6 +30,12 @@ impl Outline {
             start = marker + "---".len();
         }
         outline
+    }
+
+    /// What is wrong with the line that opens the module.
+    pub fn module_fault(&self, text: &str) -> Option<SyntaxError> {
+        let line = text[..self.module?.start as usize].lines().next_back()?;
+        block_header(text, Span::of(line, text).start as usize + line.find(['|', '>'])?).err()
     }
 
     /// Adds the document that runs from `start` to the end of `bytes`, unless it is empty.

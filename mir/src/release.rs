@@ -34,6 +34,8 @@ impl Releases {
 const KEYWORDS: &[(&str, Releases)] = &[
     ("!noalias.addrspace", Releases::since(22)),
     ("!mem.cache_hint", Releases::since(24)),
+    ("atomGroup", Releases::since(21)),
+    ("atomRank", Releases::since(21)),
     ("cleanup-funclet-entry", Releases::since(24)),
     ("deactivation-symbol", Releases::since(22)),
     ("ehcont-target", Releases::since(24)),
@@ -50,8 +52,11 @@ const KEYWORDS: &[(&str, Releases)] = &[
     ("lr-split", Releases::since(23)),
     ("max-bytes-for-alignment", Releases::since(24)),
     ("mmra", Releases::since(23)),
+    ("negate_ra_sign_state_with_pc", Releases::since(20)),
     ("nomerge", Releases::since(23)),
     ("nonnull", Releases::since(24)),
+    ("nusw", Releases::since(20)),
+    ("samesign", Releases::since(20)),
 ];
 
 /// A `BUNDLE` may have memory operands before its `{`.
@@ -63,8 +68,17 @@ pub(crate) const FLOATS_ARE_ROUNDED: Releases = Releases::since(23);
 /// `+inf` and `-inf` are floats.
 pub(crate) const INFINITY_HAS_A_NAME: Releases = Releases::since(24);
 
-/// A comma may part the two numbers of a `bb_id`.
-pub(crate) const BLOCK_IDS_HAVE_COMMAS: Releases = Releases::since(23);
+/// A comma or a point may part the two numbers of a `bb_id`.
+pub(crate) const BLOCK_IDS_HAVE_SEPARATORS: Releases = Releases::since(23);
+
+/// After a `bb_id` of one number, a comma starts the next attribute, and not yet the second number.
+pub(crate) const COMMAS_MAY_END_BLOCK_IDS: Releases = Releases::before(23);
+
+/// A negative number passes for an unsigned one.
+pub(crate) const SIGNS_ARE_OVERLOOKED: Releases = Releases::before(23);
+
+/// The name of a block may be quoted.
+pub(crate) const BLOCK_NAMES_MAY_BE_QUOTED: Releases = Releases::since(24);
 
 /// `machineMetadataNodes` may hold any node that the IR can, and not just lists of strings and other nodes.
 pub(crate) const MACHINE_METADATA_IS_IR: Releases = Releases::since(24);

@@ -15,7 +15,7 @@ pub struct Machine {
     pub features: String,
     pub cpu_is_known: bool,
     pub coverage: Coverage,
-    /// The user's LLVM may be later than the description.
+    /// The user's LLVM may be none that we know: a later one, a fork, or one from before the oldest tables.
     pub is_newer: bool,
     pub abi: Abi,
     pub backend: &'static Backend,
@@ -54,7 +54,7 @@ pub enum Coverage {
 #[derive(Clone, Copy)]
 pub struct Trust {
     pub coverage: Coverage,
-    /// The user's LLVM may be later than the description.
+    /// The user's LLVM may be none that we know: a later one, a fork, or one from before the oldest tables.
     pub is_newer: bool,
 }
 

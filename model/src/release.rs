@@ -4,16 +4,20 @@
 //! and keywords carry their release in their own tables.
 
 use std::fmt;
+use std::ops::RangeInclusive;
 use std::str::FromStr;
 
 pub use mir::Releases;
 
 /// A release of LLVM, `23`, or a tree newer than one, `24+`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Release {
     pub number: u32,
     pub is_newer: bool,
 }
+
+/// LLVM 4 was the first release that one number names. Those to come are allowed for.
+const PLAUSIBLE: RangeInclusive<u32> = 4..=99;
 
 impl From<u32> for Release {
     fn from(number: u32) -> Release {
@@ -28,6 +32,10 @@ impl FromStr for Release {
         let digits = text.strip_suffix('+').unwrap_or(text);
         let number =
             digits.parse().map_err(|_| format!("expected a release such as `23` or `24+`, but found `{text}`"))?;
+        if !PLAUSIBLE.contains(&number) {
+            let (oldest, newest) = (isa::OLDEST_BUNDLED, isa::NEWEST_BUNDLED);
+            return Err(format!("there is no LLVM {number}; mirverify has the tables of {oldest} to {newest}"));
+        }
         Ok(Release { number, is_newer: digits != text })
     }
 }
@@ -102,8 +110,8 @@ pub const FRAME_POINTER_POLICY_IS_WRITTEN: Releases = Releases::since(23);
 pub const SCALARS_HAVE_KINDS: Releases = Releases::since(23);
 /// The flag words of inline asm may be spelled out, as in `regdef:VGPR_32`.
 pub const ASM_WORDS_HAVE_KEYWORDS: Releases = Releases::since(23);
-/// The name in a block's label may be quoted.
-pub const BLOCK_NAMES_MAY_BE_QUOTED: Releases = Releases::since(23);
+/// An operand of inline asm may start with any word, as `i64 7` does. Later, a word is the keyword of a group.
+pub const ASM_TAKES_ANY_WORD: Releases = Releases::before(23);
 /// A type on the use of a physical register is ignored, and then refused.
 pub const PHYSICAL_USES_MAY_HAVE_TYPES: Releases = Releases::before(23);
 /// An empty `name` stands for the next IR function that has none.
@@ -128,8 +136,16 @@ pub const ASM_FOLDABLE_IS_SHOWN: Releases = Releases::since(24);
 
 /// The place of the stack protector is checked.
 pub const STACK_PROTECTOR_IS_CHECKED: Releases = Releases::since(20);
+/// A naked function has no frame pointer, whatever its frame holds.
+pub const NAKED_FUNCTIONS_HAVE_NO_FRAME: Releases = Releases::since(20);
+/// On AArch64 and X86, the attribute or the system can reserve a frame pointer that the function does not set up.
+pub const UNUSED_FRAME_POINTERS_ARE_RESERVED: Releases = Releases::since(21);
 /// The `!range` of a load is held against the type in memory. LLVM 20 holds it against the result, which we do not.
 pub const RANGE_FITS_MEMORY_TYPE: Releases = Releases::since(21);
+/// A subvector must lie within the whole, at a multiple of its own length.
+pub const SUBVECTORS_ARE_BOUNDED: Releases = Releases::since(20);
+/// The result of a three-way comparison needs two bits.
+pub const THREE_WAY_RESULTS_ARE_WIDE: Releases = Releases::since(20);
 /// `G_SHUFFLE_VECTOR` takes and gives vectors only, so a mask needs two lanes.
 pub const SHUFFLES_NEED_VECTORS: Releases = Releases::since(22);
 /// A typed `COPY` accepts a physical register if any of its classes can hold the type, whatever the class's size.
@@ -144,7 +160,7 @@ pub const INLINE_ASM_MAY_UNWIND: Releases = Releases::since(22);
 pub const BUILD_VECTOR_HEADLINE_HAS_TYPO: Releases = Releases::before(22);
 pub const BUILD_VECTOR_HEADLINE_IS_FIXED: Releases = Releases::since(22);
 /// A subvector is scalable if and only if the whole is.
-pub const SUBVECTORS_AGREE_ON_SCALING: Releases = Releases::before(23);
+pub const SUBVECTORS_AGREE_ON_SCALING: Releases = Releases { first: 20, end: 23 };
 /// A subvector of fixed length may be part of a scalable vector.
 pub const FIXED_SUBVECTORS_FIT_SCALABLE_ONES: Releases = Releases::since(23);
 /// A sub-register is held against the register's own class, and not against its widest superclass.
@@ -250,8 +266,10 @@ pub const ARM_CHECKS_HARD_FLOAT: Releases = Releases::since(24);
 
 // RISC-V.
 
-/// The target flags of vector pseudos have the layout that we know.
-pub const RISCV_VECTOR_FLAGS_ARE_KNOWN: Releases = Releases::since(21);
+/// The target flags have a bit that forces the tail policy, below those that describe a vector pseudo's operands.
+pub const RISCV_FLAGS_FORCE_TAIL_POLICY: Releases = Releases::before(21);
+/// An immediate slot refuses a register.
+pub const RISCV_IMMEDIATES_REFUSE_REGISTERS: Releases = Releases::since(20);
 /// Only a slot that can be relocated takes a symbol, and an immediate vector length has a range.
 pub const RISCV_CHECKS_OPERAND_KINDS: Releases = Releases::since(22);
 /// The class of a vector length may not include `$x0`.

@@ -19,6 +19,7 @@ use model::release::{Release, ReleaseChoice};
 use model::{Interface, Progress};
 use verifier::Options;
 
+use crate::checkout::Checkout;
 pub use crate::checkout::suggest_llc;
 use crate::config::Config;
 pub use crate::store::store_folder;
@@ -101,7 +102,7 @@ struct Cache {
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Surroundings {
     config: Option<PathBuf>,
-    checkout_release: Option<Release>,
+    checkout: Option<Checkout>,
 }
 
 impl Finder {
@@ -129,14 +130,15 @@ impl Finder {
         let nearest_config = || folder.ancestors().map(|above| above.join(CONFIG_FILE_NAME)).find(is_config);
         Surroundings {
             config: self.overrides.config.clone().or_else(nearest_config),
-            checkout_release: folder.ancestors().find_map(checkout::release),
+            checkout: Checkout::around(&folder),
         }
     }
 
     fn load(&self, surroundings: &Surroundings) -> Result<Settings, Error> {
         let overrides = &self.overrides;
         let config = surroundings.config.as_deref().map(Config::read).transpose()?.unwrap_or_default();
-        let (release, release_source) = match (overrides.release, config.release, surroundings.checkout_release) {
+        let checkout = surroundings.checkout.as_ref();
+        let (release, release_source) = match (overrides.release, config.release, checkout.map(|it| it.release)) {
             (Some(release), ..) => (release.into(), "flags"),
             (_, Some(release), _) => (release.into(), CONFIG_FILE_NAME),
             (.., Some(Release { number, is_newer: true })) => (ReleaseChoice::Main(number), "the LLVM checkout"),
@@ -145,6 +147,12 @@ impl Finder {
         };
 
         let mut catalog = store::catalog()?;
+        // Whoever names an exact release wants its verdict, and not that of the tree that the file lies in.
+        if let Some(checkout) = checkout
+            && overrides.release.or(config.release).is_none_or(|named| named.is_newer)
+        {
+            catalog.set_build(checkout.build());
+        }
         let target_files = [config.target_files, overrides.target_files.clone()].concat();
         for path in &target_files {
             catalog.add(load_description(path)?);

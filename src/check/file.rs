@@ -119,9 +119,12 @@ impl Checker<'_> {
 
         let mut omissions = Omissions::of(&found);
         omissions.is_skipped |= is_skipped;
-        outcome.summary = Summary { changed, ..self.summarise(&found, omissions, &settings) };
+        outcome.summary = Summary { changed, ..self.summarise(&found, omissions, release, &settings) };
         if outcome.complaint.is_some() {
             outcome.summary.status = Status::Failed;
+        }
+        if self.arguments.quiet > 1 {
+            found.retain(|diagnostic| diagnostic.severity() != Severity::Note);
         }
         if !diff {
             outcome.report =
@@ -169,7 +172,7 @@ impl Checker<'_> {
         let assembly = Assembly::open(text, &settings.options)?;
         let file = assembly.file()?;
         let found = assembly.check(&file);
-        outcome.summary = self.summarise(&found, Omissions::of(&found), settings);
+        outcome.summary = self.summarise(&found, Omissions::of(&found), None, settings);
         if !self.arguments.diff {
             let findings = Findings::new(&input.path, text, &found, false).for_release(Some(file.release()));
             outcome.report = self.arguments.format.findings(&findings, self.has_colour);
@@ -198,7 +201,7 @@ impl Checker<'_> {
         omissions.partly_checked = partly_checked;
         // That the start of a damaged log is clean does not make it one with "no errors".
         omissions.is_skipped |= is_damaged && digest.diagnostics.iter().all(|it| it.severity() != Severity::Error);
-        outcome.summary = self.summarise(&digest.diagnostics, omissions, settings);
+        outcome.summary = self.summarise(&digest.diagnostics, omissions, release, settings);
         if !self.arguments.diff {
             let findings = Findings::of_digest(&input.path, &digest).for_release(release);
             outcome.report = self.arguments.format.findings(&findings, self.has_colour);
@@ -206,10 +209,23 @@ impl Checker<'_> {
         Ok(())
     }
 
-    fn summarise(&self, found: &[Diagnostic], omissions: Omissions, settings: &Settings) -> Summary {
+    fn summarise(
+        &self,
+        found: &[Diagnostic],
+        omissions: Omissions,
+        release: Option<Release>,
+        settings: &Settings,
+    ) -> Summary {
         let Omissions { is_skipped, partly_checked, .. } = omissions;
         let (checked, skipped) = if is_skipped { (0, 1) } else { (1, 0) };
         let mut summary = Summary { checked, skipped, partly_checked, ..Summary::default() };
+        if let Some(release) = release
+            && release != Release::from(isa::NEWEST_BUNDLED)
+            && !settings.options.release.is_named()
+            && !is_skipped
+        {
+            summary.chosen.insert(release, 1);
+        }
         for diagnostic in found {
             if self.arguments.lit && diagnostic.is_expected {
                 summary.expected += 1;

@@ -11,7 +11,7 @@ use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use clap::{Args, ValueHint, value_parser};
+use clap::{ArgAction, Args, ValueHint, value_parser};
 use llc::Llc;
 use settings::Finder;
 
@@ -55,9 +55,9 @@ pub struct Arguments {
     /// Use this many threads [default: all cores]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
-    /// Print no summary and no progress
-    #[arg(short, long)]
-    quiet: bool,
+    /// Print no summary and no progress; twice, no notes on MIR files either
+    #[arg(short, long, action = ArgAction::Count)]
+    quiet: u8,
 }
 
 pub fn run(arguments: &Arguments, finder: &Finder) -> anyhow::Result<Status> {
@@ -72,7 +72,7 @@ pub fn run(arguments: &Arguments, finder: &Finder) -> anyhow::Result<Status> {
     let llc = Llc::chosen(arguments.llc.clone().map(PathBuf::from), arguments.llc_timeout);
     let checker = Checker { arguments, finder, llc, has_colour: stdout.has_colour && !is_filter };
     let mut printer = Printer::new(arguments.format);
-    let progress = StatusLine::new(inputs.len() > 1 && !arguments.quiet);
+    let progress = StatusLine::new(inputs.len() > 1 && arguments.quiet == 0);
     let mut summary = Summary::default();
     let mut complaints = HashSet::new();
     // When run as a filter, the fixed text goes to standard output, so the findings go to standard error.
@@ -111,7 +111,7 @@ pub fn run(arguments: &Arguments, finder: &Finder) -> anyhow::Result<Status> {
     stdout.flush()?;
     filtered.map_or(Ok(()), terminal::print_source)?;
 
-    if !arguments.quiet
+    if arguments.quiet == 0
         && !stdout.is_closed
         && arguments.format.is_for_people()
         && let Some(sentences) = summary.sentences(arguments)

@@ -1,6 +1,9 @@
 //! The totals of a run.
 
+use std::collections::BTreeMap;
+
 use model::diagnostic::Severity;
+use model::release::Release;
 
 use super::Arguments;
 use crate::Status;
@@ -22,6 +25,8 @@ pub struct Summary {
     pub expected: usize,
     /// Files that were fixed, or would be.
     pub changed: usize,
+    /// The number of files whose text chose each release, other than the newest.
+    pub chosen: BTreeMap<Release, usize>,
 }
 
 #[derive(Default)]
@@ -42,6 +47,9 @@ impl Summary {
         self.fixable.add(&other.fixable);
         self.expected += other.expected;
         self.changed += other.changed;
+        for (&release, files) in &other.chosen {
+            *self.chosen.entry(release).or_default() += files;
+        }
     }
 
     /// `None` if all that there is to say has been said as an error.
@@ -56,6 +64,13 @@ impl Summary {
         }
         findings.extend((self.expected > 0).then(|| count(self.expected, "expected error")));
         let mut text = format!("Checked {}: {}.", count(self.checked, "file"), findings.join(", "));
+        if !self.chosen.is_empty() {
+            let phrase = |(release, &files): (&Release, &usize)| {
+                let share = if files < self.checked { format!(" for {}", count(files, "file")) } else { String::new() };
+                format!("LLVM {release}{share}")
+            };
+            text += &format!(" The text chose {}.", Vec::from_iter(self.chosen.iter().map(phrase)).join(", "));
+        }
         if self.partly_checked > 0 {
             let verb = if self.partly_checked == 1 { "was" } else { "were" };
             text += &format!(" {} {verb} only partly checked.", count(self.partly_checked, "function"));

@@ -123,3 +123,37 @@ fn a_name_may_be_used_once() {
     let functions = ["f", "g", "'f' # again", "''", "''"].map(|name| function(name, &[])).concat();
     assert_eq!(Project::with(format!("{RUN}{functions}")).findings("a.mir"), ["15:7 duplicate-function"]);
 }
+
+#[test]
+fn a_name_that_the_embedded_ir_does_not_define_is_an_error() {
+    let module = |line: &str| {
+        format!(
+            "--- |\n  %pair = type {{ i32, i32 }}\n  @table = global i32 0\n  define void @other() {{\n  far:\n    \
+             unreachable\n  }}\n  define void @f(i32 %in, i32) {{\n    {line}\n    br label %next\n  next:\n    \
+             %later = add i32 %in, %0\n    ret void\n  }}\n...\n---"
+        )
+    };
+    let findings = |line| Project::with(test_file(&[]).replace("---", &module(line))).findings("a.mir");
+    for line in [
+        "%a = alloca %pair ; not %this",
+        "store ptr blockaddress(@other, %far), ptr @table",
+        "call void asm \"mov %eax, x@plt\", \"\"()",
+        "call void @llvm.trap()",
+    ] {
+        assert_eq!(findings(line), NOTHING, "{line}");
+    }
+    for (line, column) in [
+        ("%a = add i32 1, %nope", 21),
+        ("%a = add i32 1, %7", 21),
+        ("call void @nope()", 15),
+        ("%a = alloca %nope", 17),
+    ] {
+        assert_eq!(findings(line), [format!("10:{column} undefined-reference")], "{line}");
+    }
+    let text = test_file(&[]).replace("---", &module(""));
+    assert_eq!(
+        Project::with(text.replace("label %next", "label %nxet")).findings("a.mir"),
+        ["11:14 undefined-reference"]
+    );
+    assert_eq!(Project::with(text.replace("--- |", "--- | ; IR")).findings("a.mir"), ["2:7 syntax"]);
+}

@@ -2,6 +2,7 @@
 
 mod assembly;
 mod bad_input;
+mod checkout;
 mod commands;
 mod compare;
 mod configuration;
@@ -17,6 +18,7 @@ mod late;
 mod lit;
 mod llc;
 mod logs;
+mod lost_definitions;
 #[cfg(unix)]
 mod oracle;
 mod pasted;

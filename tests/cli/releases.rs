@@ -92,3 +92,87 @@ fn a_word_of_inline_asm_that_another_release_wrote_passes_unless_a_release_is_na
     project.run("--llvm=23 --fix a.mir").exits(0);
     assert!(project.read("a.mir").contains("1, regdef:VGPR_32, def %0"));
 }
+
+#[test]
+fn the_summary_names_a_release_that_the_text_chose() {
+    let project = Project::with(test_file(&[]).replace("body:", "hasEHCatchret: false\nbody:"));
+    project.write("b.mir", test_file(&[]));
+    assert_eq!(project.run("a.mir").stderr, "Checked 1 file: no errors. The text chose LLVM 20.\n");
+    assert_eq!(project.run("b.mir").stderr, "Checked 1 file: no errors.\n");
+    project.run("a.mir b.mir").says("The text chose LLVM 20 for 1 file.");
+}
+
+#[test]
+fn a_check_that_a_later_release_added_gives_a_warning() {
+    let twice = "S_NOP 0, implicit-def dead $scc, implicit-def $scc";
+    let project = Project::with(test_file(&[twice]).replace("body:", "tracksRegLiveness: true\nbody:"));
+    project.run("a.mir").exits(0).prints("warning[").prints("llc 24 refuses this, but llc 23 accepts it");
+    project.run("--llvm=24 a.mir").exits(1);
+    assert_eq!(project.findings("--llvm=23 a.mir"), NOTHING);
+    // What only the tables of a later release refuse is no fault.
+    assert_eq!(Project::with(test_file(&[OLD_FORM])).findings("a.mir"), NOTHING);
+}
+
+#[test]
+fn a_release_that_never_existed_is_refused() {
+    let project = Project::with(test_file(&[TYPO]));
+    for release in ["0", "2", "2+", "230"] {
+        project.run(&format!("--llvm={release} a.mir")).exits(2).says("there is no LLVM");
+    }
+    project.write("mirverify.toml", "llvm = 2");
+    project.run("a.mir").exits(2).says("mirverify.toml:1:8: there is no LLVM 2");
+}
+
+#[test]
+fn a_mistyped_triple_gets_a_warning() {
+    let with_triple = |triple| Project::with(test_file(&[]).replace("amdgcn -mcpu=gfx900", triple));
+    for (triple, meant) in [("amdgnc", "amdgcn"), ("x86-64-linux", "x86_64"), ("amdgcn-amd-amdhas", "amdhsa")] {
+        with_triple(triple).run("a.mir").prints("warning[mistyped-triple]").prints(&format!("mean `{meant}`"));
+    }
+    for triple in ["arc", "csky", "spir64", "quuxgpu-vendor"] {
+        assert_eq!(with_triple(triple).rules("a.mir"), ["missing-description"], "{triple}");
+    }
+}
+
+#[test]
+fn the_text_of_a_fork_or_of_an_ancient_release_has_only_the_errors_that_every_llvm_has() {
+    const ANCIENT: &str = "hasEHCatchret: false\nframeInfo:\n  isFrameAddressTaken: false\n  hasMustTailInVarArgFunc: false\n  \
+                           savePoint:       ''\n  restorePoint:    ''\nbody:";
+    const MODULE: &str = "--- |\n  define void @f() \"target-cpu\"=\"gfx4711\" { ret void }\n...\n---";
+    let signs = [("gfx900", "gfx4711"), ("amdgcn", "quuxgpu"), ("---", MODULE), ("body:", ANCIENT)];
+    for (plain, sign) in signs {
+        let file = |lines| test_file(lines).replace(plain, sign).replace("name: f", "name: f\nownKey: 1");
+        let project = Project::with(file(&[TYPO, "$sgpr0 = S_MOV_B32 0, 0"]));
+        project.run("a.mir").exits(0).prints("ownKey");
+        project.run("--llvm=21 a.mir").exits(1);
+        project.write("a.mir", file(&["S_BRANCH %bb.7"]));
+        project.run("a.mir").exits(1).prints("error[undefined-reference]");
+    }
+    // These are a CPU of earlier releases, a header of LLVM 19, and an old test that has been kept up to date.
+    let maintained = ANCIENT.replace("hasEHCatchret: false\n", "");
+    let dated = ANCIENT.replace("body:", "  isCalleeSavedInfoValid: false\nbody:");
+    for (plain, sign) in [("gfx900", "gfx940"), ("body:", &dated), ("body:", &maintained)] {
+        Project::with(test_file(&[TYPO]).replace(plain, sign)).run("a.mir").exits(1);
+    }
+}
+
+#[test]
+fn names_that_two_targets_share_choose_neither() {
+    let project = Project::with("name: f\nbody: |\n  bb.0:\n    %0:_(s32) = COPY $d0\n    RET 0, $d0\n");
+    assert_eq!(project.rules("a.mir"), ["missing-description"]);
+}
+
+#[test]
+fn the_oldest_releases_are_chosen_only_for_text_that_shows_its_age() {
+    let text = "# RUN: llc -mtriple=aarch64 %s\nname: f\nbody: |\n  bb.0:\n    $x0 = LDRXui $sp, 5000\n";
+    Project::with(text).run("a.mir").exits(1).prints("error[aarch64-offset]");
+    let project = Project::with(text.replace("body:", "hasEHCatchret: false\nbody:"));
+    project.run("a.mir").exits(0).says("The text chose LLVM 19.");
+}
+
+#[test]
+fn a_header_tells_what_a_fork_with_a_later_cpu_comes_from() {
+    let keys = format!("hasEHCatchret: false\n#{:512}\nbody:", "");
+    let project = Project::with(test_file(&[TYPO]).replace("gfx900", "gfx1250").replace("body:", &keys));
+    project.run("a.mir").exits(0).says("The text chose LLVM 20+.");
+}

@@ -96,7 +96,8 @@ fn an_unknown_cpu_gets_a_note_unless_the_functions_name_theirs() {
 #[test]
 fn a_mistyped_cpu_is_refused_in_flags_and_noted_on_a_run_line() {
     let project = Project::with(test_file(&[]).replace("gfx900", "gfx90aa"));
-    project.run("a.mir").exits(0).prints("note[unknown-cpu]").prints("did you mean `gfx90a`?");
+    project.run("--llvm=23 a.mir").exits(0).prints("note[unknown-cpu]").prints("did you mean `gfx90a`?");
+    project.run("a.mir").exits(0).prints("warning[undescribed-name]").prints("did you mean `gfx90a`?");
     project.write("b.mir", test_file(&[]));
     let run = project.run("--mcpu=gfx90aa a.mir b.mir");
     assert_eq!((run.status, &*run.stderr), (2, "error: --mcpu: AMDGPU has no CPU `gfx90aa`; did you mean `gfx90a`?\n"));

@@ -59,7 +59,7 @@ fn bad_settings_are_explained() {
     for (settings, reason) in [
         (json!({"ignore": ["unknown-nam"]}), "did you mean `unknown-name`"),
         (json!({"llvm": "new"}), "mirverify.llvm: "),
-        (json!({"llvm": 2}), "the oldest release is 19"),
+        (json!({"llvm": 17}), "the oldest release is 19"),
         (json!({"cpu": "gfx9000"}), "the setting mirverify.cpu: AMDGPU has no CPU `gfx9000`"),
         (json!({"targetFiles": ["targets/none.isa"]}), &missing),
     ] {

@@ -15,6 +15,7 @@ const std::pair<const char *, const char *> Mistakes[] = {
     // One factor is signed, and the other is not.
     {"avr", "^F?MULSU"},
     // These ask whether one operand is less than the other.
+    {"amdgcn", "^V_CMPX_[GL]E_U32"},
     {"mips", "^FCUL[ET]_"},
     // The condition would have to change.
     {"s390", "^(LOC|SEL).*Asm"},

@@ -87,25 +87,39 @@ impl Parser<'_> {
         } else if self.eat_word("bbsections") {
             block.section = Some(match self.word() {
                 "Exception" | "Cold" => self.bump(),
-                _ => self.expect(Kind::Integer, "a section number, `Exception` or `Cold`")?,
+                _ => {
+                    let number = self.token.span;
+                    self.unsigned("a section number, `Exception` or `Cold`").map(|()| number)?
+                }
             });
         } else if self.eat_word("bb_id") {
             let start = self.token.span;
-            if !self.eat(Kind::Float) {
-                self.integer::<u32>("the block's id")?;
-                let before_comma = self.checkpoint();
-                if self.eat(Kind::Comma) && self.at(Kind::Integer) {
-                    self.note_releases(release::BLOCK_IDS_HAVE_COMMAS);
-                } else {
-                    self.rewind(before_comma);
-                }
-                self.eat(Kind::Integer);
-            }
+            self.block_id()?;
             block.id = Some(self.since(start));
         } else if !self.at(Kind::Comma) && !self.at(Kind::CloseParen) {
             return Err(self.expected("a block attribute"));
         }
         Ok(())
+    }
+
+    /// What follows `bb_id`: the block's own number, and perhaps that of its clone.
+    pub(super) fn block_id(&mut self) -> Result {
+        if self.at(Kind::Float) {
+            self.note_releases(release::BLOCK_IDS_HAVE_SEPARATORS);
+            self.bump();
+            return Ok(());
+        }
+        self.unsigned("the block's id")?;
+        let (before_comma, comma) = (self.checkpoint(), self.token.span);
+        if self.eat(Kind::Comma) {
+            if !self.at(Kind::Integer) {
+                self.note_releases_of(comma, release::COMMAS_MAY_END_BLOCK_IDS);
+                self.rewind(before_comma);
+                return Ok(());
+            }
+            self.note_releases(release::BLOCK_IDS_HAVE_SEPARATORS);
+        }
+        if self.at(Kind::Integer) { self.unsigned("the clone's id") } else { Ok(()) }
     }
 
     fn ir_block(&mut self) -> Result<IrName> {

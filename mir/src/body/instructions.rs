@@ -168,9 +168,7 @@ impl Parser<'_> {
                 AnnotationKind::HeapAllocMarker | AnnotationKind::PcSections | AnnotationKind::MemoryModel => {
                     self.metadata_reference(MetadataRole::Any)?;
                 }
-                AnnotationKind::CfiType | AnnotationKind::DebugNumber => {
-                    self.integer::<u32>("a number")?;
-                }
+                AnnotationKind::CfiType | AnnotationKind::DebugNumber => self.unsigned("a number")?,
                 AnnotationKind::DeactivationSymbol => self.global()?,
                 AnnotationKind::DebugLocation => self.debug_location(0)?,
             }

@@ -63,3 +63,14 @@ impl MetadataDefinition {
         Ok(MetadataDefinition { id, references: parser.body.references })
     }
 }
+
+/// Reads an item of `prefetch-targets`, such as `'bb_id 1 0, 2'`. llc ignores whatever follows it.
+pub fn prefetch_target(text: &str, span: Span) -> Result<(), SyntaxError> {
+    let mut parser = Parser::new(text, span);
+    if !parser.eat_word("bb_id") {
+        return Err(parser.expected("`bb_id`"));
+    }
+    parser.block_id()?;
+    parser.expect(TokenKind::Comma, "the block's id, that of its clone, `,` and the number of a call")?;
+    parser.integer::<u32>("the number of a call").map(drop)
+}

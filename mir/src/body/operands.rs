@@ -192,19 +192,25 @@ impl Parser<'_> {
                 }
                 OperandKind::AsmKeywords
             }
-            _ => match word.strip_prefix('i').map(str::parse) {
-                Some(Ok(bits)) => self.typed_integer(span, bits)?,
-                _ if self.at(Kind::Integer) => {
-                    return Err(unknown_spelling(span, "expected an integer type such as `i32`"));
-                }
-                _ if self.at(Kind::PhysicalRegister) || self.at(Kind::VirtualRegister) => {
-                    return Err(unknown_spelling(span, format!("`{word}` is not a register flag")));
-                }
-                _ if !self.at_end_of_operands() && !self.at(Kind::Comma) => {
-                    return Err(unknown_spelling(span, format!("`{word}` is not a keyword, and no `,` follows it")));
-                }
-                _ => OperandKind::NamedMask,
-            },
+            _ => self.plain_word(span)?,
+        })
+    }
+
+    /// An operand that starts with the word at `span`, which has been read and is no keyword.
+    fn plain_word(&mut self, span: Span) -> Result<OperandKind> {
+        let word = &self.text[span];
+        Ok(match word.strip_prefix('i').map(str::parse) {
+            Some(Ok(bits)) => self.typed_integer(span, bits)?,
+            _ if self.at(Kind::Integer) => {
+                return Err(unknown_spelling(span, "expected an integer type such as `i32`"));
+            }
+            _ if self.at(Kind::PhysicalRegister) || self.at(Kind::VirtualRegister) => {
+                return Err(unknown_spelling(span, format!("`{word}` is not a register flag")));
+            }
+            _ if !self.at_end_of_operands() && !self.at(Kind::Comma) => {
+                return Err(unknown_spelling(span, format!("`{word}` is not a keyword, and no `,` follows it")));
+            }
+            _ => OperandKind::NamedMask,
         })
     }
 

@@ -2,7 +2,7 @@
 
 use super::lexer::{Kind, Lexer, Token};
 use super::{Body, IrName, Reference, Referent};
-use crate::{Releases, Span, SyntaxError};
+use crate::{Releases, Span, SyntaxError, release};
 
 pub(super) type Result<T = ()> = std::result::Result<T, SyntaxError>;
 
@@ -152,6 +152,15 @@ impl<'a> Parser<'a> {
         self.fit(span, self.text[span].parse().ok())
     }
 
+    /// A number of 32 bits that is only kept. Early releases overlook its sign.
+    pub fn unsigned(&mut self, what: &str) -> Result {
+        if self.at(Kind::Integer) && self.token_text().starts_with('-') {
+            self.note_releases(release::SIGNS_ARE_OVERLOOKED);
+            return self.integer::<i32>(what).map(drop);
+        }
+        self.integer::<u32>(what).map(drop)
+    }
+
     /// A decimal or hexadecimal integer that fits `T`.
     pub fn any_integer<T: TryFrom<i128>>(&mut self, what: &str) -> Result<T> {
         if !self.at(Kind::Hex) {
@@ -201,6 +210,9 @@ impl<'a> Parser<'a> {
         if digits.is_empty() {
             return Err(error(span, format!("expected a number after `{prefix}.`")));
         }
+        if name.starts_with(".\"") {
+            self.note_releases_of(Span::of(name, self.text).skip(1), release::BLOCK_NAMES_MAY_BE_QUOTED);
+        }
         Ok((self.fit(span, digits.parse().ok())?, Span::of(name, self.text).skip(1)))
     }
 
@@ -229,9 +241,12 @@ impl<'a> Parser<'a> {
 
     /// Records that only these releases read the current token.
     pub fn note_releases(&mut self, releases: Releases) {
+        self.note_releases_of(self.token.span, releases);
+    }
+
+    pub fn note_releases_of(&mut self, span: Span, releases: Releases) {
         if releases != Releases::ALL {
-            let to = Referent::Keyword { since: releases.first };
-            self.body.references.push(Reference { span: self.token.span, to });
+            self.body.references.push(Reference { span, to: Referent::Spelling(releases) });
         }
     }
 

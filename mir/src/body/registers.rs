@@ -81,7 +81,14 @@ impl Parser<'_> {
         }
         self.times()?;
         let span = self.token.span;
-        let element = self.element("an element type such as `s32` or `p0`")?;
+        // llc reads a brain float of any size as `bf16` here.
+        let bits = self.word().strip_prefix("bf").and_then(|digits| digits.parse::<u16>().ok());
+        let element = if bits.is_some_and(|bits| bits > 0) {
+            self.bump();
+            Type { kind: ScalarKind::BrainFloat, ..Element::Scalar { bits: 16 }.into() }
+        } else {
+            self.element("an element type such as `s32` or `p0`")?
+        };
         if element.element == (Element::Scalar { bits: 0 }) {
             return Err(error(span, "a vector's elements need at least one bit"));
         }

@@ -438,10 +438,8 @@ pub enum Referent {
     /// This and the next are strings, with their quotes.
     MemoryFlag,
     CustomMemory,
-    /// A keyword that llc reads only from this release on.
-    Keyword {
-        since: u32,
-    },
+    /// A keyword or a form that only these releases read.
+    Spelling(crate::Releases),
 }
 
 /// The name of an IR entity, after its sigil.

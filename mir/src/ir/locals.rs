@@ -169,6 +169,14 @@ impl<'a> Locals<'a> {
         self.named.get(name)?.value()
     }
 
+    /// Whether some value or block may have this name, which is as written after its `%`.
+    pub(super) fn may_define(&self, name: &str) -> bool {
+        match name.parse::<usize>() {
+            Ok(slot) => slot < self.slots.len() || self.has_unknown_slots(),
+            Err(_) => self.named.contains_key(&decode_name(name)),
+        }
+    }
+
     pub fn has_block(&self, name: &str) -> bool {
         self.named.get(name) == Some(&Local::Block)
     }

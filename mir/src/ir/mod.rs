@@ -6,6 +6,7 @@ mod locals;
 mod quoting;
 mod statements;
 mod tokens;
+mod undefined;
 
 use std::borrow::Cow;
 use std::sync::OnceLock;
@@ -36,6 +37,7 @@ pub struct Module<'a> {
     /// Variables and aliases, each with where its definition starts.
     globals: FxHashMap<Cow<'a, str>, usize>,
     unnamed_globals: u32,
+    types: FxHashSet<Cow<'a, str>>,
     attribute_groups: FxHashMap<&'a str, Vec<Attribute<'a>>>,
     metadata: FxHashMap<u32, &'a str>,
     /// The name and the value of each module flag.
@@ -93,6 +95,7 @@ impl<'a> Module<'a> {
                     }
                     module.globals.insert(decode_name(name), tokens.offset());
                 }
+                Token::Local(name) if tokens.eat(Token::Punct(b'=')) => _ = module.types.insert(decode_name(name)),
                 Token::Metadata(name) if tokens.eat(Token::Punct(b'=')) => match (name.parse(), node(&mut tokens)) {
                     (Ok(id), node) => _ = module.metadata.insert(id, node),
                     (_, list) => flag_lists.extend((name == "llvm.module.flags").then_some(list)),
@@ -165,6 +168,11 @@ impl<'a> Module<'a> {
         self.function_named(self.unnamed_functions.get(position)?)
     }
 
+    /// The functions that have a body, in no order.
+    pub fn definitions(&self) -> impl Iterator<Item = &Function<'a>> {
+        self.functions.values().filter(|function| function.is_definition)
+    }
+
     pub fn function_names(&self) -> impl Iterator<Item = &str> {
         self.functions.keys().map(|name| &**name)
     }
@@ -206,6 +214,15 @@ impl<'a> Module<'a> {
     pub fn attributes(&self, function: &Function<'a>) -> Vec<Attribute<'a>> {
         let grouped = function.groups.iter().filter_map(|id| self.attribute_groups.get(id)).flatten();
         function.attributes.iter().chain(grouped).copied().collect()
+    }
+
+    /// The values of `"target-cpu"`, each once.
+    pub fn cpus(&self) -> Vec<&'a str> {
+        let lists = self.attribute_groups.values().chain(self.functions.values().map(|function| &function.attributes));
+        let mut cpus = Vec::from_iter(lists.flatten().filter(|it| it.key == "target-cpu").map(|it| it.value));
+        cpus.sort_unstable();
+        cpus.dedup();
+        cpus
     }
 
     /// Without this flag, llc drops all debug information.

@@ -11,7 +11,7 @@ use std::borrow::Cow;
 
 pub use plain_register::RoutineRegister;
 pub use quoting::quote;
-pub(crate) use reader::block_scalar;
+pub(crate) use reader::{block_header, block_scalar};
 
 use crate::{Span, SyntaxError};
 

@@ -55,6 +55,24 @@ pub(crate) fn block_scalar(bytes: &[u8], header: usize, least_indent: usize) -> 
     Span::new(start, line.min(bytes.len()))
 }
 
+/// Refuses what follows the `|` at `header` on its line, unless that is its indicators and a comment.
+pub(crate) fn block_header(text: &str, header: usize) -> Result {
+    const CHOMPING: [char; 2] = ['+', '-'];
+    let line = &text[header + 1..line_end(text.as_bytes(), header)];
+    let is_indentation = |c: char| matches!(c, '1'..='9');
+    let rest = match line.strip_prefix(CHOMPING) {
+        Some(rest) => rest.strip_prefix(is_indentation).unwrap_or(rest),
+        None => line.strip_prefix(is_indentation).map_or(line, |rest| rest.strip_prefix(CHOMPING).unwrap_or(rest)),
+    };
+    match rest.trim_ascii() {
+        rest if rest.is_empty() || rest.starts_with('#') => Ok(()),
+        rest => {
+            let message = format!("only a `#` comment may follow `{}` on its line", &text[header..=header]);
+            Err(SyntaxError::new(Span::of(rest, text), message))
+        }
+    }
+}
+
 struct Reader<'a> {
     text: &'a str,
     bytes: &'a [u8],
@@ -132,6 +150,7 @@ impl Reader<'_> {
         if self.peek().is_none() || (own_line && !is_nested && !is_block_scalar) {
             self.leaf(Kind::Empty, empty);
         } else if is_block_scalar {
+            block_header(self.text, self.at)?;
             let span = block_scalar(self.bytes, self.at, parent + 1);
             let drops_newline = self.bytes[self.at + 1..].iter().take(2).any(|&byte| byte == b'-');
             let word =

@@ -17,7 +17,7 @@ pub struct Message {
 pub enum Clause {
     /// What the author may have meant.
     Guess,
-    /// The user's LLVM may be newer than the tables.
+    /// The user's LLVM may judge otherwise.
     Caveat,
 }
 

@@ -75,6 +75,10 @@ pub struct Diagnostic {
     pub severity: Severity,
     /// It depends on the release, though most findings of its rule do not.
     pub may_have_changed: bool,
+    /// It is about a name that no release at hand has.
+    pub is_unknown_everywhere: bool,
+    /// It follows from the tables of the user's own build, so it stands however ours differ from those.
+    pub is_by_the_build: bool,
 }
 
 impl Diagnostic {
@@ -97,6 +101,8 @@ impl Diagnostic {
             functions_affected: 0,
             severity: rule.severity,
             may_have_changed: false,
+            is_unknown_everywhere: false,
+            is_by_the_build: false,
         }
     }
 
@@ -115,10 +121,10 @@ impl Diagnostic {
         self.severity == Severity::Error && (self.may_have_changed || !self.rule.holds_in_every_release)
     }
 
-    /// Makes an error a warning, because it rests on the tables of `release` and the user's LLVM may be newer.
-    pub fn soften(&mut self, release: u32) {
+    /// Makes an error a warning, because the user's LLVM may accept the code. `caveat` says why.
+    pub fn soften(&mut self, caveat: &str) {
         self.severity = Severity::Warning;
-        self.message.push_clause(Clause::Caveat, &format!(" (by the tables of LLVM {release}; your LLVM may differ)"));
+        self.message.push_clause(Clause::Caveat, &format!(" ({caveat})"));
         self.only_offer_fixes();
     }
 

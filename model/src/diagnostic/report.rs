@@ -236,6 +236,18 @@ impl Finding {
         self
     }
 
+    /// Says whether every release at hand lacks the name, so that none need be tried for it.
+    pub fn unknown_everywhere(&mut self, is_so: bool) -> &mut Self {
+        self.diagnostic.is_unknown_everywhere = is_so;
+        self
+    }
+
+    /// The tables of the user's own build say so.
+    pub fn by_the_build(&mut self) -> &mut Self {
+        self.diagnostic.is_by_the_build = true;
+        self
+    }
+
     /// The finding shares the fate of this instruction: it is dropped if that is muted.
     pub fn within(&mut self, instruction: InstrId) -> &mut Self {
         self.instruction = Some(instruction);

@@ -1,7 +1,7 @@
 //! The questions about a function's frame and calling convention that most targets ask in the same way.
 
 use isa::Reg;
-use model::Function;
+use model::{Function, release};
 
 use super::members;
 
@@ -9,7 +9,8 @@ use super::members;
 pub(super) fn reserves_pointer(function: &Function, target_needs_it: bool) -> bool {
     let info = &function.frame;
     let is_needed = target_needs_it || info.has_eh_funclets || info.has_stack_map || info.has_patch_point;
-    attribute_reserves_pointer(function) || sets_up_pointer(function, is_needed)
+    (attribute_reserves_pointer(function) && function.has(release::UNUSED_FRAME_POINTERS_ARE_RESERVED))
+        || sets_up_pointer(function, is_needed)
 }
 
 /// Whether `"frame-pointer"` keeps the register from the allocator, be it set up or not.
@@ -29,7 +30,8 @@ pub(super) fn sets_up_pointer(function: &Function, target_needs_it: bool) -> boo
     };
     let is_needed =
         target_needs_it || function.frame.has_variable_sized_objects() || function.frame.is_frame_address_taken;
-    (is_wanted || is_needed) && function.attribute("naked").is_none()
+    let is_naked = function.attribute("naked").is_some() && function.has(release::NAKED_FUNCTIONS_HAVE_NO_FRAME);
+    (is_wanted || is_needed) && !is_naked
 }
 
 pub(super) fn may_be_realigned(function: &Function) -> bool {

@@ -113,13 +113,8 @@ mod tests {
 
     /// Each row is a CPU, its features, and the message of what is found for it. Gives the messages and `safe`.
     fn merged(rows: &[(&str, &str, Option<&str>)]) -> Vec<(String, bool)> {
-        let target = |&(cpu, features, _): &(&str, &str, _)| Target {
-            triple: Triple::parse("amdgcn"),
-            cpu: Some(cpu.into()),
-            features: features.into(),
-            frame_pointer: None,
-            realigns_stack: false,
-            expects_failure: false,
+        let target = |&(cpu, features, _): &(&str, &str, _)| {
+            Target::new(Triple::parse("amdgcn"), Some(cpu.into()), features.into())
         };
         let diagnostic = |text: &str| {
             let message = match text.strip_prefix("not on ") {

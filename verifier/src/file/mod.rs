@@ -5,6 +5,7 @@ mod assembly;
 pub mod fix;
 mod late;
 mod merge;
+mod module;
 mod names;
 mod omissions;
 mod options;
@@ -54,12 +55,14 @@ pub struct File<'a> {
     pub target_source: TargetSource,
     /// False if the text as a whole is not MIR, so that checking its functions would only bury the cause.
     is_readable: bool,
-    file_diagnostics: Vec<Diagnostic>,
+    /// What opening the file has found.
+    found_on_opening: Vec<Diagnostic>,
+    /// The same with the faults of the IR, which most features have no need of.
+    file_diagnostics: OnceLock<Vec<Diagnostic>>,
     allowances: Allowances,
     /// `None` only while the file is being opened.
     setup: Option<Setup>,
-    /// Those of the other releases, once an error has raised the question whether they would agree.
-    other_setups: OnceLock<Vec<Setup>>,
+    others: releases::Others,
     /// What was found in each function on the way, if the text chose the release.
     found: Option<Vec<Vec<Diagnostic>>>,
 }
@@ -99,12 +102,13 @@ impl<'a> File<'a> {
             targets: Vec::new(),
             target_source: TargetSource::Nothing,
             is_readable: obstacle.is_none(),
-            file_diagnostics: found.into_iter().chain(obstacle).collect(),
+            found_on_opening: found.into_iter().chain(obstacle).collect(),
+            file_diagnostics: OnceLock::new(),
             allowances,
             names,
             script,
             setup: None,
-            other_setups: OnceLock::new(),
+            others: releases::Others::default(),
             found: None,
         };
         let (setup, found) = match options.release {
@@ -119,7 +123,7 @@ impl<'a> File<'a> {
 
     fn adopt(&mut self, setup: Setup) {
         let outdated = releases::outdated_lines(self, &setup);
-        let (chosen, found) = (&setup.chosen, &mut self.file_diagnostics);
+        let (chosen, found) = (&setup.chosen, &mut self.found_on_opening);
         if self.is_readable {
             found.extend(outdated);
             found.extend_from_slice(&chosen.notes);
@@ -171,7 +175,7 @@ impl<'a> File<'a> {
 
     /// Whether this is a test that cannot pass until it is upgraded.
     fn is_outdated(&self) -> bool {
-        self.file_diagnostics.iter().any(|found| found.rule.name == releases::OUTDATED_TEST.name)
+        self.found_on_opening.iter().any(|found| found.rule.name == releases::OUTDATED_TEST.name)
     }
 
     /// Whether work on the functions gains from threads.
@@ -181,10 +185,11 @@ impl<'a> File<'a> {
 
     /// Everything that is wrong with the file, in source order. A large file is shared out over rayon's threads.
     pub fn check(&self) -> Vec<Diagnostic> {
-        let mut found = self.file_diagnostics.clone();
+        let mut found = self.file_diagnostics().to_vec();
         let (functions, check) = (&self.outline.functions, |&span: &Span| self.check_function(span));
         if self.is_worth_threads() {
-            found.par_extend(functions.par_iter().flat_map_iter(check));
+            // A few functions hold most of a file's code, and neighbours among them must not be one thread's share.
+            found.par_extend(functions.par_iter().with_max_len(1).flat_map_iter(check));
         } else {
             found.extend(functions.iter().flat_map(check));
         }
@@ -192,9 +197,20 @@ impl<'a> File<'a> {
         found
     }
 
-    /// The part of [`Self::check`] that [`Self::check_function`] does not give. It costs nothing.
+    /// The part of [`Self::check`] that [`Self::check_function`] does not give.
     pub fn file_diagnostics(&self) -> &[Diagnostic] {
-        &self.file_diagnostics
+        self.file_diagnostics.get_or_init(|| {
+            let mut found = module::faults(self);
+            found.retain(|diagnostic| self.is_wanted(diagnostic));
+            if self.targets.iter().all(|target| target.expects_failure) {
+                for diagnostic in &mut found {
+                    diagnostic.mark_expected();
+                }
+            }
+            found.extend_from_slice(&self.found_on_opening);
+            found.sort_by_key(|diagnostic| diagnostic.span.start);
+            found
+        })
     }
 
     /// False if the text as a whole is not MIR. [`Self::file_diagnostics`] then says why.
@@ -213,6 +229,7 @@ impl<'a> File<'a> {
         };
         releases::explain(self, &mut found);
         releases::add_hints(self, span, &mut found);
+        releases::warn_of_added_checks(self, span, &mut found);
         found.retain(|diagnostic| self.is_wanted(diagnostic));
         drop_needless_notes(&mut found);
         // Class numbers differ between releases, so renumber the inline-asm flags to match the upgraded CHECK lines.

@@ -17,7 +17,10 @@ pub struct Omissions {
 
 impl Omissions {
     pub fn of(found: &[Diagnostic]) -> Omissions {
-        let notes = found.iter().filter(|it| it.severity() == Severity::Note || it.rule.name == UNDESCRIBED_NAME.name);
+        let omits = |it: &&Diagnostic| {
+            it.severity() == Severity::Note || it.rule.name == UNDESCRIBED_NAME.name || it.functions_affected > 0
+        };
+        let notes = found.iter().filter(omits);
         let named: FxHashSet<&str> = notes.clone().filter_map(|note| note.function.as_deref()).collect();
         // Functions with no name cannot be told apart, so they count as one.
         let has_unnamed = notes.clone().any(|note| note.function.is_none() && note.rule.name == SKIPPED_CHECK.name);

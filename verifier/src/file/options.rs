@@ -74,7 +74,7 @@ impl Options {
         let is_newer = match (isa.origin(), self.release) {
             (Origin::Handwritten, _) => return Trust { coverage: Coverage::Exact, is_newer: false },
             (_, ReleaseChoice::NewerThan(_)) | (Origin::Bundled, ReleaseChoice::Main(_)) => true,
-            _ => self.release.number() > isa.release(),
+            _ => !(isa::OLDEST_BUNDLED..=isa.release()).contains(&self.release.number()),
         };
         let is_exact = isa.release() == self.release.number() && !is_newer;
         Trust { coverage: if is_exact { Coverage::Exact } else { Coverage::OtherRelease }, is_newer }

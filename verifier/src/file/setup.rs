@@ -28,13 +28,22 @@ impl Setup {
         for target in &chosen.targets {
             options.check_description(&target.triple)?;
         }
-        Ok(Setup {
+        Ok(Setup::on_trial(options, chosen))
+    }
+
+    fn on_trial(options: Options, chosen: Chosen) -> Setup {
+        Setup {
             machines: chosen.targets.iter().map(|_| OnceLock::new()).collect(),
             shown_stage: OnceLock::new(),
             options,
             chosen,
             is_on_trial: true,
-        })
+        }
+    }
+
+    /// The setup for the release itself, if this one allows for a fork or an ancient release.
+    pub fn natively(&self) -> Option<Setup> {
+        self.release().is_newer.then(|| Setup::on_trial(self.options.clone(), self.chosen.natively()))
     }
 
     /// A release that has no description is the nearest one, plus.
@@ -53,7 +62,10 @@ impl Setup {
 
     /// Whether every target has a description of this very release.
     pub fn is_described(&self) -> bool {
-        self.chosen.targets.iter().all(|target| target.description(&self.options).1.coverage == Coverage::Exact)
+        self.chosen.targets.iter().all(|target| {
+            let description = self.options.catalog.nearest(&target.triple, self.options.release.number());
+            description.is_some_and(|isa| self.options.trust(isa).coverage == Coverage::Exact)
+        })
     }
 
     pub fn machine(&self, target: &Target, own_cpu: Option<&str>, own_features: Option<&str>) -> Arc<Machine> {

@@ -54,7 +54,7 @@ impl Resolver<'_, '_> {
             [":", name] if kind.is_allocated() => {
                 let isa = self.isa;
                 let Some(class) = isa.class_named(&name.to_ascii_lowercase()) else {
-                    self.unknown("register class", tokens[2], "", isa.classes().map(|class| isa.class_name(class)));
+                    self.unknown("register class", tokens[2], isa.classes().map(|class| isa.class_name(class)));
                     return None;
                 };
                 group.with_class(class)

@@ -2,7 +2,6 @@
 
 use mir::Run;
 use mir::body::{IrName, ListKind, Referent};
-use model::release::BLOCK_NAMES_MAY_BE_QUOTED;
 use model::{BlockData, BlockId, Instr, LiveIn};
 
 use super::Resolver;
@@ -30,8 +29,7 @@ impl Resolver<'_, '_> {
         let body = &self.function.syntax.body;
         for block in &body.blocks {
             self.references(block.references.of(&body.references));
-            let is_quoted = self.text[block.name].starts_with('"');
-            if !block.name.is_empty() && (!is_quoted || self.spelling_since(block.name, BLOCK_NAMES_MAY_BE_QUOTED)) {
+            if !block.name.is_empty() {
                 self.ir_block(block.name, "", IrName::Named(block.name));
             }
             let data = self.live_ins(block);

@@ -38,6 +38,11 @@ impl<'f> Resolver<'f, '_> {
         if let Some(list) = header.get("calleeSavedRegisters") {
             self.function.callee_saved = Some(list.items().filter_map(|reg| self.physical_field(reg)).collect());
         }
+        for span in header.list("prefetch-targets").filter_map(Node::content) {
+            if let Err(error) = mir::body::prefetch_target(self.text, span) {
+                self.report.add(&HEADER_VALUE, error.span, error.message);
+            }
+        }
         self.constants();
         self.machine_metadata();
         self.frame();

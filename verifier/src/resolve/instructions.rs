@@ -83,7 +83,7 @@ impl<'f> Resolver<'f, '_> {
         }
 
         let info = info?;
-        if !is_intact {
+        if self.dropped_opcode(syntax.opcode) || !is_intact {
             return None;
         }
         let ties = if traits.contains(Traits::TIE) { self.written_ties(start)? } else { Ties::new() };
@@ -115,15 +115,22 @@ impl<'f> Resolver<'f, '_> {
                     Err(message) => self.unknown_spelling(span, message),
                 };
             }
-            OperandKind::AsmKeywords if !self.spelling_since(span, release::ASM_WORDS_HAVE_KEYWORDS) => return None,
+            OperandKind::AsmKeywords if !self.spelling(span, release::ASM_WORDS_HAVE_KEYWORDS) => return None,
             OperandKind::AsmKeywords => return self.asm_word(span, index).map(Value::Immediate),
+            OperandKind::TypedInteger { .. } | OperandKind::NamedMask
+                if info.is_some_and(|info| info.traits.contains(Traits::INLINE_ASM))
+                    && !self.spelling(span, release::ASM_TAKES_ANY_WORD) =>
+            {
+                return None;
+            }
             OperandKind::NamedMask if self.isa.mask_named(&self.text[span]).is_none() => {
                 self.unknown_word(span);
                 return None;
             }
             OperandKind::NamedMask | OperandKind::CustomMask(_) => *traits |= Traits::MASK,
             OperandKind::ShuffleMask(lanes) if lanes.len() < 2 && self.function.has(release::SHUFFLES_NEED_VECTORS) => {
-                return self.refuse(span, "a shuffle mask needs at least two lanes".to_owned());
+                self.report.add(&SYNTAX, span, "a shuffle mask needs at least two lanes").may_have_changed();
+                return None;
             }
             _ => {}
         }
@@ -137,7 +144,7 @@ impl<'f> Resolver<'f, '_> {
             let fix = Fix::offered(format!("Replace with `${written}`"), span, format!("${written}"));
             self.report.add(&SYNTAX, span, format!("a physical register is written `${written}`")).fix(fix);
         } else {
-            self.unknown("operand keyword or register mask", span, "", isa.masks().map(|mask| mask.name()));
+            self.unknown("operand keyword or register mask", span, isa.masks().map(|mask| mask.name()));
         }
     }
 
@@ -208,7 +215,12 @@ impl<'f> Resolver<'f, '_> {
         let isa = self.isa;
         let index = isa.subreg_named(&self.text[span]);
         if index.is_none() {
-            self.unknown("sub-register index", span, "", isa.subregs().map(|index| isa.subreg_name(index)));
+            self.unknown_register_name(
+                "sub-register index",
+                span,
+                "",
+                isa.subregs().map(|index| isa.subreg_name(index)),
+            );
         }
         index
     }

@@ -10,6 +10,7 @@ mod frame;
 mod header;
 mod instructions;
 mod meant_opcodes;
+mod names;
 mod properties;
 mod references;
 mod shapes;
@@ -20,7 +21,7 @@ mod vregs;
 use std::cell::OnceCell;
 use std::sync::Arc;
 
-use isa::{Catalog, Description, Origin, spelling};
+use isa::{BuiltNames, Catalog, Description, Origin, spelling};
 use mir::Span;
 use mir::ir::{Attribute, Locals, Module};
 use model::diagnostic::{Finding, Fix, Report, Rule, RuleSet, Stage};
@@ -29,10 +30,8 @@ use model::{Coverage, Facts, Frame, Function, Interface, Machine, Progress, Prop
 use rustc_hash::FxHashMap;
 
 pub use self::dumps::Dumped;
-use self::faults::UNDEFINED_REFERENCE;
 pub use self::faults::{FUNCTION_PROPERTY, SYNTAX, UNDESCRIBED_NAME};
-pub(crate) use self::faults::{HEADER_KEY, RULES, UNKNOWN_NAME};
-use self::meant_opcodes::meant_opcodes;
+pub(crate) use self::faults::{HEADER_KEY, RULES, UNDEFINED_REFERENCE, UNKNOWN_NAME};
 
 /// Looking for a near name scans a whole table, so a function that is all wrong gets only this many suggestions.
 const MAX_SUGGESTIONS: u32 = 12;
@@ -55,6 +54,7 @@ pub(crate) struct Context<'f, 'r> {
     pub suggests: bool,
     /// llc's `-frame-pointer`.
     pub frame_pointer: Option<&'static str>,
+    /// llc's `-stackrealign`.
     pub realigns_stack: bool,
     pub dumped: Option<Dumped>,
     /// llc's `-target-abi`.
@@ -96,6 +96,8 @@ struct Resolver<'f, 'r> {
     text: &'f str,
     isa: &'static Description,
     coverage: Coverage,
+    /// They have the last word on which names exist.
+    built: Option<Arc<BuiltNames>>,
     suggestions_left: u32,
     /// Some block's number could not be read.
     has_lost_label: bool,
@@ -192,6 +194,7 @@ impl<'f, 'r> Resolver<'f, 'r> {
             text,
             isa,
             coverage,
+            built: context.catalog.built_names(isa),
             suggestions_left: if context.suggests { MAX_SUGGESTIONS } else { 0 },
             has_lost_label: syntax.body.blocks.iter().any(|block| block.number.is_none()),
             locals: OnceCell::new(),
@@ -235,51 +238,6 @@ impl<'f, 'r> Resolver<'f, 'r> {
         }
     }
 
-    /// Reports that the target has no `what` of the name at `span`, which starts with `sigil`.
-    fn unknown<'n>(
-        &mut self,
-        what: &'static str,
-        span: Span,
-        sigil: &str,
-        names: impl Iterator<Item = &'n str>,
-    ) -> Option<&mut Finding> {
-        let written = &self.text[span];
-        let message = self.no_such(what, written)?;
-        let word = written.strip_prefix(sigil).unwrap_or(written);
-        let nearest = self.spend_suggestion().and_then(|()| self.function.machine.nearest(what, word, names));
-        Some(self.unrecognised(&UNKNOWN_NAME, span, message).suggest(nearest.map(|name| format!("{sigil}{name}"))))
-    }
-
-    /// The instruction's operands are those from `start` on.
-    #[cold]
-    fn unknown_opcode(&mut self, span: Span, start: usize) {
-        let written = &self.text[span];
-        let Some(message) = self.no_such("opcode", written) else { return };
-        let search = self.spend_suggestion();
-        let meant = search.map(|()| meant_opcodes(&self.function, written, &self.function.operands[start..]));
-        let names = meant.into_iter().flatten().map(|opcode| opcode.name().to_owned());
-        self.unrecognised(&UNKNOWN_NAME, span, message).suggest(names);
-    }
-
-    /// `None` if the target has no description to say so.
-    fn no_such(&self, what: &str, written: &str) -> Option<String> {
-        let (target, release) = (self.isa.name(), self.isa.release());
-        match self.coverage {
-            Coverage::NoDescription => None,
-            Coverage::Exact => Some(format!("{target} has no {what} `{written}`")),
-            Coverage::OtherRelease => Some(format!("{target} has no {what} `{written}` in LLVM {release}")),
-        }
-    }
-
-    /// Reports a fault of `rule`, unless the text may be right in the user's LLVM, which has no description.
-    fn unrecognised(&mut self, rule: &'static Rule, span: Span, message: String) -> &mut Finding {
-        if self.function.machine.may_differ() {
-            let advice = "so this is not checked (`mirverify target import` describes your LLVM)";
-            return self.report.add(&UNDESCRIBED_NAME, span, format!("{message}, {advice}"));
-        }
-        self.report.add(rule, span, message)
-    }
-
     /// Whether the user's LLVM may have keys and keywords that no release at hand has.
     fn may_have_unknown_syntax(&self) -> bool {
         // The newest release that we know is main, so a tree that is imported under its number may be later.
@@ -303,9 +261,11 @@ impl<'f, 'r> Resolver<'f, 'r> {
         Fix { safe: fix.safe && self.function.may_upgrade(), ..fix }
     }
 
-    /// Reports a `"target-cpu"` that the description lacks. A CPU from a flag or a RUN line is reported once per file.
+    /// Reports a `"target-cpu"` that the description lacks. A CPU from a flag or a RUN line is reported once per file,
+    /// and so is any that shows a fork.
     fn unknown_cpu_attribute(&mut self) {
         if !self.function.cpu_is_known
+            && self.function.release_is_named
             && let Some(cpu) = self.function.attribute("target-cpu")
             && self.coverage == Coverage::OtherRelease
         {
@@ -323,18 +283,5 @@ impl<'f, 'r> Resolver<'f, 'r> {
     fn spend_suggestion(&mut self) -> Option<()> {
         self.suggestions_left = self.suggestions_left.checked_sub(1)?;
         Some(())
-    }
-
-    /// The register that `span`, which includes the `$`, names.
-    #[inline]
-    fn physical(&mut self, span: Span) -> Option<isa::Reg> {
-        let isa = self.isa;
-        let reg = isa.reg_named(&self.text[span.skip(1)]);
-        if reg.is_none() {
-            let words = format!("unknown register name '{}'", &self.text[span.skip(1)]);
-            self.unknown("register", span, "$", isa.regs().map(|reg| isa.reg_name(reg)))?
-                .llc_refusal(span.start, words);
-        }
-        reg
     }
 }

@@ -40,7 +40,9 @@ impl<'f> Resolver<'f, '_> {
             Referent::Register => self.physical(span).is_some(),
             Referent::DwarfRegister => match self.physical(span) {
                 Some(reg) if !isa.has_dwarf_number(reg) => {
-                    self.undefined(span, "has no DWARF number for a CFI directive")
+                    let message = format!("`{}` has no DWARF number for a CFI directive", &self.text[span]);
+                    self.report.add(&UNDEFINED_REFERENCE, span, message).may_have_changed();
+                    false
                 }
                 reg => reg.is_some(),
             },
@@ -60,16 +62,20 @@ impl<'f> Resolver<'f, '_> {
                     false
                 }
             }
-            Referent::Keyword { since } => self.spelling_since(span, Releases::since(since)),
+            Referent::Spelling(releases) => self.spelling(span, releases),
         }
     }
 
     /// Whether the chosen release reads the spelling at `span`.
-    pub(super) fn spelling_since(&mut self, span: Span, releases: Releases) -> bool {
-        let (release, since) = (self.function.release, releases.first);
+    pub(super) fn spelling(&mut self, span: Span, releases: Releases) -> bool {
+        let (release, written) = (self.function.release, &self.text[span]);
         let is_read = self.function.reads(releases);
         if !is_read {
-            let message = format!("llc {release} does not read `{}`; it needs LLVM {since} or later", &self.text[span]);
+            let message = if release < releases.first {
+                format!("llc {release} does not read `{written}`; it needs LLVM {} or later", releases.first)
+            } else {
+                format!("llc {release} does not read `{written}` here; LLVM {} was the last to", releases.end - 1)
+            };
             self.report.add(&SYNTAX, span, message).may_have_changed();
         }
         is_read
@@ -237,7 +243,7 @@ impl<'f> Resolver<'f, '_> {
         let isa = self.isa;
         let names = || kinds.iter().flat_map(|&kind| isa.names(kind));
         names().any(|name| name == &self.text[span]) || {
-            self.unknown(what, span, "", names());
+            self.unknown(what, span, names());
             false
         }
     }

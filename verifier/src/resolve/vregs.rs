@@ -215,7 +215,7 @@ impl<'f> Resolver<'f, '_> {
         let Some(constraint) = constraint.or_else(|| Some(Constraint::Bank(Some(isa.bank_named(name)?)))) else {
             let classes = isa.classes().map(|class| isa.class_mir_name(class));
             let banks = isa.banks().map(|bank| isa.bank_mir_name(bank));
-            self.unknown("register class or bank", span, "", classes.chain(banks));
+            self.unknown_register_name("register class or bank", span, "", classes.chain(banks));
             return None;
         };
         let known = &mut self.vreg_names.constraints;

@@ -63,28 +63,12 @@ fn is_needed_after(instr: Instr, reg: Reg) -> Option<bool> {
     Some(live_ins.any(|live_in| instr.function.isa.overlap(live_in.reg, reg)))
 }
 
-/// Whether the next definition of `reg` after `reader` serves nothing, as one does that has slipped below its reader.
-pub(super) fn has_stray_definition_after(reader: Instr, reg: Reg) -> bool {
-    let defines = |instr: &Instr| mentions(*instr, reg).any(|operand| operand.is_def());
-    let next = std::iter::once(reader).chain(reader.following()).take(REACH).find(defines);
-    // One that reads the register itself only updates it.
-    next.is_some_and(|next| mentions(next, reg).all(is_live_def) && is_needed_after(next, reg) == Some(false))
-}
-
-/// Drops the `killed` or `dead` on `operand` of `instr`, whose value is needed by `reader` or a later block.
-pub(super) fn revive(instr: Instr, operand: &Operand, reader: Option<Instr>) -> Option<Fix> {
-    let function = instr.function;
+/// Drops the `killed` or `dead` on `operand`, whose value a later read needs.
+///
+/// That read may as well have lost a definition of its own, unless the register can only ever have had one.
+pub(super) fn revive(function: &Function, operand: &Operand) -> Option<Fix> {
     let fix = drop_flag(function, operand, if operand.is_def() { "dead" } else { "killed" })?;
-    // The read may be meant for another definition than one that comes about by the way, or that replaces a value.
-    let is_side_effect = operand.is_def() && instr.operands().iter().any(is_live_def);
-    let safe = match (operand.reg(), operand.vreg()) {
-        (Some(reg), _) => {
-            let replaces = operand.is_def() && !matches!(held_before(instr, reg), Held::Nothing);
-            !is_side_effect && !replaces && !reader.is_some_and(|reader| has_stray_definition_after(reader, reg))
-        }
-        (_, vreg) => !operand.is_def() || vreg.is_some_and(|vreg| function.vreg(vreg).def_count == 1),
-    };
-    Some(Fix { safe, ..fix })
+    Some(Fix { safe: function.properties.is_ssa && operand.vreg().is_some(), ..fix })
 }
 
 /// To list a definition that an instruction makes by the way is not safe while the register holds a value for later.

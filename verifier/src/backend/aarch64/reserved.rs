@@ -100,7 +100,9 @@ fn reserves_frame_pointer(function: &Function) -> Option<bool> {
     let is_needed = function.frame.max_call_frame_size.is_none_or(|size| size > SHORT_REACH)
         || frame::is_realigned(function, STACK_ALIGNMENT);
     // These systems walk the chain of frames at any time.
-    if matches!(function.subtarget.triple().os(), Os::Darwin | Os::Windows)
+    let os = function.subtarget.triple().os();
+    if os == Os::Darwin
+        || (os == Os::Windows && function.has(release::UNUSED_FRAME_POINTERS_ARE_RESERVED))
         || frame::reserves_pointer(function, is_needed)
     {
         return Some(true);

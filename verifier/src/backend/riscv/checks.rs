@@ -1,6 +1,5 @@
 //! What llc checks of each RISC-V instruction. Like llc, this stops at an instruction's first fault.
 
-use isa::Opcode;
 use model::diagnostic::Report;
 use model::{Function, Instr, Operand, release, rule};
 
@@ -59,8 +58,10 @@ pub(super) struct Configuration {
 }
 
 impl Configuration {
-    pub fn of(opcode: Opcode) -> Configuration {
-        let trailer = Trailer::from_bits_truncate(opcode.target_flags());
+    pub fn of(instr: Instr) -> Configuration {
+        let opcode = instr.opcode();
+        let shift = if release::RISCV_FLAGS_FORCE_TAIL_POLICY.contains(instr.function.isa.release()) { 1 } else { 0 };
+        let trailer = Trailer::from_bits_truncate(opcode.target_flags() >> shift);
         let mut slots = (0..opcode.slot_count()).rev();
         let mut take = |part| if trailer.contains(part) { slots.next() } else { None };
         let (_, policy, element_width) = (take(Trailer::WIDENING), take(Trailer::POLICY), take(Trailer::ELEMENT_WIDTH));
@@ -74,11 +75,7 @@ impl Configuration {
 pub(super) fn run(function: &Function, report: &mut Report) {
     let types = function.machine.backend_view(|machine| SlotTypes::of(machine.isa()));
     report_first(function, report, |instr| {
-        let configuration = if function.has(release::RISCV_VECTOR_FLAGS_ARE_KNOWN) {
-            Configuration::of(instr.opcode())
-        } else {
-            Configuration::default()
-        };
+        let configuration = Configuration::of(instr);
         for (index, slot) in instr.opcode().slots().enumerate() {
             types.get(slot).map_or(Ok(()), |slot_type| typed_slot(instr, index, slot_type, &configuration))?;
         }
@@ -106,7 +103,9 @@ fn typed_slot(instr: Instr, index: usize, slot: SlotType, vector: &Configuration
             _ if is_strict && !matches!(slot, SlotType::Relocatable(_)) => {
                 wrong_kind(instr, index, "an immediate", "Expected an immediate operand.")
             }
-            _ if is_register => wrong_kind(instr, index, "an immediate", "Expected a non-register operand."),
+            _ if is_register && instr.function.has(release::RISCV_IMMEDIATES_REFUSE_REGISTERS) => {
+                wrong_kind(instr, index, "an immediate", "Expected a non-register operand.")
+            }
             _ => Ok(()),
         };
     };

@@ -8,7 +8,7 @@ use super::checks::Configuration;
 const GROUPINGS: [&str; 8] = ["m1", "m2", "m4", "m8", "reserved", "mf8", "mf4", "mf2"];
 
 pub(super) fn on_immediate(instr: Instr, index: usize, value: i64) -> Option<String> {
-    let (configuration, name) = (Configuration::of(instr.opcode()), instr.name().trim_start_matches("Pseudo"));
+    let (configuration, name) = (Configuration::of(instr), instr.name().trim_start_matches("Pseudo"));
     if index == 2 && (name.starts_with("VSETVLI") || name == "VSETIVLI") {
         Some(format!("e{}, {}, {}", 8 << (value >> 3 & 7), GROUPINGS[value as usize & 7], policy(value >> 6)))
     } else if configuration.element_width == Some(index) {

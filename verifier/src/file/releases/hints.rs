@@ -5,9 +5,8 @@ use model::Setting;
 use model::diagnostic::Diagnostic;
 use rustc_hash::FxHashSet;
 
-use super::{bundled, errors};
+use super::{bundled, errors, others};
 use crate::file::File;
-use crate::file::setup::Setup;
 use crate::resolve::UNKNOWN_NAME;
 
 const FORK: &str = "; if this is for a fork of LLVM, `mirverify target import` learns its names";
@@ -17,10 +16,14 @@ pub(in crate::file) fn add_hints(file: &File, function: Span, found: &mut [Diagn
         return;
     }
     // If the release was inferred from the text, the other releases have been tried already.
-    let others = if file.options.release.is_named() { other_setups(file) } else { &[] };
+    let mut rivals = Vec::new();
+    if file.options.release.is_named() && others::could_explain(file, file.setup(), function, found) {
+        let releases = bundled().filter(|&release| release != file.options.release.number());
+        rivals.extend(releases.filter_map(|release| others::setup(file, file.setup(), release)));
+    }
     let own: FxHashSet<Span> = errors(found).map(|error| error.span).collect();
     // A release that finds other errors is no evidence, as those may have kept it from reaching ours.
-    let verdicts = others.iter().filter_map(|setup| {
+    let verdicts = rivals.iter().filter_map(|setup| {
         let refused: FxHashSet<Span> = errors(&file.find(setup, function)).map(|error| error.span).collect();
         refused.is_subset(&own).then_some((setup.options.release.number(), refused))
     });
@@ -32,7 +35,7 @@ pub(in crate::file) fn add_hints(file: &File, function: Span, found: &mut [Diagn
             Some((release, _)) => {
                 error.message.push_str(&format!("; LLVM {release} accepts this ({setting}={release})"))
             }
-            None if error.rule.name == UNKNOWN_NAME.name => strangers.push(error),
+            None if error.rule.name == UNKNOWN_NAME.name && !error.is_by_the_build => strangers.push(error),
             None => {}
         }
     }
@@ -41,15 +44,4 @@ pub(in crate::file) fn add_hints(file: &File, function: Span, found: &mut [Diagn
     if let Some(first) = strangers.first_mut().filter(|first| names.len() > 2 || first.fixes.is_empty()) {
         first.message.push_str(FORK);
     }
-}
-
-/// Those of the other bundled releases that know the file's targets, the newest first.
-fn other_setups<'f>(file: &'f File) -> &'f [Setup] {
-    file.other_setups.get_or_init(|| {
-        let own = file.setup();
-        let setups = bundled()
-            .filter(|&release| release != own.options.release.number())
-            .map(|release| Setup::new(file, release));
-        setups.flatten().filter(|setup| setup.is_described() && setup.chosen.gaps() <= own.chosen.gaps()).collect()
-    })
 }

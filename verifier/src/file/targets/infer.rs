@@ -14,7 +14,10 @@ use crate::{Options, backend};
 /// How many bytes of the functions are looked at.
 const SAMPLE_SIZE: usize = 32 << 10;
 
-/// The other descriptions are opened only if none of these knows every name.
+/// Fewer opcodes than this may all be another target's too: `RET` and `$d0` are both AArch64's and M68k's.
+const TELLING_OPCODES: usize = 3;
+
+/// The other descriptions are opened only if none of these knows every name, or the names are few.
 const COMMON: [&str; 5] = ["AArch64", "AMDGPU", "ARM", "RISCV", "X86"];
 
 #[derive(Default)]
@@ -33,7 +36,14 @@ pub(super) fn triples(text: &str, outline: &Outline, options: &Options) -> Optio
     let among =
         |is_wanted: fn(&str) -> bool| sample.choose(&options.catalog.in_use(options.release.number(), is_wanted), cpu);
     let description = match among(|name| COMMON.contains(&name)) {
-        Some(common) if sample.len() == 0 || sample.score(common) == Some(sample.len()) => common,
+        Some(common) if sample.len() == 0 => common,
+        Some(common) if sample.score(common) == Some(sample.len()) => {
+            if sample.opcodes.len() < TELLING_OPCODES {
+                among(|_| true)?
+            } else {
+                common
+            }
+        }
         None if sample.len() == 0 && cpu.is_none() => return None,
         common => among(|_| true).or(common)?,
     };

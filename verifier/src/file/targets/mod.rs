@@ -1,18 +1,20 @@
 //! Chooses the targets that a file is checked for.
 
+pub(super) mod dating;
 mod infer;
 mod vet;
 
 use std::cell::LazyCell;
 use std::fmt;
 
-use isa::{Description, Triple};
+use isa::{Description, Origin, Triple};
 use mir::ir::Module;
 use mir::lit::Script;
 use mir::{Outline, Span, TargetFlags};
 use model::diagnostic::Diagnostic;
 use model::{Abi, Coverage, Machine, Setting, Trust};
 
+use self::dating::Signs;
 pub(crate) use self::vet::RULES;
 use crate::file::names::Names;
 use crate::{Options, Refusal, backend};
@@ -35,9 +37,23 @@ pub struct Target {
     pub realigns_stack: bool,
     /// The file is a lit test that means llc to fail on this target.
     pub expects_failure: bool,
+    /// No release is named, and the text shows that it is for a fork, or for an LLVM from before the oldest tables.
+    is_foreign: bool,
 }
 
 impl Target {
+    pub(super) fn new(triple: Triple, cpu: Option<String>, features: String) -> Target {
+        Target {
+            triple,
+            cpu,
+            features,
+            frame_pointer: None,
+            realigns_stack: false,
+            expects_failure: false,
+            is_foreign: false,
+        }
+    }
+
     /// The target as a function sees it that may have a CPU and features of its own.
     pub(super) fn machine(&self, own_cpu: Option<&str>, own_features: Option<&str>, options: &Options) -> Machine {
         let (isa, trust) = self.description(options);
@@ -48,10 +64,15 @@ impl Target {
     /// The description that serves best, and how far it can be trusted.
     pub(super) fn description(&self, options: &Options) -> (&'static Description, Trust) {
         if let Some(isa) = options.catalog.nearest(&self.triple, options.release.number()) {
-            return (isa, options.trust(isa));
+            let foreign = Trust { coverage: Coverage::OtherRelease, is_newer: true };
+            return (
+                isa,
+                if self.is_foreign && isa.origin() != Origin::Handwritten { foreign } else { options.trust(isa) },
+            );
         }
         let standard = Description::standard(options.release.number());
-        (standard, Trust { coverage: Coverage::NoDescription, ..options.trust(standard) })
+        let is_newer = self.is_foreign || options.trust(standard).is_newer;
+        (standard, Trust { coverage: Coverage::NoDescription, is_newer })
     }
 
     fn add_features(&mut self, features: &str) {
@@ -116,18 +137,27 @@ impl fmt::Display for TargetSource {
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct Chosen {
     pub targets: Vec<Target>,
     pub source: TargetSource,
     pub abi: Abi,
     /// What cannot be checked for these targets.
     pub notes: Vec<Diagnostic>,
+    /// With no release named, how many of the CPUs that the text names the descriptions lack.
+    unknown_cpus: usize,
 }
 
 impl Chosen {
+    /// Takes the targets for those of the release itself, whatever the text shows.
+    pub fn natively(&self) -> Chosen {
+        let targets = self.targets.iter().map(|target| Target { is_foreign: false, ..target.clone() }).collect();
+        Chosen { targets, ..self.clone() }
+    }
+
     /// How many triples and CPUs mean nothing to the release, so that checks are skipped.
     pub fn gaps(&self) -> usize {
-        self.notes.iter().filter(|note| vet::is_gap(note)).count()
+        self.unknown_cpus + self.notes.iter().filter(|note| vet::is_gap(note)).count()
     }
 }
 
@@ -155,14 +185,7 @@ pub(crate) fn choose(
     // Each candidate comes with the text that asks for it.
     let (source, candidates): (_, Vec<(Target, Span)>) = if let Some(triple) = triple_in(flags) {
         let expects_failure = script.expects_failure;
-        let target = Target {
-            triple,
-            cpu: Some(String::new()),
-            features: String::new(),
-            frame_pointer: None,
-            realigns_stack: false,
-            expects_failure,
-        };
+        let target = Target { expects_failure, ..Target::new(triple, Some(String::new()), String::new()) };
         (TargetSource::Flags, vec![(target.with(flags, options), Span::at(0))])
     } else if !script.runs.is_empty() {
         let candidates = script.runs.iter().map(|run| {
@@ -173,14 +196,7 @@ pub(crate) fn choose(
             });
             let cpu = (!run.hides_cpu).then(|| run.flags.cpu.clone().unwrap_or_default());
             let features = run.flags.features.clone().unwrap_or_default();
-            let target = Target {
-                triple,
-                cpu,
-                features,
-                frame_pointer: None,
-                realigns_stack: false,
-                expects_failure: run.expects_failure,
-            };
+            let target = Target { expects_failure: run.expects_failure, ..Target::new(triple, cpu, features) };
             (target.with(&run.flags, options), run.span)
         });
         (TargetSource::RunLines, candidates.collect())
@@ -197,8 +213,9 @@ pub(crate) fn choose(
         TargetSource::RunLines => abi_of(script.runs.iter().map(|run| &run.flags)),
         _ => abi_of([flags]),
     };
-    let mut chosen = Chosen { targets: Vec::new(), source, abi, notes: Vec::new() };
+    let mut chosen = Chosen { targets: Vec::new(), source, abi, notes: Vec::new(), unknown_cpus: 0 };
     let mut seen: Vec<Target> = Vec::new();
+    let signs = if options.release.is_named() { None } else { Some(Signs::of(text, outline, module, script)) };
     for (mut target, span) in candidates {
         refine(&mut target, flags);
         if seen.contains(&target) {
@@ -211,8 +228,24 @@ pub(crate) fn choose(
             )));
         }
         seen.push(target.clone());
+        let mut notes = Vec::new();
+        if let Some(signs) = &signs {
+            let unknown_cpus = vet::unknown_cpus(&target, &signs.own_cpus, options);
+            target.is_foreign = signs.ancient_header.is_some() || dating::shows_fork(&target, &unknown_cpus, options);
+            chosen.unknown_cpus += unknown_cpus.len();
+            let own = signs.own_cpus.iter().find(|&cpu| target.is_foreign && unknown_cpus.iter().any(|it| it == cpu));
+            notes.extend(own.map(|cpu| Diagnostic {
+                functions_affected: outline.functions.len() - *without_own_cpu,
+                ..vet::undescribed_cpu(cpu, Span::of(cpu, text), target.description(options).0)
+            }));
+        }
         for mut note in vet::target(&mut target, source, span, || *without_own_cpu > 0, options)? {
-            note.functions_affected = vet::functions_affected(&note, outline.functions.len(), || *without_own_cpu);
+            let is_described = target.description(options).1.coverage != Coverage::NoDescription;
+            note.functions_affected =
+                vet::functions_affected(&note, is_described, outline.functions.len(), || *without_own_cpu);
+            notes.push(note);
+        }
+        for note in notes {
             if !outline.functions.is_empty() && !chosen.notes.iter().any(|earlier| vet::repeats(&note, earlier)) {
                 chosen.notes.push(note);
             }
@@ -222,6 +255,7 @@ pub(crate) fn choose(
             None => chosen.targets.push(target),
         }
     }
+    chosen.notes.extend(signs.and_then(|signs| signs.ancient_header).map(vet::ancient));
     Ok(chosen)
 }
 
@@ -272,14 +306,7 @@ fn configured_target(triple: &Triple, options: &Options) -> Result<Target, Refus
     }
     // With flags, a missing CPU means llc's default.
     let cpu = cpu.or_else(|| options.flags.features.is_some().then(String::new));
-    Ok(Target {
-        triple: triple.clone(),
-        cpu,
-        features,
-        frame_pointer: None,
-        realigns_stack: false,
-        expects_failure: false,
-    })
+    Ok(Target::new(triple.clone(), cpu, features))
 }
 
 /// `--mcpu` replaces the CPU that was found, and `--mattr` has the last word on features.

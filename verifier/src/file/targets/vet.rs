@@ -8,7 +8,7 @@ use model::{Coverage, CpuInTriple, Setting, Trust, rule};
 use crate::resolve::UNDESCRIBED_NAME;
 use crate::{Options, Refusal, Target, TargetSource, backend};
 
-pub(crate) static RULES: &[&Rule] = &[&UNKNOWN_CPU, &UNKNOWN_FEATURE, &MISSING_DESCRIPTION];
+pub(crate) static RULES: &[&Rule] = &[&UNKNOWN_CPU, &UNKNOWN_FEATURE, &MISSING_DESCRIPTION, &MISTYPED_TRIPLE];
 
 rule! {
     /// The CPU is not known, so the checks that depend on it were skipped.
@@ -41,6 +41,17 @@ rule! {
     good "# RUN: llc -mtriple=amdgcn -run-pass=none %s\nname: f\n"
 }
 
+rule! {
+    /// The architecture or the system in a triple is none of LLVM's, but is close to one.
+    ///
+    /// llc refuses an architecture that it lacks, and mirverify can check little without one. An unknown system
+    /// silently counts as none, which changes the calling convention and the reserved registers.
+    static MISTYPED_TRIPLE: Warning "mistyped-triple" with ""
+    bad "# RUN: llc -mtriple=amdgnc -mcpu=gfx900 -run-pass=none %s\nname: f\n"
+    good "# RUN: llc -mtriple=amdgcn -mcpu=gfx900 -run-pass=none %s\nname: f\n"
+}
+
+const SKIPPED: &str = "so the checks that depend on it are skipped";
 const IMPORT: &str = "`mirverify target import --llvm-config PATH`";
 
 /// Returns the notes for the text at `span`, and forgets the target's CPU if it means nothing to us.
@@ -55,14 +66,20 @@ pub(super) fn target(
     let mut notes = Vec::new();
     let mut note = |rule, message: String| notes.push(Diagnostic::new(rule, span, message));
     let Some(description) = options.catalog.nearest(&target.triple, release) else {
-        note(&MISSING_DESCRIPTION, undescribed(&target.triple, source, options));
+        let (rule, message) = undescribed(&target.triple, source, options);
+        note(rule, message);
         return Ok(notes);
     };
-    let (name, Trust { coverage, is_newer }) = (description.name(), options.trust(description));
+    let (name, Trust { coverage, is_newer }) = (description.name(), target.description(options).1);
     if !is_of_release(description, release) {
-        let used = description.release();
-        let message = format!("checked with LLVM {used}'s description of {name}; {IMPORT} adds one for LLVM {release}");
+        let mut message = format!("checked with LLVM {}'s description of {name}", description.release());
+        if release >= isa::import::OLDEST_RELEASE {
+            message += &format!("; {IMPORT} adds one for LLVM {release}");
+        }
         note(&MISSING_DESCRIPTION, message);
+    }
+    if let Some((written, meant)) = target.triple.mistyped_system() {
+        note(&MISTYPED_TRIPLE, format!("LLVM has no system `{written}`, so llc assumes none; did you mean `{meant}`?"));
     }
 
     let logic = backend::for_description(description).logic;
@@ -89,12 +106,8 @@ pub(super) fn target(
     }
     let unknown_name = target.cpu.take_if(|cpu| !is_known(description, cpu));
     if target.cpu.is_none() && description.cpus().len() > 0 && needs_cpu() {
-        const SKIPPED: &str = "so the checks that depend on it are skipped";
         match unknown_name.filter(|cpu| cpu != "native") {
-            Some(cpu) if coverage != Coverage::Exact => {
-                let (used, advice) = (description.release(), format!("{IMPORT} describes your LLVM"));
-                note(&UNDESCRIBED_NAME, format!("{name} has no CPU `{cpu}` in LLVM {used}, {SKIPPED} ({advice})"));
-            }
+            Some(cpu) if coverage != Coverage::Exact => note(&UNDESCRIBED_NAME, lacks_cpu(description, &cpu)),
             Some(cpu) => {
                 let hint = did_you_mean(&cpu, description.cpus());
                 note(&UNKNOWN_CPU, format!("{name} has no CPU `{cpu}`, {SKIPPED}{hint}"));
@@ -113,11 +126,45 @@ pub(super) fn target(
     Ok(notes)
 }
 
+/// The warning for a function's own CPU, which the user's LLVM may have.
+pub(super) fn undescribed_cpu(cpu: &str, span: Span, description: &Description) -> Diagnostic {
+    Diagnostic::new(&UNDESCRIBED_NAME, span, lacks_cpu(description, cpu))
+}
+
+fn lacks_cpu(description: &Description, cpu: &str) -> String {
+    let (name, release, hint) = (description.name(), description.release(), did_you_mean(cpu, description.cpus()));
+    format!("{name} has no CPU `{cpu}` in LLVM {release}, {SKIPPED} ({IMPORT} describes your LLVM){hint}")
+}
+
+/// The note for a header that an llc from before the oldest tables wrote.
+pub(super) fn ancient(header: Span) -> Diagnostic {
+    let message = format!(
+        "an LLVM older than {} wrote this header, so what follows from a target's tables is only a warning",
+        isa::OLDEST_BUNDLED
+    );
+    Diagnostic::new(&MISSING_DESCRIPTION, header, message)
+}
+
+/// Of the target's CPU and those that functions name for themselves, the ones that its description lacks.
+pub(super) fn unknown_cpus(target: &Target, own_cpus: &[&str], options: &Options) -> Vec<String> {
+    let description = options.catalog.nearest(&target.triple, options.release.number());
+    let Some(description) = description.filter(|description| description.cpus().len() > 0) else { return Vec::new() };
+    let in_triple = backend::for_description(description).logic.cpu_in_triple(&target.triple).map(|found| found.cpu);
+    let cpus = own_cpus.iter().copied().chain(target.cpu.as_deref()).chain(in_triple.as_deref());
+    cpus.filter(|&cpu| cpu != "native" && !is_known(description, cpu)).map(str::to_owned).collect()
+}
+
 /// In how many functions the cause of a note keeps a check from running.
-pub(super) fn functions_affected(note: &Diagnostic, all: usize, without_own_cpu: impl Fn() -> usize) -> usize {
+pub(super) fn functions_affected(
+    note: &Diagnostic,
+    is_described: bool,
+    all: usize,
+    without_own_cpu: impl Fn() -> usize,
+) -> usize {
     match note.rule.name {
         name if name == MISSING_DESCRIPTION.name => all,
-        name if name == UNKNOWN_FEATURE.name => 0,
+        name if name == MISTYPED_TRIPLE.name && !is_described => all,
+        name if name == UNKNOWN_FEATURE.name || name == MISTYPED_TRIPLE.name => 0,
         _ => without_own_cpu(),
     }
 }
@@ -160,15 +207,19 @@ fn is_of_release(description: &Description, release: u32) -> bool {
     description.release() == release || description.origin() == Origin::Handwritten
 }
 
-fn undescribed(triple: &Triple, source: TargetSource, options: &Options) -> String {
+fn undescribed(triple: &Triple, source: TargetSource, options: &Options) -> (&'static Rule, String) {
     const REDUCED: &str = "so only the checks that all targets share are run";
-    if source == TargetSource::Nothing || triple.arch() == "unknown" {
-        let setting = options.interface.phrase(Setting::Triple);
-        return format!("the target is not known, {REDUCED}; name it with {setting} or in mirverify.toml");
+    let arch = triple.arch();
+    if source == TargetSource::Nothing || arch == "unknown" {
+        let advice = format!("name it with {} or in mirverify.toml", options.interface.phrase(Setting::Triple));
+        return (&MISSING_DESCRIPTION, format!("the target is not known, {REDUCED}; {advice}"));
     }
-    let described = options.catalog.iter().filter_map(|description| description.default_triple().split('-').next());
-    let hint = did_you_mean(triple.arch(), described);
-    format!("there is no description of `{}`, {REDUCED}; {IMPORT} adds one{hint}", triple.arch())
+    match triple.meant_arch(&options.catalog.in_use(options.release.number(), |_| true)) {
+        Some(meant) => {
+            (&MISTYPED_TRIPLE, format!("LLVM has no architecture `{arch}`, {REDUCED}; did you mean `{meant}`?"))
+        }
+        None => (&MISSING_DESCRIPTION, format!("there is no description of `{arch}`, {REDUCED}; {IMPORT} adds one")),
+    }
 }
 
 fn did_you_mean<'a>(word: &str, candidates: impl Iterator<Item = &'a str>) -> String {

@@ -30,18 +30,18 @@ pub(super) const PLAIN_LOAD: Rows = &[
     types(
         MEMORY,
         |g| {
-            g.has(release::RANGE_FITS_MEMORY_TYPE)
-                && g.range_bits().is_some_and(|bits| {
-                    let (loaded, result) = (g.memory_type(0), g.ty(0));
-                    !loaded.element().is_scalar()
-                        || loaded.element_bits() != bits
-                        || loaded.is_scalar() != result.is_scalar()
-                        || (result.is_vector() && loaded.lanes() != result.lanes())
-                })
+            g.range_bits().is_some_and(|bits| {
+                let (loaded, result) = (g.memory_type(0), g.ty(0));
+                !loaded.element().is_scalar()
+                    || loaded.element_bits() != bits
+                    || loaded.is_scalar() != result.is_scalar()
+                    || (result.is_vector() && loaded.lanes() != result.lanes())
+            })
         },
         "range is incompatible with the result type",
         "has a `!range` that does not fit what it loads into {0}",
-    ),
+    )
+    .only_in(release::RANGE_FITS_MEMORY_TYPE),
 ];
 
 pub(super) const EXTENDING_LOAD: Rows = &[types(

@@ -103,7 +103,8 @@ pub(super) const THREE_WAY_COMPARE: Rows = &[
         |g| g.ty(0).element_bits() < 2,
         "Result type must be at least 2 bits wide",
         "gives -1, 0 or 1, which {0} cannot hold",
-    )),
+    ))
+    .only_in(release::THREE_WAY_RESULTS_ARE_WIDE),
     types(
         0,
         |g| g.ty(0).shape() != g.ty(1).shape(),

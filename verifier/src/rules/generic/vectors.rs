@@ -97,19 +97,22 @@ pub(super) const INSERT_SUBVECTOR: Rows = &[
         |g| g.ty(2).is_surely_longer(g.ty(0)),
         "Second source must be smaller than destination vector",
         "cannot insert {2} into the smaller {0}",
-    )),
+    ))
+    .only_in(release::SUBVECTORS_ARE_BOUNDED),
     stop(operand(
         3,
         |g| g.imm(3).is_some_and(|at| !(at as u64).is_multiple_of(g.ty(2).lanes())),
         "Index must be a multiple of the second source vector's minimum vector length",
         "needs an index that is a multiple of the lanes of {2}",
-    )),
+    ))
+    .only_in(release::SUBVECTORS_ARE_BOUNDED),
     operand(
         3,
         |g| !g.imm_in(3, 0, g.ty(0).last_index_for(g.ty(2))),
         "Subvector type and index must not cause insert to overrun the vector being inserted into",
         "writes {2} at this index, which is outside {0}",
-    ),
+    )
+    .only_in(release::SUBVECTORS_ARE_BOUNDED),
 ];
 
 pub(super) const EXTRACT_SUBVECTOR: Rows = &[
@@ -152,19 +155,22 @@ pub(super) const EXTRACT_SUBVECTOR: Rows = &[
         |g| g.ty(0).is_surely_longer(g.ty(1)),
         "Destination vector must be smaller than source vector",
         "cannot extract {0} from the smaller {1}",
-    )),
+    ))
+    .only_in(release::SUBVECTORS_ARE_BOUNDED),
     stop(operand(
         2,
         |g| g.imm(2).is_some_and(|at| !(at as u64).is_multiple_of(g.ty(0).lanes())),
         "Index must be a multiple of the destination vector's minimum vector length",
         "needs an index that is a multiple of the lanes of {0}",
-    )),
+    ))
+    .only_in(release::SUBVECTORS_ARE_BOUNDED),
     operand(
         2,
         |g| !g.imm_in(2, 0, g.ty(1).last_index_for(g.ty(0))),
         "Destination type and index must not cause extract to overrun the source vector",
         "reads {0} at this index, which is outside {1}",
-    ),
+    )
+    .only_in(release::SUBVECTORS_ARE_BOUNDED),
 ];
 
 pub(super) const SHUFFLE: Rows = &[

@@ -110,17 +110,11 @@ pub(super) fn check(function: &Function, report: &mut Report) {
     }
 }
 
-/// Reports the `killed` or `dead` on `operand`. `but` says who needs the value, which may be a `reader` in its block.
-fn wrong_flag<'r>(
-    instr: Instr,
-    operand: &Operand,
-    but: &str,
-    reader: Option<Instr>,
-    report: &'r mut Report,
-) -> &'r mut Finding {
+/// Reports the `killed` or `dead` on `operand`. `but` says who needs the value.
+fn wrong_flag<'r>(instr: Instr, operand: &Operand, but: &str, report: &'r mut Report) -> &'r mut Finding {
     let flag = if operand.is_def() { "dead" } else { "killed" };
     let message = format!("`{}` is marked `{flag}`, but {but}", &instr.function.text[operand.span()]);
-    report.warn(&WRONG_LIVENESS_FLAG, instr, operand.syntax.span, message).fix(revive(instr, operand, reader))
+    report.warn(&WRONG_LIVENESS_FLAG, instr, operand.syntax.span, message).fix(revive(instr.function, operand))
 }
 
 /// The fix that says that a register's earlier value does not matter.

@@ -284,7 +284,7 @@ impl<'f> Scan<'f, '_> {
         }
         match fault {
             Fault::Ended(by, flagged) if !flagged.is_mask() => {
-                wrong_flag(by, flagged, "its value is read later", Some(instr), self.report).related(span, "read here");
+                wrong_flag(by, flagged, "its value is read later", self.report).related(span, "read here");
             }
             Fault::Ended(_, mask) => {
                 self.report
@@ -311,7 +311,7 @@ impl<'f> Scan<'f, '_> {
         };
         match fault {
             Fault::Ended(by, flagged) if !flagged.is_mask() => {
-                wrong_flag(by, flagged, &format!("{} takes it as a live-in", successor.name()), None, self.report)
+                wrong_flag(by, flagged, &format!("{} takes it as a live-in", successor.name()), self.report)
                     .related(live_in.span, "listed here");
             }
             Fault::Ended(_, mask) => {

@@ -7,6 +7,8 @@
 //! Most registers need none of this. If there is a single, whole definition, llc's own check is exact but for the
 //! order within the entry block. And a read needs no flow if its own block has defined all of the register before.
 
+use std::cell::OnceCell;
+
 use std::cell::LazyCell;
 
 use isa::LaneMask;
@@ -49,6 +51,8 @@ struct Scan {
     followed: usize,
     /// The distinct sets of lanes that a register's partial definitions write.
     parts: FxHashMap<VReg, SmallVec<[LaneMask; 4]>>,
+    /// For each register. Only a fix needs them.
+    lanes_read: OnceCell<Vec<LaneMask>>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -70,7 +74,7 @@ struct Seen {
 impl Scan {
     fn of(function: &Function) -> Scan {
         let registers = vec![Seen::default(); function.vregs().len()];
-        let mut scan = Scan { registers, followed: 0, parts: FxHashMap::default() };
+        let mut scan = Scan { registers, followed: 0, parts: FxHashMap::default(), lanes_read: OnceCell::new() };
         for instr in function.instructions() {
             scan.add(instr);
         }
@@ -124,6 +128,19 @@ impl Scan {
     /// Whether `lanes` are only ever written together, so that a path that lacks one of them lacks all.
     fn are_inseparable(&self, vreg: VReg, lanes: LaneMask) -> bool {
         self.parts.get(&vreg).into_iter().flatten().all(|part| [0, lanes].contains(&(part & lanes)))
+    }
+
+    /// If some lane is read and never written, the definition that started the register has been lost.
+    fn defines_all_that_is_read(&self, function: &Function, vreg: VReg) -> bool {
+        let read = self.lanes_read.get_or_init(|| {
+            let mut read = vec![0; function.vregs().len()];
+            let uses = function.instructions().flat_map(Instr::operands).filter(|it| it.is_use() && it.reads());
+            for (operand, vreg) in uses.filter_map(|operand| Some((operand, operand.vreg()?))) {
+                read[vreg.index()] |= named_lanes(function, vreg, operand);
+            }
+            read
+        });
+        self.parts.get(&vreg).into_iter().flatten().fold(read[vreg.index()], |unwritten, part| unwritten & !part) == 0
     }
 
     /// What the definitions of `head` and its bundle do.
@@ -236,7 +253,10 @@ impl Judge<'_> {
             // may hide a lost definition.
             let is_alone = || instr.bundle().len() == 1 && !instr.is_in_bundle() && operand.tied_to().is_none();
             let is_first = operand.is_def() && !self.scan.registers[vreg.index()].is_started;
-            finding.fix(Fix { safe: is_first && is_alone(), ..add_undef(operand) });
+            finding.fix(Fix {
+                safe: is_first && is_alone() && self.scan.defines_all_that_is_read(function, vreg),
+                ..add_undef(operand)
+            });
         }
         if let Some(def) = function.first_definition(vreg)
             && register.first_def != Some(instr.id())
@@ -258,7 +278,7 @@ fn check_dead_definitions<'f>(function: &'f Function<'f>, report: &mut Report) {
                 for def in instr.operands().iter().filter(|operand| operand.has(RegisterFlags::DEAD)) {
                     let Some(vreg) = def.vreg() else { continue };
                     if live_after(vreg) & named_lanes(function, vreg, def) != 0 && !defined_alive.contains(&vreg) {
-                        wrong_flag(instr, def, "its value is read later", None, report);
+                        wrong_flag(instr, def, "its value is read later", report);
                     }
                 }
             }

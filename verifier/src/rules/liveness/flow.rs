@@ -14,11 +14,11 @@ use mir::Span;
 use mir::body::RegisterFlags;
 use model::analysis::dataflow::Direction;
 use model::analysis::lane_flow::{Effect, LaneFlow, Transfer};
-use model::diagnostic::{Fix, Report, Stage, Subject};
+use model::diagnostic::{Report, Stage, Subject};
 use model::{Block, BlockId, Function, Instr, Operand, VReg};
 
 use super::{KILLED_REGISTER, UNDEFINED_REGISTER};
-use crate::rules::operands::drop_flag;
+use crate::rules::intent::revive;
 use crate::rules::phis;
 
 /// What the scan of the blocks leaves for this stage.
@@ -319,7 +319,7 @@ impl<'f> Flow<'f, '_> {
             .at(Stage::Flow)
             .detail(format!("Virtual register %{} is used after the block.", demand.vreg.index()))
             .related(kill.syntax.span, "killed here")
-            .fix(drop_flag(self.function, kill, "killed"))
+            .fix(revive(self.function, kill))
             .caused_by(cause);
     }
 
@@ -337,9 +337,7 @@ impl<'f> Flow<'f, '_> {
             .caused_by(cause);
         match function.first_definition(demand.vreg) {
             Some(def) if def.has(RegisterFlags::DEAD) => {
-                let safe = function.vreg(demand.vreg).def_count == 1;
-                let fix = drop_flag(function, def, "dead").map(|fix| Fix { safe, ..fix });
-                finding.related(def.syntax.span, "marked `dead` here").fix(fix)
+                finding.related(def.syntax.span, "marked `dead` here").fix(revive(function, def))
             }
             Some(def) => finding.related(def.span(), "defined here"),
             None => finding,

@@ -1,19 +1,23 @@
 //! The fix for a register that is missing from `liveins`.
 
-use isa::Reg;
+use isa::{OpcodeFlags, Reg};
 use mir::Span;
 use mir::body::{ListKind, RegisterFlags};
 use model::diagnostic::{Edit, Fix};
 use model::{Block, BlockId, Function, Instr, Operand};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::rules::intent::has_stray_definition_after;
+/// An instruction of these kinds is kept even if nothing needs its result.
+const HAS_EFFECT: OpcodeFlags = OpcodeFlags::CALL.union(OpcodeFlags::MAY_STORE).union(OpcodeFlags::VARIADIC);
 
 /// Adds registers to the `liveins` of a block, and of the blocks between it and their definitions.
 ///
+/// A read with no value may as well have lost its definition. So a fix is safe only if something shows that the value
+/// was meant to come in: the header lists it as an argument, or every path brings it and it has no other use.
+///
 /// A block that one fix has seen to is left out of the next, so that all together cost no more than the function.
 pub(crate) struct LiveInFixes {
-    /// Whether every path brings the register to the block, where an earlier search has settled that.
+    /// Whether the register is meant to come into the block, where an earlier search has settled that.
     arrives: FxHashMap<(BlockId, Reg), bool>,
     /// How many more instructions, blocks and live-ins the searches may look at.
     budget: usize,
@@ -25,31 +29,29 @@ impl LiveInFixes {
         LiveInFixes { arrives: FxHashMap::default(), budget: 2000 + 256 * size }
     }
 
-    /// For a register that `reader` finds without a value. In the entry block the list is what says that there is
-    /// one, though no caller passes flags.
+    /// For a register that `reader` finds without a value.
     pub fn for_read(&mut self, reader: Instr, reg: Reg) -> Option<Fix> {
         let block = reader.block();
-        let is_argument = block.is_entry() && block.function.isa.is_allocatable(reg);
-        let fix = if is_argument { fix(&[block], reg, true) } else { self.pass_through(block, reg) }?;
-        Some(Fix { safe: fix.safe && !has_stray_definition_after(reader, reg), ..fix })
+        if block.is_entry() { fix(&[block], reg, is_argument(reader, reg)) } else { self.pass_through(block, reg) }
     }
 
-    /// For a register that has to come into `block`. That is safe if every path brings a value.
+    /// For a register that has to come into `block`.
     pub fn pass_through(&mut self, block: Block, reg: Reg) -> Option<Fix> {
         let (function, properties) = (block.function, block.function.properties);
         // Only the entry block may have allocatable live-ins while there are PHIs, or a pass may still make some.
         let may_get_phis = !properties.no_phis || (properties.is_ssa && !properties.no_vregs);
         let may_list = !may_get_phis || !function.isa.is_allocatable(reg);
         let carriers = if may_list { self.carriers(block, reg) } else { None };
-        let blocks = carriers.as_deref().unwrap_or(std::slice::from_ref(&block));
-        self.arrives.extend(blocks.iter().map(|block| ((block.id(), reg), carriers.is_some())));
-        fix(blocks, reg, carriers.is_some())
+        let (blocks, safe) = carriers.unwrap_or((vec![block], false));
+        self.arrives.extend(blocks.iter().map(|block| ((block.id(), reg), safe)));
+        fix(&blocks, reg, safe)
     }
 
-    /// `block` and those through which `reg` passes on its way there. `None` unless every path is seen to bring it.
-    fn carriers<'f>(&mut self, block: Block<'f>, reg: Reg) -> Option<Vec<Block<'f>>> {
+    /// `block` and those through which `reg` passes on its way there, and whether it can have no other purpose. `None`
+    /// unless every path is seen to bring it.
+    fn carriers<'f>(&mut self, block: Block<'f>, reg: Reg) -> Option<(Vec<Block<'f>>, bool)> {
         let (mut carriers, mut pending) = (vec![block], vec![block]);
-        let mut seen = FxHashSet::default();
+        let (mut seen, mut has_other_use) = (FxHashSet::default(), false);
         while let Some(carrier) = pending.pop() {
             if carrier.is_entry() || carrier.is_entered_abnormally() || carrier.predecessors().len() == 0 {
                 return None;
@@ -58,23 +60,45 @@ impl LiveInFixes {
                 if !seen.insert(from.id()) {
                     continue;
                 }
-                self.budget = self.budget.checked_sub(1 + from.live_ins().len() / 16)?;
-                let is_provided = match last_change(from, reg, &mut self.budget)? {
+                let lists = from.successors().chain([from]).map(|listing| 1 + listing.live_ins().len() / 16);
+                self.budget = self.budget.checked_sub(lists.sum())?;
+                let mut is_spoken_for = from.successors().any(|next| is_listed(next, reg));
+                let is_provided = match last_change(from, reg, &mut self.budget, &mut is_spoken_for)? {
                     Change::Defined => true,
                     Change::Ended => return None,
                     Change::None => match self.arrives.get(&(from.id(), reg)) {
-                        Some(&arrives) => arrives.then_some(true)?,
-                        None => from.live_ins().iter().any(|live_in| covers(from, live_in.reg, reg)),
+                        // That block's list lacks the register too, which no single lost definition explains.
+                        Some(true) => continue,
+                        Some(false) => return None,
+                        None => {
+                            // A list may name what nothing needs any longer. The entry's names the arguments.
+                            is_spoken_for |= !from.is_entry() && is_listed(from, reg);
+                            from.live_ins().iter().any(|live_in| covers(from, live_in.reg, reg))
+                        }
                     },
                 };
+                has_other_use |= is_spoken_for;
                 if !is_provided && from != block {
                     carriers.push(from);
                     pending.push(from);
                 }
             }
         }
-        Some(carriers)
+        Some((carriers, !has_other_use))
     }
+}
+
+/// Whether the header's `liveins` have `reg`, and `reader` is meant to read that value.
+fn is_argument(reader: Instr, reg: Reg) -> bool {
+    let function = reader.function;
+    let mut arguments = function.header.list("liveins").filter_map(|item| function.register_in(item.get("reg")?));
+    // An argument that is never used drops out of the block's list, and its register is then free for other values.
+    let is_taken_over = reader.name() == "COPY" && reader.operands()[0].vreg().is_some();
+    (is_taken_over || reader.block().live_ins().is_empty()) && arguments.any(|argument| argument == reg)
+}
+
+fn is_listed(block: Block, reg: Reg) -> bool {
+    block.live_ins().iter().any(|live_in| block.function.isa.overlap(live_in.reg, reg))
 }
 
 fn fix(blocks: &[Block], reg: Reg, safe: bool) -> Option<Fix> {
@@ -95,17 +119,22 @@ enum Change {
 }
 
 /// The last thing that `block` does to `reg`. `None` if the search has to give up.
-fn last_change(block: Block, reg: Reg, budget: &mut usize) -> Option<Change> {
+///
+/// Sets `has_other_use` if the value is read, or if its definition has other results that may be its purpose.
+fn last_change(block: Block, reg: Reg, budget: &mut usize, has_other_use: &mut bool) -> Option<Change> {
     let function = block.function;
     for instr in block.instructions().rev() {
         if instr.is_broken() {
             return None;
         }
         *budget = budget.checked_sub(1)?;
-        let is_live_def = |operand: &&Operand| operand.is_def() && !operand.has(RegisterFlags::DEAD);
-        if instr.operands().iter().filter(is_live_def).filter_map(Operand::reg).any(|def| covers(block, def, reg)) {
+        let live_defs = instr.operands().iter().filter(|operand| operand.is_def() && !operand.has(RegisterFlags::DEAD));
+        if live_defs.clone().filter_map(Operand::reg).any(|def| covers(block, def, reg)) {
+            *has_other_use |= live_defs.clone().any(|def| def.reg() != Some(reg)) || instr.opcode().is(HAS_EFFECT);
             return Some(Change::Defined);
         }
+        let is_mention = |operand: &Operand| operand.reg().is_some_and(|other| function.isa.overlap(other, reg));
+        *has_other_use |= !instr.is_debug() && instr.operands().iter().any(is_mention);
         let ends = |operand: &Operand| match operand.reg() {
             Some(other) => operand.has(RegisterFlags::KILLED | RegisterFlags::DEAD) && function.isa.overlap(other, reg),
             None => operand.preserved(function).is_some_and(|preserves| !preserves(reg)),

@@ -13,7 +13,6 @@ use model::{Block, BlockId, Function, Instr, Operand, Traits, VReg, Value};
 use super::flow::{Demand, Event, Summary};
 use super::{KILLED_REGISTER, LiveInFixes, UNDEFINED_REGISTER};
 use crate::rules::intent::{Held, held_before, revive};
-use crate::rules::operands::drop_flag;
 use crate::rules::{MOST_OPERANDS_SEARCHED, phis};
 
 /// How far back, in instructions, to look for the reason why a register is not live.
@@ -302,7 +301,7 @@ impl<'f> Scan<'f, '_> {
             self.report
                 .operand(&KILLED_REGISTER, instr, index, "Using a killed virtual register", message)
                 .related(kill.syntax.span, "killed here")
-                .fix(drop_flag(function, kill, "killed"));
+                .fix(revive(function, kill));
         } else if !instr.is_phi() && state.demanded_by.replace(block) != Some(block) {
             self.summary.demands.push(Demand { vreg, instr, index, from: None });
         }
@@ -380,14 +379,14 @@ fn report_physical(instr: Instr, index: usize, reg: Reg, live_in_fixes: &mut Liv
                 .add(&KILLED_REGISTER, span, message)
                 .related(source.opcode_span(), "nothing reads this result")
                 .related(end.syntax.span, "overwritten here, and marked `dead`")
-                .fix(revive(by, end, Some(instr)))
+                .fix(revive(function, end))
         }
-        (Some((by, end)), _) => {
+        (Some((_, end)), _) => {
             let flag = if end.is_def() { "dead" } else { "killed" };
             report
                 .add(&KILLED_REGISTER, span, format!("`{name}` is read after it was marked `{flag}`"))
                 .related(end.syntax.span, format!("marked `{flag}` here"))
-                .fix(revive(by, end, Some(instr)))
+                .fix(revive(function, end))
         }
         (None, _) => report
             .add(

@@ -65,7 +65,7 @@ pub(super) fn incomplete(gpu: &Gpu, instr: Instr) -> Verdict {
 #[inline]
 fn is_examined(gpu: &Gpu, slot: Slot, ty: SlotType) -> bool {
     use Number::*;
-    gpu.function.has(release::AMDGPU_CHECKS_EVERY_SLOT)
+    (gpu.function.has(release::AMDGPU_CHECKS_EVERY_SLOT) && !matches!(slot.kind(), SlotKind::GenericType(_)))
         || slot.kind() == SlotKind::Register
         || matches!(ty, SlotType::Source(Int32 | Single | TwoSingles))
         || matches!(ty, SlotType::InlineSource(Int16 | Int32 | Int64 | Half | Single | Double))
