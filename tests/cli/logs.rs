@@ -183,6 +183,7 @@ fn passes_finds_a_stale_kill_flag() {
     };
     let log = format!(
         "*** IR Dump After MachineCSEPass on f ***\n{}*** IR Dump After MachineSinkingPass on f omitted because no change ***\n\
+         *** IR Dump After MachineFunction Printer (machineinstr-printer) on f omitted because no change ***\n\
          *** IR Dump After SIFoldOperandsPass on f ***\n{}",
         code(""),
         code("killed ")

@@ -281,6 +281,10 @@ impl<'a> Log<'a> {
             let history = self.histories.get_mut(name).filter(|history| history.run == section.run);
             // A pass that changes nothing before the function's first dump is a pass on the IR.
             let (Some(history), Some(banner)) = (history, banner) else { return Action::Discard };
+            // With `-print-changed`, llc also reports on the passes that `-print-before` adds.
+            if banner.argument.as_deref() == Some("machineinstr-printer") {
+                return Action::Discard;
+            }
             section.pass = Some(history.pipeline.enter(banner));
             section.is_repeat = true;
             return Action::KeepUnchecked;

@@ -1,25 +1,22 @@
 //! Finds the entries of a log, line by line.
 
+mod chatter;
+mod dumps;
+mod failures;
+
 use memchr::memchr;
 
-use super::crash::closing_count;
 use super::damage::{Layout, MIN_WRAP_WIDTH};
 use super::lines::{ESCAPE, Pending, Shift, without_escapes};
-use super::margin::{Margin, without_slot_index};
-use super::marker::{Marker, is_quotation};
-use super::{Banner, Cause, Crash, DUMP_END, Damage, Dump, Entry, Excerpt, ILLEGAL_INSTRUCTION, Report};
+use super::margin::Margin;
+use super::marker::Marker;
+use super::{Banner, Cause, DUMP_END, Damage, Entry, Excerpt};
 use crate::Span;
 
 /// A dump is cut off here, and so is the top level of a module.
 const MAX_ENTRY_SIZE: usize = 64 << 20;
 /// Checking a line takes far more memory than a short line does.
 const MAX_DUMP_LINES: usize = 1 << 20;
-/// A report belongs to the dump or report before it unless more lines than this stand in between.
-const MAX_GAP: usize = 24;
-/// The reason for a crash may quote a DAG before the stack dump comes.
-const MAX_GAP_IN_CRASH: usize = 500;
-/// Nothing marks the end of a report, so it ends after this many lines that are none of its known fields.
-const MAX_DETAILS: usize = 6;
 /// For so many bytes after an [`Interruption`], entries are held back until it is clear what they are worth.
 const MAX_HELD_SIZE: u64 = 32 << 20;
 
@@ -172,74 +169,6 @@ impl Reader {
         _ = self.keep(line);
     }
 
-    fn open_dump(&mut self, line: &str, heading: &str, words: &str) {
-        if self.state != State::AfterBanner {
-            self.close_excerpt();
-        }
-        self.open_excerpt(State::InDump { margin_is_sure: false, has_gap: false });
-        let place = self.keep(line);
-        let text = self.excerpt.text.as_str();
-        self.excerpt.dump = Some(Dump::new(&text[place(heading)], &text[place(words)], text));
-        self.excerpt.banner = self.banner.take();
-        (self.layout, self.has_failed) = (Layout::new(line, heading), false);
-    }
-
-    #[inline]
-    fn dump_line(&mut self, line: &str, margin_is_sure: bool, has_gap: bool) {
-        let stripped = self.margin.strip(line);
-        if stripped.is_none() && margin_is_sure {
-            let place = self.keep(line)(line.trim());
-            return self.layout.add_stray(line, place);
-        }
-        let content = stripped.unwrap_or(line).trim();
-        if ["```", "Stack dump:", "PLEASE submit", "LLVM ERROR"].iter().any(|end| content.starts_with(end)) {
-            self.state = State::AfterDump;
-            return self.other_line(line);
-        }
-        if stripped.is_none() && content.starts_with("bb.") {
-            // What stood before the heading was no margin.
-            self.margin.set("");
-        }
-        // In a diff, `-` marks the lines that are gone.
-        let code = if content.starts_with('-') { &content[..0] } else { content.strip_prefix('+').unwrap_or(content) };
-        let code = without_slot_index(code.trim_start());
-        let is_gap = is_ellipsis(code);
-        let margin_is_sure = margin_is_sure || (stripped.is_some() && !self.margin.is_empty());
-        self.state = State::InDump { margin_is_sure, has_gap: has_gap || is_gap };
-        let place = self.keep(line)(code);
-        if self.layout.add(line, code, place) && code == "}" && self.interruption.is_some() {
-            return self.mark_damage(Cause::Interleaved, place);
-        }
-        if let Some(dump) = self.excerpt.dump.as_mut()
-            && !code.is_empty()
-            && !is_gap
-        {
-            dump.lines.push(place);
-        }
-    }
-
-    fn end_dump(&mut self, line: &str, words: &str) {
-        let mut is_expected = false;
-        if let (State::InDump { has_gap, .. }, Some(dump)) = (self.state, &mut self.excerpt.dump) {
-            let name = &self.excerpt.text[dump.name.range()];
-            is_expected = words.strip_prefix(name).is_some_and(|rest| matches!(rest, "" | "."));
-            dump.is_complete = is_expected && !has_gap;
-            self.state = State::AfterDump;
-        }
-        if !is_expected && self.interruption.is_some() {
-            self.damaged_line(line, Cause::Interleaved);
-        } else {
-            self.keep_if_open(line);
-        }
-    }
-
-    fn open_report(&mut self, line: &str, headline: &str, state: State) {
-        self.open_excerpt(state);
-        let headline = self.keep(line)(headline);
-        self.excerpt.reports.push(Report { headline, ..Report::default() });
-        self.has_failed = true;
-    }
-
     /// Reads a line that is neither a marker nor part of a dump.
     fn other_line(&mut self, line: &str) {
         let content = self.margin.strip(line).unwrap_or(line).trim();
@@ -252,114 +181,6 @@ impl Reader {
             _ => {}
         }
         self.chatter(line, content);
-    }
-
-    /// Opens the crash, or the assembly printer's report, that the line starts. Says whether there is one.
-    fn start_of_failure(&mut self, line: &str, content: &str) -> bool {
-        if content.contains(ILLEGAL_INSTRUCTION)
-            && let Some((before, headline)) = content.split_once(ILLEGAL_INSTRUCTION)
-            && before.contains("error: ")
-            && !is_quotation(before)
-        {
-            if self.excerpt.dump.is_some() || self.excerpt.reports.is_empty() {
-                self.close_excerpt();
-            }
-            self.margin.set(line.split("error: ").next().unwrap_or_default());
-            self.open_report(line, headline, State::BeforeInstruction);
-        } else if let Some(crash) = Crash::told_by(content).filter(|crash| crash.has_reason || !self.has_failed) {
-            self.close_excerpt();
-            self.close_module();
-            self.open_excerpt(State::InCrash);
-            let place = self.keep(line);
-            let (sign, function) = (place(&content[crash.sign]), crash.function.map(|name| place(&content[name])));
-            (self.excerpt.crash, self.has_failed) = (Some(Crash { sign, function, ..crash }), true);
-        } else {
-            return false;
-        }
-        true
-    }
-
-    /// Says whether the line is part of the crash report.
-    fn crash_line(&mut self, line: &str, content: &str) -> bool {
-        let place = self.excerpt.text.len() as u32 + Span::of(content, line).start;
-        if let Some(command @ Entry::CrashedCommand(_)) = command(content) {
-            self.crashed_command = Some(command);
-        } else if !self.excerpt.crash.as_mut().is_some_and(|crash| crash.locate(content, place)) {
-            self.gap_line(line, MAX_GAP_IN_CRASH);
-            return false;
-        }
-        _ = self.keep(line);
-        true
-    }
-
-    fn line_after_dump(&mut self, line: &str, content: &str) {
-        if let Some(count) = closing_count(content) {
-            _ = self.keep(line);
-            self.excerpt.has_all_reports = count == self.excerpt.reports.len();
-            return self.close_excerpt();
-        }
-        if let Some((_, gpu)) = content.split_once(" generated when compiling for ") {
-            self.excerpt.gpu = Some(self.keep(line)(gpu.trim_end_matches('.')));
-            return self.close_excerpt();
-        }
-        let has_room = self.excerpt.reports.last().is_some_and(|report| report.details.len() < MAX_DETAILS);
-        if self.state == State::AfterDump || !has_room || content.is_empty() || content.starts_with("```") {
-            self.state = State::AfterDump;
-            return self.gap_line(line, MAX_GAP);
-        }
-        let content = self.keep(line)(content);
-        let Excerpt { text, reports, .. } = &mut self.excerpt;
-        match reports.last_mut() {
-            Some(report) if self.state == State::BeforeInstruction => {
-                (report.instruction, self.state) = (Some(content), State::AfterDump);
-            }
-            Some(report) => report.read(&text[content.range()], text),
-            None => {}
-        }
-    }
-
-    /// Takes a line that belongs to the excerpt only if more of that follows.
-    fn gap_line(&mut self, line: &str, max_gap: usize) {
-        if self.gap < max_gap {
-            self.excerpt.push(line, &self.shifts);
-            self.gap += 1;
-        } else {
-            self.close_excerpt();
-        }
-    }
-
-    /// Looks for IR and command lines.
-    fn chatter(&mut self, line: &str, content: &str) {
-        if self.is_in_ir_function {
-            self.is_in_ir_function = content != "}" && !is_ellipsis(content) && !content.starts_with("```");
-        } else if content == "}" && self.interruption.is_some() {
-            self.close_excerpt();
-            self.damaged_line(line, Cause::Interleaved);
-        } else if content.starts_with("; ModuleID = ") || (self.module.is_none() && content.starts_with("target ")) {
-            self.close_excerpt();
-            self.close_module();
-            (self.banner, self.module) = (None, Some(format!("{content}\n")));
-        } else if let Some(signature) = content.strip_suffix('{')
-            && content.starts_with("define ")
-        {
-            let definition = format!("{signature}{{ unreachable }}\n");
-            self.close_excerpt();
-            (self.banner, self.is_in_ir_function) = (None, true);
-            match &mut self.module {
-                Some(module) if module.len() < MAX_ENTRY_SIZE => module.push_str(&definition),
-                _ => self.entries.push(Entry::Definition(definition)),
-            }
-        } else if let Some(module) = self.module.as_mut()
-            && is_top_level_ir(content)
-        {
-            if module.len() < MAX_ENTRY_SIZE {
-                module.extend([content, "\n"]);
-            }
-        } else if let Some(command) = command(content) {
-            self.close_excerpt();
-            self.close_module();
-            self.entries.push(command);
-        }
     }
 
     /// Takes a line that shows damage by itself.
@@ -436,32 +257,4 @@ impl Reader {
         self.entries.push(Entry::Excerpt(excerpt));
         self.entries.extend(self.crashed_command.take());
     }
-
-    fn close_module(&mut self) {
-        self.is_in_ir_function = false;
-        self.entries.extend(self.module.take().map(Entry::Module));
-    }
-}
-
-/// `...`, `[...]`, `<snip>` and the like, with which people shorten what they paste.
-#[inline]
-fn is_ellipsis(line: &str) -> bool {
-    let words = line.trim_start_matches(['[', '(', '<', ' ']);
-    words.starts_with("..") || words.starts_with('…') || (words.len() < line.len() && words.starts_with("snip"))
-}
-
-fn is_top_level_ir(line: &str) -> bool {
-    // Debug information is most of a module, and only a module's flags are of use.
-    let is_flag = line.starts_with("!llvm.module.flags") || (line.starts_with('!') && line.contains(" = !{i32 "));
-    is_flag || ["target ", "declare ", "attributes #", "@", "%"].iter().any(|start| line.starts_with(start))
-}
-
-fn command(line: &str) -> Option<Entry> {
-    if line.contains("Program arguments: ")
-        && let Some((_, command)) = line.split_once("Program arguments: ")
-    {
-        return Some(Entry::CrashedCommand(command.to_owned()));
-    }
-    let runs_compiler = (line.contains("llc") && line.contains(" -")) || line.contains("-cc1");
-    runs_compiler.then(|| Entry::Command(line.to_owned()))
 }
