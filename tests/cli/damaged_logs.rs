@@ -142,6 +142,6 @@ fn a_report_shows_its_instruction_when_that_is_cut_out_of_the_dump() {
 
 #[test]
 fn a_dump_of_too_many_lines_is_cut_short() {
-    let log = dump("NoPHIs", &vec![";"; (1 << 20) + 9]);
+    let log = dump("NoPHIs", &vec![";"; 400_009]);
     Project::with(log).run(&format!("{TARGET} a.mir")).exits(0).prints("a part of the dump is missing");
 }

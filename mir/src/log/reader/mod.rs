@@ -15,8 +15,8 @@ use crate::Span;
 
 /// A dump is cut off here, and so is the top level of a module.
 const MAX_ENTRY_SIZE: usize = 64 << 20;
-/// Checking a line takes far more memory than a short line does.
-const MAX_DUMP_LINES: usize = 1 << 20;
+/// However short a line is, checking it can take some kilobytes.
+const MAX_DUMP_LINES: usize = 400_000;
 /// For so many bytes after an [`Interruption`], entries are held back until it is clear what they are worth.
 const MAX_HELD_SIZE: u64 = 32 << 20;
 
