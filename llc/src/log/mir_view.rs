@@ -16,6 +16,8 @@ use super::writer::Writer;
 /// A `.mir` file with the one function of a dump, which knows where in the log each of its parts comes from.
 pub struct MirView {
     text: MappedText,
+    /// The lines of the dump.
+    rows: Vec<Span>,
     dumped: Dumped,
     progress: Progress,
 }
@@ -30,7 +32,10 @@ impl MirView {
             writer.function();
             let ties_are_rewritten = dump.property(writer.log, "TiedOpsRewritten").is_some();
             let dumped = Dumped { ties_are_rewritten, is_complete: dump.is_complete };
-            (MirView { text: writer.out, dumped, progress: section.progress }, writer.has_masks)
+            (
+                MirView { text: writer.out, rows: dump.lines.clone(), dumped, progress: section.progress },
+                writer.has_masks,
+            )
         };
         // Naming a register mask needs the target, which may have to be inferred from the code. So a dump with masks is
         // written twice: once to find the target, and once with the masks named.
@@ -48,7 +53,7 @@ impl MirView {
         writer.out.write(code, &preamble(section, writer.name()));
         writer.lone_instruction(code);
         let dumped = Dumped { ties_are_rewritten: false, is_complete: false };
-        MirView { text: writer.out, dumped, progress: Progress::Early }
+        MirView { text: writer.out, rows: Vec::new(), dumped, progress: Progress::Early }
     }
 
     /// Where the options leave the release open, it is `release`, or else the text chooses it.
@@ -61,6 +66,13 @@ impl MirView {
     /// The part of the section's text that `span` was written for.
     pub fn origin(&self, span: Span) -> Span {
         self.text.origin(span)
+    }
+
+    /// The line of `section` that `span` stands for. The view may be of an earlier section with the same code.
+    pub(super) fn row_in(&self, section: &Section, span: Span) -> Span {
+        let (start, Some(dump)) = (self.origin(span).start, &section.excerpt.dump) else { return Span::at(0) };
+        let row = self.rows.partition_point(|row| row.start <= start).checked_sub(1);
+        row.and_then(|row| dump.lines.get(row)).copied().unwrap_or(dump.heading)
     }
 
     /// Where the text at `offset` of the section stands in the MIR view, if it does.

@@ -109,7 +109,7 @@ pub(super) fn compare(
     new.recall(*history);
 
     let lines = [before, after].map(|section| LineIndex::of(&section.excerpt.text));
-    let old_line = |span: Span| before.excerpt.lines_before + lines[0].line(old.view().origin(span));
+    let old_line = |span: Span| before.excerpt.lines_before + lines[0].line(old.view().row_in(before, span));
     let new_line = |span: Span| after.excerpt.lines_before + lines[1].line(new.view().origin(span));
     let mut outcome = compare::functions(
         old.borrow_dependent(),
