@@ -55,7 +55,7 @@ fn a_refusal_is_only_a_note_if_llc_lacks_an_option_that_may_matter() {
 
 #[test]
 fn an_error_that_llc_confirms_keeps_its_fix() {
-    let script = "grep -q exec && echo --- || { echo 'error: <stdin>:6:29: missing implicit operand' >&2; exit 1; }";
+    let script = r#"grep -q exec && echo --- || { echo "error: <stdin>:6:29: no 'implicit \$exec'" >&2; exit 1; }"#;
     let project = Project::with_llc(&test_file(&["$vgpr0 = V_MOV_B32_e32 0"]), script);
     assert_eq!(project.rules("--llc=./llc a.mir"), ["missing-implicit-operand"]);
     project.run("--llc=./llc --fix a.mir").exits(0);

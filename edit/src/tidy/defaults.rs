@@ -19,6 +19,8 @@ fn says_nothing(function: &Function, Part { parent, key, value, field }: Part) -
         // An empty list is not the default: it says that no register is callee-saved.
         ("", "calleeSavedRegisters", _) => false,
         ("", "noVRegs", _) if may_be_final(function) => false,
+        // Without the key, llc takes the attribute.
+        (_, "dynamicVGPRBlockSize", _) if function.attribute("amdgpu-dynamic-vgpr-block-size").is_some() => false,
         ("", "alignment", _) | ("frameInfo", "maxAlignment", _) => matches!(value.integer(), Some(0 | 1)),
         ("", _, Shape::Bool) if field.default.is_none() => value.boolean() == inferred(function, key),
         (_, _, Shape::List(_) | Shape::Mapping(_) | Shape::FunctionInfo) => is_empty,

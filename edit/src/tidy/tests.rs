@@ -339,3 +339,10 @@ fn each_new_run_line_has_a_prefix_of_its_own() {
     let two = with_pass(&(RUN.replace("gfx900", "gfx942") + &loading));
     assert!(two.contains("--check-prefix=GFX942 %s\n") && two.contains("--check-prefix=GFX900 %s\n"), "{two}");
 }
+
+#[test]
+fn a_default_that_overrides_an_attribute_stays() {
+    let ir = "define void @f() \"amdgpu-dynamic-vgpr-block-size\"=\"16\" { unreachable }";
+    let text = with_ir(ir, "machineFunctionInfo:\n  dynamicVGPRBlockSize: 0\n\nS_ENDPGM 0");
+    assert_eq!(without_ir(&text), text);
+}

@@ -155,14 +155,16 @@ fn weigh(file: &File, function: Span, heard: Vec<(bool, Finding)>) -> Vec<Diagno
 /// The errors for llc's refusal to read a function: those of `ours` that say the same, or else its own words.
 fn refusal(file: &File, function: Span, ours: &[Diagnostic], said: Words) -> Vec<Diagnostic> {
     let word = said.place.map(|offset| words::word_at(file.text, offset));
+    let is_on_line = |error: &Diagnostic, word: Span| !file.text[word.to(Span::at(error.span.start))].contains('\n');
+    let quoted = said.message.split('\'').nth(1).filter(|quoted| !quoted.is_empty());
     let says_the_same = |error: &&Diagnostic| match word {
         _ if said.message == words::NO_REASON => true,
-        // Where llc has come when it refuses may be far from what is wrong, as for an operand that is missing.
+        // llc may point elsewhere in the line, as for an operand that is missing. Then what it quotes must be ours.
         Some(word) if error.depends_on_release() => {
-            let is_there = |span: Span| span.start <= word.end && word.start <= span.end;
-            is_there(error.span) || error.fixes.iter().flat_map(|fix| &fix.edits).any(|edit| is_there(edit.span))
+            let quotes_the_same = quoted.is_some_and(|quoted| error.message.to_string().contains(quoted));
+            (error.span.start <= word.end && word.start <= error.span.end) || (is_on_line(error, word) && quotes_the_same)
         }
-        Some(word) => !file.text[word.to(Span::at(error.span.start))].contains('\n'),
+        Some(word) => is_on_line(error, word),
         None => !error.depends_on_release(),
     };
     // A crash may match any of our errors, but a message with a line and column matches only a parser error.

@@ -27,7 +27,7 @@ impl Crash {
         let said = String::from_utf8_lossy(&output.stderr);
         let lines = || said.lines().filter(|line| !line.starts_with([' ', '\t']));
         let (reason, fingerprint) = match lines().find_map(reason_in) {
-            Some(reason) if REFUSALS.iter().any(|words| reason.contains(words)) => return None,
+            Some(reason) if is_refusal(reason) => return None,
             Some(reason) => (reason.to_owned(), gist(reason)),
             None if status.code() == Some(1) => return None,
             None => {
@@ -55,6 +55,12 @@ impl Crash {
 fn reason_in(line: &str) -> Option<&str> {
     let start = REASONS.iter().filter_map(|words| line.find(words)).min()?;
     Some(if line[start..].starts_with("error: ") { line } else { &line[start..] }.trim_end())
+}
+
+/// llc puts its own name before what it has against its command line.
+fn is_refusal(reason: &str) -> bool {
+    let is_from_driver = reason.split_once(": error: ").is_some_and(|(before, _)| !before.contains([':', '<']));
+    is_from_driver || REFUSALS.iter().any(|words| reason.contains(words))
 }
 
 /// The words of a reason that do not change with the rest of the code. Those after a colon may quote an instruction,
@@ -118,7 +124,7 @@ mod tests {
 
     #[test]
     fn a_refusal_is_no_crash() {
-        for said in ["error: <stdin>:3:1: unknown key", "llc: Unknown command line argument '-x'"] {
+        for said in ["error: <stdin>:3:1: unknown key", "llc-22: error: unable to get target for 'x'", "llc: Unknown command line argument '-x'"] {
             assert!(crash(FAILED, said).is_none(), "{said}");
         }
         assert!(crash(ABORTED, "LLVM ERROR: \"nope\" pass is not registered.").is_none());
