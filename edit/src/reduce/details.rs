@@ -37,7 +37,7 @@ pub fn all(file: &File, scope: Scope, choice: &mut Choice) -> Vec<Edit> {
 
 /// Each run of blank lines and comments outside the code, but for what lit or mirverify reads.
 fn remarks(text: &str, choice: &mut Choice) -> Vec<Edit> {
-    const DIRECTIVES: [&str; 6] = ["RUN:", "NOTE:", "DEFINE:", "REQUIRES:", "XFAIL:", "mirverify:"];
+    const DIRECTIVES: [&str; 7] = ["RUN:", "END.", "NOTE:", "DEFINE:", "REQUIRES:", "XFAIL:", "mirverify:"];
     let is_remark = |line: Span| {
         let line = &text[line];
         line.is_empty() || (line.starts_with(YAML) && !DIRECTIVES.iter().any(|directive| line.contains(directive)))

@@ -106,7 +106,11 @@ pub fn with_only_run_line(file: &File, options: &[String], writes_mir: bool) -> 
             None => {}
         }
     }
-    Ok(apply(text, edits))
+    let test = apply(text, edits);
+    // lit would also run what follows `RUN:` in a string of inline asm.
+    let end_of_run = test.find("RUN:").map_or(0, |at| lines_of(&test, Span::new(at, at)).end);
+    let has_more = test[end_of_run as usize..].contains("RUN:");
+    Ok(apply(&test, Vec::from_iter(has_more.then(|| insert(end_of_run, "# END.\n")))))
 }
 
 /// The text with these `lines` as a comment below its RUN lines.

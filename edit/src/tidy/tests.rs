@@ -346,3 +346,11 @@ fn a_default_that_overrides_an_attribute_stays() {
     let text = with_ir(ir, "machineFunctionInfo:\n  dynamicVGPRBlockSize: 0\n\nS_ENDPGM 0");
     assert_eq!(without_ir(&text), text);
 }
+
+#[test]
+fn a_new_test_runs_nothing_but_llc() {
+    let text = with_ir("", "INLINEASM &\"; RUN: touch x\", 1");
+    let options = ["-passes=a<b>,c%".to_owned()];
+    let test = with_only_run_line(&File::open(&text, &Options::default()).unwrap(), &options, false).unwrap();
+    assert!(test.starts_with("# RUN: llc '-passes=a<b>,c%%' -o - %s | FileCheck %s\n# END.\n---\n"), "{test}");
+}

@@ -162,7 +162,8 @@ fn refusal(file: &File, function: Span, ours: &[Diagnostic], said: Words) -> Vec
         // llc may point elsewhere in the line, as for an operand that is missing. Then what it quotes must be ours.
         Some(word) if error.depends_on_release() => {
             let quotes_the_same = quoted.is_some_and(|quoted| error.message.to_string().contains(quoted));
-            (error.span.start <= word.end && word.start <= error.span.end) || (is_on_line(error, word) && quotes_the_same)
+            (error.span.start <= word.end && word.start <= error.span.end)
+                || (is_on_line(error, word) && quotes_the_same)
         }
         Some(word) => is_on_line(error, word),
         None => !error.depends_on_release(),

@@ -124,7 +124,11 @@ mod tests {
 
     #[test]
     fn a_refusal_is_no_crash() {
-        for said in ["error: <stdin>:3:1: unknown key", "llc-22: error: unable to get target for 'x'", "llc: Unknown command line argument '-x'"] {
+        for said in [
+            "error: <stdin>:3:1: unknown key",
+            "llc-22: error: unable to get target for 'x'",
+            "llc: Unknown command line argument '-x'",
+        ] {
             assert!(crash(FAILED, said).is_none(), "{said}");
         }
         assert!(crash(ABORTED, "LLVM ERROR: \"nope\" pass is not registered.").is_none());
