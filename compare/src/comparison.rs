@@ -165,13 +165,18 @@ impl Versions<'_> {
         let before = old.resolve(&syntax[0], &old.targets[0]);
         let after = new.resolve_into(&syntax[1], &new.targets[0], &mut report);
         let lines: [crate::LineOf; 2] = [&|span| self.lines[0].line(span), &|span| self.lines[1].line(span)];
-        let mut outcome = crate::functions(&before, &after, lines, self.effort);
+        let mut outcome = crate::functions(&before, &after, lines, self.effort, &mut None);
         // Each RUN line may be for a GPU on which the code does something else.
         for (was, now) in
             old.targets.iter().zip(&new.targets).skip(1).take_while(|_| new.target_source != TargetSource::Inferred)
         {
-            let other =
-                crate::functions(&old.resolve(&syntax[0], was), &new.resolve(&syntax[1], now), lines, self.effort);
+            let other = crate::functions(
+                &old.resolve(&syntax[0], was),
+                &new.resolve(&syntax[1], now),
+                lines,
+                self.effort,
+                &mut None,
+            );
             if other.verdict > outcome.verdict {
                 outcome = other;
             }

@@ -27,6 +27,7 @@ use model::diagnostic::{Diagnostic, Severity};
 use serde::{Deserialize, Serialize};
 
 pub use self::comparison::{Compared, Comparison};
+pub use self::pair::Lifted;
 use self::pair::Pair;
 pub use self::rules::RULES;
 use self::rules::UNPROVEN;
@@ -88,11 +89,24 @@ impl Outcome {
     }
 }
 
-/// `lines` are those of the old version, and of the new.
-pub fn functions<'f>(old: &'f Function<'f>, new: &'f Function<'f>, lines: [LineOf; 2], effort: Effort) -> Outcome {
+/// `lines` are those of the old version, and of the new. `lifted` may have the old version, as an earlier comparison has
+/// left it, and is left with the new.
+pub fn functions<'f>(
+    old: &'f Function<'f>,
+    new: &'f Function<'f>,
+    lines: [LineOf; 2],
+    effort: Effort,
+    lifted: &mut Option<Lifted>,
+) -> Outcome {
+    let earlier = lifted.take();
     let mut outcome = match obstacles::to_comparing(old, new, lines[0]) {
         Some((span, reason)) => Outcome::unproven(span, format_args!("not compared: {reason}")),
-        None => values(old, new, lines, effort),
+        None => {
+            let pair = Pair::lift(old, new, lines, earlier);
+            let outcome = values(&pair, effort);
+            *lifted = Some(pair.into_new());
+            outcome
+        }
     };
     let lost = if outcome.verdict == Verdict::Differs { Vec::new() } else { timing::new_faults(old, new) };
     if !lost.is_empty() {
@@ -105,21 +119,20 @@ pub fn functions<'f>(old: &'f Function<'f>, new: &'f Function<'f>, lines: [LineO
     outcome
 }
 
-fn values<'f>(old: &'f Function<'f>, new: &'f Function<'f>, lines: [LineOf; 2], effort: Effort) -> Outcome {
-    let pair = Pair::lift(old, new, lines);
+fn values(pair: &Pair, effort: Effort) -> Outcome {
     if let Some((span, reason)) = pair.obstacle() {
         return Outcome::unproven(span, format_args!("not compared: {reason}"));
     }
-    let proof = if pair.may_be_proved { proof::prove(&pair) } else { None };
+    let proof = if pair.may_be_proved { proof::prove(pair) } else { None };
     let outcome = match proof {
         Some(proof) => {
             Outcome { trusts_memory_operands: proof.trusts_memory_operands, ..Outcome::new(Verdict::Proved) }
         }
         None if effort == Effort::Proof => return Outcome { awaits_runs: true, ..Outcome::new(Verdict::Unproven) },
-        None => runs::run(&pair),
+        None => runs::run(pair),
     };
     if outcome.verdict < Verdict::Unproven
-        && let Some((span, reason)) = obstacles::to_passing(&pair)
+        && let Some((span, reason)) = obstacles::to_passing(pair)
     {
         return Outcome::unproven(span, format_args!("not proved: {reason}"));
     }

@@ -33,8 +33,20 @@ pub(crate) struct Version<'v> {
     line_of: LineOf<'v>,
 }
 
+/// The new version of one comparison, which need not be lifted again if it is the old version of the next.
+pub struct Lifted {
+    program: Program,
+    storage: Storage,
+    interface: Interface,
+}
+
 impl<'p> Pair<'p> {
-    pub fn lift(old: &'p Function<'p>, new: &'p Function<'p>, [old_lines, new_lines]: [LineOf<'p>; 2]) -> Pair<'p> {
+    pub fn lift(
+        old: &'p Function<'p>,
+        new: &'p Function<'p>,
+        [old_lines, new_lines]: [LineOf<'p>; 2],
+        earlier: Option<Lifted>,
+    ) -> Pair<'p> {
         let has_gained_frame = old.properties.no_vregs && !old.has_laid_out_frame() && new.has_laid_out_frame();
         let stack_pointer = semantics::stack_pointer(old).and(semantics::stack_pointer(new));
         let locals = |function: &'p Function| {
@@ -52,18 +64,28 @@ impl<'p> Pair<'p> {
             has_lifetimes: new.instructions().any(|instr| instr.name().starts_with("LIFETIME_")),
             objects_are_renumbered: locals(old).count() == locals(new).count() && !locals(old).eq(locals(new)),
         };
-        let storage = Storage::of(&[old, new], &interface.registers());
-        let [old, new] = [(old, old_lines), (new, new_lines)].map(|(function, line_of)| Version {
-            function,
-            program: semantics::lift(function, &storage, &interface),
-            line_of,
-        });
+        let (storage, program) = match earlier {
+            Some(earlier) if earlier.interface == interface && earlier.storage.covers(new) => {
+                (earlier.storage, earlier.program)
+            }
+            _ => {
+                let storage = Storage::of(&[old, new], &interface.registers());
+                let program = semantics::lift(old, &storage, &interface);
+                (storage, program)
+            }
+        };
+        let old = Version { function: old, program, line_of: old_lines };
+        let new = Version { function: new, program: semantics::lift(new, &storage, &interface), line_of: new_lines };
         let has_to_save = has_gained_frame && {
             let changes = Written::by(old.function);
             interface.callee_saved.iter().any(|&reg| changes.touches(reg))
         };
         let sets_up_kernel = has_gained_frame && semantics::is_kernel(old.function);
         Pair { may_be_proved: !has_to_save, sets_up_kernel, old, new, storage, interface, has_gained_frame }
+    }
+
+    pub fn into_new(self) -> Lifted {
+        Lifted { program: self.new.program, storage: self.storage, interface: self.interface }
     }
 
     /// Why one of the programs does not do justice to its function, and where to say so.

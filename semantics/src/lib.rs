@@ -18,7 +18,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 pub use self::float::FloatOperator;
 pub use self::lift::{Interface, lift, lift_literally};
-pub use self::operator::{MAX_BITS, Operator, mask, sign_extend};
+pub use self::operator::{MAX_BITS, MAX_OPERANDS, Operator, mask, sign_extend};
 pub use self::program::Program;
 pub use self::storage::Storage;
 pub use self::targets::{

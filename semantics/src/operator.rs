@@ -5,6 +5,9 @@ use crate::FloatOperator;
 /// The widest value. A wider register is read and written in pieces.
 pub const MAX_BITS: u32 = 128;
 
+/// Those of a fused multiply-add, and the floating-point environment.
+pub const MAX_OPERANDS: usize = 4;
+
 /// Unless it says otherwise, the operands of an operator are as wide as its result. Every operator is total.
 ///
 /// On a GPU a value has a lane for each thread of the wave, and all but the last four operators act lane by lane.
@@ -68,7 +71,18 @@ impl Operator {
         }
     }
 
+    /// The result, if each of the operands is a constant with its width.
+    #[inline]
+    pub fn fold(self, bits: u32, operands: impl Iterator<Item = Option<(u128, u32)>>) -> Option<u128> {
+        let mut constants = [(0, 1); MAX_OPERANDS];
+        for (constant, operand) in constants.iter_mut().zip(operands) {
+            *constant = operand?;
+        }
+        self.evaluate(bits, &constants)
+    }
+
     /// The result for `operands`, each with its width. `None` if it depends on more than those, as on other lanes.
+    #[inline]
     pub fn evaluate(self, bits: u32, operands: &[(u128, u32)]) -> Option<u128> {
         use Operator::*;
         let operand = |index: usize| operands.get(index).copied().unwrap_or((0, 1));
@@ -110,6 +124,7 @@ impl Operator {
 }
 
 /// The lowest `bits` bits.
+#[inline]
 pub fn mask(bits: u32) -> u128 {
     !u128::MAX.unbounded_shl(bits)
 }

@@ -32,6 +32,8 @@ pub struct Program {
     pub symbols: FxHashMap<Key, Symbol>,
     /// The variables that some block reads before it writes them, in ascending order.
     pub globals: Vec<VariableId>,
+    /// No node is used by one that comes more than this many after it.
+    pub(crate) reach: u32,
     /// An instruction that the program does not do justice to, and why. Nothing may then be concluded from it.
     pub obstacle: Option<(InstrId, &'static str)>,
 }
@@ -358,25 +360,21 @@ impl Program {
         matches!(self.node(value).kind, Kind::Set { lanes: Some(_), .. } | Kind::Apply(Operator::Active, _))
     }
 
-    /// The values that a node uses.
-    pub fn inputs(&self, value: Value) -> SmallVec<[Value; 4]> {
+    /// Visits the values that a node uses.
+    pub(crate) fn for_each_input(&self, value: Value, mut visit: impl FnMut(Value)) {
         match &self.node(value).kind {
-            Kind::Constant(_) | Kind::Undefined | Kind::Symbol(_) | Kind::Get { .. } | Kind::LeaveCfg => {
-                SmallVec::new()
-            }
-            Kind::Apply(_, operands) => operands.clone(),
-            Kind::Set { value, lanes, .. } => lanes.iter().copied().chain([*value]).collect(),
-            Kind::Poison { value, condition, .. } => [*value, *condition].into_iter().collect(),
-            Kind::Approximate { value, .. } | Kind::Trap(value) | Kind::Output { call: value, .. } => {
-                [*value].into_iter().collect()
-            }
+            Kind::Constant(_) | Kind::Undefined | Kind::Symbol(_) | Kind::Get { .. } | Kind::LeaveCfg => {}
+            Kind::Apply(_, operands) => operands.iter().copied().for_each(visit),
+            &Kind::Set { value, lanes, .. } => lanes.into_iter().chain([value]).for_each(visit),
+            &Kind::Poison { value, condition, .. } => [value, condition].into_iter().for_each(visit),
+            &(Kind::Approximate { value, .. } | Kind::Trap(value) | Kind::Output { call: value, .. }) => visit(value),
             Kind::Access(index) => {
                 let access = &self.accesses[*index as usize];
-                [access.address].into_iter().chain(access.stored).chain(access.lanes).collect()
+                [access.address].into_iter().chain(access.stored).chain(access.lanes).for_each(visit);
             }
             Kind::Call(index) => {
                 let call = &self.calls[*index as usize];
-                call.arguments.iter().map(|argument| argument.value).chain(call.lanes).collect()
+                call.arguments.iter().map(|argument| argument.value).chain(call.lanes).for_each(visit);
             }
         }
     }

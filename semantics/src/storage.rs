@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 use std::rc::Rc;
 
 use isa::{ClassId, Description, Reg, SubRegIdx, Subtarget, Unit};
-use model::Function;
+use model::{Function, Operand};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -127,6 +127,18 @@ impl Storage {
         };
         let places = pieces.iter().map(|(&reg, pieces)| (reg, place(pieces))).collect();
         Storage { variables, places, samples }
+    }
+
+    /// Whether it will do for another function of the same target.
+    pub fn covers(&self, function: &Function) -> bool {
+        let is_placed = |operand: &Operand| {
+            let part = |reg| operand.subreg.map_or(Some(reg), |part| function.isa.sub_reg(reg, part));
+            operand
+                .reg()
+                .is_none_or(|reg| reg == Reg::NONE || part(reg).is_some_and(|it| self.places.contains_key(&it)))
+        };
+        let mut classes = function.vregs().filter_map(|vreg| function.vreg(vreg).class());
+        function.operands.iter().all(is_placed) && classes.all(|class| self.samples.contains_key(&class))
     }
 
     pub(crate) fn place(&self, reg: Reg) -> Option<&Rc<Place>> {

@@ -4,7 +4,7 @@ use model::InstrId;
 use rustc_hash::FxHashSet;
 use semantics::claims::Claims;
 use semantics::program::{self, BlockId, Call, Effect, Exit, Kind, Program, Role, Value, Variable, VariableId};
-use semantics::{Operator, key};
+use semantics::{MAX_OPERANDS, Operator, key};
 
 use super::state::State;
 use super::traps::Trap;
@@ -146,7 +146,11 @@ impl<'s> Side<'s> {
                 Kind::Undefined => terms.undefined(node.bits),
                 Kind::Symbol(name) => terms.make(Head::Symbol(name), node.bits, &[]),
                 Kind::Apply(operator, ref operands) => {
-                    terms.apply(operator, node.bits, &operands.iter().map(|&it| self.value(it)).collect::<Operands>())
+                    let mut values = [Term::NONE; MAX_OPERANDS];
+                    for (value, &operand) in values.iter_mut().zip(operands) {
+                        *value = self.value(operand);
+                    }
+                    terms.apply(operator, node.bits, &values[..operands.len()])
                 }
                 Kind::Get { slice, .. } => {
                     let whole = self.read(terms, state, slice.variable);

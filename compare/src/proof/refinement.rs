@@ -73,7 +73,7 @@ impl<'r> Refinement<'r> {
     fn take_apart(&mut self, old: Term, new: Term) -> Option<Pairs> {
         use Operator::{Concat, KeptOrZero, Select};
         let terms = &mut *self.terms;
-        let (was, now) = (Operands::from(terms.operands(old)), Operands::from(terms.operands(new)));
+        let (was, now) = (Operands::from_slice(terms.operands(old)), Operands::from_slice(terms.operands(new)));
         let one = |old, new| Some([(old, new)].into_iter().collect());
         if terms.bits(old) != terms.bits(new) {
             return None;
@@ -145,9 +145,9 @@ impl<'r> Refinement<'r> {
             return None;
         }
         let commuting = self.commuting(old);
-        let (mut pairs, mut left) = (Pairs::new(), Operands::from(&now[..commuting]));
+        let (mut pairs, mut left) = (Pairs::new(), Operands::from_slice(&now[..commuting]));
         // Those that have one likely partner choose first.
-        let mut unpaired = Operands::from(&was[..commuting]);
+        let mut unpaired = Operands::from_slice(&was[..commuting]);
         for depth in [None, Some(LOOKAHEAD), Some(1)] {
             unpaired.retain(|&mut operand| {
                 let fits = |other: &Term| {
@@ -236,7 +236,7 @@ impl<'r> Refinement<'r> {
             return None;
         }
         self.spend(2)?;
-        let mut operands = Operands::from(self.terms.operands(term));
+        let mut operands = Operands::from_slice(self.terms.operands(term));
         for operand in &mut operands {
             *operand = self.substitute(*operand, cut_point, way, depth + 1)?;
         }

@@ -179,9 +179,9 @@ pub(super) fn is_active(step: &Step, lane: usize) -> bool {
 /// A hash of some defined bits of a value, in the lanes that took part in a step.
 pub(super) fn digest(step: &Step, value: &Lanes, lane_count: usize) -> Key {
     let lanes = (0..lane_count).filter(|&lane| is_active(step, lane)).map(|lane| value.get(lane));
-    lanes
-        .map(|bits| bits.value & !bits.undefined | UNDEFINED & bits.undefined)
-        .fold(0, |all, bits| mix(mix(all, bits as u64), (bits >> 64) as u64))
+    lanes.map(|bits| bits.value & !bits.undefined | UNDEFINED & bits.undefined).fold(0, |all, bits| {
+        if bits >> 64 == 0 { mix(all, bits as u64) } else { mix(mix(all, bits as u64), (bits >> 64) as u64) }
+    })
 }
 
 fn result_digest(step: &Step, lane_count: usize) -> Option<Key> {

@@ -65,7 +65,7 @@ impl Terms {
 
     pub(super) fn without_constant(&mut self, operator: Operator, term: Term) -> Option<(Term, u128)> {
         let (&last, rest) = self.applied(operator, term)?.split_last()?;
-        let (constant, rest) = (self.as_constant(last)?, Operands::from(rest));
+        let (constant, rest) = (self.as_constant(last)?, Operands::from_slice(rest));
         Some((self.combined(operator, self.bits(term), rest, 0, 0), constant))
     }
 
@@ -158,7 +158,7 @@ impl Terms {
             return Some(self.equals(rest, constant.wrapping_sub(offset)));
         }
         // Constant parts either match or decide the comparison.
-        let parts = Operands::from(self.applied(Operator::Concat, term)?);
+        let parts = Operands::from_slice(self.applied(Operator::Concat, term)?);
         let (mut kept, mut wanted, mut kept_bits, mut offset) = (Operands::new(), 0, 0, 0);
         for &part in &parts {
             let own = constant >> offset & mask(self.bits(part));

@@ -35,7 +35,7 @@ impl Terms {
 
     pub(super) fn extraction(&mut self, term: Term, offset: u32, bits: u32) -> Option<Term> {
         use Operator::*;
-        let (whole, operands, end) = (self.bits(term), Operands::from(self.operands(term)), offset + bits);
+        let (whole, operands, end) = (self.bits(term), Operands::from_slice(self.operands(term)), offset + bits);
         let operator = match self.head(term) {
             _ if bits == whole => return Some(term),
             Head::Undefined => return Some(self.undefined(bits)),
@@ -124,7 +124,7 @@ impl Terms {
 
     fn glue(&mut self, low: Term, high: Term) -> Option<Term> {
         let (low_bits, bits) = (self.bits(low), self.bits(low) + self.bits(high));
-        let operands = Operands::from(self.operands(high));
+        let operands = Operands::from_slice(self.operands(high));
         match (self.head(low), self.head(high)) {
             (Head::Constant(low), Head::Constant(high)) => Some(self.constant(low | high << low_bits, bits)),
             (Head::Undefined, Head::Undefined) => Some(self.undefined(bits)),

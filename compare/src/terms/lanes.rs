@@ -29,7 +29,7 @@ impl Terms {
     }
 
     fn active_part(&mut self, active: Term, term: Term) -> Term {
-        let (bits, operands) = (self.bits(term), Operands::from(self.operands(term)));
+        let (bits, operands) = (self.bits(term), Operands::from_slice(self.operands(term)));
         match self.head(term) {
             Head::Apply(Operator::Select) if self.is_per_lane(operands[0]) => {
                 let (condition, negation) = (operands[0], self.not(operands[0]));
@@ -53,7 +53,7 @@ impl Terms {
     }
 
     fn lane_bit(&mut self, lanes: Term) -> Option<Term> {
-        let operands = Operands::from(self.operands(lanes));
+        let operands = Operands::from_slice(self.operands(lanes));
         match self.head(lanes) {
             Head::Constant(value) if value == 0 || value == mask(self.bits(lanes)) => Some(self.constant(value, 1)),
             Head::Apply(Operator::Ballot) => Some(operands[0]),

@@ -108,7 +108,7 @@ impl Terms {
         let mut memory = self.append(access, below, &operands[1..]);
         for &later in passed[..moved].iter().rev() {
             let Head::Write(access) = self.head(later) else { continue };
-            memory = self.append(access, memory, &Operands::from(&self.operands(later)[1..]));
+            memory = self.append(access, memory, &Operands::from_slice(&self.operands(later)[1..]));
         }
         Some(memory)
     }

@@ -6,8 +6,11 @@ mod lanes;
 mod logic;
 mod memory;
 
+use std::hash::BuildHasher;
+
+use hashbrown::HashTable;
 use isa::Reg;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use semantics::{Key, Operator, mask};
 use smallvec::SmallVec;
 
@@ -57,11 +60,13 @@ pub(crate) enum Head {
     Barrier,
 }
 
-#[derive(Clone, PartialEq, Eq, Hash)]
+/// A term, or a request for one that was rewritten to another.
 struct Node {
     head: Head,
     bits: u32,
     operands: Operands,
+    normal_form: Term,
+    facts: Facts,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -76,9 +81,8 @@ struct Facts {
 #[derive(Default)]
 pub(crate) struct Terms {
     nodes: Vec<Node>,
-    facts: Vec<Facts>,
-    /// The normal form of each node that has been asked for. So the same request always gives the same term.
-    known: FxHashMap<Node, Term>,
+    /// The hash and the position of each of the nodes. So the same request always gives the same term.
+    known: HashTable<(u32, u32)>,
     memory: memory::Accesses,
     implications: FxHashMap<(Term, Term), bool>,
     /// How deeply the rewrites that are under way are nested.
@@ -89,6 +93,24 @@ pub(crate) struct Terms {
 const MAX_DEPTH: u32 = 48;
 /// An associative operator takes in the operands of its operands only up to this many.
 const MAX_OPERANDS: usize = 8;
+
+struct Request<'r> {
+    head: Head,
+    bits: u32,
+    operands: &'r [Term],
+    hash: u32,
+}
+
+impl Request<'_> {
+    fn new(head: Head, bits: u32, operands: &[Term]) -> Request<'_> {
+        Request { head, bits, operands, hash: FxBuildHasher.hash_one((head, bits, operands)) as u32 }
+    }
+}
+
+/// The table goes by both the lowest and the highest bits of a hash.
+fn widened(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
+}
 
 impl Term {
     /// No term at all.
@@ -109,15 +131,15 @@ impl Terms {
     }
 
     pub fn is_per_lane(&self, term: Term) -> bool {
-        self.facts[term.0 as usize].is_per_lane
+        self.nodes[term.0 as usize].facts.is_per_lane
     }
 
     pub fn last_cut_point(&self, term: Term) -> u32 {
-        self.facts[term.0 as usize].last_cut_point
+        self.nodes[term.0 as usize].facts.last_cut_point
     }
 
     fn has_undefined(&self, term: Term) -> bool {
-        self.facts[term.0 as usize].has_undefined
+        self.nodes[term.0 as usize].facts.has_undefined
     }
 
     pub fn is_undefined(&self, term: Term) -> bool {
@@ -147,35 +169,52 @@ impl Terms {
 
     /// The normal form of a term.
     pub fn make(&mut self, head: Head, bits: u32, operands: &[Term]) -> Term {
-        let node = Node { head, bits, operands: operands.into() };
-        if let Some(&term) = self.known.get(&node) {
+        let request = Request::new(head, bits, operands);
+        if let Some(term) = self.find(&request) {
             return term;
         }
+        let count = self.nodes.len();
         self.depth += 1;
         let rewritten = if self.depth < MAX_DEPTH { self.rewrite(head, bits, operands) } else { None };
         self.depth -= 1;
-        let term = rewritten.unwrap_or_else(|| self.plain(head, bits, operands));
-        debug_assert_eq!(self.bits(term), bits, "{head:?}");
-        *self.known.entry(node).or_insert(term)
+        debug_assert!(rewritten.is_none_or(|term| self.bits(term) == bits), "{head:?}");
+        // The rewrite may have come by the same request.
+        let made = if self.nodes.len() > count { self.find(&request) } else { None };
+        made.unwrap_or_else(|| self.add(&request, rewritten))
     }
 
     /// A term that is taken to be in normal form.
     fn plain(&mut self, head: Head, bits: u32, operands: &[Term]) -> Term {
-        let node = Node { head, bits, operands: operands.into() };
-        if let Some(&term) = self.known.get(&node) {
-            return term;
-        }
-        let term = Term(self.nodes.len() as u32);
-        self.facts.push(self.facts_of(head, operands));
-        self.nodes.push(node.clone());
-        self.known.insert(node, term);
-        term
+        let request = Request::new(head, bits, operands);
+        self.find(&request).unwrap_or_else(|| self.add(&request, None))
+    }
+
+    fn find(&self, request: &Request) -> Option<Term> {
+        let is_same = |&(hash, position): &(u32, u32)| {
+            hash == request.hash && {
+                let node = &self.nodes[position as usize];
+                (node.head, node.bits, &node.operands[..]) == (request.head, request.bits, request.operands)
+            }
+        };
+        let &(_, position) = self.known.find(widened(request.hash), is_same)?;
+        Some(self.nodes[position as usize].normal_form)
+    }
+
+    fn add(&mut self, &Request { head, bits, operands, hash }: &Request, rewritten: Option<Term>) -> Term {
+        let position = self.nodes.len() as u32;
+        let (normal_form, facts) = match rewritten {
+            Some(term) => (term, Facts::default()),
+            None => (Term(position), self.facts_of(head, operands)),
+        };
+        self.nodes.push(Node { head, bits, operands: Operands::from_slice(operands), normal_form, facts });
+        self.known.insert_unique(widened(hash), (hash, position), |&(hash, _)| widened(hash));
+        normal_form
     }
 
     fn facts_of(&self, head: Head, operands: &[Term]) -> Facts {
         let mut facts = Facts::default();
         for operand in operands {
-            let own = self.facts[operand.0 as usize];
+            let own = self.nodes[operand.0 as usize].facts;
             let is_memory = self.bits(*operand) == 0 && !matches!(self.head(*operand), Head::Call(_));
             facts.has_undefined |= own.has_undefined && !is_memory;
             facts.is_per_lane |= own.is_per_lane && !is_memory;
@@ -204,10 +243,9 @@ impl Terms {
             Head::Write(access) => return self.write(access, operands),
             _ => return None,
         };
-        let constants: Option<SmallVec<[_; 4]>> =
-            operands.iter().map(|&it| Some((self.as_constant(it)?, self.bits(it)))).collect();
         let is_associative = matches!(operator, Add | Mul | And | Or | Xor | Concat);
-        if !is_associative && let Some(value) = constants.and_then(|it| operator.evaluate(bits, &it)) {
+        let constants = operands.iter().map(|&it| Some((self.as_constant(it)?, self.bits(it))));
+        if !is_associative && let Some(value) = operator.fold(bits, constants) {
             return Some(self.constant(value, bits));
         }
         match operator {
@@ -227,7 +265,7 @@ impl Terms {
             }
             Active | LaneBit | Ballot | ReadLane => self.across_lanes(operator, bits, operands),
             _ if operator.is_commutative() && operands[1] < operands[0] => {
-                let mut swapped = Operands::from(operands);
+                let mut swapped = Operands::from_slice(operands);
                 swapped.swap(0, 1);
                 Some(self.apply(operator, bits, &swapped))
             }

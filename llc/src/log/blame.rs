@@ -8,7 +8,8 @@ use model::spelling::count;
 use verifier::Options;
 
 use super::change::{self, Change};
-use super::steps::{self, FrameHistory, Parsed};
+use super::parsed::Parsed;
+use super::steps::{self, FrameHistory, Kept};
 use super::{Digest, Pass, Section, Side};
 
 /// The stories of a log's functions.
@@ -24,8 +25,8 @@ pub struct Blame<'a> {
     pub remarks: Digest,
     /// The stories end where the log can no longer be trusted.
     pub is_damaged: bool,
-    /// The newest dump of one story, by the story's position.
-    parsed: (usize, Option<Parsed>),
+    /// Of the newest dump of one story, by the story's position.
+    kept: (usize, Kept),
 }
 
 impl<'a> Blame<'a> {
@@ -37,12 +38,13 @@ impl<'a> Blame<'a> {
             current: HashMap::new(),
             remarks: Digest::default(),
             is_damaged: false,
-            parsed: (0, None),
+            kept: Default::default(),
         }
     }
 
     /// Takes the next section of the log.
     pub fn add(&mut self, mut section: Section) {
+        let parsed = section.parsed.take();
         if let Some(&index) = section.crashed_function().and_then(|name| self.current.get(name)) {
             return self.stories[index].crash(section);
         }
@@ -54,12 +56,13 @@ impl<'a> Blame<'a> {
         let Some(name) = name.filter(|name| self.function.is_none_or(|wanted| wanted == name)) else { return };
         if section.is_first {
             self.current.insert(name.clone(), self.stories.len());
+            self.kept = (self.stories.len(), Kept { parsed, lifted: None });
             self.stories.push(Story::new(name, section));
         } else if let Some(&index) = self.current.get(&name) {
-            if self.parsed.0 != index {
-                self.parsed = (index, None);
+            if self.kept.0 != index {
+                self.kept = (index, Kept::default());
             }
-            self.stories[index].add(section, &mut self.parsed.1, self.options);
+            self.stories[index].add(section, parsed, &mut self.kept.1, self.options);
         }
     }
 
@@ -154,12 +157,12 @@ impl Story {
         }
     }
 
-    fn add(&mut self, mut section: Section, parsed: &mut Option<Parsed>, options: &Options) {
+    fn add(&mut self, mut section: Section, parsed: Option<Parsed>, kept: &mut Kept, options: &Options) {
         let mut found = std::mem::take(&mut section.diagnostics);
         let change = (!section.is_repeat).then(|| Change::between(self.last.lines(), section.lines()));
         match change.filter(|change| !change.is_none()) {
             Some(change) => {
-                let step = self.step(&section, change, parsed, options, &mut found);
+                let step = self.step(&section, change, parsed, kept, options, &mut found);
                 self.changes.push(step);
             }
             None => self.no_op_passes += usize::from(ends_a_pass(self.last_pass.as_ref(), section.pass.as_ref())),
@@ -189,16 +192,17 @@ impl Story {
         &mut self,
         section: &Section,
         change: Change,
-        parsed: &mut Option<Parsed>,
+        parsed: Option<Parsed>,
+        kept: &mut Kept,
         options: &Options,
         found: &mut Vec<Diagnostic>,
     ) -> Step {
         let pass = section.author.as_ref();
         let likeness = change::likeness(&self.last, section);
         let outcome = if likeness == change::Likeness::Other {
-            steps::compare(pass, [&self.last, section], &mut self.frame, parsed, options)
+            steps::compare(pass, [&self.last, section], parsed, &mut self.frame, kept, options)
         } else {
-            *parsed = None;
+            *kept = Kept { parsed, lifted: None };
             Outcome::new(Verdict::Proved)
         };
         let trust = outcome.trusts_memory_operands.then(|| "if the memory operands are right".to_owned());

@@ -2,56 +2,56 @@
 
 use mir::Span;
 use mir::log::Dump;
+use model::Function;
 use model::diagnostic::{Diagnostic, SKIPPED_CHECK, Severity};
-use model::release::Release;
-use verifier::{FUNCTION_PROPERTY, File, Options, Refusal};
+use verifier::{FUNCTION_PROPERTY, Options, Refusal};
 
+use super::parsed::Parsed;
 use super::{MirView, Section, failures};
 use crate::verdict;
 use crate::verdict::PlacedReport;
 
-/// The findings in source order, with spans in the section's text, and the release that a dump was checked for.
-pub(super) fn section(
-    section: &Section,
-    options: &Options,
-    likely_release: Option<u32>,
-) -> Result<(Vec<Diagnostic>, Option<Release>), Refusal> {
+pub(super) struct Checked {
+    /// In source order, with spans in the section's text.
+    pub found: Vec<Diagnostic>,
+    /// `None` if the section has no dump.
+    pub parsed: Option<Parsed>,
+}
+
+pub(super) fn section(section: &Section, options: &Options, likely_release: Option<u32>) -> Result<Checked, Refusal> {
     let (excerpt, text) = (&section.excerpt, section.excerpt.text.as_str());
     let (own, mut found) = failures::sort_out(section, options);
-    let mut release = None;
-    if let Some((dump, view)) = excerpt.dump.as_ref().zip(MirView::of(section, options)) {
-        let (file, ours) = check_for_best_release(&view, options, likely_release)?;
-        found.extend(in_dump(section, dump, &file, ours, &PlacedReport::all(dump, text, &own)).into_iter().map(
-            |mut found| {
-                view.map_to_log(&mut found);
-                found
-            },
-        ));
+    let mut parsed = None;
+    if let Some(dump) = &excerpt.dump
+        && let Some((model, ours)) = check_for_best_release(section, options, likely_release)?
+    {
+        for mut diagnostic in in_dump(section, dump, model.function(), ours, &PlacedReport::all(dump, text, &own)) {
+            model.view().map_to_log(&mut diagnostic);
+            found.push(diagnostic);
+        }
         for diagnostic in &mut found {
             diagnostic.function.get_or_insert_with(|| text[dump.name].into());
         }
-        release = Some(file.release());
+        parsed = Some(model);
     }
     found.retain(|diagnostic| options.rules.contains(diagnostic.rule));
     found.sort_by_key(|diagnostic| diagnostic.span.start);
-    Ok((found, release))
+    Ok(Checked { found, parsed })
 }
 
 /// Tries the release that has fitted the log so far, and lets the text choose only if that one gives an error.
-fn check_for_best_release<'a>(
-    view: &'a MirView,
+fn check_for_best_release(
+    section: &Section,
     options: &Options,
     likely_release: Option<u32>,
-) -> Result<(File<'a>, Vec<Diagnostic>), Refusal> {
-    if let Some(file) = likely_release.and_then(|release| view.open(options, Some(release)).ok()) {
-        let found = file.check();
-        if options.release.is_named() || (file.is_described() && !found.iter().any(stands_for_error)) {
-            return Ok((file, found));
-        }
+) -> Result<Option<(Parsed, Vec<Diagnostic>)>, Refusal> {
+    let check = |release| MirView::of(section, options).map(|view| Parsed::check(view, options, release)).transpose();
+    if let Ok(Some((parsed, found))) = check(likely_release.or(Some(options.release.number())))
+        && (options.release.is_named() || (parsed.file().is_described() && !found.iter().any(stands_for_error)))
+    {
+        return Ok(Some((parsed, found)));
     }
-    let file = view.open(options, None)?;
-    let found = file.check();
-    Ok((file, found))
+    check(None)
 }
 
 /// Also true of an error that a tree newer than the tables has made a warning.
@@ -63,7 +63,7 @@ fn stands_for_error(diagnostic: &Diagnostic) -> bool {
 fn in_dump(
     section: &Section,
     dump: &Dump,
-    file: &File,
+    function: &Function,
     mut found: Vec<Diagnostic>,
     reports: &[PlacedReport],
 ) -> Vec<Diagnostic> {
@@ -82,12 +82,8 @@ fn in_dump(
             found.push(skipped(Span::at(0), "llc verifies nothing before `finalize-isel`: the target's rules"));
         }
     }
-    if !reports.is_empty()
-        && let Some(&span) = file.outline.functions.first()
-    {
-        file.with_function(span, |function| {
-            verdict::reconcile(function, &mut found, reports, section.excerpt.has_all_reports)
-        });
+    if !reports.is_empty() {
+        verdict::reconcile(function, &mut found, reports, section.excerpt.has_all_reports);
     }
     found
 }

@@ -15,6 +15,7 @@ mod instruction;
 mod ir;
 mod job;
 mod mir_view;
+mod parsed;
 mod passes;
 pub mod pressure;
 mod reproducer;
@@ -38,6 +39,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
 use verifier::{Options, Refusal};
 
+use self::check::Checked;
 pub use self::digest::Digest;
 pub use self::extract::{NotFound, Search};
 pub(crate) use self::failures::{DAMAGED_LOG, LLC_CRASH};
@@ -45,6 +47,7 @@ use self::faults::Faults;
 use self::ir::Ir;
 pub use self::job::{Ending, Job, JobError};
 pub use self::mir_view::MirView;
+use self::parsed::Parsed;
 pub use self::passes::Pass;
 use self::passes::Pipeline;
 pub use self::reproducer::{NoReproducer, Reproducer};
@@ -55,7 +58,7 @@ use self::surroundings::{Command, Surroundings};
 pub const NO_DUMP: &str = "there is no dump of machine code in this log; llc prints them with -print-after-all";
 
 /// Dumps are checked in parallel once they have this many bytes together.
-const BATCH_SIZE: usize = 4 << 20;
+const BATCH_SIZE: usize = 1 << 20;
 
 /// Reads a log a piece at a time, and hands it on section by section.
 pub struct Log<'a> {
@@ -101,6 +104,8 @@ pub struct Section {
     /// The one that the function was last checked for.
     pub release: Option<Release>,
     crashed_function: Option<String>,
+    /// The dump as it was checked.
+    parsed: Option<Parsed>,
     surroundings: Surroundings,
     progress: Progress,
     /// The stack objects that the function had before register allocation, once that has begun. All others are spill slots.
@@ -225,6 +230,7 @@ impl<'a> Log<'a> {
             diagnostics: Vec::new(),
             is_first_partly_checked: false,
             release: None,
+            parsed: None,
             progress: Progress::Early,
             unspilled: None,
             crashed_function: None,
@@ -247,15 +253,16 @@ impl<'a> Log<'a> {
             self.command.as_ref().and_then(|it| it.release).filter(|it| options.catalog.releases().contains(it));
         let likely = logged.or(self.release.map(|release| release.number));
         let check =
-            |(section, &is_needed): (&Section, &bool)| is_needed.then(|| check::section(section, options, likely));
+            |(section, &is_needed): (&mut Section, &bool)| is_needed.then(|| check::section(section, options, likely));
         let checked: Vec<_> = if is_large {
-            sections.par_iter().zip(&needs_check).map(check).collect()
+            sections.par_iter_mut().zip(&needs_check).map(check).collect()
         } else {
-            sections.iter().zip(&needs_check).map(check).collect()
+            sections.iter_mut().zip(&needs_check).map(check).collect()
         };
         for (section, checked) in sections.iter_mut().zip(checked) {
-            if let Some((found, release)) = checked.transpose()? {
-                section.release = release;
+            if let Some(Checked { found, parsed }) = checked.transpose()? {
+                section.release = parsed.as_ref().map(|parsed| parsed.file().release());
+                section.parsed = parsed;
                 section.name_passes(options);
                 self.keep_new(section, found);
             }

@@ -113,8 +113,10 @@ pub struct Machine<'m> {
     variables: Vec<Option<Lanes>>,
     /// The step that last wrote each variable, if steps are recorded.
     writers: Vec<Option<u32>>,
-    /// For each node of the current block.
+    /// Those of the last nodes, each at its index modulo the length. So few stay in the cache.
     values: Vec<Lanes>,
+    /// The last mask that was turned into a bit for each lane, and those bits.
+    lane_bits: Option<(Bits, Lanes)>,
     block: BlockId,
     position: usize,
     /// The event that the run has stopped at.
@@ -146,7 +148,9 @@ impl<'m> Machine<'m> {
             execution_mask: crate::execution_mask(function).map_or(&[], |reg| setting.storage.slices(reg)),
             variables: vec![None; program.variables.len()],
             writers: vec![None; if setting.records_steps { program.variables.len() } else { 0 }],
-            values: Vec::new(),
+            // The result of a call may look at the call's arguments.
+            values: vec![Lanes::Uniform(Bits::default()); (2 * program.reach as usize + 1).next_power_of_two()],
+            lane_bits: None,
             block: 0,
             position: 0,
             pending: None,
@@ -239,20 +243,15 @@ impl<'m> Machine<'m> {
             self.record.idle_blocks.insert(self.record.blocks.len());
         }
         self.record.blocks.push(block);
-        let count = self.program.blocks.get(block as usize).map_or(0, |block| block.nodes.len());
-        if self.values.len() < count {
-            self.values.resize(count, Lanes::Uniform(Bits::default()));
-        }
     }
 
     fn value(&self, value: Value) -> &Lanes {
-        const NOTHING: &Lanes = &Lanes::Uniform(Bits { value: 0, undefined: 0, uncertain: u128::MAX, origin: None });
-        let start = self.program.block(self.block).nodes.start;
-        value.checked_sub(start).and_then(|index| self.values.get(index as usize)).unwrap_or(NOTHING)
+        &self.values[value as usize & (self.values.len() - 1)]
     }
 
     fn define(&mut self, value: Value, result: Lanes) {
-        self.values[(value - self.program.block(self.block).nodes.start) as usize] = result;
+        let index = value as usize & (self.values.len() - 1);
+        self.values[index] = result;
     }
 
     fn execute(&mut self, value: Value) -> Option<Stop<'m>> {

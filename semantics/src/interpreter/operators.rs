@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 
 use super::value::{Bits, Lanes, mix, mix_wide, noise};
 use super::{Comparison, Machine};
+use crate::operator::MAX_OPERANDS;
 use crate::program::Value;
 use crate::{FloatOperator, Operator, mask};
 
@@ -15,10 +16,7 @@ impl Machine<'_> {
         match operator {
             Operator::Active => return self.value(operands[1]).clone(),
             Operator::LaneId => return Lanes::from_fn(count, false, |lane| Bits::exact(lanes[lane].into())),
-            Operator::LaneBit => {
-                let mask = self.value(operands[0]);
-                return Lanes::from_fn(count, false, |lane| mask.get(lane).extract(lanes[lane].into(), 1));
-            }
+            Operator::LaneBit => return self.lane_bits(operands[0]),
             Operator::Ballot => {
                 let others = Bits { uncertain: mask(bits), ..Bits::default() };
                 let bit = self.value(operands[0]);
@@ -37,16 +35,36 @@ impl Machine<'_> {
             }
             _ => {}
         }
-        let values: SmallVec<[_; 4]> = operands.iter().map(|&it| (self.value(it), program.node(it).bits)).collect();
+        const NOTHING: Bits = Bits { value: 0, undefined: 0, uncertain: 0, origin: None };
+        let (mut values, mut is_uniform) = ([(&Lanes::Uniform(NOTHING), 1); MAX_OPERANDS], true);
+        for (value, &operand) in values.iter_mut().zip(operands) {
+            *value = (self.value(operand), program.node(operand).bits);
+            is_uniform &= value.0.is_uniform();
+        }
         // Which input a value is traced to varies from run to run, so that steering gets to try each.
         let prefers_last = mix(self.inputs.seed() + self.inputs.overrides.len() as u64, node.into()) % 2 == 1;
-        Lanes::from_fn(count, values.iter().all(|(value, _)| value.is_uniform()), |lane| {
-            let operands: SmallVec<[_; 4]> = values.iter().map(|(value, bits)| (value.get(lane), *bits)).collect();
+        Lanes::from_fn(count, is_uniform, |lane| {
+            let of_lane = values.map(|(value, bits)| (value.lane(lane), bits));
             match operator {
-                Operator::Float(operator) => self.float(operator, bits, &operands),
-                _ => Bits::apply(operator, bits, &operands, prefers_last),
+                Operator::Float(operator) => self.float(operator, bits, &of_lane[..operands.len()]),
+                _ => Bits::apply(operator, bits, &of_lane[..operands.len()], prefers_last),
             }
         })
+    }
+
+    /// Nearly every vector instruction asks this of the same mask.
+    fn lane_bits(&mut self, mask: Value) -> Lanes {
+        let (mask, lanes) = (self.value(mask), self.setting.lanes);
+        if let (Lanes::Uniform(mask), Some((known, bits))) = (mask, &self.lane_bits)
+            && mask == known
+        {
+            return bits.clone();
+        }
+        let bits = Lanes::from_fn(lanes.len(), false, |lane| mask.get(lane).extract(lanes[lane].into(), 1));
+        if let &Lanes::Uniform(mask) = mask {
+            self.lane_bits = Some((mask, bits.clone()));
+        }
+        bits
     }
 
     fn read_lane(&self, value: Value, lane: Value, bits: u32) -> Bits {
@@ -63,7 +81,7 @@ impl Machine<'_> {
         }
     }
 
-    fn float(&self, operator: FloatOperator, bits: u32, operands: &[(Bits, u32)]) -> Bits {
+    fn float(&self, operator: FloatOperator, bits: u32, operands: &[(&Bits, u32)]) -> Bits {
         let values: SmallVec<[_; 4]> = operands.iter().map(|(operand, bits)| (operand.value, *bits)).collect();
         let all_if = |holds: bool| if holds { mask(bits) } else { 0 };
         let (&(environment, _), numbers) = values.split_last().unwrap_or((&(0, 1), &[]));

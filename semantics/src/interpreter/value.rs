@@ -2,8 +2,7 @@
 
 use std::rc::Rc;
 
-use smallvec::SmallVec;
-
+use crate::operator::MAX_OPERANDS;
 use crate::{MAX_BITS, Operator, mask};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -56,38 +55,43 @@ impl Bits {
     }
 
     /// For an operator whose result [`Operator::evaluate`] gives.
-    pub(super) fn apply(operator: Operator, bits: u32, operands: &[(Bits, u32)], prefers_last: bool) -> Bits {
-        let values: SmallVec<[_; 4]> = operands.iter().map(|&(operand, bits)| (operand.value, bits)).collect();
-        let mut origins = operands.iter().filter_map(|(operand, _)| operand.origin);
+    #[inline]
+    pub(super) fn apply(operator: Operator, bits: u32, operands: &[(&Bits, u32)], prefers_last: bool) -> Bits {
+        let (mut values, mut marks, mut first, mut last) = ([(0, 1); MAX_OPERANDS], 0, None, None);
+        for (value, &(operand, bits)) in values.iter_mut().zip(operands) {
+            *value = (operand.value, bits);
+            marks |= operand.undefined | operand.uncertain;
+            (first, last) = (first.or(operand.origin), operand.origin.or(last));
+        }
         let origin = match operator {
             Operator::Select if !prefers_last => operands[if operands[0].0.is_set() { 1 } else { 2 }].0.origin,
             Operator::Active => operands[1].0.origin,
-            _ if prefers_last && operator != Operator::Concat => origins.next_back(),
+            _ if prefers_last && operator != Operator::Concat => last,
             _ => None,
         };
-        Bits {
-            value: operator.evaluate(bits, &values).unwrap_or(0),
-            undefined: spread(operator, bits, operands, |operand| operand.undefined),
-            uncertain: spread(operator, bits, operands, |operand| operand.uncertain),
-            origin: origin.or_else(|| operands.iter().find_map(|(operand, _)| operand.origin)),
+        let mut result =
+            Bits { origin: origin.or(first), ..Bits::exact(operator.evaluate(bits, &values).unwrap_or(0)) };
+        if marks != 0 {
+            result.undefined = spread(operator, bits, operands, |operand| operand.undefined);
+            result.uncertain = spread(operator, bits, operands, |operand| operand.uncertain);
         }
+        result
     }
 }
 
 /// The bits of a result that depend on the `marked` bits of its operands.
-fn spread(operator: Operator, bits: u32, operands: &[(Bits, u32)], marked: impl Fn(&Bits) -> u128) -> u128 {
+fn spread(operator: Operator, bits: u32, operands: &[(&Bits, u32)], marked: impl Fn(&Bits) -> u128) -> u128 {
     use Operator::*;
     let any = operands.iter().fold(0, |any, (operand, _)| any | marked(operand));
     if any == 0 {
         return 0;
     }
-    let mark = |index: usize| marked(&operands[index].0);
+    let mark = |index: usize| marked(operands[index].0);
     let may_be_one = |index: usize| operands[index].0.value | mark(index);
     let may_be_zero = |index: usize| !operands[index].0.value | mark(index);
     let from = |lowest: u32| !mask(lowest.min(MAX_BITS));
     let moved = |second: Option<u128>| {
-        let marks: SmallVec<[_; 2]> =
-            [(mark(0), operands[0].1)].into_iter().chain(second.map(|it| (it, operands[1].1))).collect();
+        let marks = [(mark(0), operands[0].1), second.map_or((0, 1), |it| (it, operands[1].1))];
         operator.evaluate(bits, &marks).unwrap_or(u128::MAX)
     };
     let spread = match operator {
@@ -113,10 +117,16 @@ fn spread(operator: Operator, bits: u32, operands: &[(Bits, u32)], marked: impl 
 
 impl Lanes {
     /// `lane` is a position among the lanes that the run models.
+    #[inline]
     pub fn get(&self, lane: usize) -> Bits {
+        *self.lane(lane)
+    }
+
+    #[inline]
+    pub(super) fn lane(&self, lane: usize) -> &Bits {
         match self {
-            Lanes::Uniform(bits) => *bits,
-            Lanes::Each(each) => each[lane],
+            Lanes::Uniform(bits) => bits,
+            Lanes::Each(each) => &each[lane],
         }
     }
 
@@ -142,6 +152,7 @@ impl Lanes {
 }
 
 /// A number that looks random, and is the same for the same arguments.
+#[inline]
 pub fn mix(state: u64, more: u64) -> u64 {
     let mut mixed = (state.rotate_left(23) ^ more).wrapping_add(0x9e37_79b9_7f4a_7c15);
     mixed = (mixed ^ mixed >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
@@ -163,9 +174,10 @@ mod tests {
 
     #[test]
     fn undefined_bits_spread_only_where_they_matter() {
-        let low_byte_defined = (Bits { value: 0x1234, undefined: 0xff00, ..Bits::default() }, 16);
-        let undefined =
-            |operator, other| Bits::apply(operator, 16, &[low_byte_defined, (Bits::exact(other), 16)], false).undefined;
+        let low_byte_defined = (&Bits { value: 0x1234, undefined: 0xff00, ..Bits::default() }, 16);
+        let undefined = |operator, other| {
+            Bits::apply(operator, 16, &[low_byte_defined, (&Bits::exact(other), 16)], false).undefined
+        };
         assert_eq!(undefined(Operator::And, 0x0fff), 0x0f00);
         assert_eq!(undefined(Operator::Mul, 4), 0xfc00);
         assert_eq!(undefined(Operator::LShr, 4), 0x0ff0);

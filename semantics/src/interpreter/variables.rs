@@ -57,10 +57,14 @@ impl Machine<'_> {
                 self.writers[slice.variable as usize] = self.step();
             }
         }
-        if slice.bits < variable.bits || lanes.is_some() {
+        let count = self.setting.lanes.len();
+        let is_surely_active = |active: &Bits| active.is_set() && active.undefined | active.uncertain == 0;
+        let keeps_lanes =
+            lanes.as_ref().is_some_and(|lanes| !(0..count).all(|lane| is_surely_active(lanes.lane(lane))));
+        if slice.bits < variable.bits || keeps_lanes {
             let old = self.variable(slice.variable);
             let is_uniform = old.is_uniform() && value.is_uniform() && lanes.as_ref().is_none_or(Lanes::is_uniform);
-            value = Lanes::from_fn(self.setting.lanes.len(), is_uniform, |lane| {
+            value = Lanes::from_fn(count, is_uniform, |lane| {
                 let (old, active) = (old.get(lane), lanes.as_ref().map_or(Bits::exact(1), |lanes| lanes.get(lane)));
                 let new = if active.is_set() { old.insert(slice.offset, slice.bits, value.get(lane)) } else { old };
                 let all_if = |marked: u128| if marked == 0 { 0 } else { mask(variable.bits) };
@@ -70,6 +74,9 @@ impl Machine<'_> {
                     ..new
                 }
             });
+        } else if lanes.is_some() && value.is_uniform() {
+            // The lanes that are not modelled keep other values.
+            value = Lanes::from_fn(count, false, |lane| value.get(lane));
         }
         self.variables[slice.variable as usize] = Some(value);
         if !self.record.idle_blocks.is_empty() && self.active_lanes() != 0 {

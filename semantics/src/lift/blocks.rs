@@ -56,7 +56,7 @@ impl<'c> BlockLifter<'_, 'c> {
         let (context, block) = (self.context, self.block);
         let hoisted = self.enter();
         let instrs: Vec<Instr> = block.instructions().filter(|instr| !instr.is_phi() && !instr.is_debug()).collect();
-        let instrs = context.target.wave.map_or(instrs.clone(), |wave| (wave.in_order_of_effect)(instrs));
+        let instrs = if let Some(wave) = context.target.wave { (wave.in_order_of_effect)(instrs) } else { instrs };
         let throwing = self.throwing_calls(&instrs);
         let (mut at, mut fixed_until) = (0, 0);
         while let Some(&instr) = instrs.get(at) {
@@ -293,6 +293,7 @@ impl<'c> BlockLifter<'_, 'c> {
         let exits = context.side_exits.take();
         // Each condition has to outlast the blocks that the earlier ones end.
         let saved: Vec<_> = exits.iter().map(|&(condition, _)| self.save(condition)).collect();
+
         for ((_, target), slice) in exits.into_iter().zip(saved) {
             if !self.block.has_successor(context.function.block(target)) {
                 context.give_up(instr, "names a block that is not a successor");

@@ -110,15 +110,14 @@ impl Lifter<'_> {
 
     /// Sees to the definitions that a row has left out. `None` if one shows that the row does not fit.
     fn finish_known(&self) -> Option<()> {
-        let (instr, isa) = (self.instr, self.function().isa);
-        let opcode = instr.opcode();
+        let (instr, opcode) = (self.instr, self.instr.opcode());
         if opcode.is_generic() {
             self.keep_other_promises();
         }
-        let zero = self.context.target.zero_registers;
+        let zero = &self.context.zero_registers;
         let discarded: Vec<_> = (0..instr.operands().len())
             .filter(|&index| instr.operands()[index].is_def())
-            .filter(|&index| instr.operands()[index].reg().is_some_and(|reg| zero.contains(&isa.reg_name(reg))))
+            .filter(|&index| instr.operands()[index].reg().is_some_and(|reg| zero.contains(&reg)))
             .filter_map(|index| self.place(index))
             .collect();
         let is_discarded =
@@ -132,7 +131,7 @@ impl Lifter<'_> {
         for (index, operand) in instr.operands().iter().enumerate() {
             let Some(place) = operand.is_def().then(|| self.place(index)).flatten() else { continue };
             let reg = operand.reg();
-            if reg.is_some_and(|reg| zero.contains(&isa.reg_name(reg)) || self.context.is_ambient(reg)) {
+            if reg.is_some_and(|reg| zero.contains(&reg) || self.context.is_ambient(reg)) {
                 continue;
             }
             let is_declared = !operand.is_implicit() || opcode.implicit_defs().any(|declared| Some(declared) == reg);

@@ -56,9 +56,7 @@ impl Emitter {
         if self.is_ill_typed.get() {
             return self.undefined(bits.clamp(1, MAX_BITS));
         }
-        let constants: Option<SmallVec<[_; 4]>> =
-            operands.iter().map(|it| Some((it.as_constant()?, it.bits))).collect();
-        match constants.and_then(|constants| operator.evaluate(bits, &constants)) {
+        match operator.fold(bits, operands.iter().map(|it| Some((it.as_constant()?, it.bits)))) {
             Some(value) => self.emit(Kind::Constant(value), bits),
             None => self.emit(Kind::Apply(operator, operands.iter().map(|it| it.value).collect()), bits),
         }

@@ -1,6 +1,6 @@
 //! Lifts one instruction. These are the words in which rows are written.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
 use isa::Reg;
@@ -31,6 +31,8 @@ pub(crate) struct Lifter<'l> {
     pub(super) modelled_flags: Cell<InstructionFlags>,
     /// Reads of one register that are marked `undef` agree within the instruction.
     undefined: RefCell<SmallVec<[(Slice, Value); 2]>>,
+    /// Those of the first operands, which are asked for again and again.
+    places: [OnceCell<Option<Rc<Place>>>; 8],
 }
 
 #[derive(Clone, Copy)]
@@ -60,7 +62,7 @@ impl<'l> std::ops::Deref for Lifter<'l> {
 impl<'l> Lifter<'l> {
     pub(super) fn new(context: &'l Context<'l>, instr: Instr<'l>) -> Lifter<'l> {
         context.emitter.instr.set(Some(instr.id()));
-        let (writes, undefined) = Default::default();
+        let (writes, undefined, places) = Default::default();
         Lifter {
             context,
             instr,
@@ -70,6 +72,7 @@ impl<'l> Lifter<'l> {
             has_ordered_access: Default::default(),
             modelled_flags: Cell::new(InstructionFlags::empty()),
             undefined,
+            places,
         }
     }
 
@@ -154,11 +157,12 @@ impl<'l> Lifter<'l> {
     /// A register operand with its inactive lanes.
     pub fn read_whole_wave(&self, index: usize) -> Option<Pieces<'_>> {
         let (operand, place) = (self.instr.operand(index)?, self.place(index)?);
-        let name = operand.reg().map_or("", |reg| self.function().isa.reg_name(reg));
-        if self.context.target.placeholder_registers.contains(&name) {
+        let reg = operand.reg().unwrap_or(Reg::NONE);
+        if self.context.placeholder_registers.contains(&reg) {
+            let name = self.function().isa.reg_name(reg);
             return Some(place.slices.iter().map(|slice| self.opaque((name, slice), slice.bits)).collect());
         }
-        if self.context.target.zero_registers.contains(&name) {
+        if self.context.zero_registers.contains(&reg) {
             return Some(place.slices.iter().map(|slice| self.constant(0, slice.bits)).collect());
         }
         // A reserved register always holds its value, and llc marks reads of it `undef` just to keep liveness quiet.
@@ -214,7 +218,10 @@ impl<'l> Lifter<'l> {
 
     /// A physical register by its name, through the implicit operand that reads it if there is one.
     pub fn get(&self, name: &str) -> Option<Expr<'_>> {
-        let reg = self.function().isa.reg_named(name)?;
+        self.get_register(self.function().isa.reg_named(name)?)
+    }
+
+    fn get_register(&self, reg: Reg) -> Option<Expr<'_>> {
         let reads = |operand: &Operand| operand.is_use() && operand.is_implicit() && operand.reg() == Some(reg);
         match self.instr.operands().iter().position(reads) {
             Some(index) => self.read(index),
@@ -324,6 +331,13 @@ impl<'l> Lifter<'l> {
     }
 
     pub(super) fn place(&self, index: usize) -> Option<Rc<Place>> {
+        match self.places.get(index) {
+            Some(place) => place.get_or_init(|| self.find_place(index)).clone(),
+            None => self.find_place(index),
+        }
+    }
+
+    fn find_place(&self, index: usize) -> Option<Rc<Place>> {
         let (operand, context) = (self.instr.operand(index)?, self.context);
         let place = match (operand.vreg(), operand.subreg) {
             (Some(vreg), part) => context.places.of_virtual(self, Owner::Virtual(vreg), part)?,
@@ -352,7 +366,7 @@ impl<'l> Lifter<'l> {
     /// On a GPU, the bit that is set in the lanes which execute the instruction.
     pub fn active(&self) -> Option<Expr<'_>> {
         if self.active.get().is_none() {
-            let mask = self.get(self.context.execution_mask?)?;
+            let mask = self.get_register(self.context.execution_mask?)?;
             self.active.set(Some(self.apply(Operator::LaneBit, 1, &[mask]).value));
         }
         self.active.get().map(|value| self.expr(value))

@@ -17,6 +17,7 @@ pub(super) fn prune(program: &mut Program, stack_pointer: Option<VariableId>) {
     let mut pass = Backward {
         index_of,
         stack_pointer,
+        reach: 0,
         is_needed: FixedBitSet::with_capacity(program.nodes.len()),
         local: FixedBitSet::with_capacity(program.variables.len()),
     };
@@ -37,6 +38,7 @@ pub(super) fn prune(program: &mut Program, stack_pointer: Option<VariableId>) {
     for block in &mut program.blocks {
         block.code = block.nodes.clone().filter(|&value| pass.is_needed[value as usize]).collect();
     }
+    program.reach = pass.reach;
     skip_empty_blocks(program);
 }
 
@@ -80,6 +82,7 @@ struct Backward {
     /// The position of each variable among the globals.
     index_of: Vec<Option<usize>>,
     is_needed: FixedBitSet,
+    reach: u32,
     /// Each write of it matters, as it says which bytes a signal leaves alone.
     stack_pointer: Option<VariableId>,
     /// The other variables that are live. It is empty between blocks.
@@ -89,8 +92,10 @@ struct Backward {
 impl Backward {
     /// Turns the globals that are live after `block` into those before it. It gives the ones that it removed.
     fn run(&mut self, program: &Program, block: &Block, live: &mut FixedBitSet) -> Vec<usize> {
-        let mut removed = Vec::new();
-        self.is_needed.extend(block.exit.selector().map(|value| value as usize));
+        let (mut removed, mut read) = (Vec::new(), Vec::new());
+        if let Some(selector) = block.exit.selector() {
+            self.need(selector, block.nodes.end);
+        }
         for value in block.nodes.clone().rev() {
             let node = program.node(value);
             if let Kind::Set { slice, lanes, .. } = node.kind {
@@ -108,20 +113,26 @@ impl Backward {
                 continue;
             }
             self.is_needed.insert(value as usize);
-            self.is_needed.extend(program.inputs(value).into_iter().map(|input| input as usize));
+            program.for_each_input(value, |input| self.need(input, value));
             if let Kind::Get { slice, .. } = node.kind {
                 match self.index_of[slice.variable as usize] {
                     Some(index) => live.insert(index),
-                    None => self.local.insert(slice.variable as usize),
+                    None => {
+                        self.local.insert(slice.variable as usize);
+                        read.push(slice.variable);
+                    }
                 }
             }
         }
-        for value in block.nodes.clone() {
-            if let Kind::Get { slice, .. } = program.node(value).kind {
-                self.local.remove(slice.variable as usize);
-            }
+        for variable in read {
+            self.local.remove(variable as usize);
         }
         removed
+    }
+
+    fn need(&mut self, value: Value, user: Value) {
+        self.is_needed.insert(value as usize);
+        self.reach = self.reach.max(user.saturating_sub(value));
     }
 }
 

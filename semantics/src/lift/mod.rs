@@ -31,10 +31,13 @@ use crate::program::{Slice, Value};
 use crate::targets::{self, Target};
 use crate::{Key, Program, Storage, key};
 
+/// As a rule.
+const NODES_PER_OPERAND: usize = 3;
+
 /// What the world around a function sees of it, beyond the operands of its calls and returns.
 ///
 /// Versions that are to be compared must be lifted with the same.
-#[derive(Default)]
+#[derive(Default, PartialEq, Eq)]
 pub struct Interface {
     /// What a return has to leave as it was.
     pub callee_saved: Vec<Reg>,
@@ -118,8 +121,12 @@ struct Context<'c> {
     interface: &'c Interface,
     emitter: Emitter,
     places: Places<'c>,
-    /// The name of the register that chooses the active lanes.
-    execution_mask: Option<&'static str>,
+    /// The register that chooses the active lanes.
+    execution_mask: Option<Reg>,
+    /// The registers that the target names as such.
+    zero_registers: Vec<Reg>,
+    placeholder_registers: Vec<Reg>,
+    ambient_registers: Vec<Reg>,
     stack_pointer_bits: u32,
     /// See [`lift_literally`].
     is_literal: bool,
@@ -144,6 +151,7 @@ impl<'c> Context<'c> {
         let target = targets::of(function.isa);
         let emitter = Emitter::default();
         emitter.program.borrow_mut().variables.clone_from(&storage.variables);
+        emitter.program.borrow_mut().nodes.reserve(NODES_PER_OPERAND * function.operands.len());
         let objects = function.frame.objects.iter().enumerate().map(|(at, object)| ((object.is_fixed, object.id), at));
         let constant = |entry: Node<'c>| Some((u32::try_from(entry.get("id")?.integer()?).ok()?, entry));
         let mut spills = FxHashSet::default();
@@ -154,6 +162,7 @@ impl<'c> Context<'c> {
                 }
             }
         }
+        let named = |names: &[&str]| names.iter().filter_map(|name| function.isa.reg_named(name)).collect();
         Context {
             function,
             target,
@@ -161,7 +170,10 @@ impl<'c> Context<'c> {
             interface,
             emitter,
             places: Places::new(function, target, storage),
-            execution_mask: target.wave.map(|wave| (wave.execution_mask)(function)),
+            execution_mask: targets::execution_mask(function),
+            zero_registers: named(target.zero_registers),
+            placeholder_registers: named(target.placeholder_registers),
+            ambient_registers: named(target.ambient_registers),
             stack_pointer_bits: function.subtarget.pointer_bits(target.stack_address_space),
             is_literal: false,
             objects: objects.collect(),
@@ -178,9 +190,8 @@ impl<'c> Context<'c> {
 
     /// Whether calls and returns see the register anyway, and leave it as it is.
     fn is_ambient(&self, reg: Reg) -> bool {
-        let (isa, interface) = (self.function.isa, self.interface);
-        let is_among = |others: &[Reg]| others.iter().any(|&other| isa.overlap(reg, other));
-        is_among(interface.stack_pointer.as_slice()) || self.target.ambient_registers.contains(&isa.reg_name(reg))
+        self.ambient_registers.contains(&reg)
+            || self.interface.stack_pointer.is_some_and(|pointer| self.function.isa.overlap(reg, pointer))
     }
 
     /// The bits that a call with this mask does not keep.

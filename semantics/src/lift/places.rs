@@ -1,6 +1,7 @@
 //! The variables of one function's virtual registers and spill slots.
 
 use std::cell::RefCell;
+use std::collections::hash_map::Entry;
 use std::rc::Rc;
 
 use isa::{ClassId, SubRegIdx};
@@ -24,6 +25,9 @@ pub(crate) struct Places<'p> {
     uniform: FxHashSet<VReg>,
     /// The first variable of each.
     owners: RefCell<FxHashMap<Owner, VariableId>>,
+    known: RefCell<FxHashMap<(Owner, Option<SubRegIdx>), Rc<Place>>>,
+    /// The [`Target::narrow_classes`], with their widths.
+    narrow_classes: Vec<(ClassId, u32)>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -44,11 +48,28 @@ pub(super) enum Owner {
 impl<'p> Places<'p> {
     pub fn new(function: &'p Function<'p>, target: &'static Target, storage: &'p Storage) -> Places<'p> {
         let uniform = target.wave.map(|wave| (wave.uniform_registers)(function)).unwrap_or_default();
-        Places { function, target, storage, uniform, owners: RefCell::default() }
+        let narrow_classes = target.narrow_classes.iter().filter_map(|name| function.isa.class_named(name));
+        let narrow_classes = narrow_classes.map(|class| (class, function.subtarget.class_bits(class))).collect();
+        Places {
+            function,
+            target,
+            storage,
+            uniform,
+            owners: RefCell::default(),
+            known: RefCell::default(),
+            narrow_classes,
+        }
     }
 
     /// `None` if the register has neither class nor type, or no such part.
     pub(super) fn of_virtual(&self, emitter: &Emitter, owner: Owner, part: Option<SubRegIdx>) -> Option<Rc<Place>> {
+        Some(Rc::clone(match self.known.borrow_mut().entry((owner, part)) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(unknown) => unknown.insert(self.lay_out(emitter, owner, part)?),
+        }))
+    }
+
+    fn lay_out(&self, emitter: &Emitter, owner: Owner, part: Option<SubRegIdx>) -> Option<Rc<Place>> {
         let (Owner::Virtual(vreg) | Owner::PhiInput(vreg)) = owner else { return None };
         let (function, register) = (self.function, self.function.vreg(vreg));
         let type_bits = register.ty.map(|ty| function.bits(ty).clamp(1, u64::from(u32::MAX)) as u32);
@@ -98,8 +119,7 @@ impl<'p> Places<'p> {
 
     /// The width of a class that uses only the low bits of its members.
     pub(super) fn narrow_bits(&self, class: ClassId) -> Option<u32> {
-        let name = self.function.isa.class_mir_name(class);
-        self.target.narrow_classes.contains(&name).then(|| self.function.subtarget.class_bits(class))
+        self.narrow_classes.iter().find(|(narrow, _)| *narrow == class).map(|&(_, bits)| bits)
     }
 
     /// Some bits of a spill slot.

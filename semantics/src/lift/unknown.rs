@@ -217,7 +217,7 @@ impl Lifter<'_> {
     /// A register that no allocator would choose may be there for its name, and not for its value.
     fn special_register(&self, index: usize) -> Option<isa::Reg> {
         let (isa, reg) = (self.function().isa, self.instr.operand(index)?.reg()?);
-        let is_zero = self.context.target.zero_registers.contains(&isa.reg_name(reg));
+        let is_zero = self.context.zero_registers.contains(&reg);
         // An atomic into it does not acquire, and as a vector length it stands for the greatest.
         let means_more =
             self.is_ordered() || self.instr.name().contains("VSETVL") || self.instr.name().starts_with("CSRR");

@@ -223,10 +223,21 @@ impl<'a> File<'a> {
         if !self.is_readable {
             return Vec::new();
         }
-        let mut found = match self.reusable_findings(span) {
+        let found = match self.reusable_findings(span) {
             Some(found) => found.to_vec(),
             None => self.find(self.setup(), span),
         };
+        self.for_user(span, found)
+    }
+
+    /// Like [`Self::check_function`], and also gives the model for the first target.
+    pub fn check_parsed<'f>(&'f self, syntax: &'f mir::Function) -> (Function<'f>, Vec<Diagnostic>) {
+        let (function, found) = self.find_in(self.setup(), syntax);
+        (function, if self.is_readable { self.for_user(syntax.span, found) } else { Vec::new() })
+    }
+
+    /// Keeps the findings of a function that the user wants, and adds advice to them.
+    fn for_user(&self, span: Span, mut found: Vec<Diagnostic>) -> Vec<Diagnostic> {
         releases::explain(self, &mut found);
         releases::add_hints(self, span, &mut found);
         releases::warn_of_added_checks(self, span, &mut found);
@@ -266,20 +277,29 @@ impl<'a> File<'a> {
         } else {
             mir::Function::parse(self.text, span)
         };
-        let by_target = setup.chosen.targets.iter().map(|target| {
-            let mut found = scalars::review(self.text, &syntax, self.analyse_for(setup, &syntax, target).1);
+        self.find_in(setup, &syntax).1
+    }
+
+    fn find_in<'f>(&'f self, setup: &Setup, syntax: &'f mir::Function) -> (Function<'f>, Vec<Diagnostic>) {
+        let for_target = |target: &Target| {
+            let (function, found) = self.analyse_for(setup, syntax, target);
+            let mut found = scalars::review(self.text, syntax, found);
             found.retain(|found| found.severity() == Severity::Error || self.is_wanted(found));
             if target.expects_failure {
                 for diagnostic in &mut found {
                     diagnostic.mark_expected();
                 }
             }
-            found
-        });
-        match setup.chosen.source {
+            (function, found)
+        };
+        let targets = &setup.chosen.targets;
+        let (function, first) = for_target(&targets[0]);
+        let by_target = [first].into_iter().chain(targets[1..].iter().map(|target| for_target(target).1));
+        let found = match setup.chosen.source {
             TargetSource::Inferred => merge::most_lenient(by_target),
-            _ => merge::across_targets(&setup.chosen.targets, by_target),
-        }
+            _ => merge::across_targets(targets, by_target),
+        };
+        (function, found)
     }
 
     /// For each of the [`Outline::functions`], a hash of all that [`Self::check_function`] depends on but the options.

@@ -1,5 +1,7 @@
 //! The vector ALU. An operation has one formula, whichever encoding gives it its operands.
 
+use model::{PerDescription, SparseTable};
+
 use super::scalar::{bit_field, bitwise, compare, find_bit, shift_operator};
 use super::{ballot, exec, field, lane_bit, set_exec, slot, vcc, wave_size, write_bits};
 use crate::lift::{Expr, Lifter, Pieces};
@@ -44,15 +46,39 @@ pub(super) const ROWS: &[Row] = &[
     }),
     row("G_AMDGPU_FFB{H_U32,L_B32}", |l, p| l.write(0, find_bit(generic::scalar(l, 1)?, p[0] == "H_U32"))),
     row("G_AMDGPU_CVT_F32_UBYTE{0,1,2,3}", |l, p| l.write(0, byte_to_float(l, generic::scalar(l, 1)?, p[0])?)),
-    row("V_DUAL_*", |l, p| {
-        let (x, y) = p[0].split_once("_e32_X_")?;
-        let (y, encoding) = y.split_once("_e32_")?;
-        (!encoding.contains("e96")).then_some(())?;
-        operate(l, x, "X")?;
-        operate(l, y, "Y")
+    row("V_DUAL_*", |l, _| {
+        let [x, y] = formulas(l) else { return None };
+        operate(l, x, DUAL[0])?;
+        operate(l, y, DUAL[1])
     }),
-    row("V_*", |l, p| operate(l, without_encoding(p[0]), "")),
+    row("V_*", |l, _| operate(l, formulas(l).first()?, SINGLE)),
 ];
+
+/// A formula that fits the name of an operation.
+struct Match {
+    name: &'static str,
+    formula: &'static Formula,
+    parts: Vec<&'static str>,
+}
+
+/// One for each operation of the instruction, or none.
+fn formulas(l: &Lifter) -> &'static [Match] {
+    static MATCHES: PerDescription<SparseTable<Vec<Match>>> = PerDescription::new();
+    let (isa, opcode) = (l.function().isa, l.instr.opcode());
+    let fit = |name: &'static str| {
+        FORMULAS
+            .iter()
+            .find_map(|formula| Some(Match { name, formula, parts: pattern::matches(formula.pattern, name)? }))
+    };
+    let find = || {
+        let name = opcode.name().strip_prefix("V_")?;
+        let Some(both) = name.strip_prefix("DUAL_") else { return Some(vec![fit(without_encoding(name))?]) };
+        let (x, y) = both.split_once("_e32_X_")?;
+        let (y, encoding) = y.split_once("_e32_")?;
+        if encoding.contains("e96") { None } else { Some(vec![fit(x)?, fit(y)?]) }
+    };
+    MATCHES.get(isa, || SparseTable::new(isa.opcodes().len())).get(opcode.index(), || find().unwrap_or_default())
+}
 
 fn without_encoding(mut name: &str) -> &str {
     for suffix in ["_e32", "_e64", "_sdwa", "_nosdst", "_t16", "_fake16", "_opsel", "_pseudo", "_PSEUDO", "_gfx11"] {
@@ -204,7 +230,7 @@ const FORMULAS: &[Formula] = &[
         Some(o.multiply_add(p[0], [o.float(0, p[1])?, o.float(1, p[1])?, o.float(2, p[1])?]))
     }),
     formula("{FMA,MAD}{A,M}K_F32", |o, p| {
-        let (a, b, constant) = (o.word(0)?, o.word(1)?, o.l.operand(slot(o.l, &format!("imm{}", o.half))?, 32)?);
+        let (a, b, constant) = (o.word(0)?, o.word(1)?, o.l.operand(slot(o.l, o.names.literal)?, 32)?);
         Some(o.multiply_add(p[0], if p[1] == "A" { [a, b, constant] } else { [a, constant, b] }))
     }),
     formula("{FLOOR,CEIL,TRUNC,RNDNE}_F{32,64}", |o, p| {
@@ -244,20 +270,43 @@ const FORMULAS: &[Formula] = &[
 /// One operation, of the two that a dual instruction has.
 struct Operation<'e> {
     l: &'e Lifter<'e>,
-    /// What the names of its operands end with.
-    half: &'e str,
+    names: &'e Names,
 }
 
-fn operate<'e>(l: &'e Lifter<'e>, name: &str, half: &'e str) -> Option<()> {
+/// The names of an operation's operands. Those of a dual instruction end in `X` or `Y`.
+struct Names {
+    result: &'static str,
+    literal: &'static str,
+    /// For each source, the two names that it may have and that of its modifiers.
+    sources: [[&'static str; 3]; 3],
+}
+
+macro_rules! names {
+    ($end:literal) => {
+        &Names {
+            result: concat!("vdst", $end),
+            literal: concat!("imm", $end),
+            sources: [names!("src0", $end), names!("src1", $end), names!("src2", $end)],
+        }
+    };
+    ($source:literal, $end:literal) => {
+        [concat!($source, $end), concat!("v", $source, $end), concat!($source, $end, "_modifiers")]
+    };
+}
+
+const SINGLE: &Names = names!("");
+const DUAL: [&Names; 2] = [names!("X"), names!("Y")];
+
+fn operate<'e>(l: &'e Lifter<'e>, Match { name, formula, parts }: &Match, names: &'e Names) -> Option<()> {
     for modifier in ["clamp", "omod", "op_sel"] {
         (field(l, modifier)? == 0).then_some(())?;
     }
-    let (formula, parts) = FORMULAS.iter().find_map(|it| Some((it, pattern::matches(it.pattern, name)?)))?;
-    let result = (formula.compute)(&Operation { l, half }, &parts)?;
+
+    let result = (formula.compute)(&Operation { l, names }, parts)?;
     if name.starts_with("CMP") {
         return Some(());
     }
-    let index = slot(l, &format!("vdst{half}"))?;
+    let index = slot(l, names.result)?;
     let result = match slot(l, "dst_sel").map_or(Some(WHOLE), |index| l.immediate(index))? {
         WHOLE => result,
         selected => {
@@ -280,7 +329,8 @@ fn packed_floats(l: &Lifter, parts: &[&str]) -> Option<()> {
         _ => (FloatOperator::FusedMulAdd, 3),
     };
     let source = |number: usize, selects_high: i64, negates: i64| {
-        let (index, modifiers) = (slot(l, &format!("src{number}"))?, field(l, &format!("src{number}_modifiers"))?);
+        let [name, _, modifiers] = SINGLE.sources[number];
+        let (index, modifiers) = (slot(l, name)?, field(l, modifiers)?);
         // gfx1250 reads one word of a scalar source, for both halves.
         let is_high = modifiers & selects_high != 0 && (l.is_vector_register(index) || !l.has_feature("gfx1250-insts"));
         let value = if is_high { l.read(index)?.extract(32, 32) } else { l.operand(index, 32)? };
@@ -322,10 +372,9 @@ impl<'e> Operation<'e> {
     /// The bits that a source selects, and its other modifiers.
     fn source(&self, source: usize, bits: u32) -> Option<(Expr<'e>, i64)> {
         let l = self.l;
-        let index =
-            slot(l, &format!("src{source}{}", self.half)).or_else(|| slot(l, &format!("vsrc{source}{}", self.half)))?;
-        let modifiers = field(l, &format!("src{source}{}_modifiers", self.half))?;
-        match slot(l, &format!("src{source}_sel")).map_or(Some(WHOLE), |index| l.immediate(index))? {
+        let [name, other_name, modifiers] = self.names.sources[source];
+        let (index, modifiers) = (slot(l, name).or_else(|| slot(l, other_name))?, field(l, modifiers)?);
+        match slot(l, ["src0_sel", "src1_sel", "src2_sel"][source]).map_or(Some(WHOLE), |index| l.immediate(index))? {
             WHOLE if modifiers & OP_SEL != 0 && bits == 16 && l.bits(index) == Some(32) => {
                 Some((l.read(index)?.extract(16, 16), modifiers & !OP_SEL))
             }
