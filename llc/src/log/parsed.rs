@@ -8,7 +8,7 @@ use verifier::{File, Options, Refusal};
 use super::MirView;
 
 self_cell!(
-    struct Opened {
+    pub(super) struct Opened {
         owner: MirView,
         #[covariant]
         dependent: File,
