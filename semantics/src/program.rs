@@ -203,14 +203,23 @@ pub enum Effect {
 pub enum Mark {
     FloatException,
     UnwindDirective,
-    /// An access has gone by these values too, as by the descriptor of the stack. Doing so twice is the same as once.
+    /// An access has gone by these values too, as by the descriptor of the stack.
     Dependence,
+    /// A convergent instruction has joined the threads that came this way.
+    Convergence,
     /// An instruction that is only there to use its operands.
     Use,
     /// The start or the end of the frame of a call with arguments on the stack.
     CallFrame,
     /// The start or the end of the lifetime of the stack object that is its argument.
     Lifetime,
+}
+
+impl Mark {
+    /// Whether it matters neither how often nor in which order such marks are left.
+    pub fn is_idempotent(self) -> bool {
+        matches!(self, Mark::FloatException | Mark::Dependence | Mark::Convergence)
+    }
 }
 
 #[derive(Debug, Clone, Copy)]

@@ -12,7 +12,7 @@ use model::{Function, Operand};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::program::{Slice, Variable};
+use crate::program::{Slice, Variable, VariableId};
 use crate::targets::{self, Target};
 
 /// The width of a register that is in no class, and of a part whose width is not recorded.
@@ -24,6 +24,8 @@ pub struct Storage {
     places: FxHashMap<Reg, Rc<Place>>,
     /// For each class in use, the member that its virtual registers are laid out like.
     samples: FxHashMap<ClassId, Reg>,
+    /// For the first variable of each scalable register in use, the rest of that register.
+    pub(crate) scalable_parts: FxHashMap<VariableId, SmallVec<[Slice; 2]>>,
 }
 
 /// Where the bits of a register are.
@@ -125,8 +127,14 @@ impl Storage {
             }
             Rc::new(place)
         };
-        let places = pieces.iter().map(|(&reg, pieces)| (reg, place(pieces))).collect();
-        Storage { variables, places, samples }
+        let places: FxHashMap<_, _> = pieces.iter().map(|(&reg, pieces)| (reg, place(pieces))).collect();
+        let mut scalable_parts = FxHashMap::default();
+        for reg in isa.class_named(target.scalable_class).into_iter().flat_map(|class| isa.class_members(class)) {
+            if let Some((low, rest)) = places.get(&reg).and_then(|place| place.slices.split_first()) {
+                scalable_parts.insert(low.variable, rest.into());
+            }
+        }
+        Storage { variables, places, samples, scalable_parts }
     }
 
     /// Whether it will do for another function of the same target.

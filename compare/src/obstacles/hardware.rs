@@ -8,16 +8,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use semantics::{Key, key};
 
 pub(super) fn obstacle(old: &Function, new: &Function) -> Option<(Span, String)> {
-    [
-        lost_wait,
-        passed_hidden_state,
-        cleared_scalable_register,
-        access_in_exclusive_pair,
-        new_write_of_all_lanes,
-        overlapping_result,
-    ]
-    .into_iter()
-    .find_map(|check| check(old, new))
+    [lost_wait, passed_hidden_state, access_in_exclusive_pair, new_write_of_all_lanes, overlapping_result]
+        .into_iter()
+        .find_map(|check| check(old, new))
 }
 
 /// A wait before a barrier or a release is for the sake of other threads, so no later read shows that it is needed. It may
@@ -51,11 +44,11 @@ fn lost_wait(old: &Function, new: &Function) -> Option<(Span, String)> {
 
 /// Some instructions read or write state that no operand names, so what uses that state has to stay on its side of them.
 fn passed_hidden_state(old: &Function, new: &Function) -> Option<(Span, String)> {
-    const USERS: [&str; 7] = ["MOVbaseTLS", "MMX_", "SQ", "UQ", "SUQ", "USQ", "F"];
+    const USERS: [&str; 2] = ["MOVbaseTLS", "MMX_"];
     let stretches = |function: &Function| {
         let (mut stretches, mut users) = (Vec::new(), Vec::new());
         for instr in function.instructions() {
-            if matches!(instr.name(), "MSR" | "MRS" | "MMX_EMMS" | "FEMMS") {
+            if matches!(instr.name(), "MSR" | "MMX_EMMS" | "FEMMS") {
                 users.sort_unstable();
                 stretches.push((instr.opcode_span(), std::mem::take(&mut users)));
             } else if USERS.iter().any(|start| instr.name().starts_with(start)) {
@@ -66,20 +59,6 @@ fn passed_hidden_state(old: &Function, new: &Function) -> Option<(Span, String)>
     };
     let (_, (span, _)) = stretches(old).into_iter().zip(stretches(new)).find(|(was, now)| was.1 != now.1)?;
     Some((span, "what comes before this has changed, and may share state with it that no operand names".to_owned()))
-}
-
-/// A write of a NEON register clears the SVE register around it, which terms take to be kept.
-fn cleared_scalable_register(old: &Function, new: &Function) -> Option<(Span, String)> {
-    let class = old.isa.class_named("zpr")?;
-    let clears = |instr: &Instr| {
-        let is_around_result = |it: &Operand| {
-            it.is_def() && it.is_implicit() && it.reg().is_some_and(|reg| old.isa.class_contains(class, reg))
-        };
-        !instr.opcode().is_standard() && !instr.is(OpcodeFlags::CALL) && instr.operands().iter().any(is_around_result)
-    };
-    let [was, now] = [old, new].map(|function| function.instructions().filter(clears).count());
-    (was != now)
-        .then(|| (new.name_span(), "a write that clears the rest of a scalable register has come or gone".to_owned()))
 }
 
 /// Any access may clear the reservation, so that the store never succeeds.

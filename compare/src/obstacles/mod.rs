@@ -1,6 +1,7 @@
 //! What the code depends on but does not show: the target, the header and the module.
 
 mod hardware;
+mod module;
 
 use std::collections::BTreeMap;
 
@@ -10,7 +11,6 @@ use mir::body::{BlockFlags, OperandKind, RegisterFlags};
 use mir::yaml::Node;
 use model::{Function, Instr};
 use rustc_hash::FxHashSet;
-use semantics::program::Symbol;
 
 use crate::LineOf;
 use crate::pair::{Pair, is_fragment, results};
@@ -125,12 +125,13 @@ pub(crate) fn to_passing(pair: &Pair) -> Option<(Span, String)> {
     let (old, new) = (pair.old.function, pair.new.function);
     let at_name = |reason: String| (new.name_span(), reason);
     changed_header(old, new)
-        .or_else(|| changed_module(pair).map(at_name))
+        .or_else(|| module::change(pair).map(at_name))
         .or_else(|| changed_register_mask(old, new))
         .or_else(|| harmful_header_change(old, new).map(at_name))
         .or_else(|| changed_frame_info(old, new).map(at_name))
         .or_else(|| changed_frame(pair))
         .or_else(|| hardware::obstacle(old, new))
+        .or_else(|| second_return(old).map(at_name))
         .or_else(|| funclets(old, new).map(at_name))
         .or_else(|| unclear_results(old, new).map(at_name))
 }
@@ -176,58 +177,6 @@ fn default_of(path: &str) -> &'static str {
         _ if path.starts_with("mode.") => "true",
         _ => "",
     }
-}
-
-fn changed_module(pair: &Pair) -> Option<String> {
-    let (old, new) = (pair.old.function, pair.new.function);
-    if old.calling_convention().unwrap_or("ccc") != new.calling_convention().unwrap_or("ccc") {
-        return Some("the calling convention has changed".to_owned());
-    }
-    // No machine pass changes an attribute.
-    let attributes = |function: &Function| -> BTreeMap<String, String> {
-        let of_ir = function.module.zip(function.ir).map(|(module, ir)| module.attributes(ir)).unwrap_or_default();
-        // The subtargets have been compared, wherever they come from.
-        let others = of_ir.iter().filter(|it| !matches!(it.key, "target-cpu" | "target-features"));
-        others.map(|it| (it.key.to_owned(), it.value.to_owned())).collect()
-    };
-    let (was, now) = (attributes(old), attributes(new));
-    if let Some(key) = was.keys().chain(now.keys()).find(|&key| was.get(key) != now.get(key)) {
-        return Some(format!("the attribute `{key}` has changed"));
-    }
-    let (was, now) = old.module.zip(new.module).filter(|(was, now)| was.text() != now.text())?;
-    if old.ir.map(|ir| &ir.personality) != new.ir.map(|ir| &ir.personality) {
-        return Some("the personality has changed".to_owned());
-    }
-    let is_type = |line: &&str| line.trim_start().starts_with('%') && line.contains("= type ");
-    let types: FxHashSet<&str> = was.text().lines().filter(is_type).map(str::trim).collect();
-    if now.text().lines().filter(is_type).any(|line| !types.contains(line.trim())) {
-        return Some("a type has changed in the module".to_owned());
-    }
-    let mut pending: Vec<&str> = pair
-        .new
-        .program
-        .symbols
-        .values()
-        .filter_map(|symbol| match symbol {
-            Symbol::Global(name) => name.strip_prefix('@'),
-            _ => None,
-        })
-        .collect();
-    pending.sort_unstable();
-    let mut seen = FxHashSet::default();
-    while let Some(name) = pending.pop() {
-        let definition = now.variable(name);
-        if was.variable(name).is_some_and(|old| Some(old) != definition) {
-            return Some(format!("`@{name}` has changed in the module"));
-        }
-        // A variable may hold the address of another.
-        let tokens = definition.into_iter().flat_map(|text| mir::ir::tokens(text, Span::new(0, text.len())));
-        pending.extend(tokens.filter_map(|(token, _)| match token {
-            mir::ir::Token::Global(other) => seen.insert(other).then_some(other),
-            _ => None,
-        }));
-    }
-    None
 }
 
 /// A mask is what the function relies on its callee for.
@@ -331,21 +280,26 @@ fn changed_frame(pair: &Pair) -> Option<(Span, String)> {
     if old.frame.has_variable_sized_objects() && !new.frame.has_variable_sized_objects() {
         return Some((new.name_span(), "the frame has lost its variable-sized object".to_owned()));
     }
-    if old.header.get("exposesReturnsTwice").and_then(Node::boolean) == Some(true) || calls_setjmp(new) {
-        let slots = |function: &Function| function.frame.objects.iter().filter(|it| !it.is_fixed).count();
-        if slots(new) < slots(old) || (!old.properties.no_vregs && new.properties.no_vregs) {
-            return Some((
-                new.name_span(),
-                "a call may return twice, and where values are kept has changed".to_owned(),
-            ));
-        }
-    }
     None
 }
 
-fn calls_setjmp(function: &Function) -> bool {
-    let is_setjmp = |name: &str| ["setjmp", "vfork", "getcontext"].iter().any(|part| name.contains(part));
-    function.operands.iter().any(|it| matches!(it.kind(), OperandKind::Global) && is_setjmp(&function.text[it.span()]))
+/// A second return, as of `setjmp`, comes from any later call, by an edge that the CFG does not show.
+fn second_return(function: &Function) -> Option<String> {
+    let is_setjmp = |name: &str| ["setjmp", "SetJmp", "vfork", "getcontext"].iter().any(|part| name.contains(part));
+    let returns_twice = |callee: &str| {
+        let declared = function.module.and_then(|module| Some(module.attributes(module.function_named(callee)?)));
+        is_setjmp(callee) || declared.is_some_and(|all| all.iter().any(|it| it.key == "returns_twice"))
+    };
+    let names_one = |operand: &model::Operand| {
+        matches!(operand.kind(), OperandKind::Global | OperandKind::ExternalSymbol)
+            && function.text[operand.span()].rsplit(['@', '&']).next().is_some_and(returns_twice)
+    };
+    let has_one = function.header.get("exposesReturnsTwice").and_then(Node::boolean) == Some(true)
+        || function.operands.iter().any(names_one)
+        || function
+            .instructions()
+            .any(|instr| instr.is(OpcodeFlags::UNMODELED_SIDE_EFFECTS) && is_setjmp(instr.name()));
+    has_one.then(|| "a call may return twice, and its second return is not followed".to_owned())
 }
 
 /// Only the physical registers that both versions write are compared where a fragment stops.

@@ -21,6 +21,9 @@ use super::{Bench, wording};
 use crate::pair::{Pair, Version};
 use crate::rules::CHANGED_VALUE;
 
+/// Over how many accesses a stored value may be forwarded to a load.
+const MAX_FORWARDED: usize = 256;
+
 /// What can be told of the edit from the texts alone.
 pub(super) struct Edit {
     /// Virtual registers have become physical ones, so an instruction is unchanged if its opcode and constants are.
@@ -153,9 +156,11 @@ impl<'s> Story<'s> {
                 // Passes mark the inputs of a copy `undef` where no one needs that part of its result.
                 let is_dropped = self.pair.new.instr(steps[NEW].instr).opcode().is_standard()
                     && self.reads_undef(steps[NEW], reads[NEW]);
-                let misread =
-                    (!is_dropped && !self.may_associate(steps[NEW], reads[OLD]) && self.are_mixed_up(edit, reads))
-                        .then_some(Misread { number, reads });
+                let is_excused = is_dropped
+                    || self.may_associate(steps[NEW], reads[OLD])
+                    || self.may_forward(reads)
+                    || self.may_keep_float_control(reads);
+                let misread = (!is_excused && self.are_mixed_up(edit, reads)).then_some(Misread { number, reads });
                 let earlier = reads[NEW].writer.and_then(|writer| in_other_lanes.get(&writer).copied());
                 if matters && let Some(first) = earlier.or(harmless_so_far).or(misread) {
                     return Some(first);
@@ -182,6 +187,27 @@ impl<'s> Story<'s> {
                 .is_some_and(|(a, b)| a.is_def() && a.reg().is_some() && a.reg() == b.reg());
             is_lost && has_same_result && earlier.name() == reader.name() && !reader.is(OpcodeFlags::MAY_LOAD)
         })
+    }
+
+    /// Whether the old value comes from a load with no known meaning, and the new one has been stored just before.
+    fn may_forward(&self, [was, now]: [&'s Read; 2]) -> bool {
+        let (touches, writer) = (&self.run.records[OLD].touches, self.provenance(OLD, was).1.writer);
+        let position = touches.partition_point(|touch| touch.step < writer);
+        let Some(load) = touches.get(position).filter(|it| it.step == writer && it.address.is_none()) else {
+            return false;
+        };
+        let earlier =
+            touches[..position].iter().rev().take(MAX_FORWARDED).take_while(|it| it.barriers == load.barriers);
+        let mut stores = earlier.filter(|it| it.is_store).filter_map(|it| it.step);
+        stores.any(|store| self.step(OLD, store).reads.iter().any(|it| it.value.get(0).value == now.value.get(0).value))
+    }
+
+    /// Whether the reads are of the rounding mode, which a call or inline asm between them may well have left alone.
+    fn may_keep_float_control(&self, reads: [&Read; 2]) -> bool {
+        let control =
+            semantics::float_control(self.pair.old.function).map_or(&[][..], |it| self.pair.storage.slices(it));
+        control.iter().any(|slice| Some(slice.variable) == reads[OLD].variable)
+            && reads.iter().any(|read| read.value.get(0).uncertain != 0)
     }
 
     fn reads_undef(&self, step: &Step, read: &Read) -> bool {

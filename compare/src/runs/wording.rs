@@ -125,10 +125,12 @@ pub(super) fn effect(bench: &Bench, difference: &Difference) -> String {
         }
         What::Memory { address, values, bytes } => {
             let ([old, new], size) = (values.map(number), model::spelling::count(*bytes as usize, "byte"));
-            format!(
-                "the function now leaves {new} in the {size} at {}{lane}; before, it left {old}",
-                place(address.space, address.offset)
-            )
+            let at = if bench.layouts.iter().any(|layout| layout.is_own_stack(address.space, address.offset)) {
+                format!("on the stack that {now} can read")
+            } else {
+                format!("at {}", place(address.space, address.offset))
+            };
+            format!("the function now leaves {new} in the {size} {at}{lane}; before, it left {old}")
         }
         What::Event if difference.lane.is_some() => format!("{now} is now reached by other lanes, as{lane}"),
         What::Event => format!("the function now comes to {now}; before, it came to {was} of the old version"),
@@ -181,6 +183,7 @@ pub(super) fn inconclusive(bench: &Bench, difference: &Difference) -> (Span, Str
             Mark::FloatException => "the floating-point exceptions that are raised may have changed",
             Mark::UnwindDirective => "a CFI directive is gone, or has passed a call",
             Mark::Dependence => "an access goes by another descriptor or bound",
+            Mark::Convergence => "a convergent instruction has changed, or may run with other lanes",
             Mark::CallFrame | Mark::Lifetime => "the frame of a call has changed",
         }
         .to_owned(),

@@ -91,7 +91,7 @@ impl Terms {
             && passed.len() < MAX_PASSED
         {
             let other = (other, self.operands(memory)[1]);
-            let is_idempotent = matches!(self.access(access), Access::Mark(Mark::Dependence | Mark::FloatException));
+            let is_idempotent = matches!(self.access(access), Access::Mark(mark) if mark.is_idempotent());
             if is_idempotent && other == place && self.operands(memory)[2..] == operands[2..] {
                 return Some(operands[0]);
             }
@@ -129,7 +129,7 @@ impl Terms {
     /// Whether two accesses, each with its address, have to keep their order if one of them writes.
     fn conflict(&mut self, (a, here): (AccessId, Term), (b, there): (AccessId, Term)) -> bool {
         match (self.access(a), self.access(b)) {
-            (Access::Mark(a), Access::Mark(b)) => a == b && !matches!(a, Mark::Dependence | Mark::FloatException),
+            (Access::Mark(a), Access::Mark(b)) => a == b && !a.is_idempotent(),
             (Access::Mark(mark), _) | (_, Access::Mark(mark)) => matches!(mark, Mark::Lifetime | Mark::CallFrame),
             (a, b) if [a, b].iter().any(|it| it.claims().is_some_and(|claims| claims.may_be_volatile)) => true,
             (first, second) => {

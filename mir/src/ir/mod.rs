@@ -31,6 +31,8 @@ pub struct Module<'a> {
     pub stack_alignment: Option<u64>,
     /// Two globals may be one.
     pub has_aliases: bool,
+    /// The strings of `module asm`.
+    pub assembly: Vec<&'a str>,
     functions: FxHashMap<Cow<'a, str>, Function<'a>>,
     /// The numbers that stand for the names of some functions, in order.
     unnamed_functions: Vec<&'a str>,
@@ -41,7 +43,7 @@ pub struct Module<'a> {
     attribute_groups: FxHashMap<&'a str, Vec<Attribute<'a>>>,
     metadata: FxHashMap<u32, &'a str>,
     /// The name and the value of each module flag.
-    flags: Vec<(&'a str, &'a str)>,
+    pub flags: Vec<(&'a str, &'a str)>,
     mentions_intrinsics: OnceLock<bool>,
     /// The blocks of each function that a `blockaddress` names.
     addressed: OnceLock<FxHashMap<String, FxHashSet<String>>>,
@@ -49,6 +51,8 @@ pub struct Module<'a> {
 
 #[derive(Debug, Default)]
 pub struct Function<'a> {
+    /// What stands before the name, such as the linkage and the type of the result.
+    pub head: &'a str,
     convention: Option<&'a str>,
     /// From the opening parenthesis of the parameters to the end of the definition.
     rest: &'a str,
@@ -83,6 +87,11 @@ impl<'a> Module<'a> {
                 Token::Word("define") => module.function(&mut tokens, true),
                 Token::Word("declare") => module.function(&mut tokens, false),
                 Token::Word("alias") => module.has_aliases = true,
+                Token::Word("module") if tokens.eat(Token::Word("asm")) => {
+                    if let Some(Token::String(line)) = tokens.next() {
+                        module.assembly.push(line);
+                    }
+                }
                 Token::Word("attributes") => module.attribute_group(&mut tokens),
                 Token::Word("triple") if tokens.eat(Token::Punct(b'=')) => {
                     if let Some(Token::String(triple)) = tokens.next() {
@@ -121,10 +130,11 @@ impl<'a> Module<'a> {
     }
 
     fn function(&mut self, tokens: &mut Tokens<'a>, is_definition: bool) {
-        let mut convention = None;
-        let name = loop {
+        let (start, mut convention) = (tokens.offset(), None);
+        let (head, name) = loop {
+            let head = tokens.since(start);
             match tokens.next() {
-                Some(Token::Global(name)) => break name,
+                Some(Token::Global(name)) => break (head, name),
                 Some(Token::Word(word)) => convention = convention.or_else(|| conventions::starting_with(word, tokens)),
                 Some(_) => {}
                 None => return,
@@ -132,7 +142,7 @@ impl<'a> Module<'a> {
         };
         let after_name = tokens.offset();
         let parameters = tokens.group(b'(').unwrap_or_default();
-        let mut function = Function { convention, parameters, is_definition, ..Function::default() };
+        let mut function = Function { head, convention, parameters, is_definition, ..Function::default() };
         while let Some(token) = tokens.peek().filter(|&token| is_definition || !starts_entity(token)) {
             tokens.next();
             match token {

@@ -9,7 +9,7 @@ use super::memory::{Address, WHOLE_WAVE};
 use super::record::UndefinedUse;
 use super::value::{Bits, Lanes, mix, mix_wide, noise};
 use super::{Event, InputRead, Machine, Read, Touch, Trace, UnknownResults};
-use crate::program::{Access, Call, Effect, Kind, Mark, Role, Value};
+use crate::program::{Access, Argument, Call, Effect, Kind, Mark, Role, Value};
 use crate::{Key, Operator, mask};
 
 impl<'m> Machine<'m> {
@@ -34,8 +34,7 @@ impl<'m> Machine<'m> {
             let number = if lanes.is_some() { numbers[lane] } else { WHOLE_WAVE };
             let at = Address { space: access.space, lane: number, offset: self.defined_bits(address, 0, instr) as u64 };
             let layout = self.setting.layout;
-            self.record.has_strayed |=
-                !self.is_laid_out && layout.is_own_stack(at.space, at.offset) && layout.object_at(at.offset).is_none();
+            self.record.has_strayed |= !self.is_laid_out && layout.is_stray(at.space, at.offset);
             self.record.touches.push(Touch {
                 instr,
                 is_store: stored.is_some(),
@@ -150,9 +149,16 @@ impl<'m> Machine<'m> {
                         });
                         // It may well store an address that it is given, or store through it.
                         for argument in &call.arguments {
-                            self.memory.give_away(self.value(argument.value).get(lane).value);
+                            let value = self.value(argument.value).get(lane).value;
+                            self.memory.give_away(value);
+                            self.store_arguments.insert(value);
                         }
                     }
+                }
+                // With the address of an earlier store, a load may be known to give what that has stored.
+                let is_shared = |it: &Argument| self.store_arguments.contains(&self.value(it.value).get(0).value);
+                if !is_store && lanes.is_none() && call.arguments.iter().any(is_shared) {
+                    token = token.map(|bits| Bits { uncertain: 1, ..bits });
                 }
                 self.record.is_uncertain |= is_store && is_one_sided;
                 if !claims.is_constant && !self.setting.is_lenient {
@@ -277,6 +283,7 @@ impl<'m> Machine<'m> {
     pub(super) fn pass(&mut self, event: Value) {
         self.record.barriers += 1;
         self.record.traces.clear();
+        self.store_arguments.clear();
         if !self.setting.is_lenient {
             self.work += self.memory.pass_barrier() / 8;
         }

@@ -31,6 +31,8 @@ pub struct Layout {
     entry: u64,
     /// Where the stack pointer is while the frame has no layout yet, clear of all objects.
     floating: u64,
+    /// Around that, where the arguments of calls and the objects of variable size go.
+    dynamic_area: Range<u64>,
     /// On a GPU the stack pointer may count the bytes of all lanes.
     pub stack_pointer_scale: u64,
 }
@@ -107,6 +109,7 @@ impl Layout {
             own_stack: 0..0,
             entry: 0,
             floating: 0,
+            dynamic_area: 0..0,
             stack_pointer_scale: 1,
         };
         if crate::execution_mask(function).is_some() {
@@ -116,6 +119,7 @@ impl Layout {
             layout.stack_space = Space::Private;
             layout.entry = if is_kernel { 0 } else { 0x3400 + variant * 0x1800 };
             layout.floating = layout.entry + 0x1_0000;
+            layout.dynamic_area = layout.floating..layout.floating + 0x100;
             layout.own_stack = layout.entry..layout.entry + STACK_BYTES;
             layout.stack_pointer_scale = if is_interleaved { lanes } else { 1 };
         } else {
@@ -123,6 +127,8 @@ impl Layout {
             // The stack is aligned before a call pushes anything.
             layout.entry = (top + variant * 0x0357_0000).wrapping_add_signed(subtarget.local_area_offset());
             layout.floating = layout.entry - STACK_BYTES * 3 / 4;
+            let below = if function.frame.has_variable_sized_objects() { 0x10_0000 } else { 0 };
+            layout.dynamic_area = layout.floating - below..layout.floating + 0x1000;
             layout.own_stack = layout.entry - STACK_BYTES..layout.entry;
         }
         layout
@@ -150,6 +156,11 @@ impl Layout {
 
     pub fn is_own_stack(&self, space: Space, address: u64) -> bool {
         space == self.stack_space && self.own_stack.contains(&address)
+    }
+
+    /// Whether a function whose frame has no layout yet has no business with an address.
+    pub(super) fn is_stray(&self, space: Space, address: u64) -> bool {
+        self.is_own_stack(space, address) && !self.dynamic_area.contains(&address) && self.object_at(address).is_none()
     }
 
     /// The position among [`Self::objects`] of one that has a byte at an address.

@@ -121,6 +121,8 @@ pub struct Machine<'m> {
     position: usize,
     /// The event that the run has stopped at.
     pending: Option<Value>,
+    /// What the stores with no known meaning have read since the last barrier.
+    store_arguments: FxHashSet<u128>,
     junk: u64,
     compared: FixedBitSet,
     pub memory: Memory<'m>,
@@ -154,6 +156,7 @@ impl<'m> Machine<'m> {
             block: 0,
             position: 0,
             pending: None,
+            store_arguments: FxHashSet::default(),
             junk,
             compared: FixedBitSet::with_capacity(program.nodes.len()),
             memory: Memory::new(setting.layout, inputs, junk),

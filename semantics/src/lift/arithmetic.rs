@@ -25,8 +25,14 @@ impl Lifter<'_> {
         if condition.as_constant() == Some(0) {
             return value;
         }
-        let is_selected = !self.instr.opcode().is_generic();
+        let is_selected = !self.is_generic();
         self.emit(Kind::Poison { value: value.value, condition: condition.value, is_selected }, value.bits)
+    }
+
+    /// Whether the instruction is yet to be selected. A `COPY` is if its result has a type.
+    pub(super) fn is_generic(&self) -> bool {
+        let has_type = || self.instr.operand(0).and_then(|result| self.function().type_of(result)).is_some();
+        self.instr.opcode().is_generic() || (self.instr.opcode().is_standard() && has_type())
     }
 
     /// `a + b`, with the instruction's `nsw` and `nuw`. The next four are alike.
@@ -73,11 +79,22 @@ impl Lifter<'_> {
 
     /// An operation in the environment that the target's control register gives, if the instruction reads that.
     pub fn float<'e>(&'e self, operator: FloatOperator, bits: u32, operands: &[Expr<'e>]) -> Expr<'e> {
-        use InstructionFlags as Flags;
         let control = self.function().isa.reg_named(self.context.target.float_control);
         let reads = |operand: &Operand| operand.is_use() && operand.reg().is_some() && operand.reg() == control;
         let environment = self.instr.operands().iter().position(reads).and_then(|index| self.read(index));
-        let result = environment.unwrap_or_else(|| self.constant(0, 1)).float(operator, bits, operands);
+        self.float_in(environment.unwrap_or_else(|| self.constant(0, 1)), operator, bits, operands)
+    }
+
+    /// The default environment is zero.
+    pub fn float_in<'e>(
+        &'e self,
+        environment: Expr<'e>,
+        operator: FloatOperator,
+        bits: u32,
+        operands: &[Expr<'e>],
+    ) -> Expr<'e> {
+        use InstructionFlags as Flags;
+        let result = environment.float(operator, bits, operands);
         if self.may_raise_float_exception() {
             self.raise_float_exception(&[result]);
         }

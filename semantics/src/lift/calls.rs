@@ -154,6 +154,7 @@ impl Lifter<'_> {
     /// Clobbers what the mask does not keep, and gives the registers that the call defines its results.
     pub(super) fn define_results_of_call(&self, call: Expr) -> Option<()> {
         self.clobber();
+        self.change_float_control(call);
         for (index, operand) in self.instr.operands().iter().enumerate() {
             let is_kept = operand.reg().is_some_and(|reg| self.context.is_ambient(reg) && operand.is_implicit());
             if !operand.is_def() || self.is_absent(index) || is_kept {
@@ -171,6 +172,14 @@ impl Lifter<'_> {
             }
         }
         Some(())
+    }
+
+    /// Only a `strictfp` function has to expect that others set the rounding mode.
+    pub(super) fn change_float_control(&self, call: Expr) {
+        let control = crate::float_control(self.function()).filter(|_| self.function().attribute("strictfp").is_some());
+        for &slice in control.map_or(&[][..], |reg| self.context.storage.slices(reg)) {
+            self.write_slice(slice, self.approximate(self.output(call, key("float control"), slice.bits)));
+        }
     }
 
     /// What lane 0 has, which is the same for the whole wave.

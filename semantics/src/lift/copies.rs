@@ -122,6 +122,9 @@ impl Lifter<'_> {
             ..Place::default()
         };
         self.write_place(&whole(&to), &self.read_place(&whole(&from), None));
+        if self.is_generic() {
+            self.keep_other_promises();
+        }
         Some(())
     }
 

@@ -6,9 +6,9 @@ use model::{Instr, Operand};
 
 use super::instruction::{Transfer, Write};
 use super::unknown::{INCIDENTAL_FLAGS, is_mark, significant_annotations};
-use super::{Context, Lifter, calls};
+use super::{Context, Lifter, calls, unlisted};
 use crate::program::{Effect, Kind, Mark, Role, Slice};
-use crate::{key, targets};
+use crate::{Operator, key, targets};
 
 /// What is left to do for an instruction whose reads have been lifted.
 #[derive(Default)]
@@ -23,7 +23,7 @@ impl<'c> Context<'c> {
         if instr.name() == "BUNDLE" {
             return Lifted::default();
         }
-        if let Some(reason) = why_unfollowed(instr) {
+        if let Some(reason) = unlisted::why_unfollowed(instr, self.storage) {
             self.give_up(instr, reason);
         }
         let is_ordinary = !is_fixed_in_place
@@ -55,6 +55,7 @@ impl<'c> Context<'c> {
     pub(super) fn attempt(&'c self, instr: Instr<'c>, lift: impl FnOnce(&Lifter) -> Option<()>) -> Option<Lifted> {
         let (lifter, start) = (Lifter::new(self, instr), self.emitter.program.borrow().nodes.len());
         let is_lifted = lift(&lifter).is_some();
+        lifter.clear_scalable_parts();
         if self.emitter.is_ill_typed.take() || !is_lifted {
             self.emitter.program.borrow_mut().nodes.truncate(start);
             self.side_exits.borrow_mut().clear();
@@ -72,30 +73,9 @@ impl<'c> Context<'c> {
     }
 }
 
-/// What an instruction does that its operands do not show.
-fn why_unfollowed(instr: Instr) -> Option<&'static str> {
-    let (name, operands, isa) = (instr.name(), instr.operands(), instr.function.isa);
-    let is_counter = |it: &Operand| {
-        it.is_use()
-            && !it.is_implicit()
-            && it.reg().is_some_and(|reg| matches!(isa.reg_name(reg), "pc" | "rip" | "eip"))
-    };
-    let has_symbol = || operands.iter().any(|it| !it.is_register() && !it.is_mask() && it.immediate().is_none());
-    let adds_counter =
-        matches!(name, "AUIPC" | "ADR" | "ADRP" | "PCADDI" | "PCADDU12I" | "PCADDU18I" | "PCALAU12I" | "ADDPCIS");
-    let has_range = matches!(name, "STM" | "STMY" | "STMG" | "STMH" | "LM" | "LMY" | "LMG" | "LMH" | "LMW" | "STMW");
-    if (adds_counter || operands.iter().any(is_counter)) && !has_symbol() {
-        Some("reads its own address")
-    } else if has_range && !operands.iter().any(Operand::is_implicit) {
-        Some("has a range of registers that it does not list")
-    } else {
-        None
-    }
-}
-
 impl Lifter<'_> {
     /// A generic instruction may lose a flag, but not gain one, whether or not its row knows what it promises.
-    fn keep_other_promises(&self) {
+    pub(super) fn keep_other_promises(&self) {
         let flags = self.instr.syntax().flags
             - self.modelled_flags.get()
             - INCIDENTAL_FLAGS
@@ -111,7 +91,7 @@ impl Lifter<'_> {
     /// Sees to the definitions that a row has left out. `None` if one shows that the row does not fit.
     fn finish_known(&self) -> Option<()> {
         let (instr, opcode) = (self.instr, self.instr.opcode());
-        if opcode.is_generic() {
+        if self.is_generic() {
             self.keep_other_promises();
         }
         let zero = &self.context.zero_registers;
@@ -153,6 +133,21 @@ impl Lifter<'_> {
             }
         }
         Some(())
+    }
+
+    /// A write of a NEON register clears the SVE register around it, though passes take those bits to be undefined.
+    fn clear_scalable_parts(&self) {
+        let parts = &self.context.storage.scalable_parts;
+        let around: Vec<_> = self.writes.borrow().iter().filter_map(|write| parts.get(&write.slice.variable)).collect();
+        for &slice in around.into_iter().flatten().filter(|&&slice| !self.is_written(slice)) {
+            // A standard opcode may come to no instruction at all.
+            let value = if self.instr.opcode().is_standard() {
+                self.emit(Kind::Get { slice, operand: None }, slice.bits).unary(Operator::KeptOrZero)
+            } else {
+                self.opaque("cleared", slice.bits)
+            };
+            self.write_slice(slice, value);
+        }
     }
 
     fn is_written(&self, slice: Slice) -> bool {

@@ -12,6 +12,7 @@ mod memory;
 mod places;
 mod symbols;
 mod unknown;
+mod unlisted;
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;

@@ -10,9 +10,9 @@ use smallvec::SmallVec;
 
 use super::expr::{Expr, Pieces};
 use super::instruction::Transfer;
-use super::{Lifter, calls};
+use super::{Lifter, calls, unlisted};
 use crate::claims::{Claims, stack_object};
-use crate::program::{Call, Effect, Kind, Role};
+use crate::program::{Call, Effect, Kind, Mark, Role};
 use crate::storage::Place;
 use crate::{Key, key};
 
@@ -41,8 +41,9 @@ impl Lifter<'_> {
         let is_predicated = self.function().backend.logic.is_predicated(instr);
         call.may_commute = opcode.is(OpcodeFlags::COMMUTABLE);
         call.may_trap = self.may_trap();
+        let is_generic_convergent = opcode.is_generic() && opcode.is(OpcodeFlags::CONVERGENT);
         if let Some(wave) = self.context.target.wave
-            && (is_abi || (wave.is_vector)(self))
+            && (is_abi || is_generic_convergent || (wave.is_vector)(self))
         {
             call.lanes = self.active().map(|active| active.value);
             call.crosses_lanes = (wave.crosses_lanes)(instr);
@@ -51,7 +52,7 @@ impl Lifter<'_> {
         let mut shape = DefaultHasher::new();
         self.hash_opcode(&spelling, &mut shape);
         let mut results = SmallVec::<[usize; 4]>::new();
-        let fixed = self.fixed_by_inline_asm();
+        let (fixed, is_numbered) = (self.fixed_by_inline_asm(), unlisted::goes_by_register_numbers(instr));
         let mut commuted = SmallVec::<[std::ops::Range<usize>; 2]>::new();
         for (index, operand) in instr.operands().iter().enumerate() {
             // The active lanes are no argument of a function that acts on each lane by itself.
@@ -68,7 +69,8 @@ impl Lifter<'_> {
                     && !opcode.is_standard()
                     && !operand.is_implicit()
                     && index + 1 >= opcode.slot_count();
-                let is_fixed = fixed.contains(&index) || is_listed || (is_abi && index >= opcode.slot_count());
+                let is_fixed =
+                    fixed.contains(&index) || is_listed || is_numbered || (is_abi && index >= opcode.slot_count());
                 let ty = self.function().type_of(operand).filter(|_| opcode.is_standard());
                 (operand.is_def(), self.bits(index)?, ty, self.special_register(index)).hash(&mut shape);
                 operand.reg().filter(|_| is_fixed && operand.is_def()).hash(&mut shape);
@@ -99,14 +101,20 @@ impl Lifter<'_> {
         // A conditional return is lifted in two parts, so that it can end a block of its own.
         let is_return = opcode.is(OpcodeFlags::RETURN);
         if is_return && !self.context.is_taking_return.get() && is_conditional(instr) {
-            call.effect = Effect::None;
+            call.effect = if is_fixed_in_place { Effect::Barrier } else { Effect::None };
             call.arguments.retain(|argument| argument.role == Role::Operand && argument.register.is_none());
             let condition = self.output(self.emit_call(call), key("is taken"), 1);
             self.context.conditional_return.set(Some(condition.value));
             return Some(());
         }
 
+        let is_pure = !matches!(call.effect, Effect::Barrier | Effect::Return);
         let call = self.emit_call(call);
+        // Before selection, branches and intrinsics change the active lanes without writing the mask.
+        if is_generic_convergent && is_pure {
+            let mark = calls::plain(key("convergence"), Effect::Mark(Mark::Convergence));
+            self.call_of(mark, &[self.output(call, key("lanes"), 1)]);
+        }
         if self.may_raise_float_exception() {
             self.raise_float_exception(&[self.output(call, key("exceptions"), 1)]);
         }
@@ -114,6 +122,9 @@ impl Lifter<'_> {
             self.define_results_of_call(call)?;
         } else {
             self.clobber();
+            if instr.asm_flags().contains(AsmFlags::SIDE_EFFECTS) {
+                self.change_float_control(call);
+            }
             for (position, index) in results.into_iter().enumerate() {
                 self.define_unknown(call, index, key(position))?;
             }

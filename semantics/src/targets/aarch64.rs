@@ -10,6 +10,7 @@ use crate::{FloatOperator, Operator, mask};
 pub(super) static TARGET: Target = Target {
     rows: &[INTEGER, MEMORY, FLOAT, VECTOR, CONTROL],
     container_classes: &["gpr64all", "fpr128"],
+    scalable_class: "zpr",
     above: |_, _, _| Above::Zero,
     zero_registers: &["wzr", "xzr"],
     return_address: &["lr"],

@@ -39,6 +39,8 @@ pub(crate) struct Target {
     pub rows: &'static [&'static [Row]],
     /// The classes whose members are each kept in one piece. See [`crate::storage`].
     pub container_classes: &'static [&'static str],
+    /// The class of the scalable registers, whose low bits are a container.
+    pub scalable_class: &'static str,
     /// The classes that use only the low bits of their members.
     pub narrow_classes: &'static [&'static str],
     /// The width of the widest variable.
@@ -114,6 +116,7 @@ pub(crate) struct Join {
 const PLAIN: Target = Target {
     rows: &[],
     container_classes: &[],
+    scalable_class: "",
     narrow_classes: &[],
     variable_bits: crate::MAX_BITS,
     above: |_, _, _| Above::Unknown,

@@ -13,6 +13,7 @@ pub(super) static TARGET: Target = Target {
     above: |_, _, _| Above::Undefined,
     zero_registers: &["x0"],
     return_address: &["x1"],
+    unnamed_registers: &["frm"],
     float_control: "frm",
     relocate,
     ..PLAIN
@@ -87,28 +88,24 @@ const FLOAT: &[Row] = &[
             "MUL" => FloatOperator::Mul,
             _ => FloatOperator::Div,
         };
-        rounds_to_nearest(l, 3)?;
-        l.write(0, l.float(operator, size(p[1]), &[l.read(1)?, l.read(2)?]))
+        l.write(0, l.float_in(environment(l, 3)?, operator, size(p[1]), &[l.read(1)?, l.read(2)?]))
     }),
     row("F{,N}M{ADD,SUB}_{H,S,D}", |l, p| {
         let (a, c) = (l.read(1)?, l.read(3)?);
         let a = if p[0] == "N" { a.negate_float() } else { a };
         let c = if (p[0] == "N") == (p[1] == "ADD") { c.negate_float() } else { c };
-        rounds_to_nearest(l, 4)?;
-        l.write(0, l.float(FloatOperator::FusedMulAdd, size(p[2]), &[a, l.read(2)?, c]))
+        l.write(0, l.float_in(environment(l, 4)?, FloatOperator::FusedMulAdd, size(p[2]), &[a, l.read(2)?, c]))
     }),
     row("F{EQ,LT,LE}_{H,S,D}", |l, p| {
         let predicate = format!("o{}", p[0].to_ascii_lowercase());
         l.write(0, l.compare_floats(&predicate, l.read(1)?, l.read(2)?)?.zext(xlen(l)?))
     }),
     row("FCVT_{H,S,D}_{H,S,D}", |l, p| {
-        rounds_to_nearest(l, 2)?;
-        l.write(0, l.float(FloatOperator::Convert, size(p[0]), &[l.read(1)?]))
+        l.write(0, l.float_in(environment(l, 2)?, FloatOperator::Convert, size(p[0]), &[l.read(1)?]))
     }),
     row("FCVT_{H,S,D}_{W,L}{,U}", |l, p| {
         let operator = if p[2] == "U" { FloatOperator::FromUnsigned } else { FloatOperator::FromSigned };
-        rounds_to_nearest(l, 2)?;
-        l.write(0, l.float(operator, size(p[0]), &[l.operand(1, size(p[1]))?]))
+        l.write(0, l.float_in(environment(l, 2)?, operator, size(p[0]), &[l.operand(1, size(p[1]))?]))
     }),
     row("FCVT_{W,L}{,U}_{H,S,D}", |l, p| {
         const TOWARDS_ZERO: i64 = 1;
@@ -197,9 +194,13 @@ fn operate<'e>(l: &'e Lifter, name: &str, is_unsigned: bool, a: Expr<'e>, b: Exp
     })
 }
 
-/// The mode in an operand has to be "to nearest", or the dynamic one, which reads `$frm` once it has been selected.
-fn rounds_to_nearest(l: &Lifter, mode: usize) -> Option<()> {
-    matches!(l.immediate(mode)?, 0 | 7).then_some(())
+/// The rounding mode in an operand has to be "to nearest", or the dynamic one.
+fn environment<'e>(l: &'e Lifter, mode: usize) -> Option<Expr<'e>> {
+    match l.immediate(mode)? {
+        0 => Some(l.constant(0, 1)),
+        7 => l.get("frm"),
+        _ => None,
+    }
 }
 
 fn relocate<'e>(l: &'e Lifter, index: usize, flags: &str) -> Option<Expr<'e>> {
