@@ -69,7 +69,7 @@ pub enum Command {
     /// List, look into and import target descriptions
     #[command(subcommand)]
     Target(target::Command),
-    /// Prove that a reordered or allocated version computes what the original does
+    /// Prove that a new version behaves like the old one, or show an input that tells them apart
     Compare(compare::Arguments),
     /// Show peak registers and occupancy, by function and block, or by pass
     Pressure(pressure::Arguments),

@@ -18,7 +18,7 @@ pub struct Arguments {
     /// The version that is known to be right, or - for standard input
     #[arg(value_hint = ValueHint::FilePath)]
     before: PathBuf,
-    /// The version to hold against it, or - for standard input
+    /// The version to check, or - for standard input
     #[arg(value_hint = ValueHint::FilePath)]
     after: PathBuf,
     /// How to print the findings

@@ -195,7 +195,7 @@ fn write_occupancy(text: &mut String, occupancy: &Occupancy) -> std::fmt::Result
         let steps = [drops_above.map(|at| format!("drops above {at}")), rises_at.map(|at| format!("rises at {at}"))];
         let steps: Vec<_> = steps.into_iter().flatten().collect();
         let steps = if steps.is_empty() { "does not depend on them".to_owned() } else { steps.join(", ") };
-        writeln!(text, "    {}: it {steps}", quantity(used as usize, kind))?;
+        writeln!(text, "    {}: occupancy {steps}", quantity(used as usize, kind))?;
     }
     for &omission in &occupancy.not_counted {
         let advice = if omission.ends_with("LDS") { "; give it with --lds" } else { "" };

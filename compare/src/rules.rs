@@ -20,8 +20,8 @@ rule! {
     /// An instruction reads another value than it did in the old version.
     ///
     /// Only `mirverify compare` and `mirverify passes` report this. Values are followed through copies, spills and
-    /// reloads, so names do not matter. Either some input shows the effect, or both versions compute both values and
-    /// nothing but their order or their registers has changed.
+    /// reloads, so names do not matter. It is reported if an input shows the effect. It is also reported if both
+    /// versions compute the same values, and the edit has only changed which of them this instruction gets.
     pub(crate) static CHANGED_VALUE: Error "changed-value"
     before "$sgpr0 = S_ADD_I32 $sgpr0, 1, implicit-def dead $scc\nS_CMP_LG_U32 $sgpr1, 0, implicit-def $scc\nS_ENDPGM 0, implicit $sgpr0, implicit $scc"
     bad "S_CMP_LG_U32 $sgpr1, 0, implicit-def $scc\n$sgpr0 = S_ADD_I32 $sgpr0, 1, implicit-def dead $scc\nS_ENDPGM 0, implicit $sgpr0, implicit $scc"
@@ -42,9 +42,10 @@ rule! {
 rule! {
     /// A write and another access have changed places, and may overlap.
     ///
-    /// Only `mirverify compare` reports this. Address spaces, a common base with offsets, stack objects, globals,
-    /// `invariant` and alias scopes all keep it quiet. llc's schedulers know more, as they can follow pointers through
-    /// the IR. An access with no memory operand may be volatile, so no other may pass it.
+    /// `mirverify compare` reports this, and `passes` gives it as the reason why a step is unproven. Accesses are known
+    /// not to overlap by their address spaces, offsets from one base, stack objects, globals, `invariant` and alias
+    /// scopes. llc's schedulers know more, as they can follow pointers through the IR. An access with no memory operand
+    /// may be volatile, so no other may pass it.
     pub(crate) static MEMORY_ORDER: Warning "memory-order"
     before "DS_WRITE_B32_gfx9 $vgpr0, $vgpr2, 0, 0, implicit $exec :: (store (s32), addrspace 3)\n$vgpr3 = DS_READ_B32_gfx9 $vgpr1, 0, 0, implicit $exec :: (load (s32), addrspace 3)\n$vgpr4 = DS_READ_B32_gfx9 $vgpr0, 4, 0, implicit $exec :: (load (s32), addrspace 3)\nS_ENDPGM 0, implicit $vgpr3, implicit $vgpr4"
     bad "$vgpr3 = DS_READ_B32_gfx9 $vgpr1, 0, 0, implicit $exec :: (load (s32), addrspace 3)\nDS_WRITE_B32_gfx9 $vgpr0, $vgpr2, 0, 0, implicit $exec :: (store (s32), addrspace 3)\n$vgpr4 = DS_READ_B32_gfx9 $vgpr0, 4, 0, implicit $exec :: (load (s32), addrspace 3)\nS_ENDPGM 0, implicit $vgpr3, implicit $vgpr4"
@@ -54,9 +55,9 @@ rule! {
 rule! {
     /// A change could be neither proved, nor tested, nor shown to be wrong.
     ///
-    /// Only `mirverify compare` reports this, with the reason: an opcode with no known meaning that only one version
-    /// has, changed code that no run reached, a change of the header or the target, a function that is in one version
-    /// only, or a line that cannot be read.
+    /// `mirverify compare` reports this, and `passes` shows it beside the step. The reason may be an opcode with no
+    /// known meaning that only one version has, changed code that no run reached, a change of the header or the target,
+    /// a function that is in one version only, or a line that cannot be read.
     pub(crate) static UNPROVEN: Warning "unproven"
     before "%0:sreg_32 = S_MUL_I32 $sgpr0, 2\nS_ENDPGM 0, implicit %0"
     bad "%0:sreg_32 = S_QUADMASK_B32 $sgpr0, implicit-def dead $scc\nS_ENDPGM 0, implicit %0"

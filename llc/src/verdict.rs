@@ -9,7 +9,7 @@ use model::{BlockId, Function, InstrId, rule};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 rule! {
-    /// llc reports a fault that no other rule stands for.
+    /// llc reports a fault that no other rule covers.
     ///
     /// The report is one in a log, or comes from the llc that `--llc` names. It may be of a check that is newer than
     /// mirverify, or of one that needs more than the code, such as those of live intervals.

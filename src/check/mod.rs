@@ -37,10 +37,10 @@ pub struct Arguments {
     /// Print what --fix would change, and change nothing
     #[arg(long, conflicts_with = "format")]
     diff: bool,
-    /// Let pass the errors that a file's RUN lines expect (not llc, XFAIL)
+    /// Accept the errors that a file's RUN lines expect (not llc, XFAIL)
     #[arg(long)]
     lit: bool,
-    /// Give this llc the last word on errors [env: MIRVERIFY_LLC]
+    /// Let this llc decide what is an error [env: MIRVERIFY_LLC]
     #[arg(long, value_name = "PATH", value_hint = ValueHint::ExecutablePath)]
     llc: Option<OsString>,
     /// Stop a run of that llc after this long

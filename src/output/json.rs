@@ -134,7 +134,7 @@ pub fn passes<'a>(path: &'a Path, blame: &'a Blame, command: impl Fn(&blame::Sto
         let found = story.breaks.iter().flat_map(|it| diagnostics(&Findings::of_digest(path, &it.findings)));
         Story {
             name: &story.name,
-            checked: steps.len() - unproven,
+            checked: [Verdict::Proved, Verdict::Tested, Verdict::Differs].map(|it| story.count(it)).iter().sum(),
             unproven,
             steps,
             diagnostics: found.collect(),

@@ -114,7 +114,9 @@ pub fn run(arguments: Arguments, finder: &Finder) -> anyhow::Result<Status> {
     driver.progress.finish();
 
     let description = driver.test.as_ref().map(|test| test.probe.description()).unwrap_or_default();
-    driver.output.finish(&edit::tidy::with_comment(reduction.best(), &description))?;
+    let result = edit::tidy::with_comment(reduction.best(), &description);
+    driver.size = Size::of(&result);
+    driver.output.finish(&result)?;
     if !quiet {
         terminal::say(format_args!("from {size} to {}", driver.summary()));
     }

@@ -94,7 +94,9 @@ fn in_final_code_a_use_may_not_pass_its_wait() {
 fn pressure_shows_peaks_and_occupancy() {
     let project = project(&[FIRST, SECOND, USES[0], USES[1]]);
     let run = project.run("pressure b.mir");
-    run.exits(0).prints("occupancy 8 of 10, limited by VGPRs").prints("32 VGPRs: it drops above 32, rises at 28");
+    run.exits(0)
+        .prints("occupancy 8 of 10, limited by VGPRs")
+        .prints("32 VGPRs: occupancy drops above 32, rises at 28");
     run.prints("peak of 32 VGPRs in bb.0, at line 7:\n    %0(16) line 6   %1(16) line 7\n");
     let function = &project.run("pressure --format=json --lds=65536 b.mir").json()["functions"][0];
     assert_eq!(function["peaks"][0]["live"][1], serde_json::json!({ "name": "%1", "registers": 16, "line": 7 }));

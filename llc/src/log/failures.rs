@@ -20,7 +20,7 @@ rule! {
 }
 
 rule! {
-    /// A log was spoiled on its way from llc, so its dumps are not checked from there on.
+    /// A log was garbled after llc wrote it, so its dumps are not checked from there on.
     ///
     /// | Cause | Avoid it with |
     /// |---|---|

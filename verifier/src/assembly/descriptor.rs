@@ -10,7 +10,7 @@ rule! {
     /// AMDGPU assembly: a kernel uses a register beyond those that its descriptor declares.
     ///
     /// A wave gets the registers that `.amdhsa_next_free_vgpr` and `.amdhsa_next_free_sgpr` ask for, and the assembler
-    /// does not hold the code to them. On gfx90a to gfx950, the AGPRs start at `.amdhsa_accum_offset` of the same file.
+    /// does not check the code against them. On gfx90a to gfx950, the AGPRs follow the VGPRs from `.amdhsa_accum_offset`.
     /// From gfx10 on, a wave has all SGPRs.
     pub(crate) static UNDECLARED_REGISTER: Warning "undeclared-register"
     bad ".text\nk:\n  v_mov_b32 v8, 0\n  s_endpgm\n.amdhsa_kernel k\n  .amdhsa_next_free_vgpr 8\n  .amdhsa_next_free_sgpr 8\n.end_amdhsa_kernel"

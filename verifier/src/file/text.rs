@@ -62,7 +62,7 @@ rule! {
 }
 
 rule! {
-    /// A dump from Triton ends with its scheduling DAG, which is no MIR.
+    /// A dump from Triton ends with its scheduling DAG, which is not MIR.
     ///
     /// mirverify sets it aside, but llc and `TRITON_SWAP_MIR` refuse the file until it is cut off.
     static SCHEDULING_DAG: Note "scheduling-dag"

@@ -44,7 +44,7 @@ rule! {
 }
 
 rule! {
-    /// A block, stack object, constant, jump table or call does not exist, or a value, global or node of the IR.
+    /// The code names a block, stack object, constant, jump table, call, IR value, global or metadata that is missing.
     pub(crate) static UNDEFINED_REFERENCE: Error "undefined-reference" in_every_release true
     bad "bb.0:\n  S_BRANCH %bb.2\nbb.1:\n  S_ENDPGM 0"
     good "bb.0:\n  S_BRANCH %bb.1\nbb.1:\n  S_ENDPGM 0"

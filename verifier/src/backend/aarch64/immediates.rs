@@ -19,7 +19,7 @@ rule! {
 }
 
 rule! {
-    /// An AArch64 operand that allows only a few values has another.
+    /// An AArch64 immediate is not one of the few values that its opcode allows.
     ///
     /// The slice offset of a 128-bit tile is always 0. A shift that brings in ones (`msl`) is written 264 for 8 bits
     /// and 272 for 16. llc checks these from LLVM 22, and some narrow fields of SVE and `FMOV` from 23 and 24.

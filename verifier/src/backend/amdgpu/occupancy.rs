@@ -56,7 +56,13 @@ pub(super) fn of(gpu: &Gpu, peak: &dyn Fn(&str) -> usize, dynamic_lds: u32) -> O
         (agprs > 0).then(|| allowance(Kind::Agpr, 256)),
         (gpu.generation < 10).then(|| allowance(Kind::Sgpr, if gpu.generation >= 8 { 102 } else { 104 })),
     ];
+    let lacks_bank = |vreg| {
+        function.vreg(vreg).ty.is_some()
+            && function.vreg(vreg).bank().is_none()
+            && function.vreg(vreg).class().is_none()
+    };
     let omissions = [
+        ("values that have no register bank yet", function.vregs().any(lacks_bank)),
         ("dynamic LDS", dynamic_lds == 0 && number("dynLDSAlign").is_some_and(|alignment| alignment > 1)),
         ("callees", function.instructions().any(|instr| instr.is(OpcodeFlags::CALL))),
     ];

@@ -6,7 +6,7 @@ use model::{Function, Instr, Operand, rule};
 use crate::backend::fault::{Verdict, fault, report_first};
 
 rule! {
-    /// Arm: the offset of a Thumb-2 or MVE load or store is out of range, or the lanes of `MVE_VMOV_q_rr` are no pair.
+    /// Arm: the offset of a Thumb-2 or MVE load or store is out of range, or `MVE_VMOV_q_rr` has mismatched lanes.
     pub(super) static ARM_IMMEDIATE: Error "arm-immediate"
     with "-mtriple=thumbv7m"
     bad "$r0 = t2LDRi12 $sp, 4096, 14, $noreg"
