@@ -56,6 +56,8 @@ impl fmt::Display for Verdict {
 pub enum Effort {
     /// Try for a proof, and leave the rest unproven. It is quick enough to follow keystrokes.
     Proof,
+    /// For one of the many steps of a log. Only a new schedule, which should have been proved, gets all the runs.
+    ProofAndFewRuns,
     ProofAndRuns,
 }
 
@@ -129,7 +131,7 @@ fn values(pair: &Pair, effort: Effort) -> Outcome {
             Outcome { trusts_memory_operands: proof.trusts_memory_operands, ..Outcome::new(Verdict::Proved) }
         }
         None if effort == Effort::Proof => return Outcome { awaits_runs: true, ..Outcome::new(Verdict::Unproven) },
-        None => runs::run(pair),
+        None => runs::run(pair, effort),
     };
     if outcome.verdict < Verdict::Unproven
         && let Some((span, reason)) = obstacles::to_passing(pair)

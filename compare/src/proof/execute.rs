@@ -19,6 +19,8 @@ pub(super) struct Side<'s> {
     /// The terms of the other variables, and of the nodes.
     locals: Vec<Term>,
     values: Vec<Term>,
+    /// The nodes whose terms are not what they were the time before.
+    has_changed: Vec<bool>,
     /// Those of the program's accesses, then those of its calls, as they are needed.
     access_ids: Vec<Option<AccessId>>,
     uses_claims: bool,
@@ -89,6 +91,7 @@ impl<'s> Side<'s> {
             slots,
             locals: vec![Term::NONE; program.variables.len()],
             values: vec![Term::NONE; program.nodes.len()],
+            has_changed: vec![true; program.nodes.len()],
             access_ids: vec![None; program.accesses.len() + program.calls.len()],
             uses_claims,
             ranks,
@@ -141,7 +144,14 @@ impl<'s> Side<'s> {
         let at_start = memory;
         for &value in &program.block(block).code {
             let node = program.node(value);
-            self.values[value as usize] = match node.kind {
+            let earlier = self.value(value);
+            let is_kept = |operands: &[Value]| {
+                earlier != Term::NONE && operands.iter().all(|&operand| !self.has_changed[operand as usize])
+            };
+            let term = match node.kind {
+                // Most of a round repeats the one before.
+                Kind::Constant(_) | Kind::Undefined | Kind::Symbol(_) if is_kept(&[]) => earlier,
+                Kind::Apply(_, ref operands) if is_kept(operands) => earlier,
                 Kind::Constant(constant) => terms.constant(constant, node.bits),
                 Kind::Undefined => terms.undefined(node.bits),
                 Kind::Symbol(name) => terms.make(Head::Symbol(name), node.bits, &[]),
@@ -210,6 +220,7 @@ impl<'s> Side<'s> {
                     terms.make(Head::Output { name, is_per_lane }, node.bits, &[self.value(call)])
                 }
             };
+            (self.values[value as usize], self.has_changed[value as usize]) = (term, term != earlier);
         }
         if memory != at_start {
             state.set(self.first_slot, memory);

@@ -61,13 +61,13 @@ impl Bench<'_> {
         let mut goes_on = [true; 2];
         let ending = loop {
             let [old, new] = &mut machines;
-            let was = old.run(self.limit());
+            let was = old.run(self.budget.run);
             match was {
                 Stop::Undefined | Stop::Trap { .. } => break Ending::Undefined,
                 Stop::OutOfSteps => break Ending::TooLong,
                 Stop::Event(_) | Stop::End => {}
             }
-            let now = new.run(HANG_FACTOR * old.work + self.limit());
+            let now = new.run(HANG_FACTOR * old.work + self.budget.run);
             for (side, stop) in [&was, &now].into_iter().enumerate() {
                 goes_on[side] = matches!(stop, Stop::Event(event) if !matches!(event.call.effect, Effect::Return));
                 if let Stop::Event(event) = stop {
@@ -106,7 +106,7 @@ impl Bench<'_> {
     /// False if the machine does something undefined.
     fn finish(&self, machine: &mut Machine, events: &mut Vec<Barrier>) -> bool {
         loop {
-            match machine.run(self.limit()) {
+            match machine.run(self.budget.run) {
                 Stop::Event(event) => {
                     events.push(Barrier::of(&event));
                     if matches!(event.call.effect, Effect::Return) {

@@ -30,6 +30,8 @@ pub(super) struct Edit {
     allocates: bool,
     /// The versions have the same blocks, edges and branches.
     pub keeps_cfg: bool,
+    /// They have the same instructions too, in another order.
+    pub is_schedule: bool,
     /// For each instruction of each version, what it is known by.
     names: [Vec<Key>; 2],
     /// The names of which one version has more than the other.
@@ -66,7 +68,15 @@ impl Edit {
         let keeps_cfg = outline(functions[OLD]) == outline(functions[NEW]);
         let only_reorders = keeps_cfg && !allocates && changed.is_empty();
         let in_place = if only_reorders { in_place(functions, &names) } else { FxHashSet::default() };
-        Edit { allocates, dead, in_place, keeps_cfg, names, changed }
+        Edit {
+            allocates,
+            dead,
+            in_place,
+            keeps_cfg,
+            is_schedule: only_reorders && names[OLD] != names[NEW],
+            names,
+            changed,
+        }
     }
 }
 

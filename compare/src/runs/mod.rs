@@ -26,7 +26,7 @@ use semantics::{FloatOperator, Key, Operator};
 use self::search::Search;
 use crate::pair::Pair;
 use crate::rules::UNPROVEN;
-use crate::{Outcome, Verdict};
+use crate::{Effort, Outcome, Verdict};
 
 /// What all runs of a pair share.
 struct Bench<'b> {
@@ -37,14 +37,35 @@ struct Bench<'b> {
     one_sided: OneSided,
     /// The numbers that the code mentions.
     constants: Rc<[u64]>,
-    /// How many nodes the two programs have.
-    size: usize,
+    budget: Budget,
     may_extend_values: bool,
     edit: misread::Edit,
 }
 
-pub(crate) fn run(pair: &Pair) -> Outcome {
-    let bench = Bench::new(pair);
+/// Work is counted in nodes that are run.
+struct Budget {
+    /// For each version in one run.
+    run: usize,
+    /// For all runs. Forced ones may double it.
+    search: usize,
+    /// For the runs that are repeated in search of a misread.
+    examinations: usize,
+}
+
+impl Budget {
+    /// `size` is the number of nodes in both programs.
+    fn thorough(size: usize) -> Budget {
+        Budget { run: 4000 + 4 * size, search: 160_000 + 12 * size, examinations: usize::MAX }
+    }
+
+    /// It is about the same for a small function, and grows more slowly.
+    fn brief(size: usize) -> Budget {
+        Budget { run: 4000 + 2 * size, search: 160_000 + 2 * size, examinations: 150_000 }
+    }
+}
+
+pub(crate) fn run(pair: &Pair, effort: Effort) -> Outcome {
+    let bench = Bench::new(pair, effort);
     let mut search = Search::new(&bench);
     let counterexample = search.run();
     let mut findings = match counterexample {
@@ -60,7 +81,7 @@ pub(crate) fn run(pair: &Pair) -> Outcome {
 }
 
 impl<'b> Bench<'b> {
-    fn new(pair: &'b Pair<'b>) -> Bench<'b> {
+    fn new(pair: &'b Pair<'b>, effort: Effort) -> Bench<'b> {
         let programs = [&pair.old.program, &pair.new.program];
         let versions = [&pair.old, &pair.new].map(|version| (version.function, &version.program));
         let mut constants: Vec<u64> = programs.iter().flat_map(|program| compared_constants(program)).collect();
@@ -68,21 +89,18 @@ impl<'b> Bench<'b> {
         constants.sort_unstable();
         constants.dedup();
         let size: usize = programs.iter().flat_map(|program| &program.blocks).map(|block| block.code.len() + 1).sum();
+        let edit = misread::Edit::of(pair);
+        let is_thorough = effort == Effort::ProofAndRuns || edit.is_schedule;
         Bench {
             pair,
             layouts: [0, 1].map(|variant| Layout::of(&versions, &pair.interface, variant)),
             lanes: if semantics::execution_mask(pair.old.function).is_some() { lanes(programs) } else { vec![0] },
             one_sided: one_sided(programs),
             constants: constants.into(),
-            size,
+            budget: if is_thorough { Budget::thorough(size) } else { Budget::brief(size) },
             may_extend_values: may_extend_values(pair.old.function),
-            edit: misread::Edit::of(pair),
+            edit,
         }
-    }
-
-    /// How much work a run may do, for each version.
-    fn limit(&self) -> usize {
-        4000 + 4 * self.size
     }
 
     /// That of an ordinary run.

@@ -21,9 +21,6 @@ use super::{Bench, explain, wording};
 /// There are more while runs are short.
 const MIN_SEEDS: u64 = 16;
 const MAX_SEEDS: u64 = 160;
-/// The work of all runs is this much, and so much more for each node of the two programs. Forced runs may double it.
-const MIN_WORK: usize = 160_000;
-const WORK_PER_NODE: usize = 12;
 /// How often to steer one comparison, and to force one edge.
 const MAX_TRIES: u8 = 3;
 const MAX_FORKS: usize = 4096;
@@ -40,6 +37,8 @@ pub(super) struct Search<'s> {
     pub finding: Option<Diagnostic>,
     /// For each block of the new version, in how many runs it has been searched for misreads.
     examined: Vec<u8>,
+    /// How much more work those searches may do.
+    examinations_left: usize,
     /// How many runs have agreed.
     pub agreed: usize,
     work: usize,
@@ -75,6 +74,7 @@ impl<'s> Search<'s> {
             inconclusive: None,
             finding: None,
             examined: vec![0; pair.new.program.blocks.len()],
+            examinations_left: bench.budget.examinations,
             agreed: 0,
             work: 0,
             comparisons: FxHashMap::default(),
@@ -87,7 +87,7 @@ impl<'s> Search<'s> {
 
     /// A counterexample, if there is one to be found.
     pub fn run(&mut self) -> Option<Inputs> {
-        let budget = MIN_WORK + WORK_PER_NODE * self.bench.size;
+        let budget = self.bench.budget.search;
         for seed in 0..MAX_SEEDS {
             if self.work > if seed < MIN_SEEDS { budget / 2 } else { budget / 4 } {
                 break;
@@ -159,10 +159,12 @@ impl<'s> Search<'s> {
 
     /// Repeats a run to look for a misread, if it has reached a block that few have.
     fn examine(&mut self, inputs: &Inputs, setting: Setting, run: &Run) {
+        let Some(left) = self.examinations_left.checked_sub(run.work) else { return };
         let blocks: FxHashSet<BlockId> = run.records[1].blocks.iter().copied().collect();
         if self.finding.is_some() || blocks.iter().all(|&block| self.examined[block as usize] >= EXAMINATIONS) {
             return;
         }
+        self.examinations_left = left;
         for block in blocks {
             self.examined[block as usize] = self.examined[block as usize].saturating_add(1);
         }

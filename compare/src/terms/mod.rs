@@ -170,34 +170,41 @@ impl Terms {
     /// The normal form of a term.
     pub fn make(&mut self, head: Head, bits: u32, operands: &[Term]) -> Term {
         let request = Request::new(head, bits, operands);
-        if let Some(term) = self.find(&request) {
-            return term;
+        if let Some(position) = self.find(&request) {
+            return self.nodes[position].normal_form;
         }
         let count = self.nodes.len();
         self.depth += 1;
         let rewritten = if self.depth < MAX_DEPTH { self.rewrite(head, bits, operands) } else { None };
         self.depth -= 1;
         debug_assert!(rewritten.is_none_or(|term| self.bits(term) == bits), "{head:?}");
-        // The rewrite may have come by the same request.
-        let made = if self.nodes.len() > count { self.find(&request) } else { None };
-        made.unwrap_or_else(|| self.add(&request, rewritten))
+        // The rewrite may have made the term as it stands, in order to look for a simpler one.
+        let Some(position) = (self.nodes.len() > count).then(|| self.find(&request)).flatten() else {
+            return self.add(&request, rewritten);
+        };
+        let node = &mut self.nodes[position];
+        node.normal_form = rewritten.unwrap_or(node.normal_form);
+        node.normal_form
     }
 
     /// A term that is taken to be in normal form.
     fn plain(&mut self, head: Head, bits: u32, operands: &[Term]) -> Term {
         let request = Request::new(head, bits, operands);
-        self.find(&request).unwrap_or_else(|| self.add(&request, None))
+        match self.find(&request) {
+            Some(position) => self.nodes[position].normal_form,
+            None => self.add(&request, None),
+        }
     }
 
-    fn find(&self, request: &Request) -> Option<Term> {
+    /// The position of its node.
+    fn find(&self, request: &Request) -> Option<usize> {
         let is_same = |&(hash, position): &(u32, u32)| {
             hash == request.hash && {
                 let node = &self.nodes[position as usize];
                 (node.head, node.bits, &node.operands[..]) == (request.head, request.bits, request.operands)
             }
         };
-        let &(_, position) = self.known.find(widened(request.hash), is_same)?;
-        Some(self.nodes[position as usize].normal_form)
+        self.known.find(widened(request.hash), is_same).map(|&(_, position)| position as usize)
     }
 
     fn add(&mut self, &Request { head, bits, operands, hash }: &Request, rewritten: Option<Term>) -> Term {

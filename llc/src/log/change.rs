@@ -1,6 +1,6 @@
 //! What a pass did to a function's dump: in numbers, and as a diff.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 use std::fmt;
 use std::time::Duration;
 
@@ -23,7 +23,7 @@ pub struct Change {
 impl Change {
     /// Unlike a diff, this is quick even where a pass rewrites every line.
     pub fn between<'a>(old: impl Iterator<Item = &'a str>, new: impl Iterator<Item = &'a str>) -> Change {
-        let mut places = HashMap::<_, VecDeque<usize>>::new();
+        let mut places = FxHashMap::<_, VecDeque<usize>>::default();
         for (place, line) in old.enumerate() {
             places.entry(line).or_default().push_back(place);
         }

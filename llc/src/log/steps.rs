@@ -95,8 +95,13 @@ pub(super) fn compare(
     let lines = [before, after].map(|section| LineIndex::of(&section.excerpt.text));
     let old_line = |span: Span| before.excerpt.lines_before + lines[0].line(old.view().row_in(before, span));
     let new_line = |span: Span| after.excerpt.lines_before + lines[1].line(new.view().origin(span));
-    let mut outcome =
-        compare::functions(old.function(), new.function(), [&old_line, &new_line], Effort::ProofAndRuns, &mut lifted);
+    let mut outcome = compare::functions(
+        old.function(),
+        new.function(),
+        [&old_line, &new_line],
+        Effort::ProofAndFewRuns,
+        &mut lifted,
+    );
     for diagnostic in &mut outcome.diagnostics {
         new.view().map_to_log(diagnostic);
         diagnostic.pass = pass.and_then(|pass| pass.argument.clone());

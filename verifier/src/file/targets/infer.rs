@@ -14,6 +14,10 @@ use crate::{Options, backend};
 /// How many bytes of the functions are looked at.
 const SAMPLE_SIZE: usize = 32 << 10;
 
+/// So many are enough if they have [`CONCLUSIVE_OPCODES`] opcodes, and a common target knows every name in them.
+const SHORT_SAMPLE_SIZE: usize = 2 << 10;
+const CONCLUSIVE_OPCODES: usize = 5;
+
 /// Fewer opcodes than this may all be another target's too: `RET` and `$d0` are both AArch64's and M68k's.
 const TELLING_OPCODES: usize = 3;
 
@@ -31,11 +35,27 @@ struct Sample<'a> {
 
 /// The triples that the file may be for. They are all of one target.
 pub(super) fn triples(text: &str, outline: &Outline, options: &Options) -> Option<Vec<Triple>> {
-    let sample = Sample::take(text, outline, Description::standard(options.release.number()));
-    let cpu = options.flags.cpu.as_deref().or(options.defaults.cpu.as_deref());
-    let among =
-        |is_wanted: fn(&str) -> bool| sample.choose(&options.catalog.in_use(options.release.number(), is_wanted), cpu);
-    let description = match among(|name| COMMON.contains(&name)) {
+    let description = description(text, outline, options)?;
+    let likely = match backend::for_description(description).constants.likely_triples {
+        [] if description.origin() == Origin::Handwritten => vec![description.default_triple()],
+        [] => description.distinct_triples(),
+        listed => listed.to_vec(),
+    };
+    Some(likely.into_iter().map(Triple::parse).collect())
+}
+
+fn description(text: &str, outline: &Outline, options: &Options) -> Option<&'static Description> {
+    let (release, cpu) = (options.release.number(), options.flags.cpu.as_deref().or(options.defaults.cpu.as_deref()));
+    let short = Sample::take(text, outline, Description::standard(release), SHORT_SAMPLE_SIZE);
+    if short.opcodes.len() >= CONCLUSIVE_OPCODES
+        && let Some(common) = short.choose(&options.catalog.in_use(release, |name| COMMON.contains(&name)), cpu)
+        && short.score(common) == Some(short.len())
+    {
+        return Some(common);
+    }
+    let sample = Sample::take(text, outline, Description::standard(release), SAMPLE_SIZE);
+    let among = |is_wanted: fn(&str) -> bool| sample.choose(&options.catalog.in_use(release, is_wanted), cpu);
+    Some(match among(|name| COMMON.contains(&name)) {
         Some(common) if sample.len() == 0 => common,
         Some(common) if sample.score(common) == Some(sample.len()) => {
             if sample.opcodes.len() < TELLING_OPCODES {
@@ -46,19 +66,12 @@ pub(super) fn triples(text: &str, outline: &Outline, options: &Options) -> Optio
         }
         None if sample.len() == 0 && cpu.is_none() => return None,
         common => among(|_| true).or(common)?,
-    };
-    let likely = match backend::for_description(description).constants.likely_triples {
-        [] if description.origin() == Origin::Handwritten => vec![description.default_triple()],
-        [] => description.distinct_triples(),
-        listed => listed.to_vec(),
-    };
-    Some(likely.into_iter().map(Triple::parse).collect())
+    })
 }
 
 impl<'a> Sample<'a> {
-    fn take(text: &'a str, outline: &Outline, standard: &'static Description) -> Sample<'a> {
+    fn take(text: &'a str, outline: &Outline, standard: &'static Description, mut budget: usize) -> Sample<'a> {
         let mut sample = Sample::default();
-        let mut budget = SAMPLE_SIZE;
         for &function in &outline.functions {
             let start = function.start as usize;
             let mut end = start;
