@@ -11,6 +11,7 @@
 //! what is compared.
 
 mod comparison;
+mod interface;
 mod obstacles;
 mod pair;
 mod proof;

@@ -22,7 +22,7 @@ pub use self::operator::{MAX_BITS, MAX_OPERANDS, Operator, mask, sign_extend};
 pub use self::program::Program;
 pub use self::storage::Storage;
 pub use self::targets::{
-    execution_mask, family, float_control, is_kernel, keeps_stack_pointer, outlives_calls, return_address,
+    execution_mask, family, float_control, is_kernel, is_per_lane, keeps_stack_pointer, outlives_calls, return_address,
     stack_pointer,
 };
 

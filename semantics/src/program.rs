@@ -238,6 +238,8 @@ pub enum Role {
     StackPointer,
     /// Any other reserved register that the function sets.
     Reserved,
+    /// The lanes of a vector register that are not active. A caller on a GPU keeps values there.
+    InactiveLanes,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -258,6 +260,8 @@ pub enum Symbol {
     Code,
     /// A number that only the linker knows, and that may be related to any other in a way that is not known.
     Opaque,
+    /// Bits that LLVM takes to be lost, though the hardware keeps them. They are no address.
+    Untracked,
 }
 
 pub struct Block {

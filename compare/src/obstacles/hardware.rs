@@ -4,11 +4,11 @@ use isa::OpcodeFlags;
 use mir::Span;
 use mir::body::{MemoryOperand, RegisterFlags};
 use model::{Function, Instr, Operand};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use semantics::{Key, key};
 
 pub(super) fn obstacle(old: &Function, new: &Function) -> Option<(Span, String)> {
-    [lost_wait, passed_hidden_state, access_in_exclusive_pair, new_write_of_all_lanes, overlapping_result]
+    [lost_wait, passed_hidden_state, access_in_exclusive_pair, unboxed_float, overlapping_result]
         .into_iter()
         .find_map(|check| check(old, new))
 }
@@ -84,32 +84,40 @@ fn access_in_exclusive_pair(old: &Function, new: &Function) -> Option<(Span, Str
     Some((span, "this access has come between an exclusive load and its store".to_owned()))
 }
 
-/// A caller on a GPU keeps values in the inactive lanes of any register, and only the prologue saves those.
-fn new_write_of_all_lanes(old: &Function, new: &Function) -> Option<(Span, String)> {
-    let mask = semantics::execution_mask(old)?;
-    let is_finished = old.has_laid_out_frame() || old.instructions().any(|it| it.name() == "S_SETPC_B64_return");
-    if !is_finished || semantics::is_kernel(old) {
+/// A narrow float is boxed in ones, and reads as a NaN without them. Terms have only its own bits.
+fn unboxed_float(old: &Function, new: &Function) -> Option<(Span, String)> {
+    if old.isa.name() != "RISCV" {
         return None;
     }
-    let written = |function: &Function| {
-        let (mut written, mut has_all_lanes) = (Vec::new(), false);
-        for instr in function.instructions() {
-            let mut results = instr.operands().iter().filter(|it| it.is_def()).filter_map(Operand::reg);
-            if results.clone().any(|reg| function.isa.overlap(reg, mask)) {
-                has_all_lanes = instr.operands().iter().any(|it| it.immediate() == Some(-1));
-            } else if has_all_lanes || instr.name().starts_with("V_WRITELANE") {
-                written.extend(
-                    results
-                        .find(|&reg| function.isa.reg_name(reg).starts_with("vgpr"))
-                        .map(|reg| (reg, instr.opcode_span())),
-                );
+    let span = float_of_other_width(new).or(float_of_other_width(old).map(|_| new.name_span()))?;
+    Some((span, "a float register is read at another width than it was written at".to_owned()))
+}
+
+fn float_of_other_width(function: &Function) -> Option<Span> {
+    // `$f10_d` is ("f10", "d").
+    let parts = |reg| function.isa.reg_name(reg).split_once('_').filter(|(number, _)| number.starts_with('f'));
+    for block in function.blocks() {
+        let mut widths: FxHashMap<_, _> = block.live_ins().iter().filter_map(|live| parts(live.reg)).collect();
+        let is_other = |widths: &FxHashMap<_, _>, reg| {
+            parts(reg).is_some_and(|(number, width)| widths.get(number).is_some_and(|&written| written != width))
+        };
+        for instr in block.instructions().filter(|instr| !instr.is_debug()) {
+            let is_mixed = |it: &Operand| match it.vreg() {
+                Some(_) => it.subreg.is_some_and(|part| matches!(function.isa.subreg_name(part), "sub_16" | "sub_32")),
+                None => {
+                    it.is_use() && it.reads() && !it.is_implicit() && it.reg().is_some_and(|it| is_other(&widths, it))
+                }
+            };
+            if instr.operands().iter().any(is_mixed) {
+                return Some(instr.opcode_span());
             }
+            widths.extend(instr.operands().iter().filter(|it| it.is_def()).filter_map(Operand::reg).filter_map(parts));
         }
-        written
-    };
-    let known: FxHashSet<_> = written(old).into_iter().map(|(reg, _)| reg).collect();
-    let (_, span) = written(new).into_iter().find(|(reg, _)| !known.contains(reg))?;
-    Some((span, "this writes lanes that were not active on entry, which the caller may need".to_owned()))
+        if let Some(next) = block.successors().find(|it| it.live_ins().iter().any(|live| is_other(&widths, live.reg))) {
+            return Some(next.syntax().label);
+        }
+    }
+    None
 }
 
 /// An `early-clobber` result is written before the sources have been read.

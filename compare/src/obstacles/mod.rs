@@ -13,7 +13,8 @@ use model::{Function, Instr};
 use rustc_hash::FxHashSet;
 
 use crate::LineOf;
-use crate::pair::{Pair, is_fragment, results};
+use crate::interface::{is_fragment, results};
+use crate::pair::Pair;
 
 /// The keys that say how far compilation has come, that follow from the code, or that the lifter reads itself.
 const IRRELEVANT_KEYS: &[&str] = &[

@@ -335,7 +335,7 @@ impl<'s> Side<'s> {
             Effect::Barrier | Effect::Return => {
                 log.accesses.push(AccessId::MAX);
                 let is_call = call.arguments.iter().any(|argument| argument.role == Role::StackPointer);
-                log.calls += u32::from(is_call || !(call.is_known || call.is_ordered_access));
+                log.calls += u32::from(is_call || !call.is_known);
                 *memory = terms.make(Head::Barrier, 0, &[*memory, term]);
                 return *memory;
             }

@@ -24,7 +24,7 @@ pub(super) struct Trap {
     pub is_store: bool,
     /// Its memory operand says that it cannot fault anywhere.
     pub is_dereferenceable: bool,
-    /// How many calls have come since the last cut point. Any of them may end the program first.
+    /// How many calls and volatile accesses have come since the last cut point. Any of them may end the program first.
     pub calls: u32,
 }
 

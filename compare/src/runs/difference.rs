@@ -210,7 +210,8 @@ impl Bench<'_> {
                 {
                     continue;
                 }
-                Role::Reserved => (old.clone(), false),
+                Role::InactiveLanes if has_other_frame => continue,
+                Role::Reserved | Role::InactiveLanes => (old.clone(), false),
                 Role::CalleeSaved => match on_entry(machines[1]) {
                     Some(entry) if pair.has_gained_frame => (entry, !pair.new.function.is_dump()),
                     Some(entry)
@@ -224,7 +225,9 @@ impl Bench<'_> {
                 },
             };
             let is_uniform = expected.is_uniform() && new.is_uniform();
-            for lane in (0..setting.lanes.len()).filter(|&lane| is_active(was, lane) && is_active(now, lane)) {
+            let is_seen =
+                |&lane: &usize| argument.role == Role::InactiveLanes || (is_active(was, lane) && is_active(now, lane));
+            for lane in (0..setting.lanes.len()).filter(is_seen) {
                 let values = [expected.get(lane), new.get(lane)];
                 let (differing, certain) = values[0].difference(values[1]);
                 if differing & mask(bits) != 0 {

@@ -19,7 +19,7 @@ use std::rc::Rc;
 use model::Function;
 use model::diagnostic::Diagnostic;
 use rustc_hash::{FxHashMap, FxHashSet};
-use semantics::interpreter::{ACTIVE_LANES, Layout, OneSided, Setting, UnknownResults};
+use semantics::interpreter::{Layout, OneSided, Setting, UnknownResults, active_lanes};
 use semantics::program::{Exit, Kind, Program};
 use semantics::{FloatOperator, Key, Operator};
 
@@ -94,7 +94,7 @@ impl<'b> Bench<'b> {
         Bench {
             pair,
             layouts: [0, 1].map(|variant| Layout::of(&versions, &pair.interface, variant)),
-            lanes: if semantics::execution_mask(pair.old.function).is_some() { lanes(programs) } else { vec![0] },
+            lanes: if semantics::execution_mask(pair.old.function).is_some() { lanes(pair) } else { vec![0] },
             one_sided: one_sided(programs),
             constants: constants.into(),
             budget: if is_thorough { Budget::thorough(size) } else { Budget::brief(size) },
@@ -161,13 +161,15 @@ fn cases(program: &Program) -> Vec<u64> {
     cases
 }
 
-/// Those that start active, and those that are read by their numbers.
-fn lanes(programs: [&Program; 2]) -> Vec<u8> {
-    let mut lanes: Vec<u8> = (0..ACTIVE_LANES).collect();
-    for program in programs {
+/// Those that start active, those that are read by their numbers, and an inactive one if the caller sees any.
+fn lanes(pair: &Pair) -> Vec<u8> {
+    let wave_size = if pair.old.function.subtarget.has("wavefrontsize32") { 32 } else { 64 };
+    let mut lanes: Vec<u8> = active_lanes(wave_size).into();
+    lanes.extend((!pair.interface.whole_wave.is_empty()).then_some(wave_size - 1));
+    for program in [&pair.old.program, &pair.new.program] {
         for kind in code(program) {
             if let Kind::Apply(Operator::ReadLane, operands) = kind {
-                lanes.extend(constant(program, operands[1]).map(|lane| lane as u8 % 64));
+                lanes.extend(constant(program, operands[1]).map(|lane| lane as u8 % wave_size));
             }
         }
     }

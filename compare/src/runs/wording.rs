@@ -119,7 +119,9 @@ pub(super) fn effect(bench: &Bench, difference: &Difference) -> String {
                 }
                 (Role::Operand, Some(name)) => format!("{now} now gets {new} in {name}{lane}; before, it got {old}"),
                 (Role::Operand, None) | (_, None) => format!("{now} now gets {new}{lane}; before, it got {old}"),
-                (Role::Reserved, Some(name)) => format!("{name} is now {new}{lane} at {now}; before, it was {old}"),
+                (Role::Reserved | Role::InactiveLanes, Some(name)) => {
+                    format!("{name} is now {new}{lane} at {now}; before, it was {old}")
+                }
                 (_, Some(name)) => format!("{name} is {new}{lane} at {now}, where it has to be {old}"),
             }
         }

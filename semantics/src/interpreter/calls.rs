@@ -34,7 +34,9 @@ impl<'m> Machine<'m> {
             let number = if lanes.is_some() { numbers[lane] } else { WHOLE_WAVE };
             let at = Address { space: access.space, lane: number, offset: self.defined_bits(address, 0, instr) as u64 };
             let layout = self.setting.layout;
-            self.record.has_strayed |= !self.is_laid_out && layout.is_stray(at.space, at.offset);
+            // A pass may add a push, which the call's frame makes up for, but old code means what it says.
+            let is_meant = self.is_reference && layout.is_below_floating_pointer(at.offset);
+            self.record.has_strayed |= !self.is_laid_out && !is_meant && layout.is_stray(at.space, at.offset);
             self.record.touches.push(Touch {
                 instr,
                 is_store: stored.is_some(),
@@ -289,7 +291,9 @@ impl<'m> Machine<'m> {
         }
         let instr = self.program.node(event).instr.map(|id| self.function.instr(id));
         if instr.is_some_and(|instr| instr.is(isa::OpcodeFlags::CALL)) {
-            self.memory.pass_call();
+            let pointer = self.setting.stack_pointer.and_then(|reg| self.setting.storage.slices(reg).first());
+            let top = pointer.map(|slice| self.variable(slice.variable).get(0).value as u64);
+            self.memory.pass_call(top);
         }
     }
 }

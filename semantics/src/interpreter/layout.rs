@@ -53,7 +53,7 @@ impl Layout {
         let mut next = FIRST_SYMBOL + variant * 0x0123_0000;
         for (&key, symbol) in symbols {
             match symbol {
-                Symbol::StackObject(_) => {}
+                Symbol::StackObject(_) | Symbol::Untracked => {}
                 Symbol::FixedObjects => _ = layout.addresses.insert(key, layout.entry),
                 _ => {
                     layout.addresses.insert(key, next);
@@ -156,6 +156,11 @@ impl Layout {
 
     pub fn is_own_stack(&self, space: Space, address: u64) -> bool {
         space == self.stack_space && self.own_stack.contains(&address)
+    }
+
+    /// Whether an address is in the red zone of a function whose frame has no layout yet.
+    pub(super) fn is_below_floating_pointer(&self, address: u64) -> bool {
+        self.stack_space == Space::Global && (self.floating - 0x1000..self.floating).contains(&address)
     }
 
     /// Whether a function whose frame has no layout yet has no business with an address.

@@ -11,6 +11,9 @@ use super::layout::Layout;
 use super::value::{Bits, mix, noise};
 use crate::program::{Space, Symbol};
 
+/// How far below the stack pointer a function that calls nothing may keep values.
+const RED_ZONE: u64 = 128;
+
 /// The lane of an access that the whole wave makes together.
 pub const WHOLE_WAVE: u8 = u8::MAX;
 
@@ -194,7 +197,11 @@ impl<'m> Memory<'m> {
         &self.outgoing
     }
 
-    pub(super) fn pass_call(&mut self) {
+    /// On a CPU, a callee overwrites what is below the stack pointer.
+    pub(super) fn pass_call(&mut self, stack_pointer: Option<u64>) {
+        if let Some(top) = stack_pointer.filter(|_| self.layout.stack_space == Space::Global) {
+            self.stack.retain(|at, _| at.offset >= top || top - at.offset > RED_ZONE);
+        }
         self.outgoing.clear();
     }
 

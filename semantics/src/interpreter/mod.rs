@@ -3,7 +3,7 @@
 //! Calls and opcodes with no known meaning give results that are a function of what they read. Each bit carries whether
 //! it is undefined, and whether it is uncertain, so that a difference between two runs can be told from a counterexample.
 //!
-//! Of a wave, only a few lanes are modelled: the first, which start active, and those that the code names.
+//! Of a wave, only a few lanes are modelled: some that start active, and those that the code names.
 
 mod calls;
 mod inputs;
@@ -28,8 +28,13 @@ pub use self::value::{Bits, Lanes, mix};
 use crate::program::{BlockId, Call, Exit, Kind, Slice, Symbol, Value, VariableId};
 use crate::{Key, Operator, Program, Storage, mask};
 
-/// How many lanes of a wave start active.
-pub const ACTIVE_LANES: u8 = 4;
+/// The lanes of a wave that start active, if a run models them.
+const ACTIVE_LANES: [u8; 5] = [0, 1, 2, 3, 35];
+
+/// Four of those, from both halves of a wave's mask if it has two.
+pub fn active_lanes(wave_size: u8) -> [u8; 4] {
+    [0, 1, 2, if wave_size == 64 { 35 } else { 3 }]
+}
 
 /// What a run needs beside its program and its inputs.
 #[derive(Clone, Copy)]
@@ -164,7 +169,8 @@ impl<'m> Machine<'m> {
             work: program.variables.len() / 16,
         };
         // Now and then a lane starts inactive, though never the first.
-        let lanes = mask(ACTIVE_LANES.into()) & !(u128::from(inputs.seed() % 7 == 4) << 2);
+        let modelled = ACTIVE_LANES.iter().filter(|lane| setting.lanes.contains(lane));
+        let lanes = modelled.fold(0, |all, lane| all | 1 << lane) & !(u128::from(inputs.seed() % 7 == 4) << 2);
         let execution_mask = crate::execution_mask(function).and(function.isa.reg_named("exec"));
         let stack_pointer = setting.layout.stack_pointer(function).into();
         for (reg, value) in
@@ -265,12 +271,7 @@ impl<'m> Machine<'m> {
         let result = match node.kind {
             Kind::Constant(constant) => Lanes::Uniform(Bits::exact(constant)),
             Kind::Undefined => Lanes::Uniform(self.undefined(node.bits)),
-            Kind::Symbol(name) => {
-                let is_opaque =
-                    self.program.symbols.get(&name) == Some(&Symbol::Opaque) || self.setting.layout.is_alias(name);
-                let value = u128::from(self.setting.layout.address(name)) & mask(node.bits);
-                Lanes::Uniform(Bits { uncertain: if is_opaque { mask(node.bits) } else { 0 }, ..Bits::exact(value) })
-            }
+            Kind::Symbol(name) => Lanes::Uniform(self.symbol(name, node.bits)),
             Kind::Apply(operator, ref operands) => self.apply(value, operator, operands),
             Kind::Get { slice, operand } => self.get(slice, operand),
             Kind::Set { slice, value, lanes } => {
@@ -312,6 +313,17 @@ impl<'m> Machine<'m> {
         };
         self.define(value, result);
         None
+    }
+
+    fn symbol(&self, name: Key, bits: u32) -> Bits {
+        let address = Bits::exact(u128::from(self.setting.layout.address(name)) & mask(bits));
+        let uncertain = Bits { uncertain: mask(bits), ..address };
+        match self.program.symbols.get(&name) {
+            Some(Symbol::Untracked) => Bits { value: noise(mix(self.inputs.seed(), name), bits), ..uncertain },
+            Some(Symbol::Opaque) => uncertain,
+            _ if self.setting.layout.is_alias(name) => uncertain,
+            _ => address,
+        }
     }
 
     fn poison(&mut self, value: Value, condition: Value, is_selected: bool) -> Lanes {

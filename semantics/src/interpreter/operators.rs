@@ -29,7 +29,8 @@ impl Machine<'_> {
                 return self.value(operands[0]).map(|kept| if kept.value | kept.undefined == 0 { kept } else { junk });
             }
             Operator::Eq | Operator::Ult | Operator::Slt if !self.compared.put(node as usize) => {
-                let lane = (self.active_lanes().trailing_zeros() as usize).min(count - 1);
+                let active = self.active_lanes();
+                let lane = lanes.iter().position(|lane| active >> lane & 1 == 1).unwrap_or(0);
                 let both = [0, 1].map(|index| self.value(operands[index]).get(lane));
                 self.record.comparisons.push(Comparison { node, operands: both, bits: program.node(operands[0]).bits });
             }

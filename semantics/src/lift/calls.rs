@@ -149,6 +149,13 @@ impl Lifter<'_> {
                 self.pass_pieces(call, &self.read_place(place, None), role, Some(reg));
             }
         }
+        let Some(active) = self.active().filter(|_| matches!(call.effect, Effect::Return)) else { return };
+        for &reg in &interface.whole_wave {
+            let inactive =
+                |&slice: &Slice| (!active).select(self.emit(Kind::Get { slice, operand: None }, slice.bits), 0);
+            let pieces: Vec<_> = self.context.storage.slices(reg).iter().map(inactive).collect();
+            self.pass_pieces(call, &pieces, Role::InactiveLanes, Some(reg));
+        }
     }
 
     /// Clobbers what the mask does not keep, and gives the registers that the call defines its results.

@@ -88,6 +88,10 @@ impl<'l> Lifter<'l> {
         self.function().subtarget.has(feature)
     }
 
+    pub fn is_allocated(&self) -> bool {
+        self.context.interface.is_allocated
+    }
+
     /// A plain number. One with target flags is not.
     pub fn immediate(&self, index: usize) -> Option<i64> {
         self.instr.operand(index)?.immediate().filter(|_| self.target_flags(index).is_empty())
@@ -121,7 +125,7 @@ impl<'l> Lifter<'l> {
             return recut(&self.read_pieces(index)?, [bits]).pop().filter(|low| low.bits == bits);
         }
         match (self.immediate(index), *operand.kind()) {
-            (Some(value), _) => Some(self.constant(value, bits)),
+            (Some(value), _) => (self.context.target.encodes)(self, value, bits).then(|| self.constant(value, bits)),
             (_, OperandKind::TypedInteger { .. }) => {
                 let literal = self.instr.operand_text(index).split_whitespace().nth(1)?;
                 let value = match literal {

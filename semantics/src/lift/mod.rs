@@ -14,7 +14,7 @@ mod symbols;
 mod unknown;
 mod unlisted;
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
 use isa::{Opcode, OpcodeFlags, Reg};
@@ -45,6 +45,10 @@ pub struct Interface {
     pub stack_pointer: Option<Reg>,
     /// The other reserved registers that a callee or the caller could see changed.
     pub reserved: Vec<Reg>,
+    /// The vector registers in whose inactive lanes the caller could see a change.
+    pub whole_wave: Vec<Reg>,
+    /// No register is virtual, so lanes that were not written hold what they held before.
+    pub is_allocated: bool,
     /// What counts as the results of code that just stops, as that of a test often does.
     pub left_at_end: Vec<Reg>,
     /// If false, `LIFETIME_START` and `LIFETIME_END` do nothing, and objects live throughout.
@@ -59,6 +63,7 @@ impl Interface {
             .iter()
             .chain(&self.stack_pointer)
             .chain(&self.reserved)
+            .chain(&self.whole_wave)
             .chain(&self.left_at_end)
             .copied()
             .collect()
@@ -145,6 +150,8 @@ struct Context<'c> {
     /// The condition on which the last instruction returns.
     conditional_return: Cell<Option<Value>>,
     is_taking_return: Cell<bool>,
+    /// A hash of all the instructions.
+    fingerprint: OnceCell<Key>,
 }
 
 impl<'c> Context<'c> {
@@ -186,6 +193,7 @@ impl<'c> Context<'c> {
             side_exits: RefCell::default(),
             conditional_return: Cell::new(None),
             is_taking_return: Cell::new(false),
+            fingerprint: OnceCell::new(),
         }
     }
 

@@ -63,6 +63,14 @@ impl Lifter<'_> {
         self.symbol(key(name), Symbol::Opaque, bits)
     }
 
+    /// Bits that an instruction leaves alone, though LLVM takes it to lose them. No other version is known to have the
+    /// same there, so code that reads them is not proved.
+    pub fn untracked(&self, bits: u32) -> Expr<'_> {
+        let function = self.function();
+        let code = || key(function.instructions().map(|it| &function.text[it.syntax().span]).collect::<Vec<_>>());
+        self.symbol(key((self.context.fingerprint.get_or_init(code), self.instr.id(), bits)), Symbol::Untracked, bits)
+    }
+
     fn symbol(&self, name: Key, symbol: Symbol, bits: u32) -> Expr<'_> {
         self.program.borrow_mut().symbols.insert(name, symbol);
         self.emit(Kind::Symbol(name), bits)

@@ -30,6 +30,9 @@ const SYSTEM_REGISTERS: [(&str, &[&str], &[RangeInclusive<i64>]); 2] = [
     ("RISCV", &["CSRR"], &[0x1..=0xf, 0xc20..=0xc21]),
 ];
 
+/// AMDGPU's sources that stand for the contents of other registers, or of memory.
+const INDIRECT_SOURCES: [&str; 5] = ["src_scc", "src_vccz", "src_execz", "src_pops_exiting_wave_id", "lds_direct"];
+
 /// What an instruction does that its operands do not show.
 pub(super) fn why_unfollowed(instr: Instr, storage: &Storage) -> Option<&'static str> {
     if reads_own_address(instr) {
@@ -68,7 +71,11 @@ fn has_unlisted_registers(instr: Instr) -> bool {
     let number = || instr.operands().iter().find_map(Operand::immediate);
     let is_shared =
         |shared: &[RangeInclusive<i64>]| number().is_some_and(|it| shared.iter().any(|all| all.contains(&it)));
-    UNLISTED.iter().any(|(target, starts)| is_among(target, starts))
+    // The opcode with which llc reads the id of a wave keeps its place among all that could change it.
+    let is_indirect =
+        |reg| INDIRECT_SOURCES.contains(&instr.function.isa.reg_name(reg)) && instr.name() != "S_MOV_B32_sideeffects";
+    instr.operands().iter().filter_map(Operand::reg).any(is_indirect)
+        || UNLISTED.iter().any(|(target, starts)| is_among(target, starts))
         || SYSTEM_REGISTERS.iter().any(|(target, starts, shared)| is_among(target, starts) && is_shared(shared))
 }
 

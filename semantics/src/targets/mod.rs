@@ -61,6 +61,8 @@ pub(crate) struct Target {
     pub stack_address_space: u32,
     /// The value of a symbol operand with target flags.
     pub relocate: for<'e> fn(&'e Lifter, usize, &str) -> Option<Expr<'e>>,
+    /// Whether an operand of so many bits gets a number as it is written.
+    pub encodes: fn(&Lifter, i64, u32) -> bool,
     pub reach: fn(Instr, Option<u32>) -> Reach,
     /// What the address of an access of so many bytes has to be a multiple of, or zero.
     pub needed_alignment: fn(Instr, u64) -> u64,
@@ -128,6 +130,7 @@ const PLAIN: Target = Target {
     float_control: "",
     stack_address_space: 0,
     relocate: |_, _, _| None,
+    encodes: |_, _, _| true,
     reach: |_, _| Reach::ANYWHERE,
     needed_alignment: |_, _| 0,
     governs: |_| None,
@@ -214,6 +217,11 @@ pub fn return_address(function: &Function) -> impl Iterator<Item = Reg> {
 /// The register that chooses the active threads, on a target that has one.
 pub fn execution_mask(function: &Function) -> Option<Reg> {
     function.isa.reg_named((of(function.isa).wave?.execution_mask)(function))
+}
+
+/// Whether each thread of a wave has a register of its own by this name.
+pub fn is_per_lane(function: &Function, reg: Reg) -> bool {
+    (of(function.isa).is_per_lane)(function.isa.reg_name(reg))
 }
 
 /// Whether the hardware starts the function, and no caller.

@@ -122,7 +122,7 @@ const INTEGER: &[Row] = &[
     row("SH{L,R}D{32,64}rr{i8,CL}", |l, p| {
         let (a, b) = (l.read(1)?, l.read(2)?);
         let amount = if p[2] == "CL" { l.get("cl")?.zext(a.bits) } else { l.operand(3, a.bits)? };
-        l.set("eflags", l.undefined(32))?;
+        l.set_low("eflags", l.untracked(FLAG_COUNT))?;
         l.write(0, if p[0] == "L" { a.funnel_left(b, amount) } else { a.funnel_right(b, amount) })
     }),
     row("{SHLDROT,SHRDROT,RORX}{32,64}ri", |l, p| {
@@ -177,7 +177,7 @@ const INTEGER: &[Row] = &[
     row("BT{16,32,64}r{r,i8}", |l, p| {
         let value = l.read(0)?;
         let bit = value.lshr(l.operand(1, p[0].parse().ok()?)?.modulo_width()).bit(0);
-        l.set_low("eflags", bit.anyext(FLAG_COUNT))
+        l.set_low("eflags", bit.concat(l.untracked(FLAG_COUNT - 1)))
     }),
 ];
 
@@ -497,8 +497,8 @@ fn unary(l: &Lifter, parts: &[&str]) -> Option<()> {
     let (result, carry, overflow) = match parts[0] {
         "NOT" => return operands.put(to, !value),
         "NEG" => value.number(0).sub_with_borrow(value, none),
-        "INC" => (l.add(value, one), l.undefined(1), value.add_with_carry(one, none).2),
-        _ => (value - one, l.undefined(1), value.sub_with_borrow(one, none).2),
+        "INC" => (l.add(value, one), l.untracked(1), value.add_with_carry(one, none).2),
+        _ => (value - one, l.untracked(1), value.sub_with_borrow(one, none).2),
     };
     set_flags(l, result, result.eq(0), carry, overflow)?;
     operands.put(to, result)
@@ -532,7 +532,7 @@ fn shift(l: &Lifter, parts: &[&str]) -> Option<()> {
             let last = if parts[0] == "SHL" { bits - amount as u32 } else { amount as u32 - 1 };
             set_flags(l, result, result.eq(0), value.bit(last), l.undefined(1))?;
         }
-        None => l.set("eflags", l.undefined(32))?,
+        None => l.set_low("eflags", l.untracked(FLAG_COUNT))?,
     }
     operands.put(to, result)
 }

@@ -20,13 +20,13 @@ pub(super) const ROWS: &[Row] = &[
         buffer,
     ),
     row("DS_{READ,WRITE}_{B,U,I}{8,16,32,64,96,128}{,_gfx9}", |l, p| {
-        let at = shared(l, field(l, "offset")?)?;
+        let at = shared(l, unsigned(l, "offset", 16)?)?;
         transfer(l, at, slot(l, if p[0] == "READ" { "vdst" } else { "data0" })?, p[2].parse().ok()?, p[1] == "I")
     }),
     row("DS_{READ,WRITE}2{,ST64}_B{32,64}{,_gfx9}", |l, p| {
         let bits: u32 = p[2].parse().ok()?;
         let stride = i64::from(bits / 8) * if p[1].is_empty() { 1 } else { 64 };
-        let at = |offset| shared(l, field(l, offset)?.checked_mul(stride)?);
+        let at = |offset| shared(l, unsigned(l, offset, 8)? * stride);
         if p[0] == "READ" {
             return l.write_pieces(0, &[l.load(at("offset0")?, bits)?, l.load(at("offset1")?, bits)?]);
         }
@@ -34,9 +34,7 @@ pub(super) const ROWS: &[Row] = &[
         l.store(at("offset1")?, l.read(slot(l, "data1")?)?)
     }),
     row("S_LOAD_DWORD{,X2,X3,X4,X8,X16}_{IMM,SGPR,SGPR_IMM}{,_ec}", |l, _| {
-        // The first two generations count the offset in words.
-        let scale = if l.has_feature("gfx8-insts") { 1 } else { 4 };
-        let mut address = l.read(slot(l, "sbase")?)? + field(l, "offset")?.checked_mul(scale)?;
+        let mut address = l.read(slot(l, "sbase")?)? + scalar_offset(l)?;
         if let Some(index) = slot(l, "soffset") {
             address = address + l.operand(index, 32)?.zext(64);
         }
@@ -56,6 +54,42 @@ const SCALES_OFFSET: i64 = 1 << 11;
 
 fn cache_policy(l: &Lifter) -> Option<i64> {
     field(l, "cpol").filter(|policy| policy & SCALES_OFFSET == 0)
+}
+
+/// `None` if the number does not fit in its field. llc does not check that, and emits another number.
+fn unsigned(l: &Lifter, name: &str, bits: u32) -> Option<i64> {
+    field(l, name).filter(|value| (0..1 << bits).contains(value))
+}
+
+fn signed(l: &Lifter, name: &str, bits: u32) -> Option<i64> {
+    field(l, name).filter(|value| (-1 << (bits - 1)..1 << (bits - 1)).contains(value))
+}
+
+/// In bytes, though the first two generations count words.
+fn scalar_offset(l: &Lifter) -> Option<i64> {
+    match generation(l) {
+        ..8 => Some(unsigned(l, "offset", 8)? * 4),
+        8 => unsigned(l, "offset", 20),
+        9..12 => signed(l, "offset", 21),
+        _ => signed(l, "offset", 24),
+    }
+}
+
+fn flat_offset(l: &Lifter, segment: &str) -> Option<i64> {
+    let bits = match generation(l) {
+        ..9 => return unsigned(l, "offset", 0),
+        10 => 12,
+        9 | 11 => 13,
+        _ => return signed(l, "offset", 24),
+    };
+    if segment == "FLAT" { unsigned(l, "offset", bits - 1) } else { signed(l, "offset", bits) }
+}
+
+/// gfx6 counts as gfx7.
+fn generation(l: &Lifter) -> u32 {
+    const FEATURES: [(&str, u32); 5] =
+        [("gfx12-insts", 12), ("gfx11-insts", 11), ("gfx10-insts", 10), ("gfx9-insts", 9), ("gfx8-insts", 8)];
+    FEATURES.into_iter().find(|(feature, _)| l.has_feature(feature)).map_or(7, |(_, generation)| generation)
 }
 
 fn per_lane(address: Expr, space: Space, policy: impl std::hash::Hash) -> Location {
@@ -85,7 +119,7 @@ fn transfer<'e>(l: &'e Lifter, at: Location<'e>, index: usize, bits: u32, is_sig
 fn flat(l: &Lifter, parts: &[&str]) -> Option<()> {
     let &[segment, direction, kind, half, _, true16] = parts else { return None };
     let (bits, policy) = (if segment == "SCRATCH" { 32 } else { 64 }, field(l, "cpol")?);
-    let mut address = l.constant(field(l, "offset")?, bits);
+    let mut address = l.constant(flat_offset(l, segment)?, bits);
     if let Some(index) = slot(l, "saddr") {
         address = address + l.operand(index, bits)?;
     }
@@ -119,7 +153,7 @@ fn flat(l: &Lifter, parts: &[&str]) -> Option<()> {
 
 fn buffer(l: &Lifter, parts: &[&str]) -> Option<()> {
     (field(l, "swz")? == 0 && field(l, "tfe")? == 0).then_some(())?;
-    let mut offset = l.constant(field(l, "offset")?, 32);
+    let mut offset = l.constant(unsigned(l, "offset", if generation(l) < 12 { 12 } else { 23 })?, 32);
     if let Some(index) = slot(l, "vaddr") {
         offset = offset + l.operand(index, 32)?;
     }

@@ -27,6 +27,7 @@ pub(super) static TARGET: Target = Target {
     float_control: "mode",
     stack_address_space: 5,
     relocate: control::relocate,
+    encodes,
     reach: memory::reach,
     needed_alignment: memory::needed_alignment,
     governs: control::governs,
@@ -79,6 +80,27 @@ fn crosses_lanes(instr: Instr) -> bool {
     (instr.opcode().is(OpcodeFlags::CONVERGENT) && !name.starts_with("V_CMP"))
         || instr.is_inline_asm()
         || CROSS_LANES.iter().any(|part| name.contains(part))
+}
+
+/// A literal has 32 bits. They are the high half of a double, and the low half of an integer, whose type says how it is
+/// extended. llc drops the rest without a word.
+fn encodes(l: &Lifter, value: i64, bits: u32) -> bool {
+    const INVERSE_OF_TWO_PI: i64 = 0x3fc4_5f30_6dc9_c882;
+    let name = l.instr.name();
+    if bits != 64 || !(name.starts_with("S_") || name.starts_with("V_")) || name.ends_with("_PSEUDO") {
+        return true;
+    }
+    let is_inline = (-16..=64).contains(&value)
+        || value == INVERSE_OF_TWO_PI
+        || [0.5, 1.0, 2.0, 4.0].contains(&f64::from_bits(value as u64).abs());
+    let fits = if name.contains("_F64") {
+        value as u32 == 0
+    } else if name.contains("_I64") {
+        i32::try_from(value).is_ok()
+    } else {
+        u32::try_from(value).is_ok()
+    };
+    is_inline || fits || l.has_feature("64-bit-literals")
 }
 
 fn is_vector(l: &Lifter) -> bool {

@@ -17,7 +17,11 @@ pub(super) const ROWS: &[Row] = &[
         let is_chosen = l.apply(Operator::LaneId, 32, &[]).eq(l.operand(2, 32)? & (wave_size(l) - 1));
         l.write_whole_wave(0, &[is_chosen.select(l.operand(1, 32)?, l.join(&l.read_whole_wave(3)?)?)])
     }),
-    row("V_READFIRSTLANE_B32", |l, _| l.write(0, first_lane(l, l.operand(1, 32)?)?)),
+    // With no active lane it reads lane 0, which is undefined until registers are allocated.
+    row("V_READFIRSTLANE_B32", |l, _| {
+        let value = if l.is_allocated() { l.join(&l.read_whole_wave(1)?)? } else { l.operand(1, 32)? };
+        l.write(0, first_lane(l, value)?)
+    }),
     row("G_AMDGPU_READANYLANE", |l, _| l.write(0, first_lane(l, generic::scalar(l, 1)?)?)),
     row("WWM_COPY", |l, _| l.write_whole_wave(0, &l.read_whole_wave(1)?)),
     row("AV_MOV_B{32,64}_IMM_PSEUDO", |l, p| l.write(0, l.operand(1, p[0].parse().ok()?)?)),
