@@ -232,3 +232,20 @@ impl Terms {
         tables
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_restored_mask_is_the_mask_whichever_half_comes_first() {
+        for is_reversed in [false, true] {
+            let mut terms = Terms::default();
+            let [mask, condition] = [1, 2].map(|name| terms.make(Head::Symbol(name), 64, &[]));
+            let taken = terms.apply(Operator::And, 64, &[mask, condition]);
+            let others = terms.apply(Operator::Xor, 64, &[mask, taken]);
+            let halves = if is_reversed { [others, taken] } else { [taken, others] };
+            assert_eq!(terms.apply(Operator::Or, 64, &halves), mask);
+        }
+    }
+}

@@ -107,6 +107,7 @@ impl Lifter<'_> {
             return Some(());
         }
 
+        self.clear_scalable_parts();
         let mut call = None;
         for (index, operand) in instr.operands().iter().enumerate() {
             let Some(place) = operand.is_def().then(|| self.place(index)).flatten() else { continue };
