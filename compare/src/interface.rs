@@ -147,7 +147,7 @@ fn whole_wave(old: &Function, new: &Function) -> Vec<Reg> {
                 let has_number = instr.operands().iter().any(|it| it.immediate().is_some_and(|number| number != 0));
                 has_more_lanes = (has_number && !instr.name().starts_with("V_"))
                     || WIDEN_THE_MASK.iter().any(|start| instr.name().starts_with(start));
-            } else if has_more_lanes || instr.name().starts_with("V_WRITELANE") {
+            } else if has_more_lanes || matches!(instr.name(), "V_WRITELANE_B32" | "SI_SPILL_S32_TO_VGPR") {
                 regs.extend(results.filter(|&reg| semantics::is_per_lane(function, reg)));
             }
         }

@@ -218,7 +218,7 @@ pub enum Mark {
 impl Mark {
     /// Whether it matters neither how often nor in which order such marks are left.
     pub fn is_idempotent(self) -> bool {
-        matches!(self, Mark::FloatException | Mark::Dependence | Mark::Convergence)
+        matches!(self, Mark::FloatException | Mark::Dependence)
     }
 }
 

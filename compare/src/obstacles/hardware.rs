@@ -2,7 +2,7 @@
 
 use isa::OpcodeFlags;
 use mir::Span;
-use mir::body::{MemoryOperand, RegisterFlags};
+use mir::body::{MemoryFlags, MemoryOperand, RegisterFlags};
 use model::{Function, Instr, Operand};
 use rustc_hash::FxHashMap;
 use semantics::{Key, key};
@@ -13,22 +13,25 @@ pub(super) fn obstacle(old: &Function, new: &Function) -> Option<(Span, String)>
         .find_map(|check| check(old, new))
 }
 
-/// A wait before a barrier or a release is for the sake of other threads, so no later read shows that it is needed. It may
-/// come to cover more accesses, but not pass what publishes them.
+/// A wait before a barrier or a release is for the sake of other threads, so no later read shows that it is needed. Nor does
+/// any show that scalar accesses, which are not ordered with others, have finished. Such a wait may come to cover more
+/// accesses, but not pass what relies on it.
 fn lost_wait(old: &Function, new: &Function) -> Option<(Span, String)> {
     let waits = |function: &Function| {
         let (mut waits, mut accesses, mut publishers) = (FxHashMap::<Key, Vec<_>>::default(), 0, Vec::new());
+        let mut unordered = OpcodeFlags::empty();
         for instr in function.instructions() {
-            if instr.name().starts_with("S_BARRIER") || instr.memory().iter().any(MemoryOperand::is_ordered) {
+            let is_access = instr.opcode().is(OpcodeFlags::MAY_LOAD | OpcodeFlags::MAY_STORE);
+            let is_ordered = instr.memory().iter().any(MemoryOperand::is_ordered);
+            if instr.name().starts_with("S_BARRIER") || is_ordered || instr.opcode().is(unordered) {
                 publishers.push(instr.opcode_span());
             } else if instr.name().starts_with("S_WAIT") && !instr.name().ends_with("_soft") {
                 let counts = Vec::from_iter(instr.operands().iter().map(Operand::immediate));
                 waits.entry(key((instr.name(), counts))).or_default().push((accesses, publishers.len()));
-            } else if instr.name().starts_with("BUFFER_WB")
-                || instr.opcode().is(OpcodeFlags::MAY_LOAD | OpcodeFlags::MAY_STORE)
-            {
+            } else if instr.name().starts_with("BUFFER_WB") || is_access {
                 accesses += 1;
             }
+            unordered |= unordered_with(instr);
         }
         (waits, publishers)
     };
@@ -39,7 +42,19 @@ fn lost_wait(old: &Function, new: &Function) -> Option<(Span, String)> {
     };
     let lost = was.iter().flat_map(|(wait, places)| places.iter().filter(|&&place| !is_kept(wait, place)));
     let span = *publishers.get(lost.map(|&(_, passed)| passed).min()?)?;
-    Some((span, "a wait before this is gone or has changed, and other threads may rely on it".to_owned()))
+    Some((span, "a wait before this is gone or has changed, and the order of accesses may rely on it".to_owned()))
+}
+
+/// The kinds of later access that may overtake a scalar one.
+fn unordered_with(instr: Instr) -> OpcodeFlags {
+    let may_change = |it: &MemoryOperand| it.address_space == Some(1) && !it.flags.contains(MemoryFlags::INVARIANT);
+    match instr.name() {
+        name if name.starts_with("S_STORE") || name.starts_with("S_BUFFER_STORE") => {
+            OpcodeFlags::MAY_LOAD | OpcodeFlags::MAY_STORE
+        }
+        name if name.starts_with("S_LOAD") && instr.memory().iter().any(may_change) => OpcodeFlags::MAY_STORE,
+        _ => OpcodeFlags::empty(),
+    }
 }
 
 /// Some instructions read or write state that no operand names, so what uses that state has to stay on its side of them.

@@ -161,14 +161,17 @@ fn cases(program: &Program) -> Vec<u64> {
     cases
 }
 
-/// Those that start active, those that are read by their numbers, and an inactive one if the caller sees any.
+/// Those that start active, those that are named by their numbers, and an inactive one if the caller sees any.
 fn lanes(pair: &Pair) -> Vec<u8> {
     let wave_size = if pair.old.function.subtarget.has("wavefrontsize32") { 32 } else { 64 };
     let mut lanes: Vec<u8> = active_lanes(wave_size).into();
     lanes.extend((!pair.interface.whole_wave.is_empty()).then_some(wave_size - 1));
     for program in [&pair.old.program, &pair.new.program] {
         for kind in code(program) {
-            if let Kind::Apply(Operator::ReadLane, operands) = kind {
+            let is_lane_id = |value| matches!(program.node(value).kind, Kind::Apply(Operator::LaneId, _));
+            if let Kind::Apply(operator, operands) = kind
+                && (*operator == Operator::ReadLane || (*operator == Operator::Eq && is_lane_id(operands[0])))
+            {
                 lanes.extend(constant(program, operands[1]).map(|lane| lane as u8 % wave_size));
             }
         }

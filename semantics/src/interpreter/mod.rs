@@ -28,10 +28,7 @@ pub use self::value::{Bits, Lanes, mix};
 use crate::program::{BlockId, Call, Exit, Kind, Slice, Symbol, Value, VariableId};
 use crate::{Key, Operator, Program, Storage, mask};
 
-/// The lanes of a wave that start active, if a run models them.
-const ACTIVE_LANES: [u8; 5] = [0, 1, 2, 3, 35];
-
-/// Four of those, from both halves of a wave's mask if it has two.
+/// The lanes of a wave that start active. They are in both halves of its mask, if that has two.
 pub fn active_lanes(wave_size: u8) -> [u8; 4] {
     [0, 1, 2, if wave_size == 64 { 35 } else { 3 }]
 }
@@ -169,8 +166,9 @@ impl<'m> Machine<'m> {
             work: program.variables.len() / 16,
         };
         // Now and then a lane starts inactive, though never the first.
-        let modelled = ACTIVE_LANES.iter().filter(|lane| setting.lanes.contains(lane));
-        let lanes = modelled.fold(0, |all, lane| all | 1 << lane) & !(u128::from(inputs.seed() % 7 == 4) << 2);
+        let active = active_lanes(if setting.lanes.iter().any(|&lane| lane >= 32) { 64 } else { 32 });
+        let lanes =
+            active.into_iter().fold(0, |all, lane| all | 1 << lane) & !(u128::from(inputs.seed() % 7 == 4) << 2);
         let execution_mask = crate::execution_mask(function).and(function.isa.reg_named("exec"));
         let stack_pointer = setting.layout.stack_pointer(function).into();
         for (reg, value) in

@@ -27,6 +27,7 @@ impl<'c> Context<'c> {
             self.give_up(instr, reason);
         }
         let is_ordinary = !is_fixed_in_place
+            && !self.in_more_lanes.contains(&instr.id())
             && significant_annotations(instr).next().is_none()
             && !self.function.backend.logic.is_predicated(instr);
         if is_ordinary {

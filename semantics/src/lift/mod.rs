@@ -129,6 +129,8 @@ struct Context<'c> {
     places: Places<'c>,
     /// The register that chooses the active lanes.
     execution_mask: Option<Reg>,
+    /// See [`targets::Wave::in_more_lanes`].
+    in_more_lanes: FxHashSet<model::InstrId>,
     /// The registers that the target names as such.
     zero_registers: Vec<Reg>,
     placeholder_registers: Vec<Reg>,
@@ -179,6 +181,7 @@ impl<'c> Context<'c> {
             emitter,
             places: Places::new(function, target, storage),
             execution_mask: targets::execution_mask(function),
+            in_more_lanes: target.wave.map(|wave| (wave.in_more_lanes)(function)).unwrap_or_default(),
             zero_registers: named(target.zero_registers),
             placeholder_registers: named(target.placeholder_registers),
             ambient_registers: named(target.ambient_registers),

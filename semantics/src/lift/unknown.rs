@@ -38,7 +38,7 @@ impl Lifter<'_> {
         let slots = self.folded_slots();
         let mut call = calls::plain(0, self.effect(is_fixed_in_place, !slots.is_empty()));
         let is_abi = opcode.is(OpcodeFlags::CALL | OpcodeFlags::RETURN);
-        let is_predicated = self.function().backend.logic.is_predicated(instr);
+        let may_keep_result = unlisted::may_keep_result(instr);
         call.may_commute = opcode.is(OpcodeFlags::COMMUTABLE);
         call.may_trap = self.may_trap();
         let is_generic_convergent = opcode.is_generic() && opcode.is(OpcodeFlags::CONVERGENT);
@@ -78,7 +78,7 @@ impl Lifter<'_> {
                     results.push(index);
                 }
                 // A result that the instruction may leave alone is an input too.
-                if operand.is_use() || is_predicated {
+                if operand.is_use() || may_keep_result {
                     self.pass_operand(&mut call, index, is_fixed)?;
                 }
             } else if let Some((_, place)) = slots.iter().find(|(slot, _)| *slot == index) {
@@ -108,13 +108,12 @@ impl Lifter<'_> {
             return Some(());
         }
 
-        let is_pure = !matches!(call.effect, Effect::Barrier | Effect::Return);
-        let call = self.emit_call(call);
         // Before selection, branches and intrinsics change the active lanes without writing the mask.
-        if is_generic_convergent && is_pure {
-            let mark = calls::plain(key("convergence"), Effect::Mark(Mark::Convergence));
-            self.call_of(mark, &[self.output(call, key("lanes"), 1)]);
+        if is_generic_convergent && !matches!(call.effect, Effect::Barrier | Effect::Return) {
+            let mark = self.call_of(calls::plain(key("convergence"), Effect::Mark(Mark::Convergence)), &[]);
+            self.pass_pieces(&mut call, &[self.output(mark, key("lanes"), 1)], Role::Operand, None);
         }
+        let call = self.emit_call(call);
         if self.may_raise_float_exception() {
             self.raise_float_exception(&[self.output(call, key("exceptions"), 1)]);
         }
@@ -184,7 +183,7 @@ impl Lifter<'_> {
 
     fn hash_opcode(&self, spelling: &Spelling, shape: &mut DefaultHasher) {
         let (instr, function) = (self.instr, self.function());
-        spelling.name.hash(shape);
+        (spelling.name, self.context.in_more_lanes.contains(&instr.id())).hash(shape);
         // Once selected, an instruction does the same whatever it promises.
         if instr.opcode().is_generic() {
             (instr.syntax().flags - INCIDENTAL_FLAGS).bits().hash(shape);

@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use isa::OpcodeFlags;
 use model::{Instr, Operand};
 
 use crate::Storage;
@@ -37,11 +38,19 @@ const INDIRECT_SOURCES: [&str; 5] = ["src_scc", "src_vccz", "src_execz", "src_po
 pub(super) fn why_unfollowed(instr: Instr, storage: &Storage) -> Option<&'static str> {
     if reads_own_address(instr) {
         Some("reads its own address")
-    } else if has_unlisted_registers(instr) || skips_part_of_range(instr, storage) {
+    } else if jumps_by_a_write(instr) {
+        Some("writes the program counter")
+    } else if has_unlisted_registers(instr) || skips_part_of_range(instr, storage) || indexes_unlisted_registers(instr)
+    {
         Some("reads or writes a register that it does not list")
     } else {
         None
     }
+}
+
+/// Whether an instruction may leave its result as it was, though no operand is tied to that.
+pub(super) fn may_keep_result(instr: Instr) -> bool {
+    instr.name().starts_with("S_CMOV") || instr.function.backend.logic.is_predicated(instr)
 }
 
 /// Whether the numbers of an instruction's registers bear on what it computes.
@@ -62,6 +71,20 @@ fn reads_own_address(instr: Instr) -> bool {
     };
     let is_symbol = |it: &Operand| !it.is_register() && !it.is_mask() && it.immediate().is_none();
     (PC_RELATIVE.contains(&instr.name()) || operands.iter().any(is_counter)) && !operands.iter().any(is_symbol)
+}
+
+fn jumps_by_a_write(instr: Instr) -> bool {
+    let is_counter = |it: &Operand| it.is_def() && it.reg().is_some_and(|reg| instr.function.isa.reg_name(reg) == "pc");
+    !instr.opcode().is(OpcodeFlags::TERMINATOR | OpcodeFlags::CALL)
+        && instr.name() != "BUNDLE"
+        && instr.operands().iter().any(is_counter)
+}
+
+/// llc lists the tuple that `$m0` indexes as an implicit operand, after those that the opcode has.
+fn indexes_unlisted_registers(instr: Instr) -> bool {
+    let opcode = instr.opcode();
+    let declared = || opcode.slot_count() + opcode.implicit_uses().count() + opcode.implicit_defs().count();
+    ["S_MOVREL", "V_MOVREL"].iter().any(|start| instr.name().starts_with(start)) && instr.operands().len() <= declared()
 }
 
 fn has_unlisted_registers(instr: Instr) -> bool {

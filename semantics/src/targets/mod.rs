@@ -94,6 +94,8 @@ pub(crate) struct Wave {
     pub is_vector: fn(&Lifter) -> bool,
     pub crosses_lanes: fn(Instr) -> bool,
     pub writes_inactive_lanes: fn(Instr) -> bool,
+    /// The instructions that see which lanes are active, and for which a later pass will activate more.
+    pub in_more_lanes: fn(&Function) -> FxHashSet<model::InstrId>,
     /// An operand as a mask of this width, or as one bit for each lane, if it is the other.
     pub convert_condition: for<'e> fn(&'e Lifter, usize, u32) -> Option<Expr<'e>>,
     /// Where a generic access goes, given its address space and whether each lane makes its own.

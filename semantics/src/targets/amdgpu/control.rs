@@ -2,10 +2,10 @@
 
 use isa::OpcodeFlags;
 use mir::body::OperandKind;
-use model::{Function, Instr, VReg};
+use model::{Function, Instr, InstrId, Operand, VReg};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{bits_of, exec, set_exec, vcc, wave_size, write_bits};
+use super::{bits_of, crosses_lanes, exec, set_exec, vcc, wave_size, write_bits};
 use crate::lift::{Expr, Lifter};
 use crate::targets::{Join, Row, nothing, row};
 
@@ -94,6 +94,32 @@ fn has_only_live_lanes(query: Instr) -> bool {
     let changes_lanes = |other: Instr| CHANGES_LIVE_LANES.iter().any(|start| other.name().starts_with(start));
     query.function.attribute("amdgpu-ps-wqm-outputs").is_none()
         && !query.function.instructions().any(|other| other.id() != query.id() && changes_lanes(other))
+}
+
+/// All that feeds a marker of whole-wave or whole-quad mode will run in that mode.
+pub(super) fn in_more_lanes(function: &Function) -> FxHashSet<InstrId> {
+    let is_marker = |instr: &Instr| {
+        matches!(instr.name(), "STRICT_WWM" | "STRICT_WQM" | "WQM" | "SOFT_WQM")
+            || matches!(intrinsic(*instr), Some("strict.wwm" | "wwm" | "strict.wqm" | "wqm" | "softwqm"))
+    };
+    let mut pending: Vec<Instr> = function.instructions().filter(is_marker).collect();
+    let (mut found, mut definitions) = (FxHashSet::default(), FxHashMap::<VReg, Vec<Instr>>::default());
+    for instr in function.instructions().take_while(|_| !pending.is_empty()) {
+        for vreg in instr.operands().iter().filter(|it| it.is_def()).filter_map(Operand::vreg) {
+            definitions.entry(vreg).or_default().push(instr);
+        }
+    }
+    while let Some(instr) = pending.pop() {
+        let reads_mask = |it: &Operand| !it.is_implicit() && function.text[it.span()].starts_with("$exec");
+        let is_mask = instr.name().starts_with("V_CMP") || instr.operands().iter().any(reads_mask);
+        if is_mask || crosses_lanes(instr) || instr.name().starts_with("V_READFIRSTLANE") {
+            found.insert(instr.id());
+        }
+        for vreg in instr.operands().iter().filter(|it| it.is_use()).filter_map(Operand::vreg) {
+            pending.extend(definitions.remove(&vreg).unwrap_or_default());
+        }
+    }
+    found
 }
 
 /// The name of the intrinsic that a generic instruction calls, after `llvm.amdgcn.`.

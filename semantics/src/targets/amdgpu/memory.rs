@@ -163,6 +163,9 @@ fn buffer(l: &Lifter, parts: &[&str]) -> Option<()> {
     let at = if is_stack {
         // The stack is interleaved by lane, and the scalar offset counts the bytes of the whole wave.
         l.depend_on(&buffer);
+        if let Some(index) = slot(l, "vaddr").filter(|&index| generation(l) < 9 && l.bits(index).is_some()) {
+            depend_on_sign(l, l.operand(index, 32)?, field(l, "offset")?);
+        }
         per_lane(offset + start.lshr(wave_size(l).ilog2()), Space::Private, ("buffer", cache_policy(l)?))
     } else {
         // Only the offset is checked against the buffer's bounds, so the scalar one is no part of it.

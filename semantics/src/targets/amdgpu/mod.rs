@@ -43,6 +43,7 @@ pub(super) static TARGET: Target = Target {
             1 => lane_bit(l, index).filter(|_| l.bits(index) == Some(wave_size(l))),
             _ => (bits == wave_size(l)).then(|| ballot(l, l.read(index)?))?,
         },
+        in_more_lanes: control::in_more_lanes,
         locate: memory::locate,
         ends_code: control::ends_code,
         in_order_of_effect: control::in_order_of_effect,
