@@ -6,7 +6,7 @@
 //! cargo bench --bench speed -- LLVM_MC --assembly
 //! ```
 //!
-//! A file is checked on one thread, several times, and the median is shown. A folder is checked on all cores: by one
+//! A file is checked several times on one thread, a large one on all cores too, and the median is shown. A folder is checked on all cores: by one
 //! mirverify, and by one llc per file. `--target` keeps a folder's files whose triple starts with the prefix. First
 //! comes the growth of time and memory with a function's size, which needs no llc.
 //!
@@ -18,6 +18,7 @@ use std::fs;
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
@@ -60,9 +61,13 @@ fn main() -> Result<()> {
     println!("a function of small loops");
     compare(("5,000 blocks", loops(5_000)?), ("50,000 blocks", loops(50_000)?));
     for path in &paths {
-        let (ours, theirs) = if path.is_dir() { folder(&llc, path, &target)? } else { file(&llc, path)? };
+        let (ours, theirs) = if path.is_dir() { folder(&llc, path, &target)? } else { file(&llc, path, &["-j1"])? };
         println!("{}", path.display());
         compare(("mirverify", ours), ("llc", theirs));
+        if path.is_file() && fs::metadata(path)?.len() >= verifier::PARALLEL_FROM_BYTES as u64 {
+            let (ours, theirs) = file(&llc, path, &[])?;
+            compare(("on all cores", ours), ("llc", theirs));
+        }
     }
 
     Ok(())
@@ -170,10 +175,10 @@ fn assembly(llvm_mc: &Path) -> Result<()> {
     Ok(())
 }
 
-fn file(llc: &Path, path: &Path) -> Result<(Cost, Cost)> {
+fn file(llc: &Path, path: &Path, options: &[&str]) -> Result<(Cost, Cost)> {
     let flags = llc_flags(path)?;
     // Taking turns spreads any disturbance over both.
-    let rounds = (0..41).map(|_| Ok((run(mirverify().arg("-j1").arg(path))?, run(&mut llc_on(llc, &flags, path))?)));
+    let rounds = (0..41).map(|_| Ok((run(mirverify().args(options).arg(path))?, run(&mut llc_on(llc, &flags, path))?)));
     let (ours, theirs): (Vec<_>, Vec<_>) = rounds.collect::<Result<_>>()?;
     Ok((median(ours), median(theirs)))
 }
@@ -228,8 +233,14 @@ fn llc_flags(path: &Path) -> Result<[String; 3]> {
     Ok([format!("-mtriple={}", target.triple), format!("-mcpu={cpu}"), format!("-mattr={}", target.features)])
 }
 
+/// A copy, as users install it. The linker writes its file in small pieces, which makes each start fault in more pages.
 fn mirverify() -> Command {
-    Command::new(env!("CARGO_BIN_EXE_mirverify"))
+    static INSTALLED: LazyLock<PathBuf> = LazyLock::new(|| {
+        let copy = Path::new(env!("CARGO_TARGET_TMPDIR")).join("mirverify");
+        fs::copy(env!("CARGO_BIN_EXE_mirverify"), &copy).expect("the binary can be copied");
+        copy
+    });
+    Command::new(&*INSTALLED)
 }
 
 fn llc_on(llc: &Path, flags: &[String], path: &Path) -> Command {

@@ -65,8 +65,8 @@ impl Machines {
         let mut tried = machines.iter().map(|machine| usize::from(machine.cpu.get()));
         // From LLVM 24 on, a name such as `tahiti` is an alias, and was tried under its other name.
         let cpu = cpu.filter(|&cpu| tried.clone().any(|other| other == cpu)).or_else(|| {
-            let own = description.cpu_features(Some(cpu?));
-            tried.find(|&other| description.cpu_features(Some(other)) == own)
+            let features = |cpu: usize| description.tables.cpus[cpu].members(description.tables.bytes);
+            cpu.and_then(|cpu| tried.find(|&other| features(other).eq(features(cpu))))
         });
         let wave_sizes = if description.has_feature(features, WAVE32) { [32, 64] } else { [64, 32] };
         let [this, other_wave_size] = wave_sizes.map(|wave_size| {

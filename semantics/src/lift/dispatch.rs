@@ -23,7 +23,7 @@ impl<'c> Context<'c> {
         if instr.name() == "BUNDLE" {
             return Lifted::default();
         }
-        if let Some(reason) = unlisted::why_unfollowed(instr, self.storage) {
+        if let Some(reason) = unlisted::why_unfollowed(instr, self) {
             self.give_up(instr, reason);
         }
         let is_ordinary = !is_fixed_in_place

@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use isa::OpcodeFlags;
 use model::{Instr, Operand};
 
+use super::Context;
 use crate::Storage;
 
 /// They add an operand to their own address.
@@ -35,12 +36,17 @@ const SYSTEM_REGISTERS: [(&str, &[&str], &[RangeInclusive<i64>]); 2] = [
 const INDIRECT_SOURCES: [&str; 5] = ["src_scc", "src_vccz", "src_execz", "src_pops_exiting_wave_id", "lds_direct"];
 
 /// What an instruction does that its operands do not show.
-pub(super) fn why_unfollowed(instr: Instr, storage: &Storage) -> Option<&'static str> {
+pub(super) fn why_unfollowed(instr: Instr, context: &Context) -> Option<&'static str> {
     if reads_own_address(instr) {
         Some("reads its own address")
     } else if jumps_by_a_write(instr) {
         Some("writes the program counter")
-    } else if has_unlisted_registers(instr) || skips_part_of_range(instr, storage) || indexes_unlisted_registers(instr)
+    } else if context.is_literal {
+        // Frames are followed on targets where no such register has to be preserved.
+        None
+    } else if has_unlisted_registers(instr)
+        || skips_part_of_range(instr, context.storage)
+        || indexes_unlisted_registers(instr)
     {
         Some("reads or writes a register that it does not list")
     } else {

@@ -17,7 +17,10 @@ pub(super) fn settle_stage(file: &File, setup: &Setup, function: &mut Function, 
     if function.progress > Progress::Early || function.is_dump() || !amdgpu::may_be_final(function) {
         return;
     }
-    function.progress = (function.backend.checks.progress)(function).max(shown_stage(file, setup));
+    function.progress = (function.backend.checks.progress)(function);
+    if function.progress < Progress::Final {
+        function.progress = function.progress.max(shown_stage(file, setup));
+    }
     if function.progress == Progress::Early {
         amdgpu::note_unknown_stage(function, report);
     }

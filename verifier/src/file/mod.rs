@@ -271,13 +271,16 @@ impl<'a> File<'a> {
 
     /// What is wrong with a function in one release. Errors are kept even if they are not wanted, as they tell releases apart.
     fn find(&self, setup: &Setup, span: Span) -> Vec<Diagnostic> {
-        // The brief parse skips routine entries of `registers:`. An older release must see them to refuse `flags`.
-        let syntax = if release::REGISTERS_HAVE_FLAGS.contains(setup.options.release.number()) {
+        self.find_in(setup, &self.parse_for(setup, span)).1
+    }
+
+    /// The brief parse skips routine entries of `registers:`. An older release must see them to refuse `flags`.
+    fn parse_for(&self, setup: &Setup, span: Span) -> mir::Function {
+        if release::REGISTERS_HAVE_FLAGS.contains(setup.options.release.number()) {
             mir::Function::parse_briefly(self.text, span)
         } else {
             mir::Function::parse(self.text, span)
-        };
-        self.find_in(setup, &syntax).1
+        }
     }
 
     fn find_in<'f>(&'f self, setup: &Setup, syntax: &'f mir::Function) -> (Function<'f>, Vec<Diagnostic>) {
@@ -409,6 +412,26 @@ impl<'a> File<'a> {
         target: &Target,
         report: &mut Report,
     ) -> Function<'f> {
+        self.with_context(setup, text, syntax, target, |context| resolve::function(context, syntax, report))
+    }
+
+    /// What is wrong with the keys of a header, for the first target.
+    fn find_in_header(&self, setup: &Setup, header: Span) -> Vec<Diagnostic> {
+        let (syntax, mut report) = (self.parse_for(setup, header), Report::default());
+        let function = self.with_context(setup, self.text, &syntax, &setup.chosen.targets[0], |context| {
+            resolve::header(context, &syntax, &mut report)
+        });
+        report.finish(&function)
+    }
+
+    fn with_context<'f, T>(
+        &'f self,
+        setup: &Setup,
+        text: &'f str,
+        syntax: &'f mir::Function,
+        target: &Target,
+        resolve: impl FnOnce(&resolve::Context<'f, '_>) -> T,
+    ) -> T {
         let is_own_text = std::ptr::eq(text, self.text);
         let context = resolve::Context {
             text,
@@ -432,7 +455,7 @@ impl<'a> File<'a> {
                 self.names.position(name).filter(|_| is_own_text).map(|index| self.outline.functions[index])
             },
         };
-        resolve::function(&context, syntax, report)
+        resolve(&context)
     }
 }
 

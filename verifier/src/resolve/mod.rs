@@ -89,6 +89,13 @@ pub(crate) fn function<'f>(context: &Context<'f, '_>, syntax: &'f mir::Function,
     function
 }
 
+/// Only the first step of [`function`], which checks the keys of the header and the forms of their values.
+pub(crate) fn header<'f>(context: &Context<'f, '_>, syntax: &'f mir::Function, report: &mut Report) -> Function<'f> {
+    let mut resolver = Resolver::new(context, syntax, report);
+    resolver.step(Stage::Yaml, Resolver::header_shapes);
+    resolver.function
+}
+
 struct Resolver<'f, 'r> {
     function: Function<'f>,
     context: &'r Context<'f, 'r>,

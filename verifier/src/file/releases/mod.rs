@@ -55,6 +55,8 @@ fn written_header(file: &File, function: Span) -> Option<Span> {
 /// The keys of the first header that the release lacks. llc writes them all, so they date a file at little cost.
 fn foreign_keys(file: &File, setup: &Setup) -> usize {
     let header = file.outline.functions.first().and_then(|&first| written_header(file, first));
-    let found = header.map(|header| file.find(setup.natively().as_ref().unwrap_or(setup), header)).unwrap_or_default();
+    let found = header
+        .map(|header| file.find_in_header(setup.natively().as_ref().unwrap_or(setup), header))
+        .unwrap_or_default();
     errors(&found).filter(|error| error.rule.name == HEADER_KEY.name && error.may_have_changed).count()
 }
