@@ -63,6 +63,10 @@ impl<'p> Pair<'p> {
         Pair { may_be_proved: !has_to_save, sets_up_kernel, old, new, storage, interface, has_gained_frame }
     }
 
+    pub fn has_other_frame(&self) -> bool {
+        self.old.function.has_laid_out_frame() != self.new.function.has_laid_out_frame()
+    }
+
     pub fn into_new(self) -> Lifted {
         Lifted { program: self.new.program, storage: self.storage, interface: self.interface }
     }

@@ -140,6 +140,11 @@ pub trait Logic: Sync {
         self.callee_saved(function).unwrap_or_else(allocatable)
     }
 
+    /// The callee-saved registers that a dump's prologue saves but llc does not list as saved, so that they count as live.
+    fn saved_unlisted(&self, _: &Function) -> Vec<Reg> {
+        Vec::new()
+    }
+
     /// The opcodes that open and close a call frame.
     fn call_frame_opcodes(&self, function: &Function) -> Option<(Opcode, Opcode)> {
         function.isa.call_frame_opcodes()

@@ -2,21 +2,34 @@
 
 use isa::OpcodeFlags;
 use mir::Span;
-use mir::body::{MemoryFlags, MemoryOperand, RegisterFlags};
-use model::{Function, Instr, Operand};
+use mir::body::{BlockFlags, MemoryFlags, MemoryOperand, RegisterFlags};
+use model::{Block, Function, Instr, Operand};
 use rustc_hash::FxHashMap;
 use semantics::{Key, key};
 
 pub(super) fn obstacle(old: &Function, new: &Function) -> Option<(Span, String)> {
-    [lost_wait, passed_hidden_state, access_in_exclusive_pair, unboxed_float, overlapping_result]
-        .into_iter()
-        .find_map(|check| check(old, new))
+    [
+        lost_wait,
+        passed_hidden_state,
+        access_in_exclusive_pair,
+        unboxed_float,
+        code_above_entry,
+        other_tail_call_register,
+        overlapping_result,
+    ]
+    .into_iter()
+    .find_map(|check| check(old, new))
 }
 
 /// A wait before a barrier or a release is for the sake of other threads, so no later read shows that it is needed. Nor does
 /// any show that scalar accesses, which are not ordered with others, have finished. Such a wait may come to cover more
 /// accesses, but not pass what relies on it.
 fn lost_wait(old: &Function, new: &Function) -> Option<(Span, String)> {
+    // The pass that inserts waits keeps what it needs of the soft ones, and makes those hard.
+    let is_soft = |instr: Instr| instr.name().ends_with("_soft");
+    let has_hard_waits =
+        |function: &Function| function.instructions().any(|it| it.name().starts_with("S_WAIT") && !is_soft(it));
+    let counts_soft_waits = new.instructions().any(is_soft) || !has_hard_waits(new);
     let waits = |function: &Function| {
         let (mut waits, mut accesses, mut publishers) = (FxHashMap::<Key, Vec<_>>::default(), 0, Vec::new());
         let mut unordered = OpcodeFlags::empty();
@@ -25,7 +38,7 @@ fn lost_wait(old: &Function, new: &Function) -> Option<(Span, String)> {
             let is_ordered = instr.memory().iter().any(MemoryOperand::is_ordered);
             if instr.name().starts_with("S_BARRIER") || is_ordered || instr.opcode().is(unordered) {
                 publishers.push(instr.opcode_span());
-            } else if instr.name().starts_with("S_WAIT") && !instr.name().ends_with("_soft") {
+            } else if instr.name().starts_with("S_WAIT") && (counts_soft_waits || !is_soft(instr)) {
                 let counts = Vec::from_iter(instr.operands().iter().map(Operand::immediate));
                 waits.entry(key((instr.name(), counts))).or_default().push((accesses, publishers.len()));
             } else if instr.name().starts_with("BUFFER_WB") || is_access {
@@ -117,10 +130,14 @@ fn float_of_other_width(function: &Function) -> Option<Span> {
             parts(reg).is_some_and(|(number, width)| widths.get(number).is_some_and(|&written| written != width))
         };
         for instr in block.instructions().filter(|instr| !instr.is_debug()) {
+            let is_abi = instr.is(OpcodeFlags::CALL | OpcodeFlags::RETURN);
             let is_mixed = |it: &Operand| match it.vreg() {
                 Some(_) => it.subreg.is_some_and(|part| matches!(function.isa.subreg_name(part), "sub_16" | "sub_32")),
                 None => {
-                    it.is_use() && it.reads() && !it.is_implicit() && it.reg().is_some_and(|it| is_other(&widths, it))
+                    it.is_use()
+                        && it.reads()
+                        && (!it.is_implicit() || is_abi)
+                        && it.reg().is_some_and(|it| is_other(&widths, it))
                 }
             };
             if instr.operands().iter().any(is_mixed) {
@@ -135,6 +152,34 @@ fn float_of_other_width(function: &Function) -> Option<Span> {
     None
 }
 
+/// The unwinder enters a landing pad at its label, and an indirect branch has to land on its mark.
+fn code_above_entry(old: &Function, new: &Function) -> Option<(Span, String)> {
+    let is_mark = |instr: &Instr| match instr.name() {
+        "EH_LABEL" => instr.block().syntax().flags.contains(BlockFlags::LANDING_PAD),
+        "HINT" => instr.operand(0).and_then(Operand::immediate).is_some_and(|hint| hint & !6 == 32),
+        name => matches!(name, "BTI" | "PACIASP" | "PACIBSP" | "ENDBR32" | "ENDBR64" | "t2BTI" | "t2PACBTI"),
+    };
+    let is_code = |instr: &Instr| !(instr.is_phi() || instr.is_debug() || instr.name() == "CFI_INSTRUCTION");
+    let is_marked = |block: &Block| block.instructions().find(is_code).as_ref().is_some_and(is_mark);
+    let is_buried = |block: &Block| !is_marked(block) && block.instructions().any(|instr| is_mark(&instr));
+    let block = new.blocks().find(is_buried)?;
+    let reason = "code has come before the label or the mark at which this block is entered";
+    (new.blocks().filter(is_marked).count() < old.blocks().filter(is_marked).count())
+        .then(|| (block.syntax().label, reason.to_owned()))
+}
+
+/// Where branch targets are enforced, a function may be entered by a jump only through certain registers.
+fn other_tail_call_register(old: &Function, new: &Function) -> Option<(Span, String)> {
+    old.attribute("branch-target-enforcement").filter(|_| old.properties.no_vregs)?;
+    let is_unfit =
+        |instr: &Instr| instr.name().starts_with("TCRETURNri") && !matches!(instr.operand_text(0), "$x16" | "$x17");
+    let call = new.instructions().filter(is_unfit).nth(old.instructions().filter(is_unfit).count())?;
+    Some((
+        call.opcode_span(),
+        "with branch targets enforced, a tail call has to go through `$x16` or `$x17`".to_owned(),
+    ))
+}
+
 /// An `early-clobber` result is written before the sources have been read.
 fn overlapping_result(old: &Function, new: &Function) -> Option<(Span, String)> {
     let overlaps = |instr: &Instr| {
@@ -144,7 +189,7 @@ fn overlapping_result(old: &Function, new: &Function) -> Option<(Span, String)> 
             || operands.iter().filter(|it| it.reads() && it.is_use() && it.tied_to().is_none() && !it.is_implicit());
         let mut results = operands.iter().filter(|it| {
             it.has(RegisterFlags::EARLY_CLOBBER)
-                && (it.tied_to().is_none() || instr.is(OpcodeFlags::MAY_STORE))
+                && (it.tied_to().is_none() || instr.is(OpcodeFlags::MAY_STORE) || instr.name().contains("GATHER"))
                 && instr.name() != "BUNDLE"
         });
         results.any(|result| {

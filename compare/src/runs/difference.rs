@@ -170,7 +170,7 @@ impl Bench<'_> {
     ) {
         let (pair, is_return) = (self.pair, matches!(was.call.effect, Effect::Return));
         let is_active = |event: &Event, lane| event.lanes.as_ref().is_none_or(|lanes| lanes.get(lane).is_set());
-        let has_other_frame = pair.old.function.has_laid_out_frame() != pair.new.function.has_laid_out_frame();
+        let has_other_frame = pair.has_other_frame();
         // The shape of a barrier that is no call says nothing of which lanes take part.
         if let Some(lane) = (0..setting.lanes.len()).find(|&lane| is_active(was, lane) != is_active(now, lane)) {
             let is_known = was.lanes.is_some() && now.lanes.is_some() && !(is_return && was.call.arguments.is_empty());
@@ -265,11 +265,7 @@ impl Bench<'_> {
         let is_compared = |trace: &&Trace| match trace.mark {
             None | Some(Mark::Use) => true,
             // Lowering the frame makes the first kind, and does away with the second.
-            Some(Mark::UnwindDirective | Mark::CallFrame)
-                if pair.old.function.has_laid_out_frame() != pair.new.function.has_laid_out_frame() =>
-            {
-                false
-            }
+            Some(Mark::UnwindDirective | Mark::CallFrame) if pair.has_other_frame() => false,
             Some(mark @ Mark::CallFrame) => has_mark(&pair.new, mark),
             Some(mark) => has_mark(&pair.old, mark),
         };

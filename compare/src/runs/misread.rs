@@ -8,7 +8,7 @@ use std::collections::VecDeque;
 
 use fixedbitset::FixedBitSet;
 use isa::OpcodeFlags;
-use mir::body::RegisterFlags;
+use mir::body::{InstructionFlags, RegisterFlags};
 use model::diagnostic::{Diagnostic, Related};
 use model::{Function, InstrId};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -34,6 +34,8 @@ pub(super) struct Edit {
     pub is_schedule: bool,
     /// For each instruction of each version, what it is known by.
     names: [Vec<Key>; 2],
+    /// For each instruction, what its counterpart has to share with it. A prologue or an epilogue has none.
+    sites: [Vec<Option<Key>>; 2],
     /// The names of which one version has more than the other.
     changed: FxHashSet<Key>,
     /// If the edit only reorders: the names that each version has once, in the same block. Their executions correspond.
@@ -68,7 +70,9 @@ impl Edit {
         let keeps_cfg = outline(functions[OLD]) == outline(functions[NEW]);
         let only_reorders = keeps_cfg && !allocates && changed.is_empty();
         let in_place = if only_reorders { in_place(functions, &names) } else { FxHashSet::default() };
+        let sites = [OLD, NEW].map(|side| sites(pair, functions[side], &names, side, keeps_cfg));
         Edit {
+            sites,
             allocates,
             dead,
             in_place,
@@ -78,6 +82,21 @@ impl Edit {
             changed,
         }
     }
+}
+
+fn sites(pair: &Pair, function: &Function, names: &[Vec<Key>; 2], side: usize, keeps_cfg: bool) -> Vec<Option<Key>> {
+    let mut repeated = FxHashSet::<Key>::default();
+    for names in names {
+        let mut seen = FxHashSet::default();
+        repeated.extend(names.iter().filter(|&&name| !seen.insert(name)));
+    }
+    let site = |(instr, &name): (model::Instr, &Key)| {
+        let is_of_frame =
+            instr.has_flag(InstructionFlags::FRAME_SETUP) || instr.has_flag(InstructionFlags::FRAME_DESTROY);
+        let block = (keeps_cfg && repeated.contains(&name)).then(|| instr.block().id());
+        (!(is_of_frame && pair.has_other_frame())).then(|| key((name, block)))
+    };
+    function.instructions().zip(&names[side]).map(site).collect()
 }
 
 fn in_place(functions: [&Function; 2], names: &[Vec<Key>; 2]) -> FxHashSet<Key> {
@@ -121,7 +140,9 @@ impl Bench<'_> {
     ) -> (Option<Diagnostic>, usize) {
         let run = self.run(inputs, Setting { records_steps: true, ..setting }, Then::Finish);
         let is_real = setting.forced.is_empty() && run.records.iter().all(|it| !it.has_guessed && !it.is_uncertain);
-        if self.pair.sets_up_kernel || !(self.edit.keeps_cfg || is_real) {
+        // Lowering a frame moves so many values that a misread needs an effect to be believed.
+        let is_doubtful = self.pair.has_other_frame() && effect.is_none();
+        if self.pair.sets_up_kernel || is_doubtful || !(self.edit.keeps_cfg || is_real) {
             return (None, run.work);
         }
         let story = Story::new(self, &run);
@@ -140,15 +161,20 @@ impl<'s> Story<'s> {
                 || (!is_ignored && !self.known[1 - side].contains(&self.signatures[side][*number as usize]))
         };
         let ends = self.ends_of_common_path(edit);
+        let site = |side: usize, number: u32| edit.sites[side][self.step(side, number).instr.index()];
         let mut lost = FxHashMap::<Key, VecDeque<u32>>::default();
         for number in (0..ends[OLD]).filter(|number| is_lost(OLD, number)) {
-            lost.entry(name(OLD, number)).or_default().push_back(number);
+            if let Some(site) = site(OLD, number) {
+                lost.entry(site).or_default().push_back(number);
+            }
         }
         // A step that runs in other lanes is at fault only once those lanes of its result are read.
         let mut in_other_lanes = FxHashMap::<u32, Misread>::default();
         let mut harmless_so_far = None;
         for number in (0..ends[NEW]).filter(|number| is_lost(NEW, number)) {
-            let Some(counterpart) = lost.get_mut(&name(NEW, number)).and_then(VecDeque::pop_front) else { continue };
+            let Some(counterpart) = site(NEW, number).and_then(|site| lost.get_mut(&site)?.pop_front()) else {
+                continue;
+            };
             if self.signatures[OLD][counterpart as usize] == self.signatures[NEW][number as usize] {
                 continue;
             }
@@ -169,7 +195,7 @@ impl<'s> Story<'s> {
                 let is_excused = is_dropped
                     || self.may_associate(steps[NEW], reads[OLD])
                     || self.may_forward(reads)
-                    || self.may_keep_float_control(reads);
+                    || self.is_ambient(reads);
                 let misread = (!is_excused && self.are_mixed_up(edit, reads)).then_some(Misread { number, reads });
                 let earlier = reads[NEW].writer.and_then(|writer| in_other_lanes.get(&writer).copied());
                 if matters && let Some(first) = earlier.or(harmless_so_far).or(misread) {
@@ -212,11 +238,12 @@ impl<'s> Story<'s> {
         stores.any(|store| self.step(OLD, store).reads.iter().any(|it| it.value.get(0).value == now.value.get(0).value))
     }
 
-    /// Whether the reads are of the rounding mode, which a call or inline asm between them may well have left alone.
-    fn may_keep_float_control(&self, reads: [&Read; 2]) -> bool {
-        let control =
-            semantics::float_control(self.pair.old.function).map_or(&[][..], |it| self.pair.storage.slices(it));
-        control.iter().any(|slice| Some(slice.variable) == reads[OLD].variable)
+    /// Whether the reads are of a rounding mode that a call may well have left alone, or of a stack pointer that has only
+    /// now got its place.
+    fn is_ambient(&self, reads: [&Read; 2]) -> bool {
+        let ambient = [semantics::float_control(self.pair.old.function), self.pair.interface.stack_pointer];
+        let mut slices = ambient.into_iter().flatten().flat_map(|reg| self.pair.storage.slices(reg));
+        slices.any(|slice| Some(slice.variable) == reads[OLD].variable)
             && reads.iter().any(|read| read.value.get(0).uncertain != 0)
     }
 

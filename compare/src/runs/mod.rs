@@ -109,6 +109,7 @@ impl<'b> Bench<'b> {
             layout: &self.layouts[0],
             storage: &self.pair.storage,
             stack_pointer: self.pair.interface.stack_pointer,
+            has_other_frame: self.pair.has_other_frame(),
             lanes: &self.lanes,
             one_sided: &self.one_sided,
             keeps_all_promises: false,

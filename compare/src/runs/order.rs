@@ -109,7 +109,9 @@ pub(super) fn has_overlapping_crossing(run: &Run) -> bool {
 impl Order {
     pub fn add(&mut self, run: &Run) {
         let [old, new] = run.records.each_ref().map(|record| &record.touches);
-        if run.records[0].has_guessed
+        // Runs that may rightly have gone different ways say nothing of order.
+        let is_uncertain = run.records[0].has_guessed || run.records.iter().any(|record| record.is_uncertain);
+        if is_uncertain
             && run.records[0].branches.iter().map(|it| it.1).ne(run.records[1].branches.iter().map(|it| it.1))
         {
             return;

@@ -26,7 +26,7 @@ pub use self::record::{Comparison, InputRead, Read, Record, Step, Touch, Trace};
 use self::value::noise;
 pub use self::value::{Bits, Lanes, mix};
 use crate::program::{BlockId, Call, Exit, Kind, Slice, Symbol, Value, VariableId};
-use crate::{Key, Operator, Program, Storage, mask};
+use crate::{Key, MAX_BITS, Operator, Program, Storage, mask};
 
 /// The lanes of a wave that start active. They are in both halves of its mask, if that has two.
 pub fn active_lanes(wave_size: u8) -> [u8; 4] {
@@ -39,6 +39,8 @@ pub struct Setting<'s> {
     pub layout: &'s Layout,
     pub storage: &'s Storage,
     pub stack_pointer: Option<Reg>,
+    /// Only one version has laid out its frame, so what the other's stack pointer holds is uncertain.
+    pub has_other_frame: bool,
     /// The numbers of the lanes that are modelled, in ascending order. A CPU has one.
     pub lanes: &'s [u8],
     pub one_sided: &'s OneSided,
@@ -171,13 +173,20 @@ impl<'m> Machine<'m> {
             active.into_iter().fold(0, |all, lane| all | 1 << lane) & !(u128::from(inputs.seed() % 7 == 4) << 2);
         let execution_mask = crate::execution_mask(function).and(function.isa.reg_named("exec"));
         let stack_pointer = setting.layout.stack_pointer(function).into();
-        for (reg, value) in
-            [(setting.stack_pointer, stack_pointer), (execution_mask, lanes), (crate::float_control(function), 0)]
-        {
+        let is_floating = setting.has_other_frame && !machine.is_laid_out;
+        let start = [
+            (
+                setting.stack_pointer,
+                Bits { uncertain: if is_floating { u128::MAX } else { 0 }, ..Bits::exact(stack_pointer) },
+            ),
+            (execution_mask, Bits::exact(lanes)),
+            (crate::float_control(function), Bits::exact(0)),
+        ];
+        for (reg, value) in start {
             let mut offset = 0;
             for &slice in reg.map_or(&[][..], |reg| setting.storage.slices(reg)) {
-                let part = value.unbounded_shr(offset) & mask(slice.bits);
-                machine.variables[slice.variable as usize] = Some(Lanes::Uniform(Bits::exact(part)));
+                let part = if offset < MAX_BITS { value.extract(offset, slice.bits) } else { Bits::default() };
+                machine.variables[slice.variable as usize] = Some(Lanes::Uniform(part));
                 offset += slice.bits;
             }
         }

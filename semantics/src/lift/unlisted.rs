@@ -15,8 +15,9 @@ const PC_RELATIVE: [&str; 8] = ["AUIPC", "ADR", "ADRP", "PCADDI", "PCADDU12I", "
 const RANGES: [&str; 8] = ["STM", "STMY", "STMG", "STMH", "LM", "LMY", "LMG", "LMH"];
 
 /// By target, how the opcodes start that read or write registers of the program and list none of them.
-const UNLISTED: [(&str, &[&str]); 7] = [
+const UNLISTED: [(&str, &[&str]); 8] = [
     ("AArch64", &["MRS_FPSR", "CFINV", "XAFLAG", "AXFLAG"]),
+    ("AMDGPU", &["S_SETVSKIP"]),
     ("ARM", &["MRS", "MSR", "t2MRS_AR", "t2MSR_AR", "t2MRS_M", "t2MSR_M", "VMRS_FPSCR_NZCVQC"]),
     ("LoongArch", &["MOVFCSR2GR", "MOVGR2FCSR"]),
     ("Mips", &["CFC1", "CTC1"]),

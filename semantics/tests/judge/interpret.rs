@@ -113,6 +113,7 @@ impl Lifted<'_> {
             layout: &self.layout,
             storage: self.storage,
             stack_pointer: None,
+            has_other_frame: false,
             lanes,
             one_sided: &self.uninterpreted,
             keeps_all_promises: false,

@@ -55,5 +55,6 @@ fn may_be_set_aside(function: &Function) -> Vec<Reg> {
     let mut registers = function.backend.logic.may_be_set_aside(function);
     let renamed = function.renamed_units();
     registers.retain(|&reg| function.isa.units(reg).all(|(unit, _)| !renamed.contains(unit.index())));
+    registers.extend(function.backend.logic.saved_unlisted(function));
     registers
 }

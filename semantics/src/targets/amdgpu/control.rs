@@ -68,6 +68,8 @@ pub(super) const ROWS: &[Row] = &[
         "{S_CLAUSE,S_DELAY_ALU,S_SETPRIO,S_SLEEP,S_INST_PREFETCH,V_NOP_e32,IGLP_OPT,SCHED_BARRIER,SCHED_GROUP_BARRIER}",
         nothing,
     ),
+    // It marks where no lane is active, and emits nothing.
+    row("SI_MASKED_UNREACHABLE", nothing),
 ];
 
 /// How the opcodes start that kill lanes, or that need helper lanes or all lanes switched on.

@@ -18,7 +18,7 @@ pub(super) static TARGET: Target = Target {
     rows: &[control::ROWS, memory::ROWS, scalar::ROWS, vector::ROWS],
     container_classes: &["vgpr_32", "agpr_32", "sreg_32"],
     variable_bits: 32,
-    above: |_, _, _| Above::Kept,
+    above,
     zero_registers: &["sgpr_null", "sgpr_null64"],
     placeholder_registers: &["private_rsrc_reg", "sp_reg", "fp_reg"],
     unnamed_registers: &["exec", "vcc", "scc"],
@@ -81,6 +81,17 @@ fn crosses_lanes(instr: Instr) -> bool {
     (instr.opcode().is(OpcodeFlags::CONVERGENT) && !name.starts_with("V_CMP"))
         || instr.is_inline_asm()
         || CROSS_LANES.iter().any(|part| name.contains(part))
+}
+
+/// Only VGPRs have moves of 16 bits, and before gfx9 those take no SGPR. Other copies move the whole register.
+fn above(instr: Instr, _: u32, _: u32) -> Above {
+    let file =
+        |index| instr.operand(index).and_then(|it| it.reg()).and_then(|reg| instr.function.isa.reg_name(reg).get(..4));
+    let is_narrow = match (file(0), file(1)) {
+        (Some("vgpr"), Some("sgpr")) => instr.function.subtarget.has("gfx9-insts"),
+        (to, _) => to.is_none_or(|file| file == "vgpr"),
+    };
+    if instr.name() != "COPY" || is_narrow { Above::Kept } else { Above::Undefined }
 }
 
 /// A literal has 32 bits. They are the high half of a double, and the low half of an integer, whose type says how it is

@@ -85,7 +85,9 @@ fn formulas(l: &Lifter) -> &'static [Match] {
 }
 
 fn without_encoding(mut name: &str) -> &str {
-    for suffix in ["_e32", "_e64", "_sdwa", "_nosdst", "_t16", "_fake16", "_opsel", "_pseudo", "_PSEUDO", "_gfx11"] {
+    for suffix in
+        ["_term", "_e32", "_e64", "_sdwa", "_nosdst", "_t16", "_fake16", "_opsel", "_pseudo", "_PSEUDO", "_gfx11"]
+    {
         name = name.strip_suffix(suffix).unwrap_or(name);
     }
     name

@@ -22,6 +22,25 @@ pub(super) fn may_be_set_aside(function: &Function) -> Vec<Reg> {
     registers
 }
 
+/// The callee-saved registers that the entry block stores before it has named them.
+pub(super) fn saved_unlisted(function: &Function) -> Vec<Reg> {
+    let Some(entry) = function.blocks().next() else { return Vec::new() };
+    let callee_saved = function.callee_saved_registers();
+    let mut named: FxHashSet<Reg> = entry.live_ins().iter().map(|live_in| live_in.reg).collect();
+    let mut saved = Vec::new();
+    for instr in entry.instructions() {
+        let saves = instr.is(OpcodeFlags::MAY_STORE) || moves_lane(instr);
+        for operand in instr.operands() {
+            let Some(reg) = operand.reg().filter(|&reg| named.insert(reg)) else { continue };
+            let is_fixed_read = operand.is_use() && !operand.has(RegisterFlags::RENAMABLE);
+            if saves && is_fixed_read && callee_saved.as_ref().is_none_or(|all| all.contains(&reg)) {
+                saved.push(reg);
+            }
+        }
+    }
+    saved
+}
+
 /// Keys of `machineFunctionInfo`, each with its value in YAML.
 pub(super) fn evident_info(function: &Function) -> Vec<(&'static str, String)> {
     let (isa, renamed) = (function.isa, function.renamed_units());

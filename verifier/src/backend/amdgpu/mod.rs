@@ -122,6 +122,10 @@ impl Logic for Amdgpu {
         dumps::may_be_set_aside(function)
     }
 
+    fn saved_unlisted(&self, function: &Function) -> Vec<Reg> {
+        dumps::saved_unlisted(function)
+    }
+
     fn exit<'f>(&self, block: Block<'f>) -> Option<Exit<'f>> {
         recorded::exit(block)
     }
