@@ -162,6 +162,16 @@ fn a_line_of_the_old_version_is_one_of_the_last_dump_that_has_it() {
 }
 
 #[test]
+fn a_prologue_may_save_a_register_that_is_not_live_in() {
+    let saves = |register: &str| {
+        let spill = format!("$vgpr40 = SI_SPILL_S32_TO_VGPR {register}, 0, undef $vgpr40(tied-def 0)");
+        Project::with(dump("NoPHIs, TracksLiveness, NoVRegs", &[&spill, "SI_RETURN"])).run(&format!("{TARGET} a.mir"))
+    };
+    saves("$sgpr98").exits(0);
+    saves("$sgpr20").exits(1).prints("undefined-register");
+}
+
+#[test]
 fn passes_follows_values_through_spill_slots() {
     let spilled = |pass, slots: [u32; 2]| {
         let [first, second] = slots.map(|slot| format!("%stack.{slot}, 0 :: (store (s64) into %stack.{slot})"));

@@ -171,8 +171,11 @@ fn code_above_entry(old: &Function, new: &Function) -> Option<(Span, String)> {
 /// Where branch targets are enforced, a function may be entered by a jump only through certain registers.
 fn other_tail_call_register(old: &Function, new: &Function) -> Option<(Span, String)> {
     old.attribute("branch-target-enforcement").filter(|_| old.properties.no_vregs)?;
-    let is_unfit =
-        |instr: &Instr| instr.name().starts_with("TCRETURNri") && !matches!(instr.operand_text(0), "$x16" | "$x17");
+    let is_unfit = |instr: &Instr| {
+        (instr.name().starts_with("TCRETURNri")
+            || (instr.name() == "BR" && instr.block().successors().next().is_none()))
+            && !matches!(instr.operand_text(0), "$x16" | "$x17")
+    };
     let call = new.instructions().filter(is_unfit).nth(old.instructions().filter(is_unfit).count())?;
     Some((
         call.opcode_span(),

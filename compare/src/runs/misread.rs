@@ -12,7 +12,7 @@ use mir::body::{InstructionFlags, RegisterFlags};
 use model::diagnostic::{Diagnostic, Related};
 use model::{Function, InstrId};
 use rustc_hash::{FxHashMap, FxHashSet};
-use semantics::interpreter::{Inputs, Lanes, Read, Setting, Step};
+use semantics::interpreter::{Inputs, Lanes, Read, Setting, Step, mix};
 use semantics::{Key, key};
 
 use super::lockstep::{Run, Then};
@@ -34,8 +34,8 @@ pub(super) struct Edit {
     pub is_schedule: bool,
     /// For each instruction of each version, what it is known by.
     names: [Vec<Key>; 2],
-    /// For each instruction, what its counterpart has to share with it. A prologue or an epilogue has none.
-    sites: [Vec<Option<Key>>; 2],
+    /// The names that some block has more of in one version, or all of them if the blocks do not correspond.
+    moved: FxHashSet<Key>,
     /// The names of which one version has more than the other.
     changed: FxHashSet<Key>,
     /// If the edit only reorders: the names that each version has once, in the same block. Their executions correspond.
@@ -70,9 +70,9 @@ impl Edit {
         let keeps_cfg = outline(functions[OLD]) == outline(functions[NEW]);
         let only_reorders = keeps_cfg && !allocates && changed.is_empty();
         let in_place = if only_reorders { in_place(functions, &names) } else { FxHashSet::default() };
-        let sites = [OLD, NEW].map(|side| sites(pair, functions[side], &names, side, keeps_cfg));
+        let moved = if keeps_cfg { moved(functions, &names) } else { names.iter().flatten().copied().collect() };
         Edit {
-            sites,
+            moved,
             allocates,
             dead,
             in_place,
@@ -84,19 +84,14 @@ impl Edit {
     }
 }
 
-fn sites(pair: &Pair, function: &Function, names: &[Vec<Key>; 2], side: usize, keeps_cfg: bool) -> Vec<Option<Key>> {
-    let mut repeated = FxHashSet::<Key>::default();
-    for names in names {
-        let mut seen = FxHashSet::default();
-        repeated.extend(names.iter().filter(|&&name| !seen.insert(name)));
+fn moved(functions: [&Function; 2], names: &[Vec<Key>; 2]) -> FxHashSet<Key> {
+    let mut surplus = FxHashMap::<_, isize>::default();
+    for (side, sign) in [(OLD, 1), (NEW, -1)] {
+        for (instr, &name) in functions[side].instructions().zip(&names[side]) {
+            *surplus.entry((name, instr.block().id())).or_default() += sign;
+        }
     }
-    let site = |(instr, &name): (model::Instr, &Key)| {
-        let is_of_frame =
-            instr.has_flag(InstructionFlags::FRAME_SETUP) || instr.has_flag(InstructionFlags::FRAME_DESTROY);
-        let block = (keeps_cfg && repeated.contains(&name)).then(|| instr.block().id());
-        (!(is_of_frame && pair.has_other_frame())).then(|| key((name, block)))
-    };
-    function.instructions().zip(&names[side]).map(site).collect()
+    surplus.into_iter().filter(|&(_, surplus)| surplus != 0).map(|((name, _), _)| name).collect()
 }
 
 fn in_place(functions: [&Function; 2], names: &[Vec<Key>; 2]) -> FxHashSet<Key> {
@@ -161,7 +156,8 @@ impl<'s> Story<'s> {
                 || (!is_ignored && !self.known[1 - side].contains(&self.signatures[side][*number as usize]))
         };
         let ends = self.ends_of_common_path(edit);
-        let site = |side: usize, number: u32| edit.sites[side][self.step(side, number).instr.index()];
+        let sites = [OLD, NEW].map(|side| self.sites(edit, side));
+        let site = |side: usize, number: u32| sites[side][number as usize];
         let mut lost = FxHashMap::<Key, VecDeque<u32>>::default();
         for number in (0..ends[OLD]).filter(|number| is_lost(OLD, number)) {
             if let Some(site) = site(OLD, number) {
@@ -209,6 +205,21 @@ impl<'s> Story<'s> {
             }
         }
         None
+    }
+
+    /// For each step, what its counterpart has to share with it. A new prologue or epilogue has no counterpart.
+    fn sites(&self, edit: &Edit, side: usize) -> Vec<Option<Key>> {
+        let (mut sites, mut branches) = (Vec::new(), 0);
+        for step in &self.run.records[side].steps {
+            let (instr, name) = (self.version(side).instr(step.instr), edit.names[side][step.instr.index()]);
+            let is_of_frame =
+                instr.syntax().flags.intersects(InstructionFlags::FRAME_SETUP | InstructionFlags::FRAME_DESTROY);
+            // An instruction that has stayed in its block runs at the same point of the path.
+            let site = if edit.moved.contains(&name) { name } else { mix(name, branches) };
+            sites.push((!(is_of_frame && self.pair.has_other_frame())).then_some(site));
+            branches += u64::from(step.is_branch);
+        }
+        sites
     }
 
     /// Whether a step has changed places with another of its opcode whose result it read, as in `(a + b) + c`.

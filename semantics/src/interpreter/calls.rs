@@ -67,9 +67,6 @@ impl<'m> Machine<'m> {
             let read = input.map(|input| InputRead { input, offset: (at.offset % 8 * 8) as u32, bits, input_bits: 64 });
             let origin = read.and_then(|read| self.note_input(read)).or(value.origin).or(address.origin);
             *result = Bits { origin, uncertain: if is_uncertain { mask(bits) } else { value.uncertain }, ..value };
-            if address.undefined != 0 && self.is_reference {
-                result.undefined = mask(bits);
-            }
             writer = writer.or(written_by);
         }
         self.work += count * 4;

@@ -141,10 +141,13 @@ impl Lifter<'_> {
     pub(super) fn define_unknown(&self, call: Expr, index: usize, name: Key) -> Option<()> {
         let is_uniform = self.context.target.wave.is_some() && !self.is_vector_register(index);
         let mut pieces = self.outputs(call, name, self.bits(index)?, is_uniform);
-        // Passes know more of a mask, such as that it has no new lanes.
+        // A comparison switches no lane on.
         let masks = self.context.execution_mask.zip(self.instr.operand(index)?.reg());
-        if masks.is_some_and(|(mask, reg)| self.function().isa.overlap(mask, reg)) {
-            pieces = pieces.iter().map(|&piece| self.approximate(piece)).collect();
+        if self.instr.name().starts_with("V_CMPX")
+            && masks.is_some_and(|(mask, reg)| self.function().isa.overlap(mask, reg))
+        {
+            let before = self.read_place(&*self.place(index)?, None);
+            pieces = pieces.iter().zip(before).map(|(&piece, before)| piece & before).collect();
         }
         let crosses_lanes = match self.program.borrow().node(call.value).kind {
             Kind::Call(call) => self.program.borrow().calls[call as usize].crosses_lanes,
