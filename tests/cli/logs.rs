@@ -153,7 +153,7 @@ fn passes_compares_across_every_pass() {
 #[test]
 fn a_line_of_the_old_version_is_one_of_the_last_dump_that_has_it() {
     let code = |value| [value, "$sgpr1 = COPY $sgpr0", "S_ENDPGM 0, implicit $sgpr1"];
-    let (one, two) = (code("$sgpr0 = S_BREV_B32 1"), code("$sgpr0 = S_MOV_B32 2"));
+    let (one, two) = (code("$sgpr0 = S_BREV_B32 $exec_lo"), code("$sgpr0 = S_ABS_I32 $exec_lo, implicit-def $scc"));
     let log = after("a", &[&["S_NOP 0"], &one[..]].concat())
         + &after(&"long".repeat(20), &one)
         + &after("b", &one)

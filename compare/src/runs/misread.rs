@@ -23,6 +23,8 @@ use crate::rules::CHANGED_VALUE;
 
 /// Over how many accesses a stored value may be forwarded to a load.
 const MAX_FORWARDED: usize = 256;
+/// Among how many executions of a moved instruction its counterpart is sought.
+const MAX_SKIPPED: usize = 256;
 
 /// What can be told of the edit from the texts alone.
 pub(super) struct Edit {
@@ -158,19 +160,23 @@ impl<'s> Story<'s> {
         let ends = self.ends_of_common_path(edit);
         let sites = [OLD, NEW].map(|side| self.sites(edit, side));
         let site = |side: usize, number: u32| sites[side][number as usize];
-        let mut lost = FxHashMap::<Key, VecDeque<u32>>::default();
-        for number in (0..ends[OLD]).filter(|number| is_lost(OLD, number)) {
-            if let Some(site) = site(OLD, number) {
+        let [mut lost, mut moved] = [(); 2].map(|()| FxHashMap::<Key, VecDeque<u32>>::default());
+        for number in 0..ends[OLD] {
+            let Some(site) = site(OLD, number) else { continue };
+            if is_lost(OLD, &number) {
                 lost.entry(site).or_default().push_back(number);
+            }
+            if self.lane_count > 1 && edit.moved.contains(&site) {
+                moved.entry(site).or_default().push_back(number);
             }
         }
         // A step that runs in other lanes is at fault only once those lanes of its result are read.
         let mut in_other_lanes = FxHashMap::<u32, Misread>::default();
         let mut harmless_so_far = None;
         for number in (0..ends[NEW]).filter(|number| is_lost(NEW, number)) {
-            let Some(counterpart) = site(NEW, number).and_then(|site| lost.get_mut(&site)?.pop_front()) else {
-                continue;
-            };
+            let Some(site) = site(NEW, number) else { continue };
+            let in_more_lanes = moved.get_mut(&site).and_then(|executions| self.in_more_lanes(executions, number));
+            let Some(counterpart) = in_more_lanes.or_else(|| lost.get_mut(&site)?.pop_front()) else { continue };
             if self.signatures[OLD][counterpart as usize] == self.signatures[NEW][number as usize] {
                 continue;
             }
@@ -205,6 +211,20 @@ impl<'s> Story<'s> {
             }
         }
         None
+    }
+
+    /// Takes the old execution that has the results of a new step, and has them in further lanes. An instruction that has
+    /// sunk into a divergent branch of a loop runs in fewer lanes, and in some iterations not at all.
+    fn in_more_lanes(&self, executions: &mut VecDeque<u32>, number: u32) -> Option<u32> {
+        let now = self.step(NEW, number);
+        let covers = |&execution: &u32| {
+            let was = self.step(OLD, execution);
+            (0..self.lane_count).all(|lane| is_active(was, lane) || !is_active(now, lane))
+                && (0..self.lane_count).any(|lane| is_active(was, lane) && !is_active(now, lane))
+                && !was.results.iter().zip(&now.results).any(|(a, b)| self.differ([was, now], [&a.0, &b.0]))
+        };
+        let position = executions.iter().take(MAX_SKIPPED).position(covers)?;
+        executions.drain(..=position).next_back()
     }
 
     /// For each step, what its counterpart has to share with it. A new prologue or epilogue has no counterpart.
