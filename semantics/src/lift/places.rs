@@ -17,6 +17,9 @@ use crate::targets::Target;
 /// Of a generic register or a spill slot.
 pub(super) const MAX_PLACE_BITS: u32 = 1 << 15;
 
+/// An owner as a whole, or one of its subregisters.
+type Part = (Owner, Option<SubRegIdx>);
+
 pub(crate) struct Places<'p> {
     function: &'p Function<'p>,
     target: &'static Target,
@@ -25,7 +28,7 @@ pub(crate) struct Places<'p> {
     uniform: FxHashSet<VReg>,
     /// The first variable of each.
     owners: RefCell<FxHashMap<Owner, VariableId>>,
-    known: RefCell<FxHashMap<(Owner, Option<SubRegIdx>), Rc<Place>>>,
+    known: RefCell<FxHashMap<Part, Rc<Place>>>,
     /// The [`Target::narrow_classes`], with their widths.
     narrow_classes: Vec<(ClassId, u32)>,
 }

@@ -26,9 +26,11 @@ const UNLISTED: [(&str, &[&str]); 8] = [
     ("X86", &["FXSAVE", "FXRSTOR", "XSAVE", "XRSTOR"]),
 ];
 
+type Numbers = RangeInclusive<i64>;
+
 /// By target, how the opcodes start that name a system register by number, and the numbers of those that the program's
 /// other instructions use: the flags, and the control and status of floats and vectors.
-const SYSTEM_REGISTERS: [(&str, &[&str], &[RangeInclusive<i64>]); 2] = [
+const SYSTEM_REGISTERS: [(&str, &[&str], &[Numbers]); 2] = [
     ("AArch64", &["MRS", "MSR"], &[0xda10..=0xda10, 0xda20..=0xda21]),
     ("RISCV", &["CSRR"], &[0x1..=0xf, 0xc20..=0xc21]),
 ];
