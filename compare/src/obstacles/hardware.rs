@@ -11,6 +11,7 @@ pub(super) fn obstacle(old: &Function, new: &Function) -> Option<(Span, String)>
     [
         lost_wait,
         passed_hidden_state,
+        kept_flags,
         access_in_exclusive_pair,
         unboxed_float,
         code_above_entry,
@@ -25,11 +26,6 @@ pub(super) fn obstacle(old: &Function, new: &Function) -> Option<(Span, String)>
 /// any show that scalar accesses, which are not ordered with others, have finished. Such a wait may come to cover more
 /// accesses, but not pass what relies on it.
 fn lost_wait(old: &Function, new: &Function) -> Option<(Span, String)> {
-    // The pass that inserts waits keeps what it needs of the soft ones, and makes those hard.
-    let is_soft = |instr: Instr| instr.name().ends_with("_soft");
-    let has_hard_waits =
-        |function: &Function| function.instructions().any(|it| it.name().starts_with("S_WAIT") && !is_soft(it));
-    let counts_soft_waits = new.instructions().any(is_soft) || !has_hard_waits(new);
     let waits = |function: &Function| {
         let (mut waits, mut accesses, mut publishers) = (FxHashMap::<Key, Vec<_>>::default(), 0, Vec::new());
         let mut unordered = OpcodeFlags::empty();
@@ -38,9 +34,11 @@ fn lost_wait(old: &Function, new: &Function) -> Option<(Span, String)> {
             let is_ordered = instr.memory().iter().any(MemoryOperand::is_ordered);
             if instr.name().starts_with("S_BARRIER") || is_ordered || instr.opcode().is(unordered) {
                 publishers.push(instr.opcode_span());
-            } else if instr.name().starts_with("S_WAIT") && (counts_soft_waits || !is_soft(instr)) {
+            } else if instr.name().starts_with("S_WAIT") {
                 let counts = Vec::from_iter(instr.operands().iter().map(Operand::immediate));
-                waits.entry(key((instr.name(), counts))).or_default().push((accesses, publishers.len()));
+                // The pass that inserts waits makes the soft ones hard.
+                let name = instr.name().trim_end_matches("_soft");
+                waits.entry(key((name, counts))).or_default().push((accesses, publishers.len()));
             } else if instr.name().starts_with("BUFFER_WB") || is_access {
                 accesses += 1;
             }
@@ -87,6 +85,42 @@ fn passed_hidden_state(old: &Function, new: &Function) -> Option<(Span, String)>
     };
     let (_, (span, _)) = stretches(old).into_iter().zip(stretches(new)).find(|(was, now)| was.1 != now.1)?;
     Some((span, "what comes before this has changed, and may share state with it that no operand names".to_owned()))
+}
+
+/// Some of X86's opcodes leave part of the flags alone, while LLVM takes them to write all.
+fn kept_flags(old: &Function, new: &Function) -> Option<(Span, String)> {
+    // How the opcodes start, and the conditions that they decide: overflow, below, equal, below or equal, sign, parity,
+    // less, and less or equal. A condition's code is twice its place in that list, and one more if it is negated.
+    const PARTIAL_WRITERS: [(&[&str], &[i64]); 4] = [
+        (&["SAHF"], &[1, 2, 3, 4, 5]),
+        (&["BTS", "BTR", "BTC", "LOCK_BT"], &[1]),
+        (&["LOCK_INC", "LOCK_DEC"], &[0, 2, 4, 5, 6, 7]),
+        (&["CMPXCHG8B", "CMPXCHG16B", "LCMPXCHG8B", "LCMPXCHG16B"], &[2]),
+    ];
+    if old.isa.name() != "X86" {
+        return None;
+    }
+    let is_flags = |operand: &&Operand| operand.reg().is_some_and(|reg| old.isa.reg_name(reg) == "eflags");
+    let reader = |function: &Function| {
+        let mut decided: Option<&[i64]> = None;
+        for instr in function.instructions() {
+            let flags = || instr.operands().iter().filter(is_flags);
+            if let Some(decided) = decided.filter(|_| flags().any(|it| it.is_use() && it.reads())) {
+                let has_condition = ["JCC", "SETCC", "CMOV"].iter().any(|start| instr.name().starts_with(start));
+                let condition = instr.operands().iter().rev().find_map(Operand::immediate).filter(|_| has_condition);
+                if condition.is_none_or(|code| !decided.contains(&(code / 2))) {
+                    return Some(instr.opcode_span());
+                }
+            }
+            if flags().any(Operand::is_def) {
+                let is_named = |starts: &[&str]| starts.iter().any(|start| instr.name().starts_with(start));
+                decided = PARTIAL_WRITERS.iter().find(|(starts, _)| is_named(starts)).map(|&(_, decided)| decided);
+            }
+        }
+        None
+    };
+    let span = reader(new).or(reader(old).map(|_| new.name_span()))?;
+    Some((span, "a flag is read that the last instruction to write the flags leaves alone".to_owned()))
 }
 
 /// Any access may clear the reservation, so that the store never succeeds.

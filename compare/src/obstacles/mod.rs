@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use isa::OpcodeFlags;
 use mir::Span;
-use mir::body::{BlockFlags, OperandKind, RegisterFlags};
+use mir::body::{BlockFlags, MemoryMetadata, OperandKind, RegisterFlags};
 use mir::yaml::Node;
 use model::{Function, Instr};
 use rustc_hash::FxHashSet;
@@ -128,6 +128,7 @@ pub(crate) fn to_passing(pair: &Pair) -> Option<(Span, String)> {
     changed_header(old, new)
         .or_else(|| module::change(pair).map(at_name))
         .or_else(|| changed_register_mask(old, new))
+        .or_else(|| new_alias_claim(old, new))
         .or_else(|| harmful_header_change(old, new).map(at_name))
         .or_else(|| changed_frame_info(old, new).map(at_name))
         .or_else(|| changed_frame(pair))
@@ -203,6 +204,21 @@ fn changed_register_mask(old: &Function, new: &Function) -> Option<(Span, String
     };
     let call = new.instructions().filter(is_call).find(|&call| is_new(contract(call)))?;
     Some((call.opcode_span(), "this call has another register mask".to_owned()))
+}
+
+/// Later passes reorder accesses by these claims, which nothing in the code bears out. Nodes may have been renumbered, so
+/// they are only counted.
+fn new_alias_claim(old: &Function, new: &Function) -> Option<(Span, String)> {
+    let first_uses = |function: &Function, kind| {
+        let (mut seen, body) = (FxHashSet::default(), &function.syntax.body);
+        let accesses = function.instructions().flat_map(|instr| instr.memory());
+        let firsts = accesses.filter(|access| access.metadata(body, kind).is_some_and(|id| seen.insert(id)));
+        firsts.map(|access| access.span).collect::<Vec<_>>()
+    };
+    let span = [MemoryMetadata::AliasScope, MemoryMetadata::NoAlias, MemoryMetadata::Tbaa]
+        .into_iter()
+        .find_map(|kind| first_uses(new, kind).get(first_uses(old, kind).len()).copied())?;
+    Some((span, "the memory operands make a claim about aliasing that the old ones did not".to_owned()))
 }
 
 /// For the [`IRRELEVANT_KEYS`] that may change in some ways only.

@@ -50,6 +50,7 @@ pub(super) fn why_unfollowed(instr: Instr, context: &Context) -> Option<&'static
     } else if has_unlisted_registers(instr)
         || skips_part_of_range(instr, context.storage)
         || indexes_unlisted_registers(instr)
+        || starts_unlisted_indexing(instr)
     {
         Some("reads or writes a register that it does not list")
     } else {
@@ -96,13 +97,20 @@ fn indexes_unlisted_registers(instr: Instr) -> bool {
     ["S_MOVREL", "V_MOVREL"].iter().any(|start| instr.name().starts_with(start)) && instr.operands().len() <= declared()
 }
 
+/// Up to `S_SET_GPR_IDX_OFF`, `$m0` is added to the numbers of vector registers. llc puts only moves there that say so.
+fn starts_unlisted_indexing(instr: Instr) -> bool {
+    let is_index = |it: &Operand| it.reg().is_some_and(|reg| instr.function.isa.reg_name(reg) == "m0");
+    let is_unlisted = |it: Instr| it.name().starts_with("V_") && !it.operands().iter().any(is_index);
+    let ends_region = |it: &Instr| matches!(it.name(), "S_SET_GPR_IDX_OFF" | "S_SET_GPR_IDX_ON");
+    instr.name() == "S_SET_GPR_IDX_ON" && instr.following().take_while(|it| !ends_region(it)).any(is_unlisted)
+}
+
 fn has_unlisted_registers(instr: Instr) -> bool {
     let is_among = |target: &str, starts: &[&str]| {
         target == instr.function.isa.name() && starts.iter().any(|start| instr.name().starts_with(start))
     };
     let number = || instr.operands().iter().find_map(Operand::immediate);
-    let is_shared =
-        |shared: &[RangeInclusive<i64>]| number().is_some_and(|it| shared.iter().any(|all| all.contains(&it)));
+    let is_shared = |shared: &[Numbers]| number().is_some_and(|it| shared.iter().any(|all| all.contains(&it)));
     // The opcode with which llc reads the id of a wave keeps its place among all that could change it.
     let is_indirect =
         |reg| INDIRECT_SOURCES.contains(&instr.function.isa.reg_name(reg)) && instr.name() != "S_MOV_B32_sideeffects";
