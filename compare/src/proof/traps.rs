@@ -8,8 +8,10 @@ use super::refinement::Refinement;
 use super::walk::CutPoint;
 use crate::terms::Term;
 
-/// How many cut points to search for the old version's counterpart of something that has moved.
+/// How many cut points, and traps of one cause, to search for the old version's counterpart of something that has moved.
 const MAX_SEARCH: usize = 2000;
+/// Most traps have not moved, and one address may have thousands, so this many are tried first.
+const FIRST_SEARCH: usize = 4;
 
 /// Something that may stop the program.
 #[derive(Clone, Copy)]
@@ -55,11 +57,14 @@ pub(super) fn check(cut_points: &[CutPoint], refinement: &mut Refinement) -> Opt
     }
     for (position, cut_point) in cut_points.iter().enumerate() {
         for trap in cut_point.traps[1].iter().filter(|trap| !trap.is_store || trap.alignment.needed > 1) {
-            let others = counterparts(trap, &old, refinement);
+            let is_here = |&(at, old): &(usize, Trap)| at == position && old.calls <= trap.calls;
+            if counterparts(trap, position, FIRST_SEARCH, &old, refinement).iter().any(is_here) {
+                continue;
+            }
+            let others = counterparts(trap, position, MAX_SEARCH, &old, refinement);
             let is_safe =
                 others.iter().any(|(_, old)| old.is_dereferenceable) && !refinement.terms.is_indexed(trap.cause);
-            let is_here = others.iter().any(|&(at, old)| at == position && old.calls <= trap.calls);
-            if is_safe || is_here {
+            if is_safe || others.iter().any(is_here) {
                 continue;
             }
             let places = others.iter().map(|&(at, _)| at).collect();
@@ -90,9 +95,12 @@ fn successors(cut_point: &CutPoint) -> Vec<Option<usize>> {
     next.chain(cut_point.successors.is_empty().then_some(None)).collect()
 }
 
-/// Where the old version runs the same risk, with the cut points that those come after.
+/// Where the old version runs the same risk, with the cut points that those come after. Only `reach` traps on either side of
+/// the cut point at `position` are looked at.
 fn counterparts(
     trap: &Trap,
+    position: usize,
+    reach: usize,
     old: &FxHashMap<Term, Vec<(usize, Trap)>>,
     refinement: &mut Refinement,
 ) -> Vec<(usize, Trap)> {
@@ -101,7 +109,11 @@ fn counterparts(
     };
     let (causes, lanes) = (in_old(trap.cause), trap.lanes.map_or(Vec::new(), in_old));
     let mut found = Vec::new();
-    for &(position, other) in causes.iter().filter_map(|cause| old.get(cause)).flatten() {
+    let nearby = causes.iter().filter_map(|cause| old.get(cause)).flat_map(|traps| {
+        let middle = traps.partition_point(|&(at, _)| at < position);
+        &traps[middle.saturating_sub(reach)..traps.len().min(middle + reach)]
+    });
+    for &(position, other) in nearby {
         let has_all_lanes = other.is_dereferenceable
             || other.lanes.is_none_or(|was| lanes.iter().any(|&now| refinement.terms.implies(now, was)));
         if other.covers(trap) && has_all_lanes {
