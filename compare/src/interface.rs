@@ -44,7 +44,7 @@ pub(crate) fn is_fragment(function: &Function) -> bool {
         block.successors().next().is_none()
             && last.is_some_and(|last| !last.is(OpcodeFlags::CALL | OpcodeFlags::TERMINATOR))
     };
-    // A dump is of compiled code, which stops only where it cannot get to.
+    // A dump is of compiled code, in which a block with no terminator and no successor ends in `unreachable`.
     !function.is_dump() && !function.instructions().any(leaves) && function.blocks().any(just_stops)
 }
 
@@ -77,7 +77,7 @@ impl<'w> Written<'w> {
 
 /// The callee-saved registers whose values at a return matter.
 ///
-/// Until the prologue is written, those that the code uses are free, as it will save them.
+/// Until the prologue is written, those that the code writes do not matter, as the prologue will save them.
 fn callee_saved(old: &Function, new: &Function, has_gained_frame: bool) -> Vec<Reg> {
     if !old.properties.no_vregs {
         return Vec::new();

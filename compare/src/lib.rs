@@ -1,14 +1,14 @@
 //! Decides whether a new version of a function behaves like the old one.
 //!
-//! The steps go from the cheapest to the dearest:
+//! The steps go from the cheapest to the most expensive:
 //!
-//! 1. [`obstacles`] holds the headers against each other, and [`pair`] lifts both versions to the IR of [`semantics`].
+//! 1. [`obstacles`] compares the headers, and [`pair`] lifts both versions to the IR of [`semantics`].
 //! 2. [`proof`] runs them symbolically, on [`terms`] in a normal form. It either succeeds or says nothing.
 //! 3. [`runs`] runs them on concrete inputs. Only this can refute, so every difference has an input that shows it.
 //! 4. [`timing`] looks for the waits and nops that final code has lost, which change no value.
 //!
-//! The new version may define what was undefined, but not the reverse. Whatever is not known to be irrelevant is part of
-//! what is compared.
+//! The new version may define what was undefined, but not the reverse. Whatever is not known to be irrelevant is part
+//! of what is compared.
 
 mod comparison;
 mod interface;
@@ -33,7 +33,7 @@ use self::pair::Pair;
 pub use self::rules::RULES;
 use self::rules::UNPROVEN;
 
-/// The gravest comes last. A verdict stands whether or not the user wants to see the findings behind it.
+/// The worst comes last. A verdict stands whether or not the user wants to see the findings behind it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
@@ -43,7 +43,9 @@ pub enum Verdict {
     Proved,
     /// Both versions were run and agreed, and the runs reached all the code that changed.
     Tested,
+    /// It could be neither proved, nor tested, nor shown to be wrong.
     Unproven,
+    /// The new version has been shown to be wrong.
     Differs,
 }
 
@@ -92,8 +94,10 @@ impl Outcome {
     }
 }
 
-/// `lines` are those of the old version, and of the new. `lifted` may have the old version, as an earlier comparison has
-/// left it, and is left with the new.
+/// Compares two versions of one function.
+///
+/// `lines` gives the line numbers of the old version, and of the new. `lifted` is a cache for a chain of comparisons:
+/// it may hold the old version, as the previous comparison lifted it, and it receives the new one.
 pub fn functions<'f>(
     old: &'f Function<'f>,
     new: &'f Function<'f>,

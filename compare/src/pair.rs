@@ -71,7 +71,7 @@ impl<'p> Pair<'p> {
         Lifted { program: self.new.program, storage: self.storage, interface: self.interface }
     }
 
-    /// Why one of the programs does not do justice to its function, and where to say so.
+    /// Why one of the programs does not model its function faithfully, and where to say so.
     pub fn obstacle(&self) -> Option<(Span, String)> {
         if let Some((id, reason)) = self.new.program.obstacle {
             return Some((self.new.span_of(Some(id)), format!("`{}` {reason}", self.new.instr(id).name())));
@@ -110,7 +110,7 @@ impl<'v> Version<'v> {
         (self.line_of)(self.instr(id).opcode_span())
     }
 
-    /// That of an opcode, or else of the function's name.
+    /// The span of an instruction's opcode, or else of the function's name.
     pub fn span_of(&self, id: Option<InstrId>) -> Span {
         id.map_or_else(|| self.function.name_span(), |id| self.instr(id).opcode_span())
     }

@@ -6,7 +6,8 @@ use rustc_hash::FxHashMap;
 
 /// The missing waits and hazards of the new version, on each opcode that has more of them than in the old.
 ///
-/// If the old version is final, so is the new, and they are errors. If it only has waits that suffice, they are warnings.
+/// If the old version is final, so is the new, and they are errors. If it only has waits that suffice, they are
+/// warnings.
 pub(crate) fn new_faults(old: &Function, new: &Function) -> Vec<Diagnostic> {
     let checks = &old.backend.checks;
     if old.isa != new.isa || !old.properties.no_vregs || !new.properties.no_vregs {

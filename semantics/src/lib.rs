@@ -1,8 +1,8 @@
 //! What machine instructions compute.
 //!
 //! A [`Lifter`](lift) turns a function into a [`Program`]: a CFG of reads and writes of variables, bit-vector
-//! [`Operator`]s, accesses to memory and calls. The [`targets`] have a row for each family of opcodes. An opcode with no
-//! row is an uninterpreted function of everything about it. The [`interpreter`] runs a program, and the proof of a
+//! [`Operator`]s, accesses to memory and calls. The [`targets`] have a row for each family of opcodes. An opcode with
+//! no row is an uninterpreted function of everything about it. The [`interpreter`] runs a program, and the proof of a
 //! comparison reads the same one, so the two cannot disagree about a meaning.
 
 pub mod claims;

@@ -5,7 +5,7 @@ use crate::FloatOperator;
 /// The widest value. A wider register is read and written in pieces.
 pub const MAX_BITS: u32 = 128;
 
-/// Those of a fused multiply-add, and the floating-point environment.
+/// A fused multiply-add has the most: three numbers, and the floating-point environment.
 pub const MAX_OPERANDS: usize = 4;
 
 /// Unless it says otherwise, the operands of an operator are as wide as its result. Every operator is total.

@@ -34,7 +34,7 @@ pub struct Program {
     pub globals: Vec<VariableId>,
     /// No node is used by one that comes more than this many after it.
     pub(crate) reach: u32,
-    /// An instruction that the program does not do justice to, and why. Nothing may then be concluded from it.
+    /// An instruction that the program does not model faithfully, and why. Nothing may then be concluded from it.
     pub obstacle: Option<(InstrId, &'static str)>,
 }
 
@@ -106,8 +106,7 @@ pub enum Kind {
         is_selected: bool,
     },
     /// A value that another version may rightly have otherwise, such as a float with fast-math flags. A zero that is no
-    /// float is exact.
-    /// `promise` names what a generic instruction has promised of it.
+    /// float is exact. `promise` names what a generic instruction has promised of it.
     Approximate {
         value: Value,
         promise: Option<Key>,
@@ -203,7 +202,7 @@ pub enum Effect {
 pub enum Mark {
     FloatException,
     UnwindDirective,
-    /// An access has gone by these values too, as by the descriptor of the stack.
+    /// An access depends on these values too, such as the descriptor of the stack.
     Dependence,
     /// A convergent instruction has joined the threads that came this way.
     Convergence,

@@ -22,9 +22,9 @@ pub(super) fn obstacle(old: &Function, new: &Function) -> Option<(Span, String)>
     .find_map(|check| check(old, new))
 }
 
-/// A wait before a barrier or a release is for the sake of other threads, so no later read shows that it is needed. Nor does
-/// any show that scalar accesses, which are not ordered with others, have finished. Such a wait may come to cover more
-/// accesses, but not pass what relies on it.
+/// A wait before a barrier or a release is for the sake of other threads, so no later read shows that it is needed. Nor
+/// does any show that scalar accesses, which are not ordered with others, have finished. Such a wait may come to cover
+/// more accesses, but not pass what relies on it.
 fn lost_wait(old: &Function, new: &Function) -> Option<(Span, String)> {
     let waits = |function: &Function| {
         let (mut waits, mut accesses, mut publishers) = (FxHashMap::<Key, Vec<_>>::default(), 0, Vec::new());
@@ -68,7 +68,8 @@ fn unordered_with(instr: Instr) -> OpcodeFlags {
     }
 }
 
-/// Some instructions read or write state that no operand names, so what uses that state has to stay on its side of them.
+/// Some instructions read or write state that no operand names, so what uses that state has to stay on its side of
+/// them.
 fn passed_hidden_state(old: &Function, new: &Function) -> Option<(Span, String)> {
     const USERS: [&str; 2] = ["MOVbaseTLS", "MMX_"];
     let stretches = |function: &Function| {

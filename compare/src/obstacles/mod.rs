@@ -181,7 +181,7 @@ fn default_of(path: &str) -> &'static str {
     }
 }
 
-/// A mask is what the function relies on its callee for.
+/// A register mask says which registers the function relies on its callee to preserve.
 fn changed_register_mask(old: &Function, new: &Function) -> Option<(Span, String)> {
     let contract = |call: Instr| {
         let text = |operand: &model::Operand| &call.function.text[operand.span()];
@@ -206,8 +206,8 @@ fn changed_register_mask(old: &Function, new: &Function) -> Option<(Span, String
     Some((call.opcode_span(), "this call has another register mask".to_owned()))
 }
 
-/// Later passes reorder accesses by these claims, which nothing in the code bears out. Nodes may have been renumbered, so
-/// they are only counted.
+/// Later passes reorder accesses by these claims, which nothing in the code bears out. Nodes may have been renumbered,
+/// so they are only counted.
 fn new_alias_claim(old: &Function, new: &Function) -> Option<(Span, String)> {
     let first_uses = |function: &Function, kind| {
         let (mut seen, body) = (FxHashSet::default(), &function.syntax.body);
@@ -248,7 +248,7 @@ fn harmful_header_change(old: &Function, new: &Function) -> Option<String> {
     Some(format!("`{key}` has changed in the header"))
 }
 
-/// The prologue and the kernel's descriptor are made from these.
+/// The prologue and the kernel's descriptor are made from `frameInfo`.
 fn changed_frame_info(old: &Function, new: &Function) -> Option<String> {
     let (was, now) = (old.header.get("frameInfo")?, new.header.get("frameInfo"));
     let now = |key| now.and_then(|info| info.get(key));
@@ -263,7 +263,7 @@ fn changed_frame_info(old: &Function, new: &Function) -> Option<String> {
             values.into_values().map(|(text, _)| text).collect()
         })
     };
-    // Lowering the frame uses them up.
+    // Lowering the frame consumes the save and restore points.
     let has_other_points = old.has_laid_out_frame() == new.has_laid_out_frame()
         && ["savePoint", "restorePoint"].into_iter().any(|key| points(was.get(key)) != points(now(key)));
     let key = ["hasCalls", "adjustsStack"]
@@ -332,7 +332,7 @@ fn unclear_results(old: &Function, new: &Function) -> Option<String> {
     is_unclear.then(|| "the function has no return, so nothing says which of its results matter".to_owned())
 }
 
-/// The unwinder enters these, by edges that the CFG does not show.
+/// The unwinder enters funclets by edges that the CFG does not show.
 fn funclets(old: &Function, new: &Function) -> Option<String> {
     let has_funclets = |function: &Function| {
         function.blocks().any(|it| it.syntax().flags.intersects(BlockFlags::FUNCLET_ENTRY | BlockFlags::SCOPE_ENTRY))

@@ -10,7 +10,7 @@ use semantics::program::Symbol;
 
 use crate::pair::Pair;
 
-/// Says what has changed.
+/// Describes a change in the module that may affect the function.
 pub(super) fn change(pair: &Pair) -> Option<String> {
     let (old, new) = (pair.old.function, pair.new.function);
     if old.calling_convention().unwrap_or("ccc") != new.calling_convention().unwrap_or("ccc") {
@@ -43,7 +43,8 @@ fn types<'m>(module: &Module<'m>) -> FxHashSet<&'m str> {
     module.text().lines().map(str::trim).filter(|line| line.starts_with('%') && line.contains("= type ")).collect()
 }
 
-/// Of the globals that the function can reach, and those like `@llvm.global_ctors` that act by themselves.
+/// The name of a changed global, among those that the function can reach and those like `@llvm.global_ctors` that act
+/// by themselves.
 fn changed_global(pair: &Pair, was: &Module, now: &Module) -> Option<String> {
     let function = pair.new.function;
     let mut pending = BTreeSet::from([function.name.to_string()]);

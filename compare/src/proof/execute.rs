@@ -30,15 +30,15 @@ pub(super) struct Side<'s> {
     pub is_join: Vec<bool>,
     /// On a CPU: its variable, and the instructions that move it.
     stack_pointer: Option<(VariableId, FxHashSet<InstrId>)>,
-    /// How many bytes below the stack pointer it reaches. A signal may overwrite those.
+    /// How many bytes below the stack pointer this version's accesses reach. A signal may overwrite those.
     pub red_zone: i128,
-    /// The addresses in the stack at no known distance from the stack pointer, each with what that was.
+    /// The addresses in the stack at no known distance from the stack pointer, each with that pointer's value.
     pub stack_accesses: FxHashSet<[Term; 2]>,
     /// The conditions on which its generic instructions give poison. The normal form may cancel what they poison.
     pub poisons: FxHashSet<Term>,
 }
 
-/// What running some blocks has met.
+/// The traps, accesses and calls in the blocks that have been run.
 #[derive(Default)]
 pub(super) struct Log {
     pub traps: Vec<Trap>,

@@ -1,4 +1,4 @@
-//! Gives one phi to the variables that agree on every way into a cut point.
+//! Gives one phi to the variables that agree on every edge into a cut point.
 
 use std::collections::BTreeMap;
 
@@ -11,7 +11,8 @@ use super::state::State;
 use super::walk::{Arrival, Blocks, Walk};
 use crate::terms::{Head, Operands, Term};
 
-/// A term for each way in, as the ways at which it changes. A block with many predecessors has few changes for each variable.
+/// A term for each incoming edge, stored only for the edges at which it changes. A block with many predecessors has few
+/// changes for each variable.
 pub(super) type Incoming = SmallVec<[(u32, Term); 2]>;
 
 /// The slot of a variable, and an offset in it.
@@ -60,14 +61,14 @@ impl Joins {
     }
 }
 
-/// The term that comes in by one way.
-pub(super) fn on_way(incoming: &Incoming, way: u32) -> Term {
-    incoming[incoming.partition_point(|&(first, _)| first <= way) - 1].1
+/// The term that comes in by one edge.
+pub(super) fn on_edge(incoming: &Incoming, edge: u32) -> Term {
+    incoming[incoming.partition_point(|&(first, _)| first <= edge) - 1].1
 }
 
-fn push(incoming: &mut Incoming, way: usize, term: Term) {
+fn push(incoming: &mut Incoming, edge: usize, term: Term) {
     if incoming.last().is_none_or(|&(_, last)| last != term) {
-        incoming.push((way as u32, term));
+        incoming.push((edge as u32, term));
     }
 }
 
@@ -103,11 +104,11 @@ impl Walk<'_> {
         for slot in more {
             changes.insert(slot, [(0, self.read(states[0], slot))].into_iter().collect());
         }
-        for way in 1..states.len() {
-            for slot in states[way - 1].differences(states[way]) {
+        for edge in 1..states.len() {
+            for slot in states[edge - 1].differences(states[edge]) {
                 if self.is_live(slot, blocks) {
-                    let (first, term) = (self.read(states[0], slot), self.read(states[way], slot));
-                    push(changes.entry(slot).or_insert_with(|| [(0, first)].into_iter().collect()), way, term);
+                    let (first, term) = (self.read(states[0], slot), self.read(states[edge], slot));
+                    push(changes.entry(slot).or_insert_with(|| [(0, first)].into_iter().collect()), edge, term);
                 }
             }
         }
@@ -116,8 +117,8 @@ impl Walk<'_> {
 
     fn piece_of(&mut self, whole: &Incoming, (offset, bits): (u32, u32)) -> Incoming {
         let mut piece = Incoming::new();
-        for &(way, term) in whole {
-            push(&mut piece, way as usize, self.terms.extract(term, offset, bits));
+        for &(edge, term) in whole {
+            push(&mut piece, edge as usize, self.terms.extract(term, offset, bits));
         }
         piece
     }
@@ -212,9 +213,9 @@ impl Walk<'_> {
         }
         for (phi, late) in around {
             let all = self.joins.incoming.entry(phi).or_default();
-            push(all, early, on_way(&late, 1));
-            for &(way, term) in late.iter().filter(|&&(way, _)| way > 1) {
-                push(all, early + way as usize - 1, term);
+            push(all, early, on_edge(&late, 1));
+            for &(edge, term) in late.iter().filter(|&&(edge, _)| edge > 1) {
+                push(all, early + edge as usize - 1, term);
             }
         }
         true

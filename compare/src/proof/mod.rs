@@ -1,16 +1,16 @@
 //! Proves that the new version does nothing that the old one could not.
 //!
 //! **The walk.** Both programs are run symbolically, side by side. Each goes on until it comes to a join or a branch.
-//! Branches are paired, and have to test the same thing. The pairs of blocks that this reaches are *cut points*, so one old
-//! block may be paired with several new ones. Calls and stores add to a term that stands for memory, and the two such
-//! terms have to agree when the function ends.
+//! Branches are paired, and have to test the same thing. The pairs of blocks that this reaches are *cut points*, so one
+//! old block may be paired with several new ones. Calls and stores add to a term that stands for memory, and the two
+//! such terms have to agree when the function ends.
 //!
 //! **Joins.** Where paths meet at a cut point, the variables of both versions that have the same terms on each path get
 //! one [phi](crate::terms::Head::Phi). Around a loop that is a guess: the first round assumes that nothing changes, and
-//! each later round parts the variables that the last one found to differ, until the guess holds.
+//! each later round separates the variables that the last one found to differ, until the guess holds.
 //!
-//! **What remains** are pairs of terms that are not the same term, mostly because the old one has undefined parts. Those
-//! are taken apart by [`refinement`]. Last, the new version may [trap](traps) only where the old one would.
+//! **What remains** are pairs of terms that are not the same term, mostly because the old one has undefined parts.
+//! Those are taken apart by [`refinement`]. Last, the new version may [trap](traps) only where the old one would.
 //!
 //! **Precision is lost** in that every path counts as feasible, and in that a branch never matches a select.
 
@@ -29,7 +29,7 @@ use crate::terms::Terms;
 const MAX_ROUNDS: usize = 40;
 
 pub(crate) struct Proof {
-    /// Accesses have moved, and what lets them is what the memory operands claim.
+    /// Accesses have moved, and only the claims of the memory operands show that they may.
     pub trusts_memory_operands: bool,
 }
 

@@ -1,13 +1,13 @@
 //! Shows that a new term is one of the values that an old term may have, where they are not the same term.
 //!
-//! A pair is replaced by pairs of smaller or of earlier terms that together imply it. A pair that comes up again has come
-//! around a loop, and holds by induction. No choice is ever taken back, so one pair that fails ends the proof.
+//! A pair is replaced by pairs of smaller or of earlier terms that together imply it. A pair that comes up again has
+//! come around a loop, and holds by induction. No choice is ever taken back, so one pair that fails ends the proof.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use semantics::Operator;
 use smallvec::SmallVec;
 
-use super::joins::{Joins, on_way};
+use super::joins::{Joins, on_edge};
 use super::walk::CutPoint;
 use crate::terms::{Head, Operands, Term, Terms};
 
@@ -188,7 +188,7 @@ impl<'r> Refinement<'r> {
             _ if depth == 0 => true,
             (Head::Phi { cut_point: a, .. }, Head::Phi { cut_point: b, .. }) if a == b => {
                 let (was, now) = (&self.joins.incoming[&old], &self.joins.incoming[&new]);
-                was.iter().take(3).all(|&(way, term)| self.is_alike(term, on_way(now, way), depth - 1))
+                was.iter().take(3).all(|&(edge, term)| self.is_alike(term, on_edge(now, edge), depth - 1))
             }
             (Head::Poison, head) if head != Head::Poison => self.is_alike(was[0], new, depth),
             _ if is_masked(old) && is_masked(new) => self.is_alike(was[1], now[1], depth - u32::from(depth > 3)),
@@ -207,29 +207,30 @@ impl<'r> Refinement<'r> {
         }
     }
 
-    /// What a pair was on each way into the last cut point that it depends on.
+    /// What a pair was on each edge into the last cut point that it depends on.
     fn carry_back(&mut self, old: Term, new: Term) -> Option<Vec<(Term, Term)>> {
         let cut_point = self.terms.last_cut_point(old).max(self.terms.last_cut_point(new));
         let count = self.cut_points.get((cut_point as usize).checked_sub(1)?)?.predecessors.len() as u32;
         let changes = |term| match self.joins.incoming.get(&term) {
             _ if self.terms.last_cut_point(term) < cut_point => Some(vec![0]),
-            incoming => Some(incoming?.iter().map(|&(way, _)| way).collect()),
+            incoming => Some(incoming?.iter().map(|&(edge, _)| edge).collect()),
         };
-        let ways = changes(old).zip(changes(new)).map_or_else(|| (0..count).collect(), |(a, b)| [a, b].concat());
-        self.spend(ways.len())?;
-        ways.into_iter()
-            .map(|way| Some((self.substitute(old, cut_point, way, 0)?, self.substitute(new, cut_point, way, 0)?)))
+        let edges = changes(old).zip(changes(new)).map_or_else(|| (0..count).collect(), |(a, b)| [a, b].concat());
+        self.spend(edges.len())?;
+        edges
+            .into_iter()
+            .map(|edge| Some((self.substitute(old, cut_point, edge, 0)?, self.substitute(new, cut_point, edge, 0)?)))
             .collect()
     }
 
-    fn substitute(&mut self, term: Term, cut_point: u32, way: u32, depth: u32) -> Option<Term> {
+    fn substitute(&mut self, term: Term, cut_point: u32, edge: u32, depth: u32) -> Option<Term> {
         if self.terms.last_cut_point(term) != cut_point {
             return Some(term);
         }
         if let Head::Phi { .. } = self.terms.head(term) {
-            return Some(on_way(self.joins.incoming.get(&term)?, way));
+            return Some(on_edge(self.joins.incoming.get(&term)?, edge));
         }
-        if let Some(&known) = self.substituted.get(&(term, way)) {
+        if let Some(&known) = self.substituted.get(&(term, edge)) {
             return Some(known);
         }
         if depth >= MAX_SUBSTITUTION_DEPTH {
@@ -238,10 +239,10 @@ impl<'r> Refinement<'r> {
         self.spend(2)?;
         let mut operands = Operands::from_slice(self.terms.operands(term));
         for operand in &mut operands {
-            *operand = self.substitute(*operand, cut_point, way, depth + 1)?;
+            *operand = self.substitute(*operand, cut_point, edge, depth + 1)?;
         }
         let earlier = self.terms.make(self.terms.head(term), self.terms.bits(term), &operands);
-        self.substituted.insert((term, way), earlier);
+        self.substituted.insert((term, edge), earlier);
         Some(earlier)
     }
 }

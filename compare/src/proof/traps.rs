@@ -1,14 +1,14 @@
 //! A load or a division has the same value wherever it runs, but may fault where the old version did not run it.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-
 use semantics::program::Alignment;
 
 use super::refinement::Refinement;
 use super::walk::CutPoint;
 use crate::terms::Term;
 
-/// How many cut points, and traps of one cause, to search for the old version's counterpart of something that has moved.
+/// How many cut points, and traps of one cause, to search for the old version's counterpart of something that has
+/// moved.
 const MAX_SEARCH: usize = 2000;
 /// Most traps have not moved, and one address may have thousands, so this many are tried first.
 const FIRST_SEARCH: usize = 4;
@@ -95,8 +95,8 @@ fn successors(cut_point: &CutPoint) -> Vec<Option<usize>> {
     next.chain(cut_point.successors.is_empty().then_some(None)).collect()
 }
 
-/// Where the old version runs the same risk, with the cut points that those come after. Only `reach` traps on either side of
-/// the cut point at `position` are looked at.
+/// Where the old version runs the same risk, with the cut points that those come after. Only `reach` traps on either
+/// side of the cut point at `position` are looked at.
 fn counterparts(
     trap: &Trap,
     position: usize,

@@ -24,15 +24,15 @@ pub(super) struct Walk<'w> {
     pub cut_points: Vec<CutPoint>,
     pub joins: Joins,
     positions: FxHashMap<Blocks, usize>,
-    /// The cut points that have been reached but not run, with the ways that they have been reached.
+    /// The cut points that have been reached but not run, each with an arrival for every edge that has reached it.
     waiting: FxHashMap<Blocks, Vec<Arrival>>,
     queue: BinaryHeap<Reverse<([u32; 2], Blocks)>>,
     obligations: Vec<Obligation>,
-    /// The versions have parted ways in this round. It may be only for a wrong guess about a loop.
+    /// The versions have diverged in this round. The cause may be only a wrong guess about a loop.
     have_parted: bool,
     /// How many more nodes may be run.
     budget: usize,
-    /// This round has followed both ways out of a branch that its guesses made constant.
+    /// This round has followed both edges of a branch that its guesses made constant.
     pub has_paired_constants: bool,
     pub has_moved_accesses: bool,
 }
@@ -47,7 +47,7 @@ pub(super) struct CutPoint {
     pub blocks: Blocks,
     /// After the join.
     pub state: State,
-    /// One for each way in. Those that came after it was run are last.
+    /// One for each incoming edge. Those that arrived after the cut point was run are last.
     pub predecessors: Vec<Option<usize>>,
     pub late_states: Vec<State>,
     pub successors: Vec<usize>,
@@ -269,7 +269,7 @@ impl<'w> Walk<'w> {
         }
     }
 
-    /// Once the guesses about loops hold.
+    /// Checks the remaining obligations, once the guesses about loops hold.
     pub fn conclude(mut self) -> Option<()> {
         if self.have_parted {
             return None;

@@ -1,4 +1,4 @@
-//! Tries to put a difference down to something that a pass may rightly assume, and makes what remains small.
+//! Tries to explain a difference by something that a pass may rightly assume, and shrinks the input if that fails.
 
 use rustc_hash::FxHashSet;
 use semantics::interpreter::{Input, Inputs, Setting, UnknownResults};
@@ -15,7 +15,7 @@ pub(super) enum Confirmation {
     Counterexample,
     /// The input breaks a promise, or has hit an object by chance.
     Void,
-    /// It rests on accesses that have changed places, which [`order`] has the last word on.
+    /// It rests on accesses that have changed places, so [`order`] decides.
     Reordered,
     Inconclusive,
 }
@@ -55,7 +55,7 @@ impl Bench<'_> {
         (confirmation, wary)
     }
 
-    /// Whether the difference is still there if all holds that a pass might know of uninterpreted functions.
+    /// Whether the difference remains if uninterpreted functions have every property that a pass might rely on.
     fn differs_leniently(&self, inputs: &Inputs) -> bool {
         let lenient = Setting { is_lenient: true, ..self.wary_setting() };
         let differs = |unknown_results: UnknownResults| {
@@ -76,7 +76,8 @@ impl Bench<'_> {
         self.may_move_objects() && (run.records[0].has_given_away_objects || self.pair.has_gained_frame)
     }
 
-    /// An input that is zero but for a few small values, and is still a counterexample. `None` if there is no such input.
+    /// An input that is zero but for a few small values, and is still a counterexample. `None` if there is no such
+    /// input.
     pub(super) fn shrink(&self, inputs: &Inputs) -> Option<Inputs> {
         let run = self.run(inputs, self.wary_setting(), Then::Stop);
         let Ending::Differs(difference) = &run.ending else { return None };

@@ -1,4 +1,4 @@
-//! Holds what can be seen of the two versions at a barrier against each other.
+//! Compares what can be observed of the two versions at a barrier.
 
 use model::InstrId;
 use semantics::interpreter::{Address, Bits, Event, Lanes, Machine, Setting, Stop, Trace};

@@ -1,7 +1,7 @@
 //! Finds the first instruction at which the two runs of a counterexample part.
 //!
-//! That is a [misread](super::misread) if there is one, and else the earliest [suspect](super::story) that the difference
-//! depends on through suspects.
+//! That is a [misread](super::misread) if there is one, and else the earliest [suspect](super::story) that the
+//! difference depends on through suspects.
 
 use model::diagnostic::{Diagnostic, Related};
 use model::{Instr, InstrId};
@@ -48,8 +48,8 @@ pub(super) fn counterexample(bench: &Bench, inputs: &Inputs) -> Vec<Diagnostic> 
     vec![misread.unwrap_or_else(|| story.culprit(difference, effect))]
 }
 
-/// For a run in which only the old version has come to a barrier of the work-group. If the edit has deleted one, it does
-/// not matter what the way there rests on.
+/// For a run in which only the old version has come to a barrier of the work-group. If the edit has deleted one, it
+/// does not matter what the way there rests on.
 pub(super) fn deleted_barrier(bench: &Bench, inputs: &Inputs, difference: &Difference) -> Option<Diagnostic> {
     let (old, new) = (&bench.pair.old, &bench.pair.new);
     let barrier = old.instr(difference.instrs[OLD]?);

@@ -1,8 +1,8 @@
 //! Finds an unchanged instruction that now reads another value.
 //!
-//! That is a difference even where no run shows its effect, as most effects need a rare input. But passes do change values
-//! whose other bits no one needs. So it counts only if both versions compute both values, and hold them in the same way:
-//! the edit has changed nothing but which of them arrives.
+//! That is a difference even where no run shows its effect, as most effects need a rare input. But passes do change
+//! values whose other bits no one needs. So it counts only if both versions compute both values, and hold them in the
+//! same way: the edit has changed nothing but which of them arrives.
 
 use std::collections::VecDeque;
 
@@ -34,7 +34,7 @@ pub(super) struct Edit {
     pub keeps_cfg: bool,
     /// They have the same instructions too, in another order.
     pub is_schedule: bool,
-    /// For each instruction of each version, what it is known by.
+    /// For each instruction of each version, its name: the key by which the versions' instructions are matched.
     names: [Vec<Key>; 2],
     /// The names that some block has more of in one version, or all of them if the blocks do not correspond.
     moved: FxHashSet<Key>,
@@ -128,7 +128,7 @@ struct Misread<'m> {
 }
 
 impl Bench<'_> {
-    /// The first in a run, and the work that it took. `effect` says what comes of it.
+    /// The first misread in a run, and the work that the search took. `effect` describes its consequence.
     pub(super) fn misread(
         &self,
         inputs: &Inputs,
@@ -138,8 +138,8 @@ impl Bench<'_> {
         let run = self.run(inputs, Setting { records_steps: true, ..setting }, Then::Finish);
         let is_real = setting.forced.is_empty() && run.records.iter().all(|it| !it.has_guessed && !it.is_uncertain);
         // Lowering a frame moves so many values that a misread needs an effect to be believed.
-        let is_doubtful = self.pair.has_other_frame() && effect.is_none();
-        if self.pair.sets_up_kernel || is_doubtful || !(self.edit.keeps_cfg || is_real) {
+        let lacks_effect = self.pair.has_other_frame() && effect.is_none();
+        if self.pair.sets_up_kernel || lacks_effect || !(self.edit.keeps_cfg || is_real) {
             return (None, run.work);
         }
         let story = Story::new(self, &run);
@@ -213,8 +213,8 @@ impl<'s> Story<'s> {
         None
     }
 
-    /// Takes the old execution that has the results of a new step, and has them in further lanes. An instruction that has
-    /// sunk into a divergent branch of a loop runs in fewer lanes, and in some iterations not at all.
+    /// Takes the old execution that has the results of a new step, and has them in further lanes. An instruction that
+    /// has sunk into a divergent branch of a loop runs in fewer lanes, and in some iterations not at all.
     fn in_more_lanes(&self, executions: &mut VecDeque<u32>, number: u32) -> Option<u32> {
         let now = self.step(NEW, number);
         let covers = |&execution: &u32| {
@@ -269,8 +269,8 @@ impl<'s> Story<'s> {
         stores.any(|store| self.step(OLD, store).reads.iter().any(|it| it.value.get(0).value == now.value.get(0).value))
     }
 
-    /// Whether the reads are of a rounding mode that a call may well have left alone, or of a stack pointer that has only
-    /// now got its place.
+    /// Whether the reads are of a rounding mode that a call may well have left alone, or of a stack pointer that has
+    /// only now got its place.
     fn is_ambient(&self, reads: [&Read; 2]) -> bool {
         let ambient = [semantics::float_control(self.pair.old.function), self.pair.interface.stack_pointer];
         let mut slices = ambient.into_iter().flatten().flat_map(|reg| self.pair.storage.slices(reg));
@@ -283,7 +283,8 @@ impl<'s> Story<'s> {
         operand.is_some_and(|operand| operand.has(RegisterFlags::UNDEF))
     }
 
-    /// How many steps each version makes up to the first branch that they take differently, or barrier that only one has.
+    /// How many steps each version makes up to the first branch that they take differently, or barrier that only one
+    /// has.
     fn ends_of_common_path(&self, edit: &Edit) -> [u32; 2] {
         let Run { records, events, .. } = self.run;
         let turn = records[OLD]
@@ -356,7 +357,8 @@ impl<'s> Story<'s> {
         let lanes = || (0..self.lane_count).map(|lane| reads.map(|read| read.value.get(lane)));
         let is_clobbered = lanes().any(|[was, now]| now.undefined & !was.undefined != 0);
         let is_certain = lanes().all(|[_, now]| now.uncertain == 0 || now.undefined == 0);
-        // Moves are traced by their values, which may be equal by chance. Unless they may have changed, the last one decides.
+        // Moves are traced by their values, which may be equal by chance. Unless they may have changed, the last one
+        // decides.
         let [was, now] = [OLD, NEW]
             .map(|side| reads[side].writer.map(|writer| edit.names[side][self.step(side, writer).instr.index()]));
         let has_other_writer = if edit.allocates { reads[NEW].operand.is_some() } else { was != now };

@@ -1,7 +1,7 @@
 //! Runs both versions on the same inputs, to find one that tells them apart or else to gain some confidence.
 //!
-//! The inputs are seeded, and the work is bounded, so the same pair always gets the same verdict. [`search`] chooses them.
-//! A difference counts only if [`confirm`] can put it down to nothing but the edit.
+//! The inputs are seeded, and the work is bounded, so the same pair always gets the same verdict. [`search`] chooses
+//! them. A difference counts only if [`confirm`] can put it down to nothing but the edit.
 
 mod confirm;
 mod coverage;
@@ -58,7 +58,7 @@ impl Budget {
         Budget { run: 4000 + 4 * size, search: 160_000 + 12 * size, examinations: usize::MAX }
     }
 
-    /// It is about the same for a small function, and grows more slowly.
+    /// It is about the same as [`Self::thorough`] for a small function, and grows more slowly.
     fn brief(size: usize) -> Budget {
         Budget { run: 4000 + 2 * size, search: 160_000 + 2 * size, examinations: 150_000 }
     }
@@ -103,7 +103,7 @@ impl<'b> Bench<'b> {
         }
     }
 
-    /// That of an ordinary run.
+    /// The setting of an ordinary run.
     fn setting(&self) -> Setting<'_> {
         Setting {
             layout: &self.layouts[0],
@@ -162,7 +162,8 @@ fn cases(program: &Program) -> Vec<u64> {
     cases
 }
 
-/// Those that start active, those that are named by their numbers, and an inactive one if the caller sees any.
+/// The lanes to model: those that start active, those that are named by their numbers, and an inactive one if the
+/// caller sees any.
 fn lanes(pair: &Pair) -> Vec<u8> {
     let wave_size = if pair.old.function.subtarget.has("wavefrontsize32") { 32 } else { 64 };
     let mut lanes: Vec<u8> = active_lanes(wave_size).into();

@@ -192,7 +192,7 @@ impl Order {
             });
         }
 
-        // An access that has passed many gets one finding, for the gravest.
+        // An access that has passed many gets one finding, for the worst conflict.
         let mut conflicts = Vec::new();
         let mut passed = FxHashMap::<InstrId, FxHashSet<InstrId>>::default();
         for (&((first, second), _), crossing) in &self.crossings {

@@ -18,11 +18,11 @@ use super::lockstep::{Ending, Run, Then};
 use super::order::Order;
 use super::{Bench, explain, wording};
 
-/// There are more while runs are short.
+/// Seeds beyond this many are tried only while runs are short.
 const MIN_SEEDS: u64 = 16;
 const MAX_SEEDS: u64 = 160;
 /// How often to steer one comparison, and to force one edge.
-const MAX_TRIES: u8 = 3;
+const MAX_TRIES: u8 = 6;
 const MAX_FORKS: usize = 4096;
 /// In how many runs each block is searched for misreads. Two values may be the same by chance in one.
 const EXAMINATIONS: u8 = 3;
@@ -45,8 +45,9 @@ pub(super) struct Search<'s> {
     /// For each comparison of each version: the outcomes that it has had, and how often it has been steered.
     comparisons: FxHashMap<(usize, Value), (u8, u8)>,
     steered: VecDeque<Inputs>,
-    /// For each version, the blocks that some run has entered, and the edges to others that runs have passed by.
+    /// For each version, the blocks that some agreeing run has entered.
     entered: [FixedBitSet; 2],
+    /// The edges to other blocks that runs have passed by.
     frontier: VecDeque<Fork>,
     forced_tries: FxHashMap<(usize, BlockId), u8>,
 }
@@ -117,7 +118,7 @@ impl<'s> Search<'s> {
         None
     }
 
-    /// Whether they are a counterexample.
+    /// Runs both versions on the inputs, and says whether those are a counterexample.
     fn try_inputs(&mut self, inputs: &Inputs) -> bool {
         let bench = self.bench;
         let run = bench.run(inputs, bench.setting(), Then::Stop);
@@ -183,7 +184,7 @@ impl<'s> Search<'s> {
         let tries = self.forced_tries.entry((fork.side, fork.target)).or_default();
         let is_needed =
             !self.entered[fork.side].contains(fork.target as usize) || self.coverage.is_missing(fork.side, fork.target);
-        if !is_needed || *tries >= 2 * MAX_TRIES {
+        if !is_needed || *tries >= MAX_TRIES {
             return;
         }
         *tries += 1;
@@ -244,11 +245,11 @@ impl<'s> Search<'s> {
             }
             for choice in (0..successors[0].len() as u32).filter(|&choice| choice != was.1) {
                 let choices = [choice, if successors[0].len() == 2 { now.1 ^ 1 } else { choice }];
-                // The way out of a loop that a run has not left is open, even if other runs have taken it.
+                // An edge is open until an agreeing run has entered its target, or it has been forced too often.
                 let is_open = |side: usize| {
                     let target = successors[side][choices[side] as usize];
                     let tries = self.forced_tries.get(&(side, target)).copied().unwrap_or(0);
-                    (tries < 2 * MAX_TRIES && !self.entered[side].contains(target as usize)).then_some((side, target))
+                    (tries < MAX_TRIES && !self.entered[side].contains(target as usize)).then_some((side, target))
                 };
                 if self.frontier.len() < MAX_FORKS
                     && let Some((side, target)) = is_open(1).or_else(|| is_open(0))
@@ -274,7 +275,7 @@ impl<'s> Search<'s> {
             let wanted =
                 [(EQUAL, 0), (LESS, -1), (GREATER, 1)].into_iter().find(|(outcome, _)| *outcomes & outcome == 0);
             let Some((_, wanted)) = wanted else { continue };
-            if *tries >= 2 * MAX_TRIES {
+            if *tries >= MAX_TRIES {
                 continue;
             }
             let moved = usize::from(operands[0].origin.is_none() || (*tries % 2 == 1 && operands[1].origin.is_some()));

@@ -1,7 +1,7 @@
 //! Relates the steps of the two versions in one run.
 //!
-//! A step of the new version is *suspect* if the old one has no step of the same opcode on the same values, and none that
-//! was replaced gave the same result.
+//! A step of the new version is *suspect* if the old one has no step of the same opcode on the same values, and none
+//! that was replaced gave the same result.
 
 use model::InstrId;
 use model::diagnostic::Related;
@@ -64,7 +64,7 @@ impl<'s> Story<'s> {
         if side == OLD { &self.pair.old } else { &self.pair.new }
     }
 
-    /// The instruction of the new version that is like the first of the old one's after `old` to have a like.
+    /// Where `old` would be in the new version: at the first of the next few instructions that both versions have.
     pub fn place_after(&self, old: InstrId) -> Option<InstrId> {
         let old = self.pair.old.instr(old);
         let (before, new) = (old.preceding().next().map(text), self.pair.new.function);

@@ -16,7 +16,7 @@ const INPUTS_SHOWN: usize = 4;
 
 fn number(bits: Bits) -> String {
     match bits.value {
-        _ if bits.undefined != 0 && bits.undefined & 1 == 1 => "an undefined value".to_owned(),
+        _ if bits.undefined & 1 == 1 => "an undefined value".to_owned(),
         value if bits.undefined != 0 => format!("{} with undefined bits", plain_number(value & !bits.undefined)),
         value => plain_number(value),
     }

@@ -15,7 +15,7 @@ impl Terms {
         self.apply(Operator::Xor, self.bits(term), &[term, ones])
     }
 
-    /// A bit less its negation, and whether it had one.
+    /// A bit with any negation stripped, and whether it had one.
     pub fn without_negation(&mut self, bit: Term) -> (Term, bool) {
         self.without_constant(Operator::Xor, bit).map_or((bit, false), |(rest, _)| (rest, true))
     }

@@ -34,7 +34,8 @@ pub(crate) enum Access {
 pub(super) struct Accesses {
     all: Vec<Access>,
     ids: FxHashMap<Access, AccessId>,
-    /// Writes are sorted by when their places were first met, so that code which has not been reordered needs no sorting.
+    /// Writes are sorted by when their places were first met, so that code which has not been reordered needs no
+    /// sorting.
     ranks: FxHashMap<(AccessId, Term), u32>,
     /// The greatest rank since the last barrier or phi.
     greatest_ranks: FxHashMap<Term, u32>,

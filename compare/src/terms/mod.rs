@@ -196,7 +196,7 @@ impl Terms {
         }
     }
 
-    /// The position of its node.
+    /// The position of the node for a request that has been made before.
     fn find(&self, request: &Request) -> Option<usize> {
         let is_same = |&(hash, position): &(u32, u32)| {
             hash == request.hash && {
@@ -304,9 +304,7 @@ impl Terms {
         }
         if let [only] = operands[..] { only } else { self.plain(Head::Apply(operator), bits, &operands) }
     }
-}
 
-impl Terms {
     /// The first few levels of a term, for the log.
     pub fn show(&self, term: Term, depth: u32) -> String {
         let head = match self.head(term) {

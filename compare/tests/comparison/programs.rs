@@ -130,7 +130,8 @@ pub struct Run {
 pub enum Meaning {
     /// Opcodes compute what they do on a GPU whose lanes all have the same inputs.
     Real,
-    /// Each instruction is a hash function of its own, so that it shows which one a value is from. Branches go either way.
+    /// Each instruction is a hash function of its own, so that it shows which one a value is from. Branches go either
+    /// way.
     Free,
 }
 

@@ -1,5 +1,5 @@
-//! Holds the comparison to an interpreter: what it proves runs alike, what it refutes does not, and it proves most of what
-//! a scheduler, an allocator and the placement of blocks do.
+//! Holds the comparison to an interpreter: what it proves runs alike, what it refutes does not, and it proves most of
+//! what a scheduler, an allocator and the placement of blocks do.
 
 use std::collections::BTreeMap;
 

@@ -163,7 +163,7 @@ impl Layout {
         self.stack_space == Space::Global && (self.floating - 0x1000..self.floating).contains(&address)
     }
 
-    /// Whether a function whose frame has no layout yet has no business with an address.
+    /// Whether an address is in the function's own stack, but in no object and outside the dynamic area.
     pub(super) fn is_stray(&self, space: Space, address: u64) -> bool {
         self.is_own_stack(space, address) && !self.dynamic_area.contains(&address) && self.object_at(address).is_none()
     }

@@ -1,7 +1,7 @@
 //! Memory as one thread sees it.
 //!
-//! What has not been written comes from the [`Inputs`]. A barrier may change all that others can reach, so after it that
-//! comes from new inputs. Others reach the function's own stack only through an address that it has given away.
+//! What has not been written comes from the [`Inputs`]. A barrier may change all that others can reach, so after it
+//! that comes from new inputs. Others reach the function's own stack only through an address that it has given away.
 
 use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;

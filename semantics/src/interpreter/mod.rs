@@ -1,7 +1,8 @@
 //! Runs a [`Program`] on concrete inputs, from one barrier to the next.
 //!
 //! Calls and opcodes with no known meaning give results that are a function of what they read. Each bit carries whether
-//! it is undefined, and whether it is uncertain, so that a difference between two runs can be told from a counterexample.
+//! it is undefined, and whether it is uncertain, so that a difference between two runs can be told from a
+//! counterexample.
 //!
 //! Of a wave, only a few lanes are modelled: some that start active, and those that the code names.
 
@@ -61,7 +62,7 @@ pub struct Setting<'s> {
 #[derive(Clone, Copy)]
 pub enum UnknownResults<'u> {
     Random,
-    /// All holds of zero that a pass may know of their bits. The new version gets it only for these
+    /// Zero, which satisfies all that a pass may know of their bits. The new version gets it only for these
     /// [`Record::applications`] of the old one.
     Zero(&'u FxHashSet<u64>),
     /// The exclusive or of their arguments, which commutes, associates, and is a move if one is zero.
@@ -117,7 +118,7 @@ pub struct Machine<'m> {
     variables: Vec<Option<Lanes>>,
     /// The step that last wrote each variable, if steps are recorded.
     writers: Vec<Option<u32>>,
-    /// Those of the last nodes, each at its index modulo the length. So few stay in the cache.
+    /// The values of the latest nodes, each at its index modulo the length. Keeping few lets them fit in the cache.
     values: Vec<Lanes>,
     /// The last mask that was turned into a bit for each lane, and those bits.
     lane_bits: Option<(Bits, Lanes)>,

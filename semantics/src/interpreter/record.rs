@@ -18,7 +18,7 @@ pub struct Record {
     pub inputs: Vec<InputRead>,
     /// In the order in which they were entered.
     pub blocks: Vec<BlockId>,
-    /// The positions among those of the blocks whose vector code ran with no active lane.
+    /// The positions in [`Self::blocks`] of the blocks whose vector code ran with no active lane.
     pub idle_blocks: FxHashSet<usize>,
     /// For each branch and computed jump: its block, and the position among its successors of the one that it took.
     pub branches: Vec<(BlockId, u32)>,
@@ -27,7 +27,7 @@ pub struct Record {
     pub touches: Vec<Touch>,
     /// The hashes of the marks, and of the stores to unknown places (`None`), since the last barrier.
     pub traces: Vec<Trace>,
-    /// Only if they were asked for.
+    /// Empty unless [`super::Setting::records_steps`] is set.
     pub steps: Vec<Step>,
     /// The run has done something, or gone somewhere, that another version may rightly not.
     pub is_uncertain: bool,
@@ -40,7 +40,7 @@ pub struct Record {
     /// It has used the stack outside all objects, though the frame has no layout yet.
     pub has_strayed: bool,
     pub has_given_away_objects: bool,
-    /// How many it has passed.
+    /// How many barriers the run has passed.
     pub barriers: u32,
 }
 
@@ -54,7 +54,7 @@ impl Record {
 }
 
 pub struct UndefinedUse {
-    /// The first.
+    /// The first instruction that made such a use.
     pub instr: Option<InstrId>,
     pub count: u32,
 }

@@ -140,7 +140,8 @@ impl Lifter<'_> {
         self.emit(Kind::Approximate { value: value.value, promise: None }, value.bits)
     }
 
-    /// Like [`Self::approximate`], for a promise that is not modelled. A generic instruction may lose it but not gain it.
+    /// Like [`Self::approximate`], for a promise that is not modelled. A generic instruction may lose it but not gain
+    /// it.
     pub fn under_promise<'e>(&'e self, value: Expr<'e>, promise: impl std::hash::Hash) -> Expr<'e> {
         let promise = self.instr.opcode().is_generic().then(|| crate::key(promise));
         self.emit(Kind::Approximate { value: value.value, promise }, value.bits)

@@ -45,7 +45,7 @@ struct BlockLifter<'b, 'c> {
     context: &'c Context<'c>,
     shared: &'b Shared<'c>,
     block: MachineBlock<'c>,
-    /// The block that nodes are being added to, and its first.
+    /// The block that nodes are being added to, and its first node.
     current: BlockId,
     start: Value,
     has_sent_vectors: bool,
@@ -209,7 +209,7 @@ impl<'c> BlockLifter<'_, 'c> {
         let (context, isa) = (self.context, branch.function.isa);
         let explicit = branch.operands().iter().take(branch.opcode().slot_count());
         let decided_by: Vec<_> = explicit.filter(|it| it.is_use()).filter_map(Operand::reg).collect();
-        // A branch has made up its mind by then, while a callee or the caller sees what the slot does.
+        // A branch reads its operands before its delay slot runs, while a callee or the caller sees what the slot does.
         let is_early = !branch.opcode().is(OpcodeFlags::CALL | OpcodeFlags::RETURN);
         let name = branch.name();
         let is_likely = isa.name() == "Mips" && name.starts_with('B') && name.ends_with('L') && !name.ends_with("AL");

@@ -89,7 +89,7 @@ impl Lifter<'_> {
         }
     }
 
-    /// Sees to the definitions that a row has left out. `None` if one shows that the row does not fit.
+    /// Handles the definitions that a row has left out. `None` if one shows that the row does not fit.
     fn finish_known(&self) -> Option<()> {
         let (instr, opcode) = (self.instr, self.instr.opcode());
         if self.is_generic() {
@@ -224,7 +224,7 @@ impl Lifter<'_> {
         Some(())
     }
 
-    /// For the operands from `first` on.
+    /// Leaves a mark that uses the operands from `first` on.
     pub fn mark_use(&self, first: usize) -> Option<()> {
         let mut call = calls::plain(key("use"), Effect::Mark(Mark::Use));
         for (index, operand) in self.instr.operands().iter().enumerate().skip(first) {
@@ -250,7 +250,7 @@ impl Lifter<'_> {
     /// Opens or closes the frame of a call.
     pub fn adjust_call_frame(&self, is_opening: bool) -> Option<()> {
         let sizes: Vec<_> = self.instr.operands().iter().filter_map(Operand::immediate).collect();
-        // With such objects, the space cannot be reserved once and for all.
+        // With variable-sized objects, the space cannot be reserved once and for all.
         if self.function().frame.has_variable_sized_objects()
             && self.context.target.wave.is_none()
             && let Some((reg, &size)) = self.context.interface.stack_pointer.zip(sizes.first())

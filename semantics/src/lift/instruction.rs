@@ -1,4 +1,4 @@
-//! Lifts one instruction. These are the words in which rows are written.
+//! Lifts one instruction. The rows of the targets' tables are written with these methods.
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
@@ -31,7 +31,7 @@ pub(crate) struct Lifter<'l> {
     pub(super) modelled_flags: Cell<InstructionFlags>,
     /// Reads of one register that are marked `undef` agree within the instruction.
     undefined: RefCell<SmallVec<[(Slice, Value); 2]>>,
-    /// Those of the first operands, which are asked for again and again.
+    /// The places of the first operands, which are asked for again and again.
     places: [OnceCell<Option<Rc<Place>>>; 8],
 }
 

@@ -32,12 +32,12 @@ use crate::program::{Slice, Value};
 use crate::targets::{self, Target};
 use crate::{Key, Program, Storage, key};
 
-/// As a rule.
+/// An estimate, for reserving space.
 const NODES_PER_OPERAND: usize = 3;
 
 /// What the world around a function sees of it, beyond the operands of its calls and returns.
 ///
-/// Versions that are to be compared must be lifted with the same.
+/// Versions that are to be compared must be lifted with the same interface.
 #[derive(Default, PartialEq, Eq)]
 pub struct Interface {
     /// What a return has to leave as it was.
@@ -131,7 +131,7 @@ struct Context<'c> {
     execution_mask: Option<Reg>,
     /// See [`targets::Wave::in_more_lanes`].
     in_more_lanes: FxHashSet<model::InstrId>,
-    /// The registers that the target names as such.
+    /// This and the next two are the [`Target`]'s lists of the same names, resolved to registers.
     zero_registers: Vec<Reg>,
     placeholder_registers: Vec<Reg>,
     ambient_registers: Vec<Reg>,

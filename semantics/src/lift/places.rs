@@ -14,7 +14,7 @@ use crate::program::{Slice, Variable, VariableId};
 use crate::storage::{Place, Storage, cut};
 use crate::targets::Target;
 
-/// Of a generic register or a spill slot.
+/// The greatest width of a generic register or a spill slot.
 pub(super) const MAX_PLACE_BITS: u32 = 1 << 15;
 
 /// An owner as a whole, or one of its subregisters.

@@ -183,7 +183,8 @@ impl Lifter<'_> {
         if first.len() != 1 || second.len() != 1 || bits(first.start) != bits(second.start) {
             return;
         }
-        // Wide operands may commute only as a whole, but one piece each is the unordered pair of its least and greatest.
+        // The lesser of two values and their exclusive or determine the pair, but not its order. Operands of several
+        // pieces are left alone, as they commute only as a whole.
         let [a, b] = [first.start, second.start].map(|index| self.expr(call.arguments[index].value));
         call.arguments[first.start].value = a.binary(crate::Operator::Least, b).value;
         call.arguments[second.start].value = (a ^ b).value;
@@ -236,7 +237,8 @@ impl Lifter<'_> {
     fn special_register(&self, index: usize) -> Option<isa::Reg> {
         let (isa, reg) = (self.function().isa, self.instr.operand(index)?.reg()?);
         let is_zero = self.context.zero_registers.contains(&reg);
-        // An atomic into it does not acquire, and as a vector length it stands for the greatest.
+        // An atomic into the zero register does not acquire, and as a vector length that register stands for the
+        // greatest.
         let means_more =
             self.is_ordered() || self.instr.name().contains("VSETVL") || self.instr.name().starts_with("CSRR");
         (if is_zero { means_more } else { !isa.is_allocatable(reg) }).then_some(reg)
@@ -364,7 +366,7 @@ fn is_conditional(instr: Instr) -> bool {
     !instr.opcode().is(OpcodeFlags::BARRIER) || instr.function.backend.logic.is_predicated(instr)
 }
 
-/// Those that give the instruction's address a name or a meaning.
+/// The annotations that give the instruction's address a name or a meaning.
 pub(super) fn significant_annotations(instr: Instr<'_>) -> impl Iterator<Item = &mir::body::Annotation> {
     use AnnotationKind::*;
     let notes = instr.syntax().annotations.of(&instr.function.syntax.body.annotations).iter();

@@ -390,7 +390,7 @@ fn bit_field(l: &Lifter, parts: &[&str]) -> Option<()> {
     )
 }
 
-/// Of the part of a load's or a store's name that says what it moves, such as `SHW`.
+/// The width in memory, from the part of a load's or a store's name that says what it moves, such as `SHW`.
 fn memory_bits(kind: &str) -> u32 {
     size(if kind.len() > 1 { &kind[1..2] } else { kind })
 }

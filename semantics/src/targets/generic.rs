@@ -20,7 +20,8 @@ pub(super) const ROWS: &[Row] = &[
         (!is_big_endian).then_some(())?;
         l.write_pieces(0, &whole(l, 1)?)
     }),
-    // Two of one value may differ, and so may one in each round of a loop. So each is tagged with its name and its block.
+    // Two freezes of one value may differ, and so may one freeze in each round of a loop. So each is tagged with its
+    // result's name and its block.
     row("G_FREEZE", |l, _| {
         let tag = l.constant(crate::key((l.instr.operand_text(0), l.instr.block().syntax().number)), 32);
         each(l, 1, |it, bits| (bits <= 96).then(|| it[0].concat(tag).unary(Operator::Freeze).extract(0, bits)))
@@ -360,7 +361,7 @@ fn float_to_integer(l: &Lifter, parts: &[&str]) -> Option<()> {
         if !parts[1].is_empty() {
             return Some(result);
         }
-        // With one more bit there is room to see whether the value fits.
+        // With two more bits there is room to see whether the value fits.
         let wider = l.float(FloatOperator::ToSigned, bits + 2, &[value]);
         let is_outside =
             wider.ne(result.extend(bits + 2, is_signed)) | l.float(FloatOperator::Unordered, 1, &[value, value]);

@@ -45,7 +45,7 @@ pub(crate) struct Target {
     pub narrow_classes: &'static [&'static str],
     /// The width of the widest variable.
     pub variable_bits: u32,
-    /// What an instruction does to a container of the last width when it writes a register of the first.
+    /// What a write does to the bits above its register, given the widths of the register and of its container.
     pub above: fn(Instr, u32, u32) -> Above,
     /// They read as zero, and ignore writes.
     pub zero_registers: &'static [&'static str],
@@ -102,7 +102,7 @@ pub(crate) struct Wave {
     pub locate: for<'e> fn(Expr<'e>, u32, bool) -> Option<Location<'e>>,
     /// Whether an instruction that is no terminator yet will be one.
     pub ends_code: fn(Instr) -> bool,
-    /// Moves those to the terminators.
+    /// Moves the instructions that [`Self::ends_code`] picks down to the terminators.
     pub in_order_of_effect: for<'i> fn(Vec<Instr<'i>>) -> Vec<Instr<'i>>,
     /// What an instruction does at the start of its block, wherever in it it stands.
     pub joins_lanes: fn(Instr) -> Option<Join>,

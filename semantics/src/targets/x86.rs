@@ -564,7 +564,7 @@ fn float_bits(letter: &str) -> u32 {
     if letter == "S" { 32 } else { 64 }
 }
 
-/// Of what a move such as `MOVDI2PDI` moves.
+/// The width of what a move such as `MOVDI2PDI` moves.
 fn scalar_bits(name: &str) -> u32 {
     if name.contains("SD") || name.contains('Q') { 64 } else { 32 }
 }

@@ -10,7 +10,7 @@ use crate::table;
 pub struct Form {
     /// The opcode that it was made for, or the first of a written form's that is not there only to move operands.
     pub name: String,
-    /// `;` parts instructions. A branch goes to `%bb.2`.
+    /// `;` separates instructions. A branch goes to `%bb.2`.
     pub code: String,
     /// The registers that are compared afterwards.
     pub outputs: Vec<Binding>,

@@ -1,7 +1,7 @@
 //! Reads the tables of cases.
 //!
-//! A line stands for one case for each choice in its `{a,b}` lists. `types | text` is a case for each of the types, with
-//! that type, up to any `:`, for each `T` in the text. `;` parts instructions.
+//! A line stands for one case for each choice in its `{a,b}` lists. `types | text` is a case for each of the types,
+//! with that type, up to any `:`, for each `T` in the text. `;` separates instructions.
 
 pub fn lines(table: &str) -> impl Iterator<Item = &str> {
     table.lines().filter(|line| !line.is_empty() && !line.starts_with('#'))

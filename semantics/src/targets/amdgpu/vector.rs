@@ -273,7 +273,7 @@ const FORMULAS: &[Formula] = &[
     }),
 ];
 
-/// One operation, of the two that a dual instruction has.
+/// One operation of an instruction. A dual instruction has two.
 struct Operation<'e> {
     l: &'e Lifter<'e>,
     names: &'e Names,
