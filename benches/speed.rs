@@ -6,9 +6,9 @@
 //! cargo bench --bench speed -- LLVM_MC --assembly
 //! ```
 //!
-//! A file is checked several times on one thread, a large one on all cores too, and the median is shown. A folder is checked on all cores: by one
-//! mirverify, and by one llc per file. `--target` keeps a folder's files whose triple starts with the prefix. First
-//! comes the growth of time and memory with a function's size, which needs no llc.
+//! A file is checked several times on one thread, a large one on all cores too, and the median is shown. A folder is
+//! checked on all cores: by one mirverify, and by one llc per file. `--target` keeps a folder's files whose triple
+//! starts with the prefix. First comes the growth of time and memory with a function's size, which needs no llc.
 //!
 //! With `--compare`, it is `mirverify compare` whose growth is measured, and which is set beside llc reading AFTER.
 //!

@@ -70,7 +70,7 @@ fn walk(folder: &Path) -> impl Iterator<Item = Input> {
     })
 }
 
-/// What a search makes of something that is named like a MIR file.
+/// The input for a `.mir` entry of a folder. `None` if the entry is itself a folder.
 fn found(path: &Path) -> Option<Input> {
     Some(match fs::metadata(path) {
         Ok(file) if file.is_file() => Input { path: path.to_owned(), size: Some(file.len()), kind: Kind::File },
@@ -82,7 +82,7 @@ fn found(path: &Path) -> Option<Input> {
     })
 }
 
-/// The walker's own words repeat the path.
+/// Describes an error without the path, which the walker's own message would repeat.
 fn root_cause(error: ignore::Error) -> String {
     error.io_error().map_or_else(|| error.to_string(), |error| format!("cannot search this folder: {}", error.kind()))
 }

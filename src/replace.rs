@@ -25,8 +25,8 @@ pub fn write_file(path: &Path, text: &str) -> anyhow::Result<()> {
     swap(path, text, || Ok(()))
 }
 
-/// `last_look` may call it off once the new text is ready.
-fn swap(path: &Path, new: &str, last_look: impl Fn() -> anyhow::Result<()>) -> anyhow::Result<()> {
+/// `before_rename` runs once the new text is on disk. If it fails, the file is left as it was.
+fn swap(path: &Path, new: &str, before_rename: impl Fn() -> anyhow::Result<()>) -> anyhow::Result<()> {
     // A symbolic link stays, and what it points to is replaced.
     let path = fs::canonicalize(path)?;
     let metadata = fs::metadata(&path)?;
@@ -40,13 +40,13 @@ fn swap(path: &Path, new: &str, last_look: impl Fn() -> anyhow::Result<()>) -> a
         #[cfg(unix)]
         {
             use std::os::unix::fs::{MetadataExt, fchown};
-            // Only root may keep another's ownership, and only a member the group.
+            // These may fail: only root can set another owner, and only root or a member can set the group.
             let _ = fchown(file, Some(metadata.uid()), None);
             let _ = fchown(file, None, Some(metadata.gid()));
         }
         file.set_permissions(metadata.permissions())?;
         file.sync_all()?;
-        last_look()
+        before_rename()
     })?;
     Ok(draft.persist(&path)?)
 }

@@ -1,4 +1,4 @@
-//! Every mention of a register, block or numbered object: the ground of definition, references, highlight and rename.
+//! Every mention of a register, block or numbered object: the basis of definition, references, highlight and rename.
 //!
 //! Mentions are found by token, so that those on broken lines count too.
 

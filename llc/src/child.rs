@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use wait_timeout::ChildExt;
 
-/// So much is kept from the start of an output, and so much from its end, where a crash gives its reason.
+/// A long output keeps this many bytes of its start, and `TAIL_SIZE` of its end, where a crash gives its reason.
 const HEAD_SIZE: usize = 64 << 20;
 const TAIL_SIZE: usize = 64 << 10;
 
@@ -35,7 +35,7 @@ pub struct Child {
     stderr: Option<Capture>,
 }
 
-/// What a program has left.
+/// The exit status and the output of a program that is over.
 pub struct Output {
     /// `None` if its time ran out.
     pub status: Option<ExitStatus>,

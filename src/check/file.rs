@@ -14,7 +14,7 @@ use super::Arguments;
 use super::summary::Summary;
 use crate::Status;
 use crate::input::{Content, Input};
-use crate::log::{self};
+use crate::log;
 use crate::output::{Findings, Report};
 use crate::replace::replace_file;
 
@@ -73,7 +73,7 @@ impl Checker<'_> {
             Content::Log(source) => return self.check_log(input, source, &settings, outcome),
         };
         anyhow::ensure!(!asm::is_code_object(&bytes), asm::Unsupported::CodeObject);
-        // In a pipe, this mostly means that the command before has failed.
+        // Empty standard input usually means that the previous command in the pipe has failed.
         anyhow::ensure!(fix || !input.is_stdin() || !bytes.is_empty(), "the input is empty");
         let (text, encoding_fault) = verifier::decode(&bytes);
         if input.is_assembly(&text) {
@@ -84,7 +84,7 @@ impl Checker<'_> {
             None => self.diagnose(&text, input, &settings)?,
         };
 
-        // The note that says so may be switched off.
+        // An unreadable file counts as skipped even if the note that says so is switched off.
         let is_skipped = !is_readable && found.is_empty();
 
         let wanted = |found: &Diagnostic| !(lit && found.is_expected);
@@ -93,7 +93,7 @@ impl Checker<'_> {
             checked.map_err(|error| error.downcast().unwrap_or_else(|other| Refusal::BadTarget(other.to_string())))
         };
         let fixed = if fix || diff { verifier::fix::to_fixpoint(&text, &found, wanted, again)? } else { None };
-        let (mut shown, mut changed) = (&*text, fixed.iter().len());
+        let (mut shown, mut changed) = (&*text, usize::from(fixed.is_some()));
         match &fixed {
             None => {}
             Some((fixed, _)) if diff => {
@@ -199,7 +199,7 @@ impl Checker<'_> {
         })?;
         let mut omissions = Omissions::of(&digest.diagnostics);
         omissions.partly_checked = partly_checked;
-        // That the start of a damaged log is clean does not make it one with "no errors".
+        // A damaged log counts as skipped, not as clean, if the part that could be read has no error.
         omissions.is_skipped |= is_damaged && digest.diagnostics.iter().all(|it| it.severity() != Severity::Error);
         outcome.summary = self.summarise(&digest.diagnostics, omissions, release, settings);
         if !self.arguments.diff {

@@ -14,7 +14,7 @@ use crate::input::Input;
 /// from which `verifier::File::check` uses threads, as a short run sets up no pool.
 const SHORT_RUN_BYTES: u64 = 128 << 10;
 
-/// That of a main thread, so that no file passes with one thread and fails with more.
+/// Workers get as much stack as a main thread, so that no file passes with one thread and fails with more.
 const STACK_SIZE: usize = 8 << 20;
 
 /// Runs `work` on every input, and hands the results to `take` in the order of the inputs.

@@ -40,7 +40,7 @@ pub fn run(Arguments { log: path, before, after, function }: &Arguments, finder:
 
     let place = found[0].pass.as_ref().map_or(String::new(), |pass| format!(" {pass}"));
     let what = format!("Took the dump{place} on line {}", found[0].line());
-    // Those of later runs of llc have been left out.
+    // The test leaves out the dumps of later runs of llc, so it may have fewer functions than were found.
     let taken = mir::Outline::of(&reproducer.text).functions.len();
     let others = if taken > 1 { format!(", and {} more", taken - 1) } else { String::new() };
     terminal::say(terminal::harmless(&format!("{what}{others}. Not recovered:")));

@@ -110,7 +110,7 @@ impl<'a> Origin<'a> {
 
 struct Progress {
     line: StatusLine,
-    /// How many have been met.
+    /// How many functions the log has shown so far.
     functions: usize,
 }
 

@@ -26,7 +26,7 @@ const MODULES: [&str; 5] = [
     include_str!("../../page/src/main.js"),
 ];
 
-/// Higher ones are far slower, and gain little on machine code.
+/// Higher levels are far slower, and gain little on machine code.
 const COMPRESSION_LEVEL: u8 = 3;
 
 /// Gathers the dumps of a log.
@@ -39,13 +39,13 @@ pub struct Page {
 struct Dump {
     /// Its code, line for line with the log, in zlib and base 64.
     packed: String,
-    /// That of the last dump that repeats it, which a comparison calls the old version.
+    /// The line of the last dump that repeats this one, which a comparison calls the old version.
     last_line: usize,
     /// Where each line of code stands in the section.
     rows: Vec<Span>,
     peaks: BTreeMap<&'static str, usize>,
     occupancy: Option<u32>,
-    /// With those of the dumps that repeat it.
+    /// Its findings, and those of the dumps that repeat it.
     findings: Vec<Finding>,
 }
 
@@ -89,7 +89,7 @@ struct Finding {
     details: Vec<String>,
     place: Option<Place>,
     #[serde(skip)]
-    gravity: Severity,
+    level: Severity,
 }
 
 #[derive(Clone, Copy, Serialize)]
@@ -121,7 +121,7 @@ impl Page {
         }
     }
 
-    /// `command` gives the one that makes a test of a story's fault.
+    /// `command` gives the shell command that makes a test of a story's fault.
     pub fn write(
         &self,
         [source, summary]: [&str; 2],
@@ -162,7 +162,7 @@ impl Page {
             let end = story.changes.get(index + 1).map_or(story.last_line() + 1, |next| next.line);
             let dump = &dumps[&step.line];
             let mut findings = Vec::from_iter(dumps.range(step.line..end).flat_map(|(_, it)| &it.findings).cloned());
-            let mut fault = findings.iter().map(|found| found.gravity).max();
+            let mut fault = findings.iter().map(|found| found.level).max();
             if step.verdict == Some(Verdict::Differs) {
                 fault = Some(Severity::Error);
             }
@@ -203,11 +203,11 @@ impl Finding {
             start: found.span.start - code.start,
             end: found.span.end.min(code.end) - code.start,
         });
-        let (gravity, message) = (found.severity(), found.message.to_string());
+        let (level, message) = (found.severity(), found.message.to_string());
         // A remark on another line would make no sense here.
         let on_its_line = found.related.iter().filter(|it| rows.get(row).is_some_and(|code| code.covers(it.span)));
         let details = on_its_line.map(|related| related.message.clone()).collect();
-        Finding { rule: found.rule.name, severity: gravity.to_string(), message, details, place, gravity }
+        Finding { rule: found.rule.name, severity: level.to_string(), message, details, place, level }
     }
 }
 

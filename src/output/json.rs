@@ -38,7 +38,7 @@ struct Passes<'a> {
     version: u32,
     path: Cow<'a, str>,
     functions: Vec<Story<'a>>,
-    /// Those that belong to no function, and notes.
+    /// The notes, and the findings that belong to no function.
     diagnostics: Vec<Diagnostic<'a>>,
 }
 
@@ -123,7 +123,7 @@ pub fn findings<'a>(findings: &Findings<'a>) -> String {
     })
 }
 
-/// `command` gives the one that makes a test of a story's fault.
+/// `command` gives the shell command that makes a test of a story's fault.
 pub fn passes<'a>(path: &'a Path, blame: &'a Blame, command: impl Fn(&blame::Story) -> Option<String>) -> String {
     let step = |step: &'a blame::Step| {
         Some(Step { pass: &step.pass, line: step.line, verdict: step.verdict?, reason: step.reason.as_deref() })

@@ -40,11 +40,11 @@ pub struct Findings<'a> {
     diagnostics: &'a [Diagnostic],
     positions: Positions,
     line_ending: &'static str,
-    /// `--lit`
+    /// With `--lit`, the errors that the file's RUN lines expect are excused.
     lets_expected_pass: bool,
     /// `None` if the text could not be read.
     release: Option<Release>,
-    /// Those of a comparison.
+    /// The verdict on each function, if the findings come from a comparison.
     functions: Option<&'a [Compared]>,
 }
 

@@ -19,7 +19,7 @@ pub enum Output {
 }
 
 impl Output {
-    /// It must be none of the files that the reduction `needs`, each of which comes with a word for it.
+    /// Refuses a `path` that is one of the files that the reduction `needs`. Each comes with its name for the error.
     pub fn new(path: Option<PathBuf>, needs: &[(&str, &Path)]) -> anyhow::Result<Output> {
         let Some(path) = path.filter(|path| path.as_os_str() != "-") else { return Ok(Output::Stdout) };
         ensure!(!path.is_dir(), "{} is a folder", path.display());
@@ -37,7 +37,7 @@ impl Output {
                 if is_stdin { is_file(Handle::stdin()) } else { other.is_file() && is_file(Handle::from_path(other)) };
             ensure!(!is_same, "the output must not be {what}");
         }
-        // A name such as `/dev/stdout` leads to a file that the shell has opened, and that may hold more than our result.
+        // A name such as `/dev/stdout` leads to a file that the shell has opened, which may hold other output too.
         Ok(if is_file(Handle::stdout()) {
             Output::Stdout
         } else if is_file(Handle::stderr()) {

@@ -14,7 +14,7 @@ pub fn run(llvm_config: &Path, targets: &[String]) -> anyhow::Result<Status> {
     let progress = StatusLine::new(true);
     let outcomes = import(&llvm, targets, &store, |step: Step| {
         let message = format!("LLVM {}: {step}", llvm.version());
-        // A log gets a line for each step.
+        // Without a terminal, each step gets a line of its own.
         if progress.is_hidden() { terminal::say(message) } else { progress.set(message) }
     });
     progress.finish();

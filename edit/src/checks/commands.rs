@@ -16,7 +16,7 @@ const BLIND_PASSES: &str = "none verify machineverifier legalizer regbankselect 
     opt-phis peephole-opt aarch64-mi-peephole-opt aarch64-post-select-optimize si-fold-operands si-fix-sgpr-copies \
     si-shrink-instructions si-peephole-sdwa gcn-dpp-combine";
 
-/// So do GlobalISel's combiners.
+/// GlobalISel's combiners, whose names end in these, also go by the order of the instructions.
 const BLIND_ENDINGS: [&str; 3] = ["legalizer-combiner", "legalizer-lowering", "regbank-combiner"];
 
 /// The first thing that reads llc's output other than through this file's CHECK lines, as a clause.

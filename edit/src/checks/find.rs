@@ -1,7 +1,7 @@
 //! Finds the CHECK lines of a file, and the function that each is about.
 //!
-//! This takes more for a CHECK line than the verifier does: one after code, and one of any prefix that the text names.
-//! A line that is overlooked here would silently stop matching.
+//! More lines count as CHECK lines here than in the verifier: those after code, and those of any prefix that the text
+//! names. A line that is overlooked here would silently stop matching.
 
 use mir::lit::{Check, Script};
 use mir::yaml::Node;

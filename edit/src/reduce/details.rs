@@ -82,7 +82,7 @@ fn in_instruction(instr: Instr, scope: Scope, choice: &mut Choice, edits: &mut V
     memory_operands(instr, choice, edits);
 }
 
-/// Those of the instruction, and the [`HINTS`] of its registers. Each goes with the space after it.
+/// The flags of the instruction, and the [`HINTS`] of its registers. Each goes with the space after it.
 fn flags(instr: Instr, choice: &mut Choice, edits: &mut Vec<Edit>) {
     let (text, syntax) = (instr.function.text, instr.syntax());
     let before_opcode: Vec<_> = tokens(text, Span { end: syntax.opcode.end, ..syntax.span }).collect();
@@ -124,7 +124,7 @@ fn optional_operands(instr: Instr, scope: Scope, choice: &mut Choice, edits: &mu
     remove_after_opcode(instr, |span| optional.binary_search(&span).is_ok() && choice.takes(), edits);
 }
 
-/// The `::` goes with the last of them.
+/// If all memory operands go, so does the `::` before them.
 fn memory_operands(instr: Instr, choice: &mut Choice, edits: &mut Vec<Edit>) {
     let [first, ..] = instr.memory() else { return };
     let before = instr.function.text[..first.span.start as usize].trim_end().trim_end_matches(':').trim_end();

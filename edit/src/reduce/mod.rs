@@ -70,12 +70,12 @@ pub struct Demands {
 pub struct Reduction {
     best: String,
     options: Options,
-    /// That of the original. A candidate may lack the keys by which it was recognised.
+    /// The release of the original. A candidate may lack the keys by which it was recognised.
     release: u32,
     demands: Demands,
     /// The rules that count besides those of errors.
     rules: Vec<&'static Rule>,
-    /// Those of [`Self::best`].
+    /// The faults of [`Self::best`].
     faults: Vec<Fault>,
     /// The first target, if it was inferred from code that may go.
     inferred: Option<Target>,
@@ -131,7 +131,7 @@ impl Reduction {
         self.tidy(judge)
     }
 
-    /// With as little of the IR as will do.
+    /// Tidies the best text, and keeps as little of its IR as the judge accepts.
     fn tidy<J: Judge>(&mut self, judge: &mut J) -> Result<(), J::Stop> {
         judge.working_on("IR")?;
         for ir in [Ir::Stub, Ir::StubWithTarget, Ir::Whole] {
@@ -226,7 +226,7 @@ impl Reduction {
     }
 }
 
-/// They are sorted.
+/// The faults of a file that count in a reduction, sorted.
 fn faults(file: &File, rules: &[&Rule], demands: Demands) -> Vec<Fault> {
     let mut faults = verdict::faults(file, rules);
     if demands.stays_defined {

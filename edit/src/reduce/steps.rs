@@ -134,7 +134,7 @@ pub fn is_terminator(instr: Instr) -> bool {
     !instr.is_in_bundle() && instr.is(isa::OpcodeFlags::TERMINATOR)
 }
 
-/// Their readers become `undef`.
+/// Removes `IMPLICIT_DEF`s. Their readers become `undef`.
 fn stand_ins(function: &Function, choice: &mut Choice, cut: &mut Cut) {
     for instr in function.instructions() {
         if instr.name() == "IMPLICIT_DEF" && function.properties.is_ssa && choice.takes() {
@@ -165,7 +165,7 @@ fn terminators(function: &Function, choice: &mut Choice, cut: &mut Cut) {
     }
 }
 
-/// Those to landing pads and through jump tables, which no branch names.
+/// Removes the edges that no branch names: those to landing pads and through jump tables.
 fn unnamed_edges(function: &Function, choice: &mut Choice, cut: &mut Cut) {
     for block in function.blocks() {
         let implied: FxHashSet<_> = block.implied_successors().collect();

@@ -21,7 +21,8 @@ const LONGEST_OPTION: usize = 60;
 /// The options of llc that choose passes or output, and may take their value as the next word.
 const REPLACED: [&str; 7] = ["run-pass", "start-before", "start-after", "stop-before", "stop-after", "filetype", "o"];
 
-/// Refuses what looks like a slip for a pass. Any other name that we do not know gets a note, as it may be new.
+/// Refuses a name that looks like a typo for a known pass. Any other name that we do not know gets a note, as it may be
+/// new.
 pub fn vet(pass: &str) -> Result<Option<String>, Error> {
     let Some(unknown) = pass.split(',').find(|&name| !PASSES.lines().any(|known| known == name)) else {
         return Ok(None);

@@ -15,7 +15,7 @@ use super::{Digest, Pass, Section, Side};
 /// The stories of a log's functions.
 pub struct Blame<'a> {
     options: &'a Options,
-    /// `None` asks for all of them.
+    /// The only function to follow. `None` asks for all of them.
     function: Option<&'a str>,
     /// In the order of their first dumps.
     pub stories: Vec<Story>,
@@ -25,7 +25,7 @@ pub struct Blame<'a> {
     pub remarks: Digest,
     /// The stories end where the log can no longer be trusted.
     pub is_damaged: bool,
-    /// Of the newest dump of one story, by the story's position.
+    /// The position of one story, and the parsed form of its newest dump, which the next comparison reuses.
     kept: (usize, Kept),
 }
 
@@ -71,7 +71,7 @@ impl<'a> Blame<'a> {
         self.stories.iter().map(|story| story.count(verdict)).sum()
     }
 
-    /// That of the gravest finding.
+    /// The severity of the gravest finding.
     pub fn severity(&self) -> Option<Severity> {
         let breaks = self.stories.iter().flat_map(|story| &story.breaks).map(|found| found.severity);
         breaks.chain(self.remarks.diagnostics.iter().map(Diagnostic::severity)).max()
@@ -85,7 +85,7 @@ pub struct Story {
     last: Section,
     /// The newest pass, which may have no dump of its own.
     last_pass: Option<Pass>,
-    /// The same two, a step before.
+    /// What `last` and `last_pass` were one step earlier.
     earlier: Option<Section>,
     earlier_pass: Option<Pass>,
     /// The first dump, and each that differs from the one before.
@@ -93,7 +93,7 @@ pub struct Story {
     frame: FrameHistory,
     /// How many passes changed nothing.
     pub no_op_passes: usize,
-    /// The first, and the first error too if that is a warning.
+    /// The first dump with a fault. If that fault is only a warning, the first dump with an error follows.
     pub breaks: Vec<Break>,
     pub is_partly_checked: bool,
 }
@@ -103,7 +103,7 @@ pub struct Step {
     pub pass: String,
     /// In words: the size of the first dump, and for any other how many lines changed.
     pub size: String,
-    /// That of the dump in the log.
+    /// The line of the log on which the dump starts.
     pub line: usize,
     /// `None` for the first dump.
     pub verdict: Option<Verdict>,
@@ -124,7 +124,7 @@ pub struct Break {
     pub pass: Option<Pass>,
     pub is_crash: bool,
     pub findings: Digest,
-    /// From the last good dump.
+    /// The diff from the last good dump to this one.
     pub diff: String,
 }
 
@@ -246,7 +246,7 @@ impl Story {
         extent(&self.last, self.last_pass.as_ref())
     }
 
-    /// That of the newest dump in the log.
+    /// The line of the log on which the newest dump starts.
     pub fn last_line(&self) -> usize {
         self.last.line()
     }

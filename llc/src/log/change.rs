@@ -9,10 +9,10 @@ use similar::TextDiff;
 
 use super::Section;
 
-/// After this a diff is no longer the shortest one.
+/// After this long, the search settles for a diff that may not be the shortest.
 const DIFF_TIME: Duration = Duration::from_secs(2);
 
-/// In lines.
+/// How many lines a pass added, removed and moved.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Change {
     added: usize,
@@ -64,7 +64,7 @@ impl fmt::Display for Change {
 pub enum Likeness {
     /// Only the numbers of blocks and virtual registers differ.
     Renumbered,
-    /// So may the flags and lists that tell liveness, on which no value depends.
+    /// Only those numbers, liveness flags and live-in lists differ. No value depends on them.
     SameCode,
     Other,
 }
@@ -84,7 +84,8 @@ pub fn likeness(old: &Section, new: &Section) -> Likeness {
     }
 }
 
-/// Words with the marks that end them, and an empty word after each line. A string may hold anything, so its line is one word.
+/// Words with the punctuation that ends them, and an empty word after each line. A string may hold anything, so its
+/// line is one word.
 fn words<'a>(lines: impl Iterator<Item = &'a str>) -> impl Iterator<Item = &'a str> {
     lines.flat_map(|line| {
         let has_string = line.contains('"');

@@ -9,7 +9,7 @@ use super::{Pass, Section, Side};
 pub struct Search<'a> {
     /// `None` asks for the last dump.
     wanted: Option<(Side, &'a str)>,
-    /// `None` asks for all of them.
+    /// The only function to follow. `None` asks for all of them.
     function: Option<&'a str>,
     pass: Option<Pass>,
     functions: HashMap<String, Trail>,

@@ -10,7 +10,7 @@ use super::writer::Writer;
 
 pub(super) const ASM_CLASSES: &str =
     "the release, by which the classes of inline asm are numbered (name it with --llvm)";
-/// No module defines it.
+/// Stands in for metadata that is not known. No module defines a node of this number.
 const UNKNOWN_NODE: &str = "!999999999";
 const DEBUG_INFORMATION: &str = "debug information";
 
@@ -116,7 +116,7 @@ impl<'a> Writer<'a> {
         let name = if is_number { format!("unnamed.{written}") } else { written.to_owned() };
         let operand = format!("%ir-block.{name}");
         if let Some(for_llc) = &mut self.for_llc {
-            for_llc.ir_blocks.insert(name.clone());
+            for_llc.ir_blocks.insert(name);
         }
         Change::Replace(operand)
     }

@@ -66,10 +66,10 @@ impl Job<'_> {
         if !self.has(&["mtriple", "march"]) {
             target.extend(triple.map(|triple| format!("-mtriple={triple}")));
         }
-        // The log says how it was made, as one that is checked later needs to.
+        // The log starts with llc's command line, so that a saved copy still gives its target and release.
         let command =
             format!("llc{} {}\n", self.release()?.map_or(String::new(), |it| format!("-{it}")), target.join(" "));
-        let arguments = [self.options_without(&[]), self.printing_options(&target)?, self.ends("-")].concat();
+        let arguments = [self.options_without(&[]), self.printing_options(&target)?, self.file_arguments("-")].concat();
 
         let (mut log, mut has_failure) = (Log { selected, ..Log::new(options) }, false);
         let mut hand_on = |sections: Vec<Section>| {
@@ -111,7 +111,7 @@ impl Job<'_> {
         }
         let name = pass.argument.as_ref()?;
         let stop = vec![format!("-stop-before={}", pass.name()), "-simplify-mir".to_owned()];
-        let cutting = [self.options_without(&STOPPING_OPTIONS), stop, self.ends("-")].concat();
+        let cutting = [self.options_without(&STOPPING_OPTIONS), stop, self.file_arguments("-")].concat();
         let mut running = self.options_without(&[&STARTING_OPTIONS[..], &STOPPING_OPTIONS, &["x"]].concat());
         running.push(format!("-{}={name}", if self.has(&["enable-new-pm"]) { "passes" } else { "run-pass" }));
         Some((Some(cutting), running))
@@ -125,7 +125,7 @@ impl Job<'_> {
         let mut arguments = self.options_without(&[&STARTING_OPTIONS[..], &STOPPING_OPTIONS, &["filetype"]].concat());
         arguments.push(if self.takes_mir() { "-run-pass=none" } else { "-stop-after=finalize-isel" }.to_owned());
         arguments.push("-simplify-mir".to_owned());
-        arguments.extend(self.ends(&file.to_string_lossy()));
+        arguments.extend(self.file_arguments(&file.to_string_lossy()));
         let status = self.llc.spawn(&arguments, b"")?.finish()?.status;
         let is_usable = status.as_ref().is_some_and(ExitStatus::success)
             && file.metadata().is_ok_and(|file| file.len() <= mir::MAX_FILE_SIZE as u64);
@@ -135,7 +135,8 @@ impl Job<'_> {
     /// What a shell and a stack dump would say of an llc that has ended with neither. It is run once more for that.
     fn post_mortem(&self, status: ExitStatus) -> Result<String, JobError> {
         let mut words = if status.code().is_none() { format!("\nllc failed due to {status}\n") } else { String::new() };
-        let arguments = [self.options_without(&[]), vec!["-debug-pass=Executions".to_owned()], self.ends("-")].concat();
+        let arguments =
+            [self.options_without(&[]), vec!["-debug-pass=Executions".to_owned()], self.file_arguments("-")].concat();
         let output = self.llc.spawn(&arguments, b"")?.finish()?;
         let said = String::from_utf8_lossy(&output.stderr);
         let last = said.lines().rev().find_map(|line| line.split_once(" Executing Pass '")).map(|(_, rest)| rest);
@@ -159,7 +160,7 @@ impl Job<'_> {
         let mut options = vec!["-print-changed".to_owned()];
         options.extend(self.function.map(|name| format!("-filter-print-funcs={name}")));
         if self.takes_mir() {
-            // No change leads to the code that the first pass is given.
+            // `-print-changed` does not print the input of the first pass, so that dump is asked for separately.
             let first = self.value_of(&["run-pass", "start-before"]).and_then(|passes| passes.split(',').next());
             options.push(first.map_or("-print-before-all".to_owned(), |pass| format!("-print-before={pass}")));
         } else if !self.has(&["enable-new-pm", "filter-passes"]) {
@@ -181,7 +182,7 @@ impl Job<'_> {
     }
 
     /// The arguments that name the input and the output.
-    fn ends(&self, output: &str) -> Vec<String> {
+    fn file_arguments(&self, output: &str) -> Vec<String> {
         let input = self.input.to_string_lossy();
         let input = if input.starts_with('-') { format!("./{input}") } else { input.into_owned() };
         vec![input, "-o".to_owned(), output.to_owned()]

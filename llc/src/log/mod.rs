@@ -80,7 +80,7 @@ pub struct Log<'a> {
     histories: FxHashMap<String, History>,
     /// A note is given once in a log.
     notes: FxHashSet<String>,
-    /// The one that has fitted the dumps so far, which the next are tried with first.
+    /// The release that has fitted the dumps so far. The next dumps are tried with it first.
     release: Option<Release>,
     /// The function of the newest dump.
     newest: String,
@@ -97,18 +97,19 @@ pub struct Section {
     pub is_first: bool,
     /// The dump says the same as the function's dump before it.
     pub is_repeat: bool,
-    /// What no earlier dump of the function has, in source order.
+    /// The findings that no earlier dump of the function has, in source order.
     pub diagnostics: Vec<Diagnostic>,
     /// A check is skipped in this dump, and in none of the function's before it.
     pub is_first_partly_checked: bool,
-    /// The one that the function was last checked for.
+    /// The release that the function was last checked for.
     pub release: Option<Release>,
     crashed_function: Option<String>,
     /// The dump as it was checked.
     parsed: Option<Parsed>,
     surroundings: Surroundings,
     progress: Progress,
-    /// The stack objects that the function had before register allocation, once that has begun. All others are spill slots.
+    /// The stack objects that the function had before register allocation, once that has begun. All others are spill
+    /// slots.
     unspilled: Option<Range<i64>>,
     run: usize,
 }

@@ -113,7 +113,8 @@ impl fmt::Display for Pass {
 #[derive(Default)]
 pub(super) struct Pipeline {
     pub progress: Progress,
-    /// The pass that made the code what it is in the newest dump. A log of dumps before passes shows that in the next one.
+    /// The pass that made the code what it is in the newest dump. If the log has dumps before passes, this is the
+    /// previous banner's pass.
     pub author: Option<Pass>,
     pub last: Option<Pass>,
     /// The passes before the first in the log did not run, so nothing may be expected of them.

@@ -12,7 +12,7 @@ use super::{Section, blame};
 /// The histories of a log's functions.
 #[derive(Default)]
 pub struct Pressures<'a> {
-    /// `None` asks for all of them.
+    /// The only function to follow. `None` asks for all of them.
     function: Option<&'a str>,
     /// A pass whose result is wanted even if it changes no figure.
     wanted: Option<&'a str>,
@@ -36,7 +36,7 @@ pub struct History {
 pub struct Reading {
     /// The pass that made the dump what it is.
     pub pass: String,
-    /// That of the dump in the log.
+    /// The line of the log on which the dump starts.
     pub line: usize,
     pub pressure: Pressure,
     /// Where each line of the section ends.

@@ -16,7 +16,7 @@ use super::surroundings::is_plain;
 use super::writer::{ForLlc, Writer};
 use super::{MirView, Pass, Section};
 
-/// No dump shows these.
+/// What every test loses, because no dump shows it.
 const NEVER_SHOWN: &str = "the IR's code, and most of `frameInfo` and `machineFunctionInfo`";
 
 /// What a dump does not show of a frame, and what decides which registers are reserved or hold the caller's values.
@@ -257,7 +257,7 @@ fn without_directives(text: &str) -> String {
     const OF_LIT: [&str; 6] = ["RUN:", "REQUIRES:", "UNSUPPORTED:", "XFAIL:", "DEFINE:", "ALLOW_RETRIES:"];
     let mut safe = String::with_capacity(text.len());
     for line in text.split_inclusive('\n') {
-        // The escapes of YAML are others.
+        // A quoted function name is YAML, which has no `\3A` escape, so it is left as it is.
         let (has_strings, mut is_quoted) = (!line.starts_with("name:"), false);
         for character in line.chars() {
             is_quoted ^= has_strings && character == '"';

@@ -1,4 +1,4 @@
-//! What llc's own `.mir` file of the selected code tells, and no dump does: the IR, and the lasting parts of the header.
+//! Reads what dumps lack from llc's `.mir` file of the selected code: the IR, and the header keys that passes keep.
 
 use std::ops::Range;
 

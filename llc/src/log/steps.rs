@@ -9,8 +9,6 @@ use verifier::Options;
 use super::parsed::Parsed;
 use super::{MirView, Pass, Section};
 
-/// These make spill slots.
-const ALLOCATORS: [&str; 4] = ["greedy", "regallocbasic", "regallocfast", "regallocpbqp"];
 const FRAME_LOWERING: [&str; 2] = ["prologepilog", "prolog-epilog"];
 
 /// What a dump does not show of a function's frame, but its history does.
@@ -80,7 +78,8 @@ pub(super) fn compare(
                 .instructions()
                 .any(|it| it.has_flag(InstructionFlags::FRAME_SETUP) && !it.has(model::Traits::META))
     };
-    if history.first_spill_slot.is_none() && (ALLOCATORS.contains(&name) || FRAME_LOWERING.contains(&name)) {
+    let is_allocator = pass.is_some_and(Pass::allocates_registers);
+    if history.first_spill_slot.is_none() && (is_allocator || FRAME_LOWERING.contains(&name)) {
         let locals = was.frame.objects.iter().filter(|object| !object.is_fixed);
         history.first_spill_slot = Some(locals.map(|object| object.id.saturating_add(1)).max().unwrap_or(0));
     }

@@ -66,7 +66,7 @@ impl<'a> Writer<'a> {
         Some(&self.log[self.dump.name]).filter(|name| !name.is_empty()).unwrap_or("unnamed")
     }
 
-    /// A test for llc has a module of its own.
+    /// What llc's own module says of the function. `None` when writing a test for llc, which gets a new module.
     pub fn known(&self) -> Option<&'a Known> {
         if self.for_llc.is_some() { None } else { self.section.surroundings.known.as_deref() }
     }
@@ -291,7 +291,7 @@ impl<'a> Writer<'a> {
         self.out.copy(span, self.log);
     }
 
-    /// Without what it says of the IR.
+    /// Writes a block's heading, without its references to the IR.
     fn heading(&mut self, number: u32, label: Span, attributes: Span) {
         self.out.text.push_str("\n  ");
         self.out.write(label, &format!("bb.{number}"));

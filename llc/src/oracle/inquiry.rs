@@ -46,7 +46,7 @@ impl<'a, 'b, E> Inquiry<'a, 'b, E> {
         Ok((inquiry.findings, obstacle))
     }
 
-    /// Such a function has an error of ours, which no llc would take back.
+    /// Whether an earlier function has the same name. Every llc refuses that, so it need not be asked.
     fn is_duplicate(&self, index: usize) -> bool {
         let name = self.file.names.get(index).filter(|name| !name.is_empty());
         name.is_some_and(|name| self.file.names.position(name) != Some(index))
@@ -99,11 +99,11 @@ impl<'a, 'b, E> Inquiry<'a, 'b, E> {
         if let Some((index, message)) = named.iter().find(|(index, _)| is_asked_about(*index)).cloned() {
             return Some((index, Complaint::Words(Words { place: None, message, is_crash: false })));
         }
-        let is_old_news = !named.is_empty() && named.iter().all(|(index, _)| index.is_some());
-        if is_old_news && words::has_no_other_failure(&lines) {
+        let all_blanked = !named.is_empty() && named.iter().all(|(index, _)| index.is_some());
+        if all_blanked && words::has_no_other_failure(&lines) {
             return None;
         }
-        let rest = lines.split_inclusive('\n').filter(|line| !is_old_news || words::by_function(line).next().is_none());
+        let rest = lines.split_inclusive('\n').filter(|line| !all_blanked || words::by_function(line).next().is_none());
         let complaint = Complaint::read(rest.collect::<String>().as_bytes(), self.file.text);
         Some((self.culprit(&complaint), complaint))
     }

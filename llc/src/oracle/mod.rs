@@ -107,7 +107,7 @@ fn distrust(
     notes
 }
 
-/// Of the [`File::file_diagnostics`], only the one about the end is of this rule.
+/// Whether one of the [`File::file_diagnostics`] is about how the file ends. No other of them is a `syntax` error.
 fn blames_end(ours: &Diagnostic) -> bool {
     ours.rule.name == SYNTAX.name
 }

@@ -11,7 +11,7 @@ const JUST_VERIFY: [&str; 6] = ["-run-pass=none", "-emit-call-site-info", "-x=mi
 
 #[derive(PartialEq)]
 pub(super) struct Question {
-    /// Or why llc cannot be asked.
+    /// llc's arguments, or why it cannot be asked.
     pub arguments: Result<Vec<String>, String>,
     pub expects_failure: bool,
     /// The options of the RUN line that llc does not get, and that may have a say.
@@ -48,7 +48,7 @@ pub(super) fn of(file: &File) -> Vec<Question> {
             match questions.iter_mut().find(|other: &&mut Question| other.arguments == question.arguments) {
                 Some(other) => {
                     other.expects_failure |= question.expects_failure;
-                    // A RUN line that llc gets all of makes its verdict count.
+                    // llc's verdict counts if any RUN line with these arguments has no option left out.
                     if question.left_out.is_empty() {
                         other.left_out.clear();
                     }

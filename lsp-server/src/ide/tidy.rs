@@ -8,7 +8,7 @@ use verifier::File;
 use super::line_at;
 
 pub struct Action {
-    /// Editors match kinds by prefix. Neither is one of the other, so that tidying on each save drops no IR.
+    /// Editors match kinds by prefix. Neither kind is a prefix of the other, so that tidying on each save drops no IR.
     pub kind: &'static str,
     title: &'static str,
     verb: &'static str,

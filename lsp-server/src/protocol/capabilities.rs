@@ -25,7 +25,7 @@ pub struct Peer {
     pub takes_snippets: bool,
     pub has_markdown_hovers: bool,
     pub has_markdown_completions: bool,
-    /// A bit for the number of each.
+    /// Bit `n` is set if the client knows the completion kind numbered `n`.
     completion_kinds: u64,
     prepares_renames: bool,
     asks_for_visible_tokens: bool,

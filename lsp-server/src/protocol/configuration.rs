@@ -89,7 +89,7 @@ pub fn wishes(editor: Value, command_line: &Wishes, root: &Path) -> Result<Wishe
 }
 
 pub struct Configuration {
-    /// Or why there are none.
+    /// The settings, or why there are none.
     pub settings: Result<Arc<Settings>, String>,
     other_targets: Option<OtherTargets>,
     sources: Vec<(PathBuf, Option<Stamp>)>,

@@ -15,9 +15,9 @@ use super::extensions::Status;
 use super::llc::Inquiry;
 use super::text::Text;
 use super::{comparison, convert};
+use crate::ide;
 use crate::ide::diagnostics::Cache;
 use crate::ide::log::{Placement, Sections};
-use crate::ide::{self};
 
 /// From this size on, a keystroke is not worth checking the whole text for each release.
 const LARGE_TEXT_BYTES: usize = 128 << 10;
@@ -61,7 +61,7 @@ enum Kind {
     Mir,
     /// With the options that it was read with.
     Log(Sections, Box<Options>),
-    /// That of AMDGPU.
+    /// AMDGPU assembly.
     Assembly,
     /// Other assembly, or some other `.log` or `.txt` file, which is left alone.
     Foreign,
@@ -99,7 +99,7 @@ impl Document {
         self.changed();
     }
 
-    /// What was typed into a large text has not yet had its say in the release.
+    /// Keystrokes do not make a large text choose its release again, so saving does.
     pub fn saved(&mut self) {
         if self.text.as_str().len() >= LARGE_TEXT_BYTES {
             (self.release_may_be_stale, self.is_unpublished) = (true, true);

@@ -104,7 +104,7 @@ impl<S: Service<Request, Response = Option<Response>, Future: Send + 'static>> S
                 let params = without_strict_types(request.params().cloned().unwrap_or_default());
                 Request::build("initialize").id(id.clone()).params(params).finish()
             }
-            // tower-lsp ignores these like the notifications that start so.
+            // The protocol wants an error for an unknown `$/` request, but tower-lsp would ignore it.
             (method, Some(id)) if method.starts_with("$/") => {
                 let response = Response::from_error(id.clone(), Error::method_not_found());
                 return Box::pin(async { Ok(Some(response)) });

@@ -20,7 +20,7 @@ pub struct Worker {
     jobs: Arc<Sender<Job>>,
 }
 
-/// By this, work on another thread hands in its result. It does not keep the worker alive.
+/// Lets another thread hand its result to the worker. It does not keep the worker alive.
 #[derive(Clone)]
 pub struct Mailbox(Weak<Sender<Job>>);
 

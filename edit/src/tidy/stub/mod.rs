@@ -37,7 +37,7 @@ const NUMBERED_BLOCK: &str = "block.";
 /// The same for a value.
 const NUMBERED_VALUE: &str = "value.";
 
-/// That one of these is declared shows that a wait or a nop may be the author's, and no sign of finished code.
+/// If the module declares one of these, a wait or a nop may be the author's own, and so is no sign of finished code.
 const TELLING_INTRINSICS: [&str; 2] = ["llvm.amdgcn.s.wait", "llvm.amdgcn.s.nop"];
 
 /// The triple stays unless each RUN line has one. `keeps_target` keeps it, the CPU and the features.
@@ -59,7 +59,7 @@ pub fn replace_module(file: &File, keeps_target: bool) -> Vec<Edit> {
 struct Stub<'f> {
     file: &'f File<'f>,
     entities: Vec<Entity<'f>>,
-    /// In [`Self::entities`].
+    /// The position of each named entity in [`Self::entities`].
     positions: FxHashMap<Name, usize>,
     needed: FxHashSet<Name>,
     /// Needed, and not yet searched for what they need.
@@ -68,7 +68,7 @@ struct Stub<'f> {
     defined: FxHashMap<Name, BTreeSet<String>>,
     /// For each function, the instructions that memory operands still name, by their names.
     pointers: FxHashMap<Name, BTreeMap<String, String>>,
-    /// To the machine functions, where they must follow the stub.
+    /// The edits that make the machine functions agree with the stub.
     edits: Vec<Edit>,
 }
 
@@ -248,7 +248,7 @@ impl<'f> Stub<'f> {
         }
     }
 
-    /// The ids of those that are plain numbers or strings, and may change the code.
+    /// The ids of the module flags that are plain numbers or strings, and may change the code.
     fn module_flags(&self) -> Vec<&'f str> {
         let Some(list) = self.entity(&Name::Metadata("llvm.module.flags".into())) else { return Vec::new() };
         let matters = |id: &&str| {

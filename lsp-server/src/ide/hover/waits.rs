@@ -18,7 +18,7 @@ pub(super) fn describe(function: &Function, waiting: Waiting, line_of: LineOf) -
     describe_with(waiting, &row)
 }
 
-/// Of the rest of a string of inline asm.
+/// The first line of the rest of an inline asm string, with its tabs as spaces.
 fn first_line(escaped: &str) -> String {
     let line = escaped.split_once("\\0A").map_or(escaped, |(line, _)| line);
     line.trim_end_matches('"').replace("\\09", " ").trim_end().to_owned()
