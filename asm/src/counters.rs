@@ -17,14 +17,14 @@ pub const VA_SDST: Field = field("va_sdst", 0x0e00);
 pub const VA_VCC: Field = field("va_vcc", 0x0002);
 pub const VM_VSRC: Field = field("vm_vsrc", 0x001c);
 
-/// Of `S_WAITCNT_DEPCTR`. The first exists from gfx1030 on.
+/// The counters of `S_WAITCNT_DEPCTR`. The first exists from gfx1030 on.
 pub const DEPENDENCIES: [Field; 7] =
     [field("hold_cnt", 0x0080), SA_SDST, VA_VDST, VA_SDST, field("va_ssrc", 0x0100), VA_VCC, VM_VSRC];
 
 pub const LOADCNT_DSCNT: [Field; 2] = [field("loadcnt", 0x3f00), field("dscnt", 0x003f)];
 pub const STORECNT_DSCNT: [Field; 2] = [field("storecnt", 0x3f00), field("dscnt", 0x003f)];
 
-/// Of `S_WAITCNT`.
+/// The counters of `S_WAITCNT`.
 pub fn waitcnt(generation: u32) -> [Field; 3] {
     let [vector, export, other] = match generation {
         ..=8 => [0x000f, 0x0070, 0x0f00],
@@ -41,7 +41,7 @@ pub fn no_wait(fields: &[Field]) -> i64 {
 }
 
 impl Field {
-    /// From the lowest up.
+    /// The positions of the field's bits, from the lowest up.
     fn bits(self) -> impl Iterator<Item = u32> {
         (0..16).filter(move |bit| self.mask >> bit & 1 != 0)
     }

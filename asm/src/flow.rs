@@ -65,6 +65,7 @@ fn is_branch(line: &Line) -> bool {
     line.instruction.as_ref().is_ok_and(|instruction| instruction.opcode.is(OpcodeFlags::BRANCH))
 }
 
+/// Whether control can fall through to the next line.
 fn runs_on(line: &Line) -> bool {
     !is_indirect(line) && !name_of(line).starts_with("S_ENDPGM") && !name_of(line).starts_with("S_BRANCH")
 }
@@ -140,6 +141,7 @@ impl<'a> Targets<'a> {
 /// leads past it.
 fn function_starts<'a>(listing: &Listing<'a>, jumps: &[Jump]) -> Vec<(usize, Option<&'a str>)> {
     let count = jumps.len();
+    // The sum of `crossings` up to a line is the number of jumps that cross the gap before that line.
     let (mut crossings, mut is_target) = (vec![0i64; count + 2], vec![false; count + 1]);
     for (from, jump) in jumps.iter().enumerate() {
         if let Jump::To(to) = *jump {

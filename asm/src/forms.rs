@@ -13,7 +13,7 @@ pub(crate) const SELECTORS: [&str; 7] = ["offen", "idxen", "addr64", "lds", "tfe
 
 pub(crate) struct Form {
     pub opcode: Opcode,
-    /// That of the opcode, which is asked for several times on each line.
+    /// The opcode's name, kept here because each line asks for it several times.
     pub name: &'static str,
     pub places: SmallVec<[Place; 6]>,
     /// The flags that have to be written.
@@ -29,7 +29,7 @@ pub(crate) enum Place {
     Slot { index: usize, class: Option<ClassId>, takes_number: bool },
 }
 
-/// Best first. An error says why there is none.
+/// The forms of a mnemonic, best first. An error says why there is none.
 pub(crate) fn of(mnemonic: &str, subtarget: &Subtarget) -> Result<Vec<Form>, String> {
     let isa = subtarget.description();
     let mut recorded: Vec<_> = SUFFIXES.iter().flat_map(|suffix| isa.forms(&format!("{mnemonic}{suffix}"))).collect();

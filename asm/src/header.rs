@@ -15,7 +15,7 @@ impl<'a> Header<'a> {
         let target = argument(text, ".amdgcn_target").and_then(|rest| rest.split('"').nth(1));
         let id = target.and_then(|target| Some(&target[target.find("gfx")?..]));
         let mut features = Vec::new();
-        // Code that does not say is not held to the demands of xnack.
+        // Code that names no target is checked with xnack off.
         if id.is_none_or(|id| id.contains("xnack-")) {
             features.push("-xnack");
         }
@@ -50,7 +50,7 @@ fn argument<'a>(text: &'a str, directive: &str) -> Option<&'a str> {
     Some(text[at + directive.len()..].lines().next()?.trim())
 }
 
-/// As far as the layout of a wait depends on it.
+/// The GPU's generation, clamped to the range from 8 to 12, over which the layout of a wait varies.
 pub(crate) fn generation(subtarget: &Subtarget) -> u32 {
     let generations = [(12, "gfx12-insts"), (11, "gfx11-insts"), (10, "gfx10-insts"), (9, "gfx9-insts")];
     generations.iter().find(|row| subtarget.has(row.1)).map_or(8, |row| row.0)

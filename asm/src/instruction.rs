@@ -15,10 +15,10 @@ use crate::words::Words;
 
 pub struct Instruction {
     pub opcode: Opcode,
-    /// That of the opcode.
+    /// The opcode's name.
     pub name: &'static str,
     pub mnemonic: Span,
-    /// That of the GPU, from 8 to 12.
+    /// The GPU's generation, from 8 to 12.
     pub generation: u32,
     /// One for each slot.
     pub operands: Vec<Operand>,
@@ -27,7 +27,7 @@ pub struct Instruction {
 #[derive(Clone, Copy)]
 pub struct Operand {
     pub value: Value,
-    /// That of the mnemonic, if the operand is not written.
+    /// The mnemonic's span, if the operand is not written.
     pub span: Span,
 }
 

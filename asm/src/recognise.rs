@@ -5,7 +5,7 @@ use std::path::Path;
 use crate::expression::split_name;
 use crate::lines::{split_label, without_comments};
 
-/// What a text is shows within this many bytes, even after a licence and a long list of `.set` lines.
+/// This many bytes are enough to recognise a text, even after a licence and a long list of `.set` lines.
 const HEAD_BYTES: usize = 256 << 10;
 
 /// Why a text cannot be read at all.

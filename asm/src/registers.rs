@@ -7,7 +7,7 @@ use crate::expression::{Symbols, evaluate};
 /// The assembler's prefix, and MIR's. `acc` is tried before `a`.
 const FILES: [(&str, &str); 5] = [("v", "vgpr"), ("s", "sgpr"), ("acc", "agpr"), ("a", "agpr"), ("ttmp", "ttmp")];
 
-/// Those whose names differ by more than a prefix `src_`.
+/// The registers whose names in assembly and in MIR differ by more than a prefix `src_`.
 const RENAMED: [(&str, &str); 4] = [
     ("null", "sgpr_null"),
     ("flat_scratch", "flat_scr"),

@@ -8,7 +8,8 @@ use std::time::{Duration, Instant, SystemTime};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// A server outlives many builds, and a run over a tree asks for every function.
+/// How long a look at the build folders is cached. A server must notice new builds, but a run over a tree asks once
+/// for every function.
 const LOOK_AGAIN_AFTER: Duration = Duration::from_secs(2);
 
 /// The build folders of a checkout.
@@ -103,7 +104,7 @@ fn modified(path: &Path) -> Option<SystemTime> {
     fs::metadata(path).ok().filter(|found| found.is_file())?.modified().ok()
 }
 
-/// Of the TableGen sources in a folder.
+/// When the TableGen sources in a folder were last changed.
 fn last_edit(folder: &Path) -> Option<SystemTime> {
     let paths = fs::read_dir(folder).ok()?.flatten().map(|entry| entry.path());
     paths.filter(|path| path.extension().is_some_and(|it| it == "td")).filter_map(|path| modified(&path)).max()

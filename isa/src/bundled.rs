@@ -62,7 +62,7 @@ mod tests {
     use crate::format::Directory;
     use crate::load::checked_body;
 
-    /// Nothing checks them at run time.
+    /// Nothing checks the bundled files at run time.
     #[test]
     fn bundled_files_are_sound() {
         for bundled in &BUNDLED {

@@ -23,7 +23,7 @@ impl Catalog {
         self.added.push(description);
     }
 
-    /// The file is loaded when it is first needed. If that fails it counts as absent, and [`Self::fault_for`] tells.
+    /// The file is loaded when it is first needed. If that fails it counts as absent; see [`Self::fault_for`].
     pub fn add_stored(&mut self, stored: Stored) {
         self.stored.push(Arc::new(StoredFile::new(stored)));
     }
@@ -75,8 +75,8 @@ impl Catalog {
     /// Of the stored files that are `wanted`, those that may serve the triple. The files of other targets are passed
     /// over by their names if the triple is of a bundled target, and else by their labels.
     fn stored_for(&self, triple: &Triple, wanted: impl Fn(&StoredFile) -> bool) -> impl Iterator<Item = &StoredFile> {
-        let name = self.stored.first().and_then(|_| Bundled::targets().find(|file| file.serves(triple)));
-        let may_serve = move |file: &StoredFile| match name {
+        let bundled = self.stored.first().and_then(|_| Bundled::targets().find(|file| file.serves(triple)));
+        let may_serve = move |file: &StoredFile| match bundled {
             Some(bundled) => bundled.name == file.stored.target,
             None => file.serves(triple).unwrap_or_else(|| !is_bundled(file)),
         };

@@ -89,7 +89,7 @@ impl Tables<'_> {
         })
     }
 
-    /// A shape has up to hundreds of parts and of registers, so it is held only against its extreme registers.
+    /// A shape has up to hundreds of parts and of registers, so only its extreme registers are checked.
     fn check_registers(&self, unit_count: u32) -> Checked {
         #[derive(Clone)]
         struct Extremes {

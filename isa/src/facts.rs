@@ -80,7 +80,7 @@ pub struct Opcode {
     pub implicit_uses: Vec<u16>,
     pub implicit_defs: Vec<u16>,
     /// Extras for one target's rules, by name.
-    pub facts: std::collections::BTreeMap<String, i64>,
+    pub facts: BTreeMap<String, i64>,
     /// A row of [`Facts::availabilities`].
     pub availability: Option<u16>,
 }

@@ -42,13 +42,16 @@ impl Letters {
 
     /// How many bytes of `other` are left when each is paired with one of these. Each takes an edit.
     fn lacking(mut self, other: &str) -> usize {
-        let is_left = |&byte: &u8| {
+        let mut unpaired = 0;
+        for byte in other.bytes() {
             let count = self.count(byte);
-            let is_unpaired = *count == 0;
-            *count = count.saturating_sub(1);
-            is_unpaired
-        };
-        other.bytes().filter(is_left).count()
+            if *count == 0 {
+                unpaired += 1;
+            } else {
+                *count -= 1;
+            }
+        }
+        unpaired
     }
 }
 

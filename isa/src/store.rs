@@ -61,9 +61,9 @@ fn families(path: &Path) -> Option<Vec<u32>> {
     Some(Directory::all(body)?.first()?.label()?.families)
 }
 
-/// A check reads a few pages of a description, and it takes far longer to read and vet all of it, or to upgrade it.
-/// So that is done once, and the result is kept. The file itself stays as it is, for an older mirverify
-/// that shares the store.
+/// A run needs only a few pages of a description, and it takes far longer to validate all of it, or to upgrade it. So
+/// that is done once, and the result is kept as a [`CheckedCopy`]. The file itself stays as it is, for an older
+/// mirverify that shares the store.
 fn load(path: &Path) -> Result<&'static Description, LoadError> {
     let modified = fs::metadata(path)?.modified()?;
     // A server watches the store's folder, and would take a new file in it for an import.

@@ -1,3 +1,5 @@
+//! Ranges of text, and ranges of items in a flat table.
+
 use std::ops::{Index, Range};
 
 /// A range of bytes in a file's text.

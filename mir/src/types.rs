@@ -1,3 +1,5 @@
+//! GlobalISel's low-level types.
+
 use std::fmt;
 
 /// A GlobalISel low-level type: `s32`, `f32`, `p1`, `<2 x s16>` or `<vscale x 4 x s8>`.

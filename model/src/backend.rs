@@ -140,7 +140,7 @@ pub trait Logic: Sync {
         self.callee_saved(function).unwrap_or_else(allocatable)
     }
 
-    /// The callee-saved registers that a dump's prologue saves but llc does not list as saved, so that they count as live.
+    /// The callee-saved registers that a dump's prologue saves but llc does not list as saved. They count as live.
     fn saved_unlisted(&self, _: &Function) -> Vec<Reg> {
         Vec::new()
     }

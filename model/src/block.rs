@@ -1,3 +1,5 @@
+//! A basic block, with its edges and its live-ins.
+
 use isa::{OpcodeFlags, Reg};
 use mir::body::{self, BlockFlags, List, ListKind};
 use mir::{Run, Span};

@@ -1,3 +1,5 @@
+//! A function's stack frame and the objects in it.
+
 use isa::Reg;
 use mir::Span;
 use mir::body::InstructionFlags;

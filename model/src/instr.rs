@@ -1,3 +1,5 @@
+//! An instruction, with its opcode and operands resolved.
+
 use isa::{Key, Opcode, OpcodeFlags};
 use mir::body::{self, Annotation, AnnotationKind, InstructionFlags, MemoryOperand};
 use mir::{Run, Span};

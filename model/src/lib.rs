@@ -308,6 +308,7 @@ impl<'a> Function<'a> {
         self.header.get("name").map_or(Span::at(self.syntax.span.start), Node::span)
     }
 
+    /// Whether the wanted release has a behaviour that [`release`] names.
     pub fn has(&self, change: Releases) -> bool {
         change.contains(self.release)
     }

@@ -99,8 +99,8 @@ impl Machine {
         last_mention.is_some_and(|entry| entry.starts_with('-'))
     }
 
-    /// Which of `names`, the target's names for a `kind` of thing, `word` is a slip for. The search reads a whole
-    /// table, and a test that has a name from another release has it in every function.
+    /// Which of `names`, the target's names for a `kind` of thing, `word` is a slip for. The answer is cached: the
+    /// search reads a whole table, and a test that has a name from another release has it in every function.
     pub fn nearest<'n>(&self, kind: &'static str, word: &str, names: impl Iterator<Item = &'n str>) -> Option<String> {
         let mut known = self.suggestions.lock().unwrap_or_else(PoisonError::into_inner);
         known

@@ -1,3 +1,5 @@
+//! An operand, with its names resolved.
+
 use isa::{Reg, SubRegIdx};
 use mir::Span;
 use mir::body::{self, OperandKind, RegisterFlags};

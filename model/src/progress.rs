@@ -1,7 +1,7 @@
 /// How near code is to being ready to emit, on a target whose last passes insert waits and work around hazards.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Progress {
-    /// Or not known to be further.
+    /// The code has no waits yet, or is not known to have them.
     #[default]
     Early,
     HasWaits,

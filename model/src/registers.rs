@@ -1,3 +1,5 @@
+//! A function's virtual registers, and the physical ones that it reserves.
+
 use std::ops::Range;
 
 use fixedbitset::FixedBitSet;

@@ -16,7 +16,7 @@ pub struct Release {
     pub is_newer: bool,
 }
 
-/// LLVM 4 was the first release that one number names. Those to come are allowed for.
+/// LLVM 4 was the first release that one number names. The upper end leaves room for future releases.
 const PLAUSIBLE: RangeInclusive<u32> = 4..=99;
 
 impl From<u32> for Release {
@@ -112,7 +112,7 @@ pub const SCALARS_HAVE_KINDS: Releases = Releases::since(23);
 pub const ASM_WORDS_HAVE_KEYWORDS: Releases = Releases::since(23);
 /// An operand of inline asm may start with any word, as `i64 7` does. Later, a word is the keyword of a group.
 pub const ASM_TAKES_ANY_WORD: Releases = Releases::before(23);
-/// A type on the use of a physical register is ignored, and then refused.
+/// A type on the use of a physical register is ignored. Later releases refuse it.
 pub const PHYSICAL_USES_MAY_HAVE_TYPES: Releases = Releases::before(23);
 /// An empty `name` stands for the next IR function that has none.
 pub const FUNCTIONS_MAY_BE_UNNAMED: Releases = Releases::since(23);
@@ -156,8 +156,9 @@ pub const EXTREMA_REFUSE_POINTERS: Releases = Releases::since(22);
 pub const EARLY_CLOBBER_IS_CHECKED: Releases = Releases::since(22);
 /// The flag word of inline asm has a seventh bit, for unwinding.
 pub const INLINE_ASM_MAY_UNWIND: Releases = Releases::since(22);
-/// A headline of `G_BUILD_VECTOR` has a typo, and then no longer.
+/// A headline of `G_BUILD_VECTOR` has a typo.
 pub const BUILD_VECTOR_HEADLINE_HAS_TYPO: Releases = Releases::before(22);
+/// That headline of `G_BUILD_VECTOR` is spelled correctly.
 pub const BUILD_VECTOR_HEADLINE_IS_FIXED: Releases = Releases::since(22);
 /// A subvector is scalable if and only if the whole is.
 pub const SUBVECTORS_AGREE_ON_SCALING: Releases = Releases { first: 20, end: 23 };
@@ -222,7 +223,7 @@ pub const AMDGPU_CHAINS_GET_ALL_ARGUMENTS: Releases = Releases::since(23);
 pub const AMDGPU_PADS_PACKED_RESULTS: Releases = Releases::before(24);
 /// The module flag `amdgpu.xnack` switches xnack off.
 pub const AMDGPU_XNACK_IS_A_MODULE_FLAG: Releases = Releases::since(24);
-/// The target checks classes and alignment, which then are left to the checks that all targets share.
+/// The target checks classes and alignment. Later releases leave them to the checks that all targets share.
 pub const AMDGPU_CHECKS_CLASSES_ITSELF: Releases = Releases::before(24);
 /// Offset scaling is bit 9 of the cache policy, and no longer bit 11.
 pub const AMDGPU_SCALING_BIT_HAS_MOVED: Releases = Releases::since(24);

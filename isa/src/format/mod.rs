@@ -196,7 +196,8 @@ records! {
         legal_superclasses: Span<U16>,
         bank_bits: Span<U32>,
     }
-    /// A node of a decision tree, such as the one that chooses a mode. The first is the root. "Yes" leads to the next node.
+    /// A node of a decision tree, such as the one that chooses a mode. The first is the root.
+    /// "Yes" leads to the next node.
     ChoiceRecord {
         /// A [`Question`], or anything else for a leaf.
         question: u8,

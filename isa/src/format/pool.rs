@@ -73,7 +73,7 @@ impl BitSet {
         self.byte(bytes, member / 8) >> (member % 8) & 1 != 0
     }
 
-    /// No member is as large.
+    /// A bound that every member is below.
     pub fn end(self) -> usize {
         8 * (self.bytes.len() + usize::from(self.skipped_bytes.get()))
     }

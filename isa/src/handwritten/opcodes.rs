@@ -198,7 +198,7 @@ impl<'a> Reader<'a> {
             }
             let (names, constraint) =
                 written.split_once(":").ok_or_else(|| written.fault("expected `name: constraint` or `@group`"))?;
-            // Blanks make nothing, but they take time to read, again for each opcode.
+            // White space expands to no items, but it is read again for each opcode, so length is charged too.
             self.budget.spend(written.text.len() / 64, written)?;
             let constraint = self.vocabulary.constraint(constraint, bindings)?;
             for name in template::expand(names, bindings, self.budget)? {

@@ -76,7 +76,10 @@ impl Extractor {
                 Some(loss) => Err(loss.clone()),
                 None => self.ask(target, probe.name).map_err(|log| Loss::new(probe, "failed", &log)),
             };
-            answer.map_or_else(|loss| losses.push(loss), |supplement| facts.add(supplement));
+            match answer {
+                Ok(supplement) => facts.add(supplement),
+                Err(loss) => losses.push(loss),
+            }
         }
         Ok((facts, losses))
     }

@@ -100,7 +100,7 @@ pub struct Stored {
 pub struct Imported {
     pub target: String,
     pub path: PathBuf,
-    /// What this LLVM did not give away, for the user to read.
+    /// The facts that could not be extracted from this LLVM, for the user to read.
     pub warning: Option<&'static str>,
 }
 

@@ -1,6 +1,6 @@
 //! Learns from samples when a register is reserved, or saved.
 //!
-//! RegisterSamples that fare alike in every sample get one decision tree, which is right for each sample. Where samples
+//! Registers that fare alike in every sample get one decision tree, which is right for each sample. Where samples
 //! that no question tells apart disagree, the verdict is "maybe".
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -102,7 +102,7 @@ impl<'a> Lessons<'a> {
         let mut causes = BTreeSet::new();
         for kind in trials.iter().map(|trial| trial.kind).collect::<BTreeSet<_>>() {
             let of_kind = || trials.iter().filter(|trial| trial.kind == kind && trial.relocation.is_none());
-            // The others are each one step away from the one that was tried the most.
+            // The trial with the most samples is the baseline, and each other trial is one step away from it.
             let Some(default) = of_kind().max_by_key(|trial| trial.samples.len()) else { continue };
             let usual: BTreeMap<_, _> = default.samples.iter().map(|it| (&it.circumstances, verdict(it))).collect();
             let (mut innocent, mut changes) = (BTreeSet::<u16>::new(), Vec::new());

@@ -161,7 +161,9 @@ impl Scanner<'_> {
     #[inline(always)]
     fn eat<const LENGTH: usize>(&mut self, literal: &[u8; LENGTH]) -> bool {
         let after = self.rest.split_first_chunk().filter(|(first, _)| *first == literal);
-        after.map(|(_, rest)| self.rest = rest).is_some()
+        let Some((_, rest)) = after else { return false };
+        self.rest = rest;
+        true
     }
 
     #[inline(always)]

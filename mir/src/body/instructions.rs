@@ -48,7 +48,7 @@ impl Parser<'_> {
         }
     }
 
-    /// Counts them as it goes, so that those before a fault are known to be results.
+    /// Reads the results and counts them as it goes, so that those before a fault are known to be results.
     fn results(&mut self, count: &mut u32) -> Result {
         if let Some(read) = self.fast_results() {
             *count = read;

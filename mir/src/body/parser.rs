@@ -152,7 +152,7 @@ impl<'a> Parser<'a> {
         self.fit(span, self.text[span].parse().ok())
     }
 
-    /// A number of 32 bits that is only kept. Early releases overlook its sign.
+    /// Checks a number of 32 bits whose value is not needed. Early releases overlook its sign.
     pub fn unsigned(&mut self, what: &str) -> Result {
         if self.at(Kind::Integer) && self.token_text().starts_with('-') {
             self.note_releases(release::SIGNS_ARE_OVERLOOKED);
@@ -284,7 +284,7 @@ pub(super) fn error(span: Span, message: impl Into<String>) -> SyntaxError {
     SyntaxError::new(span, message)
 }
 
-/// An error that may be none in a later release.
+/// An error about a spelling that a later release may accept.
 #[cold]
 pub(super) fn unknown_spelling(span: Span, message: impl Into<String>) -> SyntaxError {
     SyntaxError { may_be_newer: true, ..error(span, message) }

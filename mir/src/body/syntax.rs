@@ -1,3 +1,5 @@
+//! The syntax of a function's body, as the parser leaves it.
+
 use bitflags::bitflags;
 
 use crate::{Run, Span, Type};

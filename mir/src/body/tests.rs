@@ -39,7 +39,8 @@ fn every_operand_has_its_own_span() {
 
 #[test]
 fn a_memory_operand_is_read_whole() {
-    let text = "bb.0:\n OP debug-location !3 :: (volatile load store syncscope(\"x\") acq_rel monotonic (p1) on %ir.p + 8, align 4, addrspace 3)";
+    let text = "bb.0:\n OP debug-location !3 :: (volatile load store syncscope(\"x\") acq_rel monotonic (p1) \
+                on %ir.p + 8, align 4, addrspace 3)";
     let (body, errors) = parse(text);
     assert_eq!(errors, [""; 0]);
     let memory = body.memory[0];
@@ -63,12 +64,12 @@ fn the_short_cut_for_registers_agrees_with_the_grammar() {
         ["%1", "%a:vgpr", "%1:_(s1)", "%1(p3)", "%1(s65535)", "%1(s99999)", "%1:_(s32", "%1:(s32)", "%1:a.b"]
     {
         // A space before the comma keeps it off the short cut.
-        let [routine, general] = [",", " ,"].map(|comma| {
+        let [fast, general] = [",", " ,"].map(|comma| {
             let text = format!("bb.0:\n A {register}{comma} 0");
             let (body, errors) = parse(&text);
             format!("{:?} {}", body.operands[0], errors.len())
         });
-        assert_eq!(routine, general);
+        assert_eq!(fast, general);
     }
 }
 

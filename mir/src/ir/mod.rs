@@ -254,7 +254,7 @@ impl<'a> Module<'a> {
             }
             all
         });
-        // Machine code counts without the gaps that IR may leave.
+        // Machine code numbers unnamed blocks consecutively, whereas the IR may skip numbers.
         let is_renumbered = || self.function_named(function).is_some_and(|owner| owner.blocks().slots.is_none());
         addressed.get(function).is_some_and(|blocks| blocks.contains(block) || (is_unnamed(block) && is_renumbered()))
     }

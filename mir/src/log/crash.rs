@@ -20,7 +20,7 @@ pub(super) const AFTERMATH: [&str; 7] = [
 
 #[derive(Debug, Clone, Default)]
 pub struct Crash {
-    /// The first words that tell of it.
+    /// The first words in the log that show the crash.
     pub sign: Span,
     /// The sign says why.
     pub has_reason: bool,
@@ -30,8 +30,8 @@ pub struct Crash {
 }
 
 impl Crash {
-    /// The crash that `line` tells of, with its spans in the line.
-    pub(super) fn told_by(line: &str) -> Option<Crash> {
+    /// The crash that `line` reports, with its spans in the line.
+    pub(super) fn reported_by(line: &str) -> Option<Crash> {
         // The strings of a module may hold anything.
         if line.starts_with(['%', '@', '!', ';']) {
             return None;
@@ -55,7 +55,7 @@ impl Crash {
             Some(Span { start: place + start, end: place + end })
         };
         if let Some((pass, function)) = running_pass(line) {
-            // Each pass is named after the one that manages it.
+            // The stack dump lists a pass below its pass manager, so the last one listed is the one that crashed.
             self.pass = span(pass);
             self.function = function.and_then(span).or(self.function);
         } else if let Some((_, function)) = line.split_once("In function: ") {

@@ -163,7 +163,7 @@ impl<'a> Node<'a> {
     }
 
     fn search(self, name: &str) -> Option<(Node<'a>, Node<'a>)> {
-        // Most keys are passed over, and their length alone tells.
+        // Most keys can be ruled out by their length alone.
         let mut rest = &self.subtree[1..];
         while let [key, value, ..] = rest {
             let (entry, after) = rest.split_at(1 + value.size as usize);

@@ -27,7 +27,7 @@ pub trait Problem<'f> {
 
     /// What flows into `block`, given what flows out of each neighbour that has been visited.
     ///
-    /// There may be no such neighbour: at the entry or an exit, in a block that is never reached, or in an endless loop.
+    /// There may be no such neighbour: at the entry or an exit, in an unreachable block, or in an endless loop.
     fn meet(&mut self, block: Block<'f>, arrivals: &[(Block<'f>, &Self::Fact)]) -> Self::Fact;
 
     /// What flows out of `block`.

@@ -55,7 +55,7 @@ struct Forest {
 }
 
 impl Forest {
-    /// The block with the lowest semidominator among `start` and those of its ancestors that are numbered after `limit`.
+    /// The block with the lowest semidominator among `start` and its ancestors that are numbered after `limit`.
     fn lowest_above(&mut self, start: usize, limit: usize) -> usize {
         let path = std::iter::successors(Some(start), |&number| Some(self.ancestors[number]));
         let path: Vec<usize> = path.take_while(|&number| self.ancestors[number] > limit).collect();
@@ -79,7 +79,9 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig { cases: 5_000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+        #![proptest_config(ProptestConfig {
+            cases: 5_000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default()
+        })]
 
         #[test]
         fn the_tree_is_that_of_petgraph(edges in prop::collection::vec((0..12_u32, 0..12_u32), 1..30)) {

@@ -8,8 +8,8 @@ use crate::analysis::liveness::Peak;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::{Block, Function, Value};
 
-/// The blocks share this many names of virtual live-ins, though each may have [`LEAST_LIVE_INS`]. To list them all can
-/// take blocks times registers.
+/// The most virtual live-ins that are listed over all blocks, though each block may list [`LEAST_LIVE_INS`]. A full
+/// list could have as many names as blocks times registers.
 const SHARED_LIVE_INS: usize = 100_000;
 const LEAST_LIVE_INS: usize = 48;
 

@@ -5,7 +5,7 @@
 //! **Meet.** Where arrivals disagree about a key, its source is a phi in that block, for good. So each block's set of
 //! phis only grows, and the solver ends. Blocks that are never reached contribute nothing.
 //!
-//! A back edge is held against what last flowed into the loop, and not against what flows in now. The two differ when
+//! A back edge is compared with what last flowed into the loop, and not with what flows in now. The two differ when
 //! an outer loop has just placed a phi for a key, which is no reason for every inner loop to place one too.
 
 use super::dataflow::{Direction, Problem, Solution};

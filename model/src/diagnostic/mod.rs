@@ -77,7 +77,7 @@ pub struct Diagnostic {
     pub may_have_changed: bool,
     /// It is about a name that no release at hand has.
     pub is_unknown_everywhere: bool,
-    /// It follows from the tables of the user's own build, so it stands however ours differ from those.
+    /// It follows from the tables of the user's own build, so it holds even if the bundled tables differ.
     pub is_by_the_build: bool,
 }
 

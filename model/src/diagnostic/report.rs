@@ -59,7 +59,7 @@ impl Report {
         self.skipped.add(check, reason);
     }
 
-    /// For a function whose file has a note that says it all.
+    /// Drops the notes on skipped checks, for a function whose file has one note that covers them all.
     pub fn forget_skipped(&mut self) {
         self.skipped = Skipped::default();
     }

@@ -190,8 +190,8 @@ impl Writer<'_> {
             Value::Mapping(mapping) => self.enclosed(["{ ", " }"], &mapping.entries, |writer, entry| {
                 _ = write!(writer.out, "{}: ", quote(&entry.key));
                 match &entry.value {
-                    // Standard YAML forbids this, but it is what llc writes, and what tests expect.
                     Value::List(items) if entry.key == "fwdArgRegs" && items.is_empty() => writer.out.push_str("[]"),
+                    // Standard YAML forbids a block list in a flow mapping, but llc writes one and tests expect it.
                     Value::List(items) if entry.key == "fwdArgRegs" => writer.block_list(items, start + 2, true),
                     value => writer.flow(value),
                 }

@@ -34,7 +34,7 @@ impl Reader {
             }
             self.margin.set(line.split("error: ").next().unwrap_or_default());
             self.open_report(line, headline, State::BeforeInstruction);
-        } else if let Some(crash) = Crash::told_by(content).filter(|crash| crash.has_reason || !self.has_failed) {
+        } else if let Some(crash) = Crash::reported_by(content).filter(|crash| crash.has_reason || !self.has_failed) {
             self.close_excerpt();
             self.close_module();
             self.open_excerpt(State::InCrash);

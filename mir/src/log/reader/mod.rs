@@ -42,7 +42,7 @@ pub struct Reader {
     crashed_command: Option<Entry>,
     module: Option<String>,
     is_in_ir_function: bool,
-    /// A report or a crash has come since the last dump, so the signs of llc's death are no news.
+    /// A report or a crash has come since the last dump, so the signs of llc's death start no new crash.
     has_failed: bool,
     interruption: Option<Interruption>,
     is_damaged: bool,
@@ -195,7 +195,7 @@ impl Reader {
         if std::mem::replace(&mut self.is_damaged, true) {
             return;
         }
-        // Threads break lines in all ways.
+        // Interleaved output can look like any other damage, so after an interruption it is taken for the cause.
         let (cause, first_line) = match &self.interruption {
             Some(interruption) => (Cause::Interleaved, interruption.line),
             None => (cause, self.excerpt.lines_before + 1),

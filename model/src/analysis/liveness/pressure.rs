@@ -136,8 +136,12 @@ impl Gauge<'_> {
     /// The peaks that were recorded since the last call.
     pub fn take_peaks(&mut self) -> Vec<Peak> {
         self.levels.sort_by_key(|level| level.peak.kind);
-        let reached = self.levels.iter_mut().map(|level| &mut level.peak).filter(|peak| peak.registers > 0);
-        reached.map(|peak| Peak { registers: std::mem::take(&mut peak.registers), ..*peak }).collect()
+        let mut peaks = Vec::new();
+        for level in self.levels.iter_mut().filter(|level| level.peak.registers > 0) {
+            peaks.push(level.peak);
+            level.peak.registers = 0;
+        }
+        peaks
     }
 
     /// The live registers of one kind, physical ones first.
