@@ -107,7 +107,7 @@ fn distrust(
     notes
 }
 
-/// Whether one of the [`File::file_diagnostics`] is about how the file ends. No other of them is a `syntax` error.
+/// Whether one of the [`File::file_diagnostics`] is about how the file ends, going by its rule alone.
 fn blames_end(ours: &Diagnostic) -> bool {
     ours.rule.name == SYNTAX.name
 }
