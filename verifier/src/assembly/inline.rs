@@ -59,13 +59,14 @@ impl Expansion {
                 }
             }
         }
-        // Its operands only keep the compiler from moving code, and are no accesses.
+        // The operands of inline asm with no code only keep the compiler from moving code, and are no accesses.
         if lines.is_empty() {
             self.view.write(string, "KILL");
         }
     }
 
-    /// The other ends of what `instr` has at `offset`, with spans in the file. `expanded` is the model of the view.
+    /// What the instruction at `offset` in `instr` waits for or is awaited by, with spans in the file.
+    /// `expanded` is the model of the view.
     pub fn waiting(&self, expanded: &Function, instr: Instr, offset: u32) -> Option<Waiting> {
         let start = |it: Instr| self.view.origin(it.opcode_span()).start;
         let starts = instr.opcode_span().start..=offset.max(instr.opcode_span().start);

@@ -1,4 +1,4 @@
-//! Hand-written code is unrolled, so one habit of its author shows many times.
+//! Groups findings that are alike. Hand-written assembly is unrolled, so one mistake shows many times.
 
 use model::diagnostic::{Diagnostic, Fix, Related};
 use rustc_hash::FxHashMap;

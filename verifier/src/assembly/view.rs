@@ -32,13 +32,13 @@ struct Writer<'a> {
     text: &'a str,
     isa: &'static Description,
     out: MappedText,
-    /// Those that speak to mirverify.
+    /// The comments that start with `mirverify:`.
     comments: Vec<Span>,
     next_comment: usize,
 }
 
 impl Writer<'_> {
-    /// It gives each function a work-group so small that no register is beyond its budget.
+    /// Writes the IR module. It gives each function a work-group so small that no register is beyond its budget.
     fn module(&mut self, program: &Program) {
         // Above the first function a comment holds for the file.
         let first = program.functions[0].name;

@@ -21,7 +21,7 @@ rule! {
 }
 
 const KEYWORD: &str = "mirverify:";
-/// Its scopes are kept among those of the rules.
+/// The scopes that are declared final are stored like those of a rule with this name.
 const FINAL: &str = "stage(final)";
 
 pub(crate) struct Allowances {
@@ -114,7 +114,7 @@ fn rules_in(directive: &str, text: &str, registry: &Registry, found: &mut Vec<Di
     rules
 }
 
-/// Is asked about comments in text order, and remembers its last answers so that no text is searched twice.
+/// Finds the scopes of comments in text order, and remembers its last answers so that no text is searched twice.
 struct ScopeFinder<'a> {
     text: &'a str,
     outline: &'a Outline,

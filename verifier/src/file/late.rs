@@ -62,7 +62,7 @@ pub(super) fn check_inline_asm(
 }
 
 impl File<'_> {
-    /// Like [`Instr::waiting`], but inline asm counts as the instructions that it holds, and `offset` chooses among them.
+    /// Like [`Instr::waiting`], but inline asm counts as the instructions in it, and `offset` chooses among them.
     pub fn waiting(&self, target: &Target, instr: Instr, offset: u32) -> Option<Waiting> {
         if !amdgpu::has_inline_code(instr.function) {
             return instr.waiting();

@@ -269,7 +269,7 @@ impl<'a> File<'a> {
         self.find(self.setup(), span)
     }
 
-    /// What is wrong with a function in one release. Errors are kept even if they are not wanted, as they tell releases apart.
+    /// What is wrong with a function in one release. Even unwanted errors are kept, as they tell releases apart.
     fn find(&self, setup: &Setup, span: Span) -> Vec<Diagnostic> {
         self.find_in(setup, &self.parse_for(setup, span)).1
     }

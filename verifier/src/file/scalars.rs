@@ -8,9 +8,9 @@ use model::diagnostic::{Diagnostic, Fix, SKIPPED_CHECK, Severity};
 
 use crate::resolve::SYNTAX;
 
-/// A header's errors come first.
+/// The errors of a header come first, so a few are enough to find one that is due to its spelling.
 const MOST_ERRORS_REVIEWED: usize = 8;
-/// Each may cost a pass over the body.
+/// Reviewing a pair of joined lines may cost a pass over the body.
 const MOST_JOINS_REVIEWED: usize = 64;
 
 /// What was `found` in a function, unless that rests on text that llc never sees.

@@ -12,7 +12,7 @@ pub(super) struct Setup {
     /// With the release settled.
     pub options: Options,
     pub chosen: Chosen,
-    /// It is only held against the file, so its errors are counted and need no "did you mean".
+    /// The release is only a candidate for the file, so its errors are just counted and need no "did you mean".
     pub is_on_trial: bool,
     /// For each target, the machine of the functions that have no CPU or features of their own.
     pub machines: Vec<OnceLock<Arc<Machine>>>,
@@ -46,7 +46,7 @@ impl Setup {
         self.release().is_newer.then(|| Setup::on_trial(self.options.clone(), self.chosen.natively()))
     }
 
-    /// A release that has no description is the nearest one, plus.
+    /// A release that has no description is given as the nearest one that has, and marked as newer.
     pub fn release(&self) -> Release {
         let (isa, trust) = self.chosen.targets[0].description(&self.options);
         if trust.coverage == Coverage::Exact {

@@ -24,7 +24,7 @@ pub(crate) struct Printer<'f> {
     pub(super) numbering: Numbering<'f>,
     /// The function has names that no description at hand knows, so its instructions come from the text.
     pub is_verbatim: bool,
-    /// Those of the IR function's pointers.
+    /// The address spaces of the IR function's pointers.
     pub address_spaces: OnceCell<FxHashMap<&'f str, u32>>,
     pub out: String,
 }

@@ -87,9 +87,9 @@ impl Resolver<'_, '_> {
         }
         // A broken line may have been a branch or a barrier.
         let may_branch = |instr: Instr| self.text[instr.syntax().span].contains("bb.");
-        let is_doubtful =
+        let may_lack_edges =
             last.is_some_and(|last| last.is_broken()) || block.instructions().any(|i| i.is_broken() && may_branch(i));
-        self.function.cfg_is_intact &= !is_doubtful;
+        self.function.cfg_is_intact &= !may_lack_edges;
         self.function.edges = edges;
     }
 

@@ -24,7 +24,7 @@ impl Dumped {
 }
 
 impl Resolver<'_, '_> {
-    /// Before the code is read.
+    /// Marks what an incomplete dump leaves unknown. This runs before the code is read.
     pub(super) fn mark_missing_lines_unknown(&mut self) {
         if self.context.dumped.is_some_and(|dumped| !dumped.is_complete) {
             let reason = Reason::new(self.function.name_span(), "a part of the dump is missing");
@@ -37,7 +37,7 @@ impl Resolver<'_, '_> {
         }
     }
 
-    /// After it has been.
+    /// Makes up for the header that a dump lacks. This runs after the code has been read.
     pub(super) fn mark_unseen_header_unknown(&mut self) {
         let (Some(dumped), function) = (self.context.dumped, &mut self.function) else { return };
         function.properties.ties_are_rewritten = dumped.ties_are_rewritten;

@@ -35,7 +35,7 @@ pub(crate) use self::faults::{HEADER_KEY, RULES, UNDEFINED_REFERENCE, UNKNOWN_NA
 
 /// Looking for a near name scans a whole table, so a function that is all wrong gets only this many suggestions.
 const MAX_SUGGESTIONS: u32 = 12;
-/// Every function may ask for one among the globals of the module, so only this many are looked at.
+/// Every function may look for a near name among the module's globals, so only this many are searched.
 const MAX_GLOBALS_SEARCHED: usize = 1000;
 
 /// What a function needs to know of its file, and of the target that it is checked for.
@@ -103,7 +103,7 @@ struct Resolver<'f, 'r> {
     text: &'f str,
     isa: &'static Description,
     coverage: Coverage,
-    /// They have the last word on which names exist.
+    /// The names in the user's own build of LLVM. They have the last word on which names exist.
     built: Option<Arc<BuiltNames>>,
     suggestions_left: u32,
     /// Some block's number could not be read.

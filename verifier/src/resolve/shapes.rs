@@ -27,7 +27,7 @@ impl<'f> Resolver<'f, '_> {
             let is_excluded = |(key, value)| mapping.get(key).and_then(Node::raw) == Some(value);
             (field.exists_in(release) || is_newer) && !field.unless.is_some_and(is_excluded)
         };
-        // One bit per field; no table has more.
+        // This has one bit for each field, as no table has more than 128.
         let mut seen = 0_u128;
         let mut strangers = Vec::new();
         // Keys mostly come in the table's order, so the search starts after the last one found.

@@ -147,8 +147,8 @@ impl<'f> Resolver<'f, '_> {
         }
     }
 
-    /// Applies what one mention says of its register, and returns whether that has a type now. `ty` is the mention's, as
-    /// llc holds it.
+    /// Applies what one mention says of its register, and returns whether that has a type now. `ty` is the mention's,
+    /// as llc holds it.
     #[inline]
     pub(super) fn declare(&mut self, vreg: VReg, mention: &RegisterOperand, ty: Option<Type>, whole: Span) -> bool {
         if !mention.class.is_empty() {

@@ -71,7 +71,7 @@ pub(super) fn revive(function: &Function, operand: &Operand) -> Option<Fix> {
     Some(Fix { safe: function.properties.is_ssa && operand.vreg().is_some(), ..fix })
 }
 
-/// To list a definition that an instruction makes by the way is not safe while the register holds a value for later.
+/// Marks the fix that lists a missing implicit definition as unsafe if the register holds a value for later.
 pub(super) fn check_unlisted_definitions(function: &Function, report: &mut Report) {
     for instr in function.instructions_with(Traits::MUTED) {
         let Some(opcode) = instr.written_opcode().filter(|opcode| opcode.def_count() > 0) else { continue };

@@ -97,8 +97,8 @@ const BRAINS: [u64; 5] = [0x3f00, 0x3f80, 0x4000, 0x4080, 0x3e22];
 const SINGLES: [u64; 5] = [0x3f00_0000, 0x3f80_0000, 0x4000_0000, 0x4080_0000, 0x3e22_f983];
 const DOUBLES: [u64; 5] = [0x3fe0 << 48, 0x3ff0 << 48, 0x4000 << 48, 0x4010 << 48, 0x3fc4_5f30_6dc9_c882];
 
-/// The type that each of LLVM's numbers stands for. The pins lie all over the description, and touching them all would
-/// take a tenth of a short run, so each number is looked up when it is first met.
+/// The type that each of LLVM's numbers stands for. The opcodes of [`PINS`] lie all over the description, and
+/// touching them all would take a tenth of a short run, so each number is looked up when it is first met.
 pub(super) struct TypesByNumber {
     isa: &'static Description,
     known: [OnceLock<SlotType>; 256],
@@ -109,7 +109,7 @@ impl TypesByNumber {
         TypesByNumber { isa, known: [const { OnceLock::new() }; 256] }
     }
 
-    /// An earlier pin wins, because a later one may be of a type that an older release does not tell apart.
+    /// An earlier row wins, because a later one may be of a type that an older release does not tell apart.
     #[inline]
     fn get(&self, number: u8) -> SlotType {
         *self.known[usize::from(number)].get_or_init(|| {

@@ -45,7 +45,8 @@ pub(super) struct Model {
 /// A CPU that stands for real hardware. llc's default does not: tests use it for code of any generation.
 pub(super) struct Chip {
     pub name: String,
-    /// By instruction set. [`Model::generation`] is lost, as in llc, when one of its features is switched off.
+    /// This follows from the instruction set. [`Model::generation`] does not: as in llc, it is lost when one of the
+    /// generation's features is switched off.
     pub generation: u32,
     pub is_gfx1250: bool,
 }

@@ -94,7 +94,8 @@ impl Logic for Amdgpu {
         }
     }
 
-    /// A kernel with preloaded arguments has two entries. The first loads them, and jumps over the second, which is empty.
+    /// A kernel with preloaded arguments has two entries. The first loads them, and jumps over the second, which is
+    /// empty.
     fn omits_live_ins(&self, block: Block) -> bool {
         let is_second_entry = |next: Block| next.predecessors().len() == 0 && next.top_level().next().is_none();
         block.is_entry() && block.function.blocks().nth(1).is_some_and(is_second_entry)

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use super::gpu::{Gpu, Kind};
 use super::{budget, launch};
 
-/// Before the number of waves was worked out from the size of the file: the most SGPRs for 10 waves, for 9, and so on.
+/// The most SGPRs for 10 waves, for 9, and so on, in releases that do not go by the size of the register file.
 const SGPR_STEPS_FROM_GFX8: &[u32] = &[80, 88, 100];
 const SGPR_STEPS_BEFORE_GFX8: &[u32] = &[48, 56, 64, 72, 80];
 

@@ -57,7 +57,7 @@ impl Logic for Arm {
         branches::is_predicated(instr)
     }
 
-    /// Those of low-overhead loops, which keep the count in `$lr`.
+    /// The terminators of low-overhead loops keep the count in `$lr`, so it cannot be spilled.
     fn is_unspillable_terminator(&self, instr: Instr) -> bool {
         matches!(instr.name(), "t2LoopEndDec" | "t2DoLoopStartTP" | "t2WhileLoopStartLR" | "t2WhileLoopStartTP")
     }

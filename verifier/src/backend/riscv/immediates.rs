@@ -167,7 +167,7 @@ const PINS: &[(&str, usize, SlotType)] = {
         ("SRLIY", 2, RegisterWidth),
         ("YBNDSWI", 2, Tiered(BOUNDS)),
         ("PseudoCCADD", 6, Comparand),
-        // Types that llc forgot
+        // Types on which llc has no dependable verdict
         ("QC_C_EXTU", 2, Unchecked),
         ("QC_C_SYNC", 0, Unchecked),
         ("QC_WRAPI", 2, Unchecked),

@@ -52,7 +52,7 @@ impl Notation for RiscV {
     }
 }
 
-/// XLEN.
+/// The width of an integer register, which RISC-V calls XLEN.
 fn register_bits(function: &Function) -> u32 {
     function.subtarget.pointer_bits(0)
 }

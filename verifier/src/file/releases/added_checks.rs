@@ -21,12 +21,12 @@ pub(in crate::file) fn warn_of_added_checks(file: &File, function: Span, found: 
     let refused: FxHashSet<Span> = errors(found).map(|error| error.span).collect();
     let mut added = file.find(later, function);
     added.retain(|error| error.severity() == Severity::Error && !refused.contains(&error.span));
-    // llc has given its own code the classes of its day.
-    let is_of_its_day = |error: &Diagnostic| {
+    // Code that llc wrote has the register classes of that release, so a wrong class only shows its age.
+    let shows_age = |error: &Diagnostic| {
         is_of_form(error)
             || (error.rule.name == OPERAND_REGISTER_CLASS.name && written_header(file, function).is_some())
     };
-    if added.is_empty() || added.iter().any(is_of_its_day) {
+    if added.is_empty() || added.iter().any(shows_age) {
         return;
     }
     // One of our own warnings may have said as much.

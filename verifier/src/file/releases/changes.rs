@@ -91,7 +91,7 @@ const CHANGES: &[(u32, Option<&str>, Change)] = {
 /// No change looks further than this from its cue, so that a line of any length takes linear time.
 const REACH: usize = 400;
 
-/// A change that a release has behind it.
+/// A change that was made in the chosen release or an earlier one.
 #[derive(Clone, Copy)]
 pub(super) struct Upgrade<'a> {
     pub since: u32,

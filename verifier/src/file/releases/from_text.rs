@@ -37,12 +37,12 @@ struct Trial {
     setup: Option<Setup>,
     /// For each function that has been checked.
     found: Vec<Option<Vec<Diagnostic>>>,
-    /// The file has at least this many.
+    /// The file has at least this many errors.
     errors: usize,
-    /// Those of the first header that a fork or an ancient release is excused for. They still date the text.
+    /// The unknown keys of the first header that a fork or an ancient release is excused for. They still date the text.
     excused_keys: usize,
     /// One of the errors may only mean that the text is of another release.
-    doubts_form: bool,
+    has_form_error: bool,
 }
 
 /// Of the trials that know the most about the file's targets, the best so far.
@@ -85,14 +85,14 @@ fn leader(trials: &mut [Trial]) -> &mut Trial {
     let is_recent = |trial: &Trial| trial.release >= FIRST_RECENT;
     let best_recent = trials.iter().filter(|trial| is_recent(trial)).min_by_key(|trial| rank(trial));
     let may_be_old =
-        !is_recent(&trials[0]) || best_recent.is_some_and(|it| it.doubts_form || it.standing > Standing::Bundled);
+        !is_recent(&trials[0]) || best_recent.is_some_and(|it| it.has_form_error || it.standing > Standing::Bundled);
     let running = trials.iter_mut().filter(|trial| may_be_old || is_recent(trial));
     running.min_by_key(|trial| rank(trial)).expect("the first trial is always running")
 }
 
 impl Trial {
     fn new(release: u32, standing: Standing) -> Trial {
-        Trial { release, standing, setup: None, found: Vec::new(), errors: 0, excused_keys: 0, doubts_form: false }
+        Trial { release, standing, setup: None, found: Vec::new(), errors: 0, excused_keys: 0, has_form_error: false }
     }
 
     fn open(&mut self, file: &File, best: &mut BestInformed) -> Result<(), Refusal> {
@@ -109,7 +109,7 @@ impl Trial {
                 self.standing = Standing::Out;
             }
             *best = BestInformed { gaps, foreign_keys }.min(*best);
-            (self.errors, self.doubts_form) = (foreign_keys, foreign_keys > 0);
+            (self.errors, self.has_form_error) = (foreign_keys, foreign_keys > 0);
             self.excused_keys = if setup.release().is_newer { foreign_keys } else { 0 };
         }
         self.found = vec![None; file.outline.functions.len()];
@@ -169,7 +169,7 @@ impl Trial {
             *is_suspect |= found.iter().any(|found| misfits(found).next().is_some());
         }
         self.errors = self.errors.max(self.excused_keys + self.misfits().count());
-        self.doubts_form = self.doubts_form || self.misfits().any(is_of_form);
+        self.has_form_error = self.has_form_error || self.misfits().any(is_of_form);
         is_over.into_inner()
     }
 

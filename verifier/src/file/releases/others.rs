@@ -38,19 +38,19 @@ pub(super) fn latest_reader<'f>(file: &'f File) -> Option<&'f Setup> {
 /// LLVM adds and drops checks, but does not bring one back. So the releases are asked from the farthest inwards, and
 /// once one has the very same complaints from its verifier, those in between are not asked.
 pub(super) fn could_explain(file: &File, own: &Setup, function: Span, found: &[Diagnostic]) -> bool {
-    let doubtful: Vec<_> = misfits(found).filter(|error| may_pass_elsewhere(error, file.text)).collect();
-    if doubtful.is_empty() {
+    let suspects: Vec<_> = misfits(found).filter(|error| may_pass_elsewhere(error, file.text)).collect();
+    if suspects.is_empty() {
         return false;
     }
     // A name or a key can come and go within the bundled releases.
-    let are_of_verifier = doubtful.iter().all(|error| !error.llc_reports.is_empty());
+    let are_of_verifier = suspects.iter().all(|error| !error.llc_reports.is_empty());
     let does_better = |releases: &mut dyn Iterator<Item = u32>| {
         for other in releases.filter_map(|release| setup(file, own, release)) {
             let theirs = file.find(other, function);
             if misfits(&theirs).count() < misfits(found).count() {
                 return true;
             }
-            if are_of_verifier && doubtful.iter().all(|error| has_same(&theirs, error)) {
+            if are_of_verifier && suspects.iter().all(|error| has_same(&theirs, error)) {
                 break;
             }
         }

@@ -23,7 +23,7 @@ rule! {
     good "# RUN: llc -mtriple=x86_64 -run-pass=prolog-epilog %s\nname: f\n"
 }
 
-/// Calls `visit` with each change that the setup's release has behind it.
+/// Calls `visit` with each change that was made in the setup's release or an earlier one.
 fn for_each_upgrade(setup: &Setup, mut visit: impl FnMut(Upgrade)) {
     let target = &setup.chosen.targets[0];
     let describe = |release| setup.options.catalog.find(&target.triple, release);

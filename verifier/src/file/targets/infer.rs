@@ -14,7 +14,7 @@ use crate::{Options, backend};
 /// How many bytes of the functions are looked at.
 const SAMPLE_SIZE: usize = 32 << 10;
 
-/// So many are enough if they have [`CONCLUSIVE_OPCODES`] opcodes, and a common target knows every name in them.
+/// This many bytes are enough if they have [`CONCLUSIVE_OPCODES`] opcodes, and a common target knows all their names.
 const SHORT_SAMPLE_SIZE: usize = 2 << 10;
 const CONCLUSIVE_OPCODES: usize = 5;
 

@@ -18,7 +18,7 @@ pub(super) struct Abi {
     pub error_code: i64,
     /// The registers that a return has to leave as they were, that of the return address included.
     pub preserved: Vec<Reg>,
-    /// If false, the convention is in doubt, and [`Self::preserved`] has only what the prologue saves.
+    /// If false, the convention is not known in full, and [`Self::preserved`] has only what the prologue saves.
     pub is_certain: bool,
 }
 
@@ -102,9 +102,9 @@ fn obstacle(function: &Function) -> Option<Reason> {
 
 fn alignment(function: &Function, may_be_overridden: bool) -> Option<u64> {
     // A module may lower X86's alignment, and a dump does not show that. An aligned object shows that it has not.
-    let is_in_doubt = may_be_overridden && function.is_dump() && function.frame.max_alignment < 16;
+    let is_unknown = may_be_overridden && function.is_dump() && function.frame.max_alignment < 16;
     let alignment = function.backend.logic.stack_alignment(function)?;
-    (alignment > 0 && !is_in_doubt && function.attribute("alignstack").is_none()).then_some(alignment)
+    (alignment > 0 && !is_unknown && function.attribute("alignstack").is_none()).then_some(alignment)
 }
 
 fn has_second_parameter(function: &Function) -> bool {

@@ -97,7 +97,7 @@ impl<'f> Lifted<'f> {
         self.storage.slices(reg).first().map(|slice| slice.variable)
     }
 
-    /// `$rbx`
+    /// The register as MIR writes it, such as `$rbx`.
     pub fn name(&self, reg: Reg) -> String {
         format!("${}", self.function.isa.reg_name(reg))
     }

@@ -19,7 +19,7 @@ pub(super) fn moves_own_arguments(function: &Function) -> bool {
     }
 }
 
-/// `analysis` takes no call to pop anything.
+/// The calls that may pop their arguments. `analysis` must have been made as if none did.
 pub(super) fn calls_that_may_pop(analysis: &Analysis) -> FxHashSet<InstrId> {
     let function = analysis.function;
     if function.isa.name() == "RISCV" {
@@ -36,8 +36,8 @@ pub(super) fn calls_that_may_pop(analysis: &Analysis) -> FxHashSet<InstrId> {
             let pointer = state.get(analysis.stack_pointer);
             if let Some((call, before)) = open {
                 // The caller takes the room back, or tells the unwinder that it is gone.
-                let is_told = matches!(analysis.directives.get(&instr.id()), Some(Directive::Adjust(..0)));
-                if pointer.offset < before || (pointer.offset == before && is_told) {
+                let adjusts_cfa = matches!(analysis.directives.get(&instr.id()), Some(Directive::Adjust(..0)));
+                if pointer.offset < before || (pointer.offset == before && adjusts_cfa) {
                     popping.insert(call);
                 }
                 if pointer.offset != before || instr.has_flag(InstructionFlags::FRAME_SETUP) {

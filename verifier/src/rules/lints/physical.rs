@@ -1,8 +1,8 @@
 //! Physical registers by unit, against what `liveins`, `killed` and `dead` claim.
 //!
 //! A block starts with the units of its own `liveins`, so one pass over it gives the state of every unit at each read
-//! and at its end, where the `liveins` of its successors count as reads. If every block keeps its word, every path
-//! does.
+//! and at its end, where the `liveins` of its successors count as reads. If each block provides those, so does
+//! every path.
 //!
 //! A tuple may have parts without a value, and those may have served other values meanwhile. So a read is wrong only
 //! if none of its units is live, or if a flag ended a part of the very value that it reads.

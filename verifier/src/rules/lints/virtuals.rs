@@ -7,9 +7,7 @@
 //! Most registers need none of this. If there is a single, whole definition, llc's own check is exact but for the
 //! order within the entry block. And a read needs no flow if its own block has defined all of the register before.
 
-use std::cell::OnceCell;
-
-use std::cell::LazyCell;
+use std::cell::{LazyCell, OnceCell};
 
 use isa::LaneMask;
 use mir::body::RegisterFlags;

@@ -85,7 +85,7 @@ enum Search {
     Everywhere,
     /// The demand meets a gap, and without a kill, that can only have begun at the entry.
     EntryOnly,
-    /// The [`Needs`] will tell.
+    /// No search is made, as the [`Needs`] find the fault.
     Nowhere,
 }
 

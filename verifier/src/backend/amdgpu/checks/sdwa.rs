@@ -21,9 +21,9 @@ pub(super) fn check(gpu: &Gpu, instr: Instr) -> Verdict {
     if !gpu.has("sdwa") {
         return fault(&SDWA, instr.opcode_span(), "SDWA is not supported on this target", "this GPU has no SDWA");
     }
-    let is_modern = gpu.function.has(release::AMDGPU_CHECKS_SELECTORS);
+    let checks_selectors = gpu.function.has(release::AMDGPU_CHECKS_SELECTORS);
     for selector in [SRC0_SEL, SRC1_SEL, DST_SEL].into_iter().filter_map(|name| instr.named(name)) {
-        if is_modern && selector.immediate().is_some_and(|value| !(0..=6).contains(&value)) {
+        if checks_selectors && selector.immediate().is_some_and(|value| !(0..=6).contains(&value)) {
             let message = "a selector is 0 to 3 for a byte, 4 or 5 for a word, or 6 for the dword";
             return fault(&SDWA, selector.span(), "Invalid SDWA selection", message);
         }
@@ -49,7 +49,7 @@ pub(super) fn check(gpu: &Gpu, instr: Instr) -> Verdict {
         instr.name(),
         "V_CVT_F32_FP8_sdwa" | "V_CVT_F32_BF8_sdwa" | "V_CVT_PK_F32_FP8_sdwa" | "V_CVT_PK_F32_BF8_sdwa"
     );
-    let neg_abs_sext = if is_modern { 0b1_0011 } else { 0b11 };
+    let neg_abs_sext = if checks_selectors { 0b1_0011 } else { 0b11 };
     if let Some(modifiers) =
         nonzero(instr, SRC0_MODIFIERS).filter(|m| converts_fp8 && m.immediate().unwrap_or(0) & neg_abs_sext != 0)
     {

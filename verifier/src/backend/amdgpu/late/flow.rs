@@ -55,11 +55,11 @@ pub(super) fn run<'f, S: Simulation>(
 struct Run<'a, S: Simulation> {
     simulation: &'a S,
     ops: &'a [Op<'a>],
-    /// All that has ever reached each join. Fixing makes a step less than monotone, and this makes up for it.
+    /// All that has ever reached each join. A step that fixes a fault is not monotone, so joins only ever grow.
     joined: Vec<Option<S::State>>,
     /// How often each join has been worked out.
     rounds: Vec<u8>,
-    /// Of the latest visit to each block, which in the end is the one with its final input.
+    /// The findings of the latest visit to each block, which in the end is the one with its final input.
     found: Vec<Vec<S::Finding>>,
 }
 

@@ -57,7 +57,7 @@ fn is_amdgpu(function: &Function) -> bool {
     function.isa.name() == "AMDGPU"
 }
 
-/// For a function that may be final. If it then has all its waits, there is nothing to tell.
+/// Notes that a function which may be final was not checked for waits, unless that check would find nothing.
 pub(crate) fn note_unknown_stage(function: &Function, report: &mut Report) {
     let (gpu, mut if_final) = (Gpu::of(function), Report::default());
     check(&gpu, Progress::HasWaits, &|rule| function.rules.contains(rule), &mut if_final);

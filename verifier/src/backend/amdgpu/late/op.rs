@@ -10,7 +10,7 @@ use crate::backend::amdgpu::gpu::Gpu;
 use crate::backend::amdgpu::names::*;
 
 bitflags::bitflags! {
-    /// Of an instruction. One that emits nothing has none.
+    /// The kinds that an instruction belongs to. One that emits nothing has none.
     #[derive(Clone, Copy, PartialEq, Eq)]
     pub(super) struct Class: u64 {
         const REAL = 1;

@@ -65,7 +65,7 @@ const WAIT_INTRINSICS: [&str; 8] = [
     "llvm.amdgcn.s.wait.bvhcnt",
 ];
 
-/// Whether other code calls the function, and may leave work pending. It is not, unless something says so.
+/// Whether other code calls the function, and may leave work pending. By default nothing calls it.
 pub(super) fn is_callable(function: &Function) -> bool {
     if function.calling_convention().is_some_and(launch::is_entry_convention) {
         return false;

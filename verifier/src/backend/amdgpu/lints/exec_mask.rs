@@ -20,7 +20,7 @@ rule! {
     good "bb.0:\n  S_CBRANCH_EXECZ %bb.2, implicit $exec\nbb.1:\nbb.2:\n  $exec = S_OR_B64 $exec, $sgpr4_sgpr5, implicit-def $scc\n  $vgpr1 = COPY $vgpr0\n  S_ENDPGM 0, implicit $vgpr1"
 }
 
-/// Each costs a pass over the block.
+/// Following a write costs a pass over the block.
 const MOST_WRITES_FOLLOWED: usize = 32;
 
 pub(super) fn check(gpu: &Gpu, report: &mut Report) {

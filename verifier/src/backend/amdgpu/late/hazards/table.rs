@@ -385,7 +385,7 @@ fn orders_scalar_loads(op: &Op) -> bool {
     }
 }
 
-/// The one that an `S_SETREG` or `S_GETREG` names.
+/// The hardware register that an `S_SETREG` or `S_GETREG` names.
 pub(super) fn hardware_register(op: &Op) -> Option<i64> {
     op.instr.named_immediate(SIMM16).map(|operand| operand & 63)
 }

@@ -47,7 +47,7 @@ pub(super) struct Fault {
 pub(super) struct Windows<'a> {
     gpu: &'a Gpu<'a>,
     ops: &'a [Op<'a>],
-    /// Those of this GPU.
+    /// The hazards of this GPU.
     hazards: Vec<&'static Hazard>,
     primer: Option<Primer>,
     /// What other functions are taken to have primed.
@@ -56,7 +56,7 @@ pub(super) struct Windows<'a> {
 
 impl<'a> Windows<'a> {
     pub fn new(gpu: &'a Gpu<'a>, ops: &'a [Op<'a>]) -> Windows<'a> {
-        // llc works around these in a later pass than the others.
+        // llc works around the hazards that follow a read of an SGPR pair in a later pass than the others.
         let is_due =
             |hazard: &Hazard| hazard.primer != Some(Primer::PairRead) || gpu.function.progress != Progress::HasNops;
         let hazards = Vec::from_iter(HAZARDS.iter().filter(|hazard| hazard.applies(gpu) && is_due(hazard)));
@@ -193,7 +193,7 @@ impl<'a> Windows<'a> {
                 self.open(state, op);
                 state.primed = state.primed & !written | read;
             }
-            // llc clears the hardware's memory of reads with a run of these.
+            // llc clears the hardware's memory of reads with a run of `DS_NOP`s.
             Primer::PairRead if op.instr.name() == "DS_NOP" => state.primed = 0,
             Primer::PairRead => {
                 state.primed |= read;
@@ -221,7 +221,7 @@ impl Simulation for Windows<'_> {
     }
 
     fn join(&self, states: &[&State]) -> State {
-        // Of windows that are alike the youngest stands for all, so a kind has what a gap asks of its producer.
+        // Only the youngest window of each kind is kept, so the kind includes all about the producer that a gap reads.
         let kind = |window: &Window| {
             let producer = &self.ops[window.producer.index()];
             let setting = producer.is(Class::SETREG).then(|| hardware_register(producer));

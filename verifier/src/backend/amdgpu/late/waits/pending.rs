@@ -74,7 +74,7 @@ pub(super) enum Goal {
 pub(super) struct Counters {
     pub wiring: Wiring,
     goal: Goal,
-    /// Those that a caller may leave raised.
+    /// The counters that a caller may leave raised.
     inherited: Vec<Counter>,
     /// Vector loads of one kind write their results in order.
     writes_in_order: bool,

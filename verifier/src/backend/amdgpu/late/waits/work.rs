@@ -175,7 +175,7 @@ fn interlocked(op: &Op) -> Option<(Counter, Work)> {
     Some((counter, if work == Work::Arithmetic && is_double { Work::Double } else { work }))
 }
 
-/// Of a buffer, image or flat instruction.
+/// The kind of work that a buffer, image or flat instruction leaves pending.
 pub(super) fn memory_work(op: &Op) -> Work {
     let opcode = op.instr.opcode();
     let has = |fact| opcode.fact(Key::new(fact)).is_some_and(|value| value != 0);
