@@ -27,7 +27,9 @@ def passes(text: str, original: Path, tools: Path) -> bool:
         script = re.sub(r"%([%sSpt])", lambda found: str(values[found[1]]), script)
         environment = os.environ | {"PATH": f"{tools}:{os.environ['PATH']}", "LLVM_DISABLE_SYMBOLIZATION": "1"}
         command = ["bash", "-e", "-o", "pipefail", "-c", script]
-        done = subprocess.run(command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, capture_output=True)
+        done = subprocess.run(
+            command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, capture_output=True, check=False
+        )
         return bool(script) and done.returncode == 0
 
 
@@ -42,7 +44,9 @@ def outcomes(path: Path, tidy: list[str], tools: Path, runs_warned: bool) -> lis
         return results[version]
 
     def outcome(options: list[str]) -> str:
-        done = subprocess.run([*tidy, *options, str(path)], capture_output=True, text=True, errors="surrogateescape")
+        done = subprocess.run(
+            [*tidy, *options, str(path)], capture_output=True, text=True, errors="surrogateescape", check=False
+        )
         is_warned = bool(WARNING.search(done.stderr))
         if done.returncode != 0:
             return "refused"

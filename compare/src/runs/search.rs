@@ -280,7 +280,7 @@ impl<'s> Search<'s> {
             }
             let moved = usize::from(operands[0].origin.is_none() || (*tries % 2 == 1 && operands[1].origin.is_some()));
             let Some(origin) = operands[moved].origin else { continue };
-            let step = if moved == 0 { wanted - distance } else { distance.wrapping_sub(wanted) };
+            let step = if moved == 0 { i128::wrapping_sub(wanted, distance) } else { distance.wrapping_sub(wanted) };
             let steered =
                 moved_by(inputs, record.inputs[origin as usize], operands[moved].value, step as u128, bits, *tries);
             *tries += 1;
