@@ -104,7 +104,7 @@ export function firstUse(ui: Ui): Record<string, () => Promise<void>> {
     },
 
     async "a release that never had tables is refused"() {
-      writeMachineSettings({ "mirverify.llvm": "2" });
+      writeMachineSettings({ "mirverify.llvm": "17" });
       await problem("the oldest release is 19").first().waitFor();
       writeMachineSettings({});
       await gone(problem("the oldest release is 19"));
