@@ -22,6 +22,11 @@ pub(super) fn obstacle(old: &Function, new: &Function) -> Option<(Span, String)>
     .find_map(|check| check(old, new))
 }
 
+/// Where `find` finds something in the new version, or that version's name if only the old one has it.
+fn in_either(old: &Function, new: &Function, find: impl Fn(&Function) -> Option<Span>) -> Option<Span> {
+    find(new).or_else(|| find(old).map(|_| new.name_span()))
+}
+
 /// A wait before a barrier or a release is for the sake of other threads, so no later read shows that it is needed. Nor
 /// does any show that scalar accesses, which are not ordered with others, have finished. Such a wait may come to cover
 /// more accesses, but not pass what relies on it.
@@ -120,7 +125,7 @@ fn kept_flags(old: &Function, new: &Function) -> Option<(Span, String)> {
         }
         None
     };
-    let span = reader(new).or(reader(old).map(|_| new.name_span()))?;
+    let span = in_either(old, new, reader)?;
     Some((span, "a flag is read that the last instruction to write the flags leaves alone".to_owned()))
 }
 
@@ -152,7 +157,7 @@ fn unboxed_float(old: &Function, new: &Function) -> Option<(Span, String)> {
     if old.isa.name() != "RISCV" {
         return None;
     }
-    let span = float_of_other_width(new).or(float_of_other_width(old).map(|_| new.name_span()))?;
+    let span = in_either(old, new, float_of_other_width)?;
     Some((span, "a float register is read at another width than it was written at".to_owned()))
 }
 

@@ -5,6 +5,7 @@
 //! same way: the edit has changed nothing but which of them arrives.
 
 use std::collections::VecDeque;
+use std::hash::Hash;
 
 use fixedbitset::FixedBitSet;
 use isa::OpcodeFlags;
@@ -56,14 +57,7 @@ impl Edit {
         let allocates = was.0 && (!now.0 || now.1 > was.1);
         let names = functions
             .map(|function| function.instructions().map(if allocates { shape } else { text }).collect::<Vec<_>>());
-        let mut surplus = FxHashMap::<Key, isize>::default();
-        for (names, sign) in names.iter().zip([1, -1]) {
-            for &name in names {
-                *surplus.entry(name).or_default() += sign;
-            }
-        }
-        let changed: FxHashSet<Key> =
-            surplus.into_iter().filter(|&(_, surplus)| surplus != 0 && !allocates).map(|(name, _)| name).collect();
+        let changed = if allocates { FxHashSet::default() } else { unbalanced(names.each_ref()).copied().collect() };
         let dead = [(&pair.old.program, &names[OLD]), (&pair.new.program, &names[NEW])].map(|(program, names)| {
             let live: FixedBitSet =
                 program.code().filter_map(|value| program.node(value).instr).map(InstrId::index).collect();
@@ -86,14 +80,20 @@ impl Edit {
     }
 }
 
-fn moved(functions: [&Function; 2], names: &[Vec<Key>; 2]) -> FxHashSet<Key> {
-    let mut surplus = FxHashMap::<_, isize>::default();
-    for (side, sign) in [(OLD, 1), (NEW, -1)] {
-        for (instr, &name) in functions[side].instructions().zip(&names[side]) {
-            *surplus.entry((name, instr.block().id())).or_default() += sign;
+/// The items of which one version has more than the other.
+fn unbalanced<T: Hash + Eq>(versions: [impl IntoIterator<Item = T>; 2]) -> impl Iterator<Item = T> {
+    let mut surplus = FxHashMap::<T, isize>::default();
+    for (items, sign) in versions.into_iter().zip([1, -1]) {
+        for item in items {
+            *surplus.entry(item).or_default() += sign;
         }
     }
-    surplus.into_iter().filter(|&(_, surplus)| surplus != 0).map(|((name, _), _)| name).collect()
+    surplus.into_iter().filter(|&(_, surplus)| surplus != 0).map(|(item, _)| item)
+}
+
+fn moved(functions: [&Function; 2], names: &[Vec<Key>; 2]) -> FxHashSet<Key> {
+    let placed = |side: usize| names[side].iter().zip(functions[side].instructions().map(|instr| instr.block().id()));
+    unbalanced([OLD, NEW].map(placed)).map(|(&name, _)| name).collect()
 }
 
 fn in_place(functions: [&Function; 2], names: &[Vec<Key>; 2]) -> FxHashSet<Key> {

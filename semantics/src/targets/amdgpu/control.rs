@@ -105,8 +105,11 @@ pub(super) fn in_more_lanes(function: &Function) -> FxHashSet<InstrId> {
             || matches!(intrinsic(*instr), Some("strict.wwm" | "wwm" | "strict.wqm" | "wqm" | "softwqm"))
     };
     let mut pending: Vec<Instr> = function.instructions().filter(is_marker).collect();
+    if pending.is_empty() {
+        return FxHashSet::default();
+    }
     let (mut found, mut definitions) = (FxHashSet::default(), FxHashMap::<VReg, Vec<Instr>>::default());
-    for instr in function.instructions().take_while(|_| !pending.is_empty()) {
+    for instr in function.instructions() {
         for vreg in instr.operands().iter().filter(|it| it.is_def()).filter_map(Operand::vreg) {
             definitions.entry(vreg).or_default().push(instr);
         }
